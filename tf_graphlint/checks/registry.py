@@ -1,0 +1,36 @@
+"""The list of rules, filled as the modules of this package are imported."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from dataclasses import dataclass
+from functools import cache
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    code: str
+    name: str
+    summary: str
+    default: bool = True
+    """False for advice, which is reported only when selected."""
+
+
+_RULES: dict[str, Rule] = {}
+
+
+def declare(code: str, name: str, summary: str, *, default: bool = True) -> Rule:
+    if code in _RULES:
+        raise ValueError(f"the rule {code} is declared twice")
+    _RULES[code] = Rule(code, name, summary, default)
+    return _RULES[code]
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    """Every rule by its code, in order."""
+    package = importlib.import_module(__package__)
+    for module in pkgutil.walk_packages(package.__path__, f"{__package__}."):
+        importlib.import_module(module.name)
+    return dict(sorted(_RULES.items()))

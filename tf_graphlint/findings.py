@@ -1,0 +1,62 @@
+"""What a run produces, as plain data that every layer may hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """A range of characters in `SourceFile.text` of the file at an absolute path. The end is exclusive."""
+
+    path: str
+    start: int
+    end: int
+
+
+class Edit(NamedTuple):
+    """New text for a span, with line feeds as line ends. An empty span inserts."""
+
+    span: Span
+    content: str
+
+
+class Note(NamedTuple):
+    """A remark that points at code, or at nothing. The text holds no path or line number."""
+
+    text: str
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """Edits that are applied together or not at all. They may lie in several files.
+
+    Findings that must be mended together carry equal fixes. Different fixes may hold equal insertions,
+    such as an import that both need, and those are applied once.
+    """
+
+    message: str
+    edits: tuple[Edit, ...]
+    caveats: tuple[str, ...] = ()
+    """How results may differ after the fix. A safe fix has none."""
+
+    @property
+    def safe(self) -> bool:
+        return not self.caveats
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    span: Span
+    message: str
+    """One line that stands alone: the operation, the value and the conflict."""
+    consequence: str = ""
+    """What TensorFlow will do, shown under the marked source."""
+    chain: tuple[Note, ...] = ()
+    """Why the code is traced: the entry point first, then each call on the way here."""
+    notes: tuple[Note, ...] = ()
+    """Why the value is what it is, and what was assumed."""
+    advice: str = ""
+    fix: Fix | None = None
