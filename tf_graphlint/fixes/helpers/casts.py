@@ -1,0 +1,25 @@
+"""Conversions between dtypes, as NumPy and the image libraries make them."""
+
+import tensorflow as tf
+
+
+def _to_float64(value: "tf.Tensor | float") -> tf.Tensor:
+    """np.float64(value). tf.cast alone takes a Python float through float32."""
+    return tf.cast(tf.convert_to_tensor(value, dtype_hint=tf.float64), tf.float64)
+
+
+def _round_to_dtype(values: tf.Tensor, dtype: tf.DType) -> tf.Tensor:
+    """Store floats as scipy.ndimage does: integers are rounded and do not wrap."""
+    if not dtype.is_integer:
+        return tf.cast(values, dtype)
+    return tf.saturate_cast(values + tf.sign(values) / 2, dtype)
+
+
+def _image_as_float(image: tf.Tensor, preserve_range: bool = False) -> tf.Tensor:
+    """skimage.img_as_float, or only its dtype if the range is to be preserved."""
+    image = tf.convert_to_tensor(image)
+    if image.dtype.is_floating:
+        return tf.cast(image, tf.float32) if image.dtype.size < 4 else image
+    if preserve_range or image.dtype.is_bool:
+        return tf.cast(image, tf.float64)
+    return tf.maximum(tf.cast(image, tf.float64) / float(image.dtype.max), -1.0)
