@@ -42,7 +42,7 @@ def _sample_images(
             return index(above, size)
         # SciPy breaks a tie towards the later pixel, except just past the last one.
         earlier, later = index(below, size), index(above, size)
-        past_end = (position > 0) & tf.equal(earlier, size - 1)
+        past_end = (position > 0) & tf.equal(earlier, size - 1) & (mode == "reflect")
         return tf.where(past_end, later, tf.maximum(earlier, later))
 
     if order == 0:
