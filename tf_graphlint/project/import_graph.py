@@ -1,0 +1,89 @@
+"""Which of the project's files import which."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from tf_graphlint.project.import_scan import Import, mentions_tensorflow, scan_imports
+from tf_graphlint.project.resolution import Resolver
+from tf_graphlint.project.target import TELLING_IMPORTS
+
+
+class ImportGraph:
+    def __init__(self, resolver: Resolver, read_text: Callable[[str], str]) -> None:
+        self._resolver = resolver
+        self._read_text = read_text
+        self._imported: dict[str, set[str]] = {}
+        self._importers: defaultdict[str, set[str]] = defaultdict(set)
+        # The files that say "tensorflow" (under the empty key), and those with each telling import.
+        self._marked: defaultdict[str, set[str]] = defaultdict(set)
+        self._reaching_marked: dict[str, set[str]] = {}
+
+    def add(self, paths: Iterable[str]) -> None:
+        """Index these files, and those that they import."""
+        pending = list(paths)
+        while pending:
+            path = pending.pop()
+            if path not in self._imported:
+                pending += self._index(path)
+
+    def refresh(self, path: str) -> None:
+        if path not in self._imported:
+            return
+        for imported in self._imported.pop(path):
+            self._importers[imported].discard(path)
+        for marked in self._marked.values():
+            marked.discard(path)
+        self.add([path])
+
+    def reaching(self, paths: Iterable[str]) -> set[str]:
+        """These files, and all that import one of them, directly or not."""
+        reached = set(paths)
+        pending = list(reached)
+        while pending:
+            importers = self._importers[pending.pop()] - reached
+            reached |= importers
+            pending += importers
+        return reached
+
+    def uses_tensorflow(self, path: str) -> bool:
+        return self._reaches_mark(path, "")
+
+    def telling_import(self, path: str) -> str | None:
+        return next((module for module in TELLING_IMPORTS if self._reaches_mark(path, module)), None)
+
+    def _reaches_mark(self, path: str, mark: str) -> bool:
+        self.add([path])
+        if mark not in self._reaching_marked:
+            self._reaching_marked[mark] = self.reaching(self._marked[mark])
+        return path in self._reaching_marked[mark]
+
+    def _index(self, path: str) -> set[str]:
+        self._reaching_marked.clear()
+        text = self._read_text(path)
+        imports = scan_imports(text)
+        if mentions_tensorflow(text):
+            for mark in ("", *_telling_imports(imports)):
+                self._marked[mark].add(path)
+        self._imported[path] = {file for found in imports for file in self._files_of(path, found)}
+        for imported in self._imported[path]:
+            self._importers[imported].add(path)
+        return self._imported[path]
+
+    def _files_of(self, importer: str, found: Import) -> list[str]:
+        module = self._resolver.resolve(importer, found.module, found.level)
+        if module is None:
+            return []
+        submodules = [self._resolver.submodule(module, name) for name in found.names]
+        return [file for file in (module, *submodules) if file and file.endswith(".py")]
+
+
+def _telling_imports(imports: list[Import]) -> set[str]:
+    dotted = [
+        f"{found.module}.{name}."
+        for found in imports
+        if found.unconditional and not found.level and found.module.startswith(("tensorflow", "keras"))
+        for name in found.names or ("",)
+    ]
+    return {module for module in TELLING_IMPORTS for name in dotted if name.startswith(f"{module}.")}

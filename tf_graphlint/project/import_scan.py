@@ -1,0 +1,47 @@
+"""A file's imports, read from its text. Parsing every file of a project would take far longer."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+# A literal first, which the engine finds quickly. What stands before it is matched only at the hits.
+_IMPORTED = re.compile(r"import\b(?:[ \t]|\\\n)*(\((?:[^)#]|#.*)*+\)|(?:\\\n|[^\n#;])*)")
+_LEAD = re.compile(r"(?:^|[;:])[ \t\f]*(?:lazy[ \t]+)?(?:from\b[ \t]*(\.*)[ \t]*([\w.]*)[ \t]*)?$")
+_ALIAS = re.compile(r"([\w.]+|\*)(\s+as\s+\w+)?")
+_LONGEST_LEAD = 400
+
+
+class Import(NamedTuple):
+    module: str
+    level: int
+    names: tuple[str, ...]
+    """What `from` takes of the module. Each may be a submodule."""
+    unconditional: bool
+    """Whether the statement is unindented, and so not optional."""
+
+
+def scan_imports(text: str) -> list[Import]:
+    """An import that is quoted in a docstring counts too, which costs at most a needless unit."""
+    imports = []
+    for match in _IMPORTED.finditer(text):
+        before = text[max(match.start() - _LONGEST_LEAD, 0) : match.start()]
+        line = before.replace("\\\n", " ").rpartition("\n")[2]
+        lead = _LEAD.search(line)
+        if lead is None:
+            continue
+        aliases = _ALIAS.findall(re.sub(r"#.*|\\\n", " ", match[1]))
+        unconditional = lead.start() == 0 and not line[:1].isspace()
+        if lead[1] is not None:
+            imports.append(Import(lead[2], len(lead[1]), tuple(name for name, _ in aliases), unconditional))
+            continue
+        for name, alias in aliases:
+            # `import a.b` binds `a`, and so reaches all that `a` holds.
+            parts = name.split(".")
+            reached = [name] if alias else [".".join(parts[: count + 1]) for count in range(len(parts))]
+            imports += [Import(module, 0, (), unconditional) for module in reached]
+    return imports
+
+
+def mentions_tensorflow(text: str) -> bool:
+    return "tensorflow" in text or "keras" in text

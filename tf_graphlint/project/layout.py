@@ -1,0 +1,50 @@
+"""Where a project begins, and where a file's top package does."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from tf_graphlint.project.settings_file import OWN_FILES, PYPROJECT
+
+# A package may hold folders without an `__init__.py`, but seldom more than this in a row.
+_NAMESPACE_DEPTH = 2
+
+
+def ancestors(folder: str) -> Iterator[str]:
+    """The folder itself, then each one above it."""
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def is_package(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, "__init__.py"))
+
+
+def above_top_package(folder: str) -> str:
+    """The folder itself, if it lies in no package."""
+    base, gap = folder, 0
+    for ancestor in ancestors(folder):
+        if is_package(ancestor):
+            base, gap = os.path.dirname(ancestor), 0
+        elif (gap := gap + 1) > _NAMESPACE_DEPTH or is_repository(ancestor):
+            break
+    return base
+
+
+def is_repository(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, ".git"))
+
+
+def marked_root(folder: str) -> str | None:
+    """The nearest folder with settings or a `pyproject.toml`, else the repository's."""
+    for ancestor in ancestors(folder):
+        has_settings = any(os.path.isfile(os.path.join(ancestor, name)) for name in (*OWN_FILES, PYPROJECT))
+        if has_settings or is_repository(ancestor):
+            return ancestor
+    return None

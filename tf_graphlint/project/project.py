@@ -1,0 +1,87 @@
+"""One project: its settings, its files and how they import each other."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from functools import cache, cached_property
+from pathlib import Path
+
+from tf_graphlint.project.discovery import walk
+from tf_graphlint.project.import_graph import ImportGraph
+from tf_graphlint.project.layout import ancestors, is_inside, is_package
+from tf_graphlint.project.pins import pins_in
+from tf_graphlint.project.resolution import Resolver
+from tf_graphlint.project.settings import Settings
+from tf_graphlint.project.source_store import SourceStore
+from tf_graphlint.project.target import TELLING_IMPORTS, Target
+from tf_graphlint.source import SourceFile
+
+
+class Project:
+    """All paths are absolute. A project is `loose` when no settings file or repository marks its root."""
+
+    def __init__(
+        self,
+        root: Path | str,
+        settings: Settings | None = None,
+        *,
+        loose: bool = False,
+        sources: SourceStore | None = None,
+    ) -> None:
+        self.root = Path(os.path.abspath(root))
+        self.settings = settings or Settings()
+        self.loose = loose
+        self._sources = sources or SourceStore()
+        default_roots = (str(self.root), str(self.root / "src"))
+        self._resolver = Resolver(default_roots if self.settings.src is None else self.settings.src)
+        self._imports = ImportGraph(self._resolver, self._sources.text_for_index)
+        self._pins_in = cache(pins_in)
+
+    def source(self, path: str) -> SourceFile:
+        """Raises `SourceError`."""
+        return self._sources.get(path)
+
+    def overlay(self, source: SourceFile) -> None:
+        """Read this in place of the file at its path, which need not exist."""
+        self._sources.overlay(source)
+        self.reindex(source.path)
+
+    def reindex(self, path: str) -> None:
+        self._imports.refresh(path)
+
+    def resolve_import(self, importer: str, name: str, level: int = 0) -> str | None:
+        """The module's `x.py` or `x/__init__.py`, or the folder of a namespace package."""
+        return self._resolver.resolve(importer, name, level)
+
+    def submodule(self, package_path: str, name: str) -> str | None:
+        return self._resolver.submodule(package_path, name)
+
+    def roots_reaching(self, paths: Collection[str]) -> list[str]:
+        """The files whose units can have findings in these: they and their importers, if they use TensorFlow."""
+        self._imports.add([*self._files, *paths])
+        # An excluded file may link two others, but is a root only when it is named.
+        candidates = self._imports.reaching(paths) & {*self._files, *paths}
+        return sorted(filter(self._imports.uses_tensorflow, candidates))
+
+    def target(self, path: str) -> Target:
+        keras = self.settings.target_keras
+        if self.settings.target_tensorflow:
+            return Target(self.settings.target_tensorflow, self.settings.target_reason, keras)
+        # In a repository of examples, each folder may have requirements of its own.
+        for folder in ancestors(os.path.dirname(path)):
+            if is_inside(folder, str(self.root)) and (pins := self._pins_in(folder)):
+                return Target(pins[0], f"pinned in {pins[1]}", keras)
+        if module := self._imports.telling_import(path):
+            return Target((TELLING_IMPORTS[module],), f"the last that works with `{module}`", keras)
+        return Target(keras=keras)
+
+    @cached_property
+    def _files(self) -> frozenset[str]:
+        root = str(self.root)
+
+        def belongs(folder: str) -> bool:
+            # A loose script may lie in a home folder, of which only the packages can import it.
+            return not self.loose or os.path.dirname(folder) != root or is_package(folder)
+
+        return frozenset(walk(root, lambda folder: self.settings, belongs))

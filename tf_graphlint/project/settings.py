@@ -1,0 +1,48 @@
+"""What a project can set. docs/settings.md describes each key."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tf_graphlint.project.globs import Globs
+from tf_graphlint.project.versions import Version
+
+
+class SettingsError(Exception):
+    """A setting, flag or path that the user must correct before anything is checked."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Paths are absolute. Rules are as the user spelled them: codes, prefixes, names or `ALL`."""
+
+    file: str | None = None
+    select: tuple[str, ...] | None = None
+    extend_select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    warn: tuple[str, ...] = ()
+    per_file_ignores: tuple[tuple[Globs, tuple[str, ...]], ...] = ()
+    exclude: Globs | None = None
+    extend_exclude: tuple[Globs, ...] = ()
+    force_exclude: bool = False
+    respect_gitignore: bool = True
+    src: tuple[str, ...] | None = None
+    target_tensorflow: tuple[Version, ...] = ()
+    target_reason: str = "set in the settings"
+    target_keras: int | None = None
+    unsafe_fixes: bool = False
+    unfixable: tuple[str, ...] = ()
+    baseline: str | None = None
+    traced_entry_points: tuple[str, ...] = ()
+    eager_entry_points: tuple[str, ...] = ()
+    assume_traced: bool = False
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about an unknown word, or nothing if no choice is near."""
+    from difflib import get_close_matches
+
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(word.lower().replace("_", "-"), by_lower_case, n=1)
+    return f"; did you mean `{by_lower_case[nearest[0]]}`?" if nearest else ""

@@ -1,0 +1,100 @@
+"""The projects that a run touches. Each file belongs to the nearest one, whatever else was named."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from tf_graphlint.project.discovery import is_excluded, walk
+from tf_graphlint.project.layout import above_top_package, is_repository, marked_root
+from tf_graphlint.project.project import Project
+from tf_graphlint.project.settings import Settings, SettingsError
+from tf_graphlint.project.settings_file import settings_in
+from tf_graphlint.project.source_store import SourceStore
+from tf_graphlint.source import SourceFile
+
+
+class Workspace:
+    """Sees folders and settings as they first were. After those change, make a new one.
+
+    `settings` stands in for every settings file, and `adjust` lays the command's flags over them.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        adjust: Callable[[Settings], Settings] = lambda settings: settings,
+    ) -> None:
+        self._fixed_settings = settings
+        self._adjust = adjust
+        self._sources = SourceStore()
+        self._projects: dict[str, Project] = {}
+        self._project_in = cache(self._find_project)
+        self._written_settings = cache(self._find_settings)
+        self._settings_in = cache(lambda folder: self._adjust(self._written_settings(folder)))
+
+    def project_of(self, path: str) -> Project:
+        return self._project_in(os.path.dirname(path))
+
+    def project_in(self, folder: str) -> Project:
+        return self._project_in(folder)
+
+    def source(self, path: str) -> SourceFile:
+        return self._sources.get(path)
+
+    def overlay(self, source: SourceFile) -> None:
+        """Read this in place of the file at its path: standard input, an unsaved buffer or a fixed file."""
+        self._sources.overlay(source)
+        self._reindex(source.path)
+
+    def forget(self, path: str) -> None:
+        """Read the file from the disk again."""
+        self._sources.forget(path)
+        self._reindex(path)
+
+    def discover(
+        self, paths: Iterable[str], on_error: Callable[[str, OSError], None] = lambda folder, error: None
+    ) -> list[str]:
+        """The files to check, absolute and sorted. A file with several names is listed once."""
+        files: set[str] = set()
+        for named in paths:
+            path = os.path.abspath(named)
+            if not os.path.lexists(path):
+                raise SettingsError(f"{named}: no such file or folder")
+            if not self.is_force_excluded(path):
+                files.update(
+                    walk(path, self._settings_in, on_error=on_error) if os.path.isdir(path) else [path]
+                )
+        by_identity: dict[str, str] = {}
+        real_folder = cache(os.path.realpath)
+        for path in sorted(files, key=lambda path: (os.path.islink(path), path)):
+            folder, name = os.path.split(path)
+            real = os.path.realpath(path) if os.path.islink(path) else os.path.join(real_folder(folder), name)
+            by_identity.setdefault(real, path)
+        return sorted(by_identity.values())
+
+    def is_force_excluded(self, path: str) -> bool:
+        project = self.project_in(path) if os.path.isdir(path) else self.project_of(path)
+        if not project.settings.force_exclude:
+            return False
+        # A loose file is its own root, so the folders that count are those below the working one.
+        return is_excluded(path, os.getcwd() if project.loose else str(project.root), project.settings)
+
+    def _reindex(self, path: str) -> None:
+        for project in self._projects.values():
+            project.reindex(path)
+
+    def _find_project(self, folder: str) -> Project:
+        marked = marked_root(folder)
+        root = marked or above_top_package(folder)
+        if root not in self._projects:
+            settings = self._settings_in(root)
+            self._projects[root] = Project(root, settings, loose=marked is None, sources=self._sources)
+        return self._projects[root]
+
+    def _find_settings(self, folder: str) -> Settings:
+        if found := self._fixed_settings or settings_in(folder):
+            return found
+        parent = os.path.dirname(folder)
+        return Settings() if parent == folder or is_repository(folder) else self._written_settings(parent)

@@ -1,0 +1,26 @@
+"""The sizes past which a file is refused. docs/limits.md states them."""
+
+from __future__ import annotations
+
+from tf_graphlint.source.errors import PastLimit
+
+MIB = 1024 * 1024
+MAX_CODE_SIZE = 8 * MIB
+MAX_NOTEBOOK_SIZE = 512 * MIB
+MAX_NESTING = 500
+
+
+def check_size(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise PastLimit(
+            f"{what} is {size / MIB:.1f} MiB, over the limit of {limit // MIB} MiB",
+            "split the file, or add it to `extend-exclude`",
+        )
+
+
+def too_deep(offset: int = 0) -> PastLimit:
+    return PastLimit(
+        f"the code is nested more than {MAX_NESTING} levels deep",
+        "split the long expression or `elif` chain, or add the file to `extend-exclude`",
+        offset,
+    )

@@ -1,0 +1,50 @@
+"""Syntax that is newer than the running Python, masked with LibCST's help."""
+
+from __future__ import annotations
+
+import re
+import sys
+
+from tf_graphlint.source import limits
+
+_TIMEOUT_SECONDS = 60
+_NEWER_CONSTRUCT = re.compile(
+    r"""\b(?:def|class)\s+\w+\s*\[ | \btype\s+\w+\s*[=\[] | \bexcept\b[^:\n]*,
+    | (?i:\b(?:r?[ft]|[ft]r))["'] | \blazy\s+(?:import|from)\b""",
+    re.VERBOSE,
+)
+
+
+def may_be_newer_syntax(text: str, offset: int, reason: str) -> bool:
+    """Whether LibCST is worth its start-up time, for an error of `ast` at this offset."""
+    if "f-string" in reason or "exception types" in reason or "unpacking cannot be used" in reason:
+        return True
+    # The error may lie a few lines into the construct.
+    start = offset
+    for _ in range(4):
+        start = max(text.rfind("\n", 0, start), 0)
+    end = text.find("\n", offset)
+    return _NEWER_CONSTRUCT.search(text, start, len(text) if end < 0 else end) is not None
+
+
+def with_older_syntax(text: str) -> str | int:
+    """Text of the same length and lines without the newer constructs, or the offset of LibCST's error."""
+    import json
+    import subprocess
+    from pathlib import Path
+
+    # LibCST's parser overflows the native stack on deep nesting, so it gets a process of its own.
+    # -P keeps the script's folder off the path; the user's working directory is never on it.
+    command = [sys.executable, "-P", str(Path(__file__).with_name("libcst_masking.py"))]
+    try:
+        child = subprocess.run(
+            command, input=json.dumps(text).encode(), capture_output=True, timeout=_TIMEOUT_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise limits.too_deep() from None
+    if child.returncode == 1:
+        raise RuntimeError(f"LibCST failed: {child.stderr.decode(errors='replace')[-2000:]}")
+    if child.returncode != 0:
+        raise limits.too_deep()
+    result: str | int = json.loads(child.stdout)
+    return result
