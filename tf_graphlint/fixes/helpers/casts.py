@@ -23,3 +23,25 @@ def _image_as_float(image: tf.Tensor, preserve_range: bool = False) -> tf.Tensor
     if preserve_range or image.dtype.is_bool:
         return tf.cast(image, tf.float64)
     return tf.maximum(tf.cast(image, tf.float64) / float(image.dtype.max), -1.0)
+
+
+def _to_numpy_dtype(value: "tf.Tensor | float") -> tf.Tensor:
+    """np.asarray(value): Python numbers become 64 bits wide."""
+    tensor = tf.convert_to_tensor(value)
+    if hasattr(value, "dtype") or tensor.dtype not in (tf.int32, tf.float32):
+        return tensor
+    wide = tf.float64 if tensor.dtype.is_floating else tf.int64
+    return tf.convert_to_tensor(value, dtype_hint=wide)
+
+
+def _promoted_dtype(first: tf.DType, second: tf.DType) -> tf.DType:
+    """np.promote_types for two dtypes of TensorFlow."""
+    return tf.as_dtype((first.as_numpy_dtype(0) + second.as_numpy_dtype(0)).dtype)
+
+
+def _float_per_axis(value: "tf.Tensor | float", rank: int) -> "list[tf.Tensor]":
+    """A float64 scalar for each axis, from one number or from a sequence."""
+    if isinstance(value, (tuple, list)):
+        return [_to_float64(item) for item in value]
+    value = _to_float64(value)
+    return [value] * rank if value.shape.rank == 0 else list(tf.unstack(value, rank))

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tf_graphlint.fixes.helpers.borders import _fold_index
+from tf_graphlint.fixes.helpers.borders import _fold_index, _nearest_index
 from tf_graphlint.fixes.helpers.casts import _round_to_dtype, _to_float64
 
 
@@ -33,21 +33,12 @@ def _sample_images(
     pixels = tf.reshape(images, [count * height * width, channels])
     first_row = tf.range(count)[:, None, None] * height
 
+    if order == 0:
+        row = (first_row + _nearest_index(y + border, height, mode)) * width
+        return tf.gather(pixels, row + _nearest_index(x + border, width, mode))
+
     def index(position: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
         return _fold_index(tf.cast(position, tf.int32) + border, size, mode)
-
-    def nearest(position: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
-        below, above = tf.math.ceil(position - 0.5), tf.floor(position + 0.5)
-        if mode in ("edge", "wrap"):
-            return index(above, size)
-        # SciPy breaks a tie towards the later pixel, except just past the last one.
-        earlier, later = index(below, size), index(above, size)
-        past_end = (position > 0) & tf.equal(earlier, size - 1) & (mode == "reflect")
-        return tf.where(past_end, later, tf.maximum(earlier, later))
-
-    if order == 0:
-        row = (first_row + nearest(y, height)) * width
-        return tf.gather(pixels, row + nearest(x, width))
 
     left, right = index(tf.floor(x), width), index(tf.math.ceil(x), width)
     across, down = (x - tf.floor(x))[..., None], (y - tf.floor(y))[..., None]

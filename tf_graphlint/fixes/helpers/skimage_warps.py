@@ -41,10 +41,10 @@ def _affine_matrix(
 
 
 def _clip_to_input_range(
-    warped: tf.Tensor, images: tf.Tensor, cval: float
+    warped: tf.Tensor, images: tf.Tensor, cval: float, axes: "list[int] | None"
 ) -> tf.Tensor:
     """scikit-image's clip=True: each image keeps its range, plus cval if that shows."""
-    axes, fill = [1, 2, 3], tf.cast(_to_float64(cval), warped.dtype)
+    fill = tf.cast(_to_float64(cval), warped.dtype)
     low, high = tf.reduce_min(images, axes, True), tf.reduce_max(images, axes, True)
     shows = tf.reduce_min(warped, axes, True) <= fill
     shows &= fill <= tf.reduce_max(warped, axes, True)
@@ -75,7 +75,7 @@ def _warp_image(
     y, x = _project_grid(matrix, tf.shape(images)[1], tf.shape(images)[2])
     warped = _sample_images(images, y, x, mode, cval, order)
     if clip and order > 0 and mode == "constant":  # Nothing else can leave the range.
-        warped = _clip_to_input_range(warped, images, cval)
+        warped = _clip_to_input_range(warped, images, cval, axes=[1, 2, 3])
     return tf.ensure_shape(tf.reshape(warped, tf.shape(image)), image.shape)
 
 
