@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from tf_graphlint.project.import_scan import Import, mentions_tensorflow, scan_imports
 from tf_graphlint.project.resolution import Resolver
@@ -39,13 +39,10 @@ class ImportGraph:
 
     def reaching(self, paths: Iterable[str]) -> set[str]:
         """These files, and all that import one of them, directly or not."""
-        reached = set(paths)
-        pending = list(reached)
-        while pending:
-            importers = self._importers[pending.pop()] - reached
-            reached |= importers
-            pending += importers
-        return reached
+        return _closure(paths, self._importers)
+
+    def reached_from(self, paths: Iterable[str]) -> set[str]:
+        return _closure(paths, self._imported)
 
     def uses_tensorflow(self, path: str) -> bool:
         return self._reaches_mark(path, "")
@@ -77,6 +74,16 @@ class ImportGraph:
             return []
         submodules = [self._resolver.submodule(module, name) for name in found.names]
         return [file for file in (module, *submodules) if file and file.endswith(".py")]
+
+
+def _closure(paths: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
+    reached = set(paths)
+    pending = list(reached)
+    while pending:
+        fresh = edges.get(pending.pop(), set()) - reached
+        reached |= fresh
+        pending += fresh
+    return reached
 
 
 def _telling_imports(imports: list[Import]) -> set[str]:

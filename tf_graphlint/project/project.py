@@ -58,11 +58,16 @@ class Project:
         return self._resolver.submodule(package_path, name)
 
     def roots_reaching(self, paths: Collection[str]) -> list[str]:
-        """The files whose units can have findings in these: they and their importers, if they use TensorFlow."""
+        """Whose units can have findings in these files: they and their importers, if they use TensorFlow."""
         self._imports.add([*self._files, *paths])
         # An excluded file may link two others, but is a root only when it is named.
         candidates = self._imports.reaching(paths) & {*self._files, *paths}
         return sorted(filter(self._imports.uses_tensorflow, candidates))
+
+    def reached_from(self, roots: Collection[str]) -> set[str]:
+        """These files, and all that they import, directly or not."""
+        self._imports.add(roots)
+        return self._imports.reached_from(roots)
 
     def target(self, path: str) -> Target:
         keras = self.settings.target_keras

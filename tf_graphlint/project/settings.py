@@ -14,13 +14,19 @@ class SettingsError(Exception):
 
 
 @dataclass(frozen=True)
+class RuleChoice:
+    select: tuple[str, ...] | None = None
+    extend_select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Settings:
     """Paths are absolute. Rules are as the user spelled them: codes, prefixes, names or `ALL`."""
 
     file: str | None = None
-    select: tuple[str, ...] | None = None
-    extend_select: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
+    rule_choices: tuple[RuleChoice, ...] = ()
+    """The file's, then the flags'. A later one overrides an earlier one."""
     warn: tuple[str, ...] = ()
     per_file_ignores: tuple[tuple[Globs, tuple[str, ...]], ...] = ()
     exclude: Globs | None = None

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tf_graphlint.project.globs import Globs, is_valid_glob
-from tf_graphlint.project.settings import Settings, SettingsError, suggestion
+from tf_graphlint.project.settings import RuleChoice, Settings, SettingsError, suggestion
 from tf_graphlint.project.versions import Version, parse_target
 from tf_graphlint.source import SourceError
 from tf_graphlint.source.encoding import decode_leniently
@@ -99,7 +99,10 @@ def _validated(table: dict[str, Any], path: str, base: str) -> Settings:
             values[key.replace("-", "_")] = readers[key](value)
         except ValueError as error:
             raise ValueError(f"`{key}`: {error}") from None
-    return Settings(file=path, target_reason=f"set in {os.path.basename(path)}", **values)
+    choice = RuleChoice(values.pop("select", None), values.pop("extend_select", ()), values.pop("ignore", ()))
+    return Settings(
+        file=path, rule_choices=(choice,), target_reason=f"set in {os.path.basename(path)}", **values
+    )
 
 
 def _strings(value: object) -> tuple[str, ...]:

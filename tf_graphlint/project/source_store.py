@@ -15,14 +15,16 @@ _BUDGET_BYTES = 256 * 1024 * 1024
 
 class SourceStore:
     def __init__(self) -> None:
-        self._overlays: dict[str, SourceFile] = {}
+        self._overlays: dict[str, SourceFile | SourceError] = {}
         self._recent: OrderedDict[str, SourceFile] = OrderedDict()
         self._weight = 0
         self._first_seen: dict[str, int] = {}
 
     def get(self, path: str) -> SourceFile:
-        if path in self._overlays:
-            return self._overlays[path]
+        if overlay := self._overlays.get(path):
+            if isinstance(overlay, SourceError):
+                raise overlay.with_traceback(None)
+            return overlay
         if path in self._recent:
             self._recent.move_to_end(path)
             return self._recent[path]
@@ -40,13 +42,19 @@ class SourceStore:
         """Good enough to find imports in, and empty for a file that cannot be read."""
         try:
             if path in self._overlays or path in self._recent or is_notebook(path):
-                return self.get(path).text
+                return self.get(path).shown_text
             return normalise(read_bytes(path).decode("utf-8-sig", "replace"))
         except SourceError:
             return ""
 
     def overlay(self, source: SourceFile) -> None:
         self._overlays[source.path] = source
+
+    def overlay_bytes(self, path: str, data: bytes) -> None:
+        try:
+            self._overlays[path] = SourceFile.from_bytes(path, data)
+        except SourceError as error:
+            self._overlays[path] = error
 
     def forget(self, path: str) -> None:
         self._overlays.pop(path, None)

@@ -48,6 +48,11 @@ class Workspace:
         self._sources.overlay(source)
         self._reindex(source.path)
 
+    def overlay_bytes(self, path: str, data: bytes) -> None:
+        """Bytes that cannot be read become a finding, as they would on the disk."""
+        self._sources.overlay_bytes(path, data)
+        self._reindex(path)
+
     def forget(self, path: str) -> None:
         """Read the file from the disk again."""
         self._sources.forget(path)

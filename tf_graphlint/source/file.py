@@ -54,6 +54,11 @@ class SourceFile:
         _check_size(path, len(text))
         return cls(path, Script.from_text(text))
 
+    @classmethod
+    def empty(cls, path: str) -> SourceFile:
+        """What a report shows for a file that could not be read."""
+        return cls(path, Script.from_text(""))
+
     @property
     def tree(self) -> ast.Module:
         """Raises `SourceError` if a Python file does not parse. A notebook lacks only its broken cells."""
@@ -98,6 +103,13 @@ class SourceFile:
         first_row = self._row(self._saved.starts[index])
         return Position(row - first_row + 1, column, self._saved.cells[index].number)
 
+    def positions(self, span: Span) -> tuple[Position, Position]:
+        """The start and the end. In a notebook, both lie in the cell of the start."""
+        end = span.end
+        if self.is_notebook and end > span.start and end in (self.cell_start(end), len(self.text)):
+            end -= 1
+        return self.position(span.start), self.position(end)
+
     def saved_row(self, offset: int) -> int:
         """The line of the file on disk, which for a notebook is a line of JSON."""
         row, _, cell = self.position(offset)
@@ -106,6 +118,14 @@ class SourceFile:
     def cell_start(self, offset: int) -> int:
         return self._saved.starts[self._saved.index_at(offset)] if isinstance(self._saved, Notebook) else 0
 
+    @property
+    def cell_spans(self) -> list[Span]:
+        """Each code cell, or the whole of a Python file."""
+        if not isinstance(self._saved, Notebook):
+            return [Span(self.path, 0, len(self.text))]
+        cells = zip(self._saved.cells, self._saved.starts, strict=False)
+        return [Span(self.path, start, start + len(cell.text)) for cell, start in cells]
+
     def line_span(self, offset: int) -> Span:
         """The line that holds an offset, without its line feed."""
         row = self._row(offset)
@@ -113,6 +133,17 @@ class SourceFile:
 
     def edited(self, edits: Iterable[Edit]) -> SourceFile:
         """Insertions at one offset keep their order, and come before a replacement that starts there."""
+        splices = self._in_order(edits)
+        return SourceFile(self.path, self._saved.spliced(splices)) if splices else self
+
+    def check_edits(self, edits: Iterable[Edit]) -> None:
+        """Raises what `edited` would, at a cost that does not grow with the file."""
+        self._saved.check(self._in_order(edits))
+
+    def to_bytes(self) -> bytes:
+        return self._saved.data
+
+    def _in_order(self, edits: Iterable[Edit]) -> list[Splice]:
         splices = [Splice(span.start, span.end, content) for span, content in edits]
         splices.sort(key=lambda splice: (splice.start, splice.end))
         reached = 0
@@ -120,10 +151,7 @@ class SourceFile:
             if not reached <= start <= end <= len(self.text):
                 raise SourceError("the edits overlap, or lie outside the file")
             reached = end
-        return SourceFile(self.path, self._saved.spliced(splices)) if splices else self
-
-    def to_bytes(self) -> bytes:
-        return self._saved.data
+        return splices
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -157,13 +185,13 @@ def is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 
 
-def read_bytes(path: str) -> bytes:
+def read_bytes(path: str, limit: int | None = None) -> bytes:
     """Refuses a file past the size limit before reading it, and a pipe, which could block for ever."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise SourceError("the path is not a regular file")
-        _check_size(path, status.st_size)
+        _check_size(path, status.st_size, limit)
         with open(path, "rb") as file:
             return file.read()
     except OSError as error:
@@ -173,7 +201,6 @@ def read_bytes(path: str) -> bytes:
         raise SourceError(f"the file cannot be read: {reason}") from None
 
 
-def _check_size(path: str, size: int) -> None:
-    limits.check_size(
-        "the file", size, limits.MAX_NOTEBOOK_SIZE if is_notebook(path) else limits.MAX_CODE_SIZE
-    )
+def _check_size(path: str, size: int, limit: int | None = None) -> None:
+    usual = limits.MAX_NOTEBOOK_SIZE if is_notebook(path) else limits.MAX_CODE_SIZE
+    limits.check_size("the file", size, limit or usual)

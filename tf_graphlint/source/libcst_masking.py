@@ -88,7 +88,9 @@ class Masker(cst.CSTVisitor):
 
     def _mask_unpacking(self, element: cst.CSTNode) -> None:
         if isinstance(element, cst.StarredElement):
-            self._mask_as_unknown(*self._extent(element))
+            start, end = self._extent(element)
+            self._mask_as_space(start, end, continued=False)
+            self.masked[start] = "_"
 
 
 def _line_starts(text: str) -> list[int]:

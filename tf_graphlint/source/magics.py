@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from tf_graphlint.source.comments import scan
 from tf_graphlint.source.lines import Splice, apply_splices, blank
 
 _RUNS_BODY_AS_PYTHON = frozenset(
@@ -18,17 +19,12 @@ _MAGIC = re.compile(
     rf"""[ \t]*(?:
         (?P<timed>%time[ \t]+(?=[^\s!%-]))
       | (?P<line>[!%?/;,]{_CONTINUED}
-          | (?:{_BARE_MAGICS})[ \t]+(?!(?:if|in|is|and|or|not)\b|[-/][= ]|//)(?:[\w~/$"'-]|\.[./\s]|\.$){_CONTINUED}
+          | (?:{_BARE_MAGICS})[ \t]+(?!(?:if|in|is|and|or|not)\b|[-/][= ]|//)
+            (?:[\w~/$"'-]|\.[./\s]|\.$){_CONTINUED}
           | [\w.*]+\?\??[ \t]*$)
       | [\w.,()\[\] \t]+=[ \t]*(?P<value>(?:!|%[a-zA-Z]){_CONTINUED})
     )""",
     re.VERBOSE | re.MULTILINE,
-)
-# What decides where a logical line ends: strings, comments, brackets and backslashes.
-_TOKEN = re.compile(
-    r'''"""(?:[^"\\]|\\.|"(?!""))*+""" | \'\'\'(?:[^'\\]|\\.|'(?!''))*+\'\'\'
-    | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' | \#[^\n]* | \\\n | [][(){}\n]''',
-    re.VERBOSE | re.DOTALL,
 )
 _FIRST_INDENT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)")
 
@@ -78,12 +74,4 @@ def _unknown_value(magic: str) -> str:
 
 
 def _end_of_logical_line(source: str, offset: int) -> int:
-    depth = 0
-    for token in _TOKEN.finditer(source, offset):
-        if token[0] in ("(", "[", "{"):
-            depth += 1
-        elif token[0] in (")", "]", "}"):
-            depth -= 1
-        elif token[0] == "\n" and depth <= 0:
-            return token.end()
-    return len(source)
+    return next(mark.end for mark in scan(source, offset, len(source)) if mark.kind == "end")

@@ -49,17 +49,14 @@ class Notebook:
     def index_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
 
+    def check(self, splices: Sequence[Splice]) -> None:
+        self._by_cell(splices)
+
     def spliced(self, splices: Sequence[Splice]) -> Notebook:
-        if not self.cells:
-            raise SourceError("the notebook has no code cell to edit")
-        by_cell: dict[int, list[Splice]] = {}
-        for splice in splices:
-            index = self.index_at(splice.start)
-            by_cell.setdefault(index, []).append(self._within_cell(splice, index))
         bom, body = split_bom(self.data)
         saved = body.decode()
         cells, changes = list(self.cells), []
-        for index, local in by_cell.items():
+        for index, local in self._by_cell(splices).items():
             old = cells[index]
             source = apply_splices(old.source, in_saved_form(old.source, _without_overhang(old, local)))
             cells[index] = read_cell(old.number, source)
@@ -78,6 +75,15 @@ class Notebook:
                 if rows_before >= row:
                     break
         return bisect_right(starts, offset)
+
+    def _by_cell(self, splices: Sequence[Splice]) -> dict[int, list[Splice]]:
+        if not self.cells:
+            raise SourceError("the notebook has no code cell to edit")
+        by_cell: dict[int, list[Splice]] = {}
+        for splice in splices:
+            index = self.index_at(splice.start)
+            by_cell.setdefault(index, []).append(self._within_cell(splice, index))
+        return by_cell
 
     def _within_cell(self, splice: Splice, index: int) -> Splice:
         cell = self.cells[index]

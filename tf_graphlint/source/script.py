@@ -27,6 +27,10 @@ class Script:
         """An editor has decoded its buffer already, so a `coding` comment does not count."""
         return cls(encode(text, "utf-8"), "utf-8", normalise(text.removeprefix("\ufeff")))
 
+    def check(self, splices: Sequence[Splice]) -> None:
+        for splice in splices:
+            encode(splice.content, self.encoding)
+
     def spliced(self, splices: Sequence[Splice]) -> Script:
         bom, body = split_bom(self.data)
         saved = body.decode(self.encoding)

@@ -1,0 +1,129 @@
+"""What `tf-graphlint check` prints."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, TextIO
+
+from tf_graphlint.cli.output import complain, emit, say, wants_color
+from tf_graphlint.findings import Note
+from tf_graphlint.linter import Failure, FixResult
+from tf_graphlint.project import SettingsError, Workspace
+from tf_graphlint.report import Report, formats
+from tf_graphlint.report.diagnostic import describe_place
+from tf_graphlint.report.styled import draw
+from tf_graphlint.report.summary import fixed_count, statistics_lines, summary, unsafe_hint
+from tf_graphlint.report.text import counted, relative_path
+from tf_graphlint.source import SourceError
+from tf_graphlint.source.writing import Change, WriteError, write_together
+
+
+class CheckOutput:
+    def __init__(self, flags: Mapping[str, Any], stream: TextIO) -> None:
+        self._stream = stream
+        self._format: str = flags["output_format"]
+        self._file: str | None = flags["output_file"]
+        self._color: str = flags["color"]
+        self._statistics: bool = flags["statistics"]
+        self._quiet: bool = flags["quiet"]
+        self._verbose: bool = flags["verbose"]
+
+    def report(self, result: FixResult, *, is_complete: bool) -> None:
+        report = result.remaining.report
+        self._deliver(self._render(report))
+        has_news = is_complete or report.diagnostics or result.fixed
+        is_for_people = self._format in formats.FOR_PEOPLE
+        # Beside a report for programs, only a change of files is worth a word, and not on standard output.
+        if not self._quiet and has_news and (is_for_people or self._file or result.fixed):
+            lines = summary(report.diagnostics, result.fixed, result.remaining.accepted)
+            say(self._stream if is_for_people else sys.stderr, lines, self._color)
+
+    def diff(self, result: FixResult) -> None:
+        from tf_graphlint.report.patch import patch, styled_patch
+
+        data = b"".join(patch(before, after) for before, after in result.changed)
+        if not self._file and (self._stream.isatty() or wants_color(self._stream, self._color)):
+            say(self._stream, styled_patch(data), self._color)
+        else:
+            self._deliver(data)
+        self.tell(
+            f"Would fix {fixed_count(result.fixed)}." if result.fixed else "There is nothing to fix safely."
+        )
+        if not self._quiet:
+            say(
+                sys.stderr,
+                unsafe_hint(result.remaining.report.diagnostics, more=bool(result.fixed)),
+                self._color,
+            )
+
+    def files(self, paths: Sequence[str]) -> None:
+        self._deliver(draw(([path] for path in paths), color=False))
+
+    def assumptions(self, workspace: Workspace, files: Sequence[str]) -> None:
+        projects = Counter(workspace.project_of(path) for path in files)
+        for project, count in projects.items():
+            settings = (
+                f"settings from {project.settings.file}" if project.settings.file else "default settings"
+            )
+            complain(f"{counted(count, 'file')} in the project at {project.root}, with {settings}", "note")
+            roots = project.roots_reaching([path for path in files if workspace.project_of(path) is project])
+            for target, uses in Counter(map(project.target, roots)).items():
+                versions = " to ".join(f"{major}.{minor}" for major, minor in target.versions)
+                complain(
+                    f"{counted(uses, 'file')} analysed for TensorFlow {versions}: {target.reason}", "note"
+                )
+
+    def gave_up(self, workspace: Workspace, notes: Sequence[Note]) -> None:
+        for text, span in notes:
+            with contextlib.suppress(SourceError):
+                text = f"{describe_place(workspace.source(span.path), span.start)}: {text}" if span else text
+            complain(text, "note")
+
+    def failures(self, failures: Sequence[Failure]) -> None:
+        for failure in failures:
+            complain(f"{relative_path(failure.path)}: {failure.message}")
+            if self._verbose:
+                say(sys.stderr, ([line] for line in failure.details.splitlines()))
+        if not self._verbose and any(failure.details for failure in failures):
+            complain(
+                "the other files were checked; `--verbose` prints the traceback for a bug report", "note"
+            )
+
+    def tell(self, message: str) -> None:
+        if not self._quiet:
+            say(sys.stderr, [[message]])
+
+    def warn(self, message: str) -> None:
+        if not self._quiet:
+            complain(message, "warning")
+
+    def _render(self, report: Report) -> str:
+        color = self._color == "always" if self._file else wants_color(self._stream, self._color)
+        if not self._statistics:
+            return formats.render(self._format, report, color=color)
+        if self._format == "json":
+            from tf_graphlint.report.formats.json import statistics_document
+
+            return statistics_document(report.diagnostics)
+        return draw(statistics_lines(report.diagnostics), color=color)
+
+    def _deliver(self, content: str | bytes) -> None:
+        if self._file is None or self._file == "-":
+            emit(self._stream, content)
+            return
+        data = content.encode() if isinstance(content, str) else content
+        path = os.path.abspath(self._file)
+        # A device or a pipe cannot be replaced by a rename.
+        if path.startswith("/dev/") or (os.path.exists(path) and not os.path.isfile(path)):
+            with open(path, "wb") as file:
+                file.write(data)
+            return
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        try:
+            write_together([Change(path, data)])
+        except WriteError as error:
+            raise SettingsError(f"{self._file}: the report was not written: {error.reason}") from None

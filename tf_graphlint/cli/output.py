@@ -1,0 +1,46 @@
+"""Where text goes, and in which colours."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TextIO
+
+from tf_graphlint.report.styled import Line, draw, with_code_styled
+
+EXIT_CLEAN = 0
+EXIT_FINDINGS = 1
+EXIT_FAILURE = 2
+# What a shell reports for a process that these signals ended.
+EXIT_INTERRUPTED = 130
+EXIT_PIPE_CLOSED = 141
+
+
+def wants_color(stream: TextIO, choice: str = "auto") -> bool:
+    if choice != "auto":
+        return choice == "always"
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.environ.get("TERM") != "dumb")
+
+
+def emit(stream: TextIO, content: str | bytes) -> None:
+    """A character that the terminal's encoding lacks is escaped, and does not end the run."""
+    data = (
+        content.encode(stream.encoding or "utf-8", "backslashreplace")
+        if isinstance(content, str)
+        else content
+    )
+    stream.flush()
+    stream.buffer.write(data)
+    stream.buffer.flush()
+
+
+def say(stream: TextIO, lines: Iterable[Line], color: str = "auto") -> None:
+    emit(stream, draw(lines, color=wants_color(stream, color)))
+
+
+def complain(message: str, label: str = "error") -> None:
+    style = {"error": "bold red", "warning": "bold yellow", "note": "bold"}[label]
+    say(sys.stderr, [[(label, style), ": ", *with_code_styled(message)]])

@@ -1,0 +1,92 @@
+"""All findings about some files, before any is hidden."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from tf_graphlint import engine
+from tf_graphlint.checks.files import finding_for
+from tf_graphlint.findings import Finding, Note
+from tf_graphlint.linter.units import Failure, Units
+from tf_graphlint.project import Project, Workspace
+from tf_graphlint.project.discovery import is_excluded
+from tf_graphlint.report.diagnostic import located
+from tf_graphlint.source import SourceError
+
+
+@dataclass
+class Gathered:
+    findings: list[Finding] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    gave_up: list[Note] = field(default_factory=list)
+    files_read: set[str] = field(default_factory=set)
+    incomplete: set[str] = field(default_factory=set)
+    """The files that may have more findings, because a unit that reaches them could not be analysed."""
+
+
+def gather(workspace: Workspace, files: Collection[str], units: Units, *, include_callees: bool) -> Gathered:
+    by_project: defaultdict[Project, list[str]] = defaultdict(list)
+    for path in files:
+        by_project[workspace.project_of(path)].append(path)
+    jobs = [
+        (project, root) for project, paths in by_project.items() for root in project.roots_reaching(paths)
+    ]
+    gathered = Gathered()
+    results: defaultdict[Project | None, dict[str, engine.UnitResult]] = defaultdict(dict)
+    errors: dict[str, SourceError] = {}
+    stopped: defaultdict[Project, list[str]] = defaultdict(list)
+    for (project, root), outcome in units.run(jobs).items():
+        if not isinstance(outcome, SourceError | Failure):
+            results[_group(project)][root] = outcome
+            gathered.gave_up += outcome.gave_up
+            gathered.files_read.update(outcome.files_read)
+            continue
+        stopped[project].append(root)
+        if isinstance(outcome, Failure):
+            gathered.failures.append(outcome)
+        else:
+            errors[root] = outcome
+    for project, unanalysed in stopped.items():
+        gathered.incomplete |= project.reached_from(unanalysed)
+    roots = {root for _, root in jobs}
+    for path in files:
+        gathered.findings += _file_findings(workspace, path, errors.get(path), is_root=path in roots)
+    for group, by_root in results.items():
+        own = {path for project, paths in by_project.items() if _group(project) is group for path in paths}
+        gathered.findings += [found for found in engine.merge(by_root.values()) if found.span.path in own]
+        if include_callees:
+            caused = engine.merge([result for root, result in by_root.items() if root in own])
+            gathered.findings += _in_callees(workspace, caused, files)
+    return gathered
+
+
+def _group(project: Project) -> Project | None:
+    """Where no root is marked, `main.py` and its `utils/` without an `__init__.py` are two projects."""
+    return None if project.loose else project
+
+
+def _file_findings(
+    workspace: Workspace, path: str, error: SourceError | None, *, is_root: bool
+) -> list[Finding]:
+    try:
+        source = workspace.source(path)
+    except SourceError as unreadable:
+        return [finding_for(path, unreadable)]
+    # A notebook is analysed without its broken cells, so its unit reports no error.
+    if is_root and source.is_notebook:
+        return [finding_for(path, broken) for broken in source.syntax_errors]
+    return [finding_for(path, error)] if error else []
+
+
+def _in_callees(workspace: Workspace, findings: Iterable[Finding], named: Collection[str]) -> list[Finding]:
+    kept = []
+    for finding in findings:
+        path = finding.span.path
+        causes = located((*finding.chain, *finding.notes))
+        if path not in named and any(span.path in named for span, _ in causes):
+            project = workspace.project_of(path)
+            if not is_excluded(path, str(project.root), project.settings):
+                kept.append(finding)
+    return kept

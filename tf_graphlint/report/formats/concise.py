@@ -1,0 +1,20 @@
+"""One line a finding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tf_graphlint.report.diagnostic import Diagnostic, Report
+from tf_graphlint.report.styled import SEVERITY_STYLES, Line, with_code_styled
+
+
+def lines(report: Report) -> Iterator[Line]:
+    for diagnostic in report.diagnostics:
+        yield [(report.place(diagnostic.finding.span), "bold"), ": ", *headline(diagnostic)]
+
+
+def headline(diagnostic: Diagnostic, style: str = "") -> Line:
+    code = diagnostic.rule.code + (" warning:" if diagnostic.severity == "warning" else "")
+    fixable: Line = ["[", ("*", "bold cyan"), "] "] if diagnostic.is_fixable else []
+    message = with_code_styled(diagnostic.finding.message, style)
+    return [(code, SEVERITY_STYLES[diagnostic.severity]), " ", *fixable, *message]

@@ -1,0 +1,30 @@
+"""GitLab's code quality report."""
+
+from __future__ import annotations
+
+from tf_graphlint.report.diagnostic import Report
+from tf_graphlint.report.fingerprint import fingerprints
+from tf_graphlint.report.formats.ci import repository_root, saved_region, with_cell
+from tf_graphlint.report.formats.json import dump
+from tf_graphlint.report.text import relative_path
+
+
+def document(report: Report) -> str:
+    base = repository_root()
+    entries = []
+    for diagnostic, fingerprint in zip(report.diagnostics, fingerprints(report, base), strict=True):
+        finding = diagnostic.finding
+        region = saved_region(report, finding.span)
+        entries.append(
+            {
+                "description": f"{finding.code}: {with_cell(report, finding.span, finding.message)}",
+                "check_name": finding.code,
+                "fingerprint": fingerprint,
+                "severity": "major" if diagnostic.severity == "error" else "minor",
+                "location": {
+                    "path": relative_path(finding.span.path, base),
+                    "lines": {"begin": region.row, "end": region.end_row},
+                },
+            }
+        )
+    return dump(entries)

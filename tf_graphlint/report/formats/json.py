@@ -1,0 +1,71 @@
+"""Ruff's JSON, with `related` places and with the file and cell of each edit."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from functools import cache
+
+from tf_graphlint.checks.files import UNREADABLE_FILE
+from tf_graphlint.findings import Fix, Span
+from tf_graphlint.report.diagnostic import Diagnostic, Report
+from tf_graphlint.report.summary import statistics
+from tf_graphlint.report.suppression import Suppressions
+
+
+def document(report: Report) -> str:
+    suppressions = cache(lambda path: Suppressions(report.sources[path]))
+
+    def noqa_row(diagnostic: Diagnostic) -> int | None:
+        path, start, _ = diagnostic.finding.span
+        if diagnostic.rule == UNREADABLE_FILE:
+            return None
+        return report.sources[path].position(suppressions(path).line_end(start)).row
+
+    entries = [
+        {
+            "code": diagnostic.rule.code,
+            "name": diagnostic.rule.name,
+            "severity": diagnostic.severity,
+            "message": diagnostic.finding.message,
+            "url": None,
+            **_place(report, diagnostic.finding.span),
+            "noqa_row": noqa_row(diagnostic),
+            "fix": _fix(report, diagnostic.fix) if diagnostic.fix else None,
+            "related": [{**_place(report, span), "message": text} for span, text in diagnostic.related],
+        }
+        for diagnostic in report.diagnostics
+    ]
+    return dump(entries)
+
+
+def statistics_document(diagnostics: Sequence[Diagnostic]) -> str:
+    return dump(
+        [
+            {"code": example.rule.code, "name": example.rule.name, "count": count, "fixable_count": fixable}
+            for example, count, fixable in statistics(diagnostics)
+        ]
+    )
+
+
+def dump(value: object) -> str:
+    """ASCII, so that no terminal or reader can misread it."""
+    return json.dumps(value, indent=2) + "\n"
+
+
+def _place(report: Report, span: Span) -> dict[str, object]:
+    start, end = report.positions(span)
+    return {
+        "filename": span.path,
+        "cell": start.cell,
+        "location": {"row": start.row, "column": start.column},
+        "end_location": {"row": end.row, "column": end.column},
+    }
+
+
+def _fix(report: Report, fix: Fix) -> dict[str, object]:
+    return {
+        "applicability": "safe" if fix.safe else "unsafe",
+        "message": fix.message,
+        "edits": [{"content": content, **_place(report, span)} for span, content in fix.edits],
+    }

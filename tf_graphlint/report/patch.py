@@ -1,0 +1,47 @@
+"""What `--diff` prints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from difflib import unified_diff
+
+from tf_graphlint.report.styled import Line
+from tf_graphlint.report.text import printable, relative_path
+from tf_graphlint.source import SourceFile
+
+_STYLES = {b"---": "bold", b"+++": "bold", b"@": "cyan", b"-": "red", b"+": "green"}
+
+
+def patch(before: SourceFile, after: SourceFile) -> bytes:
+    """Of a Python file's own bytes, so that `patch -p0` applies it. A notebook is compared cell by cell."""
+    name = printable(relative_path(before.path))
+    if not before.is_notebook:
+        return _diff(name, before.to_bytes(), after.to_bytes())
+    cells = zip(_cells(before), _cells(after), strict=True)
+    return b"".join(_diff(f"{name}:cell {number}", old, new) for (number, old), (_, new) in cells)
+
+
+def styled_patch(data: bytes) -> Iterator[Line]:
+    for line in data.splitlines():
+        yield [(line.decode(errors="replace"), _STYLES.get(line[:3]) or _STYLES.get(line[:1], ""))]
+
+
+def _cells(source: SourceFile) -> Iterator[tuple[int | None, bytes]]:
+    for _, start, end in source.cell_spans:
+        yield (
+            source.position(start).cell,
+            source.shown_text[start : end + 1].encode(errors="backslashreplace"),
+        )
+
+
+def _diff(name: str, old: bytes, new: bytes) -> bytes:
+    # Latin-1 carries any bytes through difflib. The tab tells `patch` where a name with spaces ends.
+    label = name.encode().decode("latin-1") + ("\t" if " " in name else "")
+    lines = unified_diff(_lines(old), _lines(new), label, label)
+    ended = (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+    return "".join(ended).encode("latin-1")
+
+
+def _lines(data: bytes) -> list[str]:
+    *whole, last = data.decode("latin-1").split("\n")
+    return [f"{line}\n" for line in whole] + [last] * bool(last)

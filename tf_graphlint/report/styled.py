@@ -1,0 +1,45 @@
+"""Lines of styled text, drawn with rich only where there is colour to show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tf_graphlint.report.text import printable
+
+Piece = str | tuple[str, str]
+"""Text, or text and the name of its style in rich."""
+Line = list[Piece]
+
+GUTTER = "bold blue"
+SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
+
+
+def draw(lines: Iterable[Line], *, color: bool) -> str:
+    rows = [[(piece, "") if isinstance(piece, str) else piece for piece in line] for line in lines]
+    if not color:
+        return "".join(printable("".join(text for text, _ in row)).rstrip() + "\n" for row in rows)
+    from rich.color import ColorSystem
+    from rich.style import Style
+
+    def paint(text: str, style: str) -> str:
+        return Style.parse(style).render(printable(text), color_system=ColorSystem.STANDARD)
+
+    return "".join("".join(paint(text, style) for text, style in row) + "\n" for row in rows)
+
+
+def with_code_styled(prose: str, style: str = "") -> Line:
+    """What stands in backticks is the user's own code, so it stands out."""
+    parts = prose.split("`")
+    if len(parts) % 2 == 0:
+        return [(prose, style)]
+    return [
+        (f"`{part}`", f"{style} cyan") if index % 2 else (part, style) for index, part in enumerate(parts)
+    ]
+
+
+def display_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

@@ -1,0 +1,74 @@
+"""The counts that end a run."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from tf_graphlint.report.diagnostic import Diagnostic
+from tf_graphlint.report.styled import SEVERITY_STYLES, Line, with_code_styled
+from tf_graphlint.report.text import counted, relative_path
+
+
+def summary(
+    remaining: Sequence[Diagnostic], fixed: Sequence[Diagnostic] = (), accepted: int = 0
+) -> Iterator[Line]:
+    if fixed:
+        yield from _fixed(fixed)
+    baseline = f" ({accepted} in the baseline)" if accepted else ""
+    severities = Counter(diagnostic.severity for diagnostic in remaining)
+    found = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
+    if not remaining:
+        yield [(f"Nothing remains{baseline}." if fixed else f"All checks passed{baseline}!", "bold green")]
+    elif fixed:
+        yield [(f"{found} {'remains' if len(remaining) == 1 else 'remain'}{baseline}.", "bold")]
+    else:
+        yield [(f"Found {found}{baseline}.", "bold")]
+    if fixable := sum(diagnostic.is_fixable for diagnostic in remaining):
+        yield ["[", ("*", "cyan"), "] ", *with_code_styled(f"{fixable} fixable with `--fix`.")]
+    yield from unsafe_hint(remaining, more=bool(fixable or fixed))
+
+
+def unsafe_hint(remaining: Sequence[Diagnostic], *, more: bool) -> Iterator[Line]:
+    if unsafe := sum(diagnostic.fix is not None and not diagnostic.is_fixable for diagnostic in remaining):
+        count = f"{unsafe} more" if more else f"{unsafe}"
+        yield with_code_styled(f"{count} fixable with `--fix --unsafe-fixes`, which may change results.")
+
+
+def fixed_count(fixed: Sequence[Diagnostic]) -> str:
+    files = {edit.span.path for diagnostic in fixed if diagnostic.fix for edit in diagnostic.fix.edits}
+    return f"{counted(len(fixed), 'finding')} in {counted(len(files), 'file')}"
+
+
+def statistics(diagnostics: Sequence[Diagnostic]) -> list[tuple[Diagnostic, int, int]]:
+    """For each rule, the commonest first: one of its diagnostics, their count and how many are fixable."""
+    by_code: defaultdict[str, list[Diagnostic]] = defaultdict(list)
+    for diagnostic in diagnostics:
+        by_code[diagnostic.rule.code].append(diagnostic)
+    rows = [(group[0], len(group), sum(each.is_fixable for each in group)) for group in by_code.values()]
+    return sorted(rows, key=lambda row: (-row[1], row[0].rule.code))
+
+
+def statistics_lines(diagnostics: Sequence[Diagnostic]) -> Iterator[Line]:
+    width = len(str(len(diagnostics)))
+    for example, count, fixable in statistics(diagnostics):
+        mark = "*" if fixable == count else "-" if fixable else " "
+        code = (example.rule.code, SEVERITY_STYLES[example.severity])
+        yield [(f"{count:>{width}}", "bold"), "\t", code, "\t[", (mark, "cyan"), f"] {example.rule.name}"]
+
+
+def _fixed(fixed: Sequence[Diagnostic]) -> Iterator[Line]:
+    yield [(f"Fixed {fixed_count(fixed)}:", "bold green")]
+    by_file: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for diagnostic in fixed:
+        by_file[diagnostic.finding.span.path][diagnostic.rule.name] += 1
+    for path, rules in sorted(by_file.items()):
+        yield [
+            "  ",
+            (relative_path(path), "bold"),
+            ": ",
+            ", ".join(f"{n} {name}" for name, n in rules.items()),
+        ]
+    caveats = [caveat for diagnostic in fixed if diagnostic.fix for caveat in diagnostic.fix.caveats]
+    for caveat in dict.fromkeys(caveats):
+        yield ["  ", ("review", "bold yellow"), ": ", *with_code_styled(caveat)]
