@@ -131,7 +131,7 @@ def test_a_random_sigma_compiles_when_the_size_is_fixed() -> None:
 @pytest.mark.parametrize("dtype", TOLERANCES)
 def test_resize_matches_up_down_and_mixed(dtype: str, interpolation: str) -> None:
     flag, atol = INTERPOLATIONS[interpolation], 0 if interpolation == "nearest" else TOLERANCES[dtype]
-    for shape, size in product(SHAPES, [(7, 6), (5, 9), (33, 18), (6, 29), (1, 1)]):
+    for shape, size in product(SHAPES, [(18, 34), (7, 6), (5, 9), (33, 18), (6, 29), (1, 1)]):
         image = noise(shape, dtype)
         assert_equal(
             _opencv_resize(image, size, interpolation),

@@ -89,6 +89,13 @@ def test_warps_match_far_outside_and_halfway_between_pixels(mode: str, order: in
         assert_equal(_warp_image(image, matrix, mode=mode, order=order), expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("mode", BORDER_MODES)
+def test_an_image_may_be_one_or_two_pixels_wide(mode: str) -> None:
+    for shape in [(1, 5), (2, 1, 3), (2, 2)]:
+        image = noise(shape)
+        assert_equal(_rotate_image(image, 50, mode), transform.rotate(image, 50, mode=mode), atol=1e-5)
+
+
 def test_a_batch_takes_one_shift_for_each_image() -> None:
     images, shifts = noise((2, 6, 7, 3)), np.float32([[2.5, -1], [-19, 3.25]])
     moves = [transform.AffineTransform(translation=shift) for shift in shifts]

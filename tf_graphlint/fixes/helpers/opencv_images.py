@@ -142,7 +142,8 @@ def _opencv_resize_rows(values: tf.Tensor, size: tf.Tensor, method: str) -> tf.T
         return (integral((index + 1) * step) - integral(index * step)) / step
     if method == "area":
         start = tf.floor(index * step)
-        t = tf.maximum(index + 1 - (start + 1) * (size / old), 0) % 1
+        overlap = tf.cast(index + 1 - (start + 1) * (size / old), tf.float32)
+        t = _to_float64(tf.maximum(overlap, 0) % 1)
     else:
         position = (index + 0.5) * step - 0.5
         start, t = tf.floor(position), position - tf.floor(position)
