@@ -1,0 +1,113 @@
+"""Gradients of a weighted sum of the results, for the floating-point arguments and trainable variables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Callable
+
+import numpy as np
+import tensorflow as tf
+
+from .inputs import unconverted
+from .results import Difference, Leaf, Tolerance, capture, compare_values, labelled
+
+Gradients = dict[str, Leaf]
+"""By what they are for. One that is None, or zero throughout, is left out."""
+_DRAWS_UNTIL_CUT = 200
+
+
+def differentiable(tensor: Any) -> bool:
+    return isinstance(tensor, (tf.Tensor, tf.Variable)) and bool(tensor.dtype.is_floating)
+
+
+def trainable(variables: Sequence[Any]) -> list[Any]:
+    return [variable for variable in variables if variable.trainable and differentiable(variable)]
+
+
+def weights(shape: Any, output: int) -> Any:
+    """Unequal, because the gradient of a plain sum cannot see values change places.
+
+    They are computed from the shape, since XLA cannot pair a constant with a result of data-dependent size.
+    """
+    steps = (tf.range(tf.reduce_prod(shape)) % 101 * 37 + 11 * output) % 101
+    return tf.reshape(tf.cast(steps, tf.float32) / 101 + 0.5, shape)
+
+
+def backward(variables: Sequence[Any]) -> Callable[[Any, Sequence[Any]], Any]:
+    """A function that differentiates a call on some tensors."""
+
+    # Only this frame leads to the user's code, so only this one stays open to AutoGraph.
+    def run(call: Any, tensors: Sequence[Any]) -> Any:
+        sources = _sources(tensors, variables)
+        with tf.GradientTape() as tape:
+            tape.watch(sources)
+            terms = _terms(call(tensors))
+        return _dense_gradients(tape, terms, sources)
+
+    return run
+
+
+@unconverted
+def _sources(tensors: Sequence[Any], variables: Sequence[Any]) -> dict[str, Any]:
+    sources = {f"tensor argument {i + 1}": t for i, t in enumerate(tensors) if differentiable(t)}
+    return {**sources, **{f"trainable variable {i + 1}": v for i, v in enumerate(trainable(variables))}}
+
+
+@unconverted
+def _terms(value: Any) -> list[Any]:
+    outputs = enumerate(y for _, y in labelled(value) if y is not None)
+    return [
+        tf.reduce_sum(y * tf.cast(weights(tf.shape(y), i), y.dtype)) for i, y in outputs if differentiable(y)
+    ]
+
+
+@unconverted
+def _dense_gradients(tape: Any, terms: list[Any], sources: dict[str, Any]) -> dict[str, Any]:
+    found = tape.gradient(terms, sources) if terms and sources else {}
+    return {name: tf.convert_to_tensor(g) for name, g in found.items() if g is not None}
+
+
+def collect(found: dict[str, Any]) -> Gradients:
+    leaves = {name: capture(g, f"the gradient for {name}").leaves[0] for name, g in found.items()}
+    return {name: leaf for name, leaf in leaves.items() if leaf.array.any()}
+
+
+def bounds(want: Leaf, tolerance: Tolerance) -> tuple[float, float]:
+    """A gradient sums many terms that cancel, so its rounding error follows its largest value."""
+    rtol, atol = tolerance.of(want)
+    return rtol, atol + rtol * float(np.abs(want.array[np.isfinite(want.array)]).max(initial=0))
+
+
+def compare(name: str, want: Leaf, got: Leaf | None, tolerance: Tolerance) -> None:
+    """Raises `Difference`."""
+    rtol, atol = bounds(want, tolerance)
+    if got is not None:
+        compare_values(want, got, rtol, atol)
+    elif not (np.abs(want.array) <= atol).all():
+        raise _cut(name)
+
+
+def require(expected: Gradients, differentiate: Callable[[], Any]) -> None:
+    """Of a random function, ask only that the gradients exist. One draw may rightly make them zero."""
+    missing = set(expected)
+    for _ in range(_DRAWS_UNTIL_CUT):
+        missing -= set(collect(differentiate()))
+        if not missing:
+            return
+    raise _cut(min(missing))
+
+
+def _cut(name: str) -> Difference:
+    return Difference(f"the gradient for {name} is cut: the reference has one")
+
+
+def completes(name: str, old: Leaf, new: Leaf, weighted_sum: Callable[[str, Any], float]) -> bool:
+    """Whether `new` is the true slope of the reference and `old` is not, as when NumPy hid a term of it."""
+    direction = new.array - old.array
+    direction = direction / np.abs(direction).max()
+    claimed_old, claimed_new = (float((leaf.array * direction).sum()) for leaf in (old, new))
+    for step in (1e-2, 1e-3):
+        slope = (weighted_sum(name, step * direction) - weighted_sum(name, -step * direction)) / (2 * step)
+        if abs(slope - claimed_new) < 0.1 * abs(claimed_new - claimed_old):
+            return True
+    return False

@@ -1,0 +1,47 @@
+"""Do one job from start to end."""
+
+from __future__ import annotations
+
+import sys
+from typing import Callable
+
+from .devices import full_float32
+from .errors import describe
+from .exporting import export
+from .harness import Harness
+from .loading import FileSource
+from .protocol import CannotRun, Cell, Job, Report
+
+
+def run(job: Job, report: Report, starting: Callable[[str | Cell], None]) -> None:
+    """Fill in the report. `starting` hears of each step first, since the process may not survive it."""
+    try:
+        with full_float32():
+            starting("loading")
+            rewrite = FileSource(job.target, job)
+            original = FileSource(job.reference, job, like=rewrite) if job.reference else None
+            starting("running the reference")
+            harness = Harness(rewrite, original, job.options, report)
+            if keras := sys.modules.get("tf_keras") or sys.modules.get("keras"):
+                report.versions["keras"] = getattr(keras, "__version__", "unknown")
+            report.cells[: len(job.settled)] = job.settled
+            harness.run(starting)
+            if job.export:
+                starting("exporting")
+                _export(harness, job.export)
+    except CannotRun as error:
+        report.error = str(error)
+
+
+def _export(harness: Harness, folder: str) -> None:
+    report = harness.report
+    compiled = [cell for cell in report.cells if cell.mode == "xla" and cell.shapes == "static"]
+    if not any(cell.status == "same" for cell in compiled):
+        report.export_error = "it does not pass under XLA"
+        return
+    try:
+        report.exported = list(export(harness, folder))
+    except CannotRun as error:
+        report.export_error = str(error)
+    except Exception as error:
+        report.export_error = describe(error)

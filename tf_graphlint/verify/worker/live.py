@@ -1,0 +1,75 @@
+"""Compare functions that are already in this process."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any, Callable
+
+import numpy as np
+import tensorflow as tf
+
+from .devices import full_float32
+from .harness import Harness
+from .inputs import Arguments
+from .protocol import Options, Report
+from .state import variables_of
+from .subject import Subject
+
+
+def compare_live(
+    function: Any, reference: Any, inputs: Sequence[Any], dynamic: bool, options: Options
+) -> Report:
+    """Leaves the variables of both functions as it found them."""
+    report = Report()
+    arguments = Arguments(inputs or getattr(function, "input_signature", None) or (), {}, dynamic)
+    arrays = any(isinstance(leaf, (np.ndarray, np.generic)) for leaf in tf.nest.flatten(inputs))
+    saved: dict[int, tuple[Any, Any]] = {}
+    rewrite = LiveSource(function, arguments, saved)
+    original = None if reference is None else LiveSource(reference, arguments, saved)
+    tf.get_logger().addFilter(_not_about_retracing)
+    try:
+        with full_float32():
+            Harness(rewrite, original, options, report, arrays_first=arrays and original is not None).run()
+    finally:
+        tf.get_logger().removeFilter(_not_about_retracing)
+        restore(saved)
+    return report
+
+
+def _not_about_retracing(record: logging.LogRecord) -> bool:
+    return "triggered tf.function retracing" not in str(record.msg)
+
+
+class LiveSource:
+    """Its variables are put back for each run. Python state cannot be."""
+
+    initialises_at_random = False
+
+    def __init__(self, function: Any, arguments: Arguments, saved: dict[int, tuple[Any, Any]]) -> None:
+        self._function = function
+        self._arguments = arguments
+        self._saved = saved
+        """Each variable with its value when first seen. Functions that may share variables share this."""
+        self._save()
+
+    @contextlib.contextmanager
+    def open(self, warm_up: Callable[[Subject], object]) -> Iterator[Subject]:
+        subject = Subject(self._function, self._arguments)
+        warm_up(subject)
+        subject.variables = self._save()
+        restore(self._saved)
+        yield subject
+
+    def _save(self) -> list[Any]:
+        variables = variables_of(self._function)
+        for variable in variables:
+            if id(variable) not in self._saved:
+                self._saved[id(variable)] = (variable, variable.numpy())
+        return variables
+
+
+def restore(saved: dict[int, tuple[Any, Any]]) -> None:
+    for variable, value in saved.values():
+        variable.assign(value)

@@ -1,0 +1,150 @@
+"""What the parent asks and the worker answers, as data that survives a trip through JSON."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["same", "differs", "fails", "not-run"]
+MODES = ("eager", "graph", "xla")
+
+
+class CannotRun(Exception):
+    """There is nothing to compare. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Target:
+    path: str
+    expression: str
+    """A name such as `Model.call`, or any expression that gives a callable in that file."""
+    module: str
+    """The dotted name under which the file is imported."""
+    roots: list[str]
+    """The folders from which the project's own imports resolve."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """Text to run in place of what the files at these paths hold."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    """One argument."""
+
+    kind: Literal["random", "npy", "text", "file", "python"]
+    value: str
+    """The dtype, path, text or expression."""
+    name: str | None = None
+    shape: list[int | str] = field(default_factory=list)
+    """A string is a dynamic dimension: `?` or a name."""
+    bounds: list[float] | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    modes: list[str] = field(default_factory=lambda: list(MODES))
+    device: str | None = None
+    rtol: float | None = None
+    atol: float | None = None
+    gradients: bool = True
+
+
+@dataclass(frozen=True)
+class Location:
+    filename: str
+    row: int
+    cell: int | None = None
+
+
+@dataclass
+class Cell:
+    """One way of running the function, and how that went."""
+
+    mode: str
+    shapes: Literal["static", "dynamic"]
+    device: str
+    status: Status = "not-run"
+    detail: str = ""
+    location: Location | None = None
+    max_error: float | None = None
+    gradients_compared: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.mode if self.shapes == "static" else f"{self.mode}, dynamic shapes"
+
+    @property
+    def wrong(self) -> bool:
+        return self.status in ("differs", "fails")
+
+    @property
+    def pending(self) -> bool:
+        return self.status == "not-run" and not self.detail
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> Cell:
+        return Cell(**{**data, "location": data["location"] and Location(**data["location"])})
+
+
+@dataclass
+class Report:
+    versions: dict[str, str] = field(default_factory=dict)
+    devices: dict[str, str] = field(default_factory=dict)
+    """The hardware behind each of TensorFlow's device names."""
+    inputs: list[str] = field(default_factory=list)
+    """The arguments of each call."""
+    tolerances: dict[str, dict[str, float]] = field(default_factory=dict)
+    cells: list[Cell] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    error: str | None = None
+    """Why the comparison could not be made, or not as it was asked for."""
+    exported: list[dict[str, Any]] = field(default_factory=list)
+    """Entries for a bundle's manifest."""
+    export_error: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        if any(cell.wrong for cell in self.cells):
+            return 1
+        compared = any(cell.status == "same" for cell in self.cells)
+        return 0 if compared and self.error is None else 2
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> Report:
+        return Report(**{**data, "cells": [Cell.from_json(cell) for cell in data["cells"]]})
+
+
+@dataclass(frozen=True)
+class Job:
+    target: Target
+    reference: Target | None = None
+    inputs: list[Spec] = field(default_factory=list)
+    inferred: list[Spec] = field(default_factory=list)
+    """Named arguments, for the parameters that neither `inputs` nor an `input_signature` covers."""
+    options: Options = field(default_factory=Options)
+    timeout: float = 120
+    """Seconds for each step: loading, the reference, one cell, the export."""
+    export: str | None = None
+    """The folder that takes the files of a bundle."""
+    folder: str = field(default_factory=os.getcwd)
+    """Where the user's code runs."""
+    settled: list[Cell] = field(default_factory=list)
+    """Cells that an earlier process finished, or died in."""
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> Job:
+        return Job(
+            target=Target(**data["target"]),
+            reference=data["reference"] and Target(**data["reference"]),
+            inputs=[Spec(**spec) for spec in data["inputs"]],
+            inferred=[Spec(**spec) for spec in data["inferred"]],
+            options=Options(**data["options"]),
+            timeout=data["timeout"],
+            export=data["export"],
+            folder=data["folder"],
+            settled=[Cell.from_json(cell) for cell in data["settled"]],
+        )

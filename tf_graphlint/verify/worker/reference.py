@@ -1,0 +1,172 @@
+"""Run the reference eagerly on the CPU: choose inputs that it accepts, and record what it computes."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from . import gradients
+from .devices import HOST
+from .distributions import DRAWS, Draws
+from .errors import describe as describe_error
+from .errors import summarize
+from .inputs import CALLS, describe
+from .protocol import CannotRun, Options, Report
+from .results import Difference, Result, Tolerance, capture, tensors_in
+from .state import Randomness, watch_randomness
+from .subject import Source, Subject
+
+_REPEATS_OF_GIVEN_INPUTS = 2
+
+
+class Reference:
+    def __init__(self, source: Source, options: Options, report: Report, arrays_first: bool) -> None:
+        self._source = source
+        self._report = report
+        self.on_host = False
+        """Whether it gets arrays and strings in place of tensors."""
+        self.randomness = Randomness()
+        self.samples: list[list[Any]] = []
+        self.results: list[Result] = []
+        self.draws: list[Draws] = []
+        self.gradients: list[gradients.Gradients] = []
+
+        with tf.device(HOST), source.open(lambda _: None) as subject:
+            self.arguments = subject.arguments
+            self.tolerance = Tolerance(options, [spec.dtype.name for spec in self.arguments.signature])
+            self._choose_samples(subject, arrays_first)
+        try:
+            with self._open() as subject:
+                self._record(subject, options.gradients)
+        except CannotRun:
+            raise
+        except Difference as difference:
+            raise CannotRun(f"the reference's results vary in type: {difference}") from None
+        except Exception as error:
+            raise CannotRun(f"the reference fails when called again: {describe_error(error)}") from error
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[Subject]:
+        with tf.device(HOST), self._source.open(lambda s: s.call(self.samples[0], self.on_host)) as subject:
+            yield subject
+
+    def _choose_samples(self, subject: Subject, arrays_first: bool) -> None:
+        ways = [arrays_first, not arrays_first] if subject.arguments.slots else [False]
+        problems = []
+        for on_host in ways:
+            self.on_host = on_host
+            calls = CALLS if subject.arguments.drawn else 1
+            found = [self._first_accepted(subject, call) for call in range(calls)]
+            self.samples = [sample for sample in found if isinstance(sample, list)]
+            problems.append(next((problem for problem in found if isinstance(problem, str)), ""))
+            if self.samples and not (arrays_first and on_host and self._uses_tensorflow):
+                break
+        if not self.samples and arrays_first and not problems[0]:
+            self.on_host = True
+            self.samples = [next(subject.arguments.attempts(0))]
+        if not self.samples:
+            raise CannotRun(f"the reference fails eagerly {problems[0]}")
+        if problems[-1] and subject.arguments.drawn:
+            self._report.note(f"Some inputs were dropped, because the reference fails {problems[-1]}")
+        if self.on_host and not arrays_first:
+            self._report.note("The reference cannot take eager tensors, so it got arrays and strings")
+        if not subject.arguments.drawn:
+            self.samples *= _REPEATS_OF_GIVEN_INPUTS
+
+    def _first_accepted(self, subject: Subject, call: int) -> list[Any] | str:
+        """Inputs on which the reference gives finite results, else any it accepts, else why it does not."""
+        accepted, problem = None, ""
+        for tensors in subject.arguments.attempts(call):
+            try:
+                with watch_randomness(subject.function) as seen:
+                    value = subject.call(tensors, self.on_host)
+                    result = capture(value)
+                if seen.drawn:
+                    # It may only have initialised its weights. That happens once.
+                    with watch_randomness(subject.function) as seen:
+                        capture(subject.call(tensors, self.on_host))
+            except CannotRun:
+                raise
+            except Exception as error:
+                problem = problem or f"on ({describe(tensors)}): {describe_error(error)}"
+                continue
+            self._uses_tensorflow = self.on_host and bool(tensors_in(value))
+            self.randomness.drawn |= seen.drawn
+            self.randomness.stateless |= seen.stateless
+            if all(np.isfinite(leaf.array).all() for leaf in result.leaves if leaf.inexact):
+                return tensors
+            accepted = accepted or tensors
+        return problem if accepted is None else accepted
+
+    def _record(self, subject: Subject, with_gradients: bool) -> None:
+        self.variables_before = [variable.numpy() for variable in subject.variables]
+        self.trainable = [variable.trainable for variable in subject.variables]
+        self._kinds = [(tuple(variable.shape), variable.dtype) for variable in subject.variables]
+        if self.randomness.drawn:
+            self._draw(subject)
+        else:
+            self.results = [capture(subject.call(tensors, self.on_host)) for tensors in self.samples]
+        self.variables_after = [variable.numpy() for variable in subject.variables[: len(self.trainable)]]
+        changed = [not np.array_equal(*pair) for pair in zip(self.variables_before, self.variables_after)]
+        self.changes_variables = any(changed) and not self.randomness.drawn
+        if not self.changes_variables and not any(result.leaves for result in self.results):
+            raise CannotRun("the reference returns nothing and changes no variable that could be compared")
+        # A training step has used its gradients already, and its variables show them.
+        trains = any(c and t for c, t in zip(changed, self.trainable))
+        inexact = any(leaf.inexact for result in self.results for leaf in result.leaves)
+        self.differentiated = with_gradients and inexact and not trains
+        if self.differentiated:
+            self.gradients = [self._gradient(subject, call) for call in range(len(self.samples))]
+
+    def _draw(self, subject: Subject) -> None:
+        # Each input costs hundreds of calls, so only one of each shape is kept.
+        self.samples = list({describe(tensors): tensors for tensors in self.samples}.values())
+        for tensors in self.samples:
+            self.draws.append(Draws(functools.partial(subject.call, tensors, self.on_host), self.tolerance))
+        self.results = [draws.first for draws in self.draws]
+        self._report.note(
+            f"The reference is random, so {DRAWS} results per input are compared as distributions"
+        )
+
+    def _gradient(self, subject: Subject, call: int) -> gradients.Gradients:
+        if self.on_host:
+            return {}
+        try:
+            return self.eager_gradient(subject, call)
+        except Exception as error:
+            self._report.note(f"The reference cannot be differentiated: {summarize(error)}")
+            return {}
+
+    def eager_gradient(self, subject: Subject, call: int) -> gradients.Gradients:
+        return gradients.collect(gradients.backward(subject.variables)(subject.call, self.samples[call]))
+
+    def weighted_sum(self, call: int, name: str, offset: Any) -> float:
+        """What the gradients are of, with one argument or variable moved by an offset."""
+        tensors = list(self.samples[call])
+        index = int(name.rpartition(" ")[2]) - 1
+        with self._open() as subject:
+            if name.startswith("tensor"):
+                tensors[index] += tf.cast(offset, tensors[index].dtype)
+            else:
+                variable = gradients.trainable(subject.variables)[index]
+                variable.assign_add(tf.cast(offset, variable.dtype))
+            leaves = capture(subject.call(tensors)).leaves
+        return sum(
+            float((leaf.array.astype(float) * gradients.weights(tf.shape(leaf.array), output).numpy()).sum())
+            for output, leaf in enumerate(leaves)
+            if leaf.inexact
+        )
+
+    def pair_variables(self, variables: Sequence[Any]) -> list[tuple[int, Any]]:
+        """The rewrite's variables with the indices of the reference's: all, else the trainable, else none."""
+        for only_trainable in (False, True):
+            ours = [i for i, trainable in enumerate(self.trainable) if trainable or not only_trainable]
+            theirs = [v for v in variables if v.trainable or not only_trainable]
+            if [self._kinds[i] for i in ours] == [(tuple(v.shape), v.dtype) for v in theirs]:
+                return list(zip(ours, theirs))
+        return []
