@@ -26,7 +26,6 @@ def _path_join(first: "tf.Tensor | str", *others: "tf.Tensor | str") -> tf.Tenso
     path = tf.convert_to_tensor(first)
     for part in others:
         folder = tf.strings.regex_replace(path, r"([^/])$", r"\1/")
-        path = tf.where(
-            tf.strings.regex_full_match(part, r"(?s)/.*"), part, folder + part
-        )
+        absolute = tf.strings.regex_full_match(part, r"(?s)/.*")
+        path = tf.where(absolute, part, folder + tf.convert_to_tensor(part))
     return path
