@@ -5,6 +5,9 @@ flipped, turned and shifted with mirrored borders. The pipelines take turns, so 
 on the machine hits them alike, and each figure is the median over the rounds.
 """
 
+# scikit-image has no annotations.
+# mypy: allow-untyped-calls
+
 import argparse
 import statistics
 import time

@@ -257,8 +257,8 @@ def unsupported_functions() -> dict[str, str]:
             record(function, missing_kernel(function, *arguments))
     for name, arguments, options in ARGUMENT_PROBES:
         for keyword, value in options:
-            op = missing_kernel(resolve(name), *arguments, **{keyword: value})
-            record(resolve(name), op, f"({keyword}={value!r})")
+            missing = missing_kernel(resolve(name), *arguments, **{keyword: value})
+            record(resolve(name), missing, f"({keyword}={value!r})")
     return table
 
 
