@@ -39,13 +39,13 @@ class Replayer:
             import numpy
         except ImportError as error:
             raise CannotReplay(f"{error}: install JAX with `pip install jax`, or `jax[cuda12]`") from error
-        jax.config.update("jax_enable_x64", True)
+        self._jax: Any = jax
+        self._jax.config.update("jax_enable_x64", True)
         try:
             self.device = jax.devices(kind)[0]
         except RuntimeError as error:
             raise CannotReplay(f"JAX {jax.__version__} sees no {kind.upper()}: {error}") from error
         self.versions = {module.__name__: module.__version__ for module in (jax, jaxlib, numpy)}
-        self._jax: Any = jax
         self._data = data
         self._programs: dict[str, Any] = {}
 

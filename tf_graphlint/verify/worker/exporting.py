@@ -33,9 +33,9 @@ def export(harness: Harness, folder: str) -> Iterator[dict[str, Any]]:
     with harness.open_rewrite(HOST) as subject:
         values = _Exporter(subject, _leaves, folder)
         for sample, result in zip(reference.samples, reference.results):
-            leaves = result.leaves if not reference.draws else None
+            leaves = None if reference.draws_in("xla") else result.leaves
             yield values.entry(describe(sample), sample, leaves, reference.tolerance.of)
-        if reference.draws:
+        if reference.draws_in("xla"):
             return
         exporters: dict[Any, _Exporter] = {}
         bounds = functools.partial(gradients.bounds, tolerance=reference.tolerance)

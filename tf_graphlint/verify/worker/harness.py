@@ -14,7 +14,7 @@ import tensorflow as tf
 from . import devices, gradients
 from .distributions import Draws, compare_draws
 from .errors import locate, summarize
-from .inputs import describe
+from .inputs import describe, with_new_seeds
 from .protocol import CannotRun, Cell, Options, Report
 from .reference import Reference
 from .results import Difference, capture, compare, compare_values
@@ -88,14 +88,17 @@ class Harness:
         try:
             with self.open_rewrite(cell.device) as subject:
                 elsewhere = self._compare_results(subject, cell)
-                self._compare_variables(subject)
+                if not self.reference.draws_in(cell.mode):
+                    self._compare_variables(subject)
                 self._compare_gradients(subject, cell)
         except (Difference, CannotRun) as difference:
             cell.status, cell.detail = "differs", f"{difference}{self._on_which_input()}"
-            if cell.mode == "xla" and self.reference.randomness.stateless and not self.reference.draws:
-                self.report.note(
-                    'XLA draws other numbers from a stateless op\'s seed, unless the op has alg="philox"'
-                )
+            if (
+                cell.mode == "xla"
+                and self.reference.randomness.stateless
+                and not self.reference.draws_in("xla")
+            ):
+                self.report.note("XLA makes other numbers from the seed of a stateless random op")
         except Exception as error:
             cell.status, cell.location = "fails", locate(error)
             cell.detail = summarize(error) + (self._on_which_input() if self._call else "")
@@ -113,22 +116,26 @@ class Harness:
         inputs = self.report.inputs[self._call]
         return f" (call {self._call + 1}" + (f", on {inputs})" if inputs else ")")
 
-    def _signature(self, cell: Cell) -> list[Any] | None:
-        return self.reference.arguments.signature if cell.shapes == "dynamic" else None
+    def _runnable(self, subject: Subject, cell: Cell, around: Any = None) -> Callable[[Sequence[Any]], Any]:
+        if cell.mode == "eager":
+            return subject.call if around is None else functools.partial(around, subject.call)
+        signature = self.reference.arguments.signature if cell.shapes == "dynamic" else None
+        traced = subject.traced(cell.mode, signature, around)
+        return lambda tensors: traced(*tensors)
 
     def _compare_results(self, subject: Subject, cell: Cell) -> str | None:
         """Returns the device that was used in place of the cell's, if any."""
         reference = self.reference
-        traced = None if cell.mode == "eager" else subject.traced(cell.mode, self._signature(cell))
+        call = self._runnable(subject, cell)
         elsewhere = None
         errors = []
         for self._call, sample in enumerate(reference.samples):
             tensors = _copied_to(cell.device, sample)
-            call = functools.partial(traced, *tensors) if traced else functools.partial(subject.call, tensors)
-            value = call()
-            if reference.draws:
-                expected = reference.draws[self._call]
-                compare_draws(expected, Draws(call, reference.tolerance, like=expected.first))
+            value = call(tensors)
+            if draws := reference.draws_in(cell.mode):
+                again = functools.partial(call, tensors) if reference.draws else with_new_seeds(call, tensors)
+                expected = draws[self._call]
+                compare_draws(expected, Draws(again, reference.tolerance, like=expected.first))
             else:
                 errors.append(compare(reference.results[self._call], capture(value), reference.tolerance))
             computed = (
@@ -140,8 +147,6 @@ class Harness:
 
     def _compare_variables(self, subject: Subject) -> None:
         reference = self.reference
-        if reference.draws:
-            return
         pairs = reference.pair_variables(subject.variables)
         if reference.changes_variables and not pairs:
             raise Difference("the reference updates variables, and the rewrite has none of the same shapes")
@@ -160,20 +165,14 @@ class Harness:
                     self._note_new_gradients({}, reference.eager_gradient(subject, 0))
             return
         self._differentiating = True
-        run = gradients.backward(subject.variables)
-        traced = None if cell.mode == "eager" else subject.traced(cell.mode, self._signature(cell), run)
+        call = self._runnable(subject, cell, gradients.backward(subject.variables))
         for self._call, sample in enumerate(reference.samples):
-            tensors = _copied_to(cell.device, sample)
-            call = (
-                functools.partial(traced, *tensors)
-                if traced
-                else functools.partial(run, subject.call, tensors)
-            )
-            if reference.draws:
-                gradients.require(reference.gradients[self._call], call)
+            differentiate = functools.partial(call, _copied_to(cell.device, sample))
+            if reference.draws_in(cell.mode):
+                gradients.require(reference.gradients[self._call], differentiate)
             else:
-                self._compare_gradient(gradients.collect(call()))
-        cell.gradients_compared = not reference.draws
+                self._compare_gradient(gradients.collect(differentiate()))
+                cell.gradients_compared = True
 
     def _compare_gradient(self, actual: gradients.Gradients) -> None:
         reference = self.reference

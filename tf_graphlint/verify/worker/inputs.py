@@ -99,6 +99,17 @@ def describe(tensors: Sequence[Any]) -> str:
     )
 
 
+def is_seed(tensor: Any) -> bool:
+    return isinstance(tensor, tf.Tensor) and tensor.dtype in (tf.int32, tf.int64) and tensor.shape == [2]
+
+
+def with_new_seeds(call: Callable[[Sequence[Any]], Any], tensors: Sequence[Any]) -> Callable[[], Any]:
+    generator = np.random.default_rng(0)
+    return lambda: call(
+        [tf.constant(generator.integers(2**31, size=2), t.dtype) if is_seed(t) else t for t in tensors]
+    )
+
+
 def as_host_value(tensor: Any) -> Any:
     """What code that was written for arrays and strings expects in place of this tensor."""
     if isinstance(tensor, _COMPOSITES):
@@ -158,8 +169,13 @@ def _draw(slot: Random, shape: list[int], call: int, tameness: int, generator: n
 def _values(slot: Random, shape: list[int], call: int, tameness: int, generator: np.random.Generator) -> Any:
     dtype = slot.dtype
     if dtype == tf.string:
-        words = ["graph", "mode/Tensor.png", "eager run", "7", "ünï"] if tameness < 2 else ["1", "2", "7"]
-        return np.asarray(generator.choice(words, shape), object)
+        texts: Any = (
+            ["graph", "mode/Tensor.png", "eager run", "7", "ünï"] if tameness == 0 else ["1", "2", "7"]
+        )
+        if tameness == 1:
+            size = (*_SIZES[call][1:3], 3)
+            texts = [tf.io.encode_png(generator.integers(0, 256, size, np.uint8)).numpy()]
+        return np.array(texts, object)[generator.integers(len(texts), size=shape)]
     if dtype == tf.bool:
         return generator.random(shape) < 0.5 if shape else call % 2 == 0
     if dtype.is_integer:

@@ -15,7 +15,7 @@ from .devices import HOST
 from .distributions import DRAWS, Draws
 from .errors import describe as describe_error
 from .errors import summarize
-from .inputs import CALLS, describe
+from .inputs import CALLS, describe, is_seed, with_new_seeds
 from .protocol import CannotRun, Options, Report
 from .results import Difference, Result, Tolerance, capture, tensors_in
 from .state import Randomness, watch_randomness
@@ -34,6 +34,9 @@ class Reference:
         self.samples: list[list[Any]] = []
         self.results: list[Result] = []
         self.draws: list[Draws] = []
+        """For each sample of a random reference."""
+        self.draws_by_seed: list[Draws] = []
+        """For each sample of a reference that is given a seed. XLA makes other numbers from it."""
         self.gradients: list[gradients.Gradients] = []
 
         with tf.device(HOST), source.open(lambda _: None) as subject:
@@ -42,7 +45,7 @@ class Reference:
             self._choose_samples(subject, arrays_first)
         try:
             with self._open() as subject:
-                self._record(subject, options.gradients)
+                self._record(subject, options)
         except CannotRun:
             raise
         except Difference as difference:
@@ -103,7 +106,7 @@ class Reference:
             accepted = accepted or tensors
         return problem if accepted is None else accepted
 
-    def _record(self, subject: Subject, with_gradients: bool) -> None:
+    def _record(self, subject: Subject, options: Options) -> None:
         self.variables_before = [variable.numpy() for variable in subject.variables]
         self.trainable = [variable.trainable for variable in subject.variables]
         self._kinds = [(tuple(variable.shape), variable.dtype) for variable in subject.variables]
@@ -119,9 +122,18 @@ class Reference:
         # A training step has used its gradients already, and its variables show them.
         trains = any(c and t for c, t in zip(changed, self.trainable))
         inexact = any(leaf.inexact for result in self.results for leaf in result.leaves)
-        self.differentiated = with_gradients and inexact and not trains
+        self.differentiated = options.gradients and inexact and not trains
         if self.differentiated:
             self.gradients = [self._gradient(subject, call) for call in range(len(self.samples))]
+        seeded = self.randomness.stateless and any(map(is_seed, self.samples[0]))
+        if seeded and "xla" in options.modes and not self.draws:
+            call = functools.partial(subject.call, on_host=self.on_host)
+            self.draws_by_seed = [Draws(with_new_seeds(call, s), self.tolerance) for s in self.samples]
+            self._report.note(f"Under XLA, the results for {DRAWS} seeds are compared as distributions")
+
+    def draws_in(self, mode: str) -> list[Draws]:
+        """Empty where results are compared one by one."""
+        return self.draws or (self.draws_by_seed if mode == "xla" else [])
 
     def _draw(self, subject: Subject) -> None:
         # Each input costs hundreds of calls, so only one of each shape is kept.

@@ -115,6 +115,8 @@ def _referents(value: Any) -> list[Any]:
         return [value.func, value.args, value.keywords]
     if inspect.ismethod(value):
         return [value.__self__, value.__func__]
+    if inspect.isbuiltin(value):
+        return [value.__self__]
     if inspect.isfunction(value):
         if is_library(value.__code__.co_filename):
             return [getattr(value, "__wrapped__", None)]
@@ -122,7 +124,9 @@ def _referents(value: Any) -> list[Any]:
         for cell in value.__closure__ or ():
             with contextlib.suppress(ValueError):
                 cells.append(cell.cell_contents)
-        named = [value.__globals__.get(name) for name in _global_names(value.__code__)]
+        names = _global_names(value.__code__)
+        named = [value.__globals__.get(name) for name in names]
+        named += [vars(module).get(name) for module in named if inspect.ismodule(module) for name in names]
         return [*cells, *named, value.__defaults__]
     if hasattr(kind, "python_function"):
         return [value.python_function]
