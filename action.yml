@@ -29,12 +29,12 @@ runs:
       shell: bash
       # Inputs come through the environment, so the shell never reads them as code.
       env:
-        PATHS: ${{ inputs.paths }}
+        CHECKED: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
       run: |
         PATH="$RUNNER_TEMP/tf-graphlint/bin:$RUNNER_TEMP/tf-graphlint/Scripts:$PATH"
         read -r -d '' -a arguments <<< "--output-format github $ARGS --" || true
         while IFS= read -r path; do
           if [ -n "$path" ]; then arguments+=("$path"); fi
-        done <<< "$PATHS"
+        done <<< "$CHECKED"
         tf-graphlint check "${arguments[@]}"

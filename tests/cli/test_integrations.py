@@ -93,7 +93,7 @@ def test_the_actions_script_passes_its_inputs_as_text(tmp_path: Path) -> None:
     write_project(tmp_path, {"my $HOME/a.py": FAULTY, "b.py": FAULTY})
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     inputs = {
-        "PATHS": "my $HOME\n",
+        "CHECKED": "my $HOME\n",
         "ARGS": "--warn TFG101\n--extend-exclude *.txt",
         "RUNNER_TEMP": str(tmp_path),
     }

@@ -38,7 +38,7 @@ def test_a_named_file_is_excluded_only_by_force(tmp_path: Path) -> None:
     write_project(tmp_path, empty("a.py old/deep/b.py venv/c.py"), 'extend-exclude = ["./old"]')
     named = ("a.py", "old/deep/b.py", "venv/c.py")
     assert listed(tmp_path) == listed(tmp_path, "--force-exclude", *named) == ["a.py"]
-    assert listed(tmp_path, *named) == list(named)
+    assert listed(tmp_path, *named) == listed(tmp_path, "a.py", "old", "venv") == list(named)
     result = run(tmp_path, "check", "--force-exclude", "old/deep/b.py")
     assert (result.exit_code, result.stderr) == (0, "")
 

@@ -51,7 +51,9 @@ class CheckOutput:
         else:
             self._deliver(data)
         self.tell(
-            f"Would fix {fixed_count(result.fixed)}." if result.fixed else "There is nothing to fix safely."
+            f"Would fix {fixed_count(result.fixed)}."
+            if result.fixed
+            else "There is nothing to fix with these flags."
         )
         if not self._quiet:
             say(

@@ -17,7 +17,7 @@ from tf_graphlint.project import Workspace
 from tf_graphlint.report import Diagnostic, Report
 from tf_graphlint.report.baseline import Baseline
 from tf_graphlint.report.diagnostic import spans_of
-from tf_graphlint.report.suppression import Suppressions
+from tf_graphlint.report.suppression import Suppressions, may_name_our_rules
 from tf_graphlint.report.suppression_edits import unused_suppressions
 from tf_graphlint.report.text import relative_path
 from tf_graphlint.source import SourceError, SourceFile
@@ -100,9 +100,12 @@ class _Run:
         if not self._options.use_suppressions:
             return findings
         try:
-            suppressions = Suppressions(self._workspace.source(path))
+            source = self._workspace.source(path)
         except SourceError:
             return findings
+        if not findings and not may_name_our_rules(source):
+            return findings
+        suppressions = Suppressions(source)
         rules = all_rules()
         findings = [found for found in findings if not suppressions.hides(found.span, rules[found.code])]
         if is_complete and suppressions.directives and UNUSED_SUPPRESSION.code in enabled:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
 
 from tf_graphlint.project.globs import Globs
 from tf_graphlint.project.layout import ancestors, is_inside, is_repository
@@ -31,6 +33,7 @@ def walk(
     on_error: Callable[[str, OSError], None] = lambda folder, error: None,
 ) -> Iterator[str]:
     """Absolute paths. Links to folders are not followed, so the walk ends."""
+    sparing_top = cache(lambda settings: _sparing(settings, top))
     pending = [(top, _inherited_ignores(top))]
     while pending:
         folder, ignores = pending.pop()
@@ -42,7 +45,7 @@ def walk(
             continue
         if folder != top and any(mark in entries for mark in _ENVIRONMENT_MARKS):
             continue
-        settings = settings_for(folder)
+        settings = sparing_top(settings_for(folder))
         ignores = [*([] if ".git" in entries else ignores), *_ignores_in(folder, entries.__contains__)]
         for name, entry in entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
@@ -70,6 +73,12 @@ def is_excluded(path: str, root: str, settings: Settings) -> bool:
     return any(_matches_excludes(part, os.path.isdir(part), settings) for part in below_root)
 
 
+def _sparing(settings: Settings, folder: str) -> Settings:
+    exclude = settings.exclude and settings.exclude.sparing(folder)
+    extended = tuple(globs.sparing(folder) for globs in settings.extend_exclude)
+    return replace(settings, exclude=exclude, extend_exclude=extended)
+
+
 def _matches_excludes(path: str, is_folder: bool, settings: Settings) -> bool:
     if settings.exclude is None and os.path.basename(path) in DEFAULT_EXCLUDES:
         return True
@@ -90,9 +99,7 @@ def _inherited_ignores(top: str) -> list[Globs]:
     for folder in ancestors(top):
         above.append(folder)
         if is_repository(folder):
-            ignores = [globs for parent in reversed(above[1:]) for globs in _ignores_in(parent)]
-            # Whoever names an ignored folder wants what is in it.
-            return [globs for globs in ignores if not globs.verdict(top, is_folder=True)]
+            return [globs.sparing(top) for parent in reversed(above[1:]) for globs in _ignores_in(parent)]
     return []
 
 

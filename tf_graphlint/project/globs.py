@@ -36,6 +36,15 @@ class Globs:
         relative = path[len(prefix) :] if path.startswith(prefix) else f"../{os.path.basename(path)}"
         return self._spec.check_file(relative + "/" * is_folder).include
 
+    def sparing(self, folder: str) -> Globs:
+        """Without the patterns that cover a folder. Whoever names a folder wants what is in it."""
+        if folder == self.base or not self.verdict(folder, is_folder=True):
+            return self
+        covering = [
+            each for each in self.patterns if Globs(self.base, (each,)).verdict(folder, is_folder=True)
+        ]
+        return Globs(self.base, tuple(each for each in self.patterns if each not in covering))
+
     @cached_property
     def _spec(self) -> GitIgnoreSpec:
         from pathspec import GitIgnoreSpec

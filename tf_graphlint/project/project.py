@@ -16,6 +16,7 @@ from tf_graphlint.project.settings import Settings
 from tf_graphlint.project.source_store import SourceStore
 from tf_graphlint.project.target import TELLING_IMPORTS, Target
 from tf_graphlint.source import SourceFile
+from tf_graphlint.source.file import is_notebook
 
 
 class Project:
@@ -59,9 +60,11 @@ class Project:
 
     def roots_reaching(self, paths: Collection[str]) -> list[str]:
         """Whose units can have findings in these files: they and their importers, if they use TensorFlow."""
-        self._imports.add([*self._files, *paths])
+        # Nothing imports a notebook, so a run on notebooks alone needs no index of the project.
+        indexed = {*paths} if all(map(is_notebook, paths)) else {*self._files, *paths}
+        self._imports.add(indexed)
         # An excluded file may link two others, but is a root only when it is named.
-        candidates = self._imports.reaching(paths) & {*self._files, *paths}
+        candidates = self._imports.reaching(paths) & indexed
         return sorted(filter(self._imports.uses_tensorflow, candidates))
 
     def reached_from(self, roots: Collection[str]) -> set[str]:

@@ -7,6 +7,7 @@ from collections import OrderedDict
 from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.source.file import is_notebook, read_bytes
 from tf_graphlint.source.lines import normalise
+from tf_graphlint.source.notebook import python_sources
 
 # A tree takes some thirty times the memory of its text.
 _TREE_FACTOR = 30
@@ -41,8 +42,10 @@ class SourceStore:
     def text_for_index(self, path: str) -> str:
         """Good enough to find imports in, and empty for a file that cannot be read."""
         try:
-            if path in self._overlays or path in self._recent or is_notebook(path):
+            if path in self._overlays or path in self._recent:
                 return self.get(path).shown_text
+            if is_notebook(path):
+                return normalise("\n".join(python_sources(read_bytes(path)).values()))
             return normalise(read_bytes(path).decode("utf-8-sig", "replace"))
         except SourceError:
             return ""

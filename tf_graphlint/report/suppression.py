@@ -41,6 +41,11 @@ class Directive:
         return self.listed is None or bool(matching)
 
 
+def may_name_our_rules(source: SourceFile) -> bool:
+    """A quick test that spares most files without findings the search for comments."""
+    return any(word in source.shown_text for word in ("TFG", "tfg", "tf-graphlint"))
+
+
 class Suppressions:
     def __init__(self, source: SourceFile) -> None:
         self.source = source

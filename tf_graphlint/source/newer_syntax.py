@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from functools import lru_cache
 
 from tf_graphlint.source import limits
 
@@ -27,6 +28,7 @@ def may_be_newer_syntax(text: str, offset: int, reason: str) -> bool:
     return _NEWER_CONSTRUCT.search(text, start, len(text) if end < 0 else end) is not None
 
 
+@lru_cache(maxsize=64)  # a cell is parsed twice, and a file again when its tree has left the memory
 def with_older_syntax(text: str) -> str | int:
     """Text of the same length and lines without the newer constructs, or the offset of LibCST's error."""
     import json

@@ -29,10 +29,7 @@ class Notebook:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Notebook:
-        document = _load(decode(split_bom(data)[1]))
-        sources = _code_sources(document["cells"]) if _is_python(document.get("metadata")) else {}
-        limits.check_size("the notebook's code", sum(map(len, sources.values())), limits.MAX_CODE_SIZE)
-        return cls(data, tuple(read_cell(number, source) for number, source in sources.items()))
+        return cls(data, tuple(read_cell(number, source) for number, source in python_sources(data).items()))
 
     @cached_property
     def text(self) -> str:
@@ -110,6 +107,14 @@ class Notebook:
             cell.number: json_spans.members(saved, extents[cell.number - 1].start)["source"]
             for cell in self.cells
         }
+
+
+def python_sources(data: bytes) -> dict[int, str]:
+    """The source of each code cell by its number, without the cost of parsing it."""
+    document = _load(decode(split_bom(data)[1]))
+    sources = _code_sources(document["cells"]) if _is_python(document.get("metadata")) else {}
+    limits.check_size("the notebook's code", sum(map(len, sources.values())), limits.MAX_CODE_SIZE)
+    return sources
 
 
 def _without_overhang(cell: Cell, splices: list[Splice]) -> list[Splice]:
