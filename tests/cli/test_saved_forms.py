@@ -52,6 +52,7 @@ def test_a_fix_keeps_the_form(tmp_path: Path, form: str) -> None:
         ("a.ipynb", '{"cells": [', "TFG001", "not valid JSON"),
         ("a.ipynb", "[]", "TFG001", "no list of `cells`"),
         ("a.ipynb", '{"cells": [{"cell_type": "code", "source": [1]}]}', "TFG001", "cell 1 is not text"),
+        ("a.ipynb", '{"cells": [{"cell_type": "Code"}]}', "TFG001", "cell 1 has no valid `cell_type`"),
         ("a.ipynb", '{"worksheets": []}', "TFG001", "format 3"),
         ("a.ipynb", "{\n<<<<<<< HEAD\n=======\n>>>>>>> other\n}", "TFG001", "conflict markers"),
         ("a.ipynb", "version https://git-lfs.github.com/spec/v1\n", "TFG001", "Git LFS"),

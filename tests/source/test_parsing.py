@@ -19,7 +19,7 @@ class Box[
         try:
             return f"{names["é😀"]}" "!", marker(1)
         except KeyError, ValueError :
-            return t"{names}", f"{
+            return t"{names}" t"!", f"{
                 names
             }", marker(2)
 flat = [*row for row in rows], {**part for part in parts}, f"{marker(3)}"

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from difflib import unified_diff
+from io import BytesIO
 
+from tf_graphlint.report.line_diff import hunks
 from tf_graphlint.report.styled import Line
 from tf_graphlint.report.text import printable, relative_path
 from tf_graphlint.source import SourceFile
@@ -35,13 +36,10 @@ def _cells(source: SourceFile) -> Iterator[tuple[int | None, bytes]]:
 
 
 def _diff(name: str, old: bytes, new: bytes) -> bytes:
-    # Latin-1 carries any bytes through difflib. The tab tells `patch` where a name with spaces ends.
-    label = name.encode().decode("latin-1") + ("\t" if " " in name else "")
-    lines = unified_diff(_lines(old), _lines(new), label, label)
-    ended = (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
-    return "".join(ended).encode("latin-1")
-
-
-def _lines(data: bytes) -> list[str]:
-    *whole, last = data.decode("latin-1").split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
+    if old == new:
+        return b""
+    # The tab tells `patch` where a name with spaces ends.
+    label = name + ("\t" if " " in name else "")
+    lines = hunks(BytesIO(old).readlines(), BytesIO(new).readlines())
+    ended = (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+    return f"--- {label}\n+++ {label}\n".encode() + b"".join(ended)

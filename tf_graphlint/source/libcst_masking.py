@@ -23,12 +23,12 @@ class Masker(cst.CSTVisitor):
         self.masked = list(text)
         self.ranges = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)
         self.printed_starts = _line_starts(module.code)
-        self.true_offsets = _align(module.code, text)
+        self.true_offsets = _align(module.code, _with_f_strings(text))
 
     def on_visit(self, node: cst.CSTNode) -> bool:
         # By name, because older releases of LibCST lack the newest classes.
         kind = type(node).__name__
-        if kind in ("FormattedString", "TemplatedString", "ConcatenatedString"):
+        if isinstance(node, cst.FormattedString | cst.ConcatenatedString):
             self._mask_string(*self._extent(node))
             return False
         if isinstance(node, cst.TypeAlias):
@@ -93,6 +93,11 @@ class Masker(cst.CSTVisitor):
             self.masked[start] = "_"
 
 
+def _with_f_strings(text: str) -> str:
+    """LibCST fails on two t-strings in a row. An f-string has the same extent."""
+    return re.sub(r"""(?i)\b(r?)t(?=r?["'])""", r"\1f", text)
+
+
 def _line_starts(text: str) -> list[int]:
     return [0, *(match.end() for match in re.finditer("\n", text))]
 
@@ -109,7 +114,7 @@ def _align(printed: str, text: str) -> list[int]:
 
 def mask(text: str) -> str | int:
     try:
-        module = cst.parse_module(text)
+        module = cst.parse_module(_with_f_strings(text))
     except cst.ParserSyntaxError as error:
         starts = _line_starts(text)
         return min(starts[min(error.raw_line, len(starts)) - 1] + error.raw_column, len(text))

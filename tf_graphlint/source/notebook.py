@@ -164,11 +164,11 @@ def _is_python(metadata: object) -> bool:
 def _code_sources(cells: list[object]) -> dict[int, str]:
     sources = {}
     for number, cell in enumerate(cells, 1):
-        if not isinstance(cell, dict):
-            raise SourceError(f"cell {number} of the notebook is not a JSON object", _RESTORE)
+        if not isinstance(cell, dict) or cell.get("cell_type") not in ("code", "markdown", "raw", "heading"):
+            raise SourceError(f"cell {number} has no valid `cell_type`", _RESTORE)
         language = _lookup(cell, "metadata", "vscode", "languageId") or "python"
         source = cell.get("source")
-        if cell.get("cell_type") != "code" or language != "python" or source is None:
+        if cell["cell_type"] != "code" or language != "python" or source is None:
             continue
         lines = source if isinstance(source, list) else [source]
         if not all(isinstance(line, str) for line in lines):
