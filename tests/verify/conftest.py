@@ -1,3 +1,4 @@
+import contextlib
 import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,6 +13,12 @@ def runner() -> Iterator[Runner]:
     """One import of TensorFlow for all tests."""
     with Runner() as shared:
         yield shared
+
+
+@pytest.fixture
+def shared_runner(runner: Runner, monkeypatch: pytest.MonkeyPatch) -> None:
+    """Makes the commands use it too."""
+    monkeypatch.setattr("tf_graphlint.verify.runner.Runner", lambda python: contextlib.nullcontext(runner))
 
 
 @pytest.fixture

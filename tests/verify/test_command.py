@@ -10,7 +10,6 @@ import pytest
 from click.testing import CliRunner
 
 from tf_graphlint.cli.verify import verify as verify_command
-from tf_graphlint.verify import runner as runner_module
 from tf_graphlint.verify.command import verify
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.worker.protocol import Location, Options
@@ -26,17 +25,7 @@ def statuses(report):
 
 
 @pytest.fixture
-def run(runner, monkeypatch):
-    """The command line, on the shared child process."""
-
-    class Lent:
-        def __init__(self, python): ...
-        def __enter__(self):
-            return runner
-
-        def __exit__(self, *_): ...
-
-    monkeypatch.setattr(runner_module, "Runner", Lent)
+def run(shared_runner):
     return lambda *arguments: CliRunner().invoke(verify_command, arguments, catch_exceptions=False)
 
 
@@ -62,7 +51,7 @@ class TestOutput:
             "xla                     same",
             "xla, dynamic shapes     same",
             "",
-            "note: The gradient for tensor argument 1 flows only in the rewrite",
+            "note: The gradient for `x` flows only in the rewrite",
         ]
 
     def test_json_has_the_error_at_the_users_line(self, run):
@@ -181,6 +170,7 @@ class TestTargets:
         report = verify(runner, f"new.py::{function}", [*ROWS, "python:2.0"], "old.py", GRAPH)
         assert report.exit_code == 0
         assert report.cells[1].gradients_compared
+        assert ("Loading left out `net.fit` (new.py:10)" in report.notes) == (function == "net")
         assert not Path("training started").exists()
 
     def test_a_training_step_is_judged_by_its_variables(self, runner, write):

@@ -125,12 +125,12 @@ class TestWrongRewrites:
         def bridged(x):
             return tf.numpy_function(np.square, [x], tf.float32)
 
-        rejects("gradient for tensor argument 1 is cut", bridged, IMAGE, reference=tf.square)
+        rejects("gradient for `x` is cut", bridged, IMAGE, reference=tf.square)
         assert_equivalent(bridged, IMAGE, reference=tf.square, modes=["graph"], gradients=False)
 
     def test_a_gradient_cut_in_part(self):
         rejects(
-            "the gradient for tensor argument 1 at",
+            "the gradient for `x` at",
             lambda x: x * tf.stop_gradient(x),
             IMAGE,
             reference=tf.square,

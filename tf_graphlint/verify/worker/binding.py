@@ -19,7 +19,7 @@ _Parameter = inspect.Parameter
 
 def bind(function: Any, script: Script, job: Job, input_signature: Sequence[Any] | None) -> Arguments:
     layer = is_layer(function)
-    signature = _signature(function.call if layer else function)
+    signature = _signature(function)
     if layer and input_signature is None:
         input_signature = getattr(function.call, "input_signature", None)
     args = [_value(spec, script) for spec in job.inputs if spec.name is None]
@@ -38,7 +38,7 @@ def bind(function: Any, script: Script, job: Job, input_signature: Sequence[Any]
             continue
         if positional and index < len(input_signature or ()):
             value = (input_signature or ())[index]
-        elif name in inferred:
+        elif name in inferred and (parameter.default is parameter.empty or not job.inputs):
             value = _value(inferred[name], script)
         else:
             missing += [name] if parameter.default is parameter.empty else []
@@ -59,10 +59,16 @@ def bind(function: Any, script: Script, job: Job, input_signature: Sequence[Any]
         while len(args) > 1 and not Arguments(args[-1:], {}).slots:
             name = list(signature.parameters)[len(args) - 1]
             kwargs[name] = args.pop()
-    return Arguments(args, kwargs)
+    return Arguments(args, kwargs, positional_names(function))
+
+
+def positional_names(function: Any) -> list[str]:
+    kinds = (_Parameter.POSITIONAL_ONLY, _Parameter.POSITIONAL_OR_KEYWORD)
+    return [name for name, parameter in _signature(function).parameters.items() if parameter.kind in kinds]
 
 
 def _signature(function: Any) -> inspect.Signature:
+    function = function.call if is_layer(function) else function
     try:
         return inspect.signature(getattr(function, "python_function", function))
     except (TypeError, ValueError):  # Functions written in C may have none.

@@ -37,6 +37,7 @@ def export(harness: Harness, folder: str) -> Iterator[dict[str, Any]]:
             yield values.entry(describe(sample), sample, leaves, reference.tolerance.of)
         if reference.draws_in("xla"):
             return
+        differentiate = gradients.backward(reference.arguments.labels, subject.variables)
         exporters: dict[Any, _Exporter] = {}
         bounds = functools.partial(gradients.bounds, tolerance=reference.tolerance)
         for call, expected in enumerate(reference.gradients):
@@ -44,7 +45,7 @@ def export(harness: Harness, folder: str) -> Iterator[dict[str, Any]]:
                 continue
             names = tuple(expected)
             if names not in exporters:
-                exporters[names] = _Exporter(subject, _selected_gradients(subject, names), folder)
+                exporters[names] = _Exporter(subject, _selected(differentiate, names), folder)
             sample = reference.samples[call]
             yield exporters[names].entry(
                 f"gradient on {describe(sample)}", sample, [*expected.values()], bounds
@@ -128,11 +129,9 @@ def _leaves(call: Any, tensors: Sequence[Any]) -> Any:
     return call(tensors)
 
 
-def _selected_gradients(subject: Subject, names: Sequence[str]) -> Any:
-    run = gradients.backward(subject.variables)
-
+def _selected(differentiate: Any, names: Sequence[str]) -> Any:
     def outputs(call: Any, tensors: Sequence[Any]) -> list[Any]:
-        found = run(call, tensors)
+        found = differentiate(call, tensors)
         return [found[name] for name in names]
 
     return outputs

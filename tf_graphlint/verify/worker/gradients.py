@@ -20,10 +20,6 @@ def differentiable(tensor: Any) -> bool:
     return isinstance(tensor, (tf.Tensor, tf.Variable)) and bool(tensor.dtype.is_floating)
 
 
-def trainable(variables: Sequence[Any]) -> list[Any]:
-    return [variable for variable in variables if variable.trainable and differentiable(variable)]
-
-
 def weights(shape: Any, output: int) -> Any:
     """Unequal, because the gradient of a plain sum cannot see values change places.
 
@@ -33,12 +29,12 @@ def weights(shape: Any, output: int) -> Any:
     return tf.reshape(tf.cast(steps, tf.float32) / 101 + 0.5, shape)
 
 
-def backward(variables: Sequence[Any]) -> Callable[[Any, Sequence[Any]], Any]:
+def backward(labels: Sequence[str], variables: Sequence[Any]) -> Callable[[Any, Sequence[Any]], Any]:
     """A function that differentiates a call on some tensors."""
 
     # Only this frame leads to the user's code, so only this one stays open to AutoGraph.
     def run(call: Any, tensors: Sequence[Any]) -> Any:
-        sources = _sources(tensors, variables)
+        sources = sources_by_name(labels, tensors, variables)
         with tf.GradientTape() as tape:
             tape.watch(sources)
             terms = _terms(call(tensors))
@@ -48,9 +44,12 @@ def backward(variables: Sequence[Any]) -> Callable[[Any, Sequence[Any]], Any]:
 
 
 @unconverted
-def _sources(tensors: Sequence[Any], variables: Sequence[Any]) -> dict[str, Any]:
-    sources = {f"tensor argument {i + 1}": t for i, t in enumerate(tensors) if differentiable(t)}
-    return {**sources, **{f"trainable variable {i + 1}": v for i, v in enumerate(trainable(variables))}}
+def sources_by_name(
+    labels: Sequence[str], tensors: Sequence[Any], variables: Sequence[Any]
+) -> dict[str, Any]:
+    trainable = [variable for variable in variables if variable.trainable]
+    named = [*zip(labels, tensors), *((f"trainable variable {i + 1}", v) for i, v in enumerate(trainable))]
+    return {name: source for name, source in named if differentiable(source)}
 
 
 @unconverted

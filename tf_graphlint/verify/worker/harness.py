@@ -165,7 +165,9 @@ class Harness:
                     self._note_new_gradients({}, reference.eager_gradient(subject, 0))
             return
         self._differentiating = True
-        call = self._runnable(subject, cell, gradients.backward(subject.variables))
+        call = self._runnable(
+            subject, cell, gradients.backward(reference.arguments.labels, subject.variables)
+        )
         for self._call, sample in enumerate(reference.samples):
             differentiate = functools.partial(call, _copied_to(cell.device, sample))
             if reference.draws_in(cell.mode):

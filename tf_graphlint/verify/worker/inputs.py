@@ -53,10 +53,20 @@ class Given:
 class Arguments:
     """Positional and keyword arguments, with a slot wherever a tensor goes."""
 
-    def __init__(self, args: Sequence[Any], kwargs: dict[str, Any], dynamic: bool = False) -> None:
+    def __init__(
+        self, args: Sequence[Any], kwargs: dict[str, Any], names: Sequence[str] = (), dynamic: bool = False
+    ) -> None:
         self._structure = (tuple(args), kwargs)
         self._leaves = [_classify(leaf, dynamic) for leaf in tf.nest.flatten(self._structure)]
         self.slots = [leaf for leaf in self._leaves if isinstance(leaf, (Random, Given))]
+        self.labels: list[str] = []
+        """What to call each slot in a message."""
+        called = [f"`{names[i]}`" if i < len(names) else f"argument {i + 1}" for i in range(len(args))]
+        called += [f"`{name}`" for name in sorted(kwargs)]
+        leaves = iter(self._leaves)
+        for name, value in zip(called, [*args, *(kwargs[name] for name in sorted(kwargs))]):
+            count = sum(isinstance(next(leaves), (Random, Given)) for _ in tf.nest.flatten(value))
+            self.labels += [name] if count == 1 else [f"tensor {i + 1} of {name}" for i in range(count)]
 
     @unconverted
     def fill(self, tensors: Sequence[Any]) -> Any:

@@ -19,6 +19,8 @@ def run(job: Job, report: Report, starting: Callable[[str | Cell], None]) -> Non
         with full_float32():
             starting("loading")
             rewrite = FileSource(job.target, job)
+            if rewrite.calls_left_out:
+                report.note(f"Loading left out {', '.join(rewrite.calls_left_out)}")
             original = FileSource(job.reference, job, like=rewrite) if job.reference else None
             starting("running the reference")
             harness = Harness(rewrite, original, job.options, report)

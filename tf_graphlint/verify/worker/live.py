@@ -10,6 +10,7 @@ from typing import Any, Callable
 import numpy as np
 import tensorflow as tf
 
+from .binding import positional_names
 from .devices import full_float32
 from .harness import Harness
 from .inputs import Arguments
@@ -23,7 +24,8 @@ def compare_live(
 ) -> Report:
     """Leaves the variables of both functions as it found them."""
     report = Report()
-    arguments = Arguments(inputs or getattr(function, "input_signature", None) or (), {}, dynamic)
+    inputs = inputs or getattr(function, "input_signature", None) or ()
+    arguments = Arguments(inputs, {}, positional_names(function), dynamic)
     arrays = any(isinstance(leaf, (np.ndarray, np.generic)) for leaf in tf.nest.flatten(inputs))
     saved: dict[int, tuple[Any, Any]] = {}
     rewrite = LiveSource(function, arguments, saved)

@@ -35,6 +35,7 @@ class FileSource:
         # The first load comes before any op, so that the file may still configure devices.
         with Program(target).active() as program:
             self._load(program)
+            self.calls_left_out = program.calls_left_out()
 
     @contextlib.contextmanager
     def open(self, warm_up: Callable[[Subject], object]) -> Iterator[Subject]:

@@ -52,6 +52,10 @@ class Script:
         self._done -= stars  # They may have other names to give next time.
         self._asked |= new
 
+    def calls_left_out(self) -> list[str]:
+        calls = self.slicer.calls_left_out(self._done)
+        return [f"`{ast.unparse(call.func)}` ({os.path.basename(self.path)}:{call.lineno})" for call in calls]
+
     def run(self, statement: ast.stmt) -> None:
         module = ast.fix_missing_locations(ast.Module([statement], []))
         exec(compile(module, self.path, "exec", self._flags, dont_inherit=True), self.namespace)
@@ -113,6 +117,10 @@ class Program:
         self.exec_module(module)
         script: Script = module.__script__
         return script
+
+    def calls_left_out(self) -> list[str]:
+        scripts = (vars(module).get("__script__") for module in self._modules.values())
+        return [call for script in scripts if script for call in script.calls_left_out()]
 
     # What follows is the protocol of a finder and a loader.
 

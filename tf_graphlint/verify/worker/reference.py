@@ -155,18 +155,19 @@ class Reference:
             return {}
 
     def eager_gradient(self, subject: Subject, call: int) -> gradients.Gradients:
-        return gradients.collect(gradients.backward(subject.variables)(subject.call, self.samples[call]))
+        run = gradients.backward(self.arguments.labels, subject.variables)
+        return gradients.collect(run(subject.call, self.samples[call]))
 
     def weighted_sum(self, call: int, name: str, offset: Any) -> float:
         """What the gradients are of, with one argument or variable moved by an offset."""
         tensors = list(self.samples[call])
-        index = int(name.rpartition(" ")[2]) - 1
+        labels = self.arguments.labels
         with self._open() as subject:
-            if name.startswith("tensor"):
-                tensors[index] += tf.cast(offset, tensors[index].dtype)
+            source = gradients.sources_by_name(labels, tensors, subject.variables)[name]
+            if name in labels:
+                tensors[labels.index(name)] = source + tf.cast(offset, source.dtype)
             else:
-                variable = gradients.trainable(subject.variables)[index]
-                variable.assign_add(tf.cast(offset, variable.dtype))
+                source.assign_add(tf.cast(offset, source.dtype))
             leaves = capture(subject.call(tensors)).leaves
         return sum(
             float((leaf.array.astype(float) * gradients.weights(tf.shape(leaf.array), output).numpy()).sum())

@@ -14,8 +14,9 @@ from .names import FUNCTIONS, Names, names_in, root_name
 # Methods that finish setting an object up. `fit`, `save` and all others are left out on purpose.
 _SETS_UP = re.compile(
     r"append|extend|insert|update|setdefault|sort|reverse|fill|assign|build|adapt|compile|load_weights"
-    r"|(add|set|register)(_\w+)?"
+    r"|fit_on_texts|(add|set|register)(_\w+)?"
 )
+_MAY_CHANGE = re.compile(r"(partial_)?fit|train|load|restore|init|configure|prepare")
 # Calls that change what later code computes, though nothing reads their result.
 _SWITCH = re.compile(
     r"(.+\.)?(experimental_enable_numpy_behavior|enable_numpy_behavior|set_global_policy|set_dtype_policy"
@@ -104,6 +105,21 @@ class Slicer:
                 done |= due
                 nodes = {s.node for step in due for s in [*step.parents, step]}
                 yield from _prune([statement], nodes)
+
+    def calls_left_out(self, done: set[Step]) -> Iterator[ast.Call]:
+        """Method calls that were not run, though they may have changed an object that was made."""
+        made = {
+            name for s in done if not isinstance(s.node, (*_IMPORTS, *_DEFINITIONS)) for name in s.names.binds
+        }
+        for step in self._steps:
+            call = isinstance(step.node, (ast.Expr, ast.Assign)) and step not in done and step.node.value
+            if (
+                isinstance(call, ast.Call)
+                and isinstance(call.func, ast.Attribute)
+                and root_name(call) in made
+                and _MAY_CHANGE.match(call.func.attr)
+            ):
+                yield call
 
     def _add(self, body: list[ast.stmt], parents: list[Step]) -> None:
         for node in body:
