@@ -1,0 +1,100 @@
+"""The methods that Keras traces by contract, whether or not their caller is in the project."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from tf_graphlint.analysis.arguments import Arguments
+from tf_graphlint.analysis.facts import Entered
+from tf_graphlint.analysis.frame import Invocation
+from tf_graphlint.analysis.models import keras_layers, keras_objects, tracing
+from tf_graphlint.analysis.objects import Class, Function, Instance, function_in
+from tf_graphlint.analysis.python import classes
+from tf_graphlint.analysis.unit import Unit
+from tf_graphlint.analysis.values import UNKNOWN, Origin, Tensor, Value
+from tf_graphlint.knowledge import keras_api
+from tf_graphlint.knowledge.keras_api import Contract
+
+_CONTRACT_METHODS = {contract.method for group in keras_api.CONTRACTS.values() for contract in group}
+
+
+def is_contract(function: Function) -> bool:
+    return function.name in _CONTRACT_METHODS | {"build"} and bool(
+        function.owner and classes.keras_base(function.owner)
+    )
+
+
+def instance_of(call: Invocation, made: Class) -> Value:
+    seen = call.unit.instances.get(made)
+    return seen[0] if seen else call.call(made, Arguments.unknown())
+
+
+def _key(made: Class, method: str) -> str:
+    return f"{made.site.key}:{method}"
+
+
+def _is_script(unit: Unit) -> bool:
+    name = os.path.basename(unit.root)
+    is_test = name.startswith("test_") or name.endswith("_test.py")
+    return not is_test and not unit.project.resolve_import(unit.root, "__init__", 1)
+
+
+def note_seen(unit: Unit) -> None:
+    """Marks the contracts that this unit overrules, by tracing the method itself or by running it only eagerly."""
+    only_eager = unit.keras_runs_eagerly or (not unit.keras_traces and _is_script(unit))
+    for fact in unit.facts[unit.facts_noted :]:
+        if isinstance(fact, Entered) and fact.function.name in _CONTRACT_METHODS:
+            receiver = next(iter(fact.parameters.values()), None)
+            if isinstance(receiver, Instance) and isinstance(receiver.type, Class) and fact.function.owner:
+                keys = {_key(made, fact.function.name) for made in (receiver.type, fact.function.owner)}
+                is_root = fact.context.assumption in (*keys, fact.function.site.key)
+                if not is_root and (fact.context.traced or only_eager):
+                    unit.seen |= keys
+    unit.facts_noted = len(unit.facts)
+    if unit.keras_runs_eagerly or not unit.platform.keras_on_tensorflow:
+        lineages = (kin for made in unit.instances for kin in made.mro if isinstance(kin, Class))
+        unit.seen |= {_key(made, method) for made in lineages for method in _CONTRACT_METHODS}
+
+
+def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation], None]]]:
+    base = classes.keras_base(made)
+    if base is None or not unit.platform.keras_on_tensorflow or unit.platform.functions_run_eagerly:
+        return
+    for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
+        note_seen(unit)
+        if (
+            function_in(classes.lookup(made, contract.method))
+            and _key(made, contract.method) not in unit.seen
+        ):
+            yield _key(made, contract.method), partial(_trace, made, contract)
+
+
+def _argument(kind: str, call: Invocation, method: Function) -> Value:
+    if kind == "step":
+        return keras_objects.variable(method.site, "int64", scalar=True)
+    origin = Origin(f"an argument that Keras passes to `{method.name}` as a symbolic tensor", method.site)
+    return Tensor(kind="guess" if kind == "nest" else "dense", origin=origin)
+
+
+def _trace(made: Class, contract: Contract, call: Invocation) -> None:
+    instance = instance_of(call, made)
+    if not isinstance(instance, Instance) or instance.state.get("dynamic"):
+        return
+    method = keras_layers.own_method(instance, contract.method)
+    function = function_in(method)
+    if function is None:
+        return
+    keras_layers.build(call, instance, UNKNOWN)
+    text = f"Keras traces `{made.name}.{contract.method}` whenever it trains, evaluates or predicts"
+    context = tracing.begin(call, "keras", text, function.site)
+    context = keras_layers.as_keras_calls(
+        context, instance.keras, converted_in_keras2=contract.converted_in_keras2
+    )
+    context = context.but(differentiated=contract.method == "call")
+    # The first parameter of `call` is judged by the method's own code, as that of any entry point is.
+    given = [] if contract.method == "call" and instance.role != "loss" else contract.parameters
+    arguments = Arguments.of(*(_argument(kind, call, function) for kind in given))
+    arguments.more_keywords = True
+    tracing.run(call, method, arguments, context)

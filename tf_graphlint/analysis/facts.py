@@ -1,0 +1,267 @@
+"""What the interpreter saw: this operation, on these values, in this context. None of it is a verdict."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.objects import Function, Wrapper
+from tf_graphlint.analysis.platform import Platform
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import leaves, standin_of, symbolic
+from tf_graphlint.analysis.values import Tensor, Value
+
+
+class Occurrence(NamedTuple):
+    site: Site
+    context: Context
+    statement: ast.stmt | None
+
+
+@dataclass(slots=True, eq=False)
+class Fact:
+    at: Occurrence
+    platform: Platform = field(init=False)
+    uses: tuple[Fact, ...] = field(default=(), kw_only=True)
+    """The operations that consume what stands in for its result, directly or not."""
+
+    @property
+    def site(self) -> Site:
+        return self.at.site
+
+    @property
+    def context(self) -> Context:
+        return self.at.context
+
+    @property
+    def operands(self) -> list[Operand]:
+        """The values that the operation consumes."""
+        return []
+
+    def tensor(self, operand: Operand | None) -> Tensor | None:
+        """The operand as a tensor that has no value here."""
+        return symbolic(operand.value, self.context) if operand else None
+
+    def first_tensor(self, operands: Iterable[Operand]) -> Operand | None:
+        """The first such tensor, also within lists and tuples. Those that are really there come before stand-ins."""
+        tensors = [
+            (tensor, operand.site)
+            for operand in operands
+            for leaf in leaves(operand.value)
+            if (tensor := symbolic(leaf, self.context))
+        ]
+        ranked = sorted(tensors, key=lambda pair: pair[0].standin.latent + 1 if pair[0].standin else 0)
+        return Operand(*ranked[0]) if ranked else None
+
+
+@dataclass(slots=True, eq=False)
+class Call(Fact):
+    """A call of anything but a function of the project."""
+
+    callee: str
+    """A canonical name; `tensor.numpy`, `list.append` or `model.predict` for a method; "" if unknown."""
+    arguments: Arguments
+    result: Value
+    receiver: Operand | None = None
+    keras: int | None = None
+    direct: bool = True
+    """False where a library makes the call, so that the site is that library's."""
+
+    @property
+    def operands(self) -> list[Operand]:
+        return [*([self.receiver] if self.receiver else []), *self.arguments]
+
+    @property
+    def stands_in(self) -> bool:
+        """Whether the result had to be replaced by a stand-in, because the call needs real values."""
+        standins = (standin_of(leaf) for leaf in leaves(self.result))
+        return any(standin and self.site in standin.sites for standin in standins)
+
+    @property
+    def method(self) -> str:
+        return self.callee.rpartition(".")[2]
+
+    @property
+    def quoted(self) -> str:
+        return self.site.callee.quoted if self.direct else f"`{self.callee.removeprefix('builtins.')}`"
+
+
+@dataclass(slots=True, eq=False)
+class Attribute(Fact):
+    receiver: Operand
+    name: str
+
+    @property
+    def operands(self) -> list[Operand]:
+        return [self.receiver]
+
+
+@dataclass(slots=True, eq=False)
+class Subscript(Fact):
+    container: Operand
+    indices: list[Operand]
+    """Each index and each bound of a slice."""
+    bounds: list[Operand]
+    """Those of the indices that bound a slice."""
+    stored: Operand | None = None
+
+    @property
+    def operands(self) -> list[Operand]:
+        return [self.container, *self.indices, *([self.stored] if self.stored else [])]
+
+
+@dataclass(slots=True, eq=False)
+class Operation(Fact):
+    """Arithmetic or a comparison on something other than plain tensors."""
+
+    operator: type[ast.AST]
+    left: Operand
+    right: Operand | None
+    result: Value
+
+    @property
+    def operands(self) -> list[Operand]:
+        return [self.left, self.right] if self.right else [self.left]
+
+
+@dataclass(slots=True, eq=False)
+class Use(Fact):
+    """Python itself needs something of one value."""
+
+    subject: Operand
+    construct: str
+
+    @property
+    def operands(self) -> list[Operand]:
+        return [self.subject]
+
+
+class Condition(Use):
+    """Its truth, for `if`, `while`, `and`, `or`, `not`, `assert`, a `comparison chain` or a `comprehension`."""
+
+    __slots__ = ()
+
+
+class Iteration(Use):
+    """Its items, for a `for`, a `comprehension`, `unpacking`, or a built-in function by its name."""
+
+    __slots__ = ()
+
+
+class Formatting(Use):
+    """Its `text`, or its digits as a `number`."""
+
+    __slots__ = ()
+
+
+class Escape(Use):
+    """Nothing, but it is `stored` in an attribute, `cached` there for later calls, or `returned` to a library."""
+
+    __slots__ = ()
+
+
+@dataclass(slots=True, eq=False)
+class Branches(Fact):
+    """A variable that is read after a tensor `if`, as each branch left it. None where one left it unset."""
+
+    name: str
+    then: Value | None
+    otherwise: Value | None
+    condition: Value
+
+
+@dataclass(slots=True, eq=False)
+class Carried(Fact):
+    """A tensor that a tensor loop computes from its own earlier value."""
+
+    name: str
+    before: Tensor
+    after: Tensor
+    loop: Site
+
+
+@dataclass(slots=True, eq=False)
+class Collected(Fact):
+    """A Python list takes tensors inside a tensor loop, and is read after it."""
+
+    name: str
+    loop: Site
+
+
+@dataclass(slots=True, eq=False)
+class UnderTensorCondition(Fact):
+    """A `raise` or a `recursion` that nothing but a tensor condition guards."""
+
+    what: str
+    condition: Operand
+
+
+@dataclass(slots=True, eq=False)
+class Mutation(Fact):
+    """Every run of the traced code adds to Python state that outlives it."""
+
+    target: Site
+
+
+@dataclass(slots=True, eq=False)
+class Creation(Fact):
+    """Every run of the traced code makes variables."""
+
+    what: str
+
+
+@dataclass(slots=True, eq=False)
+class Draw(Fact):
+    """Traced code takes a `random` number, a `clock` reading or an `iterator`'s next item from Python."""
+
+    source: str
+    callee: str
+    arguments: Arguments
+    result: Value
+
+
+@dataclass(slots=True, eq=False)
+class TracedCall(Fact):
+    """An eager loop calls a `tf.function`."""
+
+    wrapper: Wrapper
+    arguments: dict[str, Operand]
+
+
+@dataclass(slots=True, eq=False)
+class StaleState(Fact):
+    """Eager code changes Python state that a graph has baked in, and the graph runs again."""
+
+    name: str
+    written: Site
+
+
+@dataclass(slots=True, eq=False)
+class Bridge(Fact):
+    """A call of `tf.py_function` or `tf.numpy_function`."""
+
+    api: str
+    inputs: list[Operand]
+    declared: Operand | None
+    returned: Value
+
+    @property
+    def operands(self) -> list[Operand]:
+        return self.inputs
+
+
+@dataclass(slots=True, eq=False)
+class Entered(Fact):
+    function: Function
+    parameters: dict[str, Value]
+
+
+@dataclass(slots=True, eq=False)
+class Snapshot(Fact):
+    """The names in a statement of the watched file, once it has run."""
+
+    names: dict[str, Value]

@@ -1,0 +1,169 @@
+"""One running function or module body, and the dispatch tables that the rest of the interpreter fills."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.facts import Creation, Fact, Mutation, Occurrence
+from tf_graphlint.analysis.objects import Function, Scope, Sequence
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.unit import Unit
+from tf_graphlint.analysis.values import UNKNOWN, Value
+from tf_graphlint.source import SourceFile
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+Names = dict[str, Value]
+
+
+class Table(dict[Any, Handler]):
+    """Handlers by node type, value type or name."""
+
+    def on(self, *keys: Any) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.update(dict.fromkeys(keys, handler))
+            return handler
+
+        return register
+
+
+EXPRESSIONS: Table[Callable[[Frame, Any], Value]]
+STATEMENTS: Table[Callable[[Frame, Any], bool]]
+"""A handler says whether control can reach the next statement."""
+ATTRIBUTES: Table[Callable[[Frame, Any, str, Site], Value]]
+CALLEES: Table[Callable[[Invocation, Any], Value]]
+FUNCTIONS: Table[Callable[[Invocation], Value]]
+"""Models of library functions, by canonical name."""
+METHODS: Table[Callable[[Invocation, Any, str], Value]]
+"""Models of methods, by the kind of their receiver."""
+WRAPPERS: Table[Callable[[Invocation, Any], Value]]
+"""What calling a function does once a library decorator wraps it."""
+EXPRESSIONS, STATEMENTS, ATTRIBUTES, CALLEES = Table(), Table(), Table(), Table()
+FUNCTIONS, METHODS, WRAPPERS = Table(), Table(), Table()
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    unit: Unit
+    source: SourceFile
+    scope: Scope
+    context: Context
+    function: Function | None = None
+    statement: ast.stmt | None = None
+    returns: list[Value] = field(default_factory=list)
+    yields: list[Value] = field(default_factory=list)
+    exits: list[Names] = field(default_factory=list)
+    """The names at each `break` and `continue` of the innermost loop."""
+    outer_names: dict[str, Scope] | None = None
+    """Those declared `global` or `nonlocal`."""
+    tensor_branch: tuple[Operand, int] | None = None
+    """The converted condition that the current statement is under, and the unit's doubt when it began."""
+    tensor_loop: TensorLoop | None = None
+    forks: bool = False
+    """Whether it has branched on `is_fully_defined()`."""
+
+    def evaluate(self, node: ast.expr) -> Value:
+        handler = EXPRESSIONS.get(type(node))
+        return handler(self, node) if handler else UNKNOWN
+
+    def operand(self, node: ast.expr) -> Operand:
+        return Operand(self.evaluate(node), Site(self.source, node))
+
+    def run(self, body: list[ast.stmt]) -> bool:
+        self.unit.steps += len(body)
+        for statement in body:
+            self.statement = statement
+            handler = STATEMENTS.get(type(statement))
+            goes_on = handler(self, statement) if handler else True
+            if self.unit.watched == self.source.path:
+                STATEMENTS["snapshot"](self, statement)
+            if not goes_on:
+                return False
+        return True
+
+    def attribute(self, value: Value, name: str, site: Site) -> Value:
+        handler = ATTRIBUTES.get(type(value))
+        return handler(self, value, name, site) if handler else UNKNOWN
+
+    def invocation(self, site: Site, arguments: Arguments | None = None) -> Invocation:
+        return Invocation(self, site, arguments or Arguments(), self.context)
+
+    def site(self, node: ast.expr | ast.stmt) -> Site:
+        return Site(self.source, node)
+
+    def at(self, site: Site) -> Occurrence:
+        return Occurrence(site, self.context, self.statement)
+
+    def record(self, fact: Fact) -> None:
+        trace = fact.at.context.trace
+        fact.platform = self.unit.platform
+        if not (trace and trace.repeating):
+            self.unit.facts.append(fact)
+
+    def record_if_every_call(self, fact: Creation | Mutation) -> None:
+        """Records what the second run of a trace does again, on a path that Python cannot skip."""
+        trace = fact.context.trace
+        if trace and self.unit.doubt <= trace.born:
+            trace.worth_repeating = True
+            if trace.repeating:
+                fact.platform = self.unit.platform
+                self.unit.facts.append(fact)
+
+
+@dataclass(slots=True, eq=False)
+class TensorLoop:
+    """A loop that AutoGraph turns into `tf.while_loop`."""
+
+    site: Site
+    born: int
+    filled: dict[Sequence, Occurrence] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Invocation:
+    """A call in progress. The context is the callee's, which a library may have changed."""
+
+    frame: Frame
+    site: Site
+    arguments: Arguments
+    context: Context
+    name: str = ""
+    keras: int | None = None
+    direct: bool = True
+    assume: bool = False
+    """Whether unknown arguments are taken for tensors, as those of an entry point are."""
+    bound: int = 0
+    """How many of the first arguments a method's receiver or a partial supplied."""
+
+    @property
+    def unit(self) -> Unit:
+        return self.frame.unit
+
+    @property
+    def at(self) -> Occurrence:
+        return Occurrence(self.site, self.context, self.frame.statement)
+
+    def run(self, callee: Value) -> Value:
+        return CALLEES.get(type(callee), CALLEES[Value])(self, callee)
+
+    def passing(self, arguments: Arguments) -> Invocation:
+        """The same call, handed on with other arguments."""
+        return Invocation(self.frame, self.site, arguments, self.context, direct=False, assume=self.assume)
+
+    def call(
+        self,
+        callee: Value | None,
+        arguments: Arguments,
+        context: Context | None = None,
+        *,
+        assume: bool = False,
+    ) -> Value:
+        """A call that the library being modelled makes."""
+        inner = Invocation(
+            self.frame, self.site, arguments, context or self.context, direct=False, assume=assume
+        )
+        return inner.run(callee or UNKNOWN)

@@ -1,0 +1,38 @@
+"""`--assume-traced`: public functions that apply ops to their parameters run as if traced with dynamic shapes."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from tf_graphlint.analysis import assumptions
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.frame import Invocation
+from tf_graphlint.analysis.models import tracing
+from tf_graphlint.analysis.objects import Function, Module, function_in
+from tf_graphlint.analysis.python import scopes
+from tf_graphlint.analysis.unit import Unit
+from tf_graphlint.analysis.values import Open, Origin, Tensor, Value
+
+
+def _tensor_parameters(unit: Unit, function: Function) -> list[str]:
+    return assumptions.given_to_ops(function, partial(scopes.library_name, unit, function.scope))
+
+
+def applies_to(unit: Unit, function: Function) -> bool:
+    is_public = not function.name.startswith("_") or function.name == "__call__"
+    return is_public and isinstance(function.scope, Module) and bool(_tensor_parameters(unit, function))
+
+
+def trace(call: Invocation, callee: Value) -> None:
+    function = function_in(callee)
+    if function is None:
+        return
+    origin = Origin(f"a parameter that `{function.name}` applies TensorFlow ops to", function.site)
+    tensor = Operand(Tensor(batch=Open(function.site), origin=origin))
+    arguments = Arguments(
+        keywords=dict.fromkeys(_tensor_parameters(call.unit, function), tensor), more_keywords=True
+    )
+    context = tracing.begin(
+        call, "function", f"`--assume-traced` takes `{function.name}` to be traced", function.site
+    )
+    call.call(callee, arguments, context.with_autograph())

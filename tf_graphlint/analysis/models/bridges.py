@@ -1,0 +1,81 @@
+"""`tf.py_function` and `tf.numpy_function`: the ways back from a graph to eager Python."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.facts import Bridge
+from tf_graphlint.analysis.frame import FUNCTIONS, WRAPPERS, Invocation
+from tf_graphlint.analysis.models import tracing
+from tf_graphlint.analysis.objects import Sequence, Wrapper
+from tf_graphlint.analysis.structures import definite, dtype_named, items_of
+from tf_graphlint.analysis.tensors import as_eager, data_as_tensors
+from tf_graphlint.analysis.values import UNKNOWN, Array, DType, Host, Origin, Spec, Tensor, Unranked, Value
+from tf_graphlint.analysis.wrapping import wrap
+
+
+@FUNCTIONS.on("tf.py_function", "tf.numpy_function")
+def _bridge(call: Invocation) -> Value:
+    given = call.arguments
+    function, listed = given.get(0, "func"), given.operand(1, "inp")
+    if listed is None and not given.more and not given.more_keywords:
+        return wrap(call, call.name, function, given, call.site)
+    items = items_of(listed and listed.value)
+    nodes = getattr(listed and listed.site and listed.site.node, "elts", [])
+    sites = [call.site.at(node) for node in nodes] if items and len(nodes) == len(items) else None
+    inputs = None if items is None else [Operand(item, sites and sites[n]) for n, item in enumerate(items)]
+    return _cross(call, call.name, function, inputs, given.operand(2, "Tout"))
+
+
+@WRAPPERS.on("tf.py_function", "tf.numpy_function")
+def _decorated(call: Invocation, wrapper: Wrapper) -> Value:
+    receiver, inputs = call.arguments.positional[: call.bound], call.arguments.positional[call.bound :]
+    declared = wrapper.options.operand(2, "Tout")
+    return _cross(
+        call, wrapper.kind, wrapper.function, None if call.arguments.more else inputs, declared, receiver
+    )
+
+
+def _received(api: str, value: Value, origin: Origin) -> Value:
+    tensor = as_eager(data_as_tensors(value, origin))
+    if not isinstance(tensor, Tensor) or (not tensor.single and not isinstance(definite(value), Tensor)):
+        return UNKNOWN
+    if api == "tf.py_function":
+        return tensor.but(kind=tensor.kind if tensor.single else "nest", origin=origin)
+    return (
+        Host("bytes") if (tensor.dtype, tensor.shape) == ("string", ()) else Array(tensor.dtype, tensor.shape)
+    )
+
+
+def _cross(
+    call: Invocation,
+    api: str,
+    function: Value | None,
+    inputs: list[Operand] | None,
+    declared: Operand | None,
+    receiver: list[Operand] | None = None,
+) -> Value:
+    origin = Origin(f"an argument that `{api}` passes as an eager tensor", call.site)
+    received = [Operand(_received(api, operand.value, origin)) for operand in inputs or ()]
+    arguments = Arguments([*(receiver or ()), *received], more=UNKNOWN if inputs is None else None)
+    context = call.context.eager(api).through(
+        f"`{api}` runs {tracing.name_of(function)} eagerly", call.site.callee
+    )
+    returned = call.call(function, arguments, context)
+    call.frame.record(Bridge(call.at, api, inputs or [], declared, returned))
+
+    def output(description: Value) -> Value:
+        result = Origin(f"the result of `{api}`", call.site)
+        if isinstance(description, Spec) and description.tensor.kind != "dense":
+            return description.tensor.but(origin=result)
+        dtype = description.tensor.dtype if isinstance(description, Spec) else dtype_named(description)
+        if not (dtype or isinstance(description, DType | Spec)):
+            return Tensor(kind="nest", origin=result)
+        return Tensor(True, dtype, Unranked(call.site), origin=result)
+
+    descriptions = items_of(declared and declared.value)
+    outputs = (
+        output(declared.value if declared else UNKNOWN)
+        if descriptions is None
+        else Sequence("list", [*map(output, descriptions)])
+    )
+    return outputs if call.context.traced else as_eager(outputs)

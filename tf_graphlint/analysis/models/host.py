@@ -1,0 +1,160 @@
+"""Host libraries, random generators and clocks."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis import shape_rules
+from tf_graphlint.analysis.facts import Draw
+from tf_graphlint.analysis.frame import FUNCTIONS, METHODS, Invocation
+from tf_graphlint.analysis.lattice import element_of
+from tf_graphlint.analysis.objects import Instance, Sequence
+from tf_graphlint.analysis.python import state
+from tf_graphlint.analysis.structures import (
+    concrete,
+    definite,
+    dtype_named,
+    dtype_of,
+    integer,
+    leaves,
+    python_type,
+    shape_of,
+    symbolic,
+)
+from tf_graphlint.analysis.tensors import computed, stand_in
+from tf_graphlint.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Array,
+    Const,
+    External,
+    Host,
+    OpenDim,
+    StaticShape,
+    Value,
+)
+from tf_graphlint.knowledge import dtypes, host_libraries, host_sources, keras_api
+from tf_graphlint.knowledge.names import last_part
+
+
+def apply(call: Invocation) -> Value:
+    name = call.name
+    kind = (
+        keras_api.ARRAY_UTILITIES[name]
+        if name in keras_api.ARRAY_UTILITIES
+        else host_libraries.result_of(name)
+    )
+    found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
+    tensors = [tensor for leaf in found if (tensor := symbolic(leaf, call.context))]
+    dtype, shape = _described(call)
+    if name == "keras.utils.to_categorical" and tensors and call.keras != 2:
+        return computed(call.at, tensors, None, None)
+    takes_index = name.startswith("math.") and call.unit.platform.folds_indices
+    may_work = takes_index and all(tensor.folds and tensor.dtype not in dtypes.FLOATS for tensor in tensors)
+    if (tensors and not may_work) or (
+        name.startswith("math.") and any(isinstance(leaf, OpenDim) for leaf in found)
+    ):
+        return stand_in(call.at, kind or "object", found, dtype, shape)
+    if kind is None:
+        return External(f"{name}()", call.keras)
+    if kind == "list":
+        return Sequence("list", None, Host("str"))
+    return Array(dtype, concrete(shape), made_at=call.site) if kind == "array" else Host(kind)
+
+
+def _described(call: Invocation) -> tuple[str | None, StaticShape]:
+    """The dtype and shape of the results that later code is likely to depend on."""
+    name, first = call.name, definite(call.arguments.first)
+    dtype, shape = dtype_of(first, dtypes.IN_NUMPY), shape_of(first)
+    if name in host_libraries.KEEP_SHAPE and call.arguments.keywords.keys().isdisjoint(
+        {"resize", "output_shape"}
+    ):
+        keeps_dtype = dtype in ("float32", "float64") or not name.startswith("skimage.")
+        return dtype if keeps_dtype else None, shape
+    if name == "keras.utils.pad_sequences":
+        length = integer(call.arguments.get(1, "maxlen"))
+        padded = (shape[0], length, *shape[2:]) if isinstance(shape, tuple) and len(shape) > 1 else None
+        return dtype_named(call.arguments.get(2, "dtype") or Const("int32")), padded
+    if name == "keras.utils.img_to_array" and len(list(call.arguments)) == 1:
+        return "float32", shape if isinstance(shape, tuple) and len(shape) == 3 else None
+    if name == "cv2.imread":
+        return ("uint8", (None, None, 3)) if len(list(call.arguments)) == 1 else (None, None)
+    if name in ("cv2.resize", "cv2.GaussianBlur", "cv2.cvtColor", "cv2.warpAffine"):
+        return dtype, None
+    return ("string", (None,)) if host_libraries.result_of(name) == "list" else (None, None)
+
+
+@FUNCTIONS.on(*host_sources.GENERATORS)
+def _generator(call: Invocation) -> Value:
+    return Instance(External(call.name), call.site, "generator", made_with=call.arguments)
+
+
+@METHODS.on("generator")
+def _generator_method(call: Invocation, generator: Instance, method: str) -> Value:
+    name = f"{generator.library_class}().{method}"
+    if not host_sources.draw_named(name):
+        return UNKNOWN
+    is_seeded = generator.made_with is not None and generator.made_with.get(0, "seed", "x") not in (
+        None,
+        NONE,
+    )
+    # A generator that is seeded anew on each call gives the same numbers eagerly too.
+    return draw(call, name, repeats=is_seeded and not state.outlives_trace(call.frame, generator))
+
+
+@FUNCTIONS.on(*host_sources.SEEDERS)
+def _seed(call: Invocation) -> Value:
+    if call.context.trace and call.arguments.get(0, "seed", "a") not in (None, NONE):
+        call.context.trace.reseeded = True
+    return NONE
+
+
+def _drawn_shape(call: Invocation, name: str) -> StaticShape:
+    function, arguments = last_part(name), call.arguments
+    if name.startswith("random."):
+        return ()
+    if function in ("rand", "randn"):
+        return tuple(integer(operand.value) for operand in arguments.positional)
+    position = host_sources.SIZE_POSITION.get(function, 2)
+    size = arguments.get(position, "size")
+    return (
+        None
+        if function in host_sources.VECTOR_DRAWS
+        else ()
+        if size is None
+        else shape_rules.sizes_of(size, call.site)
+    )
+
+
+def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
+    function, trace = last_part(name), call.context.trace
+    is_frozen = trace is not None and not (repeats or trace.reseeded)
+    found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
+    kind: str | None = "int" if host_sources.draws_integers(function) else "float"
+    shape, result = _drawn_shape(call, name), None
+    if function in host_sources.PICKS:
+        options = definite(call.arguments.first)
+        option = (element_of(options) if isinstance(options, Sequence) else None) or UNKNOWN
+        kind = "int" if python_type(options) == "int" else python_type(option)
+        if function != "choice" or kind not in dtypes.IN_NUMPY:
+            result = (
+                NONE if function == "shuffle" else option if function == "choice" and shape == () else UNKNOWN
+            )
+            result = Sequence("list", None, option) if function in ("sample", "choices") else result
+    # The op that mends a frozen draw gives TensorFlow's own widths.
+    dtype = (dtypes.IN_TENSORFLOW if is_frozen else dtypes.IN_NUMPY).get(kind or "")
+    kind = kind or "" if shape == () else "array"
+    if result is None and (is_frozen or any(symbolic(leaf, call.context) for leaf in found)):
+        result = stand_in(call.at, kind, found, dtype, shape, latent=True)
+    result = result or (Array(dtype, concrete(shape)) if kind == "array" else Host(kind))
+    if is_frozen:
+        call.frame.record(Draw(call.at, "random", name, call.arguments, result))
+    return result
+
+
+@FUNCTIONS.on(*host_sources.CLOCKS)
+def _clock(call: Invocation) -> Value:
+    kind = host_sources.CLOCKS[call.name]
+    if not call.context.traced:
+        return UNKNOWN if kind == "object" else Host(kind)
+    result = stand_in(call.at, kind, [], latent=True)
+    call.frame.record(Draw(call.at, "clock", call.name, call.arguments, result))
+    return result

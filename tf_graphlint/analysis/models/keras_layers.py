@@ -1,0 +1,293 @@
+"""Calling Keras layers and models: eagerly, inside a graph, or on Keras tensors to build a model."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.facts import Creation
+from tf_graphlint.analysis.frame import METHODS, Invocation
+from tf_graphlint.analysis.models import keras_objects, tracing
+from tf_graphlint.analysis.objects import Class, Instance, Sequence, function_in
+from tf_graphlint.analysis.python import classes, state
+from tf_graphlint.analysis.structures import concrete, definite, integer, items_of, leaves, map_leaves
+from tf_graphlint.analysis.tensors import as_eager, as_tensor, computed, unshaped
+from tf_graphlint.analysis.values import (
+    BOOL,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Array,
+    Bound,
+    Const,
+    Dim,
+    Method,
+    Origin,
+    Shape,
+    Tensor,
+    Unranked,
+    Value,
+)
+from tf_graphlint.knowledge import keras_api
+
+
+def as_keras_calls(context: Context, generation: int | None, *, converted_in_keras2: bool = True) -> Context:
+    """AutoGraph's state in a function that Keras calls."""
+    if not context.traced:
+        return context
+    if not converted_in_keras2:
+        return context.without_autograph("Keras does not apply it to this function")
+    if generation == 3:
+        return context.without_autograph(
+            "Keras 3 applies it to none of the code it calls", by_keras_version=True
+        )
+    return context.with_autograph() if generation == 2 else context.but(converted=None)
+
+
+def own_method(instance: Instance, name: str) -> Value | None:
+    member = classes.lookup(instance.type, name)
+    return member and Bound(member, instance)
+
+
+def initialise(call: Invocation, instance: Instance) -> Value:
+    given = instance.made_with = call.arguments
+    if given.get(None, "dynamic") == TRUE:
+        call.unit.keras_runs_eagerly = instance.state["dynamic"] = True
+    base = classes.keras_base(instance.type) if isinstance(instance.type, Class) else instance.type
+    name = base.name if base else ""
+    if name == "keras.Sequential":
+        layers = given.get(0, "layers")
+        instance.state["stack"] = []
+        for layer in [] if layers is None else items_of(layers) or [UNKNOWN]:
+            add(call, instance, layer)
+    elif name == "keras.Model" and given.operand(1, "outputs"):
+        instance.state |= {"input": given.get(0, "inputs"), "output": given.get(1, "outputs")}
+        instance.state["graph"], call.unit.keras_calls = call.unit.keras_calls, []
+    return NONE
+
+
+def add(call: Invocation, model: Instance, layer: Value) -> Value:
+    """A `Sequential` builds each layer as it is added, once it knows the shape of its input."""
+    stack: list[Value] = model.state.setdefault("stack", [])
+    output: Value | None = model.state.get("output")
+    if isinstance(layer, Tensor):
+        model.state["input"] = model.state["output"] = layer
+        return NONE
+    options = layer.made_with if isinstance(layer, Instance) else None
+    if not stack and options and not options.keywords.keys().isdisjoint({"input_shape", "batch_input_shape"}):
+        inner = call.passing(Arguments(keywords=options.keywords))
+        inner.keras = model.keras
+        output = keras_objects.keras_input(inner)
+    stack.append(layer)
+    if output and not (isinstance(layer, Instance) and layer.library_class == "keras.layers.InputLayer"):
+        pending = list(call.unit.keras_calls)
+        output = call.call(layer, Arguments.of(output))
+        call.unit.keras_calls = pending
+    if output:
+        model.state["output"] = output
+    return NONE
+
+
+def _is_keras_tensor(value: Value) -> bool:
+    return any(getattr(definite(leaf), "kind", None) == "keras" for leaf in leaves(value))
+
+
+def apply(call: Invocation, layer: Instance) -> Value:
+    if not call.unit.platform.keras_on_tensorflow:
+        return UNKNOWN
+    first = call.arguments.first
+    layer.state.setdefault("first_input", first)
+    if _is_keras_tensor(first) and not call.context.traced:
+        return _construct(call, layer)
+    origin = Origin("an input of this layer", call.site)
+
+    def convert(leaf: Value) -> Value:
+        is_data = isinstance(leaf, Array) or (
+            isinstance(leaf, Tensor) and call.context.traced and not leaf.symbolic
+        )
+        return (
+            leaf
+            if not is_data
+            else as_tensor(leaf, origin)
+            if call.context.traced
+            else as_eager(as_tensor(leaf, origin))
+        )
+
+    arguments = call.arguments
+    if arguments.positional:
+        arguments = arguments.without_first().after(Operand(map_leaves(first, convert)))
+    return forward(call, layer, arguments, call.context)
+
+
+def _construct(call: Invocation, layer: Instance) -> Value:
+    origin = Origin("a Keras tensor, which the layer gets as a symbolic tensor", call.site)
+
+    def in_graph(leaf: Value) -> Value:
+        return as_tensor(leaf, origin) if getattr(leaf, "kind", None) == "keras" else leaf
+
+    arguments = call.arguments.mapped(lambda value: map_leaves(value, in_graph))
+    call.unit.keras_calls.append((layer, arguments))
+    is_told_shape = own_method(layer, "compute_output_shape") or (
+        layer.made_with and layer.made_with.get(1, "output_shape") and layer.library_class.endswith("Lambda")
+    )
+    if layer.state.get("dynamic") or (is_told_shape and layer.keras != 2):
+        result: Value = Tensor(kind="guess")
+    else:
+        context = tracing.begin(call, "construction", "Keras traces the layer to build a functional model")
+        result = tracing.run(call, Method(layer, "forward"), arguments, context)
+
+    def outside(leaf: Value) -> Value:
+        if not isinstance(leaf, Tensor):
+            return leaf
+        made = Origin("a layer that is applied to a Keras tensor", call.site)
+        return (
+            Tensor(True, leaf.dtype, leaf.shape, "keras", keras=layer.keras, origin=made)
+            if leaf.single or is_told_shape
+            else UNKNOWN
+        )
+
+    return map_leaves(result, outside)
+
+
+def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
+    """What a layer computes from tensors."""
+    if trace := context.trace:
+        has_weights = layer.library_class in keras_api.LAYERS_WITH_WEIGHTS
+        if (
+            has_weights
+            and trace.kind != "dataset"
+            and not state.outlives_trace(call.frame, layer)
+            and layer.born > trace.born
+        ):
+            made_at = call.at._replace(site=layer.site, context=context)
+            call.frame.record_if_every_call(Creation(made_at, "a layer's weights"))
+    if method := own_method(layer, "call"):
+        return _run_call(call, layer, method, arguments, context)
+    if "stack" in layer.state:
+        value = arguments.first
+        for inner in layer.state["stack"]:
+            value = call.call(inner, Arguments.of(value), context)
+        return value if value is not UNKNOWN else _some_result(call, arguments, context)
+    if "graph" in layer.state:
+        for inner, inputs in layer.state["graph"] if not call.unit.exhausted else ():
+            if _runs_own_code(inner):
+                inputs = inputs.mapped(unshaped if context.traced else as_eager)
+                call.call(Method(inner, "forward"), inputs, context)
+        outputs = map_leaves(
+            layer.state["output"],
+            lambda leaf: _some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
+        )
+        return outputs
+    return _library_layer(call, layer, arguments, context)
+
+
+def _runs_own_code(layer: Instance) -> bool:
+    options = [operand.value for operand in layer.made_with or ()]
+    return (
+        isinstance(layer.type, Class)
+        or layer.role == "model"
+        or any(function_in(o) or isinstance(o, Instance) for o in options)
+    )
+
+
+def _some_result(call: Invocation, arguments: Arguments, context: Context, single: bool = False) -> Tensor:
+    at = call.at._replace(context=context)
+    return computed(at, [arguments.first], None, None, "dense" if single else "nest")
+
+
+def _run_call(
+    call: Invocation, layer: Instance, method: Value, arguments: Arguments, context: Context
+) -> Value:
+    build(call, layer, arguments.first)
+    function = function_in(method)
+    if context.traced and function and "training" in (parameters := syntax.parameter_names(function.node)):
+        if not arguments.operand(parameters.index("training") - 1, "training"):
+            arguments = Arguments(
+                arguments.positional,
+                arguments.keywords | {"training": Operand(BOOL)},
+                arguments.more,
+                arguments.more_keywords,
+            )
+    if context.chain and isinstance(layer.type, Class):
+        context = context.through(f"Keras calls `{layer.type.name}.call`", call.site.callee)
+    result = call.call(method, arguments, as_keras_calls(context, layer.keras), assume=True)
+    return (
+        _some_result(call, arguments, context).but(kind="guess")
+        if result is UNKNOWN and context.traced
+        else result
+    )
+
+
+def build(call: Invocation, layer: Instance, inputs: Value) -> None:
+    if not layer.state.get("built") and (method := own_method(layer, "build")):
+        layer.state["built"] = True
+        unit = call.unit
+        # However the first call is reached, the attributes that `build` sets are there from then on.
+        region, unit.region = unit.region, 0
+        shapes = map_leaves(
+            inputs,
+            lambda leaf: (
+                Shape(concrete(leaf.shape), call.site)
+                if isinstance(leaf, Tensor) and leaf.single
+                else UNKNOWN
+            ),
+        )
+        call.call(method, Arguments.of(shapes), call.context.eager())
+        unit.region = region
+
+
+def _library_layer(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
+    name, options, first = layer.library_class, layer.made_with or Arguments(), definite(arguments.first)
+    unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)
+    if unconverted.chain:
+        unconverted = unconverted.through("Keras calls the layer's function", layer.site.callee)
+    if name == "keras.layers.Lambda":
+        result = call.call(options.get(0, "function"), Arguments.of(first), unconverted, assume=True)
+        return result if result is not UNKNOWN else _some_result(call, arguments, context)
+    single = _some_result(call, arguments, context, single=True)
+    if name in ("keras.layers.RNN", "keras.layers.TimeDistributed"):
+        states = [Sequence("list", None, single)] if name.endswith("RNN") else []
+        call.call(
+            options.get(0, "cell", "layer"),
+            Arguments.of(_some_result(call, arguments, context), *states),
+            context,
+        )
+    activation = options.get(0 if name == "keras.layers.Activation" else None, "activation")
+    if function_in(activation):
+        call.call(activation, Arguments.of(single), unconverted)
+    for keyword, operand in options.keywords.items():
+        if keyword.endswith(("_regularizer", "_constraint")) and function_in(operand.value):
+            call.call(operand.value, Arguments.of(single), unconverted)
+    if name not in keras_api.KEEP_BATCH:
+        return _some_result(call, arguments, context)
+    dims = first.shape if isinstance(first, Tensor) and first.single else None
+    if not isinstance(dims, tuple) or not dims:
+        return single
+    shape: tuple[Dim, ...] | Unranked | None = dims if name in keras_api.KEEP_SHAPE else None
+    if name == "keras.layers.Dense":
+        shape = (*dims[:-1], integer(options.get(0, "units")))
+    elif name == "keras.layers.Flatten":
+        shape = (dims[0], None)
+    elif name == "keras.layers.Embedding":
+        shape = (*dims, integer(options.get(1, "output_dim")))
+    elif name.endswith(("1D", "2D", "3D", "Transpose")) and "Global" not in name:
+        shape = (dims[0], *[None] * (len(dims) - 1))
+    return single.but(shape=shape if context.traced else concrete(shape))
+
+
+@METHODS.on("layer")
+def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
+    if name == "__init__":
+        return initialise(call, layer)
+    if name == "__call__":
+        return apply(call, layer)
+    if name == "forward":
+        return forward(call, layer, call.arguments, call.context)
+    if name == "call":
+        return _some_result(call, call.arguments, call.context)
+    if name in ("add_weight", "add_variable"):
+        call.frame.record_if_every_call(Creation(call.at, "a variable"))
+        return keras_objects.variable(call.site, scalar=items_of(call.arguments.get(None, "shape")) == [])
+    if name == "get_weights":
+        return Sequence("list", None, UNKNOWN if call.context.traced else Array())
+    return Const(None) if name == "set_weights" else UNKNOWN

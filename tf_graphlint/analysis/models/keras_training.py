@@ -1,0 +1,289 @@
+"""What Keras traces when a model is compiled, trained, evaluated or asked to predict."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from tf_graphlint.analysis.arguments import Arguments
+from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.facts import Creation
+from tf_graphlint.analysis.frame import METHODS, Invocation
+from tf_graphlint.analysis.models import keras_layers, keras_objects, tracing
+from tf_graphlint.analysis.models.keras_layers import as_keras_calls, own_method
+from tf_graphlint.analysis.objects import Dataset, Instance, Mapping, function_in
+from tf_graphlint.analysis.python import state
+from tf_graphlint.analysis.structures import (
+    concrete,
+    definite,
+    integer,
+    items_of,
+    leaves,
+    map_leaves,
+    tuple_of,
+)
+from tf_graphlint.analysis.tensors import as_eager, as_tensor, computed, stand_in
+from tf_graphlint.analysis.values import (
+    INT,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Array,
+    Const,
+    Dim,
+    Method,
+    Open,
+    Origin,
+    Tensor,
+    Value,
+)
+from tf_graphlint.knowledge import keras_api
+
+_CALLBACK_HOOKS = (
+    "on_epoch_begin",
+    "on_epoch_end",
+    "on_train_batch_begin",
+    "on_train_batch_end",
+    "on_batch_end",
+)
+
+
+@METHODS.on("model")
+def _model_method(call: Invocation, model: Instance, name: str) -> Value:
+    if name == "add":
+        return keras_layers.add(call, model, call.arguments.first)
+    if name == "compile":
+        _compile(call, model)
+        return NONE
+    if name in keras_api.LOOPS:
+        if call.context.traced:
+            return stand_in(call.at, "array", [call.arguments.first], latent=True)
+        _run_loop(call, model, name)
+        return UNKNOWN
+    if name in ("compute_loss", "compiled_loss"):
+        return computed(call.at, [], None, ())
+    call.unit.keras_traces |= name in ("save", "export")
+    return keras_layers.layer_method(call, model, name)
+
+
+def _runs_eagerly(call: Invocation, model: Instance) -> bool:
+    options: Arguments = model.state.get("compiled_with") or Arguments()
+    asked = TRUE in (options.get(None, "run_eagerly"), model.names.get("run_eagerly"))
+    is_dynamic = any(layer.state.get("dynamic") for layer in _layers_of(model))
+    eager = (
+        asked
+        or is_dynamic
+        or call.unit.platform.functions_run_eagerly
+        or not call.unit.platform.keras_on_tensorflow
+    )
+    call.unit.keras_runs_eagerly |= eager
+    return eager
+
+
+def _layers_of(model: Instance) -> list[Instance]:
+    held = [
+        model,
+        *model.state.get("stack", ()),
+        *(layer for layer, _ in model.state.get("graph", ())),
+        *model.names.values(),
+    ]
+    return [layer for layer in held if isinstance(layer, Instance)]
+
+
+def _compile(call: Invocation, model: Instance) -> None:
+    model.state |= {"compiled_with": call.arguments, "objectives_ran": False}
+    call.unit.keras_traces = True
+    if isinstance(optimizer := call.arguments.get(0, "optimizer"), Instance):
+        model.state["optimizer"] = optimizer
+    # Deferred, since `run_eagerly` may still be set on the model.
+    call.unit.keras_compiled.append(partial(_run_objectives_once, call, model))
+
+
+def _run_objectives_once(call: Invocation, model: Instance) -> None:
+    if not model.state["objectives_ran"]:
+        _run_objectives(
+            call, model, _context(call, model, "Keras traces the losses and metrics of a compiled model")
+        )
+
+
+def _context(call: Invocation, model: Instance, text: str) -> Context:
+    if _runs_eagerly(call, model):
+        return call.context.but(loop=None)
+    options: Arguments = model.state.get("compiled_with") or Arguments()
+    return tracing.begin(call, "keras", text).but(compiled=options.get(None, "jit_compile") == TRUE)
+
+
+def _callables(value: Value | None) -> list[Value]:
+    found = [
+        leaf
+        for part in (value.entries.values() if isinstance(value, Mapping) else [value or NONE])
+        for leaf in leaves(part)
+    ]
+    return [leaf for leaf in found if function_in(leaf) or isinstance(leaf, Instance)]
+
+
+def _run_objectives(call: Invocation, model: Instance, context: Context) -> None:
+    options: Arguments | None = model.state.get("compiled_with")
+    model.state["objectives_ran"] = True
+    if options is None:
+        return
+    tensors = [
+        Tensor(origin=Origin(f"the {what} that Keras passes as a symbolic tensor", call.site))
+        for what in ("labels", "predictions")
+    ]
+    arguments = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
+    for position, keyword in ((1, "loss"), (None, "metrics"), (None, "weighted_metrics")):
+        for function in _callables(options.get(position, keyword)):
+            is_keras_object = isinstance(function, Instance) and function.role is not None
+            inner = context if is_keras_object else as_keras_calls(context, model.keras)
+            if inner.chain and function_in(function):
+                inner = inner.through(f"Keras calls {tracing.name_of(function)}", call.site.callee)
+            tracing.run(
+                call, function, arguments, inner.but(differentiated=keyword == "loss" and context.traced)
+            )
+
+
+def _batch_size(call: Invocation, model: Instance, method: str, length: Dim) -> Dim:
+    """Keras leaves the batch open when the last one is short. Keras 3 finds that out on reaching it."""
+    position = {"fit": 2, "evaluate": 2, "predict": 1}.get(method)
+    size = integer(call.arguments.get(position, "batch_size") or Const(32))
+    if (
+        position is None
+        or not size
+        or not isinstance(length, int)
+        or call.arguments.get(None, "validation_split")
+    ):
+        return None
+    return None if length % size == 0 or (length < size and model.keras != 2) else Open(call.site)
+
+
+def _as_first_traced(leaf: Value) -> Value:
+    """Keras 3 traces with the sizes of the first batch, and opens them only if others follow."""
+    return leaf.but(shape=concrete(leaf.shape)) if isinstance(leaf, Tensor) else leaf
+
+
+def _data(call: Invocation, model: Instance, method: str) -> Value:
+    """One batch, as the step function gets it."""
+    features = definite(call.arguments.get(0, "x") or UNKNOWN)
+    origin = Origin("a batch that Keras passes as a symbolic tensor", call.site)
+    if isinstance(features, Dataset):
+        return features.element if model.keras == 2 else map_leaves(features.element, _as_first_traced)
+
+    def batch(leaf: Value) -> Value:
+        tensor = as_tensor(leaf if isinstance(leaf, Tensor | Array) else UNKNOWN, origin)
+        if isinstance(tensor, Tensor) and isinstance(tensor.shape, tuple) and tensor.shape:
+            size = _batch_size(call, model, method, tensor.shape[0])
+            return tensor.but(
+                dtype="float32" if tensor.dtype == "float64" else tensor.dtype,
+                shape=(size, *tensor.shape[1:]),
+            )
+        return tensor
+
+    labels = call.arguments.operand(1, "y") if keras_api.LOOPS[method] != "predict" else None
+    if call.arguments.get(None, "sample_weight", "class_weight"):
+        return Tensor(kind="nest", origin=origin)
+    return (
+        tuple_of(map_leaves(features, batch), map_leaves(labels.value, batch))
+        if labels
+        else map_leaves(features, batch)
+    )
+
+
+def _run_loop(call: Invocation, model: Instance, method: str) -> None:
+    loop, unit = keras_api.LOOPS[method], call.unit
+    unit.keras_traces = True
+    contract, data = keras_api.STEPS[loop], _data(call, model, method)
+    context = _context(call, model, f"`{method}` traces the model").but(differentiated=loop == "fit")
+    data = data if context.traced else as_eager(data)
+    if step := own_method(model, contract.method):
+        inner = (
+            context.through(f"Keras calls `{contract.method}`", call.site.callee)
+            if context.chain
+            else context
+        )
+        tracing.run(
+            call,
+            step,
+            Arguments.of(data),
+            as_keras_calls(inner.but(differentiated=False), model.keras, converted_in_keras2=False),
+        )
+    else:
+        parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
+        tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
+    if loop != "predict":
+        _run_objectives(call, model, context)
+    if loop == "fit" and isinstance(optimizer := model.state.get("optimizer"), Instance):
+        call.call(Method(optimizer, "apply"), Arguments(), context)
+    if context.trace:
+        baked = model.state.setdefault("baked", {})
+        signature = (loop, id(model.state.get("compiled_with")))
+        tracing.note_baked_state(call, baked, signature, context.trace)
+        if loop == "fit" and _run_callbacks(call, model):
+            tracing.note_baked_state(call, baked, signature, context.trace)
+
+
+def _run_callbacks(call: Invocation, model: Instance) -> bool:
+    callbacks = [
+        leaf for leaf in leaves(call.arguments.get(None, "callbacks") or NONE) if isinstance(leaf, Instance)
+    ]
+    hooks = [
+        hook for callback in callbacks for name in _CALLBACK_HOOKS if (hook := own_method(callback, name))
+    ]
+    for callback in callbacks:
+        callback.state["model"] = model
+    for hook in hooks:
+        call.call(hook, Arguments.of(INT, UNKNOWN))
+    return bool(hooks)
+
+
+@METHODS.on("loss", "metric")
+def _objective_method(call: Invocation, objective: Instance, name: str) -> Value:
+    if name == "__call__":
+        context = as_keras_calls(call.context, objective.keras)
+        if context.chain and not objective.library_class:
+            context = context.through(f"Keras calls this {objective.role}", call.site.callee)
+        arguments = (
+            Arguments(call.arguments.positional[:2], more=call.arguments.more)
+            if objective.role == "loss"
+            else call.arguments
+        )
+        if method := own_method(objective, "call" if objective.role == "loss" else "update_state"):
+            call.call(method, arguments, context, assume=True)
+        if method := own_method(objective, "result"):
+            call.call(method, Arguments(), context)
+    if name in ("__call__", "result"):
+        return computed(
+            call.at,
+            [],
+            None,
+            None,
+            "dense" if objective.role == "loss" or objective.library_class else "nest",
+        )
+    return keras_layers.layer_method(call, objective, name) if name.startswith("add_") else UNKNOWN
+
+
+@METHODS.on("optimizer")
+def _optimizer_method(call: Invocation, optimizer: Instance, name: str) -> Value:
+    if name == "__init__":
+        optimizer.made_with = call.arguments
+    if name not in ("apply_gradients", "apply", "minimize"):
+        return UNKNOWN
+    trace = call.context.trace
+    if trace and optimizer.born > trace.born and not state.outlives_trace(call.frame, optimizer):
+        call.frame.record_if_every_call(
+            Creation(call.at._replace(site=optimizer.site), "an optimizer's variables")
+        )
+    rate = optimizer.made_with and optimizer.made_with.get(0, "learning_rate")
+    if isinstance(rate, Instance) and (schedule := own_method(rate, "__call__")):
+        context = as_keras_calls(call.context, optimizer.keras, converted_in_keras2=False)
+        context = (
+            context.through("the optimizer calls its schedule", call.site.callee)
+            if context.chain
+            else context
+        )
+        call.call(schedule, Arguments.of(keras_objects.variable(call.site, "int64", scalar=True)), context)
+    return UNKNOWN
+
+
+@METHODS.on("schedule", "regularizer", "constraint")
+def _library_callable(call: Invocation, instance: Instance, name: str) -> Value:
+    return computed(call.at, [], None, None) if name == "__call__" and instance.library_class else UNKNOWN

@@ -1,0 +1,132 @@
+"""Every call that is not of the project's own code: finds its model, and records it."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.frame import CALLEES, FUNCTIONS, METHODS, Invocation
+from tf_graphlint.analysis.models import arrays, host, keras_objects, ops, unseen
+from tf_graphlint.analysis.objects import Dataset, Descriptor, Instance, Mapping, Sequence, Wrapper
+from tf_graphlint.analysis.python import state
+from tf_graphlint.analysis.structures import leaves, python_type, standin_of, symbolic
+from tf_graphlint.analysis.tensors import is_notable
+from tf_graphlint.analysis.values import UNKNOWN, Array, Bound, External, Method, Shape, Tensor, Value
+from tf_graphlint.analysis.wrapping import as_declared
+from tf_graphlint.knowledge import host_libraries, host_sources, keras_api, tf_ops
+
+_RECEIVER_KINDS = {
+    Tensor: "tensor",
+    Array: "array",
+    Shape: "shape",
+    Sequence: "list",
+    Mapping: "dict",
+    Dataset: "dataset",
+    Descriptor: "property",
+    Wrapper: "function",
+    Bound: "function",
+}
+# Their results are followed by name, because `with` statements and later calls on them matter.
+_KEPT_BY_NAME = ("tf.init_scope", "tf.GradientTape", "keras.preprocessing.", "tfds.")
+
+
+def _record(
+    call: Invocation, callee: str, result: Value, receiver: Value | None = None, always: bool = False
+) -> None:
+    context = call.context
+    values = [*([receiver] if receiver else []), *(operand.value for operand in call.arguments)]
+    if always or (context.traced and callee) or any(is_notable(value, context) for value in values):
+        function = call.site.callee.node
+        written = (
+            call.site.at(function.value) if call.direct and isinstance(function, ast.Attribute) else None
+        )
+        operand = Operand(receiver, written) if receiver else None
+        call.frame.record(Call(call.at, callee, call.arguments, result, operand, call.keras, call.direct))
+
+
+@CALLEES.on(External)
+def _call_library(call: Invocation, function: External) -> Value:
+    name = call.name = function.name
+    call.keras = function.keras
+    is_host = (
+        name.startswith("np.") or name in keras_api.ARRAY_UTILITIES or host_libraries.reads_arguments(name)
+    )
+    if declared := as_declared(call, name):
+        return declared
+    if model := FUNCTIONS.get(name):
+        result = model(call)
+    elif op := tf_ops.op_named(name):
+        result = ops.apply(call, op)
+    elif host_sources.draw_named(name):
+        result = host.draw(call, name)
+    elif name.startswith("np."):
+        result = arrays.apply(call, name, call.arguments)
+    elif is_host:
+        result = host.apply(call)
+    elif role := keras_api.role_of(name):
+        result = keras_objects.construct(call, function, role)
+    else:
+        _escape(call)
+        result = External(f"{name}()", function.keras) if name.startswith(_KEPT_BY_NAME) else UNKNOWN
+    # A fix of host code has to suit its eager callers too, so those calls are kept as well.
+    _record(call, name, result, always=is_host or name.startswith("tfa."))
+    return result
+
+
+@CALLEES.on(Method)
+def _call_method(call: Invocation, method: Method) -> Value:
+    receiver = method.receiver
+    if receiver is UNKNOWN:
+        result = unseen.method(call, method.name)
+        return _call_unknown(call, receiver) if result is None else result
+    kind = receiver.role if isinstance(receiver, Instance) else _RECEIVER_KINDS.get(type(receiver))
+    kind = kind or ("str" if python_type(receiver) in ("str", "bytes") else "")
+    call.keras = getattr(receiver, "keras", None)
+    result = METHODS[kind](call, receiver, method.name) if kind in METHODS else UNKNOWN
+    _record(
+        call, f"{kind}.{method.name}", result, receiver, always=getattr(receiver, "made_at", None) is not None
+    )
+    return result
+
+
+def _escape(call: Invocation) -> None:
+    for operand in call.arguments:
+        state.escape(call.unit, operand.value)
+
+
+@CALLEES.on(Value)
+def _call_unknown(call: Invocation, callee: Value) -> Value:
+    _escape(call)
+    result: Value = UNKNOWN
+    if call.context.traced and _is_sublayer(call) and (tensor := _first_tensor(call, call.arguments)):
+        result = Tensor(kind="guess", origin=tensor.origin)
+    if any(standin_of(leaf) for operand in call.arguments for leaf in leaves(operand.value)):
+        _record(call, "", result)
+    return result
+
+
+def _first_tensor(call: Invocation, arguments: Arguments) -> Tensor | None:
+    found = (symbolic(leaf, call.context) for leaf in leaves(arguments.first))
+    return next((tensor for tensor in found if tensor and not tensor.standin), None)
+
+
+def _is_sublayer(call: Invocation) -> bool:
+    """A callable that a layer holds or is handed is another layer, or an activation: tensors in, tensors out."""
+    function, frame = call.site.callee.node, call.frame
+    if not call.direct or frame.function is None:
+        return False
+    while isinstance(function, ast.Subscript):
+        function = function.value
+    if isinstance(function, ast.Name):
+        return (
+            function.id in frame.scope.names
+            and getattr(frame.scope.names.get("self"), "role", None) is not None
+        )
+    owner = (
+        frame.scope.names.get(syntax.dotted(function.value) or "")
+        if isinstance(function, ast.Attribute)
+        else None
+    )
+    return isinstance(owner, Instance) and owner.role is not None

@@ -1,0 +1,75 @@
+"""The parts of Python's standard library that carry functions and values from place to place."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.arguments import Arguments
+from tf_graphlint.analysis.frame import FUNCTIONS, Invocation
+from tf_graphlint.analysis.lattice import element_of
+from tf_graphlint.analysis.objects import Class, Partial, Sequence
+from tf_graphlint.analysis.python.iteration import iterate
+from tf_graphlint.analysis.structures import definite, items_of, map_leaves
+from tf_graphlint.analysis.values import INT, UNKNOWN, Const, External, Value
+
+
+@FUNCTIONS.on("functools.partial")
+def _partial(call: Invocation) -> Value:
+    return Partial(call.arguments.first, call.arguments.without_first())
+
+
+@FUNCTIONS.on("functools.wraps")
+def _wraps(call: Invocation) -> Value:
+    return External("functools.update_wrapper")
+
+
+@FUNCTIONS.on("functools.update_wrapper", "tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm")
+def _identity(call: Invocation) -> Value:
+    return call.arguments.first
+
+
+@FUNCTIONS.on("tqdm.trange", "tqdm.auto.trange")
+def _trange(call: Invocation) -> Value:
+    return call.call(External("builtins.range"), Arguments(call.arguments.positional))
+
+
+@FUNCTIONS.on("typing.cast")
+def _cast(call: Invocation) -> Value:
+    return call.arguments.get(1) or UNKNOWN
+
+
+@FUNCTIONS.on("copy.copy", "copy.deepcopy")
+def _copy(call: Invocation) -> Value:
+    return map_leaves(call.arguments.first, lambda leaf: leaf)
+
+
+@FUNCTIONS.on("functools.reduce")
+def _reduce(call: Invocation) -> Value:
+    operand = call.arguments.operand(1)
+    element = (element_of(iterate(call.frame, operand, "reduce")) if operand else None) or UNKNOWN
+    context = call.context.without_autograph("`functools.reduce` calls it, and AutoGraph does not follow")
+    return call.call(call.arguments.first, Arguments.of(call.arguments.get(2) or element, element), context)
+
+
+@FUNCTIONS.on("itertools.count")
+def _count(call: Invocation) -> Value:
+    return Sequence("range", None, INT)
+
+
+@FUNCTIONS.on("itertools.cycle")
+def _cycle(call: Invocation) -> Value:
+    source = definite(call.arguments.first)
+    return Sequence(
+        "iterator", None, (element_of(source) if isinstance(source, Sequence) else None) or UNKNOWN
+    )
+
+
+@FUNCTIONS.on("collections.namedtuple")
+def _namedtuple(call: Invocation) -> Value:
+    given = call.arguments.get(1, "field_names")
+    names = [getattr(item, "value", None) for item in items_of(given) or [given]]
+    if isinstance(given, Const) and isinstance(given.value, str):
+        names = list(given.value.replace(",", " ").split())
+    if not all(isinstance(name, str) for name in names):
+        return UNKNOWN
+    made = Class(call.site, fields=tuple(map(str, names)), is_tuple=True)
+    made.mro = [made]
+    return made

@@ -1,0 +1,100 @@
+"""Entering and leaving a graph, for every kind of entry point."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.clock import tick
+from tf_graphlint.analysis.context import Context, Link, Trace
+from tf_graphlint.analysis.facts import Escape, Occurrence, StaleState
+from tf_graphlint.analysis.frame import Invocation
+from tf_graphlint.analysis.objects import Holder, function_in
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import map_leaves, standin_of
+from tf_graphlint.analysis.values import UNKNOWN, Tensor, Value
+
+Baked = dict[Hashable, tuple[int, dict[tuple[Holder, str], Site]]]
+"""For each signature of a graph: when it was traced, and the Python state that it read."""
+
+
+def name_of(callee: Value | None) -> str:
+    function = function_in(callee)
+    return f"`{function.name}`" if function else "its function"
+
+
+def begin(call: Invocation, kind: str, text: str, site: Site | None = None) -> Context:
+    """The context inside an entry point. AutoGraph's state is still the caller's."""
+    outer, site = call.context, site or call.site.callee
+    if outer.traced:
+        return outer.through(text, site)
+    return Context(
+        traced=True,
+        differentiated=outer.differentiated,
+        exported=outer.exported,
+        caught=outer.caught,
+        trace=Trace(kind, global_seed=call.unit.platform.global_seed),
+        chain=Link(text, site),
+        assumption=outer.assumption,
+    )
+
+
+def run(
+    call: Invocation, callee: Value | None, arguments: Arguments, context: Context, bound: int = 0
+) -> Value:
+    """Runs a callback in the context that `begin` made."""
+    unit, trace = call.unit, context.trace
+
+    def once() -> Value:
+        inner = Invocation(call.frame, call.site, arguments, context, direct=False, assume=True, bound=bound)
+        return inner.run(callee or UNKNOWN)
+
+    result = once()
+    map_leaves(result, lambda leaf: _note_returned(call, context, leaf))
+    if trace and trace is not call.context.trace:
+        # TensorFlow traces twice too, to see whether variables are made only the first time.
+        if trace.worth_repeating and not unit.exhausted:
+            trace.repeating = True
+            once()
+            trace.repeating = False
+        _leave(trace)
+    return result
+
+
+def _note_returned(call: Invocation, context: Context, leaf: Value) -> Value:
+    if standin_of(leaf):
+        call.frame.record(Escape(Occurrence(call.site, context, None), Operand(leaf), "returned"))
+    return leaf
+
+
+def _leave(trace: Trace) -> None:
+    """The symbolic tensors that were left in attributes and globals are of no use outside."""
+    for (holder, name), site in trace.writes.items():
+
+        def leaked(leaf: Value, site: Site = site) -> Value:
+            if not (isinstance(leaf, Tensor) and leaf.symbolic):
+                return leaf
+            is_certain = trace.kind in ("function", "dataset") and leaf.kind == "dense" and not leaf.standin
+            return Tensor(False, leaf.dtype, leaked=site) if is_certain else UNKNOWN
+
+        if name in holder.names:
+            holder.names[name] = map_leaves(holder.names[name], leaked)
+
+
+def note_baked_state(call: Invocation, baked: Baked, signature: Hashable, trace: Trace | None) -> None:
+    """Called whenever eager code runs a graph. Records the state that has changed since it was traced."""
+    unit = call.unit
+    if trace and (signature not in baked or baked[signature][0] < unit.root_born):
+        baked[signature] = (
+            tick(),
+            {key: site for key, site in trace.reads.items() if key not in trace.writes},
+        )
+    traced_at, reads = baked.get(signature, (0, {}))
+    if reads:
+        unit.last_baking_call = tick()
+    for key, read in reads.items():
+        written, when = unit.eager_writes.get(key, (read, 0))
+        if when > traced_at and trace:
+            context = Context(traced=True, caught=call.context.caught, assumption=call.context.assumption)
+            at = Occurrence(read, context.through("runs the graph again here", call.site.callee), None)
+            call.frame.record(StaleState(at, key[1], written))

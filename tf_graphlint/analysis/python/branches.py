@@ -1,0 +1,255 @@
+"""Conditions: `if`, conditional expressions, `and`, `or`, `not`, `assert` and `match`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.clock import tick
+from tf_graphlint.analysis.facts import Branches, Condition
+from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names
+from tf_graphlint.analysis.lattice import fork, join, join_all, join_standins, unspoiled
+from tf_graphlint.analysis.objects import Spoiled
+from tf_graphlint.analysis.python import guards, operators
+from tf_graphlint.analysis.python.type_tests import truth
+from tf_graphlint.analysis.structures import definite, dtype_of, python_type, shape_of, symbolic
+from tf_graphlint.analysis.tensors import stand_in
+from tf_graphlint.analysis.values import (
+    BOOL,
+    FALSE,
+    NONE,
+    SHAPE_GUARD,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Origin,
+    StandIn,
+    Tensor,
+    Value,
+)
+
+Path = Callable[[], Value | None]
+"""Runs a branch. Gives its value, or None if control leaves it some other way."""
+Joiner = Callable[[Value, Value], Value]
+
+# Keras passes these on every call, so they cannot guard what is done only once.
+_MODE_FLAGS = frozenset({"training", "is_training"})
+
+
+def condition_tensor(frame: Frame, value: Value) -> Tensor | None:
+    tensor = symbolic(definite(value), frame.context)
+    return tensor if tensor and tensor.single and isinstance(value, Tensor) else None
+
+
+def test(frame: Frame, node: ast.expr, construct: str) -> Operand:
+    """Evaluates an expression for its truth."""
+    site = frame.site(node)
+    value = _boolean(frame, node, as_test=True) if isinstance(node, ast.BoolOp) else frame.evaluate(node)
+    if condition_tensor(frame, value):
+        frame.record(Condition(frame.at(site), Operand(value, site), construct))
+    return Operand(value, site)
+
+
+def join_names(left: Names, right: Names, joiner: Joiner = join) -> Names:
+    joined = right | left
+    for name, value in left.items():
+        other = right.get(name, value)
+        if other is not value:
+            joined[name] = joiner(value, other)
+    return joined
+
+
+def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Value | None:
+    """Follows the branch that a condition selects, or both."""
+    assert condition.site and isinstance(condition.site.node, ast.expr)
+    decided = truth(condition.value)
+    if decided is not None:
+        return then() if decided else otherwise()
+    unit, scope, node = frame.unit, frame.scope, condition.site.node
+    tensor = condition_tensor(frame, condition.value)
+    saved = unit.region, unit.doubt, frame.tensor_branch
+    ways_out = len(frame.returns) + len(frame.exits)
+    if tensor and frame.context.converted:
+        frame.tensor_branch = (condition, unit.doubt)
+    elif not tensor and not syntax.names_read(node) <= _MODE_FLAGS:
+        unit.doubt = tick()
+    frame.forks |= condition.value is SHAPE_GUARD
+    before, ends = scope.names, []
+    for outcome, path in ((True, then), (False, otherwise)):
+        unit.region = tick()
+        scope.names = before
+        narrower = {} if tensor else guards.narrowed(frame, node, outcome)
+        scope.names = before | narrower
+        value = path()
+        if value is not None:
+            ends.append((value, scope.names, narrower))
+    # After an early return, the rest of the function is the other branch.
+    if len(frame.returns) + len(frame.exits) == ways_out:
+        unit.region, unit.doubt, frame.tensor_branch = saved
+    if len(ends) < 2:
+        scope.names = ends[0][1] if ends else before
+        return ends[0][0] if ends else None
+    (first, left, left_narrower), (second, right, right_narrower) = ends
+    for name in left_narrower.keys() | right_narrower.keys():
+        if left[name] is left_narrower.get(name, before[name]) and right[name] is right_narrower.get(
+            name, before[name]
+        ):
+            left[name] = right[name] = before[name]
+    joiner = _tensor_joiner(tensor, condition) if tensor else fork if condition.value is SHAPE_GUARD else join
+    scope.names = join_names(left, right, joiner)
+    if tensor and frame.context.converted and frame.function:
+        _spoil_mismatches(frame, condition, left, right)
+    return joiner(first, second)
+
+
+def _tensor_joiner(tensor: Tensor, condition: Operand) -> Joiner:
+    """What differs between the branches of a tensor condition comes out of `tf.cond` as a tensor."""
+
+    def lifted(value: Value) -> Value:
+        value = unspoiled(value)
+        if isinstance(value, Tensor):
+            return (
+                value
+                if value.symbolic
+                else value.but(symbolic=True, kind="dense" if value.single else value.kind)
+            )
+        if python_type(value) not in ("bool", "int", "float", "str") or not condition.site:
+            return value
+        origin = Origin("this condition on a tensor, whose branches give tensors", condition.site)
+        standin = tensor.standin and StandIn(python_type(value) or "", tensor.standin.sites, True)
+        return Tensor(True, dtype_of(value), shape_of(value), standin=standin, origin=origin)
+
+    return lambda left, right: left if left == right else join(lifted(left), lifted(right))
+
+
+def _spoil_mismatches(frame: Frame, condition: Operand, left: Names, right: Names) -> None:
+    assert condition.site
+    for name, joined in frame.scope.names.items():
+        then, otherwise = left.get(name), right.get(name)
+        if then is not otherwise:
+            sides = (then and unspoiled(then), otherwise and unspoiled(otherwise))
+            fact = Branches(frame.at(condition.site), name, *sides, condition.value)
+            frame.scope.names[name] = Spoiled(unspoiled(joined), fact)
+
+
+@STATEMENTS.on(ast.If)
+def _if(frame: Frame, node: ast.If) -> bool:
+    def block(body: list[ast.stmt]) -> Value | None:
+        goes_on = frame.run(body)
+        frame.statement = node
+        return NONE if goes_on else None
+
+    condition = test(frame, node.test, "if")
+    return either(frame, condition, lambda: block(node.body), lambda: block(node.orelse)) is not None
+
+
+@EXPRESSIONS.on(ast.IfExp)
+def _conditional(frame: Frame, node: ast.IfExp) -> Value:
+    condition = test(frame, node.test, "if")
+    return (
+        either(frame, condition, lambda: frame.evaluate(node.body), lambda: frame.evaluate(node.orelse))
+        or UNKNOWN
+    )
+
+
+@EXPRESSIONS.on(ast.BoolOp)
+def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool = False) -> Value:
+    site, goes_on_if = frame.site(node), isinstance(node.op, ast.And)
+    unit, scope = frame.unit, frame.scope
+    saved, hidden = (unit.region, unit.doubt), {}
+    possible: list[Value] = []
+    tensors: list[Tensor] = []
+    value: Value = UNKNOWN
+    for part in node.values:
+        value = (
+            _boolean(frame, part, as_test=True)
+            if isinstance(part, ast.BoolOp) and as_test
+            else frame.evaluate(part)
+        )
+        tensor, decided = condition_tensor(frame, value), truth(value)
+        if part is node.values[-1] or decided == (not goes_on_if):
+            break
+        if tensor:
+            tensors.append(tensor)
+            operand = Operand(tensor, frame.site(part))
+            frame.record(Condition(frame.at(site), operand, "and" if goes_on_if else "or"))
+        elif decided is None:
+            possible.append(value if goes_on_if else definite(value))
+            unit.region = unit.doubt = tick()
+            narrower = guards.narrowed(frame, part, goes_on_if)
+            hidden = {name: scope.names[name] for name in narrower} | hidden
+            scope.names.update(narrower)
+    scope.names.update(hidden)
+    unit.region, unit.doubt = saved
+    if tensors:
+        standin = join_standins(*(tensor.standin for tensor in tensors))
+        result = tensors[0].but(standin=standin, folds=False)
+        return result if frame.context.converted else stand_in(frame.at(site), "bool", tensors)
+    if as_test and (truth(value) == (not goes_on_if) or condition_tensor(frame, value)):
+        return value
+    if as_test and SHAPE_GUARD in possible:
+        return BOOL
+    return join_all([*possible, value])
+
+
+@EXPRESSIONS.on(ast.UnaryOp)
+def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    if not isinstance(node.op, ast.Not):
+        return operators.unary(frame, node)
+    operand = frame.operand(node.operand)
+    if tensor := condition_tensor(frame, operand.value):
+        at = frame.at(frame.site(node))
+        frame.record(Condition(at, operand, "not"))
+        return tensor if frame.context.converted else stand_in(at, "bool", [tensor])
+    decided = truth(operand.value)
+    return (
+        (FALSE if decided else TRUE)
+        if decided is not None
+        else operand.value
+        if operand.value is SHAPE_GUARD
+        else BOOL
+    )
+
+
+@STATEMENTS.on(ast.Assert)
+def _assert(frame: Frame, node: ast.Assert) -> bool:
+    condition = test(frame, node.test, "assert")
+    if truth(condition.value) is None and not condition_tensor(frame, condition.value):
+        narrower = guards.narrowed(frame, node.test, True)
+        frame.scope.names.update({name: value for name, value in narrower.items() if value is not UNKNOWN})
+    return not isinstance(node.test, ast.Constant) or condition.value != Const(False)
+
+
+def any_of(frame: Frame, paths: list[Callable[[], bool]]) -> bool:
+    """Follows alternatives between which Python chooses in a way that is not known."""
+    unit, scope = frame.unit, frame.scope
+    saved, before, ends = (unit.region, unit.doubt), scope.names, None
+    for path in paths:
+        unit.region = unit.doubt = tick()
+        scope.names = dict(before)
+        if path():
+            ends = scope.names if ends is None else join_names(ends, scope.names)
+    unit.region, unit.doubt = saved
+    scope.names = ends or before
+    return ends is not None
+
+
+@STATEMENTS.on(ast.Match)
+def _match(frame: Frame, node: ast.Match) -> bool:
+    frame.evaluate(node.subject)
+
+    def case_path(case: ast.match_case) -> Callable[[], bool]:
+        def run() -> bool:
+            captured = (
+                getattr(part, "name", None) or getattr(part, "rest", None) for part in ast.walk(case.pattern)
+            )
+            # The pattern may be a test of the subject's type.
+            tested = syntax.names_read(node.subject) if isinstance(case.pattern, ast.MatchClass) else ()
+            frame.scope.names.update(dict.fromkeys([*filter(None, captured), *tested], UNKNOWN))
+            return frame.run(case.body)
+
+        return run
+
+    return any_of(frame, [*map(case_path, node.cases), lambda: True])

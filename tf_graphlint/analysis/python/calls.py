@@ -1,0 +1,92 @@
+"""Call and attribute expressions, and what they give when the callee or the owner is one of several."""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.frame import ATTRIBUTES, CALLEES, EXPRESSIONS, Frame, Invocation
+from tf_graphlint.analysis.lattice import element_of, join_all, join_optional
+from tf_graphlint.analysis.objects import Mapping
+from tf_graphlint.analysis.python import branches
+from tf_graphlint.analysis.python.iteration import iterate
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import definite
+from tf_graphlint.analysis.values import NONE, UNKNOWN, Method, Tensor, Union, Value
+
+
+@EXPRESSIONS.on(ast.Attribute)
+def _attribute(frame: Frame, node: ast.Attribute) -> Value:
+    return frame.attribute(frame.evaluate(node.value), node.attr, Site(frame.source, node))
+
+
+@ATTRIBUTES.on(Union)
+def _attribute_of_union(frame: Frame, union: Union, name: str, site: Site) -> Value:
+    members = union.members - {NONE}
+    # A fault of one member is not certain, and tensors record theirs as they are looked into.
+    if len(members) > 1 and any(isinstance(member, Tensor) for member in members):
+        return UNKNOWN
+    return join_all(frame.attribute(member, name, site) for member in members)
+
+
+def _arguments(frame: Frame, node: ast.Call) -> Arguments:
+    arguments = Arguments()
+    for part in node.args:
+        if isinstance(part, ast.Starred):
+            spread = iterate(frame, frame.operand(part.value), "unpacking")
+            if spread.items is not None and not arguments.more:
+                arguments.positional += map(Operand, spread.items)
+            else:
+                arguments.more = join_optional(arguments.more, element_of(spread) or UNKNOWN)
+        elif arguments.more:
+            arguments.more = join_optional(arguments.more, frame.evaluate(part))
+        else:
+            arguments.positional.append(frame.operand(part))
+    for keyword in node.keywords:
+        operand = frame.operand(keyword.value)
+        if keyword.arg:
+            arguments.keywords[keyword.arg] = operand
+        elif isinstance(mapping := definite(operand.value), Mapping):
+            arguments.keywords |= {str(key): Operand(value) for key, value in mapping.entries.items()}
+            arguments.more_keywords |= mapping.rest is not None
+        else:
+            arguments.more_keywords = True
+    return arguments
+
+
+@EXPRESSIONS.on(ast.Call)
+def _call(frame: Frame, node: ast.Call) -> Value:
+    function = node.func
+    if isinstance(function, ast.Attribute):
+        owner = frame.evaluate(function.value)
+        callee = frame.attribute(owner, function.attr, Site(frame.source, function))
+        # An object that we cannot see is recognised by the methods that are called on it.
+        if owner is UNKNOWN:
+            callee = Method(UNKNOWN, function.attr)
+    else:
+        callee = frame.evaluate(function)
+    return Invocation(frame, Site(frame.source, node), _arguments(frame, node), frame.context).run(callee)
+
+
+@CALLEES.on(Union)
+def _call_union(call: Invocation, union: Union) -> Value:
+    results: list[Value] = []
+
+    def run(member: Value) -> bool:
+        alternative = call.passing(call.arguments)
+        alternative.direct, alternative.bound = call.direct, call.bound
+        results.append(alternative.run(member))
+        return True
+
+    members = sorted(union.members - {NONE}, key=_stable_order)
+    if len(members) == 1:
+        return call.run(members[0])
+    branches.any_of(call.frame, [partial(run, member) for member in members])
+    return join_all(results)
+
+
+def _stable_order(value: Value) -> tuple[int, str]:
+    """A set's own order depends on addresses, and results must not."""
+    function = getattr(value, "function", value)
+    return getattr(function, "born", 0), getattr(value, "name", "")

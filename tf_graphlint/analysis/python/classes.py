@@ -1,0 +1,178 @@
+"""Classes, instances and their attributes."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.arguments import Arguments
+from tf_graphlint.analysis.frame import ATTRIBUTES, CALLEES, METHODS, Frame, Invocation
+from tf_graphlint.analysis.objects import (
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Scope,
+    Sequence,
+    Super,
+    Wrapper,
+)
+from tf_graphlint.analysis.python import modules, state
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import definite, python_type
+from tf_graphlint.analysis.values import UNKNOWN, Bound, Const, External, Host, Method, Value
+from tf_graphlint.knowledge import keras_api
+
+
+def define(frame: Frame, node: ast.ClassDef) -> Class:
+    made = Class(frame.site(node))
+    bases = [
+        definite(frame.evaluate(base.value if isinstance(base, ast.Subscript) else base))
+        for base in node.bases
+    ]
+    lineage = [made, *(kin for base in bases for kin in (base.mro if isinstance(base, Class) else [base]))]
+    made.mro = list(reversed(dict.fromkeys(reversed(lineage))))
+    outer = frame.scope
+    body = Scope(parent=outer, of_class=made)
+    frame.scope = body
+    frame.run(node.body)
+    frame.scope, frame.statement = outer, node
+    made.names = body.names
+    made.is_tuple = External("typing.NamedTuple") in made.mro or any(
+        getattr(b, "is_tuple", False) for b in bases
+    )
+    inherited = (name for base in bases if isinstance(base, Class) for name in base.fields)
+    own = (
+        part.target.id
+        for part in node.body
+        if isinstance(part, ast.AnnAssign) and isinstance(part.target, ast.Name)
+    )
+    made.fields = tuple(dict.fromkeys([*inherited, *own]))
+    if frame.source.path == frame.unit.root:
+        frame.unit.classes[node] = made
+    return made
+
+
+def lookup(made_from: Value, name: str, after: Class | None = None) -> Value | None:
+    """What the project's classes define under a name, in the order in which Python searches them."""
+    lineage = made_from.mro if isinstance(made_from, Class) else []
+    for kin in lineage[lineage.index(after) + 1 if after in lineage else 0 :]:
+        if isinstance(kin, Class):
+            if name in kin.names:
+                return kin.names[name]
+        elif name in ("__init__", "__call__") and isinstance(kin, External) and keras_api.role_of(kin.name):
+            break
+    return None
+
+
+def keras_base(made_from: Class) -> External | None:
+    bases = (kin for kin in made_from.mro if isinstance(kin, External) and keras_api.role_of(kin.name))
+    return next(bases, None)
+
+
+def _bound(frame: Frame, member: Value, receiver: Value, site: Site) -> Value:
+    member = modules.resolved(frame.unit, member)
+    is_instance = not isinstance(receiver, Class)
+    if not isinstance(member, Descriptor):
+        return Bound(member, receiver) if is_instance and isinstance(member, Function | Wrapper) else member
+    if member.kind == "staticmethod":
+        return member.function
+    if member.kind == "classmethod":
+        return Bound(member.function, receiver.type if isinstance(receiver, Instance) else receiver)
+    if not is_instance:
+        return member
+    context = frame.context.without_autograph("AutoGraph does not follow into a property")
+    return frame.invocation(site).call(member.function, Arguments.of(receiver), context)
+
+
+def _from_library(frame: Frame, instance: Value, name: str, site: Site) -> Value:
+    if not isinstance(instance, Instance) or instance.role is None:
+        return UNKNOWN
+    modelled = ATTRIBUTES.get(instance.role)
+    return modelled(frame, instance, name, site) if modelled else Method(instance, name)
+
+
+@ATTRIBUTES.on(Instance)
+def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value:
+    value = instance.names.get(name)
+    if value is None:
+        member = lookup(instance.type, name)
+        if member is None:
+            return instance.type if name == "__class__" else _from_library(frame, instance, name, site)
+        value = _bound(frame, member, instance, site)
+    if isinstance(value, Const | Host):
+        state.read(frame, instance, name, value, site)
+        # A method that was not followed may have changed it.
+        if isinstance(value, Const) and _set_by_methods(instance, name):
+            return UNKNOWN if value.value is None else Host(python_type(value) or "")
+    return value
+
+
+def _set_by_methods(instance: Instance, name: str) -> bool:
+    lineage = instance.type.mro if isinstance(instance.type, Class) else []
+    return any(
+        name in syntax.attributes_set_later(kin.site.node) for kin in lineage if isinstance(kin, Class)
+    )
+
+
+@ATTRIBUTES.on(Class)
+def _class_attribute(frame: Frame, made: Class, name: str, site: Site) -> Value:
+    member = lookup(made, name)
+    if member is None:
+        return UNKNOWN
+    state.read(frame, made, name, member, site)
+    return _bound(frame, member, made, site)
+
+
+@ATTRIBUTES.on(Super)
+def _super_attribute(frame: Frame, proxy: Super, name: str, site: Site) -> Value:
+    made_from = proxy.receiver.type if isinstance(proxy.receiver, Instance) else proxy.receiver
+    member = lookup(
+        made_from if proxy.owner in getattr(made_from, "mro", ()) else proxy.owner, name, proxy.owner
+    )
+    return (
+        _bound(frame, member, proxy.receiver, site)
+        if member
+        else _from_library(frame, proxy.receiver, name, site)
+    )
+
+
+@ATTRIBUTES.on(Descriptor)
+def _property_attribute(frame: Frame, descriptor: Descriptor, name: str, site: Site) -> Value:
+    return Method(descriptor, name)
+
+
+@METHODS.on("property")
+def _setter(call: Invocation, descriptor: Descriptor, name: str) -> Value:
+    return descriptor
+
+
+def _fields(made: Class, arguments: Arguments) -> dict[str, Value]:
+    given = {name: arguments.get(position, name) for position, name in enumerate(made.fields)}
+    defaults = {name: lookup(made, name) for name in made.fields}
+    return {name: value or defaults[name] or UNKNOWN for name, value in given.items()}
+
+
+@CALLEES.on(Class)
+def instantiate(call: Invocation, made: Class) -> Value:
+    if made.is_tuple:
+        return Sequence("tuple", list(_fields(made, call.arguments).values()), fields=made.fields)
+    base = keras_base(made)
+    instance = Instance(made, call.site, base and keras_api.role_of(base.name), base and base.keras)
+    call.unit.instances.setdefault(made, []).append(instance)
+    constructor = lookup(made, "__init__")
+    if constructor:
+        context = call.context.without_autograph("AutoGraph does not follow into a constructor")
+        Invocation(call.frame, call.site, call.arguments, context).run(Bound(constructor, instance))
+    elif base:
+        call.passing(call.arguments).run(Method(instance, "__init__"))
+    else:
+        instance.names = _fields(made, call.arguments)
+        if finish := lookup(made, "__post_init__"):
+            call.call(Bound(finish, instance), Arguments())
+    return instance
+
+
+@CALLEES.on(Instance)
+def _call_instance(call: Invocation, instance: Instance) -> Value:
+    return call.run(call.frame.attribute(instance, "__call__", call.site))

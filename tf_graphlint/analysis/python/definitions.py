@@ -1,0 +1,54 @@
+"""`def`, `lambda` and `class`, with their decorators."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.arguments import Arguments
+from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame
+from tf_graphlint.analysis.objects import Descriptor, Function, FunctionNode, Instance, Partial, Wrapper
+from tf_graphlint.analysis.python import classes, variables
+from tf_graphlint.analysis.values import Value
+
+_CALLABLES = (Function, Wrapper, Descriptor, Partial, Instance)
+
+
+@EXPRESSIONS.on(ast.Lambda)
+def _function(frame: Frame, node: FunctionNode) -> Function:
+    arguments, scope = node.args, frame.scope
+    with_defaults = syntax.parameter_names(node)[-len(arguments.defaults) :] if arguments.defaults else ()
+    defaults = {
+        name: frame.evaluate(value) for name, value in zip(with_defaults, arguments.defaults, strict=True)
+    }
+    for parameter, value in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
+        if value:
+            defaults[parameter.arg] = frame.evaluate(value)
+    owner = scope.of_class or (frame.function and frame.function.owner)
+    while scope.of_class and scope.parent:
+        scope = scope.parent
+    scope.captured = True
+    function = Function(node, frame.source, scope, defaults, frame.context.converted is True, owner)
+    function.is_method = frame.scope.of_class is not None
+    if frame.source.path == frame.unit.root and not isinstance(node, ast.Lambda):
+        frame.unit.functions.setdefault(node, function)
+    return function
+
+
+@STATEMENTS.on(ast.FunctionDef, ast.AsyncFunctionDef)
+def _def(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    value: Value = _function(frame, node)
+    for decorator in reversed(node.decorator_list):
+        call = frame.invocation(frame.site(decorator))
+        decorated = call.call(frame.evaluate(decorator), Arguments.of(value))
+        # A decorator that we cannot see into is taken to register or annotate the function.
+        if isinstance(decorated, _CALLABLES):
+            value = decorated
+    variables.bind(frame, node.name, value, node)
+    return True
+
+
+@STATEMENTS.on(ast.ClassDef)
+def _class(frame: Frame, node: ast.ClassDef) -> bool:
+    variables.bind(frame, node.name, classes.define(frame, node), node)
+    return True

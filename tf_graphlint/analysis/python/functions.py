@@ -1,0 +1,178 @@
+"""Running a function of the project on abstract arguments, memoised."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+from functools import partial, reduce
+
+from tf_graphlint.analysis import assumptions, syntax
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.clock import tick
+from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.facts import Entered, Occurrence, UnderTensorCondition
+from tf_graphlint.analysis.frame import CALLEES, Frame, Invocation, Names
+from tf_graphlint.analysis.lattice import fingerprint, fork, join, join_all
+from tf_graphlint.analysis.objects import Function, Instance, Mapping, Module, Partial, Scope, Sequence
+from tf_graphlint.analysis.python import scopes
+from tf_graphlint.analysis.structures import map_leaves, python_type
+from tf_graphlint.analysis.tensors import quietened
+from tf_graphlint.analysis.unit import DEEPEST_CALL
+from tf_graphlint.analysis.values import NONE, UNKNOWN, Bound, Fork, Tensor, Value
+from tf_graphlint.analysis.wrapping import as_declared
+
+_PRISTINE = -1
+
+
+@CALLEES.on(Bound)
+def _call_bound(call: Invocation, bound: Bound) -> Value:
+    call.arguments = call.arguments.after(Operand(bound.receiver))
+    call.bound += 1
+    return call.run(bound.function)
+
+
+@CALLEES.on(Partial)
+def _call_partial(call: Invocation, partial_: Partial) -> Value:
+    fixed, given = partial_.arguments, call.arguments
+    call.arguments = Arguments(
+        fixed.positional + given.positional,
+        fixed.keywords | given.keywords,
+        given.more or fixed.more,
+        given.more_keywords or fixed.more_keywords,
+    )
+    call.bound += len(fixed.positional)
+    call.direct = False
+    return call.run(partial_.function)
+
+
+def bind_parameters(function: Function, arguments: Arguments) -> Names:
+    signature, positional = function.node.args, syntax.parameter_names(function.node)
+    given = [operand.value for operand in arguments.positional]
+    names: Names = dict(zip(positional, given, strict=False))
+    named = (*positional, *(parameter.arg for parameter in signature.kwonlyargs))
+    spare = {}
+    for name, operand in arguments.keywords.items():
+        (names if name in named else spare)[name] = operand.value
+    more = arguments.more
+    for name in named:
+        if name not in names:
+            default = function.defaults.get(name)
+            # The parts of a dataset's element fill only the parameters that need a value.
+            keeps_default = not arguments.more_keywords and (more is None or isinstance(more, Tensor))
+            names[name] = default if default and keeps_default else more or UNKNOWN
+    if signature.vararg:
+        rest = given[len(positional) :]
+        element = join_all([*rest, more]) if more else None
+        names[signature.vararg.arg] = Sequence("tuple", None if more else rest, element)
+    if signature.kwarg:
+        names[signature.kwarg.arg] = Mapping(spare, UNKNOWN if arguments.more_keywords else None)
+    return names
+
+
+def _assume(call: Invocation, function: Function, names: Names) -> None:
+    """Fills in what the callers leave unknown, by what the function's own code shows."""
+    resolve = partial(scopes.library_name, call.unit, function.scope)
+    positional = syntax.parameter_names(function.node)
+    receiver = names[positional[0]] if positional else None
+    is_keras_call = function.name == "call" and isinstance(receiver, Instance) and receiver.role is not None
+    is_entry = call.context.traced and (call.assume or is_keras_call)
+    first = positional[max(call.bound, is_keras_call) :][:1]
+    for name, value in names.items():
+        if value is UNKNOWN and name not in positional[: call.bound]:
+            if is_entry:
+                names[name] = assumptions.assumed(function, name, resolve, is_first=name in first)
+            else:
+                names[name] = assumptions.annotated_dataset(function, name, resolve)
+
+
+def _callee_context(call: Invocation, function: Function) -> Context:
+    context, node = call.context, function.node
+    if context.traced:
+        if function.converted:
+            context = context.with_autograph()
+        elif syntax.is_generator(node):
+            context = context.without_autograph("AutoGraph does not convert a generator function")
+        elif isinstance(node, ast.Lambda) and context.converted and syntax.has_twin(function.source, node):
+            context = context.without_autograph("two lambdas on one line have the same parameter names")
+    if context.chain and call.direct:
+        context = context.through(f"calls `{function.name}`", call.site.callee)
+    return context
+
+
+@CALLEES.on(Function)
+def call_function(call: Invocation, function: Function) -> Value:
+    unit = call.unit
+    if declared := as_declared(call, function):
+        return declared
+    names = {name: quietened(value) for name, value in bind_parameters(function, call.arguments).items()}
+    _assume(call, function, names)
+    context = _callee_context(call, function)
+    trace = context.trace
+    scope_version = 0 if isinstance(function.scope, Module) else function.scope.version
+    repeat = (trace, unit.doubt <= trace.born) if trace and trace.repeating else None
+    key = (function, scope_version, context, repeat, *map(fingerprint, names.values()))
+    result = unit.memo.get(key)
+    if result is None:
+        if _stops_here(call, function, names):
+            return call.run(UNKNOWN)
+        result = _run(call, function, names, context, key)
+    elif isinstance(result, Sequence | Mapping) and result.born == _PRISTINE:
+        result = map_leaves(result, lambda leaf: leaf)
+    if isinstance(result, Fork) and (subject := call.arguments.operand(call.bound)) and subject.site:
+        return Fork(result.host, result.tensor, subject.site.text)
+    return result
+
+
+def _stops_here(call: Invocation, function: Function, names: Names) -> bool:
+    unit, frame = call.unit, call.frame
+    running = [earlier for active, earlier in unit.stack if active.node is function.node]
+    if running and frame.tensor_branch and frame.tensor_branch[1] == unit.doubt:
+        # Recursion that a Python argument counts down does come to an end.
+        if all(running[-1].get(name) == value for name, value in names.items() if python_type(value)):
+            if not any(value is UNKNOWN or isinstance(value, Sequence | Mapping) for value in names.values()):
+                frame.record(UnderTensorCondition(call.at, "recursion", frame.tensor_branch[0]))
+    if len(running) > 1:
+        return True
+    if unit.exhausted or len(unit.stack) >= DEEPEST_CALL:
+        limit = "the budget of statements is spent" if unit.exhausted else f"calls are {DEEPEST_CALL} deep"
+        unit.gave_up.setdefault(call.site.callee, f"`{function.name}` was not followed: {limit}")
+        return True
+    return False
+
+
+def _run(call: Invocation, function: Function, names: Names, context: Context, key: Hashable) -> Value:
+    unit, node = call.unit, function.node
+    unit.entered.add(node)
+    if unit.stack or context.assumption is None:
+        unit.seen.add(function.site.key)
+    frame = Frame(unit, function.source, Scope(names=dict(names), parent=function.scope), context, function)
+    frame.record(Entered(Occurrence(call.site, context, call.frame.statement), function, names))
+    saved, oldest_changed = (unit.region, unit.doubt), unit.oldest_changed
+    started = unit.oldest_changed = tick()
+    unit.stack.append((function, names))
+    unit.scopes.append(frame.scope)
+    if isinstance(node, ast.Lambda):
+        frame.returns.append(frame.evaluate(node.body))
+    elif frame.run(node.body):
+        frame.returns.append(NONE)
+    unit.stack.pop()
+    unit.scopes.pop()
+    unit.region, unit.doubt = saved
+    if frame.yields:
+        result: Value = Sequence("iterator", None, join_all(frame.yields))
+    else:
+        result = quietened(reduce(fork if frame.forks else join, frame.returns)) if frame.returns else UNKNOWN
+    if unit.oldest_changed >= started and not isinstance(result, Instance) and not unit.exhausted:
+        unit.memo[key] = _kept(result, started)
+    unit.oldest_changed = min(oldest_changed, unit.oldest_changed)
+    return result
+
+
+def _kept(result: Value, started: int) -> Value:
+    """A container that the call made is kept as a pristine copy, since each caller may change its own."""
+    if not isinstance(result, Sequence | Mapping) or result.born < started:
+        return result
+    copy = map_leaves(result, lambda leaf: leaf)
+    if isinstance(copy, Sequence | Mapping) and copy is not result:
+        copy.born = _PRISTINE
+    return copy

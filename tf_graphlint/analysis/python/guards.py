@@ -1,0 +1,124 @@
+"""Narrowing a variable inside the branch that a test of it guards."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.frame import Frame, Names
+from tf_graphlint.analysis.lattice import is_none, join_all
+from tf_graphlint.analysis.objects import Mapping, Sequence
+from tf_graphlint.analysis.python import scopes, type_tests
+from tf_graphlint.analysis.structures import definite, items_of, symbolic
+from tf_graphlint.analysis.values import (
+    NONE,
+    SHAPE_GUARD,
+    UNKNOWN,
+    External,
+    Fork,
+    Origin,
+    Tensor,
+    Union,
+    Value,
+)
+
+
+def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
+    """The local names whose values are better known once the test has had this outcome."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return narrowed(frame, test.operand, not outcome)
+    if isinstance(test, ast.BoolOp):
+        if isinstance(test.op, ast.And) == outcome:
+            return {
+                name: value for part in test.values for name, value in narrowed(frame, part, outcome).items()
+            }
+        # Any one part may have decided it, so what they would each show is no longer certain.
+        tested = {
+            name for part in test.values if isinstance(part, ast.Call) for name in narrowed(frame, part, True)
+        }
+        return dict.fromkeys(tested, UNKNOWN) if outcome else {}
+    if isinstance(test, ast.Name):
+        if frame.scope.names.get(test.id) is SHAPE_GUARD:
+            return _settled_forks(frame, outcome)
+        return _keeping(frame, test, lambda member: type_tests.truth(member) in (None, outcome))
+    if isinstance(test, ast.Compare) and len(test.ops) == 1 and isinstance(test.ops[0], ast.Is | ast.IsNot):
+        if getattr(test.comparators[0], "value", True) is None:
+            return _by_none(frame, test.left, outcome == isinstance(test.ops[0], ast.Is))
+    return _by_call(frame, test, outcome) if isinstance(test, ast.Call) else {}
+
+
+def _local(frame: Frame, node: ast.expr) -> tuple[str, Value] | None:
+    if isinstance(node, ast.Name) and node.id in frame.scope.names:
+        return node.id, frame.scope.names[node.id]
+    return None
+
+
+def _keeping(frame: Frame, node: ast.expr, keep: Callable[[Value], bool]) -> Names:
+    local = _local(frame, node)
+    if local is None or not isinstance(local[1], Union):
+        return {}
+    return {local[0]: join_all(filter(keep, local[1].members))}
+
+
+def _by_none(frame: Frame, node: ast.expr, is_null: bool) -> Names:
+    if is_null and (local := _local(frame, node)):
+        return {local[0]: NONE}
+    return _keeping(frame, node, lambda member: not is_none(member))
+
+
+def _settled_forks(frame: Frame, static: bool) -> Names:
+    forks = ((name, value) for name, value in frame.scope.names.items() if isinstance(value, Fork))
+    return {name: value.host if static else UNKNOWN for name, value in forks}
+
+
+def _by_call(frame: Frame, test: ast.Call, outcome: bool) -> Names:
+    if isinstance(test.func, ast.Attribute) and test.func.attr == "is_fully_defined":
+        return _settled_forks(frame, outcome) | _by_static_shape(frame, test.func.value, outcome)
+    local = _local(frame, test.args[0]) if test.args else None
+    if local is None:
+        return {}
+    name, value = local
+    callee = scopes.library_name(frame.unit, frame.scope, test.func)
+    if callee == "tf.is_tensor":
+        return {name: _by_type(value, type_tests.ANY_TENSOR, outcome)}
+    if callee == "builtins.isinstance" and len(test.args) == 2:
+        return {name: _by_type(value, frame.evaluate(test.args[1]), outcome)}
+    # Some other question about a tensor went unanswered. It may be the one that makes the branch safe.
+    asks_about_tensor = symbolic(value, frame.context) and not callee.startswith(("tf.", "builtins.len"))
+    return {name: UNKNOWN} if asks_about_tensor else {}
+
+
+def _by_static_shape(frame: Frame, shape: ast.expr, static: bool) -> Names:
+    """`x.shape.is_fully_defined()` is false only for a symbolic `x`."""
+    owner = shape.func if isinstance(shape, ast.Call) else shape
+    local = _local(frame, owner.value) if isinstance(owner, ast.Attribute) else None
+    if local is None or local[1] is not UNKNOWN or syntax.dotted(owner) is None:
+        return {}
+    origin = Origin("a shape that is not fully defined, which happens only while tracing", frame.site(shape))
+    return {local[0]: Tensor(symbolic=False) if static else Tensor(origin=origin)}
+
+
+def _by_type(value: Value, types: Value, outcome: bool) -> Value:
+    if isinstance(value, Fork):
+        value = Union(frozenset({value.host, value.tensor}))
+    if isinstance(value, Union):
+        members = [m for m in value.members if type_tests.is_instance(m, types) in (None, outcome)]
+        return join_all(_by_type(member, types, outcome) for member in members)
+    value = definite(value)
+    if not isinstance(value, Tensor) or type_tests.is_instance(value, types) is not None:
+        return value
+    names = {kind.name if isinstance(kind, External) else "" for kind in items_of(types) or [types]}
+    if not outcome:
+        return UNKNOWN if names & {type_tests.ANY_TENSOR.name, "tf.Tensor"} else value
+    if value.single:
+        return UNKNOWN
+    if names <= type_tests.SEQUENCES:
+        return Sequence("list", None, value)
+    if names <= type_tests.MAPPINGS:
+        return Mapping({}, value)
+    if names <= {*type_tests.TENSOR_KINDS, type_tests.ANY_TENSOR.name}:
+        return value.but(
+            kind=type_tests.TENSOR_KINDS.get(names.pop(), "dense") if len(names) == 1 else "dense"
+        )
+    return value if names <= type_tests.SEQUENCES | type_tests.MAPPINGS else UNKNOWN

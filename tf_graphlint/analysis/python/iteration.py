@@ -1,0 +1,39 @@
+"""What iterating over a value gives."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.facts import Iteration
+from tf_graphlint.analysis.frame import Frame
+from tf_graphlint.analysis.objects import Dataset, Mapping, Sequence
+from tf_graphlint.analysis.python.nests import settled
+from tf_graphlint.analysis.structures import UNSURE_DIM, definite, items_of, python_type, symbolic
+from tf_graphlint.analysis.tensors import as_eager, row_of
+from tf_graphlint.analysis.values import INT, TEXT, UNKNOWN, Array, Const, Fork, Shape, Tensor, Unranked
+
+
+def iterate(frame: Frame, iterable: Operand, construct: str) -> Sequence:
+    iterable = settled(frame, iterable)
+    value, context = definite(iterable.value), frame.context
+    if isinstance(value, Sequence):
+        return value
+    needs_graph = isinstance(value, Dataset) and context.traced
+    lost_rank = isinstance(value, Shape) and isinstance(value.dims, Unranked)
+    if iterable.site and (needs_graph or lost_rank or symbolic(value, context)):
+        frame.record(Iteration(frame.at(iterable.site), iterable, construct))
+    match value:
+        case Tensor() as tensor:
+            length = tensor.shape[0] if isinstance(tensor.shape, tuple) and tensor.shape else None
+            element = row_of(tensor).but(symbolic=tensor.symbolic or (context.traced and tensor.single))
+            return Sequence("iterator", None, element, length=length if isinstance(length, int) else None)
+        case Dataset(element):
+            return Sequence("dataset", None, element if context.traced else as_eager(element))
+        case Array(dtype, shape):
+            return Sequence("iterator", None, Array(dtype, shape[1:] if isinstance(shape, tuple) else None))
+        case Shape() as shape_:
+            return Sequence("tuple", items_of(shape_), INT if shape_.eager else UNSURE_DIM)
+        case Mapping(entries, None):
+            return Sequence("iterator", [Const(key) for key in entries])
+        case Fork():
+            return Sequence("iterator", None, UNKNOWN)
+    return Sequence("iterator", None, TEXT if python_type(value) == "str" else UNKNOWN)

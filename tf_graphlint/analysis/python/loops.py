@@ -1,0 +1,238 @@
+"""Loops and comprehensions. Short ones are unrolled, and the others run until their names settle."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.clock import tick
+from tf_graphlint.analysis.context import Loop
+from tf_graphlint.analysis.facts import Carried, Collected
+from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names, TensorLoop
+from tf_graphlint.analysis.lattice import element_of, fingerprint, join_all, join_shapes, unspoiled
+from tf_graphlint.analysis.objects import Dataset, Mapping, Scope, Sequence, Spoiled
+from tf_graphlint.analysis.python import branches, guards
+from tf_graphlint.analysis.python.iteration import iterate
+from tf_graphlint.analysis.python.nests import settled
+from tf_graphlint.analysis.python.type_tests import truth
+from tf_graphlint.analysis.python.variables import assign
+from tf_graphlint.analysis.structures import definite, python_type, tuple_of
+from tf_graphlint.analysis.tensors import as_tensor
+from tf_graphlint.analysis.values import UNKNOWN, Const, Host, Origin, Tensor, Value
+
+_LONGEST_UNROLLED = 6
+MANY_PASSES = 5
+"""TensorFlow itself warns of retracing from five traces on."""
+
+LoopNode = ast.For | ast.AsyncFor | ast.While
+Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+
+
+@STATEMENTS.on(ast.Break, ast.Continue)
+def _leave(frame: Frame, node: ast.Break | ast.Continue) -> bool:
+    frame.exits.append(dict(frame.scope.names))
+    return False
+
+
+def _one_pass(frame: Frame, node: LoopNode) -> bool:
+    """Runs the body. Returns whether any path stays in the function."""
+    outer_exits, frame.exits = frame.exits, []
+    ends = [frame.scope.names] if frame.run(node.body) else []
+    ends += frame.exits
+    frame.exits, frame.statement = outer_exits, node
+    for names in ends:
+        frame.scope.names = names if names is ends[0] else branches.join_names(frame.scope.names, names)
+    return bool(ends)
+
+
+def _repeatedly(frame: Frame, node: LoopNode, start_pass: Callable[[], None]) -> None:
+    """Runs a body that may run any number of times: once, and again if that changed what it reads."""
+    unit, scope = frame.unit, frame.scope
+    for is_last in (False, True):
+        started = unit.region = tick()
+        before = dict(scope.names)
+        start_pass()
+        goes_on = _one_pass(frame, node)
+        scope.names = branches.join_names(before, scope.names) if goes_on else before
+        changed = any(
+            value is not scope.names[name] and fingerprint(value) != fingerprint(scope.names[name])
+            for name, value in before.items()
+        )
+        # An eager loop may change what a graph has baked in, which shows when the graph runs again.
+        if is_last or unit.exhausted or not (changed or unit.last_baking_call > started):
+            return
+
+
+def _loop(frame: Frame, node: LoopNode, run: Callable[[], None]) -> bool:
+    unit = frame.unit
+    saved = unit.region, unit.doubt, frame.context, frame.tensor_loop, frame.tensor_branch
+    run()
+    unit.region, unit.doubt, frame.context, frame.tensor_loop, frame.tensor_branch = saved
+    return branches.any_of(frame, [lambda: frame.run(node.orelse), lambda: True]) if node.orelse else True
+
+
+@STATEMENTS.on(ast.For, ast.AsyncFor)
+def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
+    iterable = settled(frame, frame.operand(node.iter))
+    sequence = iterate(frame, iterable, "for")
+
+    def bind(value: Value) -> None:
+        assign(frame, node.target, Operand(value, frame.site(node.target)))
+
+    def run() -> None:
+        items, context = sequence.items, frame.context
+        element = element_of(sequence) or UNKNOWN
+        source = definite(iterable.value)
+        in_graph = isinstance(source, Dataset) or (isinstance(source, Tensor) and source.single)
+        if in_graph and context.traced and context.converted:
+            _tensor_loop(
+                frame, node, lambda: bind(element), latent=getattr(source, "standin", None) is not None
+            )
+        elif items is not None and _unrolls(frame, node, sequence):
+            for item in items:
+                bind(item)
+                if not _one_pass(frame, node):
+                    break
+        else:
+            if not context.traced:
+                frame.context = context.but(loop=Loop(frame.site(node)) if _is_long(sequence) else None)
+                element = _counting(element, frame.context.loop)
+            _repeatedly(frame, node, lambda: bind(element))
+
+    return _loop(frame, node, run)
+
+
+def _unrolls(frame: Frame, node: LoopNode, sequence: Sequence) -> bool:
+    count = len(sequence.items or ())
+    breaks = count > 1 and any(isinstance(part, ast.Break) for part in syntax.own_statements(node.body))
+    is_eager_count = not frame.context.traced and _is_long(sequence)
+    return count <= (1 if frame.unit.exhausted else _LONGEST_UNROLLED) and not breaks and not is_eager_count
+
+
+def _is_long(sequence: Sequence) -> bool:
+    length = sequence.length if sequence.items is None else len(sequence.items)
+    return sequence.kind in ("range", "dataset") and (length is None or length >= MANY_PASSES)
+
+
+def _counting(element: Value, loop: Loop | None) -> Value:
+    if isinstance(element, Sequence) and element.items:
+        return tuple_of(_counting(element.items[0], loop), *element.items[1:])
+    return Host("int", varies=loop) if loop and python_type(element) == "int" else element
+
+
+@STATEMENTS.on(ast.While)
+def _while(frame: Frame, node: ast.While) -> bool:
+    condition = branches.test(frame, node.test, "while")
+    tensor = branches.condition_tensor(frame, condition.value)
+
+    def start_pass() -> None:
+        branches.test(frame, node.test, "while")
+        if not tensor:
+            frame.scope.names.update(guards.narrowed(frame, node.test, True))
+
+    def run() -> None:
+        if tensor and frame.context.converted:
+            _tensor_loop(frame, node, start_pass, latent=tensor.standin is not None)
+        elif truth(condition.value) is not False:
+            frame.unit.doubt = tick()
+            _repeatedly(frame, node, start_pass)
+
+    return _loop(frame, node, run)
+
+
+def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *, latent: bool) -> None:
+    """The body is traced once, and the Python numbers that it assigns enter it as tensors."""
+    site, scope = frame.site(node), frame.scope
+    loop = frame.tensor_loop = TensorLoop(site, tick())
+    origin = Origin("this loop on a tensor, which carries its variables as tensors", site)
+    for name in syntax.names_assigned(node) & scope.names.keys():
+        value = unspoiled(scope.names[name])
+        if isinstance(value, Tensor) and not value.standin:
+            scope.names[name] = value.but(symbolic=True, folds=False, origin=value.origin or origin)
+        elif python_type(value) in ("bool", "int", "float"):
+            scope.names[name] = UNKNOWN if latent else as_tensor(value, origin)
+    frame.unit.region = tick()
+    before = dict(scope.names)
+    start_pass()
+    _one_pass(frame, node)
+    if not latent:
+        _record_carried(frame, node, before)
+    scope.names = branches.join_names(before, scope.names)
+    for name, value in scope.names.items():
+        if isinstance(value, Sequence) and value in loop.filled and not latent:
+            scope.names[name] = Spoiled(value, Collected(loop.filled[value], name, site))
+
+
+def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
+    statements = list(syntax.own_statements(node.body))
+    if "set_loop_options" in frame.site(node).text:
+        return
+    for statement in statements:
+        for target in syntax.targets_of(statement):
+            name = getattr(target, "id", "")
+            old, new = before.get(name), unspoiled(frame.scope.names.get(name, UNKNOWN))
+            if isinstance(old, Tensor) and isinstance(new, Tensor) and name in syntax.names_read(statement):
+                if join_shapes(old.shape, new.shape) != old.shape:
+                    frame.record(Carried(frame.at(frame.site(statement)), name, old, new, frame.site(node)))
+
+
+@EXPRESSIONS.on(ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
+def _comprehension(frame: Frame, node: Comprehension) -> Value:
+    unit, outer = frame.unit, frame.scope
+    saved = unit.region, unit.doubt, frame.context
+    frame.scope = Scope(parent=outer)
+    results: list[Value] = []
+    counted = _generate(frame, node, node.generators, results)
+    frame.scope = outer
+    unit.region, unit.doubt, frame.context = saved
+    if isinstance(node, ast.DictComp):
+        pairs = [pair.items for pair in results if isinstance(pair, Sequence) and pair.items]
+        if counted and all(isinstance(key, Const) for key, _ in pairs):
+            return Mapping({key.value: value for key, value in pairs if isinstance(key, Const)})
+        return Mapping({}, join_all(value for _, value in pairs))
+    kind = {ast.ListComp: "list", ast.SetComp: "set"}.get(type(node), "iterator")
+    return Sequence(kind, results) if counted and kind != "set" else Sequence(kind, None, join_all(results))
+
+
+def _generate(
+    frame: Frame, node: Comprehension, clauses: list[ast.comprehension], results: list[Value]
+) -> bool:
+    """Adds what the comprehension yields. Returns whether those are exactly its items."""
+    if not clauses:
+        parts = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
+        values = [frame.evaluate(part) for part in parts]
+        results.append(tuple_of(*values) if len(values) == 2 else values[0])
+        return True
+    clause = clauses[0]
+    sequence = iterate(frame, frame.operand(clause.iter), "comprehension")
+    items = sequence.items
+    counted = items is not None and len(items) <= 2 * _LONGEST_UNROLLED and not frame.unit.exhausted
+    if not frame.context.traced and _is_long(sequence):
+        frame.context = frame.context.but(loop=Loop(frame.site(node)))
+        items, counted = [_counting(element_of(sequence) or UNKNOWN, frame.context.loop)], False
+    elif items is None or not counted:
+        items = [element_of(sequence) or UNKNOWN]
+    for item in items:
+        frame.unit.steps += 1
+        if not counted:
+            frame.unit.region = tick()
+        assign(frame, clause.target, Operand(item, frame.site(clause.target)))
+        kept = _passes(frame, clause.ifs)
+        if kept is not False:
+            counted &= _generate(frame, node, clauses[1:], results) and kept is True
+    return counted
+
+
+def _passes(frame: Frame, filters: list[ast.expr]) -> bool | None:
+    answer: bool | None = True
+    for node in filters:
+        decided = truth(branches.test(frame, node, "comprehension").value)
+        if decided is False:
+            return False
+        if decided is None:
+            answer = None
+            frame.unit.region = frame.unit.doubt = tick()
+            frame.scope.names.update(guards.narrowed(frame, node, True))
+    return answer

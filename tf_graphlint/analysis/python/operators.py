@@ -1,0 +1,329 @@
+"""Arithmetic and comparisons."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable, Collection
+from typing import Any
+
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.facts import Condition, Operation
+from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
+from tf_graphlint.analysis.lattice import element_of, is_none, join_optional, join_standins
+from tf_graphlint.analysis.objects import Mapping, Sequence
+from tf_graphlint.analysis.python import literals
+from tf_graphlint.analysis.shape_rules import broadcast
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import (
+    definite,
+    dtype_named,
+    dtype_of,
+    integer,
+    items_of,
+    python_type,
+    shape_of,
+    standin_of,
+    symbolic,
+)
+from tf_graphlint.analysis.tensors import computed, stand_in
+from tf_graphlint.analysis.values import (
+    BOOL,
+    NONE,
+    UNKNOWN,
+    Array,
+    Const,
+    DType,
+    Fork,
+    Host,
+    OpenDim,
+    Shape,
+    StandIn,
+    Tensor,
+    Value,
+)
+from tf_graphlint.knowledge import dtypes
+
+Operator = type[ast.AST]
+
+_ON_CONSTANTS: dict[Operator, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_NUMBERS = ("bool", "int", "float")
+_LARGEST_CONSTANT = 1 << 62
+
+
+@EXPRESSIONS.on(ast.BinOp)
+def _binary_operation(frame: Frame, node: ast.BinOp) -> Value:
+    return binary(frame, frame.site(node), type(node.op), frame.operand(node.left), frame.operand(node.right))
+
+
+def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
+    a, b = definite(left.value), definite(right.value)
+    if op is ast.Mod and python_type(a) == "str":
+        return _percent_format(frame, site, a, right)
+    if isinstance(a, Fork) or isinstance(b, Fork):
+        return _on_fork(a, b) if op not in COMPARISONS else UNKNOWN
+    result: Value
+    is_real = any(isinstance(value, Tensor) and not value.standin for value in (a, b))
+    if (isinstance(a, OpenDim) or isinstance(b, OpenDim)) and not is_real:
+        if op in (ast.Eq, ast.NotEq):
+            result = _equality_with_none(op, a, b)
+        else:
+            kind = _number_type(op, {python_type(a), python_type(b)})
+            result = stand_in(
+                frame.at(site), kind, [a, b], None if kind == "bool" else common_dtype(op, a, b), latent=True
+            )
+    elif isinstance(a, Tensor) or isinstance(b, Tensor):
+        result = _on_tensors(frame, site, op, a, b)
+        if not (standin_of(a) or standin_of(b) or isinstance(a, Sequence) or _is_marked(a) or _is_marked(b)):
+            return result
+    else:
+        return _on_host(op, a, b)
+    frame.record(Operation(frame.at(site), op, left, right, result))
+    return result
+
+
+def _number_type(op: Operator, types: Collection[str | None]) -> str:
+    return "bool" if op in COMPARISONS else "float" if "float" in types or op is ast.Div else "int"
+
+
+def _is_marked(value: Value) -> bool:
+    return isinstance(value, Tensor) and bool(value.leaked or value.from_len)
+
+
+def _equality_with_none(op: Operator, a: Value, b: Value) -> Value:
+    both = is_none(a) and is_none(b)
+    return BOOL if None in (is_none(a), is_none(b)) else Const(bool(both) == (op is ast.Eq))
+
+
+def _percent_format(frame: Frame, site: Site, template: Value, right: Operand) -> Value:
+    operands = [right]
+    if right.site and isinstance(right.site.node, ast.Tuple) and (items := items_of(right.value)):
+        nodes = right.site.node.elts
+        operands = [Operand(item, site.at(node)) for item, node in zip(items, nodes, strict=False)]
+    numeric = literals.percent_fields(template, len(operands))
+    return literals.formatted(frame, site, list(zip(operands, numeric, strict=True)))
+
+
+def _on_fork(a: Value, b: Value) -> Value:
+    forked, other = (a, b) if isinstance(a, Fork) else (b, a)
+    assert isinstance(forked, Fork)
+    if isinstance(other, Tensor):
+        return Tensor(other.symbolic, origin=other.origin) if other.symbolic else UNKNOWN
+    return forked if not isinstance(forked.host, Sequence | Shape) else UNKNOWN
+
+
+def numpy_dtype(op: Operator, a: Value, b: Value) -> str | None:
+    """The dtype of an operation between host values, or between what stands in for them."""
+    if op in COMPARISONS:
+        return "bool"
+    first, second = (getattr(standin_of(v), "kind", None) or python_type(v) for v in (a, b))
+    left, right = (dtype_of(value, dtypes.IN_NUMPY) for value in (a, b))
+    if (first in _NUMBERS) != (second in _NUMBERS):
+        array, number = (right, first) if first in _NUMBERS else (left, second)
+        dtype = dtypes.promote_with_number(array, number or "")
+    else:
+        dtype = dtypes.promote(left, right)
+        # NumPy 1 lets an array's dtype win over that of a wider NumPy scalar, and NumPy 2 does not.
+        wider = a if dtype == left else b
+        if left != right and {left, right} <= dtypes.FLOATS and first not in _NUMBERS and not shape_of(wider):
+            return None
+    return "float64" if op is ast.Div and (dtype in dtypes.INTEGERS or dtype == "bool") else dtype
+
+
+def common_dtype(op: Operator, a: Value, b: Value) -> str | None:
+    """The dtype in which to compute an operation on stand-ins so that it gives what the host values gave."""
+    kinds = {getattr(standin_of(value), "kind", None) or python_type(value) for value in (a, b)}
+    if not kinds <= set(_NUMBERS):
+        return numpy_dtype(ast.Add if op in COMPARISONS else op, a, b)
+    tensors = [
+        "int32" if isinstance(value, OpenDim) else dtype_of(value) for value in (a, b) if standin_of(value)
+    ]
+    if "float" in kinds or op is ast.Div:
+        # Python computes in 64 bits, and `int(90 * 0.7)` shows the difference.
+        tensors = [dtype for dtype in tensors if dtype not in dtypes.INTEGERS | {"bool"}] or ["float64"]
+    return dtypes.promote(tensors[0], tensors[-1])
+
+
+def _on_tensors(frame: Frame, site: Site, op: Operator, a: Value, b: Value) -> Value:
+    tensors = [value for value in (a, b) if isinstance(value, Tensor)]
+    shape = None if op is ast.MatMult else broadcast([shape_of(a), shape_of(b)])
+    real = [tensor for tensor in tensors if not tensor.standin]
+    if not real:
+        return _on_standins(op, a, b).but(shape=shape)
+    if (op is ast.Mod and a is UNKNOWN) or (op in (ast.Eq, ast.NotEq) and NONE in (a, b)):
+        return UNKNOWN
+    kinds = {tensor.kind for tensor in real}
+    if kinds <= {"nest", "guess"}:
+        # A list of tensors has `==`, `+` and `*` too.
+        if op in (ast.Eq, ast.NotEq):
+            return UNKNOWN
+        if op in (ast.Add, ast.Mult, ast.BitOr) and "float" not in (python_type(a), python_type(b)):
+            return real[0].but(dtype=None, shape=None)
+    dtype = next((tensor.dtype for tensor in real if tensor.dtype), None)
+    if op is ast.Div and dtype in dtypes.INTEGERS:
+        dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
+    kind = next((kind for kind in ("ragged", "sparse") if kind in kinds), "dense")
+    result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
+    result.varies = next((tensor.varies for tensor in real if tensor.varies), None)
+    return result
+
+
+def _on_standins(op: Operator, a: Value, b: Value) -> Tensor:
+    standin = join_standins(standin_of(a), standin_of(b))
+    assert standin
+    kinds = {getattr(standin_of(value), "kind", None) or python_type(value) or "array" for value in (a, b)}
+    dtype = "bool" if op in COMPARISONS else common_dtype(op, a, b)
+    if kinds & {"str", "bytes"} and op not in COMPARISONS:
+        kind, dtype = "str", "string"
+    elif "object" in kinds:
+        kind = "object"
+    elif "array" in kinds:
+        kind = "array"
+    else:
+        kind = _number_type(op, kinds)
+    model = a if isinstance(a, Tensor) else b
+    assert isinstance(model, Tensor)
+    return model.but(
+        dtype=dtype, folds=False, holds=None, standin=StandIn(kind, standin.sites, standin.latent)
+    )
+
+
+def _on_host(op: Operator, a: Value, b: Value) -> Value:
+    if isinstance(a, Const) and isinstance(b, Const) and (folded := _fold(op, a.value, b.value)):
+        return folded
+    if isinstance(a, Array) or isinstance(b, Array):
+        if UNKNOWN in (a, b):
+            return UNKNOWN
+        shape = None if op is ast.MatMult else broadcast([shape_of(a), shape_of(b)])
+        return Array(numpy_dtype(op, a, b), shape, made_at=getattr(a, "made_at", getattr(b, "made_at", None)))
+    if op in COMPARISONS:
+        first, second = dtype_named(a), dtype_named(b)
+        if op in (ast.Eq, ast.NotEq) and DType in (type(a), type(b)) and first and second:
+            return Const((first == second) == (op is ast.Eq))
+        return UNKNOWN if UNKNOWN in (a, b) else BOOL
+    if isinstance(a, Sequence | Shape) or isinstance(b, Sequence | Shape):
+        return _on_sequences(op, a, b)
+    if isinstance(a, Mapping) and op is ast.BitOr:
+        merged = Mapping(dict(a.entries), a.rest)
+        literals.merge_into(merged, b)
+        return merged
+    types = {python_type(a), python_type(b)}
+    if types <= set(_NUMBERS):
+        # A remainder takes few values, however many the counter does.
+        varies = None if op is ast.Mod else getattr(a, "varies", None) or getattr(b, "varies", None)
+        return Host(_number_type(op, types), varies=varies)
+    return Host("str") if "str" in types and None not in types else UNKNOWN
+
+
+def _fold(op: Operator, a: Any, b: Any) -> Const | None:
+    grows = op in (ast.Pow, ast.Mult) and not (type(a) in (int, float) and type(b) in (int, float))
+    if op not in _ON_CONSTANTS or grows or (op is ast.Pow and abs(b) > 64):
+        return None
+    try:
+        result = _ON_CONSTANTS[op](a, b)
+    except (TypeError, ArithmeticError):
+        return None
+    size = len(result) << 52 if isinstance(result, str | bytes) else abs(result)
+    return Const(result) if size < _LARGEST_CONSTANT else None
+
+
+def _on_sequences(op: Operator, a: Value, b: Value) -> Value:
+    first, second = items_of(a), items_of(b)
+    kind = getattr(a, "kind", getattr(b, "kind", "tuple"))
+    if op is ast.Add:
+        if first is not None and second is not None and len(first) + len(second) <= 64:
+            return Sequence(kind, first + second)
+        elements = [element_of(side) if isinstance(side, Sequence) else UNKNOWN for side in (a, b)]
+        return Sequence(kind, None, join_optional(*elements))
+    repeated, times = (a, b) if isinstance(a, Sequence) else (b, a)
+    if op is not ast.Mult or not isinstance(repeated, Sequence):
+        return UNKNOWN
+    count = integer(times)
+    if repeated.items is not None and count is not None and count * len(repeated.items) <= 16:
+        return Sequence(kind, repeated.items * count)
+    return Sequence(kind, None, element_of(repeated))
+
+
+def unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    operand = frame.operand(node.operand)
+    value = definite(operand.value)
+    if isinstance(value, Const) and isinstance(node.op, ast.USub) and type(value.value) in (int, float):
+        return Const(-value.value)
+    if isinstance(value, OpenDim):
+        result = stand_in(frame.at(frame.site(node)), "int", [value], "int32", latent=True)
+        frame.record(Operation(frame.at(frame.site(node)), type(node.op), operand, None, result))
+        return result
+    if isinstance(value, Tensor) and not value.standin:
+        return computed(frame.at(frame.site(node)), [value], value.dtype, value.shape)
+    return value if isinstance(value, Tensor | Array | Host | Fork) else UNKNOWN
+
+
+@EXPRESSIONS.on(ast.Compare)
+def _comparison(frame: Frame, node: ast.Compare) -> Value:
+    site, left = frame.site(node), frame.operand(node.left)
+    results = []
+    for op, comparator in zip(node.ops, node.comparators, strict=True):
+        right = frame.operand(comparator)
+        if isinstance(op, ast.Is | ast.IsNot):
+            results.append(_negated(_identity(left.value, right.value), isinstance(op, ast.IsNot)))
+        elif isinstance(op, ast.In | ast.NotIn):
+            results.append(_membership(frame, site, type(op), left, right))
+        else:
+            results.append(binary(frame, site, type(op), left, right))
+        left = right
+    if len(results) == 1:
+        return results[0]
+    if all(isinstance(result, Const) for result in results):
+        return Const(all(result == Const(True) for result in results))
+    if symbolic(results[0], frame.context):
+        frame.record(Condition(frame.at(site), Operand(results[0], site), "comparison chain"))
+        return results[0] if frame.context.converted else stand_in(frame.at(site), "bool", results[:1])
+    return UNKNOWN
+
+
+def _negated(answer: bool | None, negate: bool) -> Value:
+    return BOOL if answer is None else Const(answer != negate)
+
+
+def _identity(left: Value, right: Value) -> bool | None:
+    if NONE in (left, right):
+        value = right if left == NONE else left
+        # A library may pass None for what is only assumed to be a tensor.
+        return None if isinstance(value, Tensor) and not value.single else is_none(value)
+    return left == right if isinstance(left, Const) and isinstance(right, Const) else None
+
+
+def _membership(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
+    item, container = definite(left.value), definite(right.value)
+    tensors = [
+        tensor for value in (item, container) if (tensor := symbolic(value, frame.context)) and tensor.single
+    ]
+    if tensors:
+        result = stand_in(frame.at(site), "bool", tensors, latent=True)
+        frame.record(Operation(frame.at(site), op, left, right, result))
+        return result
+    answer = None
+    if isinstance(container, Mapping) and isinstance(item, Const) and container.rest is None:
+        answer = item.value in container.entries
+    elif (items := items_of(container)) is not None:
+        if item == NONE:
+            answers = {is_none(member) for member in items}
+            answer = True if True in answers else None if None in answers else False
+        elif isinstance(item, Const) and all(isinstance(member, Const) for member in items):
+            answer = any(item.value == getattr(member, "value", None) for member in items)
+    return _negated(answer, op is ast.NotIn)

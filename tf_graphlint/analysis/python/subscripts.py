@@ -1,0 +1,255 @@
+"""Indexing and slicing, to read and to assign."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.context import Loop
+from tf_graphlint.analysis.facts import Subscript
+from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
+from tf_graphlint.analysis.lattice import element_of, join
+from tf_graphlint.analysis.objects import Instance, Mapping, Sequence
+from tf_graphlint.analysis.python import state
+from tf_graphlint.analysis.shape_rules import indexed, is_runtime
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import (
+    UNSURE_DIM,
+    definite,
+    dim_value,
+    dtype_of,
+    integer,
+    python_type,
+    shape_of,
+    symbolic,
+    tuple_of,
+)
+from tf_graphlint.analysis.tensors import computed, is_notable, stand_in
+from tf_graphlint.analysis.values import (
+    INT,
+    NONE,
+    UNKNOWN,
+    Array,
+    Const,
+    External,
+    Fork,
+    Host,
+    Open,
+    OpenDim,
+    Shape,
+    Slice,
+    StandIn,
+    Tensor,
+    Unranked,
+    Value,
+)
+
+
+def _index(frame: Frame, node: ast.Subscript) -> tuple[list[Value], list[Operand], list[Operand]]:
+    """One value for each axis; all the expressions in them; and those that bound a slice."""
+    axes: list[Value] = []
+    indices: list[Operand] = []
+    bounds: list[Operand] = []
+    for part in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
+        if isinstance(part, ast.Slice):
+            ends = [
+                frame.operand(end) if end else Operand(NONE) for end in (part.lower, part.upper, part.step)
+            ]
+            bounds += [end for end in ends if end.site]
+            axes.append(Slice(*(end.value for end in ends)))
+        else:
+            indices.append(frame.operand(part))
+            axes.append(definite(indices[-1].value))
+    return axes, indices + bounds, bounds
+
+
+def _worth_recording(frame: Frame, container: Value, indices: list[Operand]) -> bool:
+    if isinstance(container, Tensor) and not container.standin:
+        plain = (Const, Host)
+        return any(not isinstance(index.value, plain) for index in indices) and container.symbolic
+    is_standin = isinstance(container, Tensor)
+    return is_standin or any(is_notable(index.value, frame.context) for index in indices)
+
+
+@EXPRESSIONS.on(ast.Subscript)
+def _subscript(frame: Frame, node: ast.Subscript) -> Value:
+    site, container = frame.site(node), frame.operand(node.value)
+    value = definite(container.value)
+    axes, indices, bounds = _index(frame, node)
+    if _worth_recording(frame, value, indices):
+        frame.record(Subscript(frame.at(site), container, indices, bounds))
+    if isinstance(value, Tensor):
+        return _of_tensor(frame, site, value, axes)
+    tensors = [index.value for index in indices if symbolic(index.value, frame.context)]
+    if tensors and isinstance(value, Sequence | Array | Shape | Mapping | Fork):
+        return _by_tensor(frame, site, value, axes, tensors)
+    key = axes[0] if len(axes) == 1 else tuple_of(*axes)
+    if isinstance(value, Instance):
+        getter = frame.attribute(value, "__getitem__", site)
+        context = frame.context.without_autograph("Python calls `__getitem__`, and AutoGraph does not follow")
+        return frame.invocation(site).call(getter, Arguments.of(key), context)
+    if isinstance(value, Array):
+        varies = _varying_length(axes)
+        return Array(value.dtype, indexed(value.shape, axes, site), varies, value.made_at)
+    if isinstance(value, Fork):
+        tensor = value.tensor.but(shape=indexed(value.tensor.shape, axes, site))
+        host = (
+            Array(value.host.dtype, tensor.shape) if isinstance(value.host, Array) else item(value.host, key)
+        )
+        return Fork(host, tensor, value.subject)
+    return item(value, key)
+
+
+def _varying_length(axes: list[Value]) -> Loop | None:
+    """The loop whose counter moves one end of a slice and not the other."""
+    for axis in axes:
+        if isinstance(axis, Slice):
+            lower, upper = getattr(axis.lower, "varies", None), getattr(axis.upper, "varies", None)
+            fixed = axis.upper if lower else axis.lower
+            if (lower is None) != (upper is None) and isinstance(fixed, Const):
+                loop: Loop | None = lower or upper
+                return loop
+    return None
+
+
+def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> Value:
+    if not tensor.single:
+        # Only a tensor takes several indices at once.
+        return tensor.but(kind="dense" if len(axes) > 1 and not tensor.standin else tensor.kind, shape=None)
+    shape = indexed(tensor.shape, axes, site)
+    if standin := tensor.standin:
+        if standin.kind == "list" and shape == () and tensor.dtype == "string":
+            standin = StandIn("str", standin.sites, standin.latent)
+        return tensor.but(
+            shape=() if standin.kind in ("str", "bytes") else shape, holds=None, standin=standin
+        )
+    kind = "nest" if tensor.kind in ("ragged", "sparse") else "dense"
+    result = computed(frame.at(site), [tensor, *axes], tensor.dtype, shape, kind)
+    result.varies = None if result.symbolic else _varying_length(axes)
+    result.folds = (tensor.folds or not tensor.symbolic) and not any(map(is_runtime, axes))
+    if tensor.holds is not None and len(axes) == 1:
+        key = _python_index(axes[0])
+        if isinstance(key, slice):
+            result.holds = tensor.holds[key]
+        elif key is not None and -len(tensor.holds) <= key < len(tensor.holds):
+            result.folds = not isinstance(tensor.holds[key], Open)
+    return result
+
+
+def _by_tensor(frame: Frame, site: Site, container: Value, axes: list[Value], tensors: list[Value]) -> Value:
+    """A Python container indexed by a tensor. That is a fault, unless the index turns out to be constant."""
+    may_work = frame.unit.platform.folds_indices and all(
+        getattr(tensor, "folds", False) for tensor in tensors
+    )
+    if may_work and not isinstance(container, Mapping):
+        return Array(container.dtype) if isinstance(container, Array) else UNKNOWN
+    at = frame.at(site)
+    if isinstance(container, Fork):
+        return stand_in(
+            at, "array", tensors, container.tensor.dtype, indexed((None,), axes, site), latent=True
+        )
+    if isinstance(container, Array):
+        return stand_in(at, "array", tensors, container.dtype, indexed(container.shape, axes, site))
+    if isinstance(axes[0], Slice):
+        return stand_in(at, "list", tensors, dtype_of(container), (None,), latent=True)
+    member = definite(item(container, UNKNOWN))
+    if isinstance(member, Tensor):
+        return member.but(symbolic=True, origin=member.origin)
+    kind = (
+        "array"
+        if isinstance(member, Array)
+        else "int"
+        if isinstance(container, Shape)
+        else python_type(member)
+    )
+    return stand_in(at, kind or "object", tensors, dtype_of(member), shape_of(member))
+
+
+def _python_index(key: Value) -> int | slice | None:
+    if not isinstance(key, Slice):
+        return integer(key)
+    ends = (key.lower, key.upper, key.step)
+    if all(end == NONE or integer(end) is not None for end in ends) and integer(key.step) != 0:
+        return slice(*(integer(end) for end in ends))
+    return None
+
+
+def item(container: Value, key: Value) -> Value:
+    """An item or a slice of a Python container."""
+    position = _python_index(key)
+    if isinstance(container, Mapping):
+        if isinstance(key, Const):
+            return container.entries.get(key.value) or container.rest or UNKNOWN
+        return state.any_value(container)
+    if isinstance(container, Shape):
+        return _of_shape(container, key, position)
+    if isinstance(container, Sequence):
+        items = container.items
+        if isinstance(key, Slice):
+            if items is not None and isinstance(position, slice):
+                return Sequence(container.kind, items[position])
+            return Sequence(container.kind, None, element_of(container))
+        if items is not None and isinstance(position, int):
+            return items[position] if -len(items) <= position < len(items) else UNKNOWN
+        return element_of(container) or UNKNOWN
+    return Host("str") if python_type(container) == "str" else UNKNOWN
+
+
+def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
+    dims = shape.dims
+    if isinstance(key, Slice):
+        if isinstance(dims, tuple) and isinstance(position, slice) and position.step is None:
+            start = position.indices(len(dims))[0]
+            return Shape(dims[position], shape.read, shape.first_axis + start, shape.standin, shape.eager)
+        if isinstance(dims, Unranked) and isinstance(position, slice) and position.start is None:
+            if position.step is None and (position.stop or 0) > 0:
+                return Shape((Open(dims.origin),) * min(position.stop, 8), shape.read, 0, shape.standin)
+        return Shape(None, shape.read, eager=shape.eager)
+    if position == 0 and shape.batch:
+        return dim_value(shape, 0, shape.batch)
+    if isinstance(position, int) and isinstance(dims, Unranked):
+        return dim_value(shape, position, Open(dims.origin))
+    if isinstance(position, int) and isinstance(dims, tuple) and -len(dims) <= position < len(dims):
+        return dim_value(shape, position % len(dims), dims[position])
+    return INT if shape.eager else UNSURE_DIM
+
+
+def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
+    site, container = frame.site(node), frame.operand(node.value)
+    value = definite(container.value)
+    axes, indices, bounds = _index(frame, node)
+    was_made = isinstance(value, Array) and value.made_at is not None
+    operands = [container, *indices, *([stored] if isinstance(value, Array) else [])]
+    if was_made or any(
+        isinstance(operand.value, OpenDim) or symbolic(operand.value, frame.context) for operand in operands
+    ):
+        frame.record(Subscript(frame.at(site), container, indices, bounds, stored))
+    key = axes[0] if len(axes) == 1 else UNKNOWN
+    if isinstance(value, Mapping):
+        state.put(frame, value, key, stored.value)
+    elif isinstance(value, Sequence):
+        _store_in_list(frame, value, key, stored.value)
+    elif isinstance(value, Tensor) and not value.single and isinstance(node.value, ast.Name):
+        _store_in_nest(frame, node.value.id, value, key, stored.value)
+    elif isinstance(value, External) and value.name == "os.environ":
+        setter = External("os.putenv")
+        frame.invocation(site).call(setter, Arguments.of(key, stored.value))
+
+
+def _store_in_list(frame: Frame, sequence: Sequence, key: Value, value: Value) -> None:
+    position, items = integer(key), sequence.items
+    if items is None or position is None or not -len(items) <= position < len(items):
+        state.forget_order(frame.unit, sequence, UNKNOWN if isinstance(key, Slice) else value)
+        return
+    if state.outlives_trace(frame, sequence) and isinstance(value, Tensor):
+        value = UNKNOWN
+    sequence.items = list(items)
+    sequence.items[position] = (
+        value if state.is_certain_change(frame.unit, sequence) else join(items[position], value)
+    )
+
+
+def _store_in_nest(frame: Frame, name: str, nest: Tensor, key: Value, value: Value) -> None:
+    """Assigning by a string shows that the nest is a dictionary."""
+    if name in frame.scope.names and isinstance(key, Const) and isinstance(key.value, str):
+        frame.scope.names[name] = Mapping({key.value: value}, nest)

@@ -1,0 +1,117 @@
+"""What `isinstance`, `hasattr`, `tf.is_tensor` and truth tests say of a value. None where either may hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tf_graphlint.analysis.objects import (
+    Class,
+    Dataset,
+    Function,
+    Instance,
+    Mapping,
+    Module,
+    Sequence,
+    Wrapper,
+)
+from tf_graphlint.analysis.python import classes
+from tf_graphlint.analysis.structures import items_of, python_type
+from tf_graphlint.analysis.values import (
+    Array,
+    Bound,
+    Const,
+    External,
+    OpenDim,
+    Shape,
+    Tensor,
+    Union,
+    Value,
+)
+from tf_graphlint.knowledge import tensor_methods
+from tf_graphlint.knowledge.names import last_part, words
+
+ANY_TENSOR = External("tf.types.experimental.TensorLike")
+TENSOR_KINDS = {"tf.Tensor": "dense", "tf.SparseTensor": "sparse", "tf.RaggedTensor": "ragged"}
+SEQUENCES = words("builtins.list builtins.tuple collections.abc.Sequence typing.Sequence")
+MAPPINGS = words("builtins.dict collections.abc.Mapping typing.Mapping")
+_SCALARS = words("int float bool str bytes", "builtins.")
+_KNOWN_TYPES = SEQUENCES | MAPPINGS | _SCALARS | {*TENSOR_KINDS, ANY_TENSOR.name, "tf.Variable", "np.ndarray"}
+
+
+def agreed(answers: Iterable[bool | None]) -> bool | None:
+    distinct = set(answers)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def truth(value: Value) -> bool | None:
+    match value:
+        case Const():
+            return bool(value.value)
+        case OpenDim():
+            return False
+        case Sequence(kind, items) if items is not None and kind != "iterator":
+            return bool(items)
+        case Mapping(entries, None):
+            return bool(entries)
+        case Union(members):
+            return agreed(map(truth, members))
+        case Instance(made_from):
+            return None if any(classes.lookup(made_from, name) for name in ("__len__", "__bool__")) else True
+    return True if isinstance(value, Function | Class | Module | Bound | Wrapper) else None
+
+
+def is_instance(value: Value, types: Value) -> bool | None:
+    if isinstance(value, Union):
+        return agreed(is_instance(member, types) for member in value.members)
+    if (alternatives := items_of(types)) is not None:
+        answers = [is_instance(value, alternative) for alternative in alternatives]
+        return True if True in answers else None if None in answers else False
+    if isinstance(value, Instance) and types in getattr(value.type, "mro", [value.type]):
+        return True
+    if isinstance(types, Class):
+        is_plain = isinstance(value, Const) or (isinstance(value, Tensor) and value.single)
+        return False if is_plain else None
+    if not isinstance(types, External) or types.name not in _KNOWN_TYPES:
+        return None
+    return _is_of_known_type(value, types.name)
+
+
+def _is_of_known_type(value: Value, name: str) -> bool | None:
+    if isinstance(value, Tensor):
+        if value.standin or value.kind == "keras":
+            return None
+        if not value.single:
+            return False if name == "np.ndarray" or (name in _SCALARS and value.kind == "nest") else None
+        kind = "variable" if name == "tf.Variable" else TENSOR_KINDS.get(name)
+        return name == ANY_TENSOR.name or kind == value.kind
+    if isinstance(value, Array):
+        return (
+            None if value.shape in ((), None) and name in (*_SCALARS, "np.ndarray") else name == "np.ndarray"
+        )
+    if isinstance(value, Sequence) and value.kind in ("list", "tuple"):
+        return name in SEQUENCES and (not name.startswith("builtins.") or last_part(name) == value.kind)
+    if isinstance(value, Mapping):
+        return name in MAPPINGS
+    if isinstance(value, OpenDim | Dataset | Function):
+        return False
+    if isinstance(value, Shape | Instance):
+        return None if name in SEQUENCES | MAPPINGS else False
+    found = python_type(value)
+    if found is None or (found == "str" and name.endswith("Sequence")):
+        return None
+    return name == f"builtins.{found}" or (found, name) == ("bool", "builtins.int")
+
+
+def has_attribute(value: Value, name: Value) -> bool | None:
+    if not isinstance(name, Const):
+        return None
+    if isinstance(value, Tensor) and value.kind == "dense" and not value.standin:
+        if name.value == "numpy":
+            return not value.symbolic
+        lacks = name.value in tensor_methods.OF_ARRAYS | tensor_methods.OF_STRINGS | tensor_methods.OF_PYTORCH
+        return True if name.value in tensor_methods.REAL else False if lacks else None
+    if isinstance(value, Tensor) and name.value == "numpy" and value.symbolic and not value.standin:
+        return False
+    if isinstance(value, Instance) and name.value not in value.doubtful:
+        return True if name.value in value.names or classes.lookup(value.type, name.value) else None
+    return None

@@ -1,0 +1,180 @@
+"""Reading names, and assigning to every kind of target."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.clock import tick
+from tf_graphlint.analysis.facts import Snapshot
+from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame
+from tf_graphlint.analysis.lattice import element_of, unspoiled
+from tf_graphlint.analysis.objects import (
+    Holder,
+    Imported,
+    Instance,
+    Mapping,
+    Sequence,
+    Spoiled,
+)
+from tf_graphlint.analysis.python import classes, iteration, operators, state, subscripts
+from tf_graphlint.analysis.python.scopes import found_in, scope_with
+from tf_graphlint.analysis.structures import definite, python_type
+from tf_graphlint.analysis.values import UNKNOWN, Host, Tensor, Value
+
+
+@EXPRESSIONS.on(ast.Name)
+def _name(frame: Frame, node: ast.Name) -> Value:
+    name, scope = node.id, frame.scope
+    value = scope.names.get(name)
+    if value is None or type(value) is Imported:
+        scope = scope_with(scope, name)
+        value = found_in(frame.unit, scope, name)
+        if frame.context.trace:
+            state.read(frame, scope, name, value, frame.site(node))
+    if type(value) is Spoiled:
+        frame.record(value.fact)
+        value = scope.names[name] = value.value
+    return value
+
+
+def bind(frame: Frame, name: str, value: Value, node: ast.expr | ast.stmt) -> None:
+    if frame.outer_names and name in frame.outer_names:
+        state.write(frame, frame.outer_names[name], name, value, frame.site(node))
+        return
+    scope = frame.scope
+    if scope.captured and name in scope.names:
+        scope.version += 1
+        if isinstance(value, Host) or (python_type(value) and value != scope.names[name]):
+            frame.unit.eager_writes[scope, name] = (frame.site(node), tick())
+    scope.names[name] = value
+
+
+def assign(frame: Frame, target: ast.expr, assigned: Operand) -> None:
+    if isinstance(target, ast.Name):
+        bind(frame, target.id, assigned.value, target)
+    elif isinstance(target, ast.Tuple | ast.List):
+        _unpack(frame, target.elts, assigned)
+    elif isinstance(target, ast.Subscript):
+        subscripts.store(frame, target, assigned)
+    elif isinstance(target, ast.Attribute):
+        holder = definite(frame.evaluate(target.value))
+        if isinstance(holder, Holder):
+            inherited = classes.lookup(holder.type, target.attr) if isinstance(holder, Instance) else None
+            state.write(frame, holder, target.attr, assigned.value, frame.site(target), inherited)
+
+
+def _unpack(frame: Frame, targets: list[ast.expr], assigned: Operand) -> None:
+    sequence = iteration.iterate(frame, assigned, "unpacking")
+    items, count = sequence.items, len(targets)
+    star = next(
+        (position for position, target in enumerate(targets) if isinstance(target, ast.Starred)), None
+    )
+    if items is not None and star is not None and len(items) >= count - 1:
+        end = len(items) - (count - 1 - star)
+        items = [*items[:star], Sequence("list", items[star:end]), *items[end:]]
+    elif items is None or len(items) != count:
+        element = (element_of(sequence) if items is None else None) or UNKNOWN
+        items = [
+            Sequence("list", None, element) if position == star else element for position in range(count)
+        ]
+    for target, item in zip(targets, items, strict=True):
+        assign(
+            frame,
+            target.value if isinstance(target, ast.Starred) else target,
+            Operand(item, frame.site(target)),
+        )
+
+
+@STATEMENTS.on(ast.Assign, ast.AnnAssign)
+def _assignment(frame: Frame, node: ast.Assign | ast.AnnAssign) -> bool:
+    if node.value:
+        assigned = frame.operand(node.value)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            if isinstance(node.value, ast.BinOp) and _same_place(target, node.value.left):
+                _note_accumulation(frame, target, frame.evaluate(node.value.left))
+            assign(frame, target, assigned)
+    return True
+
+
+def _same_place(target: ast.expr, read: ast.expr) -> bool:
+    name = syntax.dotted(target)
+    return name is not None and name == syntax.dotted(read)
+
+
+@STATEMENTS.on(ast.AugAssign)
+def _augmented_assignment(frame: Frame, node: ast.AugAssign) -> bool:
+    current, change = frame.operand(node.target), frame.operand(node.value)
+    if isinstance(current.value, Sequence) and current.value.kind == "list" and isinstance(node.op, ast.Add):
+        if current.site:
+            state.note_accumulation(frame, current.value, current.site)
+        state.extend(frame, current.value, iteration.iterate(frame, Operand(change.value), "quiet"))
+        return True
+    _note_accumulation(frame, node.target, current.value)
+    result = operators.binary(frame, frame.site(node), type(node.op), current, change)
+    assign(frame, node.target, Operand(result, frame.site(node)))
+    return True
+
+
+def _note_accumulation(frame: Frame, target: ast.expr, current: Value) -> None:
+    """`self.steps += 1` and its kin, on a Python number or a tensor that a variable should hold."""
+    is_number = python_type(current) in ("int", "float") or (
+        isinstance(current, Tensor) and current.kind == "dense"
+    )
+    if not (frame.context.trace and is_number):
+        return
+    held: Value | None = None
+    if isinstance(target, ast.Name):
+        held = (frame.outer_names or {}).get(target.id)
+    elif isinstance(target, ast.Attribute | ast.Subscript):
+        held = definite(frame.evaluate(target.value))
+    trace = frame.context.trace
+    name = getattr(target, "attr", getattr(target, "id", ""))
+    was_reset = (
+        isinstance(held, Holder) and trace.writes.get((held, name), frame.site(target)).node is not target
+    )
+    if isinstance(held, Holder | Sequence | Mapping) and not was_reset:
+        state.note_accumulation(frame, held, frame.site(target))
+
+
+@EXPRESSIONS.on(ast.NamedExpr)
+def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
+    assigned = frame.operand(node.value)
+    assign(frame, node.target, assigned)
+    return assigned.value
+
+
+@STATEMENTS.on(ast.Global, ast.Nonlocal)
+def _declaration(frame: Frame, node: ast.Global | ast.Nonlocal) -> bool:
+    if outer := frame.scope.parent:
+        for name in node.names:
+            scope = scope_with(outer, name if isinstance(node, ast.Nonlocal) else "")
+            frame.outer_names = {**(frame.outer_names or {}), name: scope}
+    return True
+
+
+@STATEMENTS.on(ast.Delete)
+def _delete(frame: Frame, node: ast.Delete) -> bool:
+    for target in node.targets:
+        if isinstance(target, ast.Name):
+            frame.scope.names[target.id] = UNKNOWN
+        elif isinstance(target, ast.Subscript):
+            container = frame.evaluate(target.value)
+            state.escape(frame.unit, container)
+            if isinstance(container, Sequence):
+                state.forget_order(frame.unit, container)
+    return True
+
+
+@STATEMENTS.on("snapshot")
+def _snapshot(frame: Frame, node: ast.stmt) -> bool:
+    parts = [
+        part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.stmt | ast.excepthandler)
+    ]
+    found = {name.id for part in parts for name in ast.walk(part) if isinstance(name, ast.Name)}
+    values = {
+        name: unspoiled(found_in(frame.unit, scope_with(frame.scope, name), name)) for name in sorted(found)
+    }
+    frame.record(Snapshot(frame.at(frame.site(node)), values))
+    return True

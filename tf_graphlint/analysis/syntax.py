@@ -1,0 +1,123 @@
+"""What the text of a function or class shows before it is run."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from tf_graphlint.analysis.objects import FunctionNode
+from tf_graphlint.source import SourceFile
+
+Node = TypeVar("Node", bound=ast.AST)
+Answer = TypeVar("Answer")
+
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+
+
+def kept_on_node(question: Callable[[Node], Answer]) -> Callable[[Node], Answer]:
+    """Caches an answer for as long as its tree lives, so that later units share it."""
+    key = f"_{question.__name__}"
+
+    def ask(node: Node) -> Answer:
+        if key not in node.__dict__:
+            node.__dict__[key] = question(node)
+        answer: Answer = node.__dict__[key]
+        return answer
+
+    return ask
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Everything below a node, without entering nested functions and classes."""
+    pending = list(ast.iter_child_nodes(node))
+    while pending:
+        child = pending.pop()
+        yield child
+        if not isinstance(child, _SCOPES):
+            pending.extend(ast.iter_child_nodes(child))
+
+
+def own_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Likewise for statements alone, in order, which is much quicker."""
+    for statement in body:
+        yield statement
+        if not isinstance(statement, _SCOPES):
+            for part in (*getattr(statement, "handlers", ()), *getattr(statement, "cases", ()), statement):
+                for block in ("body", "orelse", "finalbody"):
+                    yield from own_statements(getattr(part, block, []))
+
+
+def dotted(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Attribute):
+        parent = dotted(node.value)
+        return parent and f"{parent}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def base_name(node: ast.AST) -> str | None:
+    """The `x` of `x.a[0].b()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+@kept_on_node
+def names_read(node: ast.AST) -> frozenset[str]:
+    return frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+
+
+@kept_on_node
+def names_assigned(node: ast.AST) -> frozenset[str]:
+    return frozenset(
+        n.id for n in own_nodes(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+    )
+
+
+def targets_of(statement: ast.stmt | None) -> list[ast.expr]:
+    if isinstance(statement, ast.Assign):
+        return [part for target in statement.targets for part in getattr(target, "elts", [target])]
+    return [statement.target] if isinstance(statement, ast.AugAssign | ast.AnnAssign) else []
+
+
+@kept_on_node
+def is_generator(function: FunctionNode) -> bool:
+    if isinstance(function, ast.Lambda):
+        return False
+    values = (getattr(statement, "value", None) for statement in own_statements(function.body))
+    return any(isinstance(value, ast.Yield | ast.YieldFrom) for value in values)
+
+
+@kept_on_node
+def attributes_set_later(definition: ast.AST) -> frozenset[str]:
+    """The attributes that methods of a class other than `__init__` assign."""
+    methods = (
+        m for m in getattr(definition, "body", ()) if isinstance(m, ast.FunctionDef) and m.name != "__init__"
+    )
+    targets = (
+        target for m in methods for statement in own_statements(m.body) for target in targets_of(statement)
+    )
+    return frozenset(target.attr for target in targets if isinstance(target, ast.Attribute))
+
+
+@kept_on_node
+def parameter_names(function: FunctionNode) -> tuple[str, ...]:
+    """Those that can be given by position."""
+    return tuple(parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args))
+
+
+@kept_on_node
+def _lambdas(tree: ast.Module) -> list[ast.Lambda]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
+
+
+def has_twin(source: SourceFile, function: ast.Lambda) -> bool:
+    """AutoGraph finds a lambda's source by its line and its parameters, and gives up if two match."""
+    start = source.span(function).start
+    line = source.text[source.text.rfind("\n", 0, start) + 1 : source.text.find("\n", start)]
+    return line.count("lambda") > 1 and any(
+        other is not function
+        and other.lineno == function.lineno
+        and parameter_names(other) == parameter_names(function)
+        for other in _lambdas(source.tree)
+    )

@@ -1,0 +1,92 @@
+"""The state of one unit of analysis: a root module and all that it reaches."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tf_graphlint.analysis.arguments import Arguments
+from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.objects import Class, Function, Holder, Instance, Module, Scope, Wrapper
+from tf_graphlint.analysis.platform import Platform
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import Value
+from tf_graphlint.project import Project
+
+# In statements run. Past a budget, calls are no longer followed and loops run once.
+ROOT_BUDGET = 6_000
+UNIT_BUDGET = 60_000
+DEEPEST_CALL = 14
+
+
+@dataclass(slots=True, eq=False)
+class Unit:
+    project: Project
+    root: str
+    platform: Platform
+    watched: str | None = None
+    """The file whose statements are recorded with the values of their names."""
+
+    facts: list[Fact] = field(default_factory=list)
+    facts_noted: int = 0
+    """How many of them `contracts` has looked through."""
+    gave_up: dict[Site, str] = field(default_factory=dict)
+    files_read: set[str] = field(default_factory=set)
+    seen: set[str] = field(default_factory=set)
+    """The keys of the assumptions that a call in this unit overrules."""
+
+    modules: dict[str, Module] = field(default_factory=dict)
+    functions: dict[ast.AST, Function] = field(default_factory=dict)
+    classes: dict[ast.AST, Class] = field(default_factory=dict)
+    instances: dict[Class, list[Instance]] = field(default_factory=dict)
+    wrappers: list[tuple[Wrapper, Context]] = field(default_factory=list)
+    """With `functions` and `classes`: what the root module defines, of which some will become roots."""
+    entered: set[ast.AST] = field(default_factory=set)
+    eager_writes: dict[tuple[Holder, str], tuple[Site, int]] = field(default_factory=dict)
+    """Where and when eager code last gave another Python value to a name that had one."""
+    last_baking_call: int = 0
+    """When eager code last ran a graph that has Python state baked in."""
+    keras_calls: list[tuple[Instance, Arguments]] = field(default_factory=list)
+    """The layers applied to Keras tensors since the last functional model was made."""
+    keras_compiled: list[Callable[[], None]] = field(default_factory=list)
+    """For each `compile`: runs its losses and metrics, if no `fit` has done so."""
+    keras_runs_eagerly: bool = False
+    keras_traces: bool = False
+    """Whether any model is compiled, run by Keras or saved."""
+
+    memo: dict[Hashable, Value] = field(default_factory=dict)
+    stack: list[tuple[Function, dict[str, Value]]] = field(default_factory=list)
+    scopes: list[Scope] = field(default_factory=list)
+    """Those of the calls on the stack."""
+    steps: int = 0
+    limit: int = ROOT_BUDGET
+    loads: list[tuple[int, int]] = field(default_factory=list)
+    """When each imported module began and ended to load."""
+    region: int = 0
+    """When the innermost branch or loop that may not run began. Older objects only gain possibilities."""
+    doubt: int = 0
+    """Likewise, counting only the branches that Python may skip on a later call."""
+    oldest_changed: int = 1 << 60
+    """The birth of the oldest container changed by the current call, which then cannot be memoised."""
+    root_born: int = 0
+
+    def predates(self, born: int, moment: int) -> bool:
+        """Modules are loaded on first use, but what they make has existed since the program began."""
+        if born < moment:
+            return True
+        for start, end in reversed(self.loads):
+            if end < moment:
+                break
+            if moment <= start <= born <= end:
+                return True
+        return False
+
+    @property
+    def exhausted(self) -> bool:
+        return self.steps > self.limit
+
+    def switch(self, **changes: Any) -> None:
+        self.platform = replace(self.platform, **changes)

@@ -1,0 +1,1 @@
+"""TFG3xx: control flow."""

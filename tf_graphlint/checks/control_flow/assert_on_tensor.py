@@ -1,0 +1,23 @@
+"""TFG303: `assert` is given a symbolic tensor."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import (
+    Condition,
+)
+from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.registry import declare
+
+RULE = declare("TFG303", "assert-on-tensor", "`assert` is given a symbolic tensor")
+
+
+@checks(RULE, Condition)
+def check(condition: Condition) -> Problem | None:
+    if condition.construct != "assert" or condition.context.converts_asserts:
+        return None
+    return Problem(
+        f"`assert` needs the truth of {described(condition.subject)}",
+        "use an assertion of `tf.debugging`",
+        "OperatorNotAllowedInGraphError",
+        culprit=condition.subject,
+    )

@@ -1,0 +1,32 @@
+"""TFG307: a tensor changes its shape from one pass of a tensor loop to the next."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import (
+    Carried,
+)
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+
+RULE = declare(
+    "TFG307", "growing-loop-variable", "A tensor changes its shape from one pass of a tensor loop to the next"
+)
+
+
+@checks(RULE, Carried)
+def check(carried: Carried) -> Problem | None:
+    before, after = carried.before.shape, carried.after.shape
+    if not (isinstance(before, tuple) and isinstance(after, tuple)):
+        return None
+    changes = (
+        isinstance(old, int) and new is not None and new != old
+        for old, new in zip(before, after, strict=False)
+    )
+    if len(before) == len(after) and not any(changes):
+        return None
+    return Problem(
+        f"`{carried.name}` changes its shape inside a loop on a tensor",
+        "collect the parts in a `tf.TensorArray`, or give the loop a shape invariant",
+        "ValueError",
+        notes=(("AutoGraph turns this loop into `tf.while_loop`", carried.loop),),
+    )

@@ -1,0 +1,80 @@
+"""TFG302: Python iterates over a symbolic tensor."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.facts import (
+    Call,
+    Iteration,
+    Operation,
+)
+from tf_graphlint.analysis.objects import Dataset
+from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.registry import declare
+
+RULE = declare("TFG302", "tensor-iteration", "Python iterates over a symbolic tensor")
+
+
+_ADVICE = {
+    "for": "use `tf.map_fn` or `tf.while_loop`, or decorate the function with `tf.function`",
+    "comprehension": "use `tf.map_fn`, or `tf.unstack` where the length is static",
+    "unpacking": "index it, or unpack `tf.unstack` of it",
+    "sum": "use `tf.reduce_sum`",
+    "min": "use `tf.reduce_min`",
+    "max": "use `tf.reduce_max`",
+    "any": "use `tf.reduce_any`",
+    "all": "use `tf.reduce_all`",
+}
+
+
+@checks(RULE, Iteration)
+def check(iteration: Iteration) -> Problem | None:
+    construct, subject = iteration.construct, iteration.subject
+    if construct == "for" and iteration.context.converted is not False:
+        return None
+    name = {"comprehension": "a comprehension", "unpacking": "unpacking"}.get(construct, f"`{construct}`")
+    if isinstance(subject.value, Dataset) and construct in ("for", "comprehension", "list", "tuple"):
+        return Problem(
+            f"{name} cannot go through the dataset {subject.quoted} while tracing",
+            "use `Dataset.reduce`, or a `for` loop that AutoGraph converts",
+            consequence="tracing never ends, as the iterator of a graph is never exhausted",
+            needs_autograph=construct == "for",
+        )
+    tensor = iteration.tensor(subject)
+    if tensor is None or tensor.kind not in ("dense", "variable", "ragged"):
+        return None
+    return Problem(
+        f"{name} cannot go through {described(subject)}",
+        _ADVICE.get(
+            construct, "loop over `tf.range` and index it, or use `tf.unstack` where the length is static"
+        ),
+        "OperatorNotAllowedInGraphError",
+        culprit=subject,
+        needs_autograph=construct == "for",
+    )
+
+
+@checks(RULE, Call)
+def check_range(call: Call) -> Problem | None:
+    if call.callee != "builtins.range" or call.context.converted is not False:
+        return None
+    bound = call.first_tensor(call.arguments)
+    if bound is None or not getattr(bound.value, "single", False):
+        return None
+    if getattr(bound.value, "folds", False) and call.platform.folds_indices:
+        return None
+    message = f"`range` needs a Python `int`, but gets {described(bound)}"
+    return Problem(message, _ADVICE["for"], "TypeError", culprit=bound, needs_autograph=True)
+
+
+@checks(RULE, Operation)
+def check_membership(operation: Operation) -> Problem | None:
+    right = operation.right
+    tensor = operation.tensor(right)
+    if operation.operator not in (ast.In, ast.NotIn) or right is None or tensor is None or not tensor.single:
+        return None
+    advice = (
+        "use `tf.strings.regex_full_match`" if tensor.dtype == "string" else "use `tf.reduce_any(x == value)`"
+    )
+    return Problem(f"`in` cannot search {described(right)}", advice, "TypeError", culprit=right)

@@ -1,0 +1,1 @@
+"""TFG1xx: host code is given a symbolic tensor."""

@@ -1,0 +1,62 @@
+"""TFG103: a tensor is asked for a method of arrays or strings."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import (
+    Attribute,
+    Call,
+)
+from tf_graphlint.analysis.values import (
+    Tensor,
+)
+from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge import (
+    tensor_methods,
+)
+
+RULE = declare("TFG103", "array-method", "A tensor is asked for a method of arrays or strings")
+
+
+_MISSING = tensor_methods.OF_ARRAYS | tensor_methods.OF_STRINGS | tensor_methods.OF_PYTORCH
+
+
+def _advice(name: str) -> str:
+    return (
+        "use the op of `tf.strings`"
+        if name in tensor_methods.OF_STRINGS
+        else "use the TensorFlow op that does this"
+    )
+
+
+@checks(RULE, Call)
+def check_method(call: Call) -> Problem | None:
+    if not call.callee.startswith("tensor.") or call.method not in _MISSING or call.receiver is None:
+        return None
+    receiver = call.receiver
+    if call.stands_in:
+        message = f"{described(receiver)}, has no method `{call.method}`"
+        return Problem(message, _advice(call.method), "AttributeError", culprit=receiver)
+    if call.context.bridge == "tf.py_function" and call.method in tensor_methods.OF_STRINGS | {
+        "astype",
+        "item",
+    }:
+        if isinstance(receiver.value, Tensor) and receiver.value.kind == "dense" and receiver.value.origin:
+            return Problem(
+                f"{receiver.quoted} is an eager tensor, which has no method `{call.method}`",
+                "call `.numpy()` first, or use `tf.numpy_function`",
+                consequence="the callback raises `AttributeError` when the graph runs",
+                culprit=receiver,
+            )
+    return None
+
+
+@checks(RULE, Attribute)
+def check_property(attribute: Attribute) -> Problem | None:
+    tensor = attribute.tensor(attribute.receiver)
+    if tensor is None or tensor.kind not in ("dense", "variable") or attribute.name not in _MISSING:
+        return None
+    if attribute.platform.numpy_behaviour:
+        return None
+    message = f"{described(attribute.receiver)}, has no attribute `{attribute.name}`"
+    return Problem(message, _advice(attribute.name), "AttributeError", culprit=attribute.receiver)

@@ -1,0 +1,52 @@
+"""TFG108: a symbolic tensor is used as the key of a dictionary."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.facts import (
+    Call,
+    Fact,
+    Operation,
+    Subscript,
+)
+from tf_graphlint.analysis.objects import Mapping
+from tf_graphlint.analysis.structures import (
+    definite,
+)
+from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.registry import declare
+
+RULE = declare("TFG108", "tensor-as-key", "A symbolic tensor is used as the key of a dictionary")
+
+
+def _problem(fact: Fact, key: Operand | None) -> Problem | None:
+    tensor = fact.tensor(key)
+    if key is None or tensor is None or not tensor.single:
+        return None
+    advice = "look it up in a `tf.lookup.StaticHashTable`, or with `tf.gather`"
+    return Problem(f"{described(key)}, cannot be a dictionary key", advice, "TypeError", culprit=key)
+
+
+@checks(RULE, Subscript)
+def check_subscript(subscript: Subscript) -> Problem | None:
+    is_dictionary = isinstance(definite(subscript.container.value), Mapping)
+    return _problem(subscript, subscript.indices[0]) if is_dictionary and subscript.indices else None
+
+
+@checks(RULE, Call)
+def check_method(call: Call) -> Problem | None:
+    takes_key = call.callee in ("dict.get", "dict.pop", "dict.setdefault", "dict.key")
+    return _problem(call, call.arguments.operand(0)) if takes_key else None
+
+
+@checks(RULE, Operation)
+def check_membership(operation: Operation) -> Problem | None:
+    container = operation.right and definite(operation.right.value)
+    is_hashed = isinstance(container, Mapping) or getattr(container, "kind", "") == "set"
+    return (
+        _problem(operation, operation.left)
+        if operation.operator in (ast.In, ast.NotIn) and is_hashed
+        else None
+    )

@@ -1,0 +1,1 @@
+"""TFG5xx: XLA and retired libraries."""

@@ -1,0 +1,32 @@
+"""TFG503: a TensorFlow Addons function gets a tensor where it needs a Python value."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import (
+    Call,
+)
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge import (
+    addons,
+)
+
+RULE = declare(
+    "TFG503",
+    "addons-python-argument",
+    "A TensorFlow Addons function gets a tensor where it needs a Python value",
+)
+
+
+@checks(RULE, Call)
+def check(call: Call) -> Problem | None:
+    for name, operand in call.arguments.among(addons.PYTHON_PARAMETERS.get(call.callee, {})):
+        if tensor := call.first_tensor([operand]):
+            return Problem(
+                f"`{name}` of {call.quoted} has to be a Python value, but holds a symbolic tensor",
+                "pass a Python value, or choose among fixed ones with `tf.switch_case`",
+                "TypeError",
+                "tracing raises an error",
+                culprit=tensor,
+            )
+    return None

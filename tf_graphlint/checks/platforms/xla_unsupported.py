@@ -1,0 +1,66 @@
+"""TFG501: XLA has no kernel for an op in a compiled function."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import (
+    Bridge,
+    Call,
+    Fact,
+)
+from tf_graphlint.analysis.values import (
+    Const,
+)
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge import (
+    xla,
+)
+
+RULE = declare("TFG501", "xla-unsupported", "XLA has no kernel for an op in a compiled function")
+
+
+# XLA folds the others away when their inputs are constants.
+_NEVER_FOLDED = ("tf.print", "tf.timestamp", "tf.random.gamma", "tf.random.poisson")
+_METHODS = {"table.lookup": "LookupTableFindV2", "tensor.to_tensor": "RaggedTensorToTensor"}
+
+
+def _problem(fact: Fact, name: str, op: str) -> Problem:
+    return Problem(
+        f"XLA cannot compile {name}, which uses the op `{op}`",
+        "move it out of the compiled function, or drop `jit_compile=True`",
+        "InvalidArgumentError",
+        "compiling raises `InvalidArgumentError`",
+        site=fact.site.callee,
+    )
+
+
+def _spellings(call: Call) -> list[str]:
+    """The table has rows for functions, and for some only with a certain argument."""
+    constants = {
+        name: o.value.value for name, o in call.arguments.keywords.items() if isinstance(o.value, Const)
+    }
+    if call.callee == "tf.image.resize":
+        method = call.arguments.get(2, "method")
+        named = getattr(method, "name", "").rpartition(".")[2].lower()
+        constants["method"] = named or getattr(method, "value", "bilinear" if method is None else "nearest")
+        if constants["method"].startswith("nearest"):
+            return []
+    return [call.callee, *(f"{call.callee}({name}={value!r})" for name, value in constants.items())]
+
+
+@checks(RULE, Call)
+def check(call: Call) -> Problem | None:
+    if not call.context.compiled or call.callee in ("tf.py_function", "tf.numpy_function"):
+        return None
+    tensor = call.first_tensor(call.operands)
+    if call.callee not in _NEVER_FOLDED and (tensor is None or getattr(tensor.value, "folds", False)):
+        return None
+    ops = (xla.missing_kernel(spelling, call.platform.versions) for spelling in _spellings(call))
+    op = _METHODS.get(call.callee) or next(filter(None, ops), None)
+    return _problem(call, call.quoted, op) if op else None
+
+
+@checks(RULE, Bridge)
+def check_bridge(bridge: Bridge) -> Problem | None:
+    op = xla.missing_kernel(bridge.api, bridge.platform.versions) if bridge.context.compiled else None
+    return _problem(bridge, f"`{bridge.api}`", op) if op else None

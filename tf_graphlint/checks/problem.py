@@ -1,0 +1,56 @@
+"""What a check returns, and how a check is registered."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.checks.registry import Rule
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    message: str
+    advice: str
+    raises: str | None = None
+    """The exception that TensorFlow raises while tracing. Code that catches it has no problem."""
+    consequence: str | None = None
+    """What happens, where "tracing raises …" does not say it."""
+    culprit: Operand | None = None
+    """The value at fault, whose origin the finding explains."""
+    site: Site | None = None
+    """Where to point, if not at the whole fact."""
+    notes: tuple[tuple[str, Site], ...] = ()
+    cause: Hashable = None
+    """Problems of one rule with the same cause are reported once."""
+    needs_autograph: bool = False
+    """Whether AutoGraph would have made the code work, so that the finding says why it is off."""
+    by_version: bool = False
+
+
+F = TypeVar("F", bound=Fact)
+Check = Callable[[Any], Problem | None]
+
+CHECKS: dict[type[Fact], list[tuple[Rule, Check]]] = defaultdict(list)
+
+
+def checks(rule: Rule, *kinds: type[F]) -> Callable[[Callable[[F], Problem | None]], Check]:
+    def register(check: Callable[[F], Problem | None]) -> Check:
+        for kind in kinds:
+            CHECKS[kind].append((rule, check))
+        return check
+
+    return register
+
+
+def described(operand: Operand) -> str:
+    """Such as "`x`, a symbolic tensor"."""
+    kind = {"keras": "a Keras tensor", "variable": "a variable in a graph"}.get(
+        getattr(operand.value, "kind", "")
+    )
+    return f"{operand.quoted}, {kind or 'a symbolic tensor'}" if operand.site else kind or "a symbolic tensor"

@@ -1,0 +1,57 @@
+"""TFG202: a Python container, an array or a shape is indexed by a symbolic tensor."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.facts import (
+    Subscript,
+)
+from tf_graphlint.analysis.objects import Sequence
+from tf_graphlint.analysis.structures import (
+    definite,
+)
+from tf_graphlint.analysis.values import (
+    Array,
+    Fork,
+    Shape,
+    Value,
+)
+from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.registry import declare
+
+RULE = declare(
+    "TFG202", "indexed-by-tensor", "A Python container, an array or a shape is indexed by a symbolic tensor"
+)
+
+
+_KINDS = {Array: "a NumPy array", Shape: "a static shape", Fork: "a static shape"}
+
+
+@checks(RULE, Subscript)
+def check(subscript: Subscript) -> Problem | None:
+    container = definite(subscript.container.value)
+    kind = f"a Python {container.kind}" if isinstance(container, Sequence) else _KINDS.get(type(container))
+    if kind is None:
+        return None
+    indices = [index for index in subscript.indices if _is_at_fault(subscript, container, index)]
+    index = subscript.first_tensor(indices)
+    if index is None:
+        return None
+    is_slice = any(index.site == bound.site for bound in subscript.bounds)
+    if isinstance(container, Fork):
+        kind = f"{'an array' if isinstance(container.host, Array) else 'a static shape'} whenever it is fully known"
+    return Problem(
+        f"{subscript.container.quoted} is {kind}, and cannot be {'sliced' if is_slice else 'indexed'} by {described(index)}",
+        "make it a tensor first, or use `tf.gather`",
+        "NotImplementedError" if isinstance(container, Array) and not is_slice else "TypeError",
+        culprit=index,
+    )
+
+
+def _is_at_fault(subscript: Subscript, container: Value, index: Operand) -> bool:
+    tensor = subscript.tensor(index)
+    if tensor is None or (tensor.kind == "guess" and not tensor.standin):
+        return False
+    if isinstance(container, Fork) and isinstance(index.value, Fork):
+        return container.subject != index.value.subject
+    return not (tensor.folds and subscript.platform.folds_indices)

@@ -1,0 +1,1 @@
+"""TFG4xx: Python that runs once, while tracing."""

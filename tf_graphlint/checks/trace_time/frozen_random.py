@@ -1,0 +1,45 @@
+"""TFG401: a Python random number is drawn once, while tracing."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import (
+    Call,
+    Draw,
+    Escape,
+    Fact,
+)
+from tf_graphlint.analysis.structures import (
+    standin_of,
+)
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+
+RULE = declare("TFG401", "frozen-random", "A Python random number is drawn once, while tracing")
+
+
+_SETS_UP = ("tf.Variable", "keras.Variable", "tf.random.set_seed", "layer.add_weight", "model.add_weight")
+
+
+def _is_meant_once(use: Fact) -> bool:
+    """A seed, a name, an initial value and a cached value are meant to be drawn only once."""
+    if isinstance(use, Escape):
+        return use.construct == "cached"
+    if not isinstance(use, Call):
+        return False
+    keywords = use.arguments.keywords
+    labels = any(standin_of(keywords[name].value) for name in ("seed", "name") if name in keywords)
+    return use.callee in _SETS_UP or "initializer" in use.callee or (labels and "stateless" not in use.callee)
+
+
+@checks(RULE, Draw)
+def check(draw: Draw) -> Problem | None:
+    if draw.source != "random" or any(map(_is_meant_once, draw.uses)):
+        return None
+    needs_value = any(tensor and not tensor.folds for tensor in map(draw.tensor, draw.arguments))
+    return Problem(
+        f"{draw.site.callee.quoted} is drawn once, while tracing, and not on each call",
+        "draw it with an op of `tf.random`",
+        consequence="cannot read a symbolic tensor either"
+        if needs_value
+        else "every call of the graph gets the same value",
+    )

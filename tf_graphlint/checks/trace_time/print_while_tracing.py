@@ -1,0 +1,42 @@
+"""TFG405: `print` is given a symbolic tensor."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.facts import (
+    Call,
+)
+from tf_graphlint.analysis.structures import (
+    standin_of,
+)
+from tf_graphlint.analysis.values import (
+    UNKNOWN,
+)
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+
+RULE = declare("TFG405", "print-while-tracing", "`print` is given a symbolic tensor")
+
+
+@checks(RULE, Call)
+def check(call: Call) -> Problem | None:
+    if call.callee != "builtins.print" or not call.context.traced:
+        return None
+    tensor = call.first_tensor(call.arguments.positional)
+    if tensor is None or getattr(tensor.value, "kind", "") == "guess":
+        return None
+    standin = standin_of(tensor.value)
+    if standin and standin.kind == "str" and all(call.site.holds(site) for site in standin.sites):
+        message = (
+            "`print` runs once, while tracing, and shows the description of a tensor rather than its value"
+        )
+        tensor = Operand(UNKNOWN)
+    else:
+        message = f"`print` runs once, while tracing, and cannot show the value of {tensor.quoted}"
+    return Problem(
+        message,
+        "use `tf.print`",
+        consequence="later calls print nothing",
+        culprit=tensor,
+        site=call.site.callee,
+    )

@@ -1,0 +1,35 @@
+"""TFG411: a seeded random op in a dataset draws the same values in every epoch."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import (
+    Call,
+)
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge import (
+    tf_demands,
+)
+
+RULE = declare(
+    "TFG411",
+    "replayed-seed",
+    "A seeded random op in a dataset draws the same values in every epoch",
+    default=False,
+)
+
+
+@checks(RULE, Call)
+def check(call: Call) -> Problem | None:
+    trace = call.context.trace
+    if call.callee not in tf_demands.STATEFUL_RANDOM_OPS or trace is None or trace.kind != "dataset":
+        return None
+    if call.site not in trace.seeds and trace.global_seed is None:
+        return None
+    return Problem(
+        f"{call.quoted} is seeded, so each new iterator over the dataset replays the same values",
+        "draw from a `tf.random.Generator` made outside, or `repeat()` the dataset",
+        consequence="every epoch may get the same augmentation",
+        site=call.site.callee,
+        notes=(("the global seed is set here", trace.global_seed),) if trace.global_seed else (),
+    )

@@ -1,0 +1,73 @@
+"""TFG410: a loop makes a `tf.function` build a new graph on every pass."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis import assumptions, syntax
+from tf_graphlint.analysis.facts import (
+    TracedCall,
+)
+from tf_graphlint.analysis.objects import function_in
+from tf_graphlint.analysis.values import (
+    NONE,
+    Bound,
+    Host,
+)
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+
+RULE = declare("TFG410", "retracing", "A loop makes a `tf.function` build a new graph on every pass")
+
+
+_CONSEQUENCE = "each call traces again, which is slow and keeps every graph in memory"
+
+
+def _is_made_anew(call: TracedCall) -> bool:
+    """The same Python function is wrapped again on each pass. A new closure may need its own graph."""
+    loop, wrapped = call.context.loop, call.wrapper.function
+    function = function_in(wrapped)
+    if (
+        loop is None
+        or function is None
+        or call.wrapper.born < loop.born
+        or call.wrapper.site.source is not loop.site.source
+    ):
+        return False
+    if isinstance(wrapped, Bound):
+        return getattr(wrapped.receiver, "born", loop.born) < loop.born
+    is_inline = loop.site.holds(function.site) and not syntax.names_read(
+        function.node
+    ) & syntax.names_assigned(loop.site.node)
+    return (
+        function.born < loop.born and wrapped is function and loop.site.holds(call.wrapper.site)
+    ) or is_inline
+
+
+@checks(RULE, TracedCall)
+def check(call: TracedCall) -> Problem | None:
+    loop, options, function = call.context.loop, call.wrapper.options, function_in(call.wrapper)
+    if loop is None or function is None:
+        return None
+    notes = (("this loop calls it", loop.site),)
+    if _is_made_anew(call):
+        message = f"`{function.name}` is wrapped in a new `tf.function` on every pass of a loop"
+        notes += (("it is called here", call.site),)
+        return Problem(
+            message, "wrap it once, before the loop", None, _CONSEQUENCE, site=call.wrapper.site, notes=notes
+        )
+    if options.get(1, "input_signature") not in (None, NONE) or call.wrapper.born > loop.born:
+        return None
+    notes += (("the function is made here", call.wrapper.site),)
+    relaxes = options.get(4, "reduce_retracing", "experimental_relax_shapes") is not None
+    for name, operand in call.arguments.items():
+        if getattr(operand.value, "varies", None) is not loop:
+            continue
+        if isinstance(operand.value, Host) and not assumptions.is_used_as_python(function, name):
+            message = f"{operand.quoted} is another Python number on each pass, so `{function.name}` is traced again"
+            return Problem(message, "pass it as a tensor", None, _CONSEQUENCE, site=operand.site, notes=notes)
+        if not isinstance(operand.value, Host) and not relaxes:
+            message = f"{operand.quoted} has another shape on each pass, so `{function.name}` is traced again"
+            advice = (
+                "give the function an `input_signature` with `None` for that axis, or `reduce_retracing=True`"
+            )
+            return Problem(message, advice, None, _CONSEQUENCE, site=operand.site, notes=notes)
+    return None

@@ -1,0 +1,35 @@
+"""What one unit found, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tf_graphlint.findings import Finding, Note
+
+
+class Claim(NamedTuple):
+    finding: Finding
+    assumption: str
+    """The root whose assumed arguments it rests on, or "". Another unit that calls that root overrules it."""
+    cause: str = ""
+    """Findings of one rule with the same cause become one."""
+    changed: frozenset[str] = frozenset()
+    """The places whose results its fix turns into tensors."""
+
+
+class HostCall(NamedTuple):
+    """Host code that a caller runs eagerly, and that another unit may want to rewrite."""
+
+    place: str
+    assumption: str
+
+
+@dataclass(frozen=True, slots=True)
+class UnitResult:
+    root: str
+    claims: tuple[Claim, ...]
+    seen: frozenset[str]
+    host_calls: frozenset[HostCall]
+    gave_up: tuple[Note, ...]
+    files_read: tuple[str, ...]

@@ -1,0 +1,62 @@
+"""From a root module to its unit's result: analyse, check, plan the fixes, and word the findings."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.run import analyse
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.unit import Unit
+from tf_graphlint.checks.verdicts import Verdict, judge
+from tf_graphlint.engine.results import Claim, HostCall, UnitResult
+from tf_graphlint.engine.wording import finding_for, span_of
+from tf_graphlint.findings import Note
+from tf_graphlint.fixes.planner import Planner
+from tf_graphlint.project import Project
+
+
+def analyse_unit(project: Project, root: str) -> UnitResult:
+    """Raises `SourceError` if the root cannot be parsed."""
+    unit = analyse(project, root)
+    verdicts = judge(unit.facts)
+    reported = _shortest_chains([verdict for verdict in verdicts if verdict.reported])
+    planner = Planner(unit, verdicts) if reported else None
+    claims = []
+    for verdict in reported:
+        plan = planner and planner.plan_for(verdict)
+        cause = verdict.problem.cause
+        claims.append(
+            Claim(
+                finding_for(verdict, plan and plan.fix),
+                verdict.fact.context.assumption or "",
+                cause.key if isinstance(cause, Site) else str(cause or ""),
+                frozenset(site.key for site in plan.sites) if plan else frozenset(),
+            )
+        )
+    gave_up = tuple(Note(text, span_of(site)) for site, text in unit.gave_up.items())
+    return UnitResult(
+        root, tuple(claims), frozenset(unit.seen), _host_calls(unit), gave_up, tuple(sorted(unit.files_read))
+    )
+
+
+def _shortest_chains(verdicts: list[Verdict]) -> list[Verdict]:
+    """One for each rule, place and assumption."""
+
+    def length(verdict: Verdict) -> int:
+        chain = verdict.fact.context.chain
+        return sum(1 for _ in chain.from_start()) if chain else 0
+
+    best: dict[tuple[str, Site, str | None], Verdict] = {}
+    for verdict in sorted(verdicts, key=length):
+        best.setdefault((verdict.rule.code, verdict.site, verdict.fact.context.assumption), verdict)
+    return list(best.values())
+
+
+def _host_calls(unit: Unit) -> frozenset[HostCall]:
+    """Only those in other files: the unit that traces a function reads that function's own file too."""
+    calls = (fact for fact in unit.facts if isinstance(fact, Call) and not fact.context.traced)
+    return frozenset(
+        HostCall(call.site.key, call.context.assumption or "")
+        for call in calls
+        if call.site.source.path != unit.root
+        and not call.callee.startswith(("tf.", "builtins.", "list.", "dict."))
+    )

@@ -1,0 +1,50 @@
+"""New code as a template, so that the user's own expressions, aliases and nested rewrites go in later."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tf_graphlint.analysis.site import Site
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A format string with its positional parts.
+
+    `{0}` is a part, and `{0:atom}` puts it in brackets unless it binds as tightly as a name does. `{tf}`,
+    `{np}` and `{keras}` are those modules by the file's own aliases. `{_name}` is a function of `helpers`.
+    """
+
+    template: str
+    parts: tuple[Part, ...] = ()
+
+
+Part = Site | Code | str
+"""The user's code with the rewrites inside it applied; more new code; or literal text."""
+
+
+def code(template: str, *parts: Part) -> Code:
+    return Code(template, parts)
+
+
+def call_of(function: str, *positional: Part, **keywords: Part | None) -> Code:
+    """A call of a template such as `{tf}.pad`. Keywords that are None are left out."""
+    given = {name: part for name, part in keywords.items() if part is not None}
+    labels = [*[""] * len(positional), *(f"{name}=" for name in given)]
+    fields = ", ".join(f"{label}{{{position}}}" for position, label in enumerate(labels))
+    return Code(f"{function}({fields})", (*positional, *given.values()))
+
+
+def dtype_code(dtype: str) -> Code:
+    return Code(f"{{tf}}.{dtype}")
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrite:
+    site: Site
+    code: Code
+    """If it has `site` itself among its parts, it wraps whatever else that site becomes."""
+
+    @property
+    def wraps(self) -> bool:
+        return self.site in self.code.parts

@@ -1,0 +1,151 @@
+"""Forming groups: once a host value becomes a tensor, all that consumes it has to be mended with it."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from tf_graphlint.analysis.facts import Call, Fact, Subscript
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import definite, dtype_of, leaves, standin_of
+from tf_graphlint.analysis.unit import Unit
+from tf_graphlint.analysis.values import Array
+from tf_graphlint.checks.verdicts import Verdict
+from tf_graphlint.findings import Fix
+from tf_graphlint.fixes import consumers, rewriters
+from tf_graphlint.fixes.mend import REWRITERS, Case, Mend
+from tf_graphlint.fixes.rendering import Unrenderable, edits_for
+from tf_graphlint.knowledge import dtypes
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    fix: Fix
+    sites: frozenset[Site]
+    """All the places whose results the fix turns into tensors."""
+
+
+@cache
+def _load_rewriters() -> None:
+    for module in pkgutil.walk_packages(rewriters.__path__, f"{rewriters.__name__}."):
+        importlib.import_module(module.name)
+
+
+def _producers(fact: Fact) -> set[Site]:
+    standins = (standin_of(leaf) for operand in fact.operands for leaf in leaves(operand.value))
+    return {site for standin in standins if standin for site in standin.sites}
+
+
+class Planner:
+    def __init__(self, unit: Unit, verdicts: list[Verdict]) -> None:
+        _load_rewriters()
+        self._unit = unit
+        self._facts: dict[Site, list[Fact]] = defaultdict(list)
+        self._uses: dict[Site, list[Fact]] = defaultdict(list)
+        self._verdicts: dict[Site, list[Verdict]] = defaultdict(list)
+        self._plans: dict[Site, Plan | None] = {}
+        for fact in unit.facts:
+            self._facts[fact.site].append(fact)
+            for site in _producers(fact):
+                self._uses[site].append(fact)
+        for verdict in verdicts:
+            if verdict.rule.default:
+                self._verdicts[verdict.fact.site].append(verdict)
+
+    def plan_for(self, verdict: Verdict) -> Plan | None:
+        site = verdict.fact.site
+        if verdict.rule.default and site not in self._plans:
+            group = self._group_of(site)
+            self._plans |= dict.fromkeys(group, self._plan(group))
+        return self._plans.get(site) if verdict.rule.default else None
+
+    def _group_of(self, start: Site) -> list[Site]:
+        group, pending = {start}, [start]
+        while pending:
+            site = pending.pop()
+            linked = {use.site for use in self._uses[site]}
+            linked.update(*(_producers(fact) for fact in self._facts[site]))
+            pending += linked - group
+            group |= linked
+        return sorted(group, key=lambda site: (site.span, type(site.node).__name__))
+
+    def _plan(self, group: list[Site]) -> Plan | None:
+        mends = {site: self._mend(site) for site in group}
+        covered = {site for mend in mends.values() if mend for site in mend.covers}
+        if any(mend is None and site not in covered for site, mend in mends.items()):
+            return None
+        chosen = [mend for site, mend in mends.items() if mend and site not in covered]
+        try:
+            edits = edits_for([rewrite for mend in chosen for rewrite in mend.rewrites])
+        except Unrenderable:
+            return None
+        caveats = [*(caveat for mend in chosen for caveat in mend.caveats), *self._caveats(group)]
+        fix = Fix(_message(mend.message for mend in chosen), edits, tuple(dict.fromkeys(caveats)))
+        return Plan(fix, frozenset(group)) if edits else None
+
+    def _mend(self, site: Site) -> Mend | None:
+        """One mend that is right for every context, or None."""
+        verdicts = self._verdicts[site]
+        if not verdicts:
+            adapted = {consumers.adapt(fact) for fact in self._facts[site] if _producers(fact)}
+            return _agreed(adapted)
+        by_kind = {(verdict.rule.name, type(verdict.fact)) for verdict in verdicts}
+        return _agreed({self._rewritten(site, rule, kind) for rule, kind in by_kind})
+
+    def _rewritten(self, site: Site, rule: str, kind: type[Fact]) -> Mend | None:
+        faulty = [v.fact for v in self._verdicts[site] if (v.rule.name, type(v.fact)) == (rule, kind)]
+        clean = [fact for fact in self._facts[site] if type(fact) is kind and fact not in faulty]
+        callees = {getattr(fact, "callee", "") for fact in (*faulty, *clean)}
+        if len(callees) > 1:
+            return None
+        case = Case([*faulty, *clean], lambda place: self._facts[place])
+        candidates = (*REWRITERS[callees.pop()], *REWRITERS[rule])
+        return next(filter(None, (rewriter(case) for rewriter in candidates)), None)
+
+    def _caveats(self, group: list[Site]) -> Iterator[str]:
+        members = set(group)
+        faults = [verdict.fact for site in group for verdict in self._verdicts[site]]
+        if self._unit.gave_up and any(site in self._unit.gave_up for site in (s.callee for s in group)):
+            yield "the analysis was cut short, so not every use of the result was seen"
+        for fault in faults:
+            is_float = (
+                isinstance(fault, Call)
+                and fault.stands_in
+                and dtype_of(fault.result) in (None, *dtypes.FLOATS)
+            )
+            if is_float and any(fact.context.differentiated for fact in self._facts[fault.site]):
+                yield "a gradient now flows where host code had cut it"
+        for fact in self._unit.facts:
+            if fact.site not in members and _needs_array_from(fact, members):
+                yield f"eager code goes on to use the result as an array, in {fact.site.quoted}"
+
+
+def _needs_array_from(fact: Fact, sites: set[Site]) -> bool:
+    """NumPy's functions take an eager tensor, but its methods and other libraries do not."""
+    if not isinstance(fact, Call | Subscript) or getattr(fact, "callee", "").startswith(
+        ("np.", "tf.", "builtins.")
+    ):
+        return False
+    values = (definite(operand.value) for operand in fact.operands)
+    return any(isinstance(value, Array) and value.made_at in sites for value in values)
+
+
+def _agreed(mends: set[Mend | None]) -> Mend | None:
+    found = [mend for mend in mends if mend]
+    if not found or len(found) < len(mends) or len({mend.rewrites for mend in found}) > 1:
+        return None
+    caveats = tuple(sorted({caveat for mend in found for caveat in mend.caveats}))
+    return Mend(found[0].rewrites, found[0].message, caveats, found[0].covers)
+
+
+def _message(messages: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(filter(None, messages)))
+    return (
+        distinct[0]
+        if len(distinct) == 1
+        else "rewrite this, and the code that shares its values, with TensorFlow ops"
+    )

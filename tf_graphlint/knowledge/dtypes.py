@@ -1,0 +1,82 @@
+"""Element types, named as NumPy and TensorFlow both name them, and how NumPy promotes them."""
+
+from __future__ import annotations
+
+from tf_graphlint.knowledge.names import words
+
+FLOATS = words("float16 bfloat16 float32 float64")
+SIGNED = words("int8 int16 int32 int64")
+UNSIGNED = words("uint8 uint16 uint32 uint64")
+INTEGERS = SIGNED | UNSIGNED
+COMPLEX = words("complex64 complex128")
+ALL = FLOATS | INTEGERS | COMPLEX | words("bool string")
+
+BY_NAME = {
+    **{f"{library}.{dtype}": dtype for library in ("tf", "np", "tf.experimental.numpy") for dtype in ALL},
+    "tf.double": "float64",
+    "tf.half": "float16",
+    "np.double": "float64",
+    "np.float_": "float64",
+    "np.single": "float32",
+    "np.int_": "int64",
+    "np.bool_": "bool",
+    "builtins.float": "float64",
+    "builtins.int": "int64",
+    "builtins.bool": "bool",
+    "builtins.complex": "complex128",
+}
+BY_TEXT = {**{dtype: dtype for dtype in ALL}, "float": "float64", "int": "int64", "double": "float64"}
+
+# What a Python value of each type becomes.
+IN_TENSORFLOW = {
+    "bool": "bool",
+    "int": "int32",
+    "float": "float32",
+    "complex": "complex128",
+    "str": "string",
+    "bytes": "string",
+}
+IN_NUMPY = IN_TENSORFLOW | {"int": "int64", "float": "float64"}
+
+
+def bits(dtype: str) -> int:
+    return int("".join(filter(str.isdigit, dtype)) or 8)
+
+
+def floating(dtype: str | None) -> str | None:
+    """What NumPy's `sqrt`, `exp` and their kin return for an input."""
+    if dtype in INTEGERS or dtype == "bool":
+        return f"float{min(2 * bits(dtype or ''), 64)}"
+    return dtype
+
+
+def real(dtype: str | None) -> str | None:
+    return {"complex64": "float32", "complex128": "float64"}.get(dtype or "", dtype)
+
+
+def promote(left: str | None, right: str | None) -> str | None:
+    """NumPy's result for two arrays."""
+    if left is None or right is None or left == right:
+        return left if left == right else None
+    pair = {left, right}
+    if pair & {"string", "bfloat16"}:
+        return None
+    if "bool" in pair:
+        return (pair - {"bool"}).pop()
+    if pair & COMPLEX:
+        return "complex64" if promote(real(left), real(right)) == "float32" else "complex128"
+    if pair & FLOATS:
+        return max((floating(dtype) or dtype for dtype in pair), key=bits)
+    if pair <= SIGNED or pair <= UNSIGNED:
+        return max(pair, key=bits)
+    width = max(bits(dtype) * (2 if dtype in UNSIGNED else 1) for dtype in pair)
+    return f"int{width}" if width <= 64 else "float64"
+
+
+def promote_with_number(dtype: str | None, python_type: str) -> str | None:
+    """NumPy's result for an array and a Python number, which adapts where its kind allows."""
+    if dtype is None or dtype == "string" or python_type not in ("bool", "int", "float"):
+        return None
+    if python_type == "float" and dtype not in FLOATS | COMPLEX:
+        return "float64"
+    return "int64" if python_type == "int" and dtype == "bool" else dtype

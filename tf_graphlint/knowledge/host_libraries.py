@@ -1,0 +1,119 @@
+"""Libraries that compute in Python on real values, and so cannot take a symbolic tensor."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+from tf_graphlint.knowledge.names import last_part, words
+
+
+@dataclass(frozen=True, slots=True)
+class Library:
+    title: str
+    returns: str | None = None
+    """What its functions give back: `array`, `float` or `str`. None for objects, or where it varies."""
+    takes_text: bool = False
+    """Whether it needs a real `str`, so that an eager string tensor fails too."""
+
+
+_LIBRARIES = {
+    "math": Library("`math`", "float"),
+    "cmath": Library("`cmath`"),
+    "statistics": Library("`statistics`", "float"),
+    "os.path": Library("`os.path`", "str", takes_text=True),
+    "re": Library("`re`", takes_text=True),
+    "json": Library("`json`"),
+    "pathlib.Path": Library("`pathlib`", takes_text=True),
+    "pathlib.PurePath": Library("`pathlib`", takes_text=True),
+    "glob": Library("`glob`", takes_text=True),
+    "shutil": Library("`shutil`", takes_text=True),
+    "base64": Library("`base64`"),
+    "hashlib": Library("`hashlib`"),
+    "unicodedata": Library("`unicodedata`", "str", takes_text=True),
+    "gzip": Library("`gzip`"),
+    "wave": Library("`wave`"),
+    "io.BytesIO": Library("`io`"),
+    "datetime.datetime": Library("`datetime`"),
+    **dict.fromkeys(
+        words("builtins.open io.open os.listdir os.stat os.remove os.makedirs os.fspath os.fsdecode"),
+        Library("Python's file system", takes_text=True),
+    ),
+    **dict.fromkeys(
+        words("tf.io.gfile tf.compat.as_str tf.compat.as_text tf.compat.as_bytes"),
+        Library("TensorFlow's Python file and text utilities", takes_text=True),
+    ),
+    "cv2": Library("OpenCV", "array"),
+    "PIL": Library("Pillow"),
+    "scipy": Library("SciPy"),
+    **dict.fromkeys(words("ndimage special signal fft fftpack linalg", "scipy."), Library("SciPy", "array")),
+    "skimage": Library("scikit-image", "array"),
+    "sklearn": Library("scikit-learn"),
+    "sklearn.metrics": Library("scikit-learn", "array"),
+    "pandas": Library("pandas"),
+    "librosa": Library("librosa", "array"),
+    "soundfile": Library("soundfile"),
+    "imageio": Library("imageio", "array"),
+    "tifffile": Library("tifffile", "array"),
+    "matplotlib.pyplot": Library("Matplotlib"),
+    "matplotlib.image": Library("Matplotlib", "array"),
+    "albumentations": Library("Albumentations"),
+    "imgaug": Library("imgaug"),
+    "nibabel": Library("NiBabel"),
+    "pydicom": Library("pydicom"),
+    "h5py.File": Library("h5py"),
+    "rasterio": Library("rasterio"),
+    "nltk": Library("NLTK"),
+}
+
+# They only store, count, reorder or multiply what they are given, or print it.
+_ACCEPT_ANYTHING = words(
+    """math.prod sklearn.utils.shuffle sklearn.model_selection.train_test_split pandas.isna pandas.isnull
+    pandas.notna scipy.sparse.issparse matplotlib.pyplot.title matplotlib.pyplot.xlabel
+    matplotlib.pyplot.ylabel matplotlib.pyplot.suptitle"""
+)
+_RETURNS = {
+    **dict.fromkeys(words("floor ceil trunc gcd factorial comb isqrt", "math."), "int"),
+    **dict.fromkeys(words("isnan isinf isfinite isclose", "math."), "bool"),
+    **dict.fromkeys(words("exists isfile isdir isabs", "os.path."), "bool"),
+    **dict.fromkeys(words("split splitext", "os.path."), "list"),
+    "os.path.getsize": "int",
+    "re.sub": "str",
+    "re.compile().sub": "str",
+    "re.split": "list",
+    "re.findall": "list",
+    **dict.fromkeys(
+        words(
+            """cv2.threshold cv2.split cv2.findContours cv2.imencode cv2.imwrite cv2.createCLAHE librosa.load
+            librosa.magphase librosa.effects.trim scipy.signal.stft scipy.signal.butter
+            scipy.signal.spectrogram scipy.signal.find_peaks scipy.ndimage.label math.modf math.frexp
+            skimage.measure.regionprops sklearn.metrics.roc_curve cv2.connectedComponents"""
+        )
+    ),
+}
+# These keep the shape of their first argument.
+KEEP_SHAPE = words(
+    """skimage.transform.rotate skimage.transform.warp skimage.filters.gaussian scipy.ndimage.gaussian_filter
+    scipy.ndimage.shift scipy.ndimage.uniform_filter cv2.flip"""
+)
+
+
+@cache
+def library_named(name: str) -> Library | None:
+    """The library of a function, of a class, or of a method of what one of them returned."""
+    parts = name.replace("()", "").split(".")
+    found = (_LIBRARIES.get(".".join(parts[:length])) for length in range(len(parts), 0, -1))
+    return next(filter(None, found), None)
+
+
+def reads_arguments(name: str) -> bool:
+    return library_named(name) is not None and name not in _ACCEPT_ANYTHING
+
+
+def result_of(name: str) -> str | None:
+    """`array`, `list`, the name of a Python type, or None for an object."""
+    if name in _RETURNS:
+        return _RETURNS[name]
+    library = library_named(name)
+    is_class = last_part(name)[:1].isupper() and not name.startswith("cv2.")
+    return None if library is None or is_class or "()" in name else library.returns

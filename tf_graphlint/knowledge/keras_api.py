@@ -1,0 +1,133 @@
+"""The classes of Keras by the part they play, and which of their methods Keras traces."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+from tf_graphlint.knowledge.names import last_part, words
+
+_ROLE_BY_MODULE = {
+    "keras.layers": "layer",
+    "tfa.layers": "layer",
+    "keras.losses": "loss",
+    "keras.metrics": "metric",
+    "keras.optimizers": "optimizer",
+    "keras.optimizers.schedules": "schedule",
+    "keras.regularizers": "regularizer",
+    "keras.constraints": "constraint",
+    "keras.callbacks": "callback",
+    "keras.applications": "model",
+}
+_MODELS = words("keras.Model keras.Sequential keras.models.load_model keras.models.clone_model")
+
+
+@cache
+def role_of(name: str) -> str | None:
+    """What calling this name makes: a `layer`, `model`, `loss`, `metric`, `schedule` and so on."""
+    if name in _MODELS:
+        return "model"
+    module, made = name.rpartition(".")[0], last_part(name)
+    if module.startswith("keras.applications."):
+        module = "keras.applications"
+    if not made[:1].isupper() or made in ("InputSpec", "Reduction"):
+        return None
+    return _ROLE_BY_MODULE.get(module)
+
+
+@dataclass(frozen=True, slots=True)
+class Contract:
+    method: str
+    parameters: tuple[str, ...]
+    """What Keras passes first: a `tensor`, a `nest` of tensors, or the `step` counter."""
+    converted_in_keras2: bool
+
+
+_CALL = Contract("call", ("nest",), converted_in_keras2=True)
+STEPS = {
+    "fit": Contract("train_step", ("nest",), converted_in_keras2=False),
+    "evaluate": Contract("test_step", ("nest",), converted_in_keras2=False),
+    "predict": Contract("predict_step", ("nest",), converted_in_keras2=False),
+}
+CONTRACTS = {
+    "layer": (_CALL,),
+    "model": (*STEPS.values(), _CALL),
+    "loss": (Contract("call", ("nest", "nest"), converted_in_keras2=True),),
+    "metric": (
+        Contract("update_state", ("nest", "nest"), converted_in_keras2=True),
+        Contract("result", (), converted_in_keras2=True),
+    ),
+    "schedule": (Contract("__call__", ("step",), converted_in_keras2=False),),
+    "regularizer": (Contract("__call__", ("tensor",), converted_in_keras2=False),),
+    "constraint": (Contract("__call__", ("tensor",), converted_in_keras2=False),),
+}
+
+# The loop that each method of a model runs.
+LOOPS = {
+    **{name: name for name in STEPS},
+    "fit_generator": "fit",
+    "train_on_batch": "fit",
+    "test_on_batch": "evaluate",
+    "predict_on_batch": "predict",
+}
+EAGER_METHODS = frozenset(LOOPS) | words("get_weights set_weights save save_weights load_weights")
+
+# Utilities written for arrays, and what each returns.
+ARRAY_UTILITIES = {
+    **dict.fromkeys(words("pad_sequences to_categorical img_to_array", "keras.utils."), "array"),
+    **dict.fromkeys(words("load_img array_to_img save_img", "keras.utils.")),
+    **dict.fromkeys(
+        words(
+            """apply_affine_transform apply_brightness_shift apply_channel_shift random_brightness
+            random_channel_shift random_rotation random_shear random_shift random_zoom
+            ImageDataGenerator().random_transform ImageDataGenerator().apply_transform
+            ImageDataGenerator().flow""",
+            "keras.preprocessing.image.",
+        ),
+        "array",
+    ),
+    **dict.fromkeys(
+        words(
+            """text_to_word_sequence one_hot hashing_trick Tokenizer().texts_to_sequences
+            Tokenizer().texts_to_matrix Tokenizer().fit_on_texts Tokenizer().sequences_to_texts""",
+            "keras.preprocessing.text.",
+        )
+    ),
+    "keras.preprocessing.sequence.skipgrams": None,
+}
+
+LAYERS_WITH_WEIGHTS = words(
+    """Dense EinsumDense Conv1D Conv2D Conv3D Conv1DTranspose Conv2DTranspose Conv3DTranspose DepthwiseConv2D
+    SeparableConv1D SeparableConv2D Embedding LSTM GRU SimpleRNN BatchNormalization LayerNormalization
+    GroupNormalization MultiHeadAttention PReLU Bidirectional""",
+    "keras.layers.",
+)
+NEED_LAST_DIMENSION = words("Dense Conv1D Conv2D Conv3D", "keras.layers.")
+# Keras 3 refuses an unknown rank in every layer.
+NEED_RANK_IN_KERAS2 = NEED_LAST_DIMENSION | {"keras.layers.Resizing"}
+KEEP_SHAPE = words(
+    """Activation ReLU LeakyReLU Softmax Dropout BatchNormalization LayerNormalization Rescaling
+    GaussianNoise Identity""",
+    "keras.layers.",
+)
+# Their result is one tensor whose first axis is the batch.
+KEEP_BATCH = KEEP_SHAPE | words(
+    """Dense Conv1D Conv2D Conv3D Conv2DTranspose DepthwiseConv2D SeparableConv2D Flatten Reshape Embedding
+    MaxPooling1D MaxPooling2D MaxPool2D AveragePooling2D GlobalAveragePooling1D GlobalAveragePooling2D
+    UpSampling2D ZeroPadding2D""",
+    "keras.layers.",
+)
+
+WEIGHT_LISTS = words(
+    "weights variables trainable_weights trainable_variables non_trainable_weights non_trainable_variables"
+)
+DATASET_LOADERS = words(
+    "image_dataset_from_directory text_dataset_from_directory audio_dataset_from_directory "
+    "timeseries_dataset_from_array",
+    "keras.utils.",
+)
+
+METHODS = EAGER_METHODS | words(
+    """__init__ __call__ call add add_weight add_variable compile export update_state result apply_gradients
+    apply minimize compute_loss compiled_loss"""
+)

@@ -1,0 +1,108 @@
+"""One canonical spelling for each library name: `tf.…`, `np.…`, `keras.…`, `tfa.…`, `builtins.…`.
+
+A name that ends in `()` stands for what calling it returns, as in `np.random.default_rng().normal`.
+"""
+
+from __future__ import annotations
+
+
+def words(text: str, prefix: str = "") -> frozenset[str]:
+    """The names in a text, so that long tables read as prose rather than as quoted lists."""
+    return frozenset(prefix + word for word in text.split())
+
+
+ALIASES = {
+    "tensorflow": "tf",
+    "numpy": "np",
+    "tensorflow_addons": "tfa",
+    "tensorflow_datasets": "tfds",
+    "tf_keras": "keras",
+    "keras_core": "keras",
+    "posixpath": "os.path",
+    "tf.keras": "keras",
+    "tf.compat.v1": "tf",
+    "tf.compat.v2": "tf",
+    "tf.python": "tf",
+    "tf.contrib.data": "tf.data.experimental",
+    "tf.gfile": "tf.io.gfile",
+    "tf.losses": "keras.losses",
+    "tf.metrics": "keras.metrics",
+    "tf.optimizers": "keras.optimizers",
+    "tf.initializers": "keras.initializers",
+    "tf.ops.array_ops": "tf",
+    "tf.ops.math_ops": "tf",
+    "tf.eager.def_function": "tf",
+    "tf.eager.context": "tf",
+    "tf.framework.ops": "tf",
+    "tf.py_func": "tf.numpy_function",
+    "tf.read_file": "tf.io.read_file",
+    "tf.decode_raw": "tf.io.decode_raw",
+    "tf.parse_single_example": "tf.io.parse_single_example",
+    "tf.parse_example": "tf.io.parse_example",
+    "tf.FixedLenFeature": "tf.io.FixedLenFeature",
+    "tf.VarLenFeature": "tf.io.VarLenFeature",
+    "tf.random_uniform": "tf.random.uniform",
+    "tf.random_normal": "tf.random.normal",
+    "tf.set_random_seed": "tf.random.set_seed",
+    "tf.sparse.SparseTensor": "tf.SparseTensor",
+    "tf.image.resize_images": "tf.image.resize",
+    "tf.image.decode_image": "tf.io.decode_image",
+    "tf.image.decode_png": "tf.io.decode_png",
+    "tf.image.decode_jpeg": "tf.io.decode_jpeg",
+    "tf.image.decode_gif": "tf.io.decode_gif",
+    "tf.image.decode_bmp": "tf.io.decode_bmp",
+    "tf.image.encode_png": "tf.io.encode_png",
+    "tf.image.encode_jpeg": "tf.io.encode_jpeg",
+    "tf.dtypes": "tf",
+    "tf.config.experimental_run_functions_eagerly": "tf.config.run_functions_eagerly",
+    "tf.ops.numpy_ops.np_config.enable_numpy_behavior": (
+        "tf.experimental.numpy.experimental_enable_numpy_behavior"
+    ),
+    "keras.src": "keras",
+    "keras.api": "keras",
+    "keras.Layer": "keras.layers.Layer",
+    "keras.Loss": "keras.losses.Loss",
+    "keras.Metric": "keras.metrics.Metric",
+    "keras.Regularizer": "keras.regularizers.Regularizer",
+    "keras.engine": "keras.layers",
+    "keras.layers.base_layer": "keras.layers",
+    "keras.layers.topology": "keras.layers",
+    "keras.layers.core": "keras.layers",
+    "keras.layers.experimental": "keras.layers",
+    "keras.layers.preprocessing": "keras.layers",
+    "keras.layers.Input": "keras.Input",
+    "keras.models.Model": "keras.Model",
+    "keras.models.Sequential": "keras.Sequential",
+    "keras.saving.load_model": "keras.models.load_model",
+    "keras.optimizers.legacy": "keras.optimizers",
+    "keras.optimizers.experimental": "keras.optimizers",
+    "keras.utils.np_utils": "keras.utils",
+    "keras.preprocessing.sequence.pad_sequences": "keras.utils.pad_sequences",
+    "keras.preprocessing.image.img_to_array": "keras.utils.img_to_array",
+    "keras.preprocessing.image.array_to_img": "keras.utils.array_to_img",
+    "keras.preprocessing.image.load_img": "keras.utils.load_img",
+    "keras.preprocessing.image.save_img": "keras.utils.save_img",
+    "keras.preprocessing.image_dataset_from_directory": "keras.utils.image_dataset_from_directory",
+    "keras.preprocessing.text_dataset_from_directory": "keras.utils.text_dataset_from_directory",
+    "keras.preprocessing.timeseries_dataset_from_array": "keras.utils.timeseries_dataset_from_array",
+    "keras_preprocessing": "keras.preprocessing",
+    "scipy.ndimage.interpolation": "scipy.ndimage",
+    "scipy.ndimage.filters": "scipy.ndimage",
+    "six.moves": "builtins",
+}
+
+# Imports that settle the generation of Keras whatever TensorFlow is installed.
+KERAS_GENERATION = {"tf_keras": 2, "keras_core": 3, "tf.python": 2}
+
+
+def canonical(name: str) -> str:
+    """The canonical form of a name whose parent is already canonical."""
+    return ALIASES.get(name, name)
+
+
+def library_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def last_part(name: str) -> str:
+    return name.rpartition(".")[2]

@@ -1,0 +1,109 @@
+"""What TensorFlow functions demand of their arguments while tracing."""
+
+from __future__ import annotations
+
+from tf_graphlint.knowledge.names import words
+
+Parameters = dict[str, int]
+"""Names and their positions."""
+
+# These refuse a tensor of unknown rank.
+NEEDS_RANK: dict[str, Parameters] = {
+    "tf.image.resize": {"images": 0},
+    "tf.image.central_crop": {"image": 0},
+    "tf.image.total_variation": {"images": 0},
+    "tf.boolean_mask": {"mask": 1},
+    "tf.unstack": {"value": 0},
+}
+
+# These take the size as a Python value or a tensor, and fail on None.
+SIZES: dict[str, Parameters] = {
+    **{
+        f"{module}.{name}": {"shape": 0}
+        for module in ("tf", "keras.ops", "keras.backend")
+        for name in ("zeros", "ones")
+    },
+    **{
+        name: {"shape": 0}
+        for name in words(
+            """tf.random.uniform tf.random.normal tf.random.truncated_normal tf.random.stateless_uniform
+            tf.random.stateless_normal keras.random.normal keras.random.uniform keras.backend.random_normal
+            keras.backend.random_uniform"""
+        )
+    },
+    "tf.fill": {"dims": 0},
+    "tf.reshape": {"shape": 1},
+    "keras.ops.reshape": {"newshape": 1},
+    "keras.backend.reshape": {"shape": 1},
+    "tf.broadcast_to": {"shape": 1},
+    "tf.tile": {"multiples": 1},
+    "tf.repeat": {"repeats": 1},
+    "tf.range": {"start": 0},
+    "tf.linspace": {"start": 0, "stop": 1, "num": 2},
+    "tf.eye": {"num_rows": 0},
+    "tf.one_hot": {"depth": 1},
+    "tf.split": {"num_or_size_splits": 1},
+    "tf.slice": {"begin": 1, "size": 2},
+    "tf.pad": {"paddings": 1},
+    "tf.scatter_nd": {"shape": 2},
+    "tf.cast": {"x": 0},
+    "tf.constant": {"value": 0},
+    "tf.convert_to_tensor": {"value": 0},
+    "tf.stack": {"values": 0},
+    "tf.maximum": {"x": 0, "y": 1},
+    "tf.minimum": {"x": 0, "y": 1},
+    "tf.reduce_prod": {"input_tensor": 0},
+    "tf.image.resize": {"size": 1},
+    "tf.image.random_crop": {"size": 1},
+    "tf.image.resize_with_pad": {"target_height": 1, "target_width": 2},
+    "tf.image.resize_with_crop_or_pad": {"target_height": 1, "target_width": 2},
+}
+
+# None here means "no bound", so the op runs and computes something else.
+SIZES_WHERE_NONE_IS_SILENT: dict[str, Parameters] = {"tf.range": {"limit": 1}}
+
+# These fix a static shape, so a size must be known while tracing.
+STATIC_SHAPES: dict[str, Parameters] = {
+    "tf.ensure_shape": {"shape": 1},
+    "tf.TensorShape": {"dims": 0},
+    "tf.TensorSpec": {"shape": 0},
+    "tf.constant": {"shape": 2},
+    "tf.unstack": {"num": 1},
+    "keras.layers.Dense": {"units": 0},
+}
+
+# These become attributes of an op, or are examined by Python.
+PYTHON_VALUES: dict[str, Parameters] = {
+    "tf.constant": {"value": 0},
+    "tf.squeeze": {"axis": 1},
+    "tf.stack": {"axis": 1},
+    "tf.nn.max_pool2d": {"ksize": 1, "strides": 2},
+    "tf.nn.avg_pool2d": {"ksize": 1, "strides": 2},
+    "tf.nn.conv2d": {"strides": 2},
+    "tf.image.extract_patches": {"sizes": 1, "strides": 2, "rates": 3},
+    "tf.image.random_brightness": {"max_delta": 1},
+    "tf.image.random_contrast": {"lower": 1, "upper": 2},
+    "tf.image.random_hue": {"max_delta": 1},
+    "tf.image.random_saturation": {"lower": 1, "upper": 2},
+    "tf.image.random_flip_left_right": {"seed": 1},
+    "tf.image.random_flip_up_down": {"seed": 1},
+    "tf.random.uniform": {"seed": 4},
+    "tf.random.normal": {"seed": 4},
+    "tf.random.set_seed": {"seed": 0},
+    "tf.strings.join": {"separator": 1},
+    "tf.strings.to_hash_bucket_fast": {"num_buckets": 1},
+    "tf.io.decode_png": {"channels": 1},
+    "tf.io.decode_jpeg": {"channels": 1},
+    "tf.data.Dataset.load": {"path": 0},
+    "tf.data.experimental.load": {"path": 0},
+}
+
+# These fetch the value of their first argument, which a symbolic tensor does not have.
+FETCHES = words("keras.backend.eval keras.backend.get_value keras.ops.convert_to_numpy tf.make_tensor_proto")
+FETCHES |= {"tf.make_ndarray"}
+
+STATEFUL_RANDOM_OPS = words(
+    """tf.random.uniform tf.random.normal tf.random.truncated_normal tf.random.shuffle tf.image.random_crop
+    tf.image.random_flip_left_right tf.image.random_flip_up_down tf.image.random_brightness
+    tf.image.random_contrast tf.image.random_hue tf.image.random_saturation"""
+)
