@@ -105,8 +105,8 @@ def test_a_new_export_replaces_the_old_and_says_that_random_values_are_not_compa
     (bundle / "notes.txt").write_text("mine")
     verify(runner, f"{exported.parent}/a.py::noisy", ["float32[3]"], options=Options(["xla"]), export=bundle)
     status, record = replay(bundle)
-    assert (status, [case["values_compared"] for case in record["cases"]]) == (0, [False])
-    assert len(list((bundle / "data").iterdir())) == 2
+    assert (status, [case["values_compared"] for case in record["cases"]]) == (0, [False, False])
+    assert len(list((bundle / "data").iterdir())) == 3
     assert (bundle / "notes.txt").exists()
 
 

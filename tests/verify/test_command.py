@@ -214,7 +214,7 @@ class TestTargets:
         cells = [
             "!pip install x\nimport numpy as np",
             "not python at all",
-            "  def f(x):\n    return np.abs(x)",
+            "  def f(x):\n    if x[0, 0] > 0: x = -x\n    return np.abs(x)",
         ]
         notebook = {
             "nbformat": 4,
@@ -223,7 +223,7 @@ class TestTargets:
         }
         Path("a.ipynb").write_text(json.dumps(notebook))
         report = verify(runner, "a.ipynb::f", ROWS, options=GRAPH)
-        assert report.cells[1].location == Location(str(Path("a.ipynb").resolve()), 2, 3)
+        assert report.cells[1].location == Location(str(Path("a.ipynb").resolve()), 3, 3)
 
     def test_relative_paths_in_the_code_start_at_the_working_folder(self, runner, write):
         write("src/a.py", "GAIN = float(open('gain.txt').read())\ndef f(x): return x * GAIN")

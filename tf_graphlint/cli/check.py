@@ -41,6 +41,8 @@ _EXCLUSIVE = (
     "--unsafe-fixes/--no-unsafe-fixes", default=None, help="Include the fixes that may change results."
 )
 @click.option("--diff", is_flag=True, help="Print the fixes as a diff, and write nothing.")
+@click.option("--verify", is_flag=True, help="Run each fixed function, and keep only the fixes that pass.")
+@click.option("--python", metavar="PATH", help="For --verify, the environment that has TensorFlow.")
 @rule_options
 @analysis_options
 @file_options
@@ -85,6 +87,10 @@ def check(ctx: click.Context, /, **flags: Any) -> None:
             ctx.fail(f"{given[0]} and {given[1]} cannot be used together")
     if flags["statistics"] and flags["output_format"] not in (*FOR_PEOPLE, "json"):
         ctx.fail(f"--statistics has no {flags['output_format']} format; use full, concise or json")
+    if flags["verify"] and not (flags["fix"] or flags["diff"]):
+        ctx.fail("--verify needs --fix or --diff")
+    if flags["python"] and not flags["verify"]:
+        ctx.fail("--python needs --verify")
     from tf_graphlint.cli.check_run import CheckRun
 
     ctx.exit(CheckRun(flags).run())

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from tf_graphlint.cli.check_output import CheckOutput
-from tf_graphlint.cli.output import EXIT_CLEAN, EXIT_FAILURE, EXIT_FINDINGS, emit
+from tf_graphlint.cli.output import EXIT_CLEAN, EXIT_FAILURE, EXIT_FINDINGS, complain, emit
 from tf_graphlint.cli.progress import progress_bar
 from tf_graphlint.cli.settings_flags import workspace_for
 from tf_graphlint.linter import Failure, FixResult, LintOptions, LintResult, Units, Veto, fix, lint
@@ -21,9 +21,8 @@ from tf_graphlint.source.writing import Change, WriteError, write_together
 
 
 class CheckRun:
-    def __init__(self, flags: Mapping[str, Any], veto: Veto | None = None) -> None:
+    def __init__(self, flags: Mapping[str, Any]) -> None:
         self._flags = flags
-        self._veto = veto
         self._workspace = workspace_for(flags)
         self._options = LintOptions(
             include_callees=flags["include_callees"],
@@ -126,10 +125,28 @@ class CheckRun:
         return result
 
     def _fix(self, files: list[str], *, write: bool) -> FixResult:
+        veto = self._verified_only(files) if self._flags["verify"] else None
         with progress_bar(enabled=not self._flags["quiet"]) as progress:
-            result = fix(self._workspace, files, self._options, Units(progress), write=write, veto=self._veto)
+            result = fix(self._workspace, files, self._options, Units(progress), write=write, veto=veto)
         self._note(result.remaining)
         return result
+
+    def _verified_only(self, files: list[str]) -> Veto:
+        from tf_graphlint.verify.gate import Gate
+        from tf_graphlint.verify.runner import Runner
+        from tf_graphlint.verify.worker.protocol import CannotRun
+
+        with Runner(self._flags["python"]) as runner:
+            gate = Gate(self._workspace, runner)
+            try:
+                gate.settle(lambda veto: fix(self._workspace, files, self._options, veto=veto))
+            except CannotRun as error:
+                complain(f"nothing was fixed: {error}")
+                raise click.exceptions.Exit(EXIT_FAILURE) from None
+        for place, reason in gate.refused.items():
+            self._output.warn(f"{relative_path(place.path)}: a fix was left out, as {reason}")
+        self._output.tell(f"Verified {counted(len(gate.confirmed), 'function')}.")
+        return gate.veto
 
     def _note(self, result: LintResult) -> None:
         self._failures += result.failures

@@ -10,6 +10,7 @@ from pathlib import Path
 from tf_graphlint.project import SettingsError, Workspace
 from tf_graphlint.verify import targets
 from tf_graphlint.verify.bundle import Bundle
+from tf_graphlint.verify.inference import inferred_inputs
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.specs import parse_specs, split_target
 from tf_graphlint.verify.worker.protocol import CannotRun, Job, Options, Report
@@ -32,6 +33,7 @@ def verify(
         job = Job(
             targets.target_in(project, source, expression), None, parse_specs(inputs), [], options, timeout
         )
+        job = dataclasses.replace(job, inferred=inferred_inputs(project, path, expression))
         if against is not None:
             path, expression = split_target(against, default=expression)
             home = workspace.project_of(path)

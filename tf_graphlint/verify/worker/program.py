@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
+from unittest import mock
 
 from .errors import is_library
 from .protocol import CannotRun, Target
@@ -95,8 +96,15 @@ class Program:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         sys.modules.update(self._modules)
         linecache.cache.update(self._lines)
+        reread = linecache.updatecache
+
+        def keep_ours(path: str, namespace: Any = None) -> Any:
+            # AutoGraph has each source read again, and the disk may hold another version.
+            return self._lines[path][2] if path in self._lines else reread(path, namespace)
+
         try:
-            yield self
+            with mock.patch.object(linecache, "updatecache", keep_ours):
+                yield self
         finally:
             sys.meta_path.remove(self)
             self._search_path = [entry for entry in sys.path if entry not in outer_path]

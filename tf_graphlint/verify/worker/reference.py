@@ -136,8 +136,9 @@ class Reference:
         return self.draws or (self.draws_by_seed if mode == "xla" else [])
 
     def _draw(self, subject: Subject) -> None:
-        # Each input costs hundreds of calls, so only one of each shape is kept.
-        self.samples = list({describe(tensors): tensors for tensors in self.samples}.values())
+        # Each input costs hundreds of calls. So one of each shape is kept, or two if there is one shape.
+        by_shape = list({describe(tensors): tensors for tensors in self.samples}.values())
+        self.samples = by_shape if len(by_shape) > 1 else self.samples[1:3] or by_shape
         for tensors in self.samples:
             self.draws.append(Draws(functools.partial(subject.call, tensors, self.on_host), self.tolerance))
         self.results = [draws.first for draws in self.draws]
