@@ -12,6 +12,9 @@ from tf_graphlint.analysis.site import Site
 if TYPE_CHECKING:
     from tf_graphlint.analysis.objects import Holder, Sequence
 
+MUTED = "*"
+"""Among the caught exceptions: the code is expected to fail, or may never run."""
+
 
 class Link(NamedTuple):
     """One step on the way from an entry point."""

@@ -42,7 +42,7 @@ def _is_script(unit: Unit) -> bool:
 
 
 def note_seen(unit: Unit) -> None:
-    """Marks the contracts that this unit overrules, by tracing the method itself or by running it only eagerly."""
+    """Marks the contracts that this unit overrules, by tracing the method or by running it only eagerly."""
     only_eager = unit.keras_runs_eagerly or (not unit.keras_traces and _is_script(unit))
     for fact in unit.facts[unit.facts_noted :]:
         if isinstance(fact, Entered) and fact.function.name in _CONTRACT_METHODS:

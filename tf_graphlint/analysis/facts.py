@@ -47,7 +47,7 @@ class Fact:
         return symbolic(operand.value, self.context) if operand else None
 
     def first_tensor(self, operands: Iterable[Operand]) -> Operand | None:
-        """The first such tensor, also within lists and tuples. Those that are really there come before stand-ins."""
+        """The first such tensor, also within lists and tuples. Real ones come before stand-ins."""
         tensors = [
             (tensor, operand.site)
             for operand in operands
@@ -141,7 +141,7 @@ class Use(Fact):
 
 
 class Condition(Use):
-    """Its truth, for `if`, `while`, `and`, `or`, `not`, `assert`, a `comparison chain` or a `comprehension`."""
+    """Its truth, for a keyword such as `if`, a `comparison chain`, a `comprehension` or a built-in."""
 
     __slots__ = ()
 
@@ -159,7 +159,7 @@ class Formatting(Use):
 
 
 class Escape(Use):
-    """Nothing, but it is `stored` in an attribute, `cached` there for later calls, or `returned` to a library."""
+    """Nothing: it is `stored` in an attribute, `cached` there for later, or `returned` to a library."""
 
     __slots__ = ()
 

@@ -1,4 +1,4 @@
-"""`--assume-traced`: public functions that apply ops to their parameters run as if traced with dynamic shapes."""
+"""`--assume-traced`: public functions that apply ops to their parameters are taken to be traced."""
 
 from __future__ import annotations
 

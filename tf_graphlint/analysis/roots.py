@@ -41,12 +41,7 @@ def run_all(unit: Unit) -> None:
             _root(unit, function.site, function.site.key, partial(_enter, function, wrapper), context.caught)
     if unit.project.settings.assume_traced:
         for function in filter(partial(library_mode.applies_to, unit), list(unit.functions.values())):
-            _root(
-                unit,
-                function.site,
-                "",
-                lambda call, function=function: library_mode.trace(call, _callable(call, function, function)),
-            )
+            _root(unit, function.site, "", partial(_trace_as_library, function))
     contracts.note_seen(unit)
 
 
@@ -99,6 +94,10 @@ def _enter(function: Function, callee: Value, call: Invocation) -> None:
         contracts.instance_of(call, function.owner)
     else:
         call.call(_callable(call, function, callee), Arguments.unknown())
+
+
+def _trace_as_library(function: Function, call: Invocation) -> None:
+    library_mode.trace(call, _callable(call, function, function))
 
 
 def _callable(call: Invocation, function: Function, callee: Value) -> Value:

@@ -8,14 +8,7 @@ from math import prod
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.frame import Table
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import (
-    integer,
-    integers,
-    items_of,
-    leaves,
-    python_type,
-    shape_of,
-)
+from tf_graphlint.analysis.structures import integer, integers, items_of, leaves, python_type, shape_of
 from tf_graphlint.analysis.values import (
     NONE,
     UNKNOWN,

@@ -77,6 +77,7 @@ def stand_in(
     inherited = join_standins(*(standin_of(leaf) for value in inputs for leaf in leaves(value)))
     sites = frozenset({at.site}) | (inherited.sites if inherited else frozenset())
     hidden = all(tensor.standin and tensor.standin.latent for tensor in tensors)
+    hidden |= any(isinstance(leaf, Fork) for value in inputs for leaf in leaves(value))
     latent = latent or hidden or kind == "object" or bool(at.context.caught)
     if kind in dtypes.IN_NUMPY:
         dtype, shape = dtype or dtypes.IN_NUMPY[kind], ()
@@ -88,7 +89,7 @@ def stand_in(
         "guess" if kind == "object" else "keras" if keras else "dense",
         keras=keras.keras if keras else None,
         standin=StandIn(kind, sites, latent),
-        origin=Origin("this, which has to give a tensor once it is mended", at.site),
+        origin=Origin("this operation, which gives a tensor once it is mended", at.site),
     )
 
 

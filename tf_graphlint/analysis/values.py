@@ -102,7 +102,7 @@ class Origin(NamedTuple):
 
 @dataclass(slots=True, unsafe_hash=True)
 class StandIn:
-    """Marks a tensor that the code, as written, expects to be a host value: it exists once `sites` are fixed."""
+    """Marks a tensor that exists only once `sites` are mended. The code expects a host value there."""
 
     kind: str
     """`array`, `list`, `object`, or the name of a Python type."""

@@ -25,7 +25,7 @@ def _dotted_path(function: Function) -> str:
 
 
 def as_declared(call: Invocation, callee: Function | str) -> Wrapper | None:
-    """What a decorator or runner gives if the settings say that it traces its function, or runs it eagerly."""
+    """What a decorator or runner gives if the settings declare it to trace, or to run eagerly."""
     settings = call.unit.project.settings
     for kind, declared in (
         ("function", settings.traced_entry_points),

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tf_graphlint.analysis.context import MUTED
 from tf_graphlint.analysis.facts import Fact
-from tf_graphlint.analysis.python.blocks import MUTED
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import standin_of
 from tf_graphlint.checks.problem import CHECKS, Problem

@@ -1,4 +1,4 @@
-"""Merging the results of units, so that a file's findings do not depend on order or on what else was named."""
+"""Merging the results of units, in a way that depends neither on their order nor on what was named."""
 
 from __future__ import annotations
 

@@ -31,9 +31,8 @@ def _parameter(name: str, value: Value) -> Parameter:
     if not isinstance(value, Tensor):
         return Parameter(name, None if value is UNKNOWN else False)
     dims = value.shape if isinstance(value.shape, tuple) and value.kind in ("dense", "variable") else None
-    return Parameter(
-        name, True, value.dtype, dims and tuple(dim if isinstance(dim, int) else None for dim in dims)
-    )
+    shape = None if dims is None else tuple(dim if isinstance(dim, int) else None for dim in dims)
+    return Parameter(name, True, value.dtype, shape)
 
 
 def _definition(tree: ast.Module, qualname: str) -> ast.AST | None:
@@ -54,19 +53,19 @@ def _definition(tree: ast.Module, qualname: str) -> ast.AST | None:
 def traced_parameters(project: Project, path: str, qualname: str) -> list[Parameter] | None:
     """Those of the traced call of which most is known, without a method's receiver. None if there is none."""
     definition = _definition(project.source(path).tree, qualname)
-    row, calls = getattr(definition, "lineno", None), []
+    key = f"{path}:{getattr(definition, 'lineno', 0)}:{getattr(definition, 'col_offset', 0)}"
+    calls = []
     for root in project.roots_reaching([path]):
         try:
             facts = analyse(project, root).facts
         except SourceError:
             continue
         for fact in facts:
-            if isinstance(fact, Entered) and fact.context.traced and fact.function.source.path == path:
-                if fact.function.node.lineno == row and not isinstance(fact.function.node, ast.Lambda):
-                    named = fact.parameters.items()
-                    calls.append(
-                        [_parameter(name, value) for name, value in named if name not in ("self", "cls")]
-                    )
+            if isinstance(fact, Entered) and fact.function.site.key == key and fact.context.traced:
+                named = fact.parameters.items()
+                calls.append(
+                    [_parameter(name, value) for name, value in named if name not in ("self", "cls")]
+                )
     return max(
         calls, key=lambda call: sum(p.dtype is not None and p.shape is not None for p in call), default=None
     )

@@ -22,11 +22,11 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
     planner = Planner(unit, verdicts) if reported else None
     claims = []
     for verdict in reported:
-        plan = planner and planner.plan_for(verdict)
+        plan = planner.plan_for(verdict) if planner else None
         cause = verdict.problem.cause
         claims.append(
             Claim(
-                finding_for(verdict, plan and plan.fix),
+                finding_for(verdict, plan.fix if plan else None),
                 verdict.fact.context.assumption or "",
                 cause.key if isinstance(cause, Site) else str(cause or ""),
                 frozenset(site.key for site in plan.sites) if plan else frozenset(),

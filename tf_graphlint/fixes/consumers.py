@@ -34,7 +34,15 @@ _TAKE_TENSORS = (
     "layer.__call__",
     "model.__call__",
 )
-_ONLY_HOLD = ("list.append", "builtins.abs", "tensor.assign", "tensor.assign_add", "tensor.assign_sub")
+_ONLY_HOLD = (
+    "keras.Model",
+    "model.__init__",
+    "list.append",
+    "builtins.abs",
+    "tensor.assign",
+    "tensor.assign_add",
+    "tensor.assign_sub",
+)
 
 
 def adapt(use: Fact) -> Mend | None:

@@ -52,9 +52,7 @@ def promoted(values: list[Value]) -> str | None:
         if kind not in (*numbers, "NoneType")
     ]
     if not typed:
-        return (
-            reduce(dtypes.promote, [dtypes.IN_NUMPY[kind] for kind in numbers], "bool") if numbers else None
-        )
+        typed = [dtypes.IN_NUMPY[kind] for kind in numbers] or [None]
     return reduce(dtypes.promote_with_number, numbers, reduce(dtypes.promote, typed))
 
 

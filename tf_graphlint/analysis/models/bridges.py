@@ -22,7 +22,11 @@ def _bridge(call: Invocation) -> Value:
     items = items_of(listed and listed.value)
     nodes = getattr(listed and listed.site and listed.site.node, "elts", [])
     sites = [call.site.at(node) for node in nodes] if items and len(nodes) == len(items) else None
-    inputs = None if items is None else [Operand(item, sites and sites[n]) for n, item in enumerate(items)]
+    inputs = (
+        None
+        if items is None
+        else [Operand(item, sites[n] if sites else None) for n, item in enumerate(items)]
+    )
     return _cross(call, call.name, function, inputs, given.operand(2, "Tout"))
 
 

@@ -71,10 +71,10 @@ def _list_method(call: Invocation, sequence: Sequence, name: str) -> Value:
 def _dict_method(call: Invocation, mapping: Mapping, name: str) -> Value:
     key = call.arguments.first
     if name in ("keys", "values", "items"):
-        pick = {"keys": lambda k, v: k, "values": lambda k, v: v, "items": tuple_of}[name]
-        if mapping.rest is None:
-            return Sequence("iterator", [pick(Const(k), v) for k, v in mapping.entries.items()])
-        return Sequence("iterator", None, pick(UNKNOWN, state.any_value(mapping)))
+        pairs: list[tuple[Value, Value]] = [(Const(k), v) for k, v in mapping.entries.items()]
+        pairs = pairs if mapping.rest is None else [(UNKNOWN, state.any_value(mapping))]
+        views = [tuple_of(*pair) if name == "items" else pair[name == "values"] for pair in pairs]
+        return Sequence("iterator", views) if mapping.rest is None else Sequence("iterator", None, views[0])
     if name == "copy":
         return Mapping(dict(mapping.entries), mapping.rest)
     if name == "update":

@@ -69,9 +69,9 @@ def _choose(call: Invocation) -> Value:
 
 def _join_branches(site: Site, left: Value, right: Value) -> Value:
     joined = join(left, right)
-    if isinstance(left, Tensor) and isinstance(right, Tensor) and isinstance(joined, Tensor):
-        if None not in (left.rank, right.rank) and left.rank != right.rank:
-            return joined.but(shape=Unranked(site))
+    ranks = {side.rank if isinstance(side, Tensor) else None for side in (left, right)}
+    if isinstance(joined, Tensor) and len(ranks) == 2 and None not in ranks:
+        return joined.but(shape=Unranked(site))
     return joined
 
 

@@ -160,7 +160,8 @@ def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
     result = call.run(wrapper.function or UNKNOWN)
     if wrapper.kind == "recompute_grad":
         return result
-    output, gradient = items_of(result) if len(items_of(result) or ()) == 2 else (UNKNOWN, UNKNOWN)
+    pair = items_of(result) or []
+    output, gradient = pair if len(pair) == 2 else (UNKNOWN, UNKNOWN)
     upstream = computed(call.at, [], None, None)
     context = (
         call.context.through("`tf.custom_gradient` calls its gradient", wrapper.site)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.context import Context
@@ -173,11 +175,10 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             if _runs_own_code(inner):
                 inputs = inputs.mapped(unshaped if context.traced else as_eager)
                 call.call(Method(inner, "forward"), inputs, context)
-        outputs = map_leaves(
+        return map_leaves(
             layer.state["output"],
             lambda leaf: _some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
         )
-        return outputs
     return _library_layer(call, layer, arguments, context)
 
 
@@ -200,14 +201,9 @@ def _run_call(
 ) -> Value:
     build(call, layer, arguments.first)
     function = function_in(method)
-    if context.traced and function and "training" in (parameters := syntax.parameter_names(function.node)):
-        if not arguments.operand(parameters.index("training") - 1, "training"):
-            arguments = Arguments(
-                arguments.positional,
-                arguments.keywords | {"training": Operand(BOOL)},
-                arguments.more,
-                arguments.more_keywords,
-            )
+    parameters = syntax.parameter_names(function.node)[1:] if function and context.traced else ()
+    if "training" in parameters and not arguments.operand(parameters.index("training"), "training"):
+        arguments = replace(arguments, keywords=arguments.keywords | {"training": Operand(BOOL)})
     if context.chain and isinstance(layer.type, Class):
         context = context.through(f"Keras calls `{layer.type.name}.call`", call.site.callee)
     result = call.call(method, arguments, as_keras_calls(context, layer.keras), assume=True)

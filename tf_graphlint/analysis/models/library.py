@@ -86,7 +86,11 @@ def _call_method(call: Invocation, method: Method) -> Value:
     call.keras = getattr(receiver, "keras", None)
     result = METHODS[kind](call, receiver, method.name) if kind in METHODS else UNKNOWN
     _record(
-        call, f"{kind}.{method.name}", result, receiver, always=getattr(receiver, "made_at", None) is not None
+        call,
+        f"{kind}.{method.name}",
+        result,
+        receiver,
+        always=kind == "dataset" or getattr(receiver, "made_at", None) is not None,
     )
     return result
 
@@ -113,7 +117,7 @@ def _first_tensor(call: Invocation, arguments: Arguments) -> Tensor | None:
 
 
 def _is_sublayer(call: Invocation) -> bool:
-    """A callable that a layer holds or is handed is another layer, or an activation: tensors in, tensors out."""
+    """A callable that a layer holds or is handed is a layer or an activation: tensors in, tensors out."""
     function, frame = call.site.callee.node, call.frame
     if not call.direct or frame.function is None:
         return False

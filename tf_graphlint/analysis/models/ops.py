@@ -48,7 +48,7 @@ _FROM_ARGUMENT = re.compile(r"(\w+)@(\d)(?:=(\w+))?")
 
 
 def given_dtype(rule: str, arguments: Arguments) -> tuple[str | None, str | None]:
-    """For a rule such as `dtype@1=same`: the dtype that the argument names, or else the rule to fall back on."""
+    """For a rule such as `dtype@1=same`: the dtype that the argument names, else the rule to use."""
     match = _FROM_ARGUMENT.fullmatch(rule)
     if match is None:
         return None, rule
@@ -211,7 +211,7 @@ def _split_strings(call: Invocation) -> Value:
 def _ragged_constant(call: Invocation) -> Value:
     rows = call.arguments.first
     is_nested = isinstance(rows, Sequence) and all(
-        isinstance(row, Sequence) for row in rows.items or [rows.element]
+        isinstance(row, Sequence) for row in rows.items or [rows.element or UNKNOWN]
     )
     is_ragged = is_nested and call.arguments.constant(2, "ragged_rank", 1) != 0
     dtype = dtype_named(call.arguments.get(1, "dtype")) or dtype_of(rows)
@@ -273,7 +273,7 @@ def _tensor_array(call: Invocation) -> Value:
 def _tensor_array_method(call: Invocation, array: Instance, name: str) -> Value:
     if name in ("write", "unstack", "scatter", "split", "identity"):
         return array
-    dtype = dtype_named(array.made_with and array.made_with.get(0, "dtype"))
+    dtype = dtype_named(array.made_with.get(0, "dtype") if array.made_with else None)
     return result(call, "int32", ()) if name == "size" else result(call, dtype, None)
 
 

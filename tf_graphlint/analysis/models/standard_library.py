@@ -64,7 +64,7 @@ def _cycle(call: Invocation) -> Value:
 
 @FUNCTIONS.on("collections.namedtuple")
 def _namedtuple(call: Invocation) -> Value:
-    given = call.arguments.get(1, "field_names")
+    given = call.arguments.get(1, "field_names") or UNKNOWN
     names = [getattr(item, "value", None) for item in items_of(given) or [given]]
     if isinstance(given, Const) and isinstance(given.value, str):
         names = list(given.value.replace(",", " ").split())

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.context import MUTED, Context
 from tf_graphlint.analysis.facts import UnderTensorCondition
 from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame
 from tf_graphlint.analysis.lattice import element_of
@@ -15,9 +15,6 @@ from tf_graphlint.analysis.python import branches
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.variables import assign
 from tf_graphlint.analysis.values import NONE, UNKNOWN, External, Value
-
-MUTED = "*"
-"""Among the caught exceptions: the code is expected to fail, or may never run."""
 
 
 @STATEMENTS.on(ast.Expr)

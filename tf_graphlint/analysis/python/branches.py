@@ -155,10 +155,15 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Value:
 
 
 @EXPRESSIONS.on(ast.BoolOp)
-def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool = False) -> Value:
+def _boolean_value(frame: Frame, node: ast.BoolOp) -> Value:
+    return _boolean(frame, node, as_test=False)
+
+
+def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
     site, goes_on_if = frame.site(node), isinstance(node.op, ast.And)
     unit, scope = frame.unit, frame.scope
-    saved, hidden = (unit.region, unit.doubt), {}
+    saved = unit.region, unit.doubt
+    hidden: Names = {}
     possible: list[Value] = []
     tensors: list[Tensor] = []
     value: Value = UNKNOWN

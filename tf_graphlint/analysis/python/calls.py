@@ -6,6 +6,7 @@ import ast
 from functools import partial
 
 from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.context import MUTED
 from tf_graphlint.analysis.frame import ATTRIBUTES, CALLEES, EXPRESSIONS, Frame, Invocation
 from tf_graphlint.analysis.lattice import element_of, join_all, join_optional
 from tf_graphlint.analysis.objects import Mapping
@@ -13,7 +14,7 @@ from tf_graphlint.analysis.python import branches
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite
-from tf_graphlint.analysis.values import NONE, UNKNOWN, Method, Tensor, Union, Value
+from tf_graphlint.analysis.values import NONE, UNKNOWN, External, Method, Tensor, Union, Value
 
 
 @EXPRESSIONS.on(ast.Attribute)
@@ -76,6 +77,9 @@ def _call_union(call: Invocation, union: Union) -> Value:
     def run(member: Value) -> bool:
         alternative = call.passing(call.arguments)
         alternative.direct, alternative.bound = call.direct, call.bound
+        if isinstance(member, External | Method):
+            # What chose between `np.sum` and `tf.reduce_sum` may also have decided the argument.
+            alternative.context = call.context.but(caught=call.context.caught | {MUTED})
         results.append(alternative.run(member))
         return True
 

@@ -158,7 +158,9 @@ def instantiate(call: Invocation, made: Class) -> Value:
     if made.is_tuple:
         return Sequence("tuple", list(_fields(made, call.arguments).values()), fields=made.fields)
     base = keras_base(made)
-    instance = Instance(made, call.site, base and keras_api.role_of(base.name), base and base.keras)
+    instance = Instance(made, call.site)
+    if base:
+        instance.role, instance.keras = keras_api.role_of(base.name), base.keras
     call.unit.instances.setdefault(made, []).append(instance)
     constructor = lookup(made, "__init__")
     if constructor:

@@ -24,7 +24,7 @@ def _function(frame: Frame, node: FunctionNode) -> Function:
     for parameter, value in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
         if value:
             defaults[parameter.arg] = frame.evaluate(value)
-    owner = scope.of_class or (frame.function and frame.function.owner)
+    owner = scope.of_class or (frame.function.owner if frame.function else None)
     while scope.of_class and scope.parent:
         scope = scope.parent
     scope.captured = True

@@ -50,7 +50,7 @@ def bind_parameters(function: Function, arguments: Arguments) -> Names:
     given = [operand.value for operand in arguments.positional]
     names: Names = dict(zip(positional, given, strict=False))
     named = (*positional, *(parameter.arg for parameter in signature.kwonlyargs))
-    spare = {}
+    spare: Names = {}
     for name, operand in arguments.keywords.items():
         (names if name in named else spare)[name] = operand.value
     more = arguments.more
@@ -123,14 +123,22 @@ def call_function(call: Invocation, function: Function) -> Value:
     return result
 
 
+def _may_count_down(outer: Names, inner: Names) -> bool:
+    """Whether a Python argument may differ in a recursive call, and so bring the recursion to an end."""
+    return any(
+        value is UNKNOWN
+        or isinstance(value, Sequence | Mapping)
+        or (python_type(value) and outer[name] != value)
+        for name, value in inner.items()
+    )
+
+
 def _stops_here(call: Invocation, function: Function, names: Names) -> bool:
     unit, frame = call.unit, call.frame
     running = [earlier for active, earlier in unit.stack if active.node is function.node]
-    if running and frame.tensor_branch and frame.tensor_branch[1] == unit.doubt:
-        # Recursion that a Python argument counts down does come to an end.
-        if all(running[-1].get(name) == value for name, value in names.items() if python_type(value)):
-            if not any(value is UNKNOWN or isinstance(value, Sequence | Mapping) for value in names.values()):
-                frame.record(UnderTensorCondition(call.at, "recursion", frame.tensor_branch[0]))
+    branch = frame.tensor_branch
+    if running and branch and branch[1] == unit.doubt and not _may_count_down(running[-1], names):
+        frame.record(UnderTensorCondition(call.at, "recursion", branch[0]))
     if len(running) > 1:
         return True
     if unit.exhausted or len(unit.stack) >= DEEPEST_CALL:

@@ -38,13 +38,13 @@ def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
             name for part in test.values if isinstance(part, ast.Call) for name in narrowed(frame, part, True)
         }
         return dict.fromkeys(tested, UNKNOWN) if outcome else {}
+    if syntax.dotted(test) and frame.evaluate(test) is SHAPE_GUARD:
+        return _settled_forks(frame, outcome)
     if isinstance(test, ast.Name):
-        if frame.scope.names.get(test.id) is SHAPE_GUARD:
-            return _settled_forks(frame, outcome)
         return _keeping(frame, test, lambda member: type_tests.truth(member) in (None, outcome))
-    if isinstance(test, ast.Compare) and len(test.ops) == 1 and isinstance(test.ops[0], ast.Is | ast.IsNot):
-        if getattr(test.comparators[0], "value", True) is None:
-            return _by_none(frame, test.left, outcome == isinstance(test.ops[0], ast.Is))
+    match test:
+        case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
+            return _by_none(frame, left, outcome == isinstance(operator, ast.Is))
     return _by_call(frame, test, outcome) if isinstance(test, ast.Call) else {}
 
 

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.context import Loop
 from tf_graphlint.analysis.facts import Carried, Collected
 from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names, TensorLoop
-from tf_graphlint.analysis.lattice import element_of, fingerprint, join_all, join_shapes, unspoiled
+from tf_graphlint.analysis.lattice import element_of, fingerprint, join_all, unspoiled
 from tf_graphlint.analysis.objects import Dataset, Mapping, Scope, Sequence, Spoiled
 from tf_graphlint.analysis.python import branches, guards
 from tf_graphlint.analysis.python.iteration import iterate
@@ -174,8 +174,7 @@ def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
             name = getattr(target, "id", "")
             old, new = before.get(name), unspoiled(frame.scope.names.get(name, UNKNOWN))
             if isinstance(old, Tensor) and isinstance(new, Tensor) and name in syntax.names_read(statement):
-                if join_shapes(old.shape, new.shape) != old.shape:
-                    frame.record(Carried(frame.at(frame.site(statement)), name, old, new, frame.site(node)))
+                frame.record(Carried(frame.at(frame.site(statement)), name, old, new, frame.site(node)))
 
 
 @EXPRESSIONS.on(ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)

@@ -249,7 +249,7 @@ def _on_sequences(op: Operator, a: Value, b: Value) -> Value:
         if first is not None and second is not None and len(first) + len(second) <= 64:
             return Sequence(kind, first + second)
         elements = [element_of(side) if isinstance(side, Sequence) else UNKNOWN for side in (a, b)]
-        return Sequence(kind, None, join_optional(*elements))
+        return Sequence(kind, None, join_optional(elements[0], elements[1]))
     repeated, times = (a, b) if isinstance(a, Sequence) else (b, a)
     if op is not ast.Mult or not isinstance(repeated, Sequence):
         return UNKNOWN

@@ -64,11 +64,9 @@ def _index(frame: Frame, node: ast.Subscript) -> tuple[list[Value], list[Operand
 
 
 def _worth_recording(frame: Frame, container: Value, indices: list[Operand]) -> bool:
-    if isinstance(container, Tensor) and not container.standin:
-        plain = (Const, Host)
-        return any(not isinstance(index.value, plain) for index in indices) and container.symbolic
-    is_standin = isinstance(container, Tensor)
-    return is_standin or any(is_notable(index.value, frame.context) for index in indices)
+    if isinstance(container, Tensor) and (container.standin or container.symbolic):
+        return bool(container.standin) or any(not isinstance(index.value, Const | Host) for index in indices)
+    return any(is_notable(index.value, frame.context) for index in indices)
 
 
 @EXPRESSIONS.on(ast.Subscript)
@@ -201,9 +199,9 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
         if isinstance(dims, tuple) and isinstance(position, slice) and position.step is None:
             start = position.indices(len(dims))[0]
             return Shape(dims[position], shape.read, shape.first_axis + start, shape.standin, shape.eager)
-        if isinstance(dims, Unranked) and isinstance(position, slice) and position.start is None:
-            if position.step is None and (position.stop or 0) > 0:
-                return Shape((Open(dims.origin),) * min(position.stop, 8), shape.read, 0, shape.standin)
+        leading = position.stop if isinstance(position, slice) and position == slice(position.stop) else None
+        if isinstance(dims, Unranked) and leading and leading > 0:
+            return Shape((Open(dims.origin),) * min(leading, 8), shape.read, 0, shape.standin)
         return Shape(None, shape.read, eager=shape.eager)
     if position == 0 and shape.batch:
         return dim_value(shape, 0, shape.batch)

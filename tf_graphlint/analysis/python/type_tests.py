@@ -16,17 +16,7 @@ from tf_graphlint.analysis.objects import (
 )
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.structures import items_of, python_type
-from tf_graphlint.analysis.values import (
-    Array,
-    Bound,
-    Const,
-    External,
-    OpenDim,
-    Shape,
-    Tensor,
-    Union,
-    Value,
-)
+from tf_graphlint.analysis.values import Array, Bound, Const, External, OpenDim, Shape, Tensor, Union, Value
 from tf_graphlint.knowledge import tensor_methods
 from tf_graphlint.knowledge.names import last_part, words
 

@@ -10,14 +10,7 @@ from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.facts import Snapshot
 from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame
 from tf_graphlint.analysis.lattice import element_of, unspoiled
-from tf_graphlint.analysis.objects import (
-    Holder,
-    Imported,
-    Instance,
-    Mapping,
-    Sequence,
-    Spoiled,
-)
+from tf_graphlint.analysis.objects import Holder, Imported, Instance, Mapping, Sequence, Spoiled
 from tf_graphlint.analysis.python import classes, iteration, operators, state, subscripts
 from tf_graphlint.analysis.python.scopes import found_in, scope_with
 from tf_graphlint.analysis.structures import definite, python_type

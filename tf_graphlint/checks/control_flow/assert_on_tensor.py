@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Condition,
-)
+from tf_graphlint.analysis.facts import Condition
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
 

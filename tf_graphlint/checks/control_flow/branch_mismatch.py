@@ -3,16 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import (
-    Branches,
-)
-from tf_graphlint.analysis.structures import (
-    python_type,
-)
-from tf_graphlint.analysis.values import (
-    NONE,
-    Tensor,
-)
+from tf_graphlint.analysis.facts import Branches
+from tf_graphlint.analysis.structures import python_type
+from tf_graphlint.analysis.values import NONE, Tensor
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
@@ -36,6 +29,8 @@ def check(branches: Branches) -> Problem | None:
     found = {tensor.dtype for tensor in tensors if not tensor.standin}
     if len(found) == 2 and None not in found:
         first, second = sorted(map(str, found))
-        message = f"`{branches.name}` is {first} after one branch of a tensor condition, and {second} after the other"
+        message = (
+            f"`{branches.name}` is {first} in one branch of a tensor condition and {second} in the other"
+        )
         return Problem(message, "cast one of them", "TypeError", culprit=culprit)
     return None

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Subscript,
-)
-from tf_graphlint.analysis.values import (
-    Array,
-)
+from tf_graphlint.analysis.facts import Subscript
+from tf_graphlint.analysis.values import Array
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import (
-    UnderTensorCondition,
-)
+from tf_graphlint.analysis.facts import UnderTensorCondition
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

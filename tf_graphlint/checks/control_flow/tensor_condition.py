@@ -4,17 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.facts import (
-    Call,
-    Condition,
-    Operation,
-)
+from tf_graphlint.analysis.facts import Call, Condition, Operation
 from tf_graphlint.analysis.objects import Sequence
-from tf_graphlint.analysis.structures import (
-    definite,
-    leaves,
-    python_type,
-)
+from tf_graphlint.analysis.structures import definite, leaves, python_type
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
 

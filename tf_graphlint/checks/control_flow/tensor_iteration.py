@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.facts import (
-    Call,
-    Iteration,
-    Operation,
-)
+from tf_graphlint.analysis.facts import Call, Iteration, Operation
 from tf_graphlint.analysis.objects import Dataset
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare

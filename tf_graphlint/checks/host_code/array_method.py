@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Attribute,
-    Call,
-)
-from tf_graphlint.analysis.values import (
-    Tensor,
-)
+from tf_graphlint.analysis.facts import Attribute, Call
+from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    tensor_methods,
-)
+from tf_graphlint.knowledge import tensor_methods
 
 RULE = declare("TFG103", "array-method", "A tensor is asked for a method of arrays or strings")
 
 
 _MISSING = tensor_methods.OF_ARRAYS | tensor_methods.OF_STRINGS | tensor_methods.OF_PYTORCH
+_MISSING_EAGERLY = tensor_methods.OF_STRINGS | {"astype", "item"}
 
 
 def _advice(name: str) -> str:
@@ -37,17 +31,16 @@ def check_method(call: Call) -> Problem | None:
     if call.stands_in:
         message = f"{described(receiver)}, has no method `{call.method}`"
         return Problem(message, _advice(call.method), "AttributeError", culprit=receiver)
-    if call.context.bridge == "tf.py_function" and call.method in tensor_methods.OF_STRINGS | {
-        "astype",
-        "item",
-    }:
-        if isinstance(receiver.value, Tensor) and receiver.value.kind == "dense" and receiver.value.origin:
-            return Problem(
-                f"{receiver.quoted} is an eager tensor, which has no method `{call.method}`",
-                "call `.numpy()` first, or use `tf.numpy_function`",
-                consequence="the callback raises `AttributeError` when the graph runs",
-                culprit=receiver,
-            )
+    is_passed = (
+        isinstance(receiver.value, Tensor) and receiver.value.kind == "dense" and receiver.value.origin
+    )
+    if is_passed and call.context.bridge == "tf.py_function" and call.method in _MISSING_EAGERLY:
+        return Problem(
+            f"{receiver.quoted} is an eager tensor, which has no method `{call.method}`",
+            "call `.numpy()` first, or use `tf.numpy_function`",
+            consequence="the callback raises `AttributeError` when the graph runs",
+            culprit=receiver,
+        )
     return None
 
 

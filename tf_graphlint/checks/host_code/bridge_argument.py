@@ -2,19 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Bridge,
-)
+from tf_graphlint.analysis.facts import Bridge
 from tf_graphlint.analysis.objects import Class, Function, Instance, Mapping
-from tf_graphlint.analysis.structures import (
-    definite,
-)
-from tf_graphlint.analysis.values import (
-    NONE,
-    Bound,
-    Tensor,
-    Value,
-)
+from tf_graphlint.analysis.structures import definite
+from tf_graphlint.analysis.values import NONE, Bound, Tensor, Value
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
-from tf_graphlint.analysis.values import (
-    UNKNOWN,
-)
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values import UNKNOWN
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    keras_api,
-)
+from tf_graphlint.knowledge import keras_api
 
 RULE = declare(
     "TFG111", "eager-keras-method", "A Keras method that only works eagerly is called while tracing"

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
+from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    tensor_methods,
-    tf_demands,
-)
+from tf_graphlint.knowledge import tensor_methods, tf_demands
 
 RULE = declare("TFG102", "eager-method", "The value of a symbolic tensor is fetched")
 

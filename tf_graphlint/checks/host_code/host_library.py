@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
-from tf_graphlint.analysis.values import (
-    Tensor,
-)
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    host_libraries,
-)
+from tf_graphlint.knowledge import host_libraries
 
 RULE = declare("TFG104", "host-library", "A library that computes in Python is given a symbolic tensor")
 

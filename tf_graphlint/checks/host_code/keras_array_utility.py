@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
+from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    keras_api,
-)
+from tf_graphlint.knowledge import keras_api
 
 RULE = declare("TFG105", "keras-array-utility", "A Keras utility made for arrays is given a symbolic tensor")
 

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
+from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    host_sources,
-    numpy_functions,
-)
+from tf_graphlint.knowledge import host_sources, numpy_functions
 
 RULE = declare("TFG101", "numpy-call", "A NumPy function is given a symbolic tensor")
 

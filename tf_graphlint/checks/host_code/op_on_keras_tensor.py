@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
-from tf_graphlint.analysis.values import (
-    Tensor,
-)
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    tf_ops,
-)
+from tf_graphlint.knowledge import tf_ops
 
 RULE = declare("TFG112", "op-on-keras-tensor", "A TensorFlow op is given a Keras 3 tensor")
 

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
+from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    tf_demands,
-)
+from tf_graphlint.knowledge import tf_demands
 
 RULE = declare(
     "TFG113", "python-argument", "An argument that TensorFlow needs as a Python value is a symbolic tensor"

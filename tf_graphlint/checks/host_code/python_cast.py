@@ -4,14 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.facts import (
-    Call,
-    Formatting,
-    Operation,
-)
-from tf_graphlint.analysis.structures import (
-    python_type,
-)
+from tf_graphlint.analysis.facts import Call, Formatting, Operation
+from tf_graphlint.analysis.structures import python_type
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
 

@@ -5,16 +5,9 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import (
-    Call,
-    Fact,
-    Operation,
-    Subscript,
-)
+from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.objects import Mapping
-from tf_graphlint.analysis.structures import (
-    definite,
-)
+from tf_graphlint.analysis.structures import definite
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
 

@@ -4,22 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.facts import (
-    Call,
-    Escape,
-    Fact,
-    Formatting,
-    Operation,
-    Subscript,
-)
-from tf_graphlint.analysis.structures import (
-    standin_of,
-)
+from tf_graphlint.analysis.facts import Call, Escape, Fact, Formatting, Operation, Subscript
+from tf_graphlint.analysis.structures import standin_of
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    host_libraries,
-)
+from tf_graphlint.knowledge import host_libraries
 
 RULE = declare(
     "TFG107", "tensor-as-text", "The description of a symbolic tensor is used in place of its value"

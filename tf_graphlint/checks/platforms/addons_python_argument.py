@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
+from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    addons,
-)
+from tf_graphlint.knowledge import addons
 
 RULE = declare(
     "TFG503",

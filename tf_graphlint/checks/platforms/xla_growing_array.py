@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
-from tf_graphlint.analysis.structures import (
-    integer,
-)
-from tf_graphlint.analysis.values import (
-    TRUE,
-)
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.structures import integer
+from tf_graphlint.analysis.values import TRUE
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Bridge,
-    Call,
-    Fact,
-)
-from tf_graphlint.analysis.values import (
-    Const,
-)
+from tf_graphlint.analysis.facts import Bridge, Call, Fact
+from tf_graphlint.analysis.values import Const
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    xla,
-)
+from tf_graphlint.knowledge import xla
 
 RULE = declare("TFG501", "xla-unsupported", "XLA has no kernel for an op in a compiled function")
 

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-)
-from tf_graphlint.analysis.values import (
-    Tensor,
-)
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    tf_demands,
-)
+from tf_graphlint.knowledge import tf_demands
 
 RULE = declare("TFG205", "dynamic-static-shape", "A symbolic tensor is given where a static shape is needed")
 

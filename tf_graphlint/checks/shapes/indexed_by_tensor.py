@@ -3,19 +3,10 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import (
-    Subscript,
-)
+from tf_graphlint.analysis.facts import Subscript
 from tf_graphlint.analysis.objects import Sequence
-from tf_graphlint.analysis.structures import (
-    definite,
-)
-from tf_graphlint.analysis.values import (
-    Array,
-    Fork,
-    Shape,
-    Value,
-)
+from tf_graphlint.analysis.structures import definite
+from tf_graphlint.analysis.values import Array, Fork, Shape, Value
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
 
@@ -39,9 +30,10 @@ def check(subscript: Subscript) -> Problem | None:
         return None
     is_slice = any(index.site == bound.site for bound in subscript.bounds)
     if isinstance(container, Fork):
-        kind = f"{'an array' if isinstance(container.host, Array) else 'a static shape'} whenever it is fully known"
+        kind = f"{_KINDS.get(type(container.host), 'a Python list')} whenever the shape is fully known"
+    verb = "sliced" if is_slice else "indexed"
     return Problem(
-        f"{subscript.container.quoted} is {kind}, and cannot be {'sliced' if is_slice else 'indexed'} by {described(index)}",
+        f"{subscript.container.quoted} is {kind}, and cannot be {verb} by {described(index)}",
         "make it a tensor first, or use `tf.gather`",
         "NotImplementedError" if isinstance(container, Array) and not is_slice else "TypeError",
         culprit=index,

@@ -3,19 +3,10 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import (
-    Call,
-    Operation,
-)
+from tf_graphlint.analysis.facts import Call, Operation
 from tf_graphlint.analysis.objects import Instance
-from tf_graphlint.analysis.structures import (
-    dtype_of,
-    python_type,
-)
-from tf_graphlint.analysis.values import (
-    Fork,
-    Tensor,
-)
+from tf_graphlint.analysis.structures import dtype_of, python_type
+from tf_graphlint.analysis.values import Fork, Tensor
 from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
 
@@ -52,7 +43,7 @@ def check(call: Call) -> Problem | None:
 
 @checks(RULE, Operation)
 def check_arithmetic(operation: Operation) -> Problem | None:
-    """AutoGraph's `len` of an open dimension is an int32 tensor, which does not adapt as a Python `int` does."""
+    """AutoGraph's `len` of an open dimension is an int32 tensor, which does not adapt as an `int` does."""
     for length, other in (operation.operands, operation.operands[::-1]) if operation.right else ():
         called = getattr(length.value, "from_len", None)
         dtype = dtype_of(other.value) if isinstance(other.value, Tensor) or python_type(other.value) else None

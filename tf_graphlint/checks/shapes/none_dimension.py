@@ -5,27 +5,12 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import (
-    Call,
-    Operation,
-    Subscript,
-)
-from tf_graphlint.analysis.structures import (
-    definite,
-    integer,
-    leaves,
-)
-from tf_graphlint.analysis.values import (
-    Const,
-    Open,
-    OpenDim,
-)
+from tf_graphlint.analysis.facts import Call, Operation, Subscript
+from tf_graphlint.analysis.structures import definite, integer, leaves
+from tf_graphlint.analysis.values import Const, Open, OpenDim
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    numpy_functions,
-    tf_demands,
-)
+from tf_graphlint.knowledge import numpy_functions, tf_demands
 
 RULE = declare("TFG203", "none-dimension", "A dimension that is `None` while tracing is used as a number")
 

@@ -3,27 +3,13 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import (
-    Call,
-    Iteration,
-)
+from tf_graphlint.analysis.facts import Call, Iteration
 from tf_graphlint.analysis.objects import Dataset, Instance
-from tf_graphlint.analysis.structures import (
-    map_leaves,
-)
-from tf_graphlint.analysis.values import (
-    UNKNOWN,
-    Shape,
-    Tensor,
-    Unranked,
-    Value,
-)
+from tf_graphlint.analysis.structures import map_leaves
+from tf_graphlint.analysis.values import UNKNOWN, Shape, Tensor, Unranked, Value
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    keras_api,
-    tf_demands,
-)
+from tf_graphlint.knowledge import keras_api, tf_demands
 
 RULE = declare("TFG204", "unknown-rank", "A tensor that has lost its rank reaches something that needs it")
 

@@ -2,15 +2,8 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-    Draw,
-    Escape,
-    Fact,
-)
-from tf_graphlint.analysis.structures import (
-    standin_of,
-)
+from tf_graphlint.analysis.facts import Call, Draw, Escape, Fact
+from tf_graphlint.analysis.structures import standin_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -2,25 +2,17 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Call,
-    Operation,
-)
-from tf_graphlint.analysis.structures import (
-    definite,
-    leaves,
-)
+from tf_graphlint.analysis.facts import Call, Fact, Operation
+from tf_graphlint.analysis.structures import definite, leaves
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import (
-    tf_ops,
-)
+from tf_graphlint.knowledge import tf_ops
 
 RULE = declare("TFG407", "leaked-tensor", "A tensor that a trace left behind is used outside it")
 
 
 @checks(RULE, Call, Operation)
-def check(fact: Call | Operation) -> Problem | None:
+def check(fact: Fact) -> Problem | None:
     if fact.context.traced:
         return None
     if isinstance(fact, Call):

@@ -3,15 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import (
-    Call,
-)
-from tf_graphlint.analysis.structures import (
-    standin_of,
-)
-from tf_graphlint.analysis.values import (
-    UNKNOWN,
-)
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.structures import standin_of
+from tf_graphlint.analysis.values import UNKNOWN
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-from tf_graphlint.analysis.facts import (
-    Mutation,
-)
+from tf_graphlint.analysis.facts import Mutation
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis import assumptions, syntax
-from tf_graphlint.analysis.facts import (
-    TracedCall,
-)
+from tf_graphlint.analysis.facts import TracedCall
 from tf_graphlint.analysis.objects import function_in
-from tf_graphlint.analysis.values import (
-    NONE,
-    Bound,
-    Host,
-)
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import NONE, Bound, Host
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
@@ -47,7 +42,7 @@ def check(call: TracedCall) -> Problem | None:
     loop, options, function = call.context.loop, call.wrapper.options, function_in(call.wrapper)
     if loop is None or function is None:
         return None
-    notes = (("this loop calls it", loop.site),)
+    notes: tuple[tuple[str, Site], ...] = (("this loop calls it", loop.site),)
     if _is_made_anew(call):
         message = f"`{function.name}` is wrapped in a new `tf.function` on every pass of a loop"
         notes += (("it is called here", call.site),)
@@ -62,10 +57,10 @@ def check(call: TracedCall) -> Problem | None:
         if getattr(operand.value, "varies", None) is not loop:
             continue
         if isinstance(operand.value, Host) and not assumptions.is_used_as_python(function, name):
-            message = f"{operand.quoted} is another Python number on each pass, so `{function.name}` is traced again"
+            message = f"{operand.quoted} is a new Python number on each pass, so `{function.name}` retraces"
             return Problem(message, "pass it as a tensor", None, _CONSEQUENCE, site=operand.site, notes=notes)
         if not isinstance(operand.value, Host) and not relaxes:
-            message = f"{operand.quoted} has another shape on each pass, so `{function.name}` is traced again"
+            message = f"{operand.quoted} has another shape on each pass, so `{function.name}` retraces"
             advice = (
                 "give the function an `input_signature` with `None` for that axis, or `reduce_retracing=True`"
             )

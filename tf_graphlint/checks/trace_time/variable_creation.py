@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import (
-    Creation,
-)
+from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
