@@ -1,6 +1,7 @@
 """Files as people save them: the same finding, and the same form after a fix."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,7 +22,7 @@ FORMS: dict[str, Callable[[str], bytes]] = {
     "tabs": lambda text: text.replace("    ", "\t").encode(),
     "form feed": lambda text: text.replace("# first", "\f").encode(),
     "no final newline": lambda text: text.rstrip().encode(),
-    "non-ASCII names": lambda text: text.replace("image", "画像").encode(),
+    "non-ASCII names": lambda text: re.sub(r"(?<=\()image", "画像", text).encode(),
     "newest syntax": lambda text: text.replace("# first", 'type A[T] = t"{T["a"]}"').encode(),
 }
 

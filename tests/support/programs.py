@@ -17,9 +17,9 @@ import random
 import tensorflow as tf
 
 
-@tf.function(input_signature=[tf.TensorSpec([4], tf.float32)])
+@tf.function(input_signature=[tf.TensorSpec([4], tf.int32)])
 def jitter(x):
-    return x + random.random()
+    return x + random.randint(0, 9)
 """
 """One finding on line 8, with an unsafe fix."""
 

@@ -77,14 +77,17 @@ class FixPreview:
             yield f"adds {_listed(imports)}"
         helpers = [content.strip() for content in contents if _DEFINITION.search(content)]
         if names := [name for helper in helpers for name in _DEFINITION.findall(helper)]:
+            words = {word for edit in self._changes for word in re.findall(r"\w+", edit.content)}
+            called = [name for name in names if name in words] or names
+            others = f", plus {len(names) - len(called)} more" * (called != names)
             size = counted(sum(helper.count("\n") + 1 for helper in helpers), "line")
-            yield f"adds the {'helper' if len(names) == 1 else 'helpers'} {_listed(names)} ({size})"
+            yield f"adds the {'helper' if len(names) == 1 else 'helpers'} {_listed(called)}{others} ({size})"
 
 
 def _is_addition(edit: Edit) -> bool:
     if edit.span.start != edit.span.end or "\n" not in edit.content:
         return False
-    return bool(_IMPORT.search(edit.content) or _DEFINITION.search(edit.content))
+    return bool(edit.content.isspace() or _IMPORT.search(edit.content) or _DEFINITION.search(edit.content))
 
 
 def _rows(source: SourceFile, hunk: list[Edit]) -> list[_Row]:
