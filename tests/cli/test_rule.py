@@ -42,3 +42,7 @@ def test_a_pasted_traceback_finds_its_rule(tmp_path: Path) -> None:
 def test_an_unrelated_error_finds_none(tmp_path: Path) -> None:
     result = run(tmp_path, "rule", "ConnectionError: the remote end hung up")
     assert (result.exit_code, result.stdout) == (1, "")
+
+
+def test_a_few_words_find_the_page_that_has_them(tmp_path: Path) -> None:
+    assert run(tmp_path, "rule", "git", "LFS", "pointer").stdout.startswith("TFG001  unreadable-file")

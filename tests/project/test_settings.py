@@ -113,3 +113,19 @@ def test_a_projects_own_decorator_can_be_declared_to_trace(tmp_path: Path) -> No
     assert places(write_project(tmp_path, {"a.py": program})) == []
     write_files(tmp_path, {"tf-graphlint.toml": 'traced-entry-points = ["graphs.compiled"]'})
     assert places(tmp_path) == ["a.py:7 TFG101"]
+
+
+def test_a_projects_own_function_can_be_declared_to_run_eagerly(tmp_path: Path) -> None:
+    wrapper = "def on_host(function):\n    return function\n"
+    program = FAULTY.replace("\n\n@", "from host import on_host\n@").replace("def flip", "@on_host\ndef flip")
+    assert places(write_project(tmp_path, {"a.py": program, "host.py": wrapper})) == ["a.py:7 TFG101"]
+    write_files(tmp_path, {"tf-graphlint.toml": 'eager-entry-points = ["host.on_host"]'})
+    assert places(tmp_path) == []
+
+
+def test_a_library_can_be_assumed_to_be_traced(tmp_path: Path) -> None:
+    write_project(tmp_path, {"a.py": f"{IMPORTS}def flip(image):\n    return np.fliplr(tf.abs(image))\n"})
+    assert places(tmp_path) == []
+    assert places(tmp_path, "--assume-traced") == ["a.py:4 TFG101"]
+    write_files(tmp_path, {"tf-graphlint.toml": "assume-traced = true"})
+    assert places(tmp_path) == ["a.py:4 TFG101"]
