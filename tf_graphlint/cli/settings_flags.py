@@ -97,7 +97,7 @@ analysis_options = with_options(
     click.option(
         "--assume-traced/--no-assume-traced",
         default=None,
-        help="Treat functions that use TensorFlow as traced, even with no caller in sight.",
+        help="Treat public functions that take tensors as traced, even with no caller in sight.",
     ),
     click.option(
         "--config", type=click.Path(exists=True, dir_okay=False), help="Take all settings from this file."
