@@ -150,6 +150,45 @@ class TestInputs:
         assert "The reference cannot take eager tensors, so it got arrays and strings" in report.notes
 
 
+class TestCalledBy:
+    SCRIPT = """
+        class Net(tf.keras.Model):
+            def call(self, x): return x * self.gain
+            def train_step(self, data):
+                return {"loss": tf.reduce_mean(self(data[0])) * self.optimizer.learning_rate}
+        def main(gain):
+            def scale(features): return features["x"] * gain
+            if gain > 2:
+                tf.data.Dataset.from_tensor_slices({"x": [1.0, 2.0]}).batch(2).map(scale)
+            net = Net()
+            net.gain = gain
+            net.compile("sgd")
+            net.fit(np.ones([4, 3], "float32"), np.ones(4, "float32"), batch_size=2)
+            open("training ended", "w")
+    """
+
+    @pytest.mark.parametrize(
+        ("function", "caller", "inputs"),
+        [
+            ("Net.train_step", "main(2)", "float32[2,3], float32[2]"),
+            ("Net.call", "main(2)", "float32[2,3]"),
+            ("main.scale", "main(3)", "float32[3]"),
+        ],
+    )
+    def test_takes_the_first_call(self, runner, write, function, caller, inputs):
+        write("old.py", self.SCRIPT)
+        write("new.py", self.SCRIPT.replace("* self.gain", "/ self.gain").replace("* gain", "/ gain"))
+        report = verify(runner, f"old.py::{function}", options=GRAPH, called_by=caller)
+        assert (report.error, report.exit_code, report.inputs[:1]) == (None, 0, [inputs])
+        report = verify(runner, f"new.py::{function}", [], "old.py", GRAPH, called_by=caller)
+        assert statuses(report)["graph"] == "differs"
+        assert not Path("training ended").exists()
+
+    def test_a_caller_that_never_calls(self, runner, write):
+        write("a.py", self.SCRIPT)
+        assert verify(runner, "a.py::Net.call", called_by="Net()").error == "`Net()` never called `call`"
+
+
 class TestTargets:
     LAYER = """
         class Net(tf.keras.Model):

@@ -78,6 +78,17 @@ def test_xla_counts_only_where_it_is_used(check, write, replacements, option, wr
     assert ("numpy_function" in path.read_text(), "not compilable" in result.stderr) == (written, not written)
 
 
+def test_eager_code_round_a_traced_lambda_is_run_as_it_stands(check, write, replacements):
+    path = write(
+        "a.py", "def main():\n    return np.sum(tf.function(lambda x: np.abs(x))(tf.ones(2)))\nmain()"
+    )
+    replacements[r"np\.abs"] = "np.fabs"
+    assert "refuted in `main`: [graph] fails: a.py:3: NotImplementedError" in check("--fix").stderr
+    replacements[r"np\.abs"] = "tf.abs"
+    assert check("--fix").exit_code == 0
+    assert "tf.abs" in path.read_text()
+
+
 def test_a_fix_outside_any_function_is_not_tried(check, write, replacements):
     path = write("a.py", "data = tf.data.Dataset.range(3).map(lambda x: np.abs(x))\n")
     replacements[r"np\.abs"] = "tf.abs"

@@ -25,6 +25,11 @@ def _finite(context: click.Context, parameter: click.Parameter, value: float | N
     help="One argument: float32[?,16,3], int32[4]:0..9, ARRAY.npy, text:STRING, file:PATH or "
     "python:EXPRESSION. The default is the input_signature, or what the analysis knows.",
 )
+@click.option(
+    "--called-by",
+    metavar="EXPRESSION",
+    help="Run this, such as 'main()', until it first calls the function, and use the arguments of that call.",
+)
 @click.option("--against", metavar="FILE[::FUNCTION]", help="Take the reference from this file.")
 @click.option("--no-xla", is_flag=True, help="Leave out XLA, for code that is not meant to compile.")
 @click.option(
@@ -57,6 +62,7 @@ def _finite(context: click.Context, parameter: click.Parameter, value: float | N
 def verify(
     function: str,
     inputs: tuple[str, ...],
+    called_by: str | None,
     against: str | None,
     no_xla: bool,
     no_gradients: bool,
@@ -78,10 +84,12 @@ def verify(
 
     if export and no_xla:
         raise click.UsageError("--export needs XLA, so it cannot go with --no-xla")
+    if called_by and inputs:
+        raise click.UsageError("--called-by gives all the arguments, so it cannot go with --input")
     modes = [mode for mode in MODES if not (no_xla and mode == "xla")]
     options = Options(modes, device, rtol, atol, gradients=not no_gradients)
     with Runner(python) as runner:
-        report = command.verify(runner, function, inputs, against, options, timeout, export)
+        report = command.verify(runner, function, inputs, against, options, timeout, export, called_by)
     if output_format == "json":
         click.echo(json.dumps(table.as_json(report, function, against), indent=2))
     elif report.cells:

@@ -12,7 +12,7 @@ from tf_graphlint.verify import targets
 from tf_graphlint.verify.bundle import Bundle
 from tf_graphlint.verify.inference import inferred_inputs
 from tf_graphlint.verify.runner import Runner
-from tf_graphlint.verify.specs import parse_specs, split_target
+from tf_graphlint.verify.specs import checked_expression, parse_specs, split_target
 from tf_graphlint.verify.worker.protocol import CannotRun, Job, Options, Report
 
 
@@ -24,6 +24,7 @@ def verify(
     options: Options = Options(),  # noqa: B008 - it is frozen
     timeout: float = Job.timeout,
     export: Path | None = None,
+    called_by: str | None = None,
 ) -> Report:
     try:
         workspace = Workspace()
@@ -31,9 +32,13 @@ def verify(
         project = workspace.project_of(path)
         source = targets.read(project, path)
         job = Job(
-            targets.target_in(project, source, expression), None, parse_specs(inputs), [], options, timeout
+            targets.target_in(project, source, expression),
+            inputs=parse_specs(inputs),
+            inferred=[] if called_by else inferred_inputs(project, path, expression),
+            called_by=called_by and checked_expression(called_by),
+            options=options,
+            timeout=timeout,
         )
-        job = dataclasses.replace(job, inferred=inferred_inputs(project, path, expression))
         if against is not None:
             path, expression = split_target(against, default=expression)
             home = workspace.project_of(path)

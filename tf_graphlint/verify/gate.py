@@ -16,10 +16,10 @@ from tf_graphlint.project import Workspace
 from tf_graphlint.source import SourceFile
 from tf_graphlint.verify import targets
 from tf_graphlint.verify.changes import changes_between
-from tf_graphlint.verify.inference import inferred_inputs, is_compiled
+from tf_graphlint.verify.inference import inferred_inputs, options_for
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.table import printable, problems
-from tf_graphlint.verify.worker.protocol import MODES, Job, Options
+from tf_graphlint.verify.worker.protocol import Job
 
 Changed = Sequence[tuple[SourceFile, SourceFile]]
 
@@ -96,8 +96,7 @@ class Gate:
         return None
 
     def _judge(self, changed: Changed, place: Place) -> str | None:
-        compiled = is_compiled(self._workspace.project_of(place.path), *place)
-        options = Options([mode for mode in MODES if compiled or mode != "xla"])
+        options = options_for(self._workspace.project_of(place.path), *place)
         job = dataclasses.replace(job_for(self._workspace, changed, place), options=options)
         if (key := repr(job)) not in self._verdicts:
             source = self._workspace.source(place.path)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
+from collections.abc import Iterator
 
 from tf_graphlint import engine
-from tf_graphlint.analysis.facts import Entered
+from tf_graphlint.analysis.facts import Entered, Fact, TracedCall
 from tf_graphlint.analysis.run import analyse
 from tf_graphlint.project import Project
+from tf_graphlint.source import SourceError
 from tf_graphlint.verify.changes import definitions_in
 from tf_graphlint.verify.specs import DTYPES
-from tf_graphlint.verify.worker.protocol import Spec
+from tf_graphlint.verify.worker.protocol import MODES, Options, Spec
 
 
 def inferred_inputs(project: Project, path: str, expression: str) -> list[Spec]:
@@ -27,18 +30,31 @@ def inferred_inputs(project: Project, path: str, expression: str) -> list[Spec]:
     return specs
 
 
-def is_compiled(project: Project, path: str, qualname: str) -> bool:
-    """Whether any caller runs it under XLA."""
-    rows = {node.lineno for name, node in definitions_in(project.source(path).tree) if name == qualname}
-    return any(
-        isinstance(fact, Entered)
-        and fact.context.compiled
-        and fact.function.source.path == path
-        and fact.function.node.lineno in rows
-        for root in project.roots_reaching([path])
-        if not project.source(root).syntax_errors or project.source(root).is_notebook
-        for fact in analyse(project, root).facts
+def options_for(project: Project, path: str, qualname: str) -> Options:
+    """The modes that its callers run it in."""
+    definitions = [node for name, node in definitions_in(project.source(path).tree) if name == qualname]
+    nodes = {node for definition in definitions for node in ast.walk(definition)}
+    places = {(path, definition.name, definition.lineno) for definition in definitions}
+    rows = {node.lineno for node in nodes if isinstance(node, ast.expr)}
+    holds_graphs = any(isinstance(node, ast.Lambda) for node in nodes)
+    traced = compiled = False
+    for fact in _facts(project, path):
+        if isinstance(fact, TracedCall):
+            holds_graphs |= fact.site.source.path == path and getattr(fact.site.node, "lineno", 0) in rows
+        elif isinstance(fact, Entered):
+            is_it = (fact.function.source.path, fact.function.name, fact.function.node.lineno) in places
+            traced |= is_it and fact.context.traced
+            compiled |= is_it and fact.context.compiled
+    # A fixed function that holds no graph is traced itself, even if no such caller is in sight.
+    return Options(
+        [mode for mode in MODES if compiled or mode != "xla"], drives_graphs=holds_graphs and not traced
     )
+
+
+def _facts(project: Project, path: str) -> Iterator[Fact]:
+    for root in project.roots_reaching([path]):
+        with contextlib.suppress(SourceError):
+            yield from analyse(project, root).facts
 
 
 def _qualified_name(project: Project, path: str, expression: str) -> str | None:

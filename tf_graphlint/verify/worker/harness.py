@@ -117,8 +117,9 @@ class Harness:
         return f" (call {self._call + 1}" + (f", on {inputs})" if inputs else ")")
 
     def _runnable(self, subject: Subject, cell: Cell, around: Any = None) -> Callable[[Sequence[Any]], Any]:
-        if cell.mode == "eager":
-            return subject.call if around is None else functools.partial(around, subject.call)
+        if cell.mode == "eager" or self._options.drives_graphs:
+            call = functools.partial(subject.call, all_eager=cell.mode == "eager")
+            return call if around is None else functools.partial(around, call)
         signature = self.reference.arguments.signature if cell.shapes == "dynamic" else None
         traced = subject.traced(cell.mode, signature, around)
         return lambda tensors: traced(*tensors)

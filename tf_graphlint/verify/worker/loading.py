@@ -15,6 +15,7 @@ import tensorflow as tf
 from .binding import bind
 from .errors import describe
 from .inputs import Arguments
+from .intercepting import intercept
 from .program import Program
 from .protocol import CannotRun, Job, Target
 from .resolving import resolve
@@ -48,12 +49,15 @@ class FileSource:
 
     def _load(self, program: Program) -> tuple[Any, Arguments]:
         try:
-            with _repeatable(), _training_refused(), mock.patch.object(sys, "argv", [self._target.path]):
+            with _repeatable(), mock.patch.object(sys, "argv", [self._target.path]):
                 script = program.open_target()
-                function = resolve(script, self._target.expression)
-                self.input_signature = getattr(function, "input_signature", None)
-                signature = self._like.input_signature if self._like else self.input_signature
-                return function, bind(function, script, self._job, signature)
+                if self._job.called_by:
+                    return intercept(script, self._target.expression, self._job.called_by)
+                with _training_refused():
+                    function = resolve(script, self._target.expression)
+                    self.input_signature = getattr(function, "input_signature", None)
+                    signature = self._like.input_signature if self._like else self.input_signature
+                    return function, bind(function, script, self._job, signature)
         except CannotRun:
             raise
         except (Exception, SystemExit) as error:

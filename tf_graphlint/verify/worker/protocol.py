@@ -47,6 +47,8 @@ class Options:
     rtol: float | None = None
     atol: float | None = None
     gradients: bool = True
+    drives_graphs: bool = False
+    """For eager code that calls traced code. Its graph run is a plain call, with `tf.function` left on."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,8 @@ class Job:
     inputs: list[Spec] = field(default_factory=list)
     inferred: list[Spec] = field(default_factory=list)
     """Named arguments, for the parameters that neither `inputs` nor an `input_signature` covers."""
+    called_by: str | None = None
+    """An expression whose first call of the function gives the arguments, in place of all specs."""
     options: Options = field(default_factory=Options)
     timeout: float = 120
     """Seconds for each step: loading, the reference, one cell, the export."""
@@ -142,6 +146,7 @@ class Job:
             reference=data["reference"] and Target(**data["reference"]),
             inputs=[Spec(**spec) for spec in data["inputs"]],
             inferred=[Spec(**spec) for spec in data["inferred"]],
+            called_by=data["called_by"],
             options=Options(**data["options"]),
             timeout=data["timeout"],
             export=data["export"],

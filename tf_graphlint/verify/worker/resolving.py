@@ -87,7 +87,7 @@ def _outermost(script: Script, parts: list[str]) -> tuple[Any, list[str]]:
     start = 0
     scope: ast.AST | None = script.tree
     for index, part in enumerate(parts):
-        inner = scope and next((node for node in _definitions(scope) if node.name == part), None)
+        inner = scope and next((node for node in definitions(scope) if node.name == part), None)
         if inner and isinstance(scope, FUNCTIONS):
             enclosing.append(scope)
             start = index
@@ -96,12 +96,12 @@ def _outermost(script: Script, parts: list[str]) -> tuple[Any, list[str]]:
     return found, parts[start + 1 :]
 
 
-def _definitions(scope: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef]:
+def definitions(scope: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef]:
     for child in ast.iter_child_nodes(scope):
         if isinstance(child, (*FUNCTIONS, ast.ClassDef)):
             yield child
         else:
-            yield from _definitions(child)
+            yield from definitions(child)
 
 
 def _lift(script: Script, enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef], name: str) -> Any:
@@ -134,5 +134,5 @@ def _lift(script: Script, enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def _not_found(script: Script, name: str) -> str:
-    close = difflib.get_close_matches(name, [node.name for node in _definitions(script.tree)], 1)
+    close = difflib.get_close_matches(name, [node.name for node in definitions(script.tree)], 1)
     return f"{script.path} defines no `{name}`" + (f": did you mean `{close[0]}`?" if close else "")

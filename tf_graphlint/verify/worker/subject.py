@@ -21,10 +21,10 @@ class Subject:
     arguments: Arguments
     variables: list[Any] = field(default_factory=list)
 
-    def call(self, tensors: Sequence[Any], on_host: bool = False) -> Any:
-        """Run it eagerly, with every `tf.function` inside it too."""
+    def call(self, tensors: Sequence[Any], on_host: bool = False, all_eager: bool = True) -> Any:
+        """Run it eagerly, and by default every `tf.function` inside it too."""
         args, kwargs = self.arguments.fill([as_host_value(t) for t in tensors] if on_host else tensors)
-        with functions_run_eagerly(True):
+        with functions_run_eagerly(all_eager):
             return self.function(*args, **kwargs)
 
     def traced(self, mode: str, signature: Sequence[Any] | None, around: Any = None) -> Any:

@@ -1,0 +1,206 @@
+"""Fix each fixture, and put the functions that changed through the harness.
+
+`python -m tests.verify.fixture_runs DIR` exports those that compile as one bundle.
+docs/verification.md describes the `verify` key of a fixture's docstring.
+"""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import dataclasses
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from tf_graphlint.linter import fix
+from tf_graphlint.project import Settings, Workspace
+from tf_graphlint.verify import targets
+from tf_graphlint.verify.bundle import Bundle
+from tf_graphlint.verify.gate import Changed, Place, changed_functions, job_for
+from tf_graphlint.verify.inference import options_for
+from tf_graphlint.verify.runner import Runner
+from tf_graphlint.verify.specs import parse_specs
+from tf_graphlint.verify.table import problems
+from tf_graphlint.verify.worker.protocol import MODES, Cell, Options, Report
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+_VERSION = ".".join(tf.__version__.split(".")[:2])
+
+_KEY = argparse.ArgumentParser("verify:", add_help=False)
+_KEY.add_argument("function")
+_KEY.add_argument("inputs", nargs="*")
+_KEY.add_argument("--as", dest="expression")
+_KEY.add_argument("--against")
+_KEY.add_argument("--no-xla", action="store_true")
+_KEY.add_argument("--no-gradients", action="store_true")
+_KEY.add_argument("--skip", metavar="REASON")
+
+
+@dataclass(frozen=True)
+class Fixture:
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.relative_to(FIXTURES).with_suffix("").as_posix()
+
+    @cached_property
+    def _docstring(self) -> str:
+        entry = self.path / "main.py" if self.path.is_dir() else self.path
+        return ast.get_docstring(ast.parse(entry.read_bytes())) or ""
+
+    def values(self, key: str) -> list[str]:
+        """A value may go on in indented lines."""
+        return [" ".join(v.split()) for v in re.findall(rf"(?m)^{key}: *(.+(?:\n +.+)*)", self._docstring)]
+
+
+@dataclass(frozen=True)
+class Run:
+    function: str
+    report: Report
+    must_compile: bool
+
+    @property
+    def counted_cells(self) -> list[Cell]:
+        return [cell for cell in self.report.cells if self.must_compile or cell.mode != "xla"]
+
+    @property
+    def problems(self) -> list[str]:
+        if self.report.error:
+            return [f"{self.function}: {self.report.error}"]
+        counted = dataclasses.replace(self.report, cells=self.counted_cells)
+        return [f"{self.function}: {problem}" for problem in problems(counted)]
+
+
+def fixtures_with_fixes(folder: Path = FIXTURES) -> Iterator[Fixture]:
+    """Those that apply to the installed TensorFlow, and that tf-graphlint repairs."""
+    for path in sorted(folder.iterdir()):
+        if path.suffix == ".py" or (path / "main.py").exists():
+            fixture = Fixture(path)
+            applies = all(_VERSION in versions.split() for versions in fixture.values("tensorflow"))
+            if (
+                applies
+                and not fixture.values("unfixed")
+                and fixture.values("fix") in (["native"], ["bridge"])
+            ):
+                yield fixture
+        elif path.is_dir():
+            yield from fixtures_with_fixes(path)
+
+
+class FixtureRuns:
+    """Runs each fixture once, and gathers what compiles into the bundle."""
+
+    def __init__(self, runner: Runner, bundle: Bundle | None = None, device: str | None = None) -> None:
+        self._runner = runner
+        self.bundle = bundle
+        self._device = device
+        self._runs: dict[Fixture, list[Run]] = {}
+
+    def of(self, fixture: Fixture) -> list[Run]:
+        if fixture not in self._runs:
+            with tempfile.TemporaryDirectory() as folder:
+                self._runs[fixture] = list(self._run(fixture, Path(folder).resolve()))
+        return self._runs[fixture]
+
+    def export_all(self) -> list[str]:
+        """Returns the problems."""
+        assert self.bundle
+        runs = [run for fixture in fixtures_with_fixes() for run in self.of(fixture)]
+        self.bundle.write()
+        return [problem for run in runs for problem in run.problems]
+
+    def _run(self, fixture: Fixture, folder: Path) -> Iterator[Run]:
+        entry = folder / "main.py"
+        if fixture.path.is_dir():
+            shutil.copytree(fixture.path, folder, dirs_exist_ok=True)
+        else:
+            shutil.copy(fixture.path, entry)
+        (folder / "pyproject.toml").touch()
+        major, minor = map(int, _VERSION.split("."))
+        workspace = Workspace(Settings(target_tensorflow=((major, minor),), unsafe_fixes=True))
+        changed = fix(workspace, workspace.discover([str(folder)])).changed
+
+        places = {place.function.replace(".<locals>", ""): place for place in changed_functions(changed)}
+        keys = [_KEY.parse_intermixed_args(shlex.split(line)) for line in fixture.values("verify")]
+        keys += [_KEY.parse_args([name]) for name in places if name not in {key.function for key in keys}]
+        if changed and not keys:
+            keys = [_KEY.parse_args(["graph"])]
+        for key in keys if changed else ():
+            if not key.skip:
+                place = places.get(key.function, Place(str(entry), key.function))
+                run = self._verify(fixture, key, workspace, changed, place, entry)
+                if self.bundle:
+                    self.bundle.add(run.function, run.report)
+                yield run
+
+    def _verify(
+        self,
+        fixture: Fixture,
+        key: argparse.Namespace,
+        workspace: Workspace,
+        changed: Changed,
+        place: Place,
+        entry: Path,
+    ) -> Run:
+        eager_code = (
+            not key.expression and options_for(workspace.project_of(place.path), *place).drives_graphs
+        )
+        atol = next(map(float, fixture.values("atol")), None)
+        modes = ["eager", "graph"] if eager_code else list(MODES)
+        options = Options(modes, self._device, None, atol, not key.no_gradients, drives_graphs=eager_code)
+
+        def run(place: Place, against: str | None = None, **changes: Any) -> Report:
+            job = job_for(workspace, changed, place)
+            assert job.reference
+            reference = dataclasses.replace(job.reference, expression=against or job.reference.expression)
+            export = self.bundle.scratch if self.bundle else None
+            changes |= {
+                "reference": reference,
+                "options": options,
+                "export": export,
+                "folder": str(entry.parent),
+            }
+            environment = targets.environment_of(workspace.source(str(entry)))
+            return self._runner.run(dataclasses.replace(job, **changes), environment)
+
+        if eager_code:
+            # The fix is in a lambda, or in how traced code is called. The program itself shows its effect.
+            report = run(Place(str(entry), "graph"), "eager")
+        elif key.inputs or key.expression or key.against:
+            place = Place(str(entry), key.expression) if key.expression else place
+            report = run(place, key.against, inputs=parse_specs(key.inputs))
+        else:
+            report = run(place)
+            # Specs try more sizes and values. Where they are unknown or do not fit, the program shows a call.
+            for caller in ("eager", "graph"):
+                if report.error:
+                    report = run(place, called_by=f"__import__('main').{caller}()")
+        # XLA has no strings and no Python, so the fixture need not say that.
+        takes_strings = any("string[" in inputs for inputs in report.inputs)
+        exempt = key.no_xla or takes_strings or fixture.values("fix") == ["bridge"]
+        return Run(f"{fixture.name}::{key.function}", report, must_compile=not exempt)
+
+
+def main(destination: Path) -> int:
+    with Runner() as runner, Bundle(destination) as bundle:
+        found = FixtureRuns(runner, bundle).export_all()
+    functions = {case["function"] for case in bundle.cases}
+    print(*found, f"exported {len(functions)} functions, and left out {len(bundle.left_out)}", sep="\n")
+    return 1 if found or not functions else 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Export the fixed functions of all fixtures as one bundle.")
+    parser.add_argument("folder", type=Path)
+    sys.exit(main(parser.parse_args().folder))

@@ -1,0 +1,84 @@
+"""Every function that a fix changes in a fixture computes what its original did."""
+
+import json
+
+import pytest
+
+from tests.verify.fixture_runs import FIXTURES, Fixture, FixtureRuns, fixtures_with_fixes
+from tests.verify.replaying import can_export, needs_export, replay
+from tf_graphlint.verify.bundle import Bundle
+
+pytestmark = pytest.mark.tensorflow
+
+FOUNDING = list(fixtures_with_fixes(FIXTURES / "founding"))
+NOT_COMPILABLE = [
+    Fixture(FIXTURES / "founding" / name)
+    for name in ("decoded_rank_and_frozen_turn.py", "sparse_through_py_function.py")
+]
+COMPILABLE = [fixture for fixture in FOUNDING if fixture not in NOT_COMPILABLE]
+
+
+def each(fixtures):
+    return pytest.mark.parametrize("fixture", fixtures, ids=lambda fixture: fixture.name)
+
+
+def statuses_by_mode(runs):
+    cells = [cell for run in runs for cell in run.report.cells]
+    return {(cell.mode, cell.status) for cell in cells if cell.device == "CPU:0"}
+
+
+@pytest.fixture(scope="module")
+def destination(tmp_path_factory):
+    return tmp_path_factory.mktemp("bundle")
+
+
+@pytest.fixture(scope="module")
+def runs(runner, destination):
+    with Bundle(destination) as bundle:
+        yield FixtureRuns(runner, bundle if can_export else None)
+
+
+@each(list(fixtures_with_fixes()))
+def test_fixed_functions(runs, fixture):
+    if not runs.of(fixture):
+        pytest.skip("; ".join(fixture.values("verify")) or "no fix changes it")
+    assert [problem for run in runs.of(fixture) for problem in run.problems] == []
+
+
+@each(COMPILABLE)
+def test_founding_fixes_pass_in_all_three_modes(runs, fixture):
+    assert statuses_by_mode(runs.of(fixture)) == {("eager", "same"), ("graph", "same"), ("xla", "same")}
+
+
+@each(NOT_COMPILABLE)
+def test_decoding_and_the_sparse_bridge_pass_except_under_xla(runs, fixture):
+    assert statuses_by_mode(runs.of(fixture)) == {("eager", "same"), ("graph", "same"), ("xla", "fails")}
+    failures = [cell.detail for run in runs.of(fixture) for cell in run.report.cells if cell.wrong]
+    assert all(detail.startswith("not compilable") for detail in failures)
+
+
+@needs_export
+def test_the_bundle_of_all_fixtures_is_small_and_replays(runs, destination):
+    runs.export_all()
+    assert sum(path.stat().st_size for path in destination.rglob("*")) < 20e6
+    status, record = replay(destination)
+    assert [case for case in record["cases"] if case["status"] != "same"] == []
+    assert status == 0
+    replayed = {case["function"].partition("::")[0] for case in record["cases"]}
+    assert replayed >= {fixture.name for fixture in COMPILABLE}
+    # Anything else would be a function that compiles, and that the exporter cannot handle.
+    reasons = {
+        entry["reason"] for entry in json.loads((destination / "manifest.json").read_text())["left_out"]
+    }
+    assert reasons <= {
+        "it does not pass under XLA",
+        "it returns nothing that a replay could compare",
+        "a bundle holds only dense inputs",
+    }
+
+
+@pytest.mark.gpu
+@each(COMPILABLE)
+def test_founding_fixes_on_a_gpu(runner, fixture):
+    cells = [cell for run in FixtureRuns(runner, device="gpu").of(fixture) for cell in run.report.cells]
+    assert {(cell.device[:3], cell.status) for cell in cells} == {("GPU", "same")}
