@@ -101,6 +101,13 @@ class Attribute(Fact):
 
 
 @dataclass(slots=True, eq=False)
+class ShapeRead(Fact):
+    """The static shape of a symbolic tensor is read."""
+
+    owner: Tensor
+
+
+@dataclass(slots=True, eq=False)
 class Subscript(Fact):
     container: Operand
     indices: list[Operand]
@@ -172,6 +179,17 @@ class Branches(Fact):
     then: Value | None
     otherwise: Value | None
     condition: Value
+
+
+@dataclass(slots=True, eq=False)
+class Choice(Fact):
+    """What the branches of a tensor condition give, where AutoGraph does not convert it."""
+
+    outcomes: dict[str, tuple[Value | None, Value | None]]
+    """By the name that a branch assigns, or by "" for a conditional expression."""
+    returns: list[Value]
+    """All that the function returns. It is complete once the function has run."""
+    first_return: int
 
 
 @dataclass(slots=True, eq=False)

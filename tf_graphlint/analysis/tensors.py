@@ -159,7 +159,11 @@ def row_of(tensor: Tensor) -> Tensor:
     if tensor.kind == "ragged":
         return Tensor(tensor.symbolic, tensor.dtype, kind="nest", origin=tensor.origin)
     shape = tensor.shape[1:] if isinstance(tensor.shape, tuple) else tensor.shape
+    standin = tensor.standin
+    if standin and standin.kind == "list" and shape == () and tensor.dtype == "string":
+        standin = StandIn("str", standin.sites, standin.latent)
     return tensor.but(
+        standin=standin,
         shape=shape,
         holds=None,
         batch=None,

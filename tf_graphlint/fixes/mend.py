@@ -36,6 +36,24 @@ def replacing(site: Site, new: Code, message: str, *caveats: str) -> Mend:
     return Mend((Rewrite(site, new),), message, caveats)
 
 
+def combined(*mends: Mend | None) -> Mend | None:
+    """All of them as one, or None if any is missing."""
+    found = [mend for mend in mends if mend]
+    if not found or len(found) < len(mends):
+        return None
+    return Mend(
+        tuple(dict.fromkeys(rewrite for mend in found for rewrite in mend.rewrites)),
+        next((mend.message for mend in found if mend.message), ""),
+        tuple(dict.fromkeys(caveat for mend in found for caveat in mend.caveats)),
+        frozenset().union(*(mend.covers for mend in found)),
+    )
+
+
+def unfaulted(name: str) -> str:
+    """The key for a callee, or a class of facts, that is not at fault but belongs to a fault's group."""
+    return f"unfaulted {name}"
+
+
 @dataclass(frozen=True, slots=True)
 class Known:
     """One expression, with its value in every context that reaches it. What it tells holds in all of them."""

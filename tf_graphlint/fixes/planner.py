@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from tf_graphlint.analysis.facts import Call, Fact, Subscript
+from tf_graphlint.analysis.facts import Call, Condition, Entered, Fact, Iteration, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, dtype_of, leaves, standin_of
 from tf_graphlint.analysis.unit import Unit
@@ -17,7 +17,7 @@ from tf_graphlint.analysis.values import Array
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.findings import Fix
 from tf_graphlint.fixes import consumers, rewriters
-from tf_graphlint.fixes.mend import REWRITERS, Case, Mend
+from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
 from tf_graphlint.knowledge import dtypes
 
@@ -50,6 +50,8 @@ class Planner:
         self._plans: dict[Site, Plan | None] = {}
         for fact in unit.facts:
             self._facts[fact.site].append(fact)
+            if isinstance(fact, Entered) and fact.function.site != fact.site:
+                self._facts[fact.function.site].append(fact)
             for site in _producers(fact):
                 self._uses[site].append(fact)
         for verdict in verdicts:
@@ -89,12 +91,22 @@ class Planner:
 
     def _mend(self, site: Site) -> Mend | None:
         """One mend that is right for every context, or None."""
-        verdicts = self._verdicts[site]
-        if not verdicts:
-            adapted = {consumers.adapt(fact) for fact in self._facts[site] if _producers(fact)}
-            return _agreed(adapted)
-        by_kind = {(verdict.rule.name, type(verdict.fact)) for verdict in verdicts}
-        return _agreed({self._rewritten(site, rule, kind) for rule, kind in by_kind})
+        # What computes an expression, and the `if` or `for` that takes it, are recorded at the same site.
+        layers = [self._mends_of_layer(site, is_use) for is_use in (False, True)]
+        return combined(*(_agreed(layer) for layer in layers if layer))
+
+    def _mends_of_layer(self, site: Site, is_use: bool) -> set[Mend | None]:
+        facts = [fact for fact in self._facts[site] if isinstance(fact, Condition | Iteration) == is_use]
+        if by_kind := {(v.rule.name, type(v.fact)) for v in self._verdicts[site] if v.fact in facts}:
+            return {self._rewritten(site, rule, kind) for rule, kind in by_kind}
+        for fact in facts:
+            for rewriter in REWRITERS[unfaulted(getattr(fact, "callee", type(fact).__name__))]:
+                alike = [other for other in facts if type(other) is type(fact)]
+                if mend := rewriter(Case(alike, lambda place: self._facts[place])):
+                    return {mend}
+        adapted = {consumers.adapt(fact) for fact in facts if _producers(fact)}
+        is_unmended_source = self._uses[site] and not (is_use or adapted or self._verdicts[site])
+        return {None} if is_unmended_source else adapted
 
     def _rewritten(self, site: Site, rule: str, kind: type[Fact]) -> Mend | None:
         faulty = [v.fact for v in self._verdicts[site] if (v.rule.name, type(v.fact)) == (rule, kind)]

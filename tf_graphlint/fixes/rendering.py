@@ -85,7 +85,10 @@ class _Renderer:
         text, parent = self._rewritten(site), self._parents.get(site.node)
         if isinstance(site.node, ast.stmt):
             return text
-        if any(isinstance(ancestor, ast.JoinedStr) for ancestor in self._ancestors(site.node)):
+        if any(
+            isinstance(ancestor, ast.JoinedStr) and not self._steps.get(Site(self._source, ancestor))
+            for ancestor in self._ancestors(site.node)
+        ):
             # Before Python 3.12, positions in f-strings are unreliable and their quotes cannot nest.
             raise Unrenderable("inside an f-string")
         is_operand = isinstance(parent, _BIND_TIGHTLY) or site.node in (

@@ -86,6 +86,8 @@ def _len(call: Invocation) -> Value:
     tensor = _one_tensor(call, value)
     dims = value.shape if isinstance(value, Tensor | Array) else None
     first = dims[0] if isinstance(dims, tuple) and dims else None
+    if tensor and tensor.standin and tensor.dtype == "string":
+        return stand_in(call.at, "int", [tensor], "int32", latent=True)
     if isinstance(first, int):
         return Const(first)
     if tensor and (call.context.converted is False or tensor.kind == "keras"):

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.python import literals, state, subscripts
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import dtype_of, integer, leaves, python_type, symbolic, tuple_of
+from tf_graphlint.analysis.structures import integer, leaves, symbolic, tuple_of
 from tf_graphlint.analysis.tensors import stand_in
 from tf_graphlint.analysis.values import INT, NONE, TEXT, UNKNOWN, Const, Host, Method, Value
 from tf_graphlint.knowledge import tensor_methods
@@ -52,7 +52,7 @@ def _list_method(call: Invocation, sequence: Sequence, name: str) -> Value:
         replaced = [changes.get(field, item) for field, item in zip(sequence.fields, items, strict=False)]
         return Sequence("tuple", replaced, fields=sequence.fields)
     if name in ("index", "count"):
-        return stand_in(call.at, "int", [first]) if symbolic(first, call.context) else INT
+        return stand_in(call.at, "int", [first], "int32") if symbolic(first, call.context) else INT
     if name not in ("pop", "insert", "add", "update", "remove", "clear", "sort", "reverse", "discard"):
         return UNKNOWN
     removed = subscripts.item(sequence, call.arguments.get(0) or Const(-1))
@@ -92,7 +92,7 @@ def _dict_method(call: Invocation, mapping: Mapping, name: str) -> Value:
     default = call.arguments.get(1) or NONE
     if symbolic(key, call.context):
         found = state.any_value(mapping)
-        return stand_in(call.at, python_type(found) or "object", [key], dtype_of(found))
+        return subscripts.picked(call.at, found if default == NONE else join(found, default), [key])
     is_exact = isinstance(key, Const) and (
         mapping.rest is None or (key.value in mapping.entries and mapping.rest is not UNKNOWN)
     )

@@ -7,7 +7,7 @@ from tf_graphlint.analysis.facts import Draw
 from tf_graphlint.analysis.frame import FUNCTIONS, METHODS, Invocation
 from tf_graphlint.analysis.lattice import element_of
 from tf_graphlint.analysis.objects import Instance, Sequence
-from tf_graphlint.analysis.python import state
+from tf_graphlint.analysis.python import state, subscripts
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
@@ -29,6 +29,7 @@ from tf_graphlint.analysis.values import (
     Host,
     OpenDim,
     StaticShape,
+    Union,
     Value,
 )
 from tf_graphlint.knowledge import dtypes, host_libraries, host_sources, keras_api
@@ -52,6 +53,8 @@ def apply(call: Invocation) -> Value:
     if (tensors and not may_work) or (
         name.startswith("math.") and any(isinstance(leaf, OpenDim) for leaf in found)
     ):
+        if name in ("os.path.split", "os.path.splitext"):
+            return Sequence("tuple", [stand_in(call.at, "str", found)] * 2)
         return stand_in(call.at, kind or "object", found, dtype, shape)
     if kind is None:
         return External(f"{name}()", call.keras)
@@ -124,6 +127,17 @@ def _drawn_shape(call: Invocation, name: str) -> StaticShape:
     )
 
 
+def _picked(call: Invocation, name: str, options: Value, option: Value, found: list[Value]) -> Value | None:
+    """A choice among arrays, from an array, or among numbers of two types."""
+    size = _drawn_shape(call, name)
+    if isinstance(options, Array):
+        rest = options.shape[1:] if isinstance(options.shape, tuple) else None
+        shape = rest if name.startswith("random.") else size
+        return stand_in(call.at, "array", found, options.dtype, shape, latent=True)
+    result = subscripts.picked(call.at, option, found, latent=True)
+    return result if size == () and getattr(result, "kind", "") == "dense" else None
+
+
 def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
     function, trace = last_part(name), call.context.trace
     is_frozen = trace is not None and not (repeats or trace.reseeded)
@@ -134,13 +148,17 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
         options = definite(call.arguments.first)
         option = (element_of(options) if isinstance(options, Sequence) else None) or UNKNOWN
         kind = "int" if python_type(options) == "int" else python_type(option)
-        if function != "choice" or kind not in dtypes.IN_NUMPY:
+        is_picked = isinstance(option, Array | Union) or isinstance(options, Array)
+        if is_frozen and function == "choice" and is_picked:
+            result = _picked(call, name, options, option, found)
+        if result is None and (function != "choice" or kind not in dtypes.IN_NUMPY):
             result = (
                 NONE if function == "shuffle" else option if function == "choice" and shape == () else UNKNOWN
             )
             result = Sequence("list", None, option) if function in ("sample", "choices") else result
     # The op that mends a frozen draw gives TensorFlow's own widths.
     dtype = (dtypes.IN_TENSORFLOW if is_frozen else dtypes.IN_NUMPY).get(kind or "")
+    dtype = "float64" if function in ("beta", "betavariate") else dtype
     kind = kind or "" if shape == () else "array"
     if result is None and (is_frozen or any(symbolic(leaf, call.context) for leaf in found)):
         result = stand_in(call.at, kind, found, dtype, shape, latent=True)

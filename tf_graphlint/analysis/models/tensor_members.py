@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis import shape_rules, syntax
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import Attribute
+from tf_graphlint.analysis.facts import Attribute, ShapeRead
 from tf_graphlint.analysis.frame import ATTRIBUTES, METHODS, Frame, Invocation
 from tf_graphlint.analysis.models import arrays, ops
 from tf_graphlint.analysis.objects import Mapping, Sequence
@@ -47,7 +47,9 @@ _PROPERTIES = ("T", "size", "real", "imag")
 _COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
 
 
-def shape_value(tensor: Tensor, read: Site) -> Shape:
+def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
+    if tensor.symbolic:
+        frame.record(ShapeRead(frame.at(read), tensor))
     is_eager = not tensor.symbolic and tensor.kind == "dense"
     return Shape(
         tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.standin, is_eager, tensor.batch
@@ -63,7 +65,7 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
     if is_object:
         return tensor
     if name == "shape":
-        return shape_value(tensor, site)
+        return shape_value(frame, tensor, site)
     if name == "dtype":
         return DType(tensor.dtype)
     if name == "ndim":
@@ -101,7 +103,7 @@ def _array_property(frame: Frame, tensor: Tensor, name: str, site: Site) -> Valu
 @METHODS.on("tensor")
 def _tensor_method(call: Invocation, tensor: Tensor, name: str) -> Value:
     if name == "get_shape":
-        return shape_value(tensor, call.site)
+        return shape_value(call.frame, tensor, call.site)
     if name == "set_shape":
         _set_shape(call, tensor)
         return NONE
@@ -140,6 +142,8 @@ def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
         return stand_in(call.at, "bytes" if is_text else "array", inputs, tensor.dtype, tensor.shape)
     if name in tensor_methods.OF_STRINGS:
         kind = tensor_methods.STRING_RESULTS.get(name, "str")
+        if name.endswith("partition"):
+            return tuple_of(*[stand_in(call.at, "str", inputs)] * 3)
         return stand_in(call.at, kind, inputs, *(("string", (None,)) if kind == "list" else ()))
     if name in ("item", "tolist"):
         number = (

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.facts import Branches, Condition
+from tf_graphlint.analysis.facts import Branches, Choice, Condition
 from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names
 from tf_graphlint.analysis.lattice import fork, join, join_all, join_standins, unspoiled
 from tf_graphlint.analysis.objects import Spoiled
@@ -75,6 +75,10 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         frame.tensor_branch = (condition, unit.doubt)
     elif not tensor and not syntax.names_read(node) <= _MODE_FLAGS:
         unit.doubt = tick()
+    choice = None
+    if tensor and frame.context.converted is False:
+        choice = Choice(frame.at(condition.site), {}, frame.returns, len(frame.returns))
+        frame.record(choice)
     frame.forks |= condition.value is SHAPE_GUARD
     before, ends = scope.names, []
     for outcome, path in ((True, then), (False, otherwise)):
@@ -97,6 +101,9 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
             name, before[name]
         ):
             left[name] = right[name] = before[name]
+    if choice:
+        changed = (name for name in left | right if left.get(name) is not right.get(name))
+        choice.outcomes = {"": (first, second)} | {n: (left.get(n), right.get(n)) for n in changed}
     joiner = _tensor_joiner(tensor, condition) if tensor else fork if condition.value is SHAPE_GUARD else join
     scope.names = join_names(left, right, joiner)
     if tensor and frame.context.converted and frame.function:

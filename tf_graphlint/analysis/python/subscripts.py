@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.context import Loop
-from tf_graphlint.analysis.facts import Subscript
+from tf_graphlint.analysis.facts import Occurrence, Subscript
 from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
 from tf_graphlint.analysis.lattice import element_of, join
 from tf_graphlint.analysis.objects import Instance, Mapping, Sequence
@@ -26,6 +26,7 @@ from tf_graphlint.analysis.structures import (
 )
 from tf_graphlint.analysis.tensors import computed, is_notable, stand_in
 from tf_graphlint.analysis.values import (
+    FLOAT,
     INT,
     NONE,
     UNKNOWN,
@@ -40,6 +41,7 @@ from tf_graphlint.analysis.values import (
     Slice,
     StandIn,
     Tensor,
+    Union,
     Unranked,
     Value,
 )
@@ -149,18 +151,24 @@ def _by_tensor(frame: Frame, site: Site, container: Value, axes: list[Value], te
     if isinstance(container, Array):
         return stand_in(at, "array", tensors, container.dtype, indexed(container.shape, axes, site))
     if isinstance(axes[0], Slice):
-        return stand_in(at, "list", tensors, dtype_of(container), (None,), latent=True)
-    member = definite(item(container, UNKNOWN))
+        shape = (None,) if isinstance(container, Shape) else indexed(shape_of(container), axes, site)
+        dtype = "int32" if isinstance(container, Shape) else dtype_of(container)
+        return stand_in(at, "list", tensors, dtype, shape or (None,), latent=True)
+    if isinstance(container, Shape):
+        return stand_in(at, "int", tensors, "int32")
+    return picked(at, item(container, UNKNOWN), tensors)
+
+
+def picked(at: Occurrence, member: Value, keys: list[Value], *, latent: bool = False) -> Value:
+    """What a Python container gives for a tensor, once that is mended. `member` covers all its items."""
+    if isinstance(member, Union) and {python_type(one) for one in member.members} == {"int", "float"}:
+        member = FLOAT
+    member = definite(member)
     if isinstance(member, Tensor):
         return member.but(symbolic=True, origin=member.origin)
-    kind = (
-        "array"
-        if isinstance(member, Array)
-        else "int"
-        if isinstance(container, Shape)
-        else python_type(member)
-    )
-    return stand_in(at, kind or "object", tensors, dtype_of(member), shape_of(member))
+    is_row = isinstance(member, Sequence) and dtype_of(member) and shape_of(member)
+    kind = "array" if isinstance(member, Array) else "list" if is_row else python_type(member)
+    return stand_in(at, kind or "object", keys, dtype_of(member), shape_of(member), latent=latent)
 
 
 def _python_index(key: Value) -> int | slice | None:
@@ -229,6 +237,11 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
         _store_in_list(frame, value, key, stored.value)
     elif isinstance(value, Tensor) and not value.single and isinstance(node.value, ast.Name):
         _store_in_nest(frame, node.value.id, value, key, stored.value)
+    elif isinstance(value, Array) and isinstance(node.value, ast.Name):
+        tensors = [operand.value for operand in operands if symbolic(operand.value, frame.context)]
+        if tensors and node.value.id in frame.scope.names:
+            updated = stand_in(frame.at(site), "array", tensors, value.dtype, value.shape, latent=True)
+            frame.scope.names[node.value.id] = updated
     elif isinstance(value, External) and value.name == "os.environ":
         setter = External("os.putenv")
         frame.invocation(site).call(setter, Arguments.of(key, stored.value))
