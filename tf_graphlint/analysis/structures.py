@@ -58,6 +58,11 @@ def standin_of(value: Value) -> StandIn | None:
     return value.standin if isinstance(value, Tensor | OpenDim | Shape) else None
 
 
+def is_from_call(value: Value) -> bool:
+    """Whether it is an array from a call that a fix might rewrite, so that its uses are worth recording."""
+    return type(value) is Array and value.made_at is not None
+
+
 def dim_value(shape: Shape, position: int, dim: Dim) -> Value:
     if isinstance(dim, int):
         return Const(dim)

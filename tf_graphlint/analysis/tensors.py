@@ -102,8 +102,13 @@ def with_latency(value: Value, latent: bool) -> Value:
 def quietened(value: Value) -> Value:
     """A stand-in as another function sees it: the fault is the one that made it, and is already reported."""
     if isinstance(value, Sequence) and value.items and any(standin_of(item) for item in value.items):
-        return Sequence(value.kind, [with_latency(item, True) for item in value.items], fields=value.fields)
-    return with_latency(value, True)
+        return Sequence(value.kind, [_handed_over(item) for item in value.items], fields=value.fields)
+    return _handed_over(value)
+
+
+def _handed_over(value: Value) -> Value:
+    # Calls with equal arguments share one result, though the dtypes that are not known may differ.
+    return with_latency(value.but(like=None) if isinstance(value, Tensor) and value.like else value, True)
 
 
 def as_tensor(value: Value, origin: Origin) -> Value:

@@ -111,6 +111,22 @@ class StandIn:
     """What goes wrong with it is not reported, though a fix has to mend it too."""
 
 
+class Like:
+    """The dtype, whichever it is, of the tensor that a name held at one place."""
+
+    __slots__ = ("site", "tensor")
+
+    def __init__(self, site: Site, tensor: Tensor) -> None:
+        self.site = site
+        self.tensor = tensor
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Like) and other.tensor is self.tensor and other.site.text == self.site.text
+
+    def __hash__(self) -> int:
+        return id(self.tensor)
+
+
 @dataclass(slots=True, unsafe_hash=True)
 class Tensor(Value):
     symbolic: bool = True
@@ -133,6 +149,10 @@ class Tensor(Value):
     """Where a trace left it behind."""
     from_len: Site | None = None
     """The `len` that AutoGraph turned into this tensor, where eager code gets an `int`."""
+    floating: bool = False
+    """Whether a dtype that is not known is at least known to be floating."""
+    like: Like | None = field(default=None, compare=False)
+    """Whose dtype it shares, within one function. If it is floating and that is not, it has float64."""
     origin: Origin | None = field(default=None, compare=False)
 
     def but(self, **changes: Any) -> Tensor:

@@ -136,7 +136,12 @@ REWRITERS: dict[str, list[Rewriter]] = defaultdict(list)
 
 
 def mends(*keys: str) -> Callable[[Rewriter], Rewriter]:
-    """Registers a rewriter for calls of these canonical names, or else for the faults of these rules."""
+    """Registers a rewriter for calls of these canonical names, or else for the faults of these rules.
+
+    Its docstring is its entry in docs/rewrites.md, which `scripts/generate_rewrites_page.py` writes. The
+    first line says what becomes what, as in "`len(x)` becomes `tf.shape(x)[0]`." The rest gives the
+    conditions, and when the fix is unsafe, in Markdown for users.
+    """
 
     def register(rewriter: Rewriter) -> Rewriter:
         for key in keys:

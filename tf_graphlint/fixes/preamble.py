@@ -15,6 +15,7 @@ from tf_graphlint.source import SourceFile
 _MODULES = {
     "tf": ("tensorflow", "tensorflow.compat.v2"),
     "np": ("numpy",),
+    "tnp": ("tensorflow.experimental.numpy",),
     "keras": ("keras", "tensorflow.keras"),
 }
 _IMPORTS = (ast.Import, ast.ImportFrom)

@@ -11,6 +11,12 @@ INTEGERS = SIGNED | UNSIGNED
 COMPLEX = words("complex64 complex128")
 ALL = FLOATS | INTEGERS | COMPLEX | words("bool string")
 
+# The ops of TensorFlow and Keras that take no integers, by the last part of their names.
+OPS_ON_FLOATS = words(
+    """acos asin atan ceil cos cosh erf exp expm1 floor log log1p log_sigmoid rsqrt sigmoid sin sinh softplus
+    sqrt tan tanh l2_normalize softmax log_softmax gelu elu selu dropout reduce_std reduce_variance norm"""
+)
+
 BY_NAME = {
     **{f"{library}.{dtype}": dtype for library in ("tf", "np", "tf.experimental.numpy") for dtype in ALL},
     "tf.double": "float64",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tf_graphlint.analysis import shape_rules, syntax
+from tf_graphlint.analysis import promotion, shape_rules, syntax
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, METHODS, Frame, Invocation
@@ -42,6 +42,7 @@ from tf_graphlint.analysis.values import (
     Value,
 )
 from tf_graphlint.knowledge import dtypes, tf_demands
+from tf_graphlint.knowledge.names import last_part
 from tf_graphlint.knowledge.tf_ops import Op
 
 _FROM_ARGUMENT = re.compile(r"(\w+)@(\d)(?:=(\w+))?")
@@ -94,6 +95,9 @@ def apply(call: Invocation, op: Op) -> Value:
     if tensor.symbolic:
         is_static = op.shape == "scalar" and not _has_open_dim(first)
         tensor.folds = op.folds and (is_static or not any(shape_rules.is_runtime(o.value) for o in arguments))
+        if tensor.dtype is None and isinstance(first, Tensor) and op.dtype == "same":
+            tensor.floating = first.floating or last_part(call.name) in dtypes.OPS_ON_FLOATS
+            tensor.like = promotion.like_of(first, next(iter(arguments)))
         tensor.holds = first.holds if isinstance(first, Tensor) and op.folds and op.shape == "same" else None
     elif call.context.loop:
         tensor.varies = (

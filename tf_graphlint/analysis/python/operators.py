@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Collection
 from typing import Any
 
+from tf_graphlint.analysis import promotion
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Condition, Operation
 from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
@@ -18,8 +19,8 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
     definite,
     dtype_named,
-    dtype_of,
     integer,
+    is_from_call,
     items_of,
     python_type,
     shape_of,
@@ -84,15 +85,22 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
             result = _equality_with_none(op, a, b)
         else:
             kind = _number_type(op, {python_type(a), python_type(b)})
-            result = stand_in(
-                frame.at(site), kind, [a, b], None if kind == "bool" else common_dtype(op, a, b), latent=True
+            element = _result_element(site, op, left, right)
+            is_array = any(
+                getattr(standin_of(v), "kind", "") == "array" or isinstance(v, Array) for v in (a, b)
+            )
+            shape = broadcast([shape_of(v) for v in (a, b) if not isinstance(v, OpenDim)]) if is_array else ()
+            result = element.on(
+                stand_in(frame.at(site), "array" if is_array else kind, [a, b], None, shape, latent=True)
             )
     elif isinstance(a, Tensor) or isinstance(b, Tensor):
-        result = _on_tensors(frame, site, op, a, b)
+        result = _on_tensors(frame, site, op, left, right)
         if not (standin_of(a) or standin_of(b) or isinstance(a, Sequence) or _is_marked(a) or _is_marked(b)):
             return result
     else:
-        return _on_host(op, a, b)
+        result = _on_host(op, a, b)
+        if not (is_from_call(a) or is_from_call(b)):
+            return result
     frame.record(Operation(frame.at(site), op, left, right, result))
     return result
 
@@ -127,44 +135,12 @@ def _on_fork(a: Value, b: Value) -> Value:
     return forked if not isinstance(forked.host, Sequence | Shape) else UNKNOWN
 
 
-def numpy_dtype(op: Operator, a: Value, b: Value) -> str | None:
-    """The dtype of an operation between host values, or between what stands in for them."""
-    if op in COMPARISONS:
-        return "bool"
-    first, second = (getattr(standin_of(v), "kind", None) or python_type(v) for v in (a, b))
-    left, right = (dtype_of(value, dtypes.IN_NUMPY) for value in (a, b))
-    if (first in _NUMBERS) != (second in _NUMBERS):
-        array, number = (right, first) if first in _NUMBERS else (left, second)
-        dtype = dtypes.promote_with_number(array, number or "")
-    else:
-        dtype = dtypes.promote(left, right)
-        # NumPy 1 lets an array's dtype win over that of a wider NumPy scalar, and NumPy 2 does not.
-        wider = a if dtype == left else b
-        if left != right and {left, right} <= dtypes.FLOATS and first not in _NUMBERS and not shape_of(wider):
-            return None
-    return "float64" if op is ast.Div and (dtype in dtypes.INTEGERS or dtype == "bool") else dtype
-
-
-def common_dtype(op: Operator, a: Value, b: Value) -> str | None:
-    """The dtype in which to compute an operation on stand-ins so that it gives what the host values gave."""
-    kinds = {getattr(standin_of(value), "kind", None) or python_type(value) for value in (a, b)}
-    if not kinds <= set(_NUMBERS):
-        return numpy_dtype(ast.Add if op in COMPARISONS else op, a, b)
-    tensors = [
-        "int32" if isinstance(value, OpenDim) else dtype_of(value) for value in (a, b) if standin_of(value)
-    ]
-    if "float" in kinds or op is ast.Div:
-        # Python computes in 64 bits, and `int(90 * 0.7)` shows the difference.
-        tensors = [dtype for dtype in tensors if dtype not in dtypes.INTEGERS | {"bool"}] or ["float64"]
-    return dtypes.promote(tensors[0], tensors[-1])
-
-
-def _on_tensors(frame: Frame, site: Site, op: Operator, a: Value, b: Value) -> Value:
-    tensors = [value for value in (a, b) if isinstance(value, Tensor)]
+def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
+    a, b = definite(left.value), definite(right.value)
     shape = None if op is ast.MatMult else broadcast([shape_of(a), shape_of(b)])
-    real = [tensor for tensor in tensors if not tensor.standin]
+    real = [tensor for tensor in (a, b) if isinstance(tensor, Tensor) and not tensor.standin]
     if not real:
-        return _on_standins(op, a, b).but(shape=shape)
+        return _on_standins(site, op, left, right).but(shape=shape)
     if (op is ast.Mod and a is UNKNOWN) or (op in (ast.Eq, ast.NotEq) and NONE in (a, b)):
         return UNKNOWN
     kinds = {tensor.kind for tensor in real}
@@ -175,32 +151,60 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, a: Value, b: Value) -> V
         if op in (ast.Add, ast.Mult, ast.BitOr) and "float" not in (python_type(a), python_type(b)):
             return real[0].but(dtype=None, shape=None)
     dtype = next((tensor.dtype for tensor in real if tensor.dtype), None)
-    if op is ast.Div and dtype in dtypes.INTEGERS:
+    if dtype in dtypes.INTEGERS and any(
+        standin_of(side.value) and promotion.element_of(side).is_floating for side in (left, right)
+    ):
+        dtype = promotion.of_operation(op, left, right).element.dtype
+    elif op is ast.Div and dtype in dtypes.INTEGERS:
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind = next((kind for kind in ("ragged", "sparse") if kind in kinds), "dense")
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
     result.varies = next((tensor.varies for tensor in real if tensor.varies), None)
+    if result.dtype is None and result.symbolic:
+        is_floating = "float" in (python_type(a), python_type(b)) or any(tensor.floating for tensor in real)
+        result.floating = is_floating or op is ast.Div
+        if is_floating or op is not ast.Div:
+            result.like = promotion.like_of(real[0], left if real[0] is a else right)
     return result
 
 
-def _on_standins(op: Operator, a: Value, b: Value) -> Tensor:
+def _on_standins(site: Site, op: Operator, left: Operand, right: Operand) -> Tensor:
+    a, b = definite(left.value), definite(right.value)
     standin = join_standins(standin_of(a), standin_of(b))
     assert standin
     kinds = {getattr(standin_of(value), "kind", None) or python_type(value) or "array" for value in (a, b)}
-    dtype = "bool" if op in COMPARISONS else common_dtype(op, a, b)
+    element = _result_element(site, op, left, right)
     if kinds & {"str", "bytes"} and op not in COMPARISONS:
-        kind, dtype = "str", "string"
+        kind, element = "str", promotion.Element("string")
     elif "object" in kinds:
         kind = "object"
     elif "array" in kinds:
         kind = "array"
     else:
-        kind = _number_type(op, kinds)
+        kind = "bool" if element.dtype == "bool" else _number_type(op, kinds)
     model = a if isinstance(a, Tensor) else b
     assert isinstance(model, Tensor)
-    return model.but(
-        dtype=dtype, folds=False, holds=None, standin=StandIn(kind, standin.sites, standin.latent)
+    return element.on(model).but(
+        folds=False, holds=None, standin=StandIn(kind, standin.sites, standin.latent)
     )
+
+
+def _result_element(site: Site, op: Operator, left: Operand, right: Operand) -> promotion.Element:
+    if op in COMPARISONS:
+        return promotion.Element("bool")
+    return promotion.of_operation(op, left, right, in_place=isinstance(site.node, ast.AugAssign)).element
+
+
+def _array_dtype(op: Operator, a: Value, b: Value) -> str | None:
+    if op in COMPARISONS:
+        return "bool"
+    left, right = (promotion.element_of(Operand(value)) for value in (a, b))
+    # NumPy 1 lets an array's dtype win over that of a wider NumPy scalar, and NumPy 2 does not.
+    wider = max((left, a), (right, b), key=lambda side: dtypes.bits(side[0].dtype or ""))
+    differ = left.dtype != right.dtype and {left.dtype, right.dtype} <= dtypes.FLOATS
+    if differ and not (left.number or right.number or shape_of(wider[1])):
+        return None
+    return promotion.meet([left, right], floating=op is ast.Div).element.dtype
 
 
 def _on_host(op: Operator, a: Value, b: Value) -> Value:
@@ -210,7 +214,9 @@ def _on_host(op: Operator, a: Value, b: Value) -> Value:
         if UNKNOWN in (a, b):
             return UNKNOWN
         shape = None if op is ast.MatMult else broadcast([shape_of(a), shape_of(b)])
-        return Array(numpy_dtype(op, a, b), shape, made_at=getattr(a, "made_at", getattr(b, "made_at", None)))
+        return Array(
+            _array_dtype(op, a, b), shape, made_at=getattr(a, "made_at", getattr(b, "made_at", None))
+        )
     if op in COMPARISONS:
         first, second = dtype_named(a), dtype_named(b)
         if op in (ast.Eq, ast.NotEq) and DType in (type(a), type(b)) and first and second:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf_graphlint.analysis import promotion
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.context import Loop
 from tf_graphlint.analysis.facts import Occurrence, Subscript
@@ -19,6 +20,7 @@ from tf_graphlint.analysis.structures import (
     dim_value,
     dtype_of,
     integer,
+    is_from_call,
     python_type,
     shape_of,
     symbolic,
@@ -68,6 +70,8 @@ def _index(frame: Frame, node: ast.Subscript) -> tuple[list[Value], list[Operand
 def _worth_recording(frame: Frame, container: Value, indices: list[Operand]) -> bool:
     if isinstance(container, Tensor) and (container.standin or container.symbolic):
         return bool(container.standin) or any(not isinstance(index.value, Const | Host) for index in indices)
+    if any(is_from_call(operand) for operand in (container, *(index.value for index in indices))):
+        return True
     return any(is_notable(index.value, frame.context) for index in indices)
 
 
@@ -79,6 +83,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     if _worth_recording(frame, value, indices):
         frame.record(Subscript(frame.at(site), container, indices, bounds))
     if isinstance(value, Tensor):
+        if value.dtype is None and (value.single or len(axes) > 1):
+            value = value.but(like=promotion.like_of(value, container))
         return _of_tensor(frame, site, value, axes)
     tensors = [index.value for index in indices if symbolic(index.value, frame.context)]
     if tensors and isinstance(value, Sequence | Array | Shape | Mapping | Fork):
@@ -126,6 +132,7 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
     kind = "nest" if tensor.kind in ("ragged", "sparse") else "dense"
     result = computed(frame.at(site), [tensor, *axes], tensor.dtype, shape, kind)
     result.varies = None if result.symbolic else _varying_length(axes)
+    result.floating, result.like = tensor.floating, tensor.like
     result.folds = (tensor.folds or not tensor.symbolic) and not any(map(is_runtime, axes))
     if tensor.holds is not None and len(axes) == 1:
         key = _python_index(axes[0])

@@ -45,3 +45,10 @@ def _float_per_axis(value: "tf.Tensor | float", rank: int) -> "list[tf.Tensor]":
         return [_to_float64(item) for item in value]
     value = _to_float64(value)
     return [value] * rank if value.shape.rank == 0 else list(tf.unstack(value, rank))
+
+
+def _to_float(values: "tf.Tensor | float") -> tf.Tensor:
+    """Integers and booleans become float64, as in NumPy. Floats stay as they are."""
+    values = tf.convert_to_tensor(values)
+    is_float = values.dtype.is_floating or values.dtype.is_complex
+    return values if is_float else tf.cast(values, tf.float64)
