@@ -31,7 +31,7 @@ from tf_graphlint.verify.inference import options_for
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.specs import parse_specs
 from tf_graphlint.verify.table import problems
-from tf_graphlint.verify.worker.protocol import MODES, Cell, Options, Report
+from tf_graphlint.verify.worker.protocol import Cell, Job, Options, Report
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 _VERSION = ".".join(tf.__version__.split(".")[:2])
@@ -102,9 +102,9 @@ class FixtureRuns:
     """Runs each fixture once, and gathers what compiles into the bundle."""
 
     def __init__(self, runner: Runner, bundle: Bundle | None = None, device: str | None = None) -> None:
-        self._runner = runner
+        self.runner = runner
         self.bundle = bundle
-        self._device = device
+        self.device = device
         self._runs: dict[Fixture, list[Run]] = {}
 
     def of(self, fixture: Fixture) -> list[Run]:
@@ -139,57 +139,77 @@ class FixtureRuns:
         for key in keys if changed else ():
             if not key.skip:
                 place = places.get(key.function, Place(str(entry), key.function))
-                run = self._verify(fixture, key, workspace, changed, place, entry)
-                if self.bundle:
-                    self.bundle.add(run.function, run.report)
-                yield run
+                yield from _Verification(self, fixture, key, workspace, changed, entry).runs(place)
 
-    def _verify(
-        self,
-        fixture: Fixture,
-        key: argparse.Namespace,
-        workspace: Workspace,
-        changed: Changed,
-        place: Place,
-        entry: Path,
-    ) -> Run:
-        eager_code = (
-            not key.expression and options_for(workspace.project_of(place.path), *place).drives_graphs
-        )
-        atol = next(map(float, fixture.values("atol")), None)
-        modes = ["eager", "graph"] if eager_code else list(MODES)
-        options = Options(modes, self._device, None, atol, not key.no_gradients, drives_graphs=eager_code)
 
-        def run(place: Place, against: str | None = None, **changes: Any) -> Report:
-            job = job_for(workspace, changed, place)
-            assert job.reference
-            reference = dataclasses.replace(job.reference, expression=against or job.reference.expression)
-            export = self.bundle.scratch if self.bundle else None
-            changes |= {
-                "reference": reference,
-                "options": options,
-                "export": export,
-                "folder": str(entry.parent),
-            }
-            environment = targets.environment_of(workspace.source(str(entry)))
-            return self._runner.run(dataclasses.replace(job, **changes), environment)
+@dataclass(frozen=True)
+class _Verification:
+    """One function of a fixed fixture."""
 
-        if eager_code:
-            # The fix is in a lambda, or in how traced code is called. The program itself shows its effect.
-            report = run(Place(str(entry), "graph"), "eager")
-        elif key.inputs or key.expression or key.against:
-            place = Place(str(entry), key.expression) if key.expression else place
-            report = run(place, key.against, inputs=parse_specs(key.inputs))
+    owner: FixtureRuns
+    fixture: Fixture
+    key: argparse.Namespace
+    workspace: Workspace
+    changed: Changed
+    entry: Path
+
+    def runs(self, place: Place) -> Iterator[Run]:
+        key = self.key
+        if key.inputs or key.expression or key.against:
+            place = Place(str(self.entry), key.expression) if key.expression else place
+            yield self._run(self._report(self._job(place, key.against, inputs=parse_specs(key.inputs))))
+        elif (
+            place.function == "graph"
+            or options_for(self.workspace.project_of(place.path), *place).drives_graphs
+        ):
+            yield self._whole_program()
         else:
-            report = run(place)
-            # Specs try more sizes and values. Where they are unknown or do not fit, the program shows a call.
-            for caller in ("eager", "graph"):
-                if report.error:
-                    report = run(place, called_by=f"__import__('main').{caller}()")
+            job = self._job(place)
+            report = self._with_any_inputs(job)
+            if report.error and report.error.startswith("the reference fails eagerly"):
+                # The original never worked, so only the fixture's `eager()` says what it was meant to give.
+                yield self._whole_program()
+                report = self._with_any_inputs(dataclasses.replace(job, reference=None))
+            yield self._run(report)
+
+    def _whole_program(self) -> Run:
+        job = self._job(Place(str(self.entry), "graph"), "eager")
+        options = dataclasses.replace(job.options, modes=["graph"], gradients=False, drives_graphs=True)
+        return self._run(self._report(dataclasses.replace(job, options=options)))
+
+    def _with_any_inputs(self, job: Job) -> Report:
+        """Specs try more sizes and values. Where they are unknown or do not fit, the program shows a call."""
+        reports = []
+        for caller in (None, "__import__('main').eager()", "__import__('main').graph()"):
+            reports.append(self._report(dataclasses.replace(job, called_by=caller)))
+            if not reports[-1].error:
+                return reports[-1]
+        return next((report for report in reports if "fails eagerly" in str(report.error)), reports[-1])
+
+    def _job(self, place: Place, against: str | None = None, **changes: Any) -> Job:
+        job = job_for(self.workspace, self.changed, place)
+        assert job.reference
+        atol = next(map(float, self.fixture.values("atol")), None)
+        return dataclasses.replace(
+            job,
+            reference=dataclasses.replace(job.reference, expression=against or job.reference.expression),
+            options=Options(device=self.owner.device, atol=atol, gradients=not self.key.no_gradients),
+            export=self.owner.bundle.scratch if self.owner.bundle else None,
+            folder=str(self.entry.parent),
+            **changes,
+        )
+
+    def _report(self, job: Job) -> Report:
+        return self.owner.runner.run(job, targets.environment_of(self.workspace.source(str(self.entry))))
+
+    def _run(self, report: Report) -> Run:
         # XLA has no strings and no Python, so the fixture need not say that.
         takes_strings = any("string[" in inputs for inputs in report.inputs)
-        exempt = key.no_xla or takes_strings or fixture.values("fix") == ["bridge"]
-        return Run(f"{fixture.name}::{key.function}", report, must_compile=not exempt)
+        exempt = self.key.no_xla or takes_strings or self.fixture.values("fix") == ["bridge"]
+        run = Run(f"{self.fixture.name}::{self.key.function}", report, must_compile=not exempt)
+        if self.owner.bundle:
+            self.owner.bundle.add(run.function, report)
+        return run
 
 
 def main(destination: Path) -> int:

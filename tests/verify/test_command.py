@@ -93,7 +93,7 @@ class TestOutput:
         ("f = 3", "f", ROWS, "`f` is not callable"),
         ("import absent\ndef f(x): return absent.g(x)", "f", ROWS, "No module named 'absent'"),
         ("import sys\nN = sys.exit(3)\ndef f(x): return N", "f", ROWS, "cannot load `f`: SystemExit: 3"),
-        ("def f(x): return x[9]", "f", ROWS, "the reference fails eagerly on (float32[2,3])"),
+        ("def f(x): return x[9]", "f", ROWS, "the reference fails eagerly with tensors on (float32[2,3])"),
         (
             "class A:\n def __init__(self, n): ...\n def f(self): ...",
             "A.f",
@@ -142,8 +142,9 @@ class TestInputs:
         report = verify(runner, "a.py::f", options=GRAPH)
         assert (report.exit_code, report.inputs[0]) == (0, "int64[3,2]")
 
-    def test_a_reference_that_needs_a_string(self, runner, write):
-        write("old.py", "def f(path): return path.split('/')[-1]")
+    @pytest.mark.parametrize("text", ["path", "path.decode()"])
+    def test_a_reference_that_needs_a_string_or_bytes(self, runner, write, text):
+        write("old.py", f"def f(path): return {text}.split('/')[-1]")
         write("new.py", "def f(path): return tf.strings.split(path, '/')[-1]")
         report = verify(runner, "new.py::f", ["text:a/b"], "old.py", GRAPH)
         assert report.exit_code == 0
@@ -220,6 +221,12 @@ class TestTargets:
         write("old.py", step.format(0.1))
         write("new.py", step.format(0.2))
         assert "variable 1" in verify(runner, "new.py::step", ROWS, "old.py", GRAPH).cells[1].detail
+
+    def test_an_assignment_that_is_the_same_in_each_call(self, runner, write):
+        write("old.py", "score = tf.Variable(0.0)\ndef f(x): score.assign(x)")
+        write("new.py", "score = tf.Variable(0.0)\ndef f(x): score.assign(score)")
+        assert verify(runner, "old.py::f", ["python:np.float32(2)"], options=GRAPH).exit_code == 0
+        assert verify(runner, "new.py::f", ["python:np.float32(2)"], "old.py", GRAPH).exit_code == 1
 
     def test_a_nested_function(self, runner, write):
         write(

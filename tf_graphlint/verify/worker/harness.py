@@ -59,21 +59,32 @@ class Harness:
     def open_rewrite(self, device: str) -> Iterator[Subject]:
         """The rewrite on a device, with the variables that the reference had before its first call."""
 
+        reference = self.reference
+        copied: set[int] = set()
+
+        def copy_variables(subject: Subject, count: int | None) -> None:
+            for index, variable in reference.pair_variables(subject.variables, count):
+                if self._rewrite.initialises_at_random and index not in copied:
+                    variable.assign(reference.variables_before[index])
+                    copied.add(index)
+
         def warm_up(subject: Subject) -> None:
+            # Those that exist are copied first, or the copy would hide an update that the rewrite forgets.
+            copy_variables(subject, len(reference.variables_at_load))
             # If it cannot run eagerly, the eager cell says so. The others still deserve their own verdict.
             with contextlib.suppress(Exception):
-                subject.call(self.reference.samples[0])
+                subject.call(reference.samples[0])
 
         with tf.device(device), functions_run_eagerly(False), self._rewrite.open(warm_up) as subject:
-            if self._rewrite.initialises_at_random:
-                for index, variable in self.reference.pair_variables(subject.variables):
-                    variable.assign(self.reference.variables_before[index])
+            copy_variables(subject, None)
             yield subject
 
     def _plan(self, has_original: bool) -> Iterator[Cell]:
         for device in self.report.devices:
             if "eager" in self._options.modes:
-                is_reference = not has_original and device == devices.HOST and not self.reference.on_host
+                is_reference = (
+                    not has_original and device == devices.HOST and self.reference.form == "tensors"
+                )
                 yield Cell("eager", "static", device, detail="this is the reference" if is_reference else "")
             for mode in ("graph", "xla"):
                 if mode not in self._options.modes:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Callable, TypeVar, cast
+from typing import Any, Callable, Literal, TypeVar, cast
 
 import numpy as np
 import tensorflow as tf
@@ -17,6 +17,7 @@ from .protocol import CannotRun
 _SIZES = ((3, 5, 4, 2), (3, 5, 4, 2), (8, 13, 17, 3), (1, 2, 3, 1))
 _LARGE_SIZES = ((2, 32, 40, 3), (2, 32, 40, 3), (4, 48, 36, 3), (1, 64, 64, 3))
 CALLS = len(_SIZES)
+Form = Literal["tensors", "arrays", "bytes"]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _COMPOSITES = (tf.SparseTensor, tf.RaggedTensor)
 _SPECS = (tf.TensorSpec, tf.SparseTensorSpec, tf.RaggedTensorSpec)
@@ -120,11 +121,11 @@ def with_new_seeds(call: Callable[[Sequence[Any]], Any], tensors: Sequence[Any])
     )
 
 
-def as_host_value(tensor: Any) -> Any:
-    """What code that was written for arrays and strings expects in place of this tensor."""
-    if isinstance(tensor, _COMPOSITES):
+def in_form(tensor: Any, form: Form) -> Any:
+    """What code that was written for arrays, with text or with bytes, expects in place of this tensor."""
+    if form == "tensors" or isinstance(tensor, _COMPOSITES):
         return tensor
-    if tensor.dtype != tf.string:
+    if form == "bytes" or tensor.dtype != tf.string:
         return tensor.numpy()
     try:
         return np.char.decode(np.asarray(tensor.numpy(), bytes), "utf-8").tolist()

@@ -45,13 +45,15 @@ def intercept(script: Script, name: str, caller: str) -> tuple[Any, Arguments]:
 
 
 def _first_call(script: Script, definition: ast.FunctionDef | ast.AsyncFunctionDef, caller: str) -> Any:
-    waiting = [True]
+    calls: list[Any] = []
+    waiting = True
 
     def stop_at_first_call(function: Any) -> Any:
         @functools.wraps(function)
         def wrapper(*args: Any, **kwargs: Any) -> Any:
             if waiting:
-                raise _Reached(function, args, kwargs)
+                calls.append((function, args, kwargs))
+                raise _Reached
             return function(*args, **kwargs)
 
         # Keras 2 does not follow `__wrapped__` when it asks whether `call` takes `training`.
@@ -63,11 +65,14 @@ def _first_call(script: Script, definition: ast.FunctionDef | ast.AsyncFunctionD
     try:
         with functions_run_eagerly(True):
             evaluate(script, caller)
-    except _Reached as reached:
-        return reached.args
+    except (_Reached, Exception):  # From inside a `py_function`, it comes out as an error of TensorFlow's.
+        if not calls:
+            raise
     finally:
-        waiting.clear()
-    raise CannotRun(f"`{caller}` never called `{definition.name}`")
+        waiting = False
+    if not calls:
+        raise CannotRun(f"`{caller}` never called `{definition.name}`")
+    return calls[0]
 
 
 def _method(function: Any, receiver: Any, class_name: str) -> Any:

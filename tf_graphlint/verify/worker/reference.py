@@ -15,7 +15,7 @@ from .devices import HOST
 from .distributions import DRAWS, Draws
 from .errors import describe as describe_error
 from .errors import summarize
-from .inputs import CALLS, describe, is_seed, with_new_seeds
+from .inputs import CALLS, Form, describe, is_seed, with_new_seeds
 from .protocol import CannotRun, Options, Report
 from .results import Difference, Result, Tolerance, capture, tensors_in
 from .state import Randomness, watch_randomness
@@ -28,8 +28,7 @@ class Reference:
     def __init__(self, source: Source, options: Options, report: Report, arrays_first: bool) -> None:
         self._source = source
         self._report = report
-        self.on_host = False
-        """Whether it gets arrays and strings in place of tensors."""
+        self.form: Form = "tensors"
         self.randomness = Randomness()
         self.samples: list[list[Any]] = []
         self.results: list[Result] = []
@@ -55,50 +54,59 @@ class Reference:
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[Subject]:
-        with tf.device(HOST), self._source.open(lambda s: s.call(self.samples[0], self.on_host)) as subject:
+        def warm_up(subject: Subject) -> None:
+            self.variables_at_load = [variable.numpy() for variable in subject.variables]
+            subject.call(self.samples[0], self.form)
+
+        with tf.device(HOST), self._source.open(warm_up) as subject:
             yield subject
 
     def _choose_samples(self, subject: Subject, arrays_first: bool) -> None:
-        ways = [arrays_first, not arrays_first] if subject.arguments.slots else [False]
-        problems = []
-        for on_host in ways:
-            self.on_host = on_host
-            calls = CALLS if subject.arguments.drawn else 1
-            found = [self._first_accepted(subject, call) for call in range(calls)]
+        forms: list[Form] = ["arrays", "tensors"] if arrays_first else ["tensors", "arrays"]
+        if any(spec.dtype == tf.string for spec in subject.arguments.signature):
+            forms.append("bytes")
+        problems: dict[str, Form] = {}
+        dropped: list[str] = []
+        for form in forms:
+            calls = range(CALLS if subject.arguments.drawn else 1)
+            found = [self._first_accepted(subject, call, form) for call in calls]
+            refused = [problem for problem in found if isinstance(problem, str)]
+            if len(refused) == len(found):
+                problems.setdefault(refused[0], form)
+                continue
+            self.form, dropped = form, refused
             self.samples = [sample for sample in found if isinstance(sample, list)]
-            problems.append(next((problem for problem in found if isinstance(problem, str)), ""))
-            if self.samples and not (arrays_first and on_host and self._uses_tensorflow):
+            # Code that answers arrays with tensors is TensorFlow's, and has gradients only for tensors.
+            if not (arrays_first and form == "arrays" and self._returned_tensors):
                 break
-        if not self.samples and arrays_first and not problems[0]:
-            self.on_host = True
-            self.samples = [next(subject.arguments.attempts(0))]
         if not self.samples:
-            raise CannotRun(f"the reference fails eagerly {problems[0]}")
-        if problems[-1] and subject.arguments.drawn:
-            self._report.note(f"Some inputs were dropped, because the reference fails {problems[-1]}")
-        if self.on_host and not arrays_first:
+            causes = "; ".join(f"with {form} {problem}" for problem, form in problems.items())
+            raise CannotRun(f"the reference fails eagerly {causes}")
+        if dropped:
+            self._report.note(f"Some inputs were dropped, because the reference fails {dropped[0]}")
+        if self.form != "tensors" and not arrays_first:
             self._report.note("The reference cannot take eager tensors, so it got arrays and strings")
         if not subject.arguments.drawn:
             self.samples *= _REPEATS_OF_GIVEN_INPUTS
 
-    def _first_accepted(self, subject: Subject, call: int) -> list[Any] | str:
+    def _first_accepted(self, subject: Subject, call: int, form: Form) -> list[Any] | str:
         """Inputs on which the reference gives finite results, else any it accepts, else why it does not."""
         accepted, problem = None, ""
         for tensors in subject.arguments.attempts(call):
             try:
                 with watch_randomness(subject.function) as seen:
-                    value = subject.call(tensors, self.on_host)
+                    value = subject.call(tensors, form)
                     result = capture(value)
                 if seen.drawn:
                     # It may only have initialised its weights. That happens once.
                     with watch_randomness(subject.function) as seen:
-                        capture(subject.call(tensors, self.on_host))
+                        capture(subject.call(tensors, form))
             except CannotRun:
                 raise
             except Exception as error:
                 problem = problem or f"on ({describe(tensors)}): {describe_error(error)}"
                 continue
-            self._uses_tensorflow = self.on_host and bool(tensors_in(value))
+            self._returned_tensors = form == "arrays" and bool(tensors_in(value))
             self.randomness.drawn |= seen.drawn
             self.randomness.stateless |= seen.stateless
             if all(np.isfinite(leaf.array).all() for leaf in result.leaves if leaf.inexact):
@@ -108,12 +116,13 @@ class Reference:
 
     def _record(self, subject: Subject, options: Options) -> None:
         self.variables_before = [variable.numpy() for variable in subject.variables]
+        self.variables_before[: len(self.variables_at_load)] = self.variables_at_load
         self.trainable = [variable.trainable for variable in subject.variables]
         self._kinds = [(tuple(variable.shape), variable.dtype) for variable in subject.variables]
         if self.randomness.drawn:
             self._draw(subject)
         else:
-            self.results = [capture(subject.call(tensors, self.on_host)) for tensors in self.samples]
+            self.results = [capture(subject.call(tensors, self.form)) for tensors in self.samples]
         self.variables_after = [variable.numpy() for variable in subject.variables[: len(self.trainable)]]
         changed = [not np.array_equal(*pair) for pair in zip(self.variables_before, self.variables_after)]
         self.changes_variables = any(changed) and not self.randomness.drawn
@@ -127,7 +136,7 @@ class Reference:
             self.gradients = [self._gradient(subject, call) for call in range(len(self.samples))]
         seeded = self.randomness.stateless and any(map(is_seed, self.samples[0]))
         if seeded and "xla" in options.modes and not self.draws:
-            call = functools.partial(subject.call, on_host=self.on_host)
+            call = functools.partial(subject.call, form=self.form)
             self.draws_by_seed = [Draws(with_new_seeds(call, s), self.tolerance) for s in self.samples]
             self._report.note(f"Under XLA, the results for {DRAWS} seeds are compared as distributions")
 
@@ -140,14 +149,14 @@ class Reference:
         by_shape = list({describe(tensors): tensors for tensors in self.samples}.values())
         self.samples = by_shape if len(by_shape) > 1 else self.samples[1:3] or by_shape
         for tensors in self.samples:
-            self.draws.append(Draws(functools.partial(subject.call, tensors, self.on_host), self.tolerance))
+            self.draws.append(Draws(functools.partial(subject.call, tensors, self.form), self.tolerance))
         self.results = [draws.first for draws in self.draws]
         self._report.note(
             f"The reference is random, so {DRAWS} results per input are compared as distributions"
         )
 
     def _gradient(self, subject: Subject, call: int) -> gradients.Gradients:
-        if self.on_host:
+        if self.form != "tensors":
             return {}
         try:
             return self.eager_gradient(subject, call)
@@ -176,10 +185,12 @@ class Reference:
             if leaf.inexact
         )
 
-    def pair_variables(self, variables: Sequence[Any]) -> list[tuple[int, Any]]:
+    def pair_variables(self, variables: Sequence[Any], count: int | None = None) -> list[tuple[int, Any]]:
         """The rewrite's variables with the indices of the reference's: all, else the trainable, else none."""
         for only_trainable in (False, True):
-            ours = [i for i, trainable in enumerate(self.trainable) if trainable or not only_trainable]
+            ours = [
+                i for i, trainable in enumerate(self.trainable[:count]) if trainable or not only_trainable
+            ]
             theirs = [v for v in variables if v.trainable or not only_trainable]
             if [self._kinds[i] for i in ours] == [(tuple(v.shape), v.dtype) for v in theirs]:
                 return list(zip(ours, theirs))

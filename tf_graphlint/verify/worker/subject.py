@@ -10,7 +10,7 @@ from typing import Any, Callable, Protocol
 
 import tensorflow as tf
 
-from .inputs import Arguments, as_host_value
+from .inputs import Arguments, Form, in_form
 
 _NEVER_CONVERTED = ("train_step", "test_step", "predict_step")
 
@@ -21,9 +21,9 @@ class Subject:
     arguments: Arguments
     variables: list[Any] = field(default_factory=list)
 
-    def call(self, tensors: Sequence[Any], on_host: bool = False, all_eager: bool = True) -> Any:
+    def call(self, tensors: Sequence[Any], form: Form = "tensors", all_eager: bool = True) -> Any:
         """Run it eagerly, and by default every `tf.function` inside it too."""
-        args, kwargs = self.arguments.fill([as_host_value(t) for t in tensors] if on_host else tensors)
+        args, kwargs = self.arguments.fill([in_form(tensor, form) for tensor in tensors])
         with functions_run_eagerly(all_eager):
             return self.function(*args, **kwargs)
 
