@@ -23,7 +23,7 @@ calls = tf.Variable(0.0, trainable=False)
 offset = tf.constant([4.0, 5.0, 6.0])
 def mixed(x, count, shift, half):
     kept = tf.boolean_mask(x, x > 0.5)
-    others = (kept, None, tf.zeros([count]), shift + 1, half)
+    others = (kept, None, tf.zeros([count]), shift + 1, half, x[:, None] @ x[None])
     return {"a": x * scale + offset + calls.assign_add(1), "b": others}
 def noisy(x): return x + tf.random.uniform([])
 """
@@ -75,8 +75,9 @@ def test_a_tampered_reference_and_a_damaged_module_fail(bundle):
 
 
 @needs_export
-def test_modules_hold_no_path_of_this_machine(bundle):
+def test_modules_ask_for_full_precision_and_hold_no_path_of_this_machine(bundle):
     texts = [gzip.decompress(path.read_bytes()).decode() for path in bundle.rglob("*.gz")]
+    assert all("HIGHEST" in text for text in texts)
     assert texts
     assert not any(".py" in text for text in texts)
 
