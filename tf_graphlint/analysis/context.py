@@ -43,6 +43,8 @@ class Trace:
     kind: str
     """`function`, `dataset`, `keras` or `construction` (of a functional model)."""
     born: int = field(default_factory=tick)
+    run_born: int = field(default_factory=tick)
+    """When the current run began: the first, or the second."""
     repeating: bool = False
     """Whether this is the second run, which shows what every call does and not only the first."""
     worth_repeating: bool = False

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from tf_graphlint.analysis import reach
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.frame import Invocation
@@ -35,15 +35,11 @@ def _key(made: Class, method: str) -> str:
     return f"{made.site.key}:{method}"
 
 
-def _is_script(unit: Unit) -> bool:
-    name = os.path.basename(unit.root)
-    is_test = name.startswith("test_") or name.endswith("_test.py")
-    return not is_test and not unit.project.resolve_import(unit.root, "__init__", 1)
-
-
 def note_seen(unit: Unit) -> None:
     """Marks the contracts that this unit overrules, by tracing the method or by running it only eagerly."""
-    only_eager = unit.keras_runs_eagerly or (not unit.keras_traces and _is_script(unit))
+    only_eager = unit.keras_runs_eagerly or (
+        not unit.keras_traces and reach.is_script(unit.project, unit.root)
+    )
     for fact in unit.facts[unit.facts_noted :]:
         if isinstance(fact, Entered) and fact.function.name in _CONTRACT_METHODS:
             receiver = next(iter(fact.parameters.values()), None)

@@ -57,6 +57,7 @@ class Holder(Value):
 class Scope(Holder):
     parent: Scope | None = None
     of_class: Class | None = None
+    is_top_level: bool = False
     captured: bool = False
     """Whether a function that is defined in it can see its names change."""
 
@@ -65,7 +66,7 @@ class Scope(Holder):
 class Module(Scope):
     path: str = ""
     source: SourceFile | None = None
-    loaded: bool = False
+    demanded: set[str] = field(default_factory=set)
     stars: list[Value] = field(default_factory=list)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from tf_graphlint.analysis import contracts, library_mode
+from tf_graphlint.analysis import contracts, library_mode, reach
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.context import Context
@@ -26,7 +26,8 @@ def run_all(unit: Unit) -> None:
     text = unit.project.source(unit.root).text
     # Whichever function makes this call, it is meant for the whole program.
     unit.switch(numpy_behaviour="enable_numpy_behavior(" in text)
-    modules.load(unit, modules.module_at(unit, unit.root))
+    unit.allowance = reach.allowance_for(unit.project, unit.root)
+    modules.run_root(unit)
     _finish(unit)
     # Callers come first, so that what they pass replaces assumptions.
     mentions = Counter(_WORD.findall(text))
@@ -82,7 +83,10 @@ def _not_entered(unit: Unit) -> Iterator[Function]:
 
 
 def _run_functions(unit: Unit, wanted: Callable[[Function], bool]) -> None:
+    is_tensorflow_code = unit.project.is_tensorflow_code(unit.root)
     for function in filter(wanted, _not_entered(unit)):
+        if not (is_tensorflow_code or reach.mentions_entry_point(function)):
+            continue
         # As its decorators left it, where they can be seen through.
         named = (function.owner or function.scope).names.get(function.name)
         callee = named if named and function_in(named) is function else function

@@ -48,6 +48,12 @@ def own_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
                     yield from own_statements(getattr(part, block, []))
 
 
+def header(node: ast.stmt) -> list[ast.AST]:
+    """The parts of a statement, without the blocks under it."""
+    blocks = (ast.stmt, ast.excepthandler, ast.match_case)
+    return [part for part in ast.iter_child_nodes(node) if not isinstance(part, blocks)]
+
+
 def dotted(node: ast.AST) -> str | None:
     if isinstance(node, ast.Attribute):
         parent = dotted(node.value)
@@ -121,3 +127,8 @@ def has_twin(source: SourceFile, function: ast.Lambda) -> bool:
         and parameter_names(other) == parameter_names(function)
         for other in _lambdas(source.tree)
     )
+
+
+@kept_on_node
+def statement_count(function: FunctionNode) -> int:
+    return sum(1 for _ in own_statements(function.body)) if isinstance(function.body, list) else 1

@@ -13,6 +13,7 @@ from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.objects import Class, Function, Holder, Instance, Module, Scope, Wrapper
 from tf_graphlint.analysis.platform import Platform
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import map_leaves, standin_of
 from tf_graphlint.analysis.values import Value
 from tf_graphlint.project import Project
 
@@ -34,6 +35,8 @@ class Unit:
     facts_noted: int = 0
     """How many of them `contracts` has looked through."""
     gave_up: dict[Site, str] = field(default_factory=dict)
+    lost: set[Site] = field(default_factory=set)
+    """The sites whose stand-ins went where their uses are not seen."""
     files_read: set[str] = field(default_factory=set)
     seen: set[str] = field(default_factory=set)
     """The keys of the assumptions that a call in this unit overrules."""
@@ -62,9 +65,12 @@ class Unit:
     scopes: list[Scope] = field(default_factory=list)
     """Those of the calls on the stack."""
     steps: int = 0
+    foreign_steps: int = 0
+    allowance: int = 0
+    """How many statements of other files it runs before it becomes choosy. See `reach`."""
     limit: int = ROOT_BUDGET
     loads: list[tuple[int, int]] = field(default_factory=list)
-    """When each imported module began and ended to load."""
+    """When each run of a module's statements, or of a layer's `build`, began and ended."""
     region: int = 0
     """When the innermost branch or loop that may not run began. Older objects only gain possibilities."""
     doubt: int = 0
@@ -87,6 +93,14 @@ class Unit:
     @property
     def exhausted(self) -> bool:
         return self.steps > self.limit
+
+    def lose_track(self, value: Value) -> None:
+        def note(leaf: Value) -> Value:
+            if standin := standin_of(leaf):
+                self.lost |= standin.sites
+            return leaf
+
+        map_leaves(value, note)
 
     def switch(self, **changes: Any) -> None:
         self.platform = replace(self.platform, **changes)

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
-from tf_graphlint.project.import_scan import Import, mentions_tensorflow, scan_imports
+from tf_graphlint.project.import_scan import Import, may_set_switch, mentions_tensorflow, scan_imports
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.target import TELLING_IMPORTS
+
+_MENTIONS, _REQUIRES, _SWITCH = "mentions TensorFlow", "always imports TensorFlow", "may set a switch"
+_LIBRARIES = ("tensorflow", "keras", "tf_keras")
 
 
 class ImportGraph:
@@ -16,7 +19,8 @@ class ImportGraph:
         self._read_text = read_text
         self._imported: dict[str, set[str]] = {}
         self._importers: defaultdict[str, set[str]] = defaultdict(set)
-        # The files that say "tensorflow" (under the empty key), and those with each telling import.
+        self._firm_importers: defaultdict[str, set[str]] = defaultdict(set)
+        # The files with each of the marks above, and those with each telling import.
         self._marked: defaultdict[str, set[str]] = defaultdict(set)
         self._reaching_marked: dict[str, set[str]] = {}
 
@@ -33,6 +37,7 @@ class ImportGraph:
             return
         for imported in self._imported.pop(path):
             self._importers[imported].discard(path)
+            self._firm_importers[imported].discard(path)
         for marked in self._marked.values():
             marked.discard(path)
         self.add([path])
@@ -45,7 +50,23 @@ class ImportGraph:
         return _closure(paths, self._imported)
 
     def uses_tensorflow(self, path: str) -> bool:
-        return self._reaches_mark(path, "")
+        return self.is_tensorflow_code(path) or path in self._marked[_MENTIONS]
+
+    def is_tensorflow_code(self, path: str) -> bool:
+        """Whether it, or a file that it imports, cannot be loaded without TensorFlow."""
+        self.add([path])
+        if _REQUIRES not in self._reaching_marked:
+            self._reaching_marked[_REQUIRES] = _closure(self._marked[_REQUIRES], self._firm_importers)
+        requiring = self._reaching_marked[_REQUIRES]
+        return path in requiring or not requiring.isdisjoint(self._imported[path])
+
+    def switch_setters(self, path: str) -> list[str]:
+        """The files that may set a process-wide switch, among those that importing this one always loads."""
+        self.add([path])
+        for setter in self._marked[_SWITCH]:
+            if setter not in self._reaching_marked:
+                self._reaching_marked[setter] = _closure([setter], self._firm_importers)
+        return sorted(setter for setter in self._marked[_SWITCH] if path in self._reaching_marked[setter])
 
     def telling_import(self, path: str) -> str | None:
         return next((module for module in TELLING_IMPORTS if self._reaches_mark(path, module)), None)
@@ -61,8 +82,15 @@ class ImportGraph:
         text = self._read_text(path)
         imports = scan_imports(text)
         if mentions_tensorflow(text):
-            for mark in ("", *_telling_imports(imports)):
+            for mark in (_MENTIONS, *_telling_imports(imports)):
                 self._marked[mark].add(path)
+        firm = [found for found in imports if found.unconditional]
+        if any(not found.level and found.module.startswith(_LIBRARIES) for found in firm):
+            self._marked[_REQUIRES].add(path)
+        if may_set_switch(text):
+            self._marked[_SWITCH].add(path)
+        for imported in (file for found in firm for file in self._files_of(path, found)):
+            self._firm_importers[imported].add(path)
         self._imported[path] = {file for found in imports for file in self._files_of(path, found)}
         for imported in self._imported[path]:
             self._importers[imported].add(path)

@@ -11,6 +11,9 @@ _LEAD = re.compile(r"(?:^|[;:])[ \t\f]*(?:lazy[ \t]+)?(?:from\b[ \t]*(\.*)[ \t]*
 _ALIAS = re.compile(r"([\w.]+|\*)(\s+as\s+\w+)?")
 _LONGEST_LEAD = 400
 
+SETS_SWITCH = re.compile(r"enable_numpy_behavior|functions_eagerly|TF_USE_LEGACY_KERAS|KERAS_BACKEND")
+"""Finds what may change how TensorFlow works for the whole process."""
+
 
 class Import(NamedTuple):
     module: str
@@ -45,3 +48,8 @@ def scan_imports(text: str) -> list[Import]:
 
 def mentions_tensorflow(text: str) -> bool:
     return "tensorflow" in text or "keras" in text
+
+
+def may_set_switch(text: str) -> bool:
+    # Looking for plain text first is many times quicker.
+    return ("_behavior" in text or "_eagerly" in text or "KERAS" in text) and bool(SETS_SWITCH.search(text))

@@ -72,6 +72,12 @@ class Project:
         self._imports.add(roots)
         return self._imports.reached_from(roots)
 
+    def is_tensorflow_code(self, path: str) -> bool:
+        return self._imports.is_tensorflow_code(path)
+
+    def switch_setters(self, path: str) -> list[str]:
+        return self._imports.switch_setters(path)
+
     def target(self, path: str) -> Target:
         keras = self.settings.target_keras
         if self.settings.target_tensorflow:

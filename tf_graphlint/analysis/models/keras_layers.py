@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.frame import METHODS, Invocation
@@ -159,7 +160,7 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             has_weights
             and trace.kind != "dataset"
             and not state.outlives_trace(call.frame, layer)
-            and layer.born > trace.born
+            and layer.born > trace.run_born
         ):
             made_at = call.at._replace(site=layer.site, context=context)
             call.frame.record_if_every_call(Creation(made_at, "a layer's weights"))
@@ -219,7 +220,7 @@ def build(call: Invocation, layer: Instance, inputs: Value) -> None:
         layer.state["built"] = True
         unit = call.unit
         # However the first call is reached, the attributes that `build` sets are there from then on.
-        region, unit.region = unit.region, 0
+        region, unit.region, start = unit.region, 0, tick()
         shapes = map_leaves(
             inputs,
             lambda leaf: (
@@ -230,6 +231,7 @@ def build(call: Invocation, layer: Instance, inputs: Value) -> None:
         )
         call.call(method, Arguments.of(shapes), call.context.eager())
         unit.region = region
+        unit.loads.append((start, tick()))
 
 
 def _library_layer(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:

@@ -54,7 +54,7 @@ def run(
     if trace and trace is not call.context.trace:
         # TensorFlow traces twice too, to see whether variables are made only the first time.
         if trace.worth_repeating and not unit.exhausted:
-            trace.repeating = True
+            trace.repeating, trace.run_born = True, tick()
             once()
             trace.repeating = False
         _leave(trace)

@@ -6,14 +6,14 @@ import ast
 from collections.abc import Hashable
 from functools import partial, reduce
 
-from tf_graphlint.analysis import assumptions, syntax
+from tf_graphlint.analysis import assumptions, reach, syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.facts import Entered, Occurrence, UnderTensorCondition
 from tf_graphlint.analysis.frame import CALLEES, Frame, Invocation, Names
 from tf_graphlint.analysis.lattice import fingerprint, fork, join, join_all
-from tf_graphlint.analysis.objects import Function, Instance, Mapping, Module, Partial, Scope, Sequence
+from tf_graphlint.analysis.objects import Function, Instance, Mapping, Partial, Scope, Sequence
 from tf_graphlint.analysis.python import scopes
 from tf_graphlint.analysis.structures import map_leaves, python_type
 from tf_graphlint.analysis.tensors import quietened
@@ -108,12 +108,12 @@ def call_function(call: Invocation, function: Function) -> Value:
     _assume(call, function, names)
     context = _callee_context(call, function)
     trace = context.trace
-    scope_version = 0 if isinstance(function.scope, Module) else function.scope.version
+    scope_version = 0 if function.scope.is_top_level else function.scope.version
     repeat = (trace, unit.doubt <= trace.born) if trace and trace.repeating else None
     key = (function, scope_version, context, repeat, *map(fingerprint, names.values()))
     result = unit.memo.get(key)
     if result is None:
-        if _stops_here(call, function, names):
+        if not reach.is_worth_following(unit, function, names, context) or _stops_here(call, function, names):
             return call.run(UNKNOWN)
         result = _run(call, function, names, context, key)
     elif isinstance(result, Sequence | Mapping) and result.born == _PRISTINE:
@@ -164,6 +164,8 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
     elif frame.run(node.body):
         frame.returns.append(NONE)
     unit.stack.pop()
+    if function.source.path != unit.root:
+        unit.foreign_steps += syntax.statement_count(node)
     unit.scopes.pop()
     unit.region, unit.doubt = saved
     if frame.yields:

@@ -1,22 +1,23 @@
-"""Imports. A module of the project is run only when one of its names is first used."""
+"""Imports. Of a module that is imported, only what its used names need is run."""
 
 from __future__ import annotations
 
 import ast
 import builtins
 import os
-import re
 from functools import cache
 
+from tf_graphlint.analysis import top_level
 from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, STATEMENTS, Frame
-from tf_graphlint.analysis.objects import Imported, Module
+from tf_graphlint.analysis.objects import Imported, Mapping, Module, Scope, Sequence
 from tf_graphlint.analysis.python import state
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.unit import ROOT_BUDGET, Unit
 from tf_graphlint.analysis.values import FLOAT, NONE, TEXT, UNKNOWN, Const, External, Value
 from tf_graphlint.knowledge import keras_api, names, numpy_functions
+from tf_graphlint.project.import_scan import SETS_SWITCH
 from tf_graphlint.source import SourceError, SourceFile
 
 _LONGEST_NAME = 8
@@ -26,12 +27,13 @@ _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(names.words("np.pi np.e np.inf np.nan math.pi math.e math.inf math.tau"), FLOAT),
     **dict.fromkeys(names.words("os.sep os.path.sep os.linesep"), TEXT),
 }
-_SETS_SWITCH = re.compile(r"enable_numpy_behavior|functions_eagerly|TF_USE_LEGACY_KERAS|KERAS_BACKEND")
 
 
 def module_at(unit: Unit, path: str) -> Module:
     if path not in unit.modules:
-        unit.modules[path] = Module(path=path, born=0)
+        unit.modules[path] = Module(
+            path=path, born=0, is_top_level=True, names={"__name__": Const("imported")}
+        )
     return unit.modules[path]
 
 
@@ -41,29 +43,59 @@ def _source_of(unit: Unit, module: Module) -> SourceFile | None:
         try:
             module.source = unit.project.source(module.path)
         except SourceError:
-            module.loaded = True
+            return None
     return module.source
 
 
-def load(unit: Unit, module: Module) -> None:
-    if module.loaded:
-        return
-    module.loaded = True
+def _tree_of(unit: Unit, module: Module) -> ast.Module | None:
     source = _source_of(unit, module)
     try:
-        body = source.tree.body if source else None
+        return source.tree if source else None
     except SourceError:
-        return
-    if source is None or body is None:
-        return
-    module.names["__name__"] = Const("__main__" if module.path == unit.root else "imported")
-    # Loading must not depend on the state of the code that happened to need the module first.
+        return None
+
+
+def _run(unit: Unit, module: Module, body: list[ast.stmt], scope: Scope) -> None:
+    """Runs statements of a module as at the program's start, whatever code happens to need them first."""
+    assert module.source
     saved = unit.region, unit.doubt, unit.steps, unit.limit, unit.stack, unit.oldest_changed, unit.root_born
+    foreign_steps, unit.foreign_steps = unit.foreign_steps, 0
     start = unit.region = unit.doubt = unit.root_born = tick()
     unit.limit, unit.stack = unit.steps + ROOT_BUDGET, []
-    Frame(unit, source, module, Context()).run(body)
+    Frame(unit, module.source, scope, Context()).run(body)
     unit.region, unit.doubt, unit.steps, unit.limit, unit.stack, unit.oldest_changed, unit.root_born = saved
+    unit.foreign_steps = foreign_steps
     unit.loads.append((start, tick()))
+
+
+def run_root(unit: Unit) -> None:
+    """The switches that imported modules set come first, since nobody may use those modules' names."""
+    for path in unit.project.switch_setters(unit.root):
+        module = module_at(unit, path)
+        if path != unit.root and (tree := _tree_of(unit, module)) and module.source:
+            text = module.source.text
+            rows = [text.count("\n", 0, match.start()) + 1 for match in SETS_SWITCH.finditer(text)]
+            _run(unit, module, top_level.statements_on(tree, rows), Scope(parent=module))
+    module = module_at(unit, unit.root)
+    if tree := _tree_of(unit, module):
+        module.names["__name__"] = Const("__main__")
+        _run(unit, module, tree.body, module)
+
+
+def demand(unit: Unit, module: Module, name: str) -> Value | None:
+    """What an imported module binds to a name. Only the statements that matter for that name are run."""
+    if name not in module.names and name not in module.demanded and module.path != unit.root:
+        module.demanded.add(name)
+        tree = _tree_of(unit, module)
+        if body := tree and top_level.statements_for(tree, name):
+            scope = Scope(parent=module, is_top_level=True)
+            _run(unit, module, body, scope)
+            if value := scope.names.pop(name, None):
+                module.names[name] = value
+            # The statements that were left out may fill it, as decorators fill a registry.
+            if (isinstance(value, Mapping) and not value.entries) or isinstance(value, Sequence):
+                state.escape(unit, value)
+    return module.names.get(name)
 
 
 def member_of_library(unit: Unit, parent: External, name: str) -> Value:
@@ -91,20 +123,7 @@ def _find(frame: Frame, dotted: str, level: int = 0) -> Value:
     path = None if is_library else unit.project.resolve_import(frame.source.path, dotted, level)
     if path is None:
         return UNKNOWN if level else _library(unit, dotted)
-    module = module_at(unit, path)
-    _apply_switches(unit, module)
-    return module
-
-
-def _apply_switches(unit: Unit, module: Module) -> None:
-    """A module that changes how TensorFlow works is run at once, since nobody may use its names."""
-    if not module.loaded and (source := _source_of(unit, module)) and _sets_switch(source):
-        load(unit, module)
-
-
-def _sets_switch(source: SourceFile) -> bool:
-    text = source.text
-    return ("_behavior" in text or "_eagerly" in text or "KERAS" in text) and bool(_SETS_SWITCH.search(text))
+    return module_at(unit, path)
 
 
 @STATEMENTS.on(ast.Import)
@@ -123,15 +142,12 @@ def _import_from(frame: Frame, node: ast.ImportFrom) -> bool:
     for alias in node.names:
         value: Value = UNKNOWN
         if alias.name == "*":
-            if isinstance(frame.scope, Module):
-                frame.scope.stars.append(origin)
+            module_at(unit, frame.source.path).stars.append(origin)
             continue
         if isinstance(origin, External):
             value = member_of_library(unit, origin, alias.name)
         elif isinstance(origin, Module):
             value = Imported(origin, alias.name)
-            if path := unit.project.submodule(origin.path, alias.name):
-                _apply_switches(unit, module_at(unit, path))
         frame.scope.names[alias.asname or alias.name] = value
     return True
 
@@ -144,10 +160,7 @@ def resolved(unit: Unit, value: Value, trail: tuple[Imported, ...] = ()) -> Valu
 
 def _member(unit: Unit, module: Module, name: str, trail: tuple[Imported, ...] = ()) -> Value | None:
     path = unit.project.submodule(module.path, name)
-    # Loading a package for the sake of a submodule is needless unless its text can rebind that name.
-    if not path or ((source := _source_of(unit, module)) and name in source.text):
-        load(unit, module)
-    value = module.names.get(name)
+    value = demand(unit, module, name)
     if value is not None and value not in trail:
         return resolved(unit, value, trail)
     return module_at(unit, path) if path else starred(unit, module, name)
@@ -155,6 +168,9 @@ def _member(unit: Unit, module: Module, name: str, trail: tuple[Imported, ...] =
 
 def starred(unit: Unit, module: Module, name: str) -> Value | None:
     """A name that only a `from … import *` can have bound."""
+    demand(unit, module, top_level.STARS)
+    if not module.stars:
+        return None
     stars, module.stars = module.stars, []  # Emptied, since modules may star each other.
     try:
         libraries = []
@@ -162,9 +178,8 @@ def starred(unit: Unit, module: Module, name: str) -> Value | None:
             if isinstance(star, External):
                 libraries.append(member_of_library(unit, star, name))
             elif isinstance(star, Module):
-                load(unit, star)
-                if name in star.names:
-                    return resolved(unit, star.names[name])
+                if found := demand(unit, star, name):
+                    return resolved(unit, found)
                 libraries += filter(None, [starred(unit, star, name)])
     finally:
         module.stars = stars

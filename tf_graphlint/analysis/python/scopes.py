@@ -19,9 +19,10 @@ def scope_with(scope: Scope, name: str) -> Scope:
 
 def found_in(unit: Unit, scope: Scope, name: str) -> Value:
     value = scope.names.get(name)
+    if value is None and isinstance(scope, Module):
+        value = modules.demand(unit, scope, name) or modules.starred(unit, scope, name)
     if value is None:
-        starred = isinstance(scope, Module) and scope.stars and modules.starred(unit, scope, name)
-        return starred or modules.builtin(name)
+        return modules.builtin(name)
     return modules.resolved(unit, value) if type(value) is Imported else value
 
 
