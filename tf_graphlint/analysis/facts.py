@@ -280,6 +280,7 @@ class Entered(Fact):
 
 @dataclass(slots=True, eq=False)
 class Snapshot(Fact):
-    """The names in a statement of the watched file, once it has run."""
+    """A statement of the watched file, or a call of one of its functions, with the value of each name."""
 
-    names: dict[str, Value]
+    names: dict[ast.AST, Value]
+    """By the node of each name, dotted name or parameter: what it reads, or what it was given."""

@@ -77,11 +77,8 @@ class Frame:
         self.unit.steps += len(body)
         for statement in body:
             self.statement = statement
-            handler = STATEMENTS.get(type(statement))
-            goes_on = handler(self, statement) if handler else True
-            if self.unit.watched == self.source.path:
-                STATEMENTS["snapshot"](self, statement)
-            if not goes_on:
+            handler = STATEMENTS.get("watched" if self.unit.watched == self.source.path else type(statement))
+            if handler and not handler(self, statement):
                 return False
         return True
 

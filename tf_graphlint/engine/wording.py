@@ -9,6 +9,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import symbolic
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.findings import Finding, Fix, Note, Span
+from tf_graphlint.project import Target
 
 
 def span_of(site: Site) -> Span:
@@ -32,10 +33,13 @@ def _notes(verdict: Verdict) -> Iterator[Note]:
     if reason:
         yield Note(f"AutoGraph would rewrite this, but is off here: {reason.text}")
     if problem.by_version or (reason and reason.by_keras_version):
-        target = verdict.fact.platform.target
-        versions = " to ".join(f"{major}.{minor}" for major, minor in target.versions)
-        keras = f", with Keras {target.keras} by the settings" if target.keras else ""
-        yield Note(f"this assumes TensorFlow {versions} ({target.reason}){keras}")
+        yield Note(versions_assumed(verdict.fact.platform.target))
+
+
+def versions_assumed(target: Target) -> str:
+    versions = " to ".join(f"{major}.{minor}" for major, minor in target.versions)
+    keras = f", with Keras {target.keras} by the settings" if target.keras else ""
+    return f"this assumes TensorFlow {versions} ({target.reason}){keras}"
 
 
 def finding_for(verdict: Verdict, fix: Fix | None) -> Finding:

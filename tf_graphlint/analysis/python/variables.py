@@ -7,9 +7,8 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.facts import Snapshot
 from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame
-from tf_graphlint.analysis.lattice import element_of, unspoiled
+from tf_graphlint.analysis.lattice import element_of
 from tf_graphlint.analysis.objects import Holder, Imported, Instance, Mapping, Sequence, Spoiled
 from tf_graphlint.analysis.python import classes, iteration, operators, state, subscripts
 from tf_graphlint.analysis.python.scopes import found_in, scope_with
@@ -157,17 +156,4 @@ def _delete(frame: Frame, node: ast.Delete) -> bool:
             state.escape(frame.unit, container)
             if isinstance(container, Sequence):
                 state.forget_order(frame.unit, container)
-    return True
-
-
-@STATEMENTS.on("snapshot")
-def _snapshot(frame: Frame, node: ast.stmt) -> bool:
-    parts = [
-        part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.stmt | ast.excepthandler)
-    ]
-    found = {name.id for part in parts for name in ast.walk(part) if isinstance(name, ast.Name)}
-    values = {
-        name: unspoiled(found_in(frame.unit, scope_with(frame.scope, name), name)) for name in sorted(found)
-    }
-    frame.record(Snapshot(frame.at(frame.site(node)), values))
     return True
