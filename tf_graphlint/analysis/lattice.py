@@ -16,6 +16,7 @@ from tf_graphlint.analysis.values import (
     External,
     Fork,
     Host,
+    KindGuard,
     OpenDim,
     Origin,
     Shape,
@@ -100,6 +101,8 @@ def _merge(left: Value, right: Value, depth: int) -> Value | None:
         return left
     if (name := python_type(left)) in _HOST_TYPES and name == python_type(right):
         return Host(name or "", varies=getattr(left, "varies", None) or getattr(right, "varies", None))
+    if isinstance(left, KindGuard) != isinstance(right, KindGuard) and "bool" in (name, python_type(right)):
+        return left if isinstance(left, KindGuard) else right
     match left, right:
         case Tensor() as a, Tensor() as b if a.symbolic == b.symbolic:
             return _join_tensors(a, b)

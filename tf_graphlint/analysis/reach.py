@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 
+from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.frame import Names
 from tf_graphlint.analysis.objects import Class, Dataset, Function, Instance, function_in
@@ -64,12 +65,19 @@ def _shows_something(value: Value) -> bool:
     return is_marked or isinstance(value, Dataset | Fork) or function_in(value) is not None
 
 
+def may_defer(unit: Unit, made: Class, arguments: Arguments) -> bool:
+    """Whether a constructor can wait until one of the attributes that it sets is needed."""
+    if made.site.source.path == unit.root or unit.foreign_steps < unit.allowance:
+        return False
+    return not any(_shows_something(leaf) for operand in arguments for leaf in leaves(operand.value, depth=1))
+
+
 def is_worth_following(unit: Unit, function: Function, names: Names, context: Context) -> bool:
     if function.source.path == unit.root or unit.foreign_steps < unit.allowance:
         return True
     receiver = next(iter(names.values()), None) if function.is_method else None
     made = receiver.type if isinstance(receiver, Instance) else receiver
-    if isinstance(made, Class) and made.site.source.path == unit.root:
+    if isinstance(made, Class) and (made.site.source.path == unit.root or receiver is unit.constructing):
         return True
     given = [definite(leaf) for value in names.values() for leaf in leaves(value, depth=1)]
     if any(map(_shows_something, given)):

@@ -21,6 +21,7 @@ from tf_graphlint.analysis.structures import (
 )
 from tf_graphlint.analysis.values import (
     NONE,
+    UNKNOWN,
     Array,
     Fork,
     OpenDim,
@@ -51,9 +52,11 @@ def computed(
     at: Occurrence, inputs: Iterable[Value], dtype: str | None, shape: StaticShape, kind: str = "dense"
 ) -> Tensor:
     """The result of a TensorFlow op."""
+    inputs = list(inputs)
     tensors = [tensor for value in inputs for leaf in leaves(value) if (tensor := symbolic(leaf, at.context))]
     if not (tensors or at.context.traced):
-        return Tensor(False, dtype, concrete(shape), kind)
+        unsure = any(value is UNKNOWN or getattr(value, "unsure", False) for value in inputs[:1])
+        return Tensor(False, dtype, concrete(shape), kind, unsure=unsure)
     origin = tensors[0].origin if tensors and tensors[0].origin else Origin("this TensorFlow op", at.site)
     keras = next((tensor for tensor in tensors if tensor.kind == "keras"), None)
     if keras:

@@ -66,6 +66,8 @@ class Unit:
     """Those of the calls on the stack."""
     steps: int = 0
     foreign_steps: int = 0
+    constructing: Instance | None = None
+    """The instance whose constructor, put off until now, is running."""
     allowance: int = 0
     """How many statements of other files it runs before it becomes choosy. See `reach`."""
     limit: int = ROOT_BUDGET

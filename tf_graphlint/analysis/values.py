@@ -26,6 +26,13 @@ class ShapeGuard(Value):
     __slots__ = ()
 
 
+@dataclass(slots=True, unsafe_hash=True)
+class KindGuard(Value):
+    """The answer to "tensor or array?" where it could be either. Host code on the array's side is fine."""
+
+    tensor_if: bool
+
+
 UNKNOWN = Unknown()
 SHAPE_GUARD = ShapeGuard()
 
@@ -139,6 +146,8 @@ class Tensor(Value):
     """Whether its value may be known while tracing, which makes it a valid index from TensorFlow 2.16 on."""
     holds: tuple[Dim, ...] | None = None
     """The dimensions that a result of `tf.shape` holds."""
+    unsure: bool = False
+    """Taken to be eager, but made from values that a caller whom we do not see may be tracing."""
     batch: Open | None = None
     """An open first dimension, where not even the rank is known."""
     keras: int | None = None

@@ -9,6 +9,7 @@ from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, METHODS, Frame, Invocation
 from tf_graphlint.analysis.models.ops import given_dtype
 from tf_graphlint.analysis.objects import Sequence
+from tf_graphlint.analysis.python import type_tests
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
     concrete,
@@ -30,6 +31,7 @@ from tf_graphlint.analysis.values import (
     Array,
     Const,
     DType,
+    KindGuard,
     Method,
     OpenDim,
     StaticShape,
@@ -97,6 +99,9 @@ def result_of(name: str, arguments: Arguments, site: Site) -> tuple[str | None, 
 
 def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
     found = [leaf for operand in arguments for leaf in leaves(operand.value)]
+    is_answer = any(isinstance(leaf, KindGuard) for leaf in found) or {*map(python_type, found)} == {"bool"}
+    if name in ("np.any", "np.all") and isinstance(arguments.first, Sequence) and is_answer:
+        return type_tests.answer_for_all(arguments.first, decisive=name == "np.any")
     tensors = [tensor for leaf in found if (tensor := symbolic(leaf, call.context))]
     dtype, shape = result_of(name, arguments, call.site)
     if name in numpy_functions.ACCEPT_SYMBOLIC and name != "np.flip":

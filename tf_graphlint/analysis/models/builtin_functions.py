@@ -42,6 +42,7 @@ from tf_graphlint.analysis.values import (
     Const,
     External,
     Host,
+    KindGuard,
     Open,
     OpenDim,
     Shape,
@@ -193,8 +194,7 @@ def _quantifier(call: Invocation) -> Value:
         if isinstance(operand.value, Sequence):
             call.frame.record(Condition(call.at, Operand(tensor, operand.site), last_part(call.name)))
         return stand_in(call.at, "bool", [tensor])
-    answers = {None} if sequence.items is None else {type_tests.truth(item) for item in sequence.items}
-    return Const(decisive) if decisive in answers else BOOL if None in answers else Const(not decisive)
+    return type_tests.answer_for_all(sequence, decisive=decisive)
 
 
 @FUNCTIONS.on("builtins.range")
@@ -311,12 +311,14 @@ def _next(call: Invocation) -> Value:
 
 @FUNCTIONS.on("builtins.isinstance")
 def _isinstance(call: Invocation) -> Value:
-    return _answer(type_tests.is_instance(call.arguments.first, call.arguments.get(1) or UNKNOWN))
+    return type_tests.answer_to_isinstance(call.arguments.first, call.arguments.get(1) or UNKNOWN)
 
 
 @FUNCTIONS.on("builtins.hasattr")
 def _hasattr(call: Invocation) -> Value:
-    return _answer(type_tests.has_attribute(call.arguments.first, call.arguments.get(1) or UNKNOWN))
+    name = call.arguments.get(1) or UNKNOWN
+    decided = type_tests.has_attribute(call.arguments.first, name)
+    return KindGuard(tensor_if=False) if decided is None and name == Const("numpy") else _answer(decided)
 
 
 @FUNCTIONS.on("builtins.getattr")

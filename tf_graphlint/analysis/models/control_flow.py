@@ -137,6 +137,18 @@ def _map_structure(call: Invocation) -> Value:
     return map_leaves(structures[0], apply) if structures else UNKNOWN
 
 
+@FUNCTIONS.on("tf.nest.flatten", "keras.tree.flatten")
+def _flatten(call: Invocation) -> Value:
+    found: list[Value] = []
+
+    def collect(leaf: Value) -> Value:
+        found.append(leaf.but(kind="dense") if isinstance(leaf, Tensor) and leaf.kind == "nest" else leaf)
+        return leaf
+
+    map_leaves(definite(call.arguments.first), collect)
+    return Sequence("list", None, join_all(found))
+
+
 _STRATEGIES = words(
     """MirroredStrategy OneDeviceStrategy MultiWorkerMirroredStrategy TPUStrategy get_strategy
     experimental.TPUStrategy experimental.MultiWorkerMirroredStrategy experimental.CentralStorageStrategy""",

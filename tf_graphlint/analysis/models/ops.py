@@ -240,8 +240,7 @@ def variable(call: Invocation) -> Value:
 
 @FUNCTIONS.on("tf.is_tensor")
 def _is_tensor(call: Invocation) -> Value:
-    answer = type_tests.is_instance(call.arguments.first, type_tests.ANY_TENSOR)
-    return BOOL if answer is None else Const(answer)
+    return type_tests.answer_to_isinstance(call.arguments.first, type_tests.ANY_TENSOR)
 
 
 @FUNCTIONS.on("tf.executing_eagerly")
@@ -262,7 +261,7 @@ def _functions_run_eagerly(call: Invocation) -> Value:
 @FUNCTIONS.on(*tf_demands.FETCHES)
 def _fetch(call: Invocation) -> Value:
     value = definite(call.arguments.first)
-    reads_variable = call.name == "keras.backend.get_value" and getattr(value, "kind", None) == "variable"
+    reads_variable = call.name.startswith("keras.backend.") and getattr(value, "kind", None) == "variable"
     if symbolic(value, call.context) and not reads_variable:
         return stand_in(call.at, "array", [value], dtype_of(value), shape_of(value))
     return Array(dtype_of(value)) if call.name != "tf.make_tensor_proto" else UNKNOWN

@@ -50,7 +50,7 @@ _COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
 def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
     if tensor.symbolic:
         frame.record(ShapeRead(frame.at(read), tensor))
-    is_eager = not tensor.symbolic and tensor.kind == "dense"
+    is_eager = not (tensor.symbolic or tensor.unsure) and tensor.kind == "dense"
     return Shape(
         tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.standin, is_eager, tensor.batch
     )

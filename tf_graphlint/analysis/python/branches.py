@@ -11,19 +11,19 @@ from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.facts import Branches, Choice, Condition
 from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names
 from tf_graphlint.analysis.lattice import fork, join, join_all, join_standins, unspoiled
-from tf_graphlint.analysis.objects import Spoiled
+from tf_graphlint.analysis.objects import Mapping, Sequence, Spoiled
 from tf_graphlint.analysis.python import guards, operators
 from tf_graphlint.analysis.python.type_tests import truth
-from tf_graphlint.analysis.structures import definite, dtype_of, python_type, shape_of, symbolic
+from tf_graphlint.analysis.structures import definite, dtype_of, python_type, shape_of, standin_of, symbolic
 from tf_graphlint.analysis.tensors import stand_in
+from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.analysis.values import (
     BOOL,
-    FALSE,
     NONE,
     SHAPE_GUARD,
-    TRUE,
     UNKNOWN,
     Const,
+    KindGuard,
     Origin,
     StandIn,
     Tensor,
@@ -61,6 +61,12 @@ def join_names(left: Names, right: Names, joiner: Joiner = join) -> Names:
     return joined
 
 
+def _note_joined_away(unit: Unit, joined: Value, *sides: Value | None) -> None:
+    for side in sides:
+        if type(side) is Tensor and side.standin and not standin_of(joined):
+            unit.lose_track(side)
+
+
 def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Value | None:
     """Follows the branch that a condition selects, or both."""
     assert condition.site and isinstance(condition.site.node, ast.expr)
@@ -80,13 +86,16 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         choice = Choice(frame.at(condition.site), {}, frame.returns, len(frame.returns))
         frame.record(choice)
     frame.forks |= condition.value is SHAPE_GUARD
-    before, ends = scope.names, []
+    before, ends, context = scope.names, [], frame.context
     for outcome, path in ((True, then), (False, otherwise)):
         unit.region = tick()
         scope.names = before
         narrower = {} if tensor else guards.narrowed(frame, node, outcome)
         scope.names = before | narrower
         value = path()
+        if not tensor:
+            # A tensor condition within one branch says nothing about the other, or about what follows.
+            frame.tensor_branch = saved[2]
         if value is not None:
             ends.append((value, scope.names, narrower))
     # After an early return, the rest of the function is the other branch.
@@ -106,8 +115,13 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         choice.outcomes = {"": (first, second)} | {n: (left.get(n), right.get(n)) for n in changed}
     joiner = _tensor_joiner(tensor, condition) if tensor else fork if condition.value is SHAPE_GUARD else join
     scope.names = join_names(left, right, joiner)
+    for name, joined in scope.names.items():
+        if joined is not before.get(name) and not isinstance(joined, Tensor | Sequence | Mapping):
+            _note_joined_away(unit, joined, left.get(name), right.get(name))
     if tensor and frame.context.converted and frame.function:
         _spoil_mismatches(frame, condition, left, right)
+        if first is not second:
+            frame.record(Branches(frame.at(condition.site), "if", first, second, condition.value))
     return joiner(first, second)
 
 
@@ -201,6 +215,8 @@ def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
         return result if frame.context.converted else stand_in(frame.at(site), "bool", tensors)
     if as_test and (truth(value) == (not goes_on_if) or condition_tensor(frame, value)):
         return value
+    if kinds := {part for part in (*possible, value) if isinstance(part, KindGuard)}:
+        return kinds.pop() if len(kinds) == 1 else BOOL
     if as_test and SHAPE_GUARD in possible:
         return BOOL
     return join_all([*possible, value])
@@ -215,14 +231,10 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
         at = frame.at(frame.site(node))
         frame.record(Condition(at, operand, "not"))
         return tensor if frame.context.converted else stand_in(at, "bool", [tensor])
+    if isinstance(operand.value, KindGuard):
+        return KindGuard(not operand.value.tensor_if)
     decided = truth(operand.value)
-    return (
-        (FALSE if decided else TRUE)
-        if decided is not None
-        else operand.value
-        if operand.value is SHAPE_GUARD
-        else BOOL
-    )
+    return SHAPE_GUARD if operand.value is SHAPE_GUARD else BOOL if decided is None else Const(not decided)
 
 
 @STATEMENTS.on(ast.Assert)

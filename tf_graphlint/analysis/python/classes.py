@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 
-from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis import reach, syntax
 from tf_graphlint.analysis.arguments import Arguments
+from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.frame import ATTRIBUTES, CALLEES, METHODS, Frame, Invocation
 from tf_graphlint.analysis.objects import (
     Class,
@@ -20,6 +22,7 @@ from tf_graphlint.analysis.objects import (
 from tf_graphlint.analysis.python import modules, state
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, python_type
+from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.analysis.values import UNKNOWN, Bound, Const, External, Host, Method, Value
 from tf_graphlint.knowledge import keras_api
 
@@ -94,6 +97,11 @@ def _from_library(frame: Frame, instance: Value, name: str, site: Site) -> Value
 
 @ATTRIBUTES.on(Instance)
 def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value:
+    is_in_method = (
+        frame.function is not None and frame.function.is_method and frame.source.path != frame.unit.root
+    )
+    if "construction" in instance.state and name != "__call__" and (frame.context.traced or is_in_method):
+        _construct_now(frame.unit, instance)
     value = instance.names.get(name)
     if value is None:
         member = lookup(instance.type, name)
@@ -106,6 +114,17 @@ def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site)
         if isinstance(value, Const) and _set_by_methods(instance, name):
             return UNKNOWN if value.value is None else Host(python_type(value) or "")
     return value
+
+
+def _construct_now(unit: Unit, instance: Instance) -> None:
+    """Runs a constructor that was put off, as if that had happened when the instance was made."""
+    assigned_since, start = dict(instance.names), tick()
+    saved = unit.region, unit.doubt, unit.constructing
+    unit.region, unit.doubt, unit.constructing = 0, start, instance
+    instance.state.pop("construction")()
+    unit.region, unit.doubt, unit.constructing = saved
+    unit.loads.append((start, tick()))
+    instance.names |= assigned_since
 
 
 def _set_by_methods(instance: Instance, name: str) -> bool:
@@ -165,7 +184,13 @@ def instantiate(call: Invocation, made: Class) -> Value:
     constructor = lookup(made, "__init__")
     if constructor:
         context = call.context.without_autograph("AutoGraph does not follow into a constructor")
-        Invocation(call.frame, call.site, call.arguments, context).run(Bound(constructor, instance))
+        construction = partial(
+            Invocation(call.frame, call.site, call.arguments, context).run, Bound(constructor, instance)
+        )
+        if reach.may_defer(call.unit, made, call.arguments):
+            instance.state["construction"] = construction
+        else:
+            construction()
     elif base:
         call.passing(call.arguments).run(Method(instance, "__init__"))
     else:

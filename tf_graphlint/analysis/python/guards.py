@@ -75,25 +75,24 @@ def _settled_forks(frame: Frame, static: bool) -> Names:
 def _by_call(frame: Frame, test: ast.Call, outcome: bool) -> Names:
     if isinstance(test.func, ast.Attribute) and test.func.attr == "is_fully_defined":
         return _settled_forks(frame, outcome) | _by_static_shape(frame, test.func.value, outcome)
-    local = _local(frame, test.args[0]) if test.args else None
-    if local is None:
+    given = dict(filter(None, (_local(frame, argument) for argument in test.args)))
+    first = _local(frame, test.args[0]) if given else None
+    callee = scopes.library_name(frame.unit, frame.scope, test.func) if given else ""
+    if first and callee == "tf.is_tensor":
+        return {first[0]: _by_type(first[1], type_tests.ANY_TENSOR, outcome)}
+    if first and callee == "builtins.isinstance" and len(test.args) == 2:
+        return {first[0]: _by_type(first[1], frame.evaluate(test.args[1]), outcome)}
+    if callee.startswith(("tf.", "builtins.len")):
         return {}
-    name, value = local
-    callee = scopes.library_name(frame.unit, frame.scope, test.func)
-    if callee == "tf.is_tensor":
-        return {name: _by_type(value, type_tests.ANY_TENSOR, outcome)}
-    if callee == "builtins.isinstance" and len(test.args) == 2:
-        return {name: _by_type(value, frame.evaluate(test.args[1]), outcome)}
     # Some other question about a tensor went unanswered. It may be the one that makes the branch safe.
-    asks_about_tensor = symbolic(value, frame.context) and not callee.startswith(("tf.", "builtins.len"))
-    return {name: UNKNOWN} if asks_about_tensor else {}
+    return {name: UNKNOWN for name, value in given.items() if symbolic(value, frame.context)}
 
 
 def _by_static_shape(frame: Frame, shape: ast.expr, static: bool) -> Names:
     """`x.shape.is_fully_defined()` is false only for a symbolic `x`."""
     owner = shape.func if isinstance(shape, ast.Call) else shape
     local = _local(frame, owner.value) if isinstance(owner, ast.Attribute) else None
-    if local is None or local[1] is not UNKNOWN or syntax.dotted(owner) is None:
+    if local is None or not (local[1] is UNKNOWN or getattr(local[1], "unsure", False)):
         return {}
     origin = Origin("a shape that is not fully defined, which happens only while tracing", frame.site(shape))
     return {local[0]: Tensor(symbolic=False) if static else Tensor(origin=origin)}

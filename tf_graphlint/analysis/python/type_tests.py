@@ -16,7 +16,19 @@ from tf_graphlint.analysis.objects import (
 )
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.structures import items_of, python_type
-from tf_graphlint.analysis.values import Array, Bound, Const, External, OpenDim, Shape, Tensor, Union, Value
+from tf_graphlint.analysis.values import (
+    BOOL,
+    Array,
+    Bound,
+    Const,
+    External,
+    KindGuard,
+    OpenDim,
+    Shape,
+    Tensor,
+    Union,
+    Value,
+)
 from tf_graphlint.knowledge import tensor_methods
 from tf_graphlint.knowledge.names import last_part, words
 
@@ -105,3 +117,23 @@ def has_attribute(value: Value, name: Value) -> bool | None:
     if isinstance(value, Instance) and name.value not in value.doubtful:
         return True if name.value in value.names or classes.lookup(value.type, name.value) else None
     return None
+
+
+def answer_to_isinstance(value: Value, types: Value) -> Value:
+    decided = is_instance(value, types)
+    if decided is not None:
+        return Const(decided)
+    names = {kind.name if isinstance(kind, External) else "" for kind in items_of(types) or [types]}
+    if names & {ANY_TENSOR.name, "tf.Tensor"}:
+        return KindGuard(tensor_if=True)
+    return KindGuard(tensor_if=False) if "np.ndarray" in names else BOOL
+
+
+def answer_for_all(sequence: Sequence, *, decisive: bool) -> Value:
+    """That of `any`, for which True decides, or of `all`."""
+    answers = sequence.items if sequence.items is not None else [sequence.element or BOOL]
+    truths = {truth(answer) for answer in answers}
+    # Of an unknown number of items that all answer alike, there is taken to be one at least.
+    if decisive in truths or None not in truths:
+        return Const(decisive if decisive in truths else not decisive)
+    return next((answer for answer in answers if isinstance(answer, KindGuard)), BOOL)
