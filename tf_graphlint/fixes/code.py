@@ -12,7 +12,8 @@ class Code:
     """A format string with its positional parts.
 
     `{0}` is a part, and `{0:atom}` puts it in brackets unless it binds as tightly as a name does. `{tf}`,
-    `{np}`, `{tnp}` and `{keras}` are those modules by the file's own aliases. `{_name}` is a function of `helpers`.
+    `{np}`, `{tnp}` and `{keras}` are those modules by the file's own aliases. `{_name}` is a function
+    of `helpers`.
     """
 
     template: str
@@ -44,8 +45,8 @@ class Rewrite:
     site: Site
     code: Code
     """If it has `site` itself among its parts, it wraps whatever else that site becomes."""
-    through: Site | None = None
-    """The last of a run of statements that `site` begins, where the code replaces them all."""
+    until: int | None = None
+    """Where the code replaces a run of statements that `site` begins: the offset at which that ends."""
 
     @property
     def wraps(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from functools import cache
 from pathlib import Path
 
@@ -21,8 +22,22 @@ def _definitions() -> dict[str, tuple[ast.FunctionDef, str]]:
     return found
 
 
-def source_of(name: str) -> str:
-    return _definitions()[name][1]
+def source_of(name: str, alias: str = "tf") -> str:
+    return re.sub(r"(?<![\w.])tf\.", f"{alias}.", _definitions()[name][1])
+
+
+def self_contained(name: str) -> str:
+    """A helper that imports TensorFlow when it is called, and whose annotations do not need it."""
+    text = _definitions()[name][1]
+    header, body = re.split(r'(?m)^(?=    """)', text, maxsplit=1)
+    header = re.sub(r'"[^"]*"|tf\.[\w.]+(?=[,):]| =|$)', _quoted_annotation, header, flags=re.MULTILINE)
+    docstring, end, rest = body.partition('"""\n')
+    return header + docstring + end + "    import tensorflow as tf\n\n" * ("tf." in rest) + rest
+
+
+def _quoted_annotation(match: re.Match[str]) -> str:
+    is_annotation = match.string[: match.start()].endswith((": ", "-> ")) and match[0].startswith("tf.")
+    return f'"{match[0]}"' if is_annotation else match[0]
 
 
 def builtins_of(name: str) -> frozenset[str]:

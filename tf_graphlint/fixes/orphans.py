@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.findings import Edit, Span
 from tf_graphlint.source import SourceFile
 
@@ -37,7 +38,7 @@ def _used_in(scope: ast.AST) -> set[str]:
 
 def _unused(tree: ast.Module) -> Iterator[tuple[str, ast.AST, _Import, ast.alias]]:
     for scope in _scopes(tree):
-        imports = [statement for statement in getattr(scope, "body", ()) if isinstance(statement, _Import)]
+        imports = [s for s in syntax.own_statements(getattr(scope, "body", [])) if isinstance(s, _Import)]
         used = _used_in(scope) if imports else set()
         for statement in imports:
             for alias in statement.names:
@@ -54,8 +55,20 @@ def tidy_imports(before: SourceFile, after: SourceFile) -> list[Edit]:
     for key, _, statement, alias in _unused(after.tree):
         if key not in already:
             orphans.setdefault(statement, []).append(alias)
+    whole = {statement for statement, aliases in orphans.items() if len(aliases) == len(statement.names)}
+    for block in _blocks(after.tree) if whole else ():
+        if whole.issuperset(block):
+            orphans = {statement: aliases for statement, aliases in orphans.items() if statement not in block}
     edits = [edit for statement, aliases in orphans.items() for edit in _without(after, statement, aliases)]
     return _with_blank_lines(after, sorted(edits))
+
+
+def _blocks(tree: ast.Module) -> Iterator[list[ast.stmt]]:
+    """None of them may be left empty."""
+    for node in ast.walk(tree):
+        for field in ("body", "orelse", "finalbody"):
+            if node is not tree and isinstance(block := getattr(node, field, None), list) and block:
+                yield block
 
 
 def _without(source: SourceFile, statement: _Import, dropped: list[ast.alias]) -> list[Edit]:
@@ -64,6 +77,8 @@ def _without(source: SourceFile, statement: _Import, dropped: list[ast.alias]) -
     line_start, line_end = text.rfind("\n", 0, start) + 1, (text.find("\n", end) + 1) or len(text)
     if len(dropped) < len(statement.names):
         return [edit for alias in dropped for edit in _without_alias(source, statement, alias, dropped)]
+    if separator := re.match(r" *; *(?=\w)", text[end:line_end]):
+        return [Edit(Span(path, start, end + separator.end()), "")]
     if text[line_start:start].strip() or text[end:line_end].strip()[:1] not in ("", "#"):
         return []
     comments = re.findall(r"#.*", text[start:line_end])

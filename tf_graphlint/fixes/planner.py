@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from tf_graphlint.analysis.facts import Call, Condition, Entered, Fact, Iteration, Subscript
+from tf_graphlint.analysis.facts import Call, Condition, Fact, Iteration
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, dtype_of, leaves, standin_of
+from tf_graphlint.analysis.structures import dtype_of
 from tf_graphlint.analysis.unit import Unit
-from tf_graphlint.analysis.values import Array
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.findings import Fix
 from tf_graphlint.fixes import consumers, rewriters
+from tf_graphlint.fixes.evidence import Evidence, producers
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
 from tf_graphlint.knowledge import dtypes
@@ -35,45 +34,20 @@ def _load_rewriters() -> None:
         importlib.import_module(module.name)
 
 
-def _producers(fact: Fact) -> set[Site]:
-    standins = (standin_of(leaf) for operand in fact.operands for leaf in leaves(operand.value))
-    return {site for standin in standins if standin for site in standin.sites}
-
-
 class Planner:
     def __init__(self, unit: Unit, verdicts: list[Verdict]) -> None:
         _load_rewriters()
         self._unit = unit
-        self._facts: dict[Site, list[Fact]] = defaultdict(list)
-        self._uses: dict[Site, list[Fact]] = defaultdict(list)
-        self._verdicts: dict[Site, list[Verdict]] = defaultdict(list)
+        self._evidence = Evidence(unit, verdicts)
+        self._facts, self._verdicts = self._evidence.facts, self._evidence.verdicts
         self._plans: dict[Site, Plan | None] = {}
-        for fact in unit.facts:
-            self._facts[fact.site].append(fact)
-            if isinstance(fact, Entered) and fact.function.site != fact.site:
-                self._facts[fact.function.site].append(fact)
-            for site in _producers(fact):
-                self._uses[site].append(fact)
-        for verdict in verdicts:
-            if verdict.rule.default:
-                self._verdicts[verdict.fact.site].append(verdict)
 
     def plan_for(self, verdict: Verdict) -> Plan | None:
         site = verdict.fact.site
         if verdict.rule.default and site not in self._plans:
-            group = self._group_of(site)
+            group = self._evidence.group_of(site)
             self._plans |= dict.fromkeys(group, self._plan(group))
         return self._plans.get(site) if verdict.rule.default else None
-
-    def _group_of(self, start: Site) -> list[Site]:
-        group, pending = {start}, [start]
-        while pending:
-            site = pending.pop()
-            linked = {use.site for use in self._uses[site]}
-            linked.update(*(_producers(fact) for fact in self._facts[site]))
-            pending += linked - group
-            group |= linked
-        return sorted(group, key=lambda site: (site.span, type(site.node).__name__))
 
     def _plan(self, group: list[Site]) -> Plan | None:
         mends = {site: self._mend(site) for site in group}
@@ -104,8 +78,8 @@ class Planner:
                 alike = [other for other in facts if type(other) is type(fact)]
                 if mend := rewriter(Case(alike, lambda place: self._facts[place])):
                     return {mend}
-        adapted = {consumers.adapt(fact) for fact in facts if _producers(fact)}
-        is_unmended_source = self._uses[site] and not (is_use or adapted or self._verdicts[site])
+        adapted = {consumers.adapt(fact) for fact in facts if producers(fact)}
+        is_unmended_source = self._evidence.uses[site] and not (is_use or adapted or self._verdicts[site])
         return {None} if is_unmended_source else adapted
 
     def _rewritten(self, site: Site, rule: str, kind: type[Fact]) -> Mend | None:
@@ -121,8 +95,8 @@ class Planner:
     def _caveats(self, group: list[Site]) -> Iterator[str]:
         members = set(group)
         faults = [verdict.fact for site in group for verdict in self._verdicts[site]]
-        if self._unit.gave_up and any(site in self._unit.gave_up for site in (s.callee for s in group)):
-            yield "the analysis was cut short, so not every use of the result was seen"
+        if not self._unit.lost.isdisjoint(group):
+            yield "the result goes on to code that was not followed, which may expect a host value"
         for fault in faults:
             is_float = (
                 isinstance(fault, Call)
@@ -131,19 +105,9 @@ class Planner:
             )
             if is_float and any(fact.context.differentiated for fact in self._facts[fault.site]):
                 yield "a gradient now flows where host code had cut it"
-        for fact in self._unit.facts:
-            if fact.site not in members and _needs_array_from(fact, members):
-                yield f"eager code goes on to use the result as an array, in {fact.site.quoted}"
-
-
-def _needs_array_from(fact: Fact, sites: set[Site]) -> bool:
-    """NumPy's functions take an eager tensor, but its methods and other libraries do not."""
-    if not isinstance(fact, Call | Subscript) or getattr(fact, "callee", "").startswith(
-        ("np.", "tf.", "builtins.")
-    ):
-        return False
-    values = (definite(operand.value) for operand in fact.operands)
-    return any(isinstance(value, Array) and value.made_at in sites for value in values)
+        for use in (use for site in group for use in self._evidence.array_uses.get(site, ())):
+            if use not in members:
+                yield f"eager code goes on to use the result as an array, in {use.quoted}"
 
 
 def _agreed(mends: set[Mend | None]) -> Mend | None:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import ast
+import re
 import string
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.findings import Edit, Span
 from tf_graphlint.fixes.code import Code, Part, Rewrite
+from tf_graphlint.fixes.layout import fitted, margin_at, style_of
 from tf_graphlint.fixes.preamble import Preamble, Unrenderable
 from tf_graphlint.source import SourceFile
 from tf_graphlint.source.comments import scan
@@ -17,6 +20,7 @@ from tf_graphlint.source.comments import scan
 __all__ = ["Unrenderable", "edits_for"]
 
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Dict, ast.ListComp, ast.JoinedStr)
+_NEAR = 80
 _BIND_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Attribute, ast.Starred, ast.Await)
 
 
@@ -32,11 +36,50 @@ def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
     return {child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)}
 
 
-def _is_atom(text: str) -> bool:
+def _parsed(text: str) -> ast.expr:
     try:
-        node = ast.parse(f"(\n{text}\n)", mode="eval").body
+        return ast.parse(f"(\n{text}\n)", mode="eval").body
     except SyntaxError as error:
         raise Unrenderable(text) from error
+
+
+def _breaks_line(text: str) -> bool:
+    """Whether it spans lines, and relied on brackets around it to do so."""
+    return "\n" in text and sum(mark.kind == "end" for mark in scan(text, 0, len(text))) > 1
+
+
+def _binds_closer(parent: ast.AST | None, place: ast.AST, new: ast.expr) -> bool:
+    """Whether the code around a place would take the new expression apart."""
+    if isinstance(parent, ast.Subscript | ast.Call):
+        return place is (parent.value if isinstance(parent, ast.Subscript) else parent.func)
+    if isinstance(parent, ast.Compare | ast.BoolOp) and isinstance(new, ast.BinOp | ast.Constant):
+        return False
+    if isinstance(parent, ast.BinOp) and isinstance(new, ast.BinOp):
+        return not (isinstance(parent.op, ast.Add | ast.Sub) and isinstance(new.op, ast.Mult | ast.Div))
+    is_loosest = isinstance(new, ast.IfExp | ast.Lambda | ast.NamedExpr)
+    return isinstance(parent, _BIND_TIGHTLY) or (
+        is_loosest and isinstance(parent, ast.IfExp | ast.comprehension | ast.FormattedValue)
+    )
+
+
+def fit_for_f_string(site: Site, text: str, literal: Site) -> str:
+    """Before Python 3.12, positions in an f-string may be wrong, and its quotes cannot nest."""
+    start, whole = site.span.start, literal.text
+    is_placed = (
+        literal.holds(site) and "\n" not in whole and ast.dump(_parsed(site.text)) == ast.dump(site.node)
+    )
+    if not is_placed or re.search(r"=\s*[}!:]", whole) or site.source.text[start - 1 : start].isalnum():
+        raise Unrenderable("inside an f-string")
+    outer, inner = ('"', "'") if whole.endswith('"') else ("'", '"')
+    if inner not in text:
+        text = text.replace(outer, inner)
+    if not {outer, "\\", "#", "\n", "{", "}"}.isdisjoint(text) or whole.lstrip("fFrR")[0] != outer:
+        raise Unrenderable("inside an f-string")
+    return text
+
+
+def _is_atom(text: str) -> bool:
+    node = _parsed(text)
     is_bracketed = isinstance(node, ast.Tuple | ast.GeneratorExp) and node.lineno == 2
     return isinstance(node, _ATOMS) or is_bracketed or isinstance(getattr(node, "value", None), str)
 
@@ -51,6 +94,7 @@ class _Renderer:
         self._parents = parents_in(source.tree)
         self._preamble = Preamble(source, min(rewrite.site.span.start for rewrite in rewrites))
         self._steps: dict[Site, list[Code]] = defaultdict(list)
+        self._ends = {rewrite.site: rewrite.until for rewrite in rewrites if rewrite.until}
         for rewrite in sorted(rewrites, key=lambda rewrite: rewrite.wraps):
             if self._steps[rewrite.site] and not rewrite.wraps:
                 raise Unrenderable(f"two rewrites of {rewrite.site.quoted}")
@@ -71,9 +115,24 @@ class _Renderer:
     def edits(self) -> list[Edit]:
         edits = []
         for site in self._outermost(None):
-            text = self._placed(site)
-            edits += [*self._rescued_comments(site, text), Edit(site.span, text)]
+            text, span = self._laid_out(site, self._placed(site)), self._span(site)
+            edits += [*self._rescued_comments(site, text), Edit(span, text)]
+        if any(first.span.end > second.span.start for first, second in pairwise(sorted(edits))):
+            raise Unrenderable("two rewrites overlap")
         return [*self._preamble.edits(), *edits]
+
+    def _span(self, site: Site) -> Span:
+        return site.span._replace(end=self._ends.get(site, site.span.end))
+
+    def _laid_out(self, site: Site, text: str) -> str:
+        ancestors, source = self._ancestors(site.node), self._source
+        if isinstance(site.node, ast.stmt) or any(isinstance(node, ast.JoinedStr) for node in ancestors):
+            return text
+        _, start, end = site.span
+        line_end = source.text.find("\n", end)
+        after = source.text[end : line_end if line_end >= 0 else None].partition("#")[0].rstrip()
+        grows = "\n" in site.text or len(text) > end - start
+        return fitted(text, margin_at(source, start), after, style_of(source)) if grows else text
 
     def _outermost(self, within: ast.AST | None) -> list[Site]:
         sites = self._inside[within]
@@ -85,17 +144,20 @@ class _Renderer:
         text, parent = self._rewritten(site), self._parents.get(site.node)
         if isinstance(site.node, ast.stmt):
             return text
-        if any(
-            isinstance(ancestor, ast.JoinedStr) and not self._steps.get(Site(self._source, ancestor))
-            for ancestor in self._ancestors(site.node)
-        ):
-            # Before Python 3.12, positions in f-strings are unreliable and their quotes cannot nest.
-            raise Unrenderable("inside an f-string")
-        is_operand = isinstance(parent, _BIND_TIGHTLY) or site.node in (
-            getattr(parent, "func", None),
-            isinstance(parent, ast.Subscript) and parent.value,
+        literals = [site.at(node) for node in self._ancestors(site.node) if isinstance(node, ast.JoinedStr)]
+        if literals and not self._steps.get(literals[-1]):
+            text = fit_for_f_string(site, text, literals[-1])
+        needs_brackets = _breaks_line(text) or (
+            not _is_atom(text) and _binds_closer(parent, site.node, _parsed(text))
         )
-        return f"({text})" if is_operand and not _is_atom(text) else text
+        return f"({text})" if needs_brackets and not self._is_bracketed(site) else text
+
+    def _is_bracketed(self, site: Site) -> bool:
+        _, start, end = site.span
+        text = self._source.text
+        return text[max(start - _NEAR, 0) : start].rstrip().endswith("(") and (
+            text[end : end + _NEAR].lstrip().startswith(")")
+        )
 
     def _rewritten(self, site: Site) -> str:
         text: str | None = None
@@ -108,7 +170,7 @@ class _Renderer:
         pieces = []
         for inner in self._outermost(site.node):
             pieces += [self._source.text[position : inner.span.start], self._placed(inner)]
-            position = inner.span.end
+            position = self._span(inner).end
         return "".join([*pieces, self._source.text[position:end]])
 
     def _filled(self, new: Code, site: Site, earlier: str | None) -> str:
@@ -137,7 +199,8 @@ class _Renderer:
 
     def _rescued_comments(self, site: Site, text: str) -> list[Edit]:
         """A comment between arguments that the rewrite has no place for goes above its statement."""
-        lost = Counter(_comments(site.text)) - Counter(_comments(text))
+        _, start, end = self._span(site)
+        lost = Counter(_comments(self._source.text[start:end])) - Counter(_comments(text))
         if not lost:
             return []
         statement = next(

@@ -90,13 +90,15 @@ def _call_method(call: Invocation, method: Method) -> Value:
         f"{kind}.{method.name}",
         result,
         receiver,
-        always=kind == "dataset" or getattr(receiver, "made_at", None) is not None,
+        always=kind in ("dataset", "model") or getattr(receiver, "made_at", None) is not None,
     )
     return result
 
 
 def _escape(call: Invocation) -> None:
     for operand in call.arguments:
+        if isinstance(operand.value, Mapping):
+            call.unit.lose_track(operand.value)
         state.escape(call.unit, operand.value)
 
 

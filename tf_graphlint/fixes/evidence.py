@@ -1,0 +1,71 @@
+"""A unit's facts and verdicts, indexed once for all the fixes that are planned from them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+
+from tf_graphlint.analysis.facts import Call, Draw, Entered, Fact, Operation, Subscript
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import definite, leaves, standin_of
+from tf_graphlint.analysis.unit import Unit
+from tf_graphlint.analysis.values import Array, Value
+from tf_graphlint.checks.verdicts import Verdict
+
+
+def producers(fact: Fact) -> set[Site]:
+    """The sites whose stand-ins a fact consumes."""
+    standins = (standin_of(leaf) for operand in fact.operands for leaf in leaves(operand.value))
+    return {site for standin in standins if standin for site in standin.sites}
+
+
+class Evidence:
+    def __init__(self, unit: Unit, verdicts: list[Verdict]) -> None:
+        self.unit = unit
+        self.facts: dict[Site, list[Fact]] = defaultdict(list)
+        self.verdicts: dict[Site, list[Verdict]] = defaultdict(list)
+        self.uses: dict[Site, list[Fact]] = defaultdict(list)
+        for fact in unit.facts:
+            self.facts[fact.site].append(fact)
+            if isinstance(fact, Entered) and fact.function.site != fact.site:
+                self.facts[fact.function.site].append(fact)
+            for site in producers(fact):
+                self.uses[site].append(fact)
+        for verdict in verdicts:
+            if verdict.rule.default:
+                self.verdicts[verdict.fact.site].append(verdict)
+
+    def group_of(self, start: Site) -> list[Site]:
+        """All the sites that stand-ins link to one, in the order of the text."""
+        group, pending = {start}, [start]
+        while pending:
+            site = pending.pop()
+            linked = {use.site for use in self.uses[site]}
+            linked.update(*(producers(fact) for fact in self.facts[site]))
+            pending += linked - group
+            group |= linked
+        return sorted(group, key=lambda site: (site.span, type(site.node).__name__))
+
+    @cached_property
+    def values(self) -> dict[Site, list[Value]]:
+        """What each expression was seen to be while tracing."""
+        found: dict[Site, list[Value]] = defaultdict(list)
+        for fact in (fact for fact in self.unit.facts if fact.context.traced):
+            for operand in fact.operands:
+                if operand.site:
+                    found[operand.site].append(definite(operand.value))
+            if isinstance(fact, Operation | Draw) or (isinstance(fact, Call) and fact.direct):
+                found[fact.site].append(definite(fact.result))
+        return dict(found)
+
+    @cached_property
+    def array_uses(self) -> dict[Site | None, list[Site]]:
+        """Where eager code needs the array that a site made. NumPy's functions take an eager tensor too."""
+        found: dict[Site | None, list[Site]] = defaultdict(list)
+        for fact in self.unit.facts:
+            takes_tensors = getattr(fact, "callee", "").startswith(("np.", "tf.", "builtins."))
+            if isinstance(fact, Call | Subscript) and not takes_tensors:
+                for value in (definite(operand.value) for operand in fact.operands):
+                    if isinstance(value, Array):
+                        found[value.made_at].append(fact.site)
+        return found

@@ -1,0 +1,101 @@
+"""Breaking new code over lines, by the habits of the file that it goes into."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from tf_graphlint.source import SourceFile
+
+_USUAL_WIDTHS = (80, 88, 100, 120)
+# The lines of a short file may all be narrow by chance.
+_TELLING_LINES = 100
+
+
+class Style(NamedTuple):
+    width: int
+    indent: str
+
+
+def style_of(source: SourceFile) -> Style:
+    kept = vars(source.tree)
+    if "_style" not in kept:
+        kept["_style"] = Style(_width(source.text), _indent(source))
+    style: Style = kept["_style"]
+    return style
+
+
+def _width(text: str) -> int:
+    lengths = sorted(map(len, text.split("\n")))
+    longest = lengths[len(lengths) * 99 // 100]
+    widths = _USUAL_WIDTHS if len(lengths) >= _TELLING_LINES else _USUAL_WIDTHS[1:]
+    return next((width for width in widths if longest <= width), widths[-1])
+
+
+def _indent(source: SourceFile) -> str:
+    blocks = (s for s in source.tree.body if isinstance(s, ast.FunctionDef | ast.ClassDef))
+    margins = (margin_at(source, source.span(block.body[0]).start) for block in blocks)
+    return next((margin for margin in margins if margin.isspace()), "    ")
+
+
+def margin_at(source: SourceFile, offset: int) -> str:
+    """What stands on a line before an offset."""
+    return source.text[source.text.rfind("\n", 0, offset) + 1 : offset]
+
+
+def fitted(text: str, before: str, after: str, style: Style) -> str:
+    """An expression between two pieces of a line. If that is too long, the arguments of a call move down."""
+    if "\n" in text or len(before) + len(text) + len(after) <= style.width:
+        return text
+    pieces = _around_arguments(text)
+    if pieces is None:
+        return text
+    head, arguments, tail = pieces
+    margin = before[: len(before) - len(before.lstrip())]
+    inner = margin + style.indent
+    line = inner + ", ".join(arguments)
+    if len(line) > style.width:
+        line = "\n".join(f"{inner}{_fitted_argument(argument, inner, style)}," for argument in arguments)
+    return f"{head}\n{line}\n{margin}{tail}"
+
+
+def _fitted_argument(argument: str, margin: str, style: Style) -> str:
+    name, equals, value = argument.partition("=")
+    if equals and name.isidentifier() and not value.startswith("="):
+        return f"{name}={fitted(value, f'{margin}{name}=', ',', style)}"
+    return fitted(argument, margin, ",", style)
+
+
+def _around_arguments(text: str) -> tuple[str, list[str], str] | None:
+    """Splits at the call whose arguments are longest."""
+    try:
+        tree = ast.parse(text, mode="eval")
+    except SyntaxError:
+        return None
+    data = text.encode()
+    quoted = {
+        node for outer in ast.walk(tree) if isinstance(outer, ast.JoinedStr) for node in ast.walk(outer)
+    }
+    calls = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call)
+        and node not in quoted
+        and (node.args or node.keywords)
+        and not any(isinstance(argument, ast.GeneratorExp) for argument in node.args)
+    ]
+    if not calls:
+        return None
+    call = max(calls, key=lambda node: _end(node) - _end(node.func))
+    start, closing = data.index(b"(", _end(call.func)) + 1, _end(call) - 1
+    head, arguments = data[:start].decode(), []
+    for end in sorted(map(_end, [*call.args, *call.keywords])):
+        comma = data.find(b",", end, closing)
+        stop = closing if comma < 0 else comma
+        arguments.append(data[start:stop].decode().strip())
+        start = stop + 1
+    return head, arguments, data[closing:].decode()
+
+
+def _end(node: ast.expr | ast.keyword) -> int:
+    return node.end_col_offset or 0
