@@ -29,3 +29,8 @@ def _path_join(first: "tf.Tensor | str", *others: "tf.Tensor | str") -> tf.Tenso
         absolute = tf.strings.regex_full_match(part, r"(?s)/.*")
         path = tf.where(absolute, part, folder + tf.convert_to_tensor(part))
     return path
+
+
+def _path_split(path: "tf.Tensor | str") -> "tuple[tf.Tensor, tf.Tensor]":
+    """os.path.split with "/" as the separator."""
+    return _path_dirname(path), _path_basename(path)

@@ -23,3 +23,27 @@ def _random_beta(
         return tf.math.log(gamma) + tf.math.log1p(-uniform) / alpha
 
     return tf.sigmoid(log_gamma_draw(a) - log_gamma_draw(b))
+
+
+def _random_choice(
+    options: object,
+    size: "tf.Tensor | int | tuple[int, ...] | None" = None,
+    replace: bool = True,
+    p: object = None,
+) -> tf.Tensor:
+    """The distribution of np.random.choice."""
+    values = tf.convert_to_tensor(options)
+    values = tf.range(values) if values.shape.rank == 0 else values
+    shape = (
+        tf.constant([], tf.int32)
+        if size is None
+        else tf.reshape(tf.cast(size, tf.int32), [-1])
+    )
+    weights = tf.ones(tf.shape(values)[:1]) if p is None else tf.cast(p, tf.float32)
+    if replace:
+        chosen = tf.random.categorical([tf.math.log(weights)], tf.reduce_prod(shape))
+    else:
+        # The first arrivals of an exponential race are a weighted draw without replacement.
+        waits = -tf.math.log(tf.random.uniform(tf.shape(weights), 1e-30)) / weights
+        chosen = tf.argsort(waits)[: tf.reduce_prod(shape)]
+    return tf.gather(values, tf.reshape(chosen, shape))

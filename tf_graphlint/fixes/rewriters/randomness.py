@@ -1,24 +1,299 @@
-"""Python's random numbers as ops of `tf.random`."""
+"""Python's and NumPy's random numbers as ops of `tf.random`, and clocks as `tf.timestamp`."""
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import Draw
-from tf_graphlint.analysis.structures import integer
-from tf_graphlint.fixes.code import Part, code
-from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
+import ast
+from collections.abc import Callable
+from typing import Any
 
-_OTHER_GENERATOR = "the numbers come from TensorFlow's generator, which Python's seed does not set"
+from tf_graphlint.analysis.facts import Call, Draw, Fact
+from tf_graphlint.analysis.objects import Sequence
+from tf_graphlint.analysis.structures import dtype_of, integer, python_type, shape_of, standin_of
+from tf_graphlint.analysis.values import Array, OpenDim, Shape, Tensor
+from tf_graphlint.fixes import surroundings as around
+from tf_graphlint.fixes.code import Code, Part, call_of, code, dtype_code
+from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing, unfaulted
+from tf_graphlint.fixes.rewriters import indexing
+
+_OTHER_GENERATOR = (
+    "the numbers have 32 bits and come from TensorFlow's generator, which Python's seeds do not set"
+)
+_MESSAGE = "draw it with `tf.random`"
+_PYTHON = ("random", "random.Random()", "random.SystemRandom()")
+_NUMPY = ("np.random", "np.random.default_rng()", "np.random.RandomState()")
+_UNIFORM, _NORMAL, _INT32 = "{tf}.random.uniform", "{tf}.random.normal", dtype_code("int32")
+
+Given = dict[str, Known]
+Distribution = Callable[[Case[Call], Given], Code | None]
 
 
-@mends("random.randint")
-def _randint(case: Case[Draw]) -> Mend | None:
-    low, high = (
-        case.known(case.fact.arguments.operand(position, name)) for position, name in enumerate("ab")
+def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[Distribution], Distribution]:
+    """Registers a distribution for signatures such as `"uniform(a b), random()"`."""
+
+    def register(distribution: Distribution) -> Distribution:
+        signatures = {
+            f"{owner}.{name}": parameters.rstrip(")")
+            for owners, listed in ((_PYTHON, python), (_NUMPY, numpy))
+            for name, _, parameters in (entry.partition("(") for entry in listed.split(", ") if entry)
+            for owner in owners
+        }
+
+        def rewriter(case: Case[Any]) -> Mend | None:
+            calls = _frozen_calls(case)
+            given = calls and calls.bind(signatures[calls.fact.callee])
+            if (
+                calls is None
+                or given is None
+                or not (xla or not any(f.context.compiled for f in calls.facts))
+            ):
+                return None
+            # Parameters that are arrays would decide the shape.
+            is_broadcast = any(
+                known.rank for name, known in given.items() if name not in ("size", "a", "p", "x")
+            )
+            new = None if is_broadcast and "size" not in given else distribution(calls, given)
+            return new and replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR)
+
+        rewriter.__doc__, rewriter.__name__ = distribution.__doc__, distribution.__name__
+        mends(*signatures)(rewriter)
+        return distribution
+
+    return register
+
+
+def _frozen_calls(case: Case[Fact]) -> Case[Call] | None:
+    """The calls that make a draw. A generator's methods are recorded under another name than the draw."""
+    draws = around.seen(case, case.site, Draw)
+    calls = [Call(draw.at, draw.callee, draw.arguments, draw.result) for draw in draws]
+    is_direct = all(call.direct for call in around.seen(case, case.site, Call))
+    return Case(calls, case.facts_at) if calls and is_direct else None
+
+
+def _number(known: Known, dtype: str = "float32") -> Part:
+    """A tensor of another dtype is not converted, as a Python number is."""
+    value = known.value
+    own = "int32" if isinstance(value, OpenDim) else dtype_of(value)
+    is_typed = isinstance(value, Tensor | OpenDim) or (dtype == "int32" and python_type(value) == "float")
+    return (
+        code("{tf}.cast({0}, {1})", known.site, dtype_code(dtype))
+        if is_typed and own != dtype
+        else known.site
     )
-    if low is None or high is None:
+
+
+def _shape(given: Given) -> Part | None:
+    size = given.get("size")
+    if size is None or python_type(size.value) == "NoneType":
+        return "[]"
+    if size.rank == 0 or isinstance(size.value, OpenDim):
+        return code("[{0}]", size.site)
+    if isinstance(size.value, Sequence | Shape) or size.rank == 1:
+        return size.site
+    is_shape = any(
+        isinstance(node, ast.Attribute) and node.attr == "shape" for node in ast.walk(size.site.node)
+    )
+    if is_shape and isinstance(size.site.node, ast.Attribute):
+        return code("{tf}.shape({0})", size.site.at(size.site.node.value))
+    return code("{tf}.reshape({0}, [-1])", size.site)
+
+
+def _op(op: str, given: Given, **parameters: str) -> Code | None:
+    """`parameters` names the argument that each keyword of the op takes."""
+    shape, dtype = _shape(given), dtype_of(given["dtype"].value) if "dtype" in given else None
+    values = {keyword: _number(given[name]) for keyword, name in parameters.items() if name in given}
+    if shape is None or dtype:
         return None
-    # Python's upper bound is included, and TensorFlow's is not.
-    number = integer(high.value) if high.site.text.isdecimal() else None
-    limit: Part = code("{0:atom} + 1", high.site) if number is None else str(number + 1)
-    new = code("{tf}.random.uniform([], {0}, {1}, dtype={tf}.int32)", low.site, limit)
-    return replacing(case.site, new, "draw it with `tf.random.uniform`", _OTHER_GENERATOR)
+    return (
+        call_of(op, shape, *values.values())
+        if len(values) == len(parameters)
+        else call_of(op, shape, **values)
+    )
+
+
+@_draws(
+    "random(), uniform(low high)", "uniform(low high size), random(size), random_sample(size), ranf(size)"
+)
+def _uniform(case: Case[Call], given: Given) -> Code | None:
+    """`tf.random.uniform`."""
+    if "low" in given and "high" not in given:
+        return call_of(_UNIFORM, _shape(given) or "[]", _number(given["low"]), "1.0")
+    return _op(_UNIFORM, given, minval="low", maxval="high")
+
+
+@_draws("gauss(mu sigma), normalvariate(mu sigma)", "normal(loc scale size), standard_normal(size)")
+def _normal(case: Case[Call], given: Given) -> Code | None:
+    """`tf.random.normal`."""
+    mean, deviation = ("mu", "sigma") if case.fact.callee.startswith("random.") else ("loc", "scale")
+    return _op(_NORMAL, given, mean=mean, stddev=deviation)
+
+
+@_draws("lognormvariate(mean sigma)", "lognormal(mean sigma size)")
+def _lognormal(case: Case[Call], given: Given) -> Code | None:
+    """`tf.exp` of `tf.random.normal`."""
+    normal = _op(_NORMAL, given, mean="mean", stddev="sigma")
+    return normal and code("{tf}.exp({0})", normal)
+
+
+@_draws(numpy="rand(d0 d1 d2 d3 d4), randn(d0 d1 d2 d3 d4)")
+def _by_dimensions(case: Case[Call], given: Given) -> Code | None:
+    """`tf.random.uniform` and `tf.random.normal`, with the arguments as the shape."""
+    shape = around.joined([known.site for known in given.values()], around="[{}]")
+    return call_of(_UNIFORM if case.fact.method == "rand" else _NORMAL, shape)
+
+
+def _above(known: Known) -> Part:
+    number = integer(known.value) if known.site.text.isdecimal() else None
+    return code("{0:atom} + 1", _number(known, "int32")) if number is None else str(number + 1)
+
+
+@_draws(
+    "randint(low high), randrange(low high)",
+    "randint(low high size), integers(low high size), random_integers(low high size)",
+)
+def _integers(case: Case[Call], given: Given) -> Code | None:
+    """`tf.random.uniform` of int32, with an upper bound that is raised by one where Python includes it."""
+    call, shape = case.fact, _shape(given)
+    includes = call.method == "random_integers" or (
+        call.method == "randint" and call.callee.startswith("random.")
+    )
+    if (
+        "low" not in given
+        or shape is None
+        or any(known.rank for name, known in given.items() if name != "size")
+    ):
+        return None
+    if any(abs(integer(known.value) or 0) >= 2**31 - includes for known in given.values()):
+        return None
+    high = given.get("high", given["low"])
+    low = _number(given["low"], "int32") if "high" in given else str(int(includes))
+    return call_of(_UNIFORM, shape, low, _above(high) if includes else _number(high, "int32"), dtype=_INT32)
+
+
+@_draws("getrandbits(k)")
+def _bits(case: Case[Call], given: Given) -> Code | None:
+    """`tf.random.uniform` of int32, for up to 30 bits."""
+    bits = integer(given["k"].value) if given else None
+    return call_of(_UNIFORM, "[]", "0", str(2**bits), dtype=_INT32) if bits and 0 < bits < 31 else None
+
+
+@_draws("betavariate(alpha beta)", "beta(a b size)", xla=False)
+def _beta(case: Case[Call], given: Given) -> Code | None:
+    """A helper that combines two gamma draws, in float64. Not under XLA."""
+    size = given.pop("size", None)
+    if len(given) < 2 or (size is None and any(known.rank for known in given.values())):
+        return None
+    return call_of("{_random_beta}", *(given[name].site for name in sorted(given)), size=size and size.site)
+
+
+@_draws("gammavariate(shape scale)", "gamma(shape scale size)", xla=False)
+def _gamma(case: Case[Call], given: Given) -> Code | None:
+    """`tf.random.gamma`, times the scale. Not under XLA."""
+    drawn = (
+        _op("{tf}.random.gamma", given, alpha="shape")
+        if "shape" in given and not given["shape"].rank
+        else None
+    )
+    return code("{0} * {1:atom}", drawn, _number(given["scale"])) if drawn and "scale" in given else drawn
+
+
+@_draws("expovariate(lambd)", "exponential(scale size)")
+def _exponential(case: Case[Call], given: Given) -> Code | None:
+    """The logarithm of `tf.random.uniform`."""
+    drawn = code("-{tf}.math.log1p(-{tf}.random.uniform({0}))", _shape(given) or "[]")
+    if "lambd" in given:
+        return code("{0} / {1:atom}", drawn, _number(given["lambd"]))
+    return code("{0} * {1:atom}", drawn, _number(given["scale"])) if "scale" in given else drawn
+
+
+@_draws(numpy="poisson(lam size)", xla=False)
+def _poisson(case: Case[Call], given: Given) -> Code | None:
+    """`tf.random.poisson`, for one rate. Not under XLA."""
+    if "lam" not in given or given["lam"].rank:
+        return None
+    return call_of("{tf}.random.poisson", _shape(given) or "[]", _number(given["lam"]), dtype=_INT32)
+
+
+@_draws(numpy="binomial(n p size)")
+def _coin(case: Case[Call], given: Given) -> Code | None:
+    """A comparison with `tf.random.uniform`, for one trial."""
+    if not {"n", "p"} <= given.keys() or integer(given["n"].value) != 1 or given["p"].rank:
+        return None
+    return code(
+        "{tf}.cast({tf}.random.uniform({0}) < {1:atom}, {tf}.int32)",
+        _shape(given) or "[]",
+        _number(given["p"]),
+    )
+
+
+@_draws(numpy="permutation(x)", xla=False)
+def _permutation(case: Case[Call], given: Given) -> Code | None:
+    """`tf.random.shuffle` of `tf.range`, for a number of items. Not under XLA."""
+    count = given.get("x")
+    if count is None or not (count.rank == 0 or isinstance(count.value, OpenDim)):
+        return None
+    return code("{tf}.random.shuffle({tf}.range({0}))", _number(count, "int32"))
+
+
+def _random_index(options: Known) -> Code:
+    written = getattr(options.site.node, "elts", None)
+    is_counted = written and not any(isinstance(node, ast.Starred) for node in written)
+    count = str(len(written or ())) if is_counted else code("len({0})", options.site)
+    return call_of(_UNIFORM, "[]", "0", count, dtype=_INT32)
+
+
+def _is_data(case: Case[Call]) -> bool:
+    """A string that is drawn may be an option of an op, such as a method of resizing, and not data."""
+    calls = (use for draw in around.seen(case, case.site, Draw) for use in draw.uses if isinstance(use, Call))
+    return all(
+        call.callee.startswith(("tf.io.", "tf.strings.", "tensor.", "os.path.", "str.")) for call in calls
+    )
+
+
+@_draws("choice(a)", "choice(a size replace p)")
+def _choice(case: Case[Call], given: Given) -> Code | None:
+    """A random index into numbers, strings or tensors. Weights and sizes go to a helper."""
+    options = given.get("a")
+    if options is None:
+        return None
+    value, is_repeatable = (
+        options.value,
+        not any(isinstance(n, ast.Call) for n in ast.walk(options.site.node)),
+    )
+    if len(given) == 1 and indexing.are_tensors(value) and is_repeatable:
+        return code("{_pick}({0}, {1})", options.site, _random_index(options))
+    is_count = python_type(value) == "int" and case.fact.callee.startswith("np.")
+    if not (indexing.is_table(value) or isinstance(value, Array) or is_count):
+        return None
+    is_nested = isinstance(value, Sequence) and len(shape_of(value) or ()) > 1  # type: ignore[arg-type]
+    if not standin_of(case.fact.result) or (options.dtype == "string" and not _is_data(case)):
+        return None
+    if len(given) == 1 and is_count:
+        return call_of(_UNIFORM, "[]", "0", options.site, dtype=_INT32)
+    if len(given) == 1 and is_repeatable:
+        return code("{tf}.gather({0}, {1})", options.site, _random_index(options))
+    others = {name: known.site for name, known in given.items() if name != "a"}
+    return None if is_nested else call_of("{_random_choice}", options.site, **others)
+
+
+@mends("frozen-random")
+def _choice_of_function(case: Case[Draw]) -> Mend | None:
+    """`random.choice` among functions, whose result is only called, becomes `tf.switch_case`."""
+    calls = _frozen_calls(Case([case.fact], case.facts_at))
+    options = (calls.bind("a") or {}).get("a") if calls and calls.fact.method == "choice" else None
+    if options is None or not indexing.are_functions(options.value):
+        return None
+    return indexing.choice_of_function(case, options.site, _random_index(options), _OTHER_GENERATOR)
+
+
+_CLOCKS = ("time.time", "time.perf_counter", "time.monotonic", "timeit.default_timer")
+
+
+@mends(*_CLOCKS, *map(unfaulted, _CLOCKS))
+def _clock(case: Case[Fact]) -> Mend | None:
+    """`tf.timestamp`, except under XLA. Unsafe: a graph need not run its ops in the order of the code."""
+    draws = around.seen(case, case.site, Draw)
+    if not draws or any(draw.context.compiled for draw in draws):
+        return None
+    caveats = ["a graph may read the clock before or after the ops that are written around it"]
+    caveats += ["the time counts from 1970"] * (draws[0].callee != "time.time")
+    return replacing(case.site, code("{tf}.timestamp()"), "use `tf.timestamp`", *caveats)

@@ -1,0 +1,292 @@
+"""Conditions and loops on tensors where AutoGraph does not convert them."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, NamedTuple
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call, Choice, Condition, Fact, Iteration
+from tf_graphlint.analysis.lattice import unspoiled
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import dtype_of, leaves, python_type
+from tf_graphlint.analysis.values import UNKNOWN, Tensor, Value
+from tf_graphlint.fixes import surroundings as around
+from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
+from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.tensor_loops import runs_as_tensor_loop
+from tf_graphlint.fixes.truth import logical_ops, truth_of
+from tf_graphlint.knowledge import dtypes
+
+_MESSAGE = "choose with `tf.cond`"
+_LONGEST_LINE = 88
+_SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Pow: "**"}
+# What these leave behind in Python would be a tensor of the inner graph.
+_KEEP_TENSORS = ("add_loss", "add_metric", "add_update", "apply_gradients_with_merge_call")
+
+
+class _Arm(NamedTuple):
+    """What a branch gives: an expression, or the result of a further condition."""
+
+    code: Part
+    node: ast.expr | None = None
+
+
+def _test(case: Case[Any], test: Site) -> Part | None:
+    """None unless the test is a tensor whenever it is traced, as `tf.cond` needs."""
+    facts = [fact for fact in around.seen(case, test, Condition) if fact.construct == "if"]
+    if not facts or getattr(facts[0].subject.value, "kind", "") == "keras":
+        return None
+    if isinstance(test.node, ast.BoolOp):
+        tensors = {fact.subject.site for fact in around.seen(case, test, Condition)}
+        if not all(test.at(value) in tensors for value in test.node.values[:-1]):
+            return None
+    return truth_of(facts[0].subject)
+
+
+def _common_dtype(values: list[Value]) -> tuple[str | None, tuple[str, ...]] | None:
+    """The dtype that Python numbers among the results of branches have to take. None if there is none."""
+    if len({len(list(leaves(value))) for value in values}) > 1:
+        return None
+    found = [leaf for value in values for leaf in leaves(value)]
+    if not all(
+        isinstance(leaf, Tensor) or leaf is UNKNOWN or python_type(leaf) in dtypes.IN_TENSORFLOW
+        for leaf in found
+    ):
+        return None
+    if len(found) > len(values):
+        columns = zip(*(leaves(value) for value in values), strict=True)
+        return (
+            (None, ()) if all(len({dtype_of(v) for v in column} - {None}) < 2 for column in columns) else None
+        )
+    typed = {leaf.dtype for leaf in found if isinstance(leaf, Tensor)} - {None}
+    numbers = {python_type(leaf) for leaf in found} - {None}
+    if len(typed) > 1:
+        return None
+    if typed or not numbers:
+        return next(iter(typed), None), ()
+    is_all_numbers = all(map(python_type, found))
+    dtype = (
+        "float32" if "float" in numbers or not is_all_numbers else dtypes.IN_TENSORFLOW[str(numbers.pop())]
+    )
+    return dtype, () if is_all_numbers else ("the branches are taken to give float32",)
+
+
+def _as_dtype(arm: _Arm, value: Value | None, dtype: str | None) -> Part:
+    if dtype is None or value is None or not python_type(value) or dtype_of(value) == dtype:
+        return arm.code
+    if dtype == "float32" and isinstance(arm.node, ast.Constant) and type(arm.node.value) is int:
+        return f"{arm.node.value}.0"
+    return code("{tf}.cast({0}, {1})", arm.code, dtype_code(dtype))
+
+
+def _cond(test: Part, then: Part, otherwise: Part, indent: str | None) -> Code:
+    if indent is None:
+        return code("{tf}.cond({0}, lambda: {1}, lambda: {2})", test, then, otherwise)
+    inner = f"\n{indent}{around.indent_step(indent)}"
+    template = f"{{tf}}.cond({inner}{{0}},{inner}lambda: {{1}},{inner}lambda: {{2}},\n{indent})"
+    return code(template, test, then, otherwise)
+
+
+def _is_deferrable(node: ast.AST) -> bool:
+    """Whether it means the same inside a lambda. `tf.cond` also unwraps a sequence of one item."""
+    is_single = isinstance(node, ast.List | ast.Tuple) and len(node.elts) < 2
+    parts = ast.walk(node)
+    return not is_single and not any(
+        isinstance(part, ast.NamedExpr | ast.Yield | ast.Await) or getattr(part, "id", "") == "super"
+        for part in parts
+    )
+
+
+def _expression(case: Case[Condition], node: ast.IfExp) -> Mend | None:
+    test, choices = _test(case, case.site), around.seen(case, case.site, Choice)
+    values = [value for choice in choices for value in choice.outcomes.get("", ()) if value]
+    common = _common_dtype(values) if values else None
+    if test is None or common is None or not (_is_deferrable(node.body) and _is_deferrable(node.orelse)):
+        return None
+    arms = [_Arm(case.site.at(part), part) for part in (node.body, node.orelse)]
+    then, otherwise = (_as_dtype(arm, value, common[0]) for arm, value in zip(arms, values, strict=False))
+    return replacing(case.site.at(node), _cond(test, then, otherwise, None), _MESSAGE, *common[1])
+
+
+def _following(site: Site, node: ast.If) -> list[ast.stmt]:
+    parent = around.parent_of(site.at(node))
+    block: list[ast.stmt] = next(
+        (b for name in ("body", "orelse") if node in (b := getattr(parent, name, []))), []
+    )
+    return block[block.index(node) + 1 :] if block else []
+
+
+def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
+    """The name that a branch of one statement assigns, or "return", and the value."""
+    match statement:
+        case ast.Return(value=ast.expr() as value):
+            name, new = "return", code("{0}", site.at(value))
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            new = code("{0}", site.at(value))
+        case ast.AugAssign(target=ast.Name(id=name), op=op, value=value) if type(op) in _SYMBOLS:
+            is_loose = not isinstance(value, ast.Constant)
+            operand = "{1:atom}" if is_loose else "{1}"
+            return name, _Arm(code(f"{{0}} {_SYMBOLS[type(op)]} {operand}", name, site.at(value)))
+        case _:
+            return None
+    return (name, _Arm(new, value)) if _is_deferrable(value) else None
+
+
+def _statement(case: Case[Condition], node: ast.If) -> Mend | None:
+    """An `if`, with any `elif`, whose branches each return a value or each assign the same name."""
+    site = case.site
+    while isinstance(outer := around.parent_of(site.at(node)), ast.If) and site.at(node).text.startswith(
+        "elif"
+    ):
+        node = outer
+    chain = [node]
+    while len(chain[-1].orelse) == 1 and isinstance(chain[-1].orelse[0], ast.If):
+        chain.append(chain[-1].orelse[0])
+    last, following = chain[-1].orelse, _following(site, node)
+    returns_after = not last and isinstance(node.body[0], ast.Return)
+    blocks = [*(link.body for link in chain), *filter(None, [following[:1] if returns_after else last])]
+    found = [_arm(site, block[0]) if len(block) == 1 else None for block in blocks]
+    tests, indent = [_test(case, site.at(link.test)) for link in chain], around.indent_of(site.at(node))
+    names, arms = {arm[0] for arm in found if arm}, [arm[1] for arm in found if arm]
+    if len(arms) < len(found) or len(names) > 1 or None in tests or indent is None:
+        return None
+    name = names.pop()
+    if len(arms) == len(chain):
+        if name == "return":
+            return None
+        arms.append(_Arm(name))
+    values = _results(case, [site.at(link.test) for link in chain], name)
+    common = _common_dtype(values) if len(values) == len(arms) else None
+    if common is None:
+        return None
+    parts = [_as_dtype(arm, value, common[0]) for arm, value in zip(arms, values, strict=True)]
+    texts = [node.test, *(arm.node or block[0] for arm, block in zip(arms, blocks, strict=False))]
+    width = len(f"{indent}{name} = tf.cond(, lambda: , lambda: {name})") + sum(
+        len(site.at(n).text) for n in texts
+    )
+    new = parts[-1]
+    for depth in reversed(range(len(chain))):
+        margin = indent + around.indent_step(indent) * depth
+        new = _cond(
+            tests[depth] or "", parts[depth], new, margin if width > _LONGEST_LINE or chain[1:] else None
+        )
+    if returns_after:
+        both = Rewrite(site.at(node), code("return {0}", new), site.at(following[0]).span.end)
+        return Mend((both,), _MESSAGE, common[1])
+    new = code("return {0}", new) if name == "return" else code("{0} = {1}", name, new)
+    return replacing(site.at(node), new, _MESSAGE, *common[1])
+
+
+def _results(case: Case[Any], tests: list[Site], name: str) -> list[Value]:
+    """What each branch of a chain of conditions gives, in order."""
+    choices = [next(iter(around.seen(case, test, Choice)), None) for test in tests]
+    if choices[0] is None or None in choices:
+        return []
+    if name == "return":
+        return choices[0].returns[choices[0].first_return :][: len(tests) + 1]
+    pairs = [choice.outcomes.get(name, (None, None)) for choice in choices if choice]
+    values = [*(pair[0] for pair in pairs), pairs[-1][1]]
+    return [unspoiled(value) for value in values if value]
+
+
+@mends("tensor-condition")
+def _condition(case: Case[Fact]) -> Mend | None:
+    """`and`, `or` and `not` become logical ops, and a condition with simple branches becomes `tf.cond`.
+
+    Each branch returns a value or assigns one name. Under AutoGraph, a vector of one element is reduced.
+    """
+    if not isinstance(case.fact, Condition) or getattr(case.fact.subject.value, "kind", "") == "keras":
+        return None
+    conditions = Case(around.seen(case, case.site, Condition), case.facts_at)
+    parent, constructs = around.parent_of(case.site), {fact.construct for fact in conditions.facts}
+    if case.fact.construct in ("if", "while") and all(fact.context.converted for fact in case.facts):
+        return replacing(case.site, code("{tf}.reduce_all({0})", case.site), "reduce it to a scalar")
+    if constructs & {"while", "comprehension", "any", "all", "assert"}:
+        return None
+    ops = logical_ops(case, case.site)
+    if "if" not in constructs:
+        return ops if ops and ops.rewrites else None
+    choice = (
+        _expression(conditions, parent) if isinstance(parent, ast.IfExp) else _statement(conditions, parent)
+    )
+    return combined(choice, ops)
+
+
+@mends("tensor-condition")
+def _quantifier(case: Case[Fact]) -> Mend | None:
+    """`any` and `all` of a list of boolean scalars become `tf.reduce_any` and `tf.reduce_all`."""
+    fact, node = case.fact, case.site.node
+    if (
+        not isinstance(fact, Condition)
+        or fact.construct not in ("any", "all")
+        or not isinstance(node, ast.Call)
+    ):
+        return None
+    if dtype_of(fact.subject.value) != "bool" or fact.subject.site is None:
+        return None
+    items = fact.subject.site
+    is_lazy = isinstance(items.node, ast.GeneratorExp) or not isinstance(items.node, ast.List | ast.ListComp)
+    new = code(f"{{tf}}.reduce_{fact.construct}({'list({0})' if is_lazy else '{0}'})", items)
+    return replacing(case.site, new, f"use `tf.reduce_{fact.construct}`")
+
+
+def _can_be_traced_alone(function: ast.FunctionDef) -> bool:
+    is_special = function.name.startswith("__") and function.name != "__call__"
+    if function.decorator_list or is_special or function.name == "build" or syntax.is_generator(function):
+        return False
+    own = syntax.names_assigned(function)
+    for node in ast.walk(function):
+        stores = isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(
+            node, ast.Name | ast.Tuple
+        )
+        method = node.attr if isinstance(node, ast.Attribute) else ""
+        changes_outside = (stores or method in ("append", "extend")) and syntax.base_name(node) not in own
+        if (
+            changes_outside
+            or method in _KEEP_TENSORS
+            or isinstance(node, ast.Global | ast.Nonlocal | ast.Raise)
+        ):
+            return False
+    return True
+
+
+@mends("tensor-condition", "tensor-iteration")
+def _decorate(case: Case[Fact]) -> Mend | None:
+    """Any other `if`, `while` or `for` gets AutoGraph from `@tf.function` on its function.
+
+    The function has no decorator, and leaves no tensor behind in Python. Unsafe: it is traced for all callers.
+    """
+    fact, function = case.fact, around.function_of(case.site)
+    parent = around.parent_of(case.site)
+    is_convertible = getattr(fact, "construct", "") in ("if", "while", "and", "or", "not", "for")
+    is_range = isinstance(fact, Call) and fact.callee == "builtins.range" and isinstance(parent, ast.For)
+    if (
+        not (is_convertible or is_range)
+        or fact.context.converted is not False
+        or fact.context.autograph_disabled
+    ):
+        return None
+    if (
+        function is None
+        or not isinstance(function.node, ast.FunctionDef)
+        or not _can_be_traced_alone(function.node)
+    ):
+        return None
+    if any(getattr(operand.value, "kind", "") == "keras" for operand in fact.operands):
+        return None
+    is_loop = isinstance(parent, ast.While) or is_range or isinstance(fact, Iteration)
+    if is_loop and not runs_as_tensor_loop(case.site.at(parent), parent.target if is_range else None):
+        return None
+    for choice in around.seen(case, case.site, Choice):
+        sides = [[unspoiled(side) for side in pair if side] for name, pair in choice.outcomes.items() if name]
+        if any(len({dtype_of(side) for side in pair} - {None}) > 1 for pair in sides):
+            return None
+    indent = around.indent_of(function)
+    caveat = f"`{function.node.name}` is now traced for every caller, so its Python side effects happen once"
+    new = code(f"@{{tf}}.function\n{indent}{{0}}", function)
+    return (
+        None
+        if indent is None
+        else replacing(function, new, "decorate the function with `tf.function`", caveat)
+    )

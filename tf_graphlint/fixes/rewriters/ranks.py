@@ -1,0 +1,109 @@
+"""A rank that is lost, mended where it is lost."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.facts import Bridge, Call, Fact
+from tf_graphlint.analysis.lattice import join_shapes
+from tf_graphlint.analysis.objects import Dataset
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import items_of, map_leaves, shape_of
+from tf_graphlint.analysis.values import Shape, StaticShape, Unranked, Value
+from tf_graphlint.fixes import surroundings as around
+from tf_graphlint.fixes.code import code
+from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
+
+
+def _origin(fact: Fact) -> Site | None:
+    found: list[Site] = []
+
+    def look(leaf: Value) -> Value:
+        shape = leaf.dims if isinstance(leaf, Shape) else shape_of(leaf)
+        found.extend([shape.origin] if isinstance(shape, Unranked) else [])
+        return leaf
+
+    for operand in fact.operands:
+        map_leaves(operand.value.element if isinstance(operand.value, Dataset) else operand.value, look)
+    return found[0] if found and isinstance(found[0].node, ast.Call) else None
+
+
+def _calls(case: Case[Fact], callee: str) -> list[Call]:
+    origin = _origin(case.fact)
+    return [call for call in around.seen(case, origin, Call) if call.callee == callee] if origin else []
+
+
+def with_keyword(site: Site, keyword: str, message: str, *caveats: str) -> Mend | None:
+    """Adds an argument to a call, and keeps its layout."""
+    call = site.node
+    if not isinstance(call, ast.Call) or any(given.arg is None for given in call.keywords):
+        return None
+    values = [site.at(node) for node in (*call.args, *(given.value for given in call.keywords))]
+    if not values:
+        return replacing(site, code("{0}({1})", site.callee, keyword), message, *caveats)
+    last = max(values, key=lambda value: value.span)
+    if site.source.text[last.span.end : site.span.end].partition("#")[0].count(")") > 1:
+        return None
+    return replacing(last, code("{0}, {1}", last, keyword), message, *caveats)
+
+
+@mends("unknown-rank")
+def _lost_in_decoding(case: Case[Fact]) -> Mend | None:
+    """`decode_image` gets `expand_animations=False`. Unsafe: a GIF gives its first frame only."""
+    call = next(iter(_calls(case, "tf.io.decode_image")), None)
+    if call is None or call.arguments.get(4, "expand_animations") is not None:
+        return None
+    keyword = "expand_animations=False"
+    return with_keyword(call.site, keyword, f"pass `{keyword}`", "an animated GIF gives its first frame only")
+
+
+@mends("unknown-rank")
+def _lost_in_squeezing(case: Case[Fact]) -> Mend | None:
+    """`tf.squeeze` is told the axes whose size is known to be 1. Unsafe: others no longer go."""
+    calls = _calls(case, "tf.squeeze")
+    shapes = [shape_of(call.arguments.first) for call in calls]
+    found = {
+        tuple(axis for axis, dim in enumerate(shape) if dim == 1) if isinstance(shape, tuple) else ()
+        for shape in shapes
+    }
+    if len(found) != 1 or not (axes := found.pop()) or len(list(calls[0].arguments)) > 1:
+        return None
+    keyword = f"axis={axes[0] if len(axes) == 1 else list(axes)}"
+    caveat = "a dimension that varies is kept, also when its size is 1"
+    return with_keyword(calls[0].site, keyword, f"pass `{keyword}`", caveat)
+
+
+def _written(shapes: list[StaticShape]) -> str | None:
+    shape = shapes[0]
+    for other in shapes:
+        shape = join_shapes(shape, other)
+    return str([dim if isinstance(dim, int) else None for dim in shape]) if isinstance(shape, tuple) else None
+
+
+@mends("unknown-rank")
+def _lost_in_bridge(case: Case[Fact]) -> Mend | None:
+    """The result of a Python bridge goes through `tf.ensure_shape`, where its callback's shape is known."""
+    origin = _origin(case.fact)
+    bridges = around.seen(case, origin, Bridge) if origin else []
+    if origin is None or not bridges or bridges[0].declared is None:
+        return None
+    message = "restore the shape with `tf.ensure_shape`"
+    declared, parent = items_of(bridges[0].declared.value), around.parent_of(origin)
+    if declared is None:
+        shape = _written([shape_of(bridge.returned) for bridge in bridges])
+        return (
+            replacing(origin, code("{tf}.ensure_shape({0}, {1})", origin, shape), message) if shape else None
+        )
+    names = getattr(parent.targets[0], "elts", []) if isinstance(parent, ast.Assign) else []
+    results = [items_of(bridge.returned) or [bridge.returned] for bridge in bridges]
+    if not all(isinstance(name, ast.Name) for name in names) or {*map(len, results)} != {len(names)}:
+        return None
+    statement = origin.at(parent)
+    shapes = [_written([shape_of(result[n]) for result in results]) for n in range(len(names))]
+    if None in shapes or (indent := around.indent_of(statement)) is None:
+        return None
+    lines = [
+        code("{0} = {tf}.ensure_shape({0}, {1})", name.id, str(shape))
+        for name, shape in zip(names, shapes, strict=True)
+    ]
+    return replacing(statement, around.joined([statement, *lines], f"\n{indent}"), message)

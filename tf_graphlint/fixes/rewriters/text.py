@@ -1,0 +1,274 @@
+"""The methods of strings, `os.path` and `re` as ops of `tf.strings`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable
+from typing import Any
+
+from tf_graphlint.analysis.facts import Call, Subscript
+from tf_graphlint.analysis.objects import Sequence
+from tf_graphlint.analysis.structures import integer, leaves, python_type, standin_of
+from tf_graphlint.analysis.values import Tensor
+from tf_graphlint.fixes import patterns
+from tf_graphlint.fixes import surroundings as around
+from tf_graphlint.fixes.code import Code, Part, call_of, code
+from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing, unfaulted
+from tf_graphlint.fixes.patterns import is_text, raw
+from tf_graphlint.fixes.rewriters.indexing import is_scalar_index
+
+_ASCII_SPACE = "only ASCII white space counts as white space"
+_REPLACE = "{tf}.strings.regex_replace"
+_MATCH = "{tf}.strings.regex_full_match"
+
+
+def text_mend(case: Case[Any], new: Code, *caveats: str) -> Mend | None:
+    """XLA has no strings."""
+    if any(fact.context.compiled for fact in case.facts):
+        return None
+    return replacing(case.site, new, "use the ops of `tf.strings`", *caveats, *around.for_eager_callers(case))
+
+
+def _may_be_text(known: Known) -> bool:
+    """A tensor that is used as a string is one, unless it is known not to be."""
+    value = known.value
+    if not isinstance(value, Tensor) or is_text(value):
+        return is_text(value)
+    kind = getattr(value.standin, "kind", "array")
+    return kind == "array" and value.dtype in ("string", None) and not value.rank
+
+
+def _is_bytes(known: Known) -> bool:
+    return getattr(standin_of(known.value), "kind", "") == "bytes"
+
+
+def _written(known: Known | None) -> str | None:
+    """The text of a literal. A named constant keeps its name, so it cannot go into a pattern."""
+    value = known.site.node.value if known and isinstance(known.site.node, ast.Constant) else None
+    if isinstance(value, bytes) and value.isascii():
+        return value.decode()
+    return value if isinstance(value, str) else None
+
+
+Method = Callable[[Case[Call], Known, dict[str, Known]], Mend | None]
+
+
+def _method(names: str, signature: str = "") -> Callable[[Method], Method]:
+    def register(method: Method) -> Method:
+        def rewriter(case: Case[Call]) -> Mend | None:
+            text, given = case.known(case.fact.receiver), case.bind(signature)
+            return method(case, text, given) if text and given is not None and _may_be_text(text) else None
+
+        rewriter.__doc__, rewriter.__name__ = method.__doc__, method.__name__
+        mends(*(f"tensor.{name}" for name in names.split()))(rewriter)
+        return method
+
+    return register
+
+
+@_method("decode encode", "encoding")
+def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """The call is dropped for UTF-8 and ASCII, since a string tensor holds those bytes."""
+    encoding = str(given["encoding"].constant) if given else "utf8"
+    if re.sub("[-_]", "", encoding.lower()) not in ("utf8", "ascii"):
+        return None
+    is_tensor = standin_of(text.value) or not around.for_eager_callers(case)
+    return text_mend(case, code("{0}" if is_tensor else "{tf}.convert_to_tensor({0})", text.site))
+
+
+@_method("lower upper")
+def _letter_case(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`tf.strings.lower` and `tf.strings.upper`."""
+    encoding = None if _is_bytes(text) else '"utf-8"'
+    return text_mend(case, call_of(f"{{tf}}.strings.{case.fact.method}", text.site, encoding=encoding))
+
+
+@_method("strip lstrip rstrip", "chars")
+def _strip(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`tf.strings.strip`, which knows only ASCII white space, or a regular expression for given characters."""
+    method, characters = case.fact.method, _written(given.get("chars"))
+    caveats = [] if given or _is_bytes(text) else [_ASCII_SPACE]
+    if not given and method == "strip":
+        return text_mend(case, code("{tf}.strings.strip({0})", text.site), *caveats)
+    if given and not characters:
+        return None
+    run = (patterns.any_of(characters) if characters else "[[:space:]]") + "+"
+    pattern = {"strip": f"^{run}|{run}$", "lstrip": f"^{run}", "rstrip": f"{run}$"}[method]
+    return text_mend(case, call_of(_REPLACE, text.site, raw(pattern), '""'), *caveats)
+
+
+@_method("split rsplit", "sep maxsplit")
+def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`tf.strings.split`. `rsplit` with a limit needs a separator of one character."""
+    separator, limit = given.get("sep"), given.get("maxsplit")
+    count = integer(limit.value) if limit else -1
+    if count is None or count == 0 or (separator and python_type(separator.value) == "NoneType"):
+        return None
+    if separator is None:
+        caveats = [] if _is_bytes(text) else [_ASCII_SPACE]
+        return None if limit else text_mend(case, code("{tf}.strings.split({0})", text.site), *caveats)
+    if limit and case.fact.method == "rsplit":
+        is_character = count > 0 and len(_written(separator) or "") == 1
+        return (
+            text_mend(case, call_of("{_rsplit}", text.site, separator.site, limit.site))
+            if is_character
+            else None
+        )
+    return text_mend(
+        case, call_of("{tf}.strings.split", text.site, separator.site, maxsplit=limit and limit.site)
+    )
+
+
+@_method("partition", "sep")
+def _partition(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """A helper that splits once."""
+    return text_mend(case, call_of("{_partition}", text.site, given["sep"].site)) if given else None
+
+
+@_method("replace", "old new")
+def _replace(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`tf.strings.regex_replace` for literals, and else a split that is joined again."""
+    if len(given) < 2 or not given["old"].constant:
+        return None
+    old, new = _written(given["old"]), _written(given["new"])
+    if old and new is not None:
+        pattern, rewrite = raw(patterns.escaped(old)), raw(patterns.escaped(new, "\\"))
+        return text_mend(case, call_of(_REPLACE, text.site, pattern, rewrite))
+    if not python_type(given["new"].value):
+        return None
+    parts = call_of("{tf}.strings.split", text.site, given["old"].site)
+    return text_mend(case, call_of("{tf}.strings.reduce_join", parts, separator=given["new"].site))
+
+
+@_method("startswith endswith", "affix")
+def _affix(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """A regular expression for literals, and else a helper."""
+    affix, starts = given.get("affix"), case.fact.method == "startswith"
+    if affix is None:
+        return None
+    nodes = getattr(affix.site.node, "elts", [affix.site.node])
+    options = [_written(Known(affix.site.at(node), affix.values)) for node in nodes]
+    if options and None not in options:
+        pattern = "|".join(patterns.escaped(option or "") for option in options)
+        pattern = f"({pattern})" if len(options) > 1 else pattern
+        return text_mend(
+            case, call_of(_MATCH, text.site, raw(f"(?s){pattern}.*" if starts else f"(?s).*{pattern}"))
+        )
+    helper = "{_starts_with}" if starts else "{_ends_with}"
+    return text_mend(case, call_of(helper, text.site, affix.site)) if is_text(affix.value) else None
+
+
+@_method("isalpha isdigit")
+def _character_class(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """A regular expression. `isdigit` knows only the digits 0 to 9."""
+    is_alpha, is_bytes = case.fact.method == "isalpha", _is_bytes(text)
+    pattern = "[0-9]+" if not is_alpha else "[A-Za-z]+" if is_bytes else r"\pL+"
+    caveats = [] if is_alpha or is_bytes else ["only 0 to 9 count as digits"]
+    return text_mend(case, call_of(_MATCH, text.site, raw(pattern)), *caveats)
+
+
+@mends("str.join")
+def _join(case: Case[Call]) -> Mend | None:
+    """`tf.strings.reduce_join` for a vector of strings, and `tf.strings.join` for a list."""
+    given, separator = case.bind("parts"), case.known(case.fact.receiver)
+    if not (given and separator):
+        return None
+    parts = given["parts"]
+    if isinstance(parts.value, Tensor) and parts.value.rank == 1:
+        return text_mend(case, call_of("{tf}.strings.reduce_join", parts.site, separator=separator.site))
+    is_list = isinstance(parts.value, Sequence) and parts.value.kind in ("list", "tuple")
+    if not is_list or not all(map(is_text, leaves(parts.value))):
+        return None
+    return text_mend(case, call_of("{tf}.strings.join", parts.site, separator=separator.site))
+
+
+@mends("builtins.len", unfaulted("builtins.len"))
+def _length(case: Case[Call]) -> Mend | None:
+    """`tf.strings.length` for a string, and `tf.size` for the list that splitting it gave."""
+    text = (case.bind("obj") or {}).get("obj")
+    if text is None or not standin_of(text.value) or text.dtype != "string":
+        return None
+    if text.rank == 1:
+        return text_mend(case, code("{tf}.size({0})", text.site))
+    unit = None if _is_bytes(text) else '"UTF8_CHAR"'
+    return (
+        text_mend(case, call_of("{tf}.strings.length", text.site, unit=unit)) if is_text(text.value) else None
+    )
+
+
+@mends(unfaulted("Subscript"))
+def _slice(case: Case[Subscript]) -> Mend | None:
+    """A slice of a string becomes `tf.strings.substr`."""
+    text, index = case.known(case.fact.container), getattr(case.site.node, "slice", None)
+    if text is None or not (standin_of(text.value) and is_text(text.value)) or case.fact.stored:
+        return None
+    if not all(is_scalar_index(operand.value) for operand in case.fact.indices):
+        return None
+    ends: list[Part]
+    if isinstance(index, ast.Slice) and index.step is None:
+        ends = [case.site.at(end) if end else "None" for end in (index.lower, index.upper)]
+    elif (
+        not case.fact.bounds
+        and not _is_bytes(text)
+        and (at := integer(case.fact.indices[0].value)) is not None
+    ):
+        ends = [str(at), str(at + 1 or None)]
+    else:
+        return None
+    return text_mend(
+        case, call_of("{_substring}", text.site, *ends, unit='"BYTE"' if _is_bytes(text) else None)
+    )
+
+
+@mends(*(f"os.path.{name}" for name in ("basename", "dirname", "split", "splitext", "join")))
+def _path(case: Case[Call]) -> Mend | None:
+    """A helper that does the same with regular expressions, for paths with "/" as the separator."""
+    call = case.fact
+    given = case.bind(" ".join(f"p{position}" for position in range(len(call.arguments.positional))))
+    if not given or any(
+        isinstance(known.value, Tensor) and not _may_be_text(known) for known in given.values()
+    ):
+        return None
+    # What may be a `pathlib.Path` does not convert to a tensor.
+    parts: list[Part] = [
+        known.site if is_text(known.value) or known.kind else code("str({0})", known.site)
+        for known in given.values()
+    ]
+    return text_mend(case, call_of(f"{{_path_{call.method}}}", *parts))
+
+
+def _pattern(case: Case[Call], given: dict[str, Known] | None) -> tuple[str, tuple[str, ...]] | None:
+    pattern = given["pattern"].constant if given and {"pattern", "string"} <= given.keys() else None
+    caveats = patterns.differences(pattern) if isinstance(pattern, str) else None
+    return (
+        None if caveats is None or not given or not _may_be_text(given["string"]) else (str(pattern), caveats)
+    )
+
+
+@mends("re.sub")
+def _substitute(case: Case[Call]) -> Mend | None:
+    """`tf.strings.regex_replace`, for a constant pattern that RE2 reads and that needs a character to match."""
+    given = case.bind("pattern repl string")
+    found, replacement = _pattern(case, given), given and "repl" in given and given["repl"].constant
+    if not (given and found and isinstance(replacement, str)) or re.search(r"\\(?![1-9](?!\d))", replacement):
+        return None
+    new = call_of(_REPLACE, given["string"].site, given["pattern"].site, given["repl"].site)
+    return text_mend(case, new, *found[1])
+
+
+@mends("re.match", "re.search", "re.fullmatch")
+def _search(case: Case[Call]) -> Mend | None:
+    """`tf.strings.regex_full_match`, where only the truth of the match is used."""
+    given, parent = case.bind("pattern string"), around.parent_of(case.site)
+    found = _pattern(case, given)
+    is_test = getattr(parent, "test", None) is case.site.node and isinstance(parent, ast.If | ast.IfExp)
+    if not (given and found and is_test) or not all(fact.context.converted for fact in case.facts[:1]):
+        return None
+    method, written = case.fact.method, _written(given["pattern"])
+    if method == "fullmatch":
+        return text_mend(case, call_of(_MATCH, given["string"].site, given["pattern"].site), *found[1])
+    if written is None:
+        return None
+    pattern = f"{'(?s:.*)' * (method == 'search')}(?:{written})(?s:.*)"
+    return text_mend(case, call_of(_MATCH, given["string"].site, raw(pattern)), *found[1])

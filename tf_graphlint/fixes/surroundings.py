@@ -1,0 +1,119 @@
+"""The code around a site: its parents, its function, and the other places where a name is used."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call, Entered, Fact
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.fixes.code import Code, Part
+from tf_graphlint.fixes.mend import Case
+from tf_graphlint.fixes.rendering import parents_in
+
+F = TypeVar("F", bound=Fact)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+
+
+def parent_of(site: Site) -> Any:
+    return parents_in(site.source.tree).get(site.node)
+
+
+def ancestors_of(site: Site) -> Iterator[ast.AST]:
+    parents, node = parents_in(site.source.tree), site.node
+    found: ast.AST | None = parents.get(node)
+    while found:
+        yield found
+        found = parents.get(found)
+
+
+def function_of(site: Site) -> Site | None:
+    return next((site.at(node) for node in ancestors_of(site) if isinstance(node, _FUNCTIONS)), None)
+
+
+def scope_of(site: Site) -> ast.AST:
+    function = function_of(site)
+    return function.node if function else site.source.tree
+
+
+def mentions(site: Site, name: str, context: type[ast.AST] = ast.Load) -> list[Site]:
+    """Where the function around a site, with those nested in it, reads or assigns a name."""
+    nodes = (node for node in ast.walk(scope_of(site)) if isinstance(node, ast.Name))
+    found = [site.at(node) for node in nodes if node.id == name and isinstance(node.ctx, context)]
+    return sorted(found, key=lambda mention: mention.span)
+
+
+def is_parameter(site: Site, name: str) -> bool:
+    return any(isinstance(n, ast.arg) and n.arg == name for n in syntax.own_nodes(scope_of(site)))
+
+
+def assigned_name(site: Site) -> str | None:
+    """The `x` of `x = <site>`."""
+    parent = parent_of(site)
+    is_plain = isinstance(parent, ast.Assign) and len(parent.targets) == 1 and parent.value is site.node
+    return getattr(parent.targets[0], "id", None) if is_plain else None
+
+
+def only_value(site: Site) -> Site:
+    """What a local name is assigned, if that happens just once. Anything else is its own value."""
+    if not isinstance(site.node, ast.Name) or is_parameter(site, site.node.id):
+        return site
+    stores = [parent_of(store) for store in mentions(site, site.node.id, ast.Store)]
+    return site.at(stores[0].value) if len(stores) == 1 and isinstance(stores[0], ast.Assign) else site
+
+
+def destinations(site: Site) -> list[Site]:
+    """Where a value goes: the reads of the name that it is assigned to, or else its own place."""
+    name = assigned_name(site)
+    return mentions(site, name) if name else [site]
+
+
+def fresh_name(site: Site, wanted: str) -> str:
+    scope = scope_of(site)
+    while wanted in syntax.names_read(scope) | syntax.names_assigned(scope) or is_parameter(site, wanted):
+        wanted += "_"
+    return wanted
+
+
+def indent_of(site: Site) -> str | None:
+    """None for a statement that does not begin its line."""
+    start = site.span.start
+    before = site.source.text[site.source.text.rfind("\n", 0, start) + 1 : start]
+    return None if before.strip() else before
+
+
+def indent_step(indent: str) -> str:
+    return "\t" if "\t" in indent else "    "
+
+
+def joined(parts: list[Part], separator: str = ", ", around: str = "{}") -> Code:
+    fields = separator.join(f"{{{position}}}" for position in range(len(parts)))
+    return Code(around.replace("{}", fields), tuple(parts))
+
+
+def seen(case: Case[Any], site: Site, kind: type[F]) -> list[F]:
+    return [fact for fact in case.facts_at(site) if isinstance(fact, kind)]
+
+
+def call_taking(case: Case[Any], site: Site) -> Call | None:
+    """The library call that an expression is an argument of."""
+    parent = parent_of(site)
+    if isinstance(parent, ast.keyword):
+        parent = parents_in(site.source.tree)[parent]
+    if not isinstance(parent, ast.Call) or parent.func is site.node:
+        return None
+    return next((call for call in seen(case, site.at(parent), Call) if call.direct), None)
+
+
+def entries_of(case: Case[Any]) -> list[Entered]:
+    """Each time that the function around the site was run."""
+    function = function_of(case.site)
+    return seen(case, function, Entered) if function else []
+
+
+def for_eager_callers(case: Case[Any]) -> tuple[str, ...]:
+    """The caveat of a rewrite that makes a tensor of a Python string or object."""
+    is_eager = any(not (entry.context.traced or entry.context.assumption) for entry in entries_of(case))
+    return ("code that calls this function eagerly gets a tensor in place of a Python value",) * is_eager

@@ -1,0 +1,84 @@
+"""The truth of a tensor as ops, where AutoGraph does not supply them."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.facts import Condition
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import dtype_of
+from tf_graphlint.fixes import surroundings as around
+from tf_graphlint.fixes.code import Code, Part, code
+from tf_graphlint.fixes.mend import Case, Mend, replacing
+
+_OPERATORS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+
+
+def _is_boolean(operand: Operand) -> bool:
+    node = operand.site and operand.site.node
+    return dtype_of(operand.value) == "bool" or isinstance(node, ast.Compare)
+
+
+def truth_of(operand: Operand) -> Part:
+    """A scalar of `tf.bool`, from a tensor with one element."""
+    assert operand.site
+    truth: Part = operand.site if _is_boolean(operand) else code("{tf}.cast({0}, {tf}.bool)", operand.site)
+    return code("{tf}.reduce_all({0})", truth) if getattr(operand.value, "rank", None) else truth
+
+
+def logical_ops(case: Case[Any], site: Site) -> Mend | None:
+    """What the `and`, `or`, `not` or chained comparison at a site needs. Anything else needs nothing."""
+    facts = [
+        fact for fact in around.seen(case, site, Condition) if fact.construct not in ("if", "while", "assert")
+    ]
+    if all(fact.context.converted is not False for fact in facts):
+        return Mend()
+    match site.node:
+        case ast.UnaryOp():
+            new: Code | None = code("{tf}.logical_not({0})", truth_of(facts[0].subject))
+        case ast.BoolOp() as node:
+            new = _connected(site, node, [fact.subject for fact in facts])
+        case ast.Compare() as node:
+            new = _chain(site, node)
+        case ast.Call() if facts[0].construct == "bool":
+            new = code("{0}", truth_of(facts[0].subject))
+        case _:
+            new = None
+    return new and replacing(site, new, "use TensorFlow's logical ops")
+
+
+def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | None:
+    parts, is_and = [site.at(value) for value in node.values], isinstance(node.op, ast.And)
+    is_tested = getattr(around.parent_of(site), "test", None) is node
+    is_last_boolean = is_tested or isinstance(node.values[-1], ast.Compare | ast.BoolOp | ast.UnaryOp)
+    # `a or b` gives one of its operands, which is a truth value only if they are.
+    if {subject.site for subject in subjects} != set(parts[:-1]) or not is_last_boolean:
+        return None
+    if not all(map(_is_boolean, subjects)):
+        return None
+    is_plain = isinstance(node.values[-1], ast.Compare | ast.BoolOp | ast.UnaryOp)
+    new = code("{0}" if is_plain else "{tf}.cast({0}, {tf}.bool)", parts[-1])
+    for position in reversed(range(len(parts) - 1)):
+        # The first operand may be what keeps an index in the second from failing.
+        if any(
+            isinstance(n, ast.Subscript) for later in node.values[position + 1 :] for n in ast.walk(later)
+        ):
+            branches = "lambda: {1}, lambda: False" if is_and else "lambda: True, lambda: {1}"
+            new = code("{tf}.cond({0}, " + branches + ")", parts[position], new)
+        else:
+            new = code("{tf}.logical_" + ("and" if is_and else "or") + "({0}, {1})", parts[position], new)
+    return new
+
+
+def _chain(site: Site, node: ast.Compare) -> Code | None:
+    symbols = [_OPERATORS.get(type(op)) for op in node.ops]
+    if (
+        len(symbols) != 2
+        or None in symbols
+        or any(isinstance(n, ast.Call) for n in ast.walk(node.comparators[0]))
+    ):
+        return None
+    template = f"{{tf}}.logical_and({{0}} {symbols[0]} {{1}}, {{1}} {symbols[1]} {{2}})"
+    return code(template, *map(site.at, (node.left, *node.comparators)))
