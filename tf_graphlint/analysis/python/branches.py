@@ -8,6 +8,7 @@ from collections.abc import Callable
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.clock import tick
+from tf_graphlint.analysis.context import MUTED
 from tf_graphlint.analysis.facts import Branches, Choice, Condition
 from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names
 from tf_graphlint.analysis.lattice import fork, join, join_all, join_standins, unspoiled
@@ -92,12 +93,16 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         scope.names = before
         narrower = {} if tensor else guards.narrowed(frame, node, outcome)
         scope.names = before | narrower
+        is_for_arrays = context.traced and condition.value == KindGuard(tensor_if=not outcome)
+        frame.context = context.but(caught=context.caught | {MUTED}) if is_for_arrays else context
         value = path()
         if not tensor:
             # A tensor condition within one branch says nothing about the other, or about what follows.
             frame.tensor_branch = saved[2]
         if value is not None:
             ends.append((value, scope.names, narrower))
+            remaining = frame.context
+    frame.context = remaining if len(ends) == 1 else context
     # After an early return, the rest of the function is the other branch.
     if len(frame.returns) + len(frame.exits) == ways_out:
         unit.region, unit.doubt, frame.tensor_branch = saved
