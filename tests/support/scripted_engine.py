@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from types import SimpleNamespace
 
 import pytest
 
 from tf_graphlint import engine
+from tf_graphlint.engine.results import Claim, UnitResult
 from tf_graphlint.findings import Edit, Finding, Fix, Span
 from tf_graphlint.project import Project
 from tf_graphlint.source import SourceFile
@@ -20,13 +20,14 @@ def use_scripted_engine(
     """Returns a list that grows with the root of each unit that is analysed."""
     analysed: list[str] = []
 
-    def analyse_unit(project: Project, root: str) -> SimpleNamespace:
+    def analyse_unit(project: Project, root: str) -> UnitResult:
         analysed.append(root)
-        return SimpleNamespace(findings=list(script(project.source(root))), gave_up=(), files_read=(root,))
+        claims = tuple(Claim(finding, "") for finding in script(project.source(root)))
+        return UnitResult(root, claims, frozenset(), frozenset(), (), (root,))
 
     monkeypatch.setattr(engine, "analyse_unit", analyse_unit)
     monkeypatch.setattr(
-        engine, "merge", lambda results: [found for each in results for found in each.findings]
+        engine, "merge", lambda results: [claim.finding for each in results for claim in each.claims]
     )
     return analysed
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,6 +19,7 @@ class Rule:
 
 
 _RULES: dict[str, Rule] = {}
+_REMEMBERED: dict[str, Rule] = {}
 
 
 def declare(code: str, name: str, summary: str, *, default: bool = True) -> Rule:
@@ -27,9 +29,18 @@ def declare(code: str, name: str, summary: str, *, default: bool = True) -> Rule
     return _RULES[code]
 
 
-@cache
+def remember(rules: Iterable[Rule]) -> None:
+    """Takes the list that an earlier run of this very build has made."""
+    _REMEMBERED.update((rule.code, rule) for rule in rules)
+
+
 def all_rules() -> dict[str, Rule]:
     """Every rule by its code, in order."""
+    return _REMEMBERED or load_checks()
+
+
+@cache
+def load_checks() -> dict[str, Rule]:
     package = importlib.import_module(__package__)
     for module in pkgutil.walk_packages(package.__path__, f"{__package__}."):
         importlib.import_module(module.name)

@@ -9,8 +9,8 @@ from tf_graphlint.analysis.context import MUTED
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import standin_of
-from tf_graphlint.checks.problem import CHECKS, Problem
-from tf_graphlint.checks.registry import Rule, all_rules
+from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
+from tf_graphlint.checks.registry import Rule, load_checks
 
 _PARENT_EXCEPTIONS = {
     "OperatorNotAllowedInGraphError": "TypeError",
@@ -36,11 +36,10 @@ def _is_handled(problem: Problem, fact: Fact) -> bool:
     caught = fact.context.caught
     if MUTED in caught or problem.raises is None:
         return MUTED in caught
-    # Where the class of the error varies, any handler may be the one for it.
-    is_vague = problem.consequence is not None and bool(caught)
-    return is_vague or not caught.isdisjoint(
-        {problem.raises, _PARENT_EXCEPTIONS.get(problem.raises), "Exception"}
-    )
+    if problem.raises == SOME_ERROR:
+        # Any handler may be the one for it.
+        return bool(caught)
+    return not caught.isdisjoint({problem.raises, _PARENT_EXCEPTIONS.get(problem.raises), "Exception"})
 
 
 def _follows_from_another(problem: Problem, fact: Fact) -> bool:
@@ -54,7 +53,7 @@ def _follows_from_another(problem: Problem, fact: Fact) -> bool:
 
 
 def judge(facts: Iterable[Fact]) -> list[Verdict]:
-    all_rules()
+    load_checks()
     return [
         Verdict(rule, problem, fact, not _follows_from_another(problem, fact))
         for fact in facts

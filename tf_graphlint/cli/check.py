@@ -74,6 +74,18 @@ _EXCLUSIVE = (
 @click.option("--exit-zero", is_flag=True, help="Exit 0 even if errors remain.")
 @click.option("--exit-non-zero-on-fix", is_flag=True, help="Exit 1 if a file was fixed.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write cached results.")
+@click.option(
+    "--cache-dir",
+    type=click.Path(file_okay=False, readable=False, resolve_path=True),
+    help="Keep cached results there, in place of .tf_graphlint_cache in the project.",
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Analyse in up to N processes. By default, one for each core, and at most 8.",
+)
 @click.option("-q", "--quiet", is_flag=True, help="Print the findings, and nothing else.")
 @click.option(
     "-v", "--verbose", is_flag=True, help="Also say what was assumed, and where the analysis gave up."

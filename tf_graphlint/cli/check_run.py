@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
 
+from tf_graphlint.cache import Cache
 from tf_graphlint.cli.check_output import CheckOutput
 from tf_graphlint.cli.output import EXIT_CLEAN, EXIT_FAILURE, EXIT_FINDINGS, complain, emit
 from tf_graphlint.cli.progress import progress_bar
 from tf_graphlint.cli.settings_flags import workspace_for
 from tf_graphlint.linter import Failure, FixResult, LintOptions, LintResult, Units, Veto, fix, lint
 from tf_graphlint.linter.accepting import current_baselines, updated_baselines, with_suppressions
+from tf_graphlint.linter.units import default_jobs
 from tf_graphlint.report.text import counted, relative_path
 from tf_graphlint.source.errors import describe
 from tf_graphlint.source.writing import Change, WriteError, write_together
@@ -29,6 +31,7 @@ class CheckRun:
             use_suppressions=not flags["ignore_noqa"],
             use_baseline=not flags["write_baseline"],
         )
+        self._cache = None if flags["no_cache"] or flags["show_files"] else Cache(flags["cache_dir"])
         self._failures: list[Failure] = []
         self._reads_stdin = "-" in flags["paths"] or flags["stdin_filename"] is not None
         self._prints_source = self._reads_stdin and (flags["fix"] or flags["add_noqa"]) and not flags["diff"]
@@ -37,6 +40,8 @@ class CheckRun:
 
     def run(self) -> int:
         files = self._read_stdin() if self._reads_stdin else self._discover()
+        if self._cache and files:
+            self._cache.recall_rules(self._workspace.project_of(files[0]))
         if self._flags["verbose"]:
             self._output.assumptions(self._workspace, files)
         if self._flags["show_files"]:
@@ -118,16 +123,19 @@ class CheckRun:
         self._output.tell(f"Added {counted(added, 'suppression comment')}.")
         return EXIT_CLEAN
 
+    def _units(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Units:
+        return Units(progress, jobs=self._flags["jobs"] or default_jobs(), cache=self._cache)
+
     def _lint(self, files: list[str]) -> LintResult:
         with progress_bar(enabled=not self._flags["quiet"]) as progress:
-            result = lint(self._workspace, files, self._options, Units(progress))
+            result = lint(self._workspace, files, self._options, self._units(progress))
         self._note(result)
         return result
 
     def _fix(self, files: list[str], *, write: bool) -> FixResult:
         veto = self._verified_only(files) if self._flags["verify"] else None
         with progress_bar(enabled=not self._flags["quiet"]) as progress:
-            result = fix(self._workspace, files, self._options, Units(progress), write=write, veto=veto)
+            result = fix(self._workspace, files, self._options, self._units(progress), write=write, veto=veto)
         self._note(result.remaining)
         return result
 
@@ -139,7 +147,7 @@ class CheckRun:
         with Runner(self._flags["python"]) as runner:
             gate = Gate(self._workspace, runner)
             try:
-                gate.settle(lambda veto: fix(self._workspace, files, self._options, veto=veto))
+                gate.settle(lambda veto: fix(self._workspace, files, self._options, self._units(), veto=veto))
             except CannotRun as error:
                 complain(f"nothing was fixed: {error}")
                 raise click.exceptions.Exit(EXIT_FAILURE) from None

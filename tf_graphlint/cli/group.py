@@ -17,7 +17,7 @@ from tf_graphlint.project import SettingsError
 from tf_graphlint.source.errors import describe
 
 # Each is the function of that name in the module of that name, imported only when it is used.
-_COMMANDS = ("check", "explain", "rule", "verify", "generate-shell-completion")
+_COMMANDS = ("check", "explain", "rule", "server", "verify", "clean", "generate-shell-completion")
 
 _EXAMPLES = """\b
 Examples:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tf_graphlint import fixes
 from tf_graphlint.findings import Edit, Finding, Fix
+from tf_graphlint.linter.analysing import Failure
 from tf_graphlint.linter.batch import Batch
 from tf_graphlint.linter.linting import LintOptions, LintResult, edits_by_file, lint
-from tf_graphlint.linter.units import Failure, Units
+from tf_graphlint.linter.units import Units
 from tf_graphlint.project import Workspace
 from tf_graphlint.report import Diagnostic, Report
 from tf_graphlint.report.fingerprint import Identifier
@@ -157,6 +157,10 @@ class _FixLoop:
         return Report(marked, report.sources)
 
     def _tidy_imports(self) -> None:
+        if not self._originals:
+            return
+        from tf_graphlint import fixes
+
         for path, before in self._originals.items():
             after = self._workspace.source(path)
             try:

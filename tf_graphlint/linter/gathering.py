@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from tf_graphlint import engine
 from tf_graphlint.checks.files import finding_for
 from tf_graphlint.findings import Finding, Note
-from tf_graphlint.linter.units import Failure, Units
+from tf_graphlint.linter.analysing import Failure
+from tf_graphlint.linter.units import Units
 from tf_graphlint.project import Project, Workspace
 from tf_graphlint.project.discovery import is_excluded
 from tf_graphlint.report.diagnostic import located
@@ -53,8 +54,11 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
     roots = {root for _, root in jobs}
     for path in files:
         gathered.findings += _file_findings(workspace, path, errors.get(path), is_root=path in roots)
+    named: defaultdict[Project | None, set[str]] = defaultdict(set)
+    for project, paths in by_project.items():
+        named[_group(project)].update(paths)
     for group, by_root in results.items():
-        own = {path for project, paths in by_project.items() if _group(project) is group for path in paths}
+        own = named[group]
         gathered.findings += [found for found in engine.merge(by_root.values()) if found.span.path in own]
         if include_callees:
             caused = engine.merge([result for root, result in by_root.items() if root in own])

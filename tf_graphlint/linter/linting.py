@@ -10,9 +10,10 @@ from functools import cache
 from tf_graphlint.checks.files import UNCHECKED_CODES, UNUSED_SUPPRESSION
 from tf_graphlint.checks.registry import all_rules
 from tf_graphlint.findings import Edit, Finding, Fix, Note
+from tf_graphlint.linter.analysing import Failure
 from tf_graphlint.linter.gathering import gather
 from tf_graphlint.linter.selection import Selection
-from tf_graphlint.linter.units import Failure, Units
+from tf_graphlint.linter.units import Units
 from tf_graphlint.project import Workspace
 from tf_graphlint.report import Diagnostic, Report
 from tf_graphlint.report.baseline import Baseline

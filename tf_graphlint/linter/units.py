@@ -1,63 +1,84 @@
-"""Running units of analysis, and keeping their results until a file that they read changes."""
+"""The outcomes of units: from memory, from the cache, from workers, or else analysed here."""
 
 from __future__ import annotations
 
-import traceback
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, TypeAlias
+import contextlib
+import os
+from collections.abc import Callable, Collection, Generator, Sequence
 
-from tf_graphlint import engine
-from tf_graphlint.project import Project
+from tf_graphlint.cache import Cache
+from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job, Outcome
 from tf_graphlint.source import SourceError
 
-
-class Failure(NamedTuple):
-    """A part of its job that the run could not do. It makes the exit status 2."""
-
-    path: str
-    message: str
-    details: str = ""
-    """The traceback, where the cause is a bug."""
-
-    @classmethod
-    def of_bug(cls, path: str, error: Exception) -> Failure:
-        message = f"a bug in tf-graphlint stopped the analysis: {type(error).__name__}: {error}"
-        return cls(path, message, "".join(traceback.format_exception(error, limit=-20)))
+# With fewer, starting a worker and parsing the shared modules once more costs what it saves.
+_UNITS_PER_WORKER = 8
+# Each takes some 100 MB.
+_MOST_DEFAULT_JOBS = 8
 
 
-Outcome: TypeAlias = "engine.UnitResult | SourceError | Failure"
-Job = tuple[Project, str]
+def default_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_DEFAULT_JOBS)
 
 
 class Units:
     """`progress` is told how many of the units that are needed have been run, and how many there are."""
 
-    def __init__(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+    def __init__(
+        self,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+        *,
+        jobs: int = 1,
+        cache: Cache | None = None,
+    ) -> None:
         self._progress = progress
-        self._outcomes: dict[Job, Outcome] = {}
+        self._processes = jobs
+        self._cache = cache
+        self._known: dict[Job, Analysed] = {}
 
     def run(self, jobs: Sequence[Job]) -> dict[Job, Outcome]:
-        missing = [job for job in jobs if job not in self._outcomes]
-        for done, job in enumerate(missing, 1):
-            self._outcomes[job] = _analyse(*job)
-            self._progress(done, len(missing))
-        return {job: self._outcomes[job] for job in jobs}
+        with Analyst() as analyst:
+            missing = [job for job in jobs if not self._recall(job, analyst)]
+            with contextlib.closing(self._analyse(missing, analyst)) as analysed:
+                for done, (job, each) in enumerate(analysed, 1):
+                    self._known[job] = each
+                    if self._cache and not isinstance(each.outcome, Failure):
+                        self._cache.save_unit(*job, each.outcome, each.evidence)
+                    self._progress(done, len(missing))
+        return {job: self._known[job].outcome for job in jobs}
 
     def invalidate(self, changed: Collection[str]) -> None:
-        self._outcomes = {
-            (project, root): outcome
-            for (project, root), outcome in self._outcomes.items()
-            if not isinstance(outcome, SourceError | Failure)
-            and not any(path in changed for path in (root, *outcome.files_read))
+        """Frees the outcomes that these files have spoilt, and lets the units that failed be tried again."""
+        self._known = {
+            job: known
+            for job, known in self._known.items()
+            if not isinstance(known.outcome, SourceError | Failure)
+            and not any(path in changed for path in (job[1], *known.outcome.files_read))
         }
 
+    def _recall(self, job: Job, analyst: Analyst) -> bool:
+        confirms = analyst.witness(job[0]).confirms
+        if job in self._known and confirms(self._known[job].evidence):
+            return True
+        saved = self._cache.load_unit(*job) if self._cache else None
+        if saved is None or not confirms(saved[1]):
+            return False
+        self._known[job] = Analysed(*saved)
+        return True
 
-def _analyse(project: Project, root: str) -> Outcome:
-    try:
-        try:
-            _ = project.source(root).tree
-        except SourceError as error:
-            return error.with_traceback(None)
-        return engine.analyse_unit(project, root)
-    except Exception as error:
-        return Failure.of_bug(root, error)
+    def _analyse(self, jobs: Sequence[Job], analyst: Analyst) -> Generator[tuple[Job, Analysed], None, None]:
+        left = dict.fromkeys(jobs)
+        if (count := min(self._processes, len(jobs) // _UNITS_PER_WORKER)) > 1:
+            from tf_graphlint.linter.workers import run_in_workers
+
+            with contextlib.closing(run_in_workers(jobs, count)) as results:
+                for job, result in results:
+                    witness = analyst.witness(job[0])
+                    evidence = witness.evidence([("source", job[1])])
+                    analysed = Analysed(result, evidence) if isinstance(result, Failure) else result
+                    # If files changed during the run, a worker may have read others than the report shows.
+                    if witness.confirms(analysed.evidence):
+                        del left[job]
+                        yield job, analysed
+        for job in left:
+            yield job, analyst.analyse(*job)

@@ -12,7 +12,7 @@ from tf_graphlint.source.encoding import decode_leniently
 from tf_graphlint.source.file import read_bytes
 from tf_graphlint.source.lines import normalise
 
-_FILES = (
+PIN_FILES = (
     "pyproject.toml",
     "requirements.txt",
     "setup.cfg",
@@ -35,7 +35,7 @@ _POETRY_OR_PIPFILE = re.compile(
 
 def pins_in(folder: str) -> tuple[tuple[Version, ...], str] | None:
     """The oldest and newest allowed release, and the name of the first file that pins TensorFlow."""
-    for pattern in _FILES:
+    for pattern in PIN_FILES:
         for path in sorted(glob(os.path.join(escape(folder), pattern))):
             if allowed := _allowed_in(path):
                 return extremes(allowed), os.path.relpath(path, folder).replace(os.sep, "/")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from tf_graphlint.project.discovery import walk
@@ -15,6 +15,7 @@ from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.settings import Settings
 from tf_graphlint.project.source_store import SourceStore
 from tf_graphlint.project.target import TELLING_IMPORTS, Target
+from tf_graphlint.project.versions import Version
 from tf_graphlint.source import SourceFile
 from tf_graphlint.source.file import is_notebook
 
@@ -32,16 +33,23 @@ class Project:
     ) -> None:
         self.root = Path(os.path.abspath(root))
         self.settings = settings or Settings()
+        self.analysis_settings = self.settings.for_analysis()
         self.loose = loose
         self._sources = sources or SourceStore()
         default_roots = (str(self.root), str(self.root / "src"))
         self._resolver = Resolver(default_roots if self.settings.src is None else self.settings.src)
         self._imports = ImportGraph(self._resolver, self._sources.text_for_index)
-        self._pins_in = cache(pins_in)
+        self._pins: dict[str, tuple[tuple[Version, ...], str] | None] = {}
 
     def source(self, path: str) -> SourceFile:
         """Raises `SourceError`."""
         return self._sources.get(path)
+
+    def digest(self, path: str) -> str:
+        return self._sources.digest(path)
+
+    def share_memory(self, processes: int) -> None:
+        self._sources.share_memory(processes)
 
     def overlay(self, source: SourceFile) -> None:
         """Read this in place of the file at its path, which need not exist."""
@@ -57,6 +65,9 @@ class Project:
 
     def submodule(self, package_path: str, name: str) -> str | None:
         return self._resolver.submodule(package_path, name)
+
+    def is_folder(self, path: str) -> bool:
+        return self._resolver.is_folder(path)
 
     def roots_reaching(self, paths: Collection[str]) -> list[str]:
         """Whose units can have findings in these files: they and their importers, if they use TensorFlow."""
@@ -90,8 +101,17 @@ class Project:
             return Target((TELLING_IMPORTS[module],), f"the last that works with `{module}`", keras)
         return Target(keras=keras)
 
+    def _pins_in(self, folder: str) -> tuple[tuple[Version, ...], str] | None:
+        if folder not in self._pins:
+            self._pins[folder] = pins_in(folder)
+        return self._pins[folder]
+
     @cached_property
     def _files(self) -> frozenset[str]:
+        return self.list_files()
+
+    def list_files(self) -> frozenset[str]:
+        """The project's files as they are on the disk now."""
         root = str(self.root)
 
         def belongs(folder: str) -> bool:

@@ -24,6 +24,10 @@ class Resolver:
         self._names_in = cache(_names_in)
         self._search_path = cache(self._compute_search_path)
         self._resolve_from = cache(self._compute_resolution)
+        self.is_folder = cache(os.path.isdir)
+
+    def __reduce__(self) -> tuple[type[Resolver], tuple[Sequence[str]]]:
+        return Resolver, (self._source_roots,)
 
     def resolve(self, importer: str, name: str, level: int) -> str | None:
         found = self._resolve_from(os.path.dirname(importer), name, level)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tf_graphlint.project.globs import Globs
 from tf_graphlint.project.versions import Version
@@ -43,6 +43,20 @@ class Settings:
     traced_entry_points: tuple[str, ...] = ()
     eager_entry_points: tuple[str, ...] = ()
     assume_traced: bool = False
+
+    def for_analysis(self) -> Settings:
+        """Without what only chooses among files, findings and fixes, so that such runs share a cache."""
+        choices = (
+            "file",
+            "rule_choices",
+            "warn",
+            "per_file_ignores",
+            "unsafe_fixes",
+            "unfixable",
+            "baseline",
+        )
+        files = ("exclude", "extend_exclude", "force_exclude", "respect_gitignore")
+        return replace(self, **{name: getattr(Settings, name) for name in choices + files})
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

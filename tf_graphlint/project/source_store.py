@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import OrderedDict
 
 from tf_graphlint.source import SourceError, SourceFile
@@ -12,6 +13,11 @@ from tf_graphlint.source.notebook import python_sources
 # A tree takes some thirty times the memory of its text.
 _TREE_FACTOR = 30
 _BUDGET_BYTES = 256 * 1024 * 1024
+_CHANGED = "the file changed during the run"
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 class SourceStore:
@@ -19,7 +25,16 @@ class SourceStore:
         self._overlays: dict[str, SourceFile | SourceError] = {}
         self._recent: OrderedDict[str, SourceFile] = OrderedDict()
         self._weight = 0
-        self._first_seen: dict[str, int] = {}
+        self._budget = _BUDGET_BYTES
+        # The digest of each file as it was first read, or why it could not be.
+        self._first_seen: dict[str, str] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_recent": OrderedDict(), "_weight": 0}
+
+    def share_memory(self, processes: int) -> None:
+        """Keep to one share, where several processes each have a copy of this store."""
+        self._budget = min(_BUDGET_BYTES, _BUDGET_BYTES * 3 // (2 * processes))
 
     def get(self, path: str) -> SourceFile:
         if overlay := self._overlays.get(path):
@@ -29,24 +44,34 @@ class SourceStore:
         if path in self._recent:
             self._recent.move_to_end(path)
             return self._recent[path]
-        data = read_bytes(path)
-        # Spans that were computed from the first reading would be wrong in any other.
-        if self._first_seen.setdefault(path, hash(data)) != hash(data):
-            raise SourceError("the file changed during the run", "run the command again")
-        source = self._recent[path] = SourceFile.from_bytes(path, data)
+        source = self._recent[path] = SourceFile.from_bytes(path, self._read(path))
         self._weight += _weight(source)
-        while self._weight > _BUDGET_BYTES and len(self._recent) > 1:
+        while self._weight > self._budget and len(self._recent) > 1:
             self._weight -= _weight(self._recent.popitem(last=False)[1])
         return source
+
+    def digest(self, path: str) -> str:
+        """Equal only where `get` gives the same file, or the same error. It decodes nothing."""
+        if overlay := self._overlays.get(path):
+            # An editor's buffer ignores its `coding` comment, so equal bytes may still be other text.
+            content = str(overlay) if isinstance(overlay, SourceError) else digest_of(overlay.to_bytes())
+            return f"overlay {content}"
+        if path not in self._first_seen:
+            try:
+                self._read(path)
+            except SourceError:
+                return self._first_seen[path]
+        return self._first_seen[path]
 
     def text_for_index(self, path: str) -> str:
         """Good enough to find imports in, and empty for a file that cannot be read."""
         try:
-            if path in self._overlays or path in self._recent:
+            if path in self._overlays:
                 return self.get(path).shown_text
+            data = self._recent[path].to_bytes() if path in self._recent else read_bytes(path)
             if is_notebook(path):
-                return normalise("\n".join(python_sources(read_bytes(path)).values()))
-            return normalise(read_bytes(path).decode("utf-8-sig", "replace"))
+                return normalise("\n".join(python_sources(data).values()))
+            return normalise(data.decode("utf-8-sig", "replace"))
         except SourceError:
             return ""
 
@@ -64,6 +89,23 @@ class SourceStore:
         self._first_seen.pop(path, None)
         if path in self._recent:
             self._weight -= _weight(self._recent.pop(path))
+
+    def _read(self, path: str) -> bytes:
+        try:
+            data = read_bytes(path)
+        except SourceError as error:
+            self._note_reading(path, error.message)
+            raise
+        # Spans that were computed from the first reading would be wrong in any other.
+        if not self._note_reading(path, digest_of(data)):
+            raise SourceError(_CHANGED, "run the command again")
+        return data
+
+    def _note_reading(self, path: str, seen: str) -> bool:
+        """Whether all readings so far agree."""
+        if self._first_seen.setdefault(path, seen) != seen:
+            self._first_seen[path] = _CHANGED
+        return self._first_seen[path] == seen
 
 
 def _weight(source: SourceFile) -> int:

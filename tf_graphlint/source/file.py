@@ -37,6 +37,10 @@ class SourceFile:
         self.is_notebook = isinstance(saved, Notebook)
         self._saved = saved
 
+    def __reduce__(self) -> tuple[type[SourceFile], tuple[str, Script | Notebook]]:
+        """Without the tree, which is quicker to parse again than to send to a worker."""
+        return SourceFile, (self.path, self._saved)
+
     @classmethod
     def read(cls, path: str) -> SourceFile:
         return cls.from_bytes(path, read_bytes(path))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import os
 from functools import cache
 
 from tf_graphlint.analysis import top_level
@@ -38,7 +37,7 @@ def module_at(unit: Unit, path: str) -> Module:
 
 
 def _source_of(unit: Unit, module: Module) -> SourceFile | None:
-    if module.source is None and not os.path.isdir(module.path):
+    if module.source is None and not unit.project.is_folder(module.path):
         unit.files_read.add(module.path)
         try:
             module.source = unit.project.source(module.path)

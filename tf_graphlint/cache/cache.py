@@ -1,0 +1,53 @@
+"""What is cached, where, and under which key."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import astuple
+from functools import cache
+
+from tf_graphlint.cache import codec
+from tf_graphlint.cache.folder import DEFAULT_NAME, Folder
+from tf_graphlint.checks import registry
+from tf_graphlint.engine import UnitResult
+from tf_graphlint.project import Project
+from tf_graphlint.project.inquiry import Evidence
+from tf_graphlint.source import InvalidSyntax, SourceError
+
+
+def default_folder(project: Project) -> str:
+    """Loose scripts share one in the working folder, as each of their folders is a project."""
+    return os.path.join(os.getcwd() if project.loose else project.root, DEFAULT_NAME)
+
+
+class Cache:
+    """Without a `folder`, each project has its own."""
+
+    def __init__(self, folder: str | None = None) -> None:
+        folder_at = cache(Folder)
+        self._folder_of = cache(lambda project: folder_at(folder or default_folder(project)))
+        self._key_of = cache(lambda project: repr((str(project.root), project.analysis_settings)))
+
+    def load_unit(self, project: Project, root: str) -> tuple[UnitResult | SourceError, Evidence] | None:
+        """The outcome holds only if the project confirms the evidence."""
+        entry = self._folder_of(project).read(self._key_of(project) + root)
+        if entry is None:
+            return None
+        evidence = Evidence(tuple(map(tuple, entry["questions"])), entry["answers"])
+        return codec.decode(entry["outcome"]), evidence
+
+    def save_unit(
+        self, project: Project, root: str, outcome: UnitResult | SourceError, evidence: Evidence
+    ) -> None:
+        # The other errors may be the machine's, such as a lack of memory.
+        if isinstance(outcome, UnitResult | InvalidSyntax):
+            entry = {"outcome": codec.encode(outcome), **evidence._asdict()}
+            self._folder_of(project).write(self._key_of(project) + root, entry)
+
+    def recall_rules(self, project: Project) -> None:
+        """Spares a run that analyses nothing the import of every check, and so of the interpreter."""
+        folder = self._folder_of(project)
+        if rules := folder.read("rules"):
+            registry.remember(registry.Rule(*rule) for rule in rules)
+        else:
+            folder.write("rules", [astuple(rule) for rule in registry.all_rules().values()])

@@ -1,0 +1,61 @@
+"""A unit's outcome as JSON's lists, and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tf_graphlint.engine.results import Claim, HostCall, UnitResult
+from tf_graphlint.findings import Edit, Finding, Fix, Note, Span
+from tf_graphlint.source import InvalidSyntax
+
+
+def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
+    if isinstance(outcome, InvalidSyntax):
+        return {"error": outcome.args}
+    # A thousand findings may share one fix of a thousand edits, so each fix is written once.
+    fixes: dict[Fix | None, int] = {None: 0}
+    claims = []
+    for found, assumption, cause, changed in outcome.claims:
+        words = (found.message, found.consequence, found.advice)
+        fix = fixes.setdefault(found.fix, len(fixes))
+        finding = (found.code, found.span, *words, found.chain, found.notes, fix)
+        claims.append((finding, assumption, cause, sorted(changed)))
+    return {
+        "root": outcome.root,
+        "claims": claims,
+        "fixes": [(fix.message, fix.edits, fix.caveats) for fix in fixes if fix],
+        "seen": sorted(outcome.seen),
+        "host_calls": sorted(outcome.host_calls),
+        "gave_up": outcome.gave_up,
+        "files_read": outcome.files_read,
+    }
+
+
+def decode(data: dict[str, Any]) -> UnitResult | InvalidSyntax:
+    if "error" in data:
+        return InvalidSyntax(*data["error"])
+    fixes = [None, *(_fix(*fix) for fix in data["fixes"])]
+    return UnitResult(
+        data["root"],
+        tuple(
+            Claim(_finding(finding, fixes), assumption, cause, frozenset(changed))
+            for finding, assumption, cause, changed in data["claims"]
+        ),
+        frozenset(data["seen"]),
+        frozenset(HostCall(*call) for call in data["host_calls"]),
+        _notes(data["gave_up"]),
+        tuple(data["files_read"]),
+    )
+
+
+def _finding(data: list[Any], fixes: list[Fix | None]) -> Finding:
+    code, span, message, consequence, advice, chain, notes, fix = data
+    return Finding(code, Span(*span), message, consequence, _notes(chain), _notes(notes), advice, fixes[fix])
+
+
+def _fix(message: str, edits: list[Any], caveats: list[str]) -> Fix:
+    return Fix(message, tuple(Edit(Span(*span), content) for span, content in edits), tuple(caveats))
+
+
+def _notes(data: list[Any]) -> tuple[Note, ...]:
+    return tuple(Note(text, span and Span(*span)) for text, span in data)
