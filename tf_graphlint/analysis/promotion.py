@@ -1,4 +1,4 @@
-"""The dtype in which values meet, by NumPy's rules. The interpreter and the fixes both ask here, and so agree.
+"""The dtype in which values meet, by NumPy's rules. The interpreter and the fixes ask here, and so agree.
 
 Where a dtype is not known, it may still be known to be floating, or to be that of another expression.
 """
@@ -41,6 +41,18 @@ class Element(NamedTuple):
             return self
         return self._replace(dtype=self.dtype and "float64", floating=True)
 
+    def as_small_float(self) -> Element:
+        """Integers become the smallest floats that hold them, as in `np.sqrt`."""
+        return Element(dtypes.floating(self.dtype), form=self.form) if self.dtype else self.as_float()
+
+    def widened(self) -> Element:
+        """Integers get 64 bits, as in a sum."""
+        if self.is_floating:
+            return self
+        return Element(
+            self.dtype and ("uint64" if self.dtype in dtypes.UNSIGNED else "int64"), form=self.form
+        )
+
     def shares_dtype(self, other: Element) -> bool:
         if self.dtype or other.dtype:
             return self.dtype == other.dtype
@@ -69,12 +81,17 @@ def element_of(operand: Operand) -> Element:
     if isinstance(value, Array):
         return Element(value.dtype, form="scalar" if value.shape == () else "host")
     if isinstance(value, Sequence | Shape):
-        items = [element_of(item) for item in items_in(operand)]
-        return meet(items).element._replace(number=None) if items else Element(form="host")
+        return meet(elements_in(operand) or [Element(form="host")]).element
     kind = python_type(value) or ""
     if kind in dtypes.IN_NUMPY:
         return Element(dtypes.IN_NUMPY[kind], number=kind if kind in NUMBERS else None, form="host")
     return Element(form="unknown")
+
+
+def elements_in(operand: Operand) -> list[Element]:
+    """Those of the leaves of a list. In an array made of it, Python's own numbers have 64 bits."""
+    elements = (element_of(item) for item in items_in(operand))
+    return [element if element.form == "tensor" else element._replace(number=None) for element in elements]
 
 
 def items_in(operand: Operand) -> Iterator[Operand]:
@@ -152,3 +169,18 @@ def of_operation(
     if (a.number and b.number) or operator not in (ast.Add, ast.Mult) or "int" in (a.number, b.number):
         return Meeting(Element("int32"))
     return meeting
+
+
+def of_extreme(operands: list[Operand]) -> Meeting:
+    """The type in which to compute `min` or `max`. A tensor that needs no mending gives it, where it can."""
+    elements = [element_of(operand) for operand in operands]
+    values = (definite(operand.value) for operand in operands)
+    real = [
+        e
+        for e, value in zip(elements, values, strict=True)
+        if isinstance(value, Tensor) and not value.standin
+    ]
+    if not real or (real[0].dtype in dtypes.INTEGERS and any(element.is_floating for element in elements)):
+        return meet(elements)
+    # Eager tensors of different dtypes cannot be compared, so any one tells.
+    return Meeting(next((element for element in real if element.dtype), real[0]))

@@ -1,4 +1,4 @@
-"""Operators that get a tensor in place of a host value. Host values adapt to each other, and tensors do not."""
+"""Operators that get a tensor in place of a host value. Host values adapt, and tensors do not."""
 
 from __future__ import annotations
 

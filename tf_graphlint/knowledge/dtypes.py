@@ -86,3 +86,20 @@ def promote_with_number(dtype: str | None, python_type: str) -> str | None:
     if python_type == "float" and dtype not in FLOATS | COMPLEX:
         return "float64"
     return "int64" if python_type == "int" and dtype == "bool" else dtype
+
+
+def python_type_of(dtype: str | None) -> str | None:
+    """That of what `item()` gives."""
+    return "int" if dtype in INTEGERS else "float" if dtype in FLOATS else "bool" if dtype == "bool" else None
+
+
+def of_python_number(dtype: str | None) -> str | None:
+    """The dtype that stands in for a Python number taken from a tensor. It must not wrap around at 255."""
+    if dtype in FLOATS | INTEGERS and bits(dtype or "") < 32:
+        return "float32" if dtype in FLOATS else "int32"
+    return "int64" if dtype in UNSIGNED else dtype
+
+
+def number_dtype(python_type: str, source: str | None) -> str:
+    """The dtype that stands in for `int(x)` or `float(x)`. It has 64 bits only if `x` has them."""
+    return f"{python_type}64" if source == f"{python_type}64" else f"{python_type}32"

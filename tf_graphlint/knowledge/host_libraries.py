@@ -91,11 +91,50 @@ _RETURNS = {
         )
     ),
 }
-# These keep the shape of their first argument.
-KEEP_SHAPE = words(
-    """skimage.transform.rotate skimage.transform.warp skimage.filters.gaussian scipy.ndimage.gaussian_filter
-    scipy.ndimage.shift scipy.ndimage.uniform_filter cv2.flip"""
-)
+
+
+def _rows(
+    shape: str | None, dtype: str | None, names: str, prefix: str
+) -> dict[str, tuple[str | None, str | None]]:
+    return dict.fromkeys(words(names, prefix), (shape, dtype))
+
+
+# name: (a rule of `analysis.shape_rules`, a dtype or a rule of `analysis.models.array_types`)
+RESULTS: dict[str, tuple[str | None, str | None]] = {
+    **_rows("same", "sampled", "rotate warp", "skimage.transform."),
+    **_rows("leading_sizes", "sampled", "resize", "skimage.transform."),
+    **_rows("same", "intensity", "filters.gaussian img_as_float util.img_as_float", "skimage."),
+    **_rows("without_channels", "intensity", "rgb2gray", "skimage.color."),
+    **_rows(
+        "same",
+        "same",
+        "gaussian_filter uniform_filter median_filter shift affine_transform",
+        "scipy.ndimage.",
+    ),
+    **_rows("same_rank", "same", "rotate zoom", "scipy.ndimage."),
+    **_rows(None, "same", "map_coordinates", "scipy.ndimage."),
+    **_rows("same", "averaged", "expit logit erf erfc gammaln softmax log_softmax", "scipy.special."),
+    **_rows("reduce", "averaged", "logsumexp", "scipy.special."),
+    **_rows("opencv_same", "same", "flip GaussianBlur blur medianBlur equalizeHist erode dilate", "cv2."),
+    **_rows("opencv_resized", "same", "resize", "cv2."),
+    **_rows("opencv_warped", "same", "warpAffine", "cv2."),
+    **_rows("opencv_colours", "same", "cvtColor", "cv2."),
+    **_rows(None, "same", "rotate transpose copyMakeBorder", "cv2."),
+    **_rows(None, "float64", "getRotationMatrix2D", "cv2."),
+    **_rows("categorical", "dtype@2=float32", "to_categorical", "keras.utils."),
+    **_rows("with_channels", "dtype@2=float32", "img_to_array", "keras.utils."),
+    **_rows("scalar", "int32", "floor ceil trunc", "math."),
+    **_rows("scalar", "bool", "isnan isinf isfinite isclose", "math."),
+    **_rows(
+        "scalar",
+        "quotient",
+        """sqrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh erf fabs radians
+        degrees pow atan2 hypot""",
+        "math.",
+    ),
+}
+# With one of these, a result has another shape or dtype than the table gives.
+RESHAPING_KEYWORDS = words("resize output_shape output fx fy")
 
 
 @cache

@@ -12,11 +12,37 @@ OF_ARRAYS = OF_ARRAYS_ONLY | words(
     """T all any argmax argmin argsort clip conj copy cumprod cumsum dot max mean min nonzero prod repeat
     round size squeeze std sum take trace transpose var real imag"""
 )
+PROPERTIES = words("T size real imag")
 OF_STRINGS = words(
     """capitalize decode encode endswith find format isalpha isdigit lower lstrip partition replace rfind
     rpartition rsplit rstrip split splitlines startswith strip title translate upper zfill"""
 )
 OF_PYTORCH = words("detach cpu view permute unsqueeze dim")
+OF_KERAS3_TENSORS = words("reshape squeeze")
+
+# What to write in their place.
+EQUIVALENTS = {
+    **{name: f"tf.reduce_{name}" for name in words("all any max mean min prod sum")},
+    **{
+        name: f"tf.{name}"
+        for name in words("argmax argmin argsort cumsum repeat reshape round size squeeze transpose")
+    },
+    **{name: f"tf.strings.{name}" for name in words("format lower split strip upper")},
+    **dict.fromkeys(words("flatten ravel view"), "tf.reshape"),
+    **dict.fromkeys(words("T permute swapaxes"), "tf.transpose"),
+    **dict.fromkeys(words("startswith endswith"), "tf.strings.regex_full_match"),
+    "astype": "tf.cast",
+    "clip": "tf.clip_by_value",
+    "copy": "tf.identity",
+    "detach": "tf.stop_gradient",
+    "dot": "tf.tensordot",
+    "nonzero": "tf.where",
+    "replace": "tf.strings.regex_replace",
+    "std": "tf.math.reduce_std",
+    "take": "tf.gather",
+    "unsqueeze": "tf.expand_dims",
+    "var": "tf.math.reduce_variance",
+}
 
 # What `experimental_enable_numpy_behavior()` adds. It adds `tolist` too, which still fails while tracing.
 WITH_NUMPY_BEHAVIOUR = words("T astype clip flatten max mean min ravel reshape size transpose")

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-from functools import reduce
-
-from tf_graphlint.analysis import shape_rules
+from tf_graphlint.analysis import array_shape_rules, shape_rules  # noqa: F401
 from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.facts import Attribute
 from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, METHODS, Frame, Invocation
-from tf_graphlint.analysis.models.ops import given_dtype
+from tf_graphlint.analysis.models.array_types import result_element
 from tf_graphlint.analysis.objects import Sequence
+from tf_graphlint.analysis.promotion import Element
 from tf_graphlint.analysis.python import type_tests
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
     dtype_named,
-    dtype_of,
-    items_of,
     leaves,
     python_type,
     shape_of,
-    standin_of,
     symbolic,
     tuple_of,
 )
 from tf_graphlint.analysis.tensors import computed, stand_in
 from tf_graphlint.analysis.values import (
+    FALSE,
     INT,
     UNKNOWN,
     Array,
@@ -33,6 +31,7 @@ from tf_graphlint.analysis.values import (
     DType,
     KindGuard,
     Method,
+    Open,
     OpenDim,
     StaticShape,
     Tensor,
@@ -44,57 +43,11 @@ from tf_graphlint.knowledge.names import last_part
 _SPREAD_SIZES = ("reshape", "transpose")
 
 
-def promoted(values: list[Value]) -> str | None:
-    """NumPy's common dtype, in which Python numbers adapt to the arrays."""
-    kinds = [getattr(standin_of(value), "kind", None) or python_type(value) for value in values]
-    numbers = [kind for kind in kinds if kind in ("bool", "int", "float")]
-    typed = [
-        dtype_of(v, dtypes.IN_NUMPY)
-        for v, kind in zip(values, kinds, strict=True)
-        if kind not in (*numbers, "NoneType")
-    ]
-    if not typed:
-        typed = [dtypes.IN_NUMPY[kind] for kind in numbers] or [None]
-    return reduce(dtypes.promote_with_number, numbers, reduce(dtypes.promote, typed))
-
-
-def _dtype(rule: str | None, arguments: Arguments) -> str | None:
-    dtype, rule = given_dtype(rule, arguments) if rule else (None, None)
-    if rule and (named := arguments.keywords.get("dtype")):
-        return dtype_named(named.value)
-    values = [definite(operand.value) for operand in arguments.positional]
-    first = dtype_of(arguments.first, dtypes.IN_NUMPY)
-    is_whole = first in dtypes.INTEGERS or first == "bool"
-    match rule:
-        case "same":
-            return first
-        case "real":
-            return dtypes.real(first)
-        case "floating":
-            return dtypes.floating(first)
-        case "rounded":
-            return None if is_whole else first  # NumPy 1 gives floats for integers, and NumPy 2 integers.
-        case "widened":
-            return ("uint64" if first in dtypes.UNSIGNED else "int64") if is_whole else first
-        case "averaged":
-            return "float64" if is_whole else first
-        case "promoted" | "chosen":
-            return promoted(values[rule == "chosen" :])
-        case "quotient":
-            common = promoted(values)
-            return "float64" if common in dtypes.INTEGERS else common
-        case "joined":
-            return promoted(
-                [Array(dtype_of(part, dtypes.IN_NUMPY)) for part in items_of(arguments.first) or [UNKNOWN]]
-            )
-    return dtype or rule
-
-
-def result_of(name: str, arguments: Arguments, site: Site) -> tuple[str | None, StaticShape]:
+def result_of(name: str, arguments: Arguments, site: Site) -> tuple[Element, StaticShape]:
     if name in dtypes.BY_NAME:
-        return dtypes.BY_NAME[name], shape_of(arguments.first)
+        return Element(dtypes.BY_NAME[name]), shape_of(arguments.first)
     shape_rule, dtype_rule = numpy_functions.RESULTS.get(name, (None, None))
-    return _dtype(dtype_rule, arguments), shape_rules.result_shape(shape_rule, arguments, site)
+    return result_element(dtype_rule, arguments), shape_rules.result_shape(shape_rule, arguments, site)
 
 
 def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
@@ -103,7 +56,8 @@ def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
     if name in ("np.any", "np.all") and isinstance(arguments.first, Sequence) and is_answer:
         return type_tests.answer_for_all(arguments.first, decisive=name == "np.any")
     tensors = [tensor for leaf in found if (tensor := symbolic(leaf, call.context))]
-    dtype, shape = result_of(name, arguments, call.site)
+    element, shape = result_of(name, arguments, call.site)
+    dtype = element.dtype
     if name in numpy_functions.ACCEPT_SYMBOLIC and name != "np.flip":
         return UNKNOWN
     works = name == "np.flip" or (
@@ -117,18 +71,39 @@ def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
         and all(t.folds for t in tensors)
     )
     lacks_size = name in numpy_functions.FAIL_ON_NONE and any(isinstance(leaf, OpenDim) for leaf in found)
-    returns_several = name in numpy_functions.RETURN_SEVERAL or (
-        name == "np.where" and len(list(arguments)) == 1
-    )
+    returns_several = _returns_several(name, arguments)
     if (tensors and not may_work) or lacks_size:
+        if name == "np.size":
+            return stand_in(call.at, "int", found, "int32")
         if name in numpy_functions.RETURN_NO_ARRAY and name != "np.load":
-            return stand_in(call.at, "int" if name == "np.size" else "object", found)
-        array = stand_in(call.at, "array", found, *(() if returns_several else (dtype, shape)))
-        return Sequence("tuple", None, array) if returns_several else array
+            return stand_in(call.at, "object", found)
+        array = element.on(stand_in(call.at, "array", found, None, None if returns_several else shape))
+        return _several(name, array, arguments, call.site) if returns_several else array
     if returns_several:
         return Sequence("tuple", None, Array(made_at=call.site))
     is_function = last_part(name).islower() and name not in numpy_functions.RETURN_NO_ARRAY
     return Array(dtype, concrete(shape), made_at=call.site) if is_function else UNKNOWN
+
+
+def _returns_several(name: str, arguments: Arguments) -> bool:
+    if name == "np.unique":
+        flags = [operand.value for key, operand in arguments.keywords.items() if key.startswith("return_")]
+        return len(arguments.positional) > 1 or any(flag != FALSE for flag in flags)
+    if name == "np.linalg.svd":
+        return arguments.get(2, "compute_uv") != FALSE
+    return name in numpy_functions.RETURN_SEVERAL or (name == "np.where" and len(list(arguments)) == 1)
+
+
+def _several(name: str, part: Tensor, arguments: Arguments, site: Site) -> Sequence:
+    """`part` has the type that the table gives."""
+    counts = Element("int64").on(part).but(shape=(Open(site),))
+    if name in ("np.where", "np.nonzero"):
+        return Sequence("tuple", None, counts)
+    if name == "np.unique" and arguments.keywords.keys() == {"return_counts"}:
+        return tuple_of(part.but(shape=counts.shape), counts)
+    if name == "np.histogram" and arguments.keywords.keys() <= {"bins", "range"}:
+        return tuple_of(counts.but(shape=(None,)), Element(floating=True).on(part).but(shape=(None,)))
+    return Sequence("tuple", None, Element().on(part) if name == "np.unique" else part)
 
 
 @FUNCTIONS.on("np.shape", "np.ndim")
@@ -142,21 +117,23 @@ def _is_scalar(call: Invocation) -> Value:
     return Const(False) if isinstance(value, Tensor) and not value.standin else UNKNOWN
 
 
-def method_result(call: Invocation, receiver: Value, name: str) -> tuple[str | None, StaticShape]:
+def method_result(call: Invocation, receiver: Value, name: str) -> tuple[Element, StaticShape]:
     """A method of an array does what the function of the same name does."""
     arguments = call.arguments
     if name == "astype":
-        return dtype_named(arguments.first), shape_of(receiver)
+        return Element(dtype_named(arguments.first)), shape_of(receiver)
     if name in _SPREAD_SIZES and len(arguments.positional) > 1:
         arguments = Arguments.of(tuple_of(*(operand.value for operand in arguments.positional)))
-    return result_of(
-        "np.ravel" if name == "flatten" else f"np.{name}", arguments.after(Operand(receiver)), call.site
-    )
+    owner = getattr(call.site.callee.node, "value", None) if call.direct else None
+    given = arguments.after(Operand(receiver, call.site.at(owner) if owner else None))
+    return result_of("np.ravel" if name == "flatten" else f"np.{name}", given, call.site)
 
 
 @ATTRIBUTES.on(Array)
 def _array_attribute(frame: Frame, array: Array, name: str, site: Site) -> Value:
     dims = array.shape if isinstance(array.shape, tuple) else None
+    if array.made_at and name in tensor_methods.PROPERTIES:
+        frame.record(Attribute(frame.at(site), Operand(array), name))
     if name == "shape":
         return Sequence(
             "tuple", (dims and [Const(dim) if isinstance(dim, int) else INT for dim in dims]) or None, INT
@@ -174,8 +151,8 @@ def _array_attribute(frame: Frame, array: Array, name: str, site: Site) -> Value
 def _array_method(call: Invocation, array: Array, name: str) -> Value:
     if name not in tensor_methods.OF_ARRAYS - {"item", "tolist", "tobytes", "nonzero"}:
         return UNKNOWN
-    dtype, shape = method_result(call, array, name)
+    element, shape = method_result(call, array, name)
     found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
     if any(symbolic(leaf, call.context) and not getattr(leaf, "folds", False) for leaf in found):
-        return stand_in(call.at, "array", found, dtype, shape)
-    return Array(dtype, concrete(shape), made_at=array.made_at)
+        return element.on(stand_in(call.at, "array", found, None, shape))
+    return Array(element.dtype, concrete(shape), made_at=array.made_at)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis import promotion, syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.facts import Condition, Draw
 from tf_graphlint.analysis.frame import FUNCTIONS, Invocation
@@ -49,6 +49,7 @@ from tf_graphlint.analysis.values import (
     Tensor,
     Value,
 )
+from tf_graphlint.knowledge.dtypes import number_dtype
 from tf_graphlint.knowledge.names import last_part
 
 _LONGEST_RANGE = 12
@@ -106,7 +107,7 @@ def _number(call: Invocation) -> Value:
     kind = name if name != "round" else "int" if len(call.arguments.positional) == 1 else "float"
     tensor = _one_tensor(call, value)
     if isinstance(value, OpenDim):
-        return stand_in(call.at, kind, [value], latent=True)
+        return stand_in(call.at, kind, [value], "int32" if kind == "int" else "float32", latent=True)
     if tensor is None:
         if isinstance(value, Const) and type(value.value) is int and name != "round":
             return value if name == "int" else Const(float(value.value))
@@ -120,13 +121,15 @@ def _number(call: Invocation) -> Value:
         return (
             computed(call.at, [tensor], tensor.dtype, tensor.shape)
             if call.unit.platform.rounds_tensors and not tensor.standin
-            else stand_in(call.at, kind, [tensor])
+            else stand_in(call.at, kind, [tensor], number_dtype(kind, tensor.dtype))
         )
     if call.context.converted is not False and not tensor.standin:
         return computed(call.at, [tensor], f"{kind}32", tensor.shape)
     if kind == "int" and tensor.folds and call.unit.platform.folds_indices:
         return INT
-    return stand_in(call.at, kind, [tensor], f"{kind}32" if call.context.converted else None)
+    return stand_in(
+        call.at, kind, [tensor], f"{kind}32" if call.context.converted else number_dtype(kind, tensor.dtype)
+    )
 
 
 @FUNCTIONS.on("builtins.bool")
@@ -170,10 +173,15 @@ def _extreme(call: Invocation) -> Value:
     compares = "key" not in call.arguments.keywords
     tensors = [tensor for value in values if (tensor := _one_tensor(call, value))]
     if compares and (tensors or any(isinstance(value, OpenDim) for value in values)):
-        dtype = tensors[0].dtype if tensors else "int32"
+        given = call.arguments.positional
+        element = promotion.of_extreme(
+            given if len(given) > 1 else [Operand(value) for value in values]
+        ).element
         if all(tensor.standin for tensor in tensors):
-            return stand_in(call.at, "float" if "float" in (dtype or "float") else "int", values, dtype)
-        return computed(call.at, tensors, dtype, ())
+            is_number = all(promotion.element_of(Operand(value)).number for value in values)
+            kind = "array" if not is_number else "float" if element.is_floating else "int"
+            return element.on(stand_in(call.at, kind, values, None, ()))
+        return element.on(computed(call.at, tensors, None, ()))
     return join(join_all(values), INT) if all(python_type(value) == "int" for value in values) else UNKNOWN
 
 
@@ -181,6 +189,8 @@ def _extreme(call: Invocation) -> Value:
 def _sum(call: Invocation) -> Value:
     element = definite(element_of(_items(call)) or UNKNOWN)
     if isinstance(element, Tensor):
+        if element.standin and element.dtype == "bool":
+            return element.but(dtype="int64")
         return element if element.standin else computed(call.at, [element], element.dtype, element.shape)
     return Host(python_type(element) or "") if python_type(element) in ("int", "float") else UNKNOWN
 

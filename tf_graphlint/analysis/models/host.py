@@ -6,13 +6,14 @@ from tf_graphlint.analysis import shape_rules
 from tf_graphlint.analysis.facts import Draw
 from tf_graphlint.analysis.frame import FUNCTIONS, METHODS, Invocation
 from tf_graphlint.analysis.lattice import element_of
+from tf_graphlint.analysis.models.array_types import result_element
 from tf_graphlint.analysis.objects import Instance, Sequence
+from tf_graphlint.analysis.promotion import Element
 from tf_graphlint.analysis.python import state, subscripts
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
     dtype_named,
-    dtype_of,
     integer,
     leaves,
     python_type,
@@ -27,6 +28,7 @@ from tf_graphlint.analysis.values import (
     Const,
     External,
     Host,
+    Open,
     OpenDim,
     StaticShape,
     Union,
@@ -45,7 +47,7 @@ def apply(call: Invocation) -> Value:
     )
     found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
     tensors = [tensor for leaf in found if (tensor := symbolic(leaf, call.context))]
-    dtype, shape = _described(call)
+    element, shape = _described(call)
     if name == "keras.utils.to_categorical" and tensors and call.keras != 2:
         return computed(call.at, tensors, None, None)
     takes_index = name.startswith("math.") and call.unit.platform.folds_indices
@@ -55,34 +57,40 @@ def apply(call: Invocation) -> Value:
     ):
         if name in ("os.path.split", "os.path.splitext"):
             return Sequence("tuple", [stand_in(call.at, "str", found)] * 2)
-        return stand_in(call.at, kind or "object", found, dtype, shape)
+        result = stand_in(call.at, kind or "object", found, element.dtype, shape)
+        return element.on(result) if name in host_libraries.RESULTS else result
     if kind is None:
         return External(f"{name}()", call.keras)
     if kind == "list":
         return Sequence("list", None, Host("str"))
+    dtype = None if name == "keras.utils.to_categorical" and call.keras != 2 else element.dtype
     return Array(dtype, concrete(shape), made_at=call.site) if kind == "array" else Host(kind)
 
 
-def _described(call: Invocation) -> tuple[str | None, StaticShape]:
-    """The dtype and shape of the results that later code is likely to depend on."""
-    name, first = call.name, definite(call.arguments.first)
-    dtype, shape = dtype_of(first, dtypes.IN_NUMPY), shape_of(first)
-    if name in host_libraries.KEEP_SHAPE and call.arguments.keywords.keys().isdisjoint(
-        {"resize", "output_shape"}
-    ):
-        keeps_dtype = dtype in ("float32", "float64") or not name.startswith("skimage.")
-        return dtype if keeps_dtype else None, shape
+def _described(call: Invocation) -> tuple[Element, StaticShape]:
+    """The type and shape of the results that later code is likely to depend on."""
+    name, arguments = call.name, call.arguments
+    shape = shape_of(arguments.first)
+    if name in host_libraries.RESULTS:
+        shape_rule, dtype_rule = host_libraries.RESULTS[name]
+        reshaping = arguments.keywords.keys() & host_libraries.RESHAPING_KEYWORDS
+        if name == "scipy.ndimage.rotate" and arguments.constant(3, "reshape", True) is False:
+            shape_rule = "same"
+        if reshaping and shape_rule != "leading_sizes":
+            shape_rule = None
+        element = result_element(None if "output" in reshaping else dtype_rule, arguments)
+        return element, shape_rules.result_shape(shape_rule, arguments, call.site)
     if name == "keras.utils.pad_sequences":
-        length = integer(call.arguments.get(1, "maxlen"))
+        length = integer(arguments.get(1, "maxlen"))
         padded = (shape[0], length, *shape[2:]) if isinstance(shape, tuple) and len(shape) > 1 else None
-        return dtype_named(call.arguments.get(2, "dtype") or Const("int32")), padded
-    if name == "keras.utils.img_to_array" and len(list(call.arguments)) == 1:
-        return "float32", shape if isinstance(shape, tuple) and len(shape) == 3 else None
-    if name == "cv2.imread":
-        return ("uint8", (None, None, 3)) if len(list(call.arguments)) == 1 else (None, None)
-    if name in ("cv2.resize", "cv2.GaussianBlur", "cv2.cvtColor", "cv2.warpAffine"):
-        return dtype, None
-    return ("string", (None,)) if host_libraries.result_of(name) == "list" else (None, None)
+        return Element(dtype_named(arguments.get(2, "dtype") or Const("int32"))), padded
+    if name in ("cv2.imread", "cv2.imdecode"):
+        flags = arguments.get(1, "flags") or External("cv2.IMREAD_COLOR")
+        if flags in (External("cv2.IMREAD_COLOR"), Const(1)):
+            return Element("uint8"), (Open(call.site), Open(call.site), 3)
+        if flags in (External("cv2.IMREAD_GRAYSCALE"), Const(0)):
+            return Element("uint8"), (Open(call.site), Open(call.site))
+    return (Element("string"), (None,)) if host_libraries.result_of(name) == "list" else (Element(), None)
 
 
 @FUNCTIONS.on(*host_sources.GENERATORS)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis import shape_rules, syntax
-from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.facts import Attribute, ShapeRead
 from tf_graphlint.analysis.frame import ATTRIBUTES, METHODS, Frame, Invocation
 from tf_graphlint.analysis.models import arrays, ops
+from tf_graphlint.analysis.models.array_types import result_element
 from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
@@ -41,9 +42,8 @@ from tf_graphlint.analysis.values import (
     Unranked,
     Value,
 )
-from tf_graphlint.knowledge import tensor_methods
+from tf_graphlint.knowledge import dtypes, tensor_methods
 
-_PROPERTIES = ("T", "size", "real", "imag")
 _COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
 
 
@@ -59,7 +59,7 @@ def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
 @ATTRIBUTES.on(Tensor)
 def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Value:
     is_object = tensor.standin is not None and tensor.standin.kind == "object"
-    if name in _PROPERTIES or (tensor.standin and name in ("shape", "dtype")) or is_object:
+    if name in tensor_methods.PROPERTIES or (tensor.standin and name in ("shape", "dtype")) or is_object:
         written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
         frame.record(Attribute(frame.at(site), Operand(tensor, written), name))
     if is_object:
@@ -70,7 +70,7 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
         return DType(tensor.dtype)
     if name == "ndim":
         return UNKNOWN if tensor.rank is None else Const(tensor.rank)
-    if name in _PROPERTIES:
+    if name in tensor_methods.PROPERTIES:
         return _array_property(frame, tensor, name, site)
     if tensor.kind in ("sparse", "ragged") and name in _COMPONENTS:
         kind = "nest" if tensor.kind == "ragged" and name == "values" else "dense"
@@ -96,8 +96,12 @@ def _array_property(frame: Frame, tensor: Tensor, name: str, site: Site) -> Valu
     if not symbolic(tensor, frame.context) or not tensor.single or frame.unit.platform.numpy_behaviour:
         return tensor.but(shape=shape) if name == "T" and tensor.single else UNKNOWN
     if name == "size":
-        return stand_in(frame.at(site), "int", [tensor])
-    return stand_in(frame.at(site), "array", [tensor], tensor.dtype if name == "T" else None, shape)
+        return stand_in(frame.at(site), "int", [tensor], "int32")
+    written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
+    element = result_element("same" if name == "T" else "real", Arguments([Operand(tensor, written)]))
+    return element.on(
+        stand_in(frame.at(site), "array", [tensor], None, shape if name == "T" else tensor.shape)
+    )
 
 
 @METHODS.on("tensor")
@@ -139,18 +143,23 @@ def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
     inputs = [tensor, *(operand.value for operand in call.arguments)]
     if name in tensor_methods.FETCHING:
         is_text = tensor.dtype == "string" and tensor.shape == ()
-        return stand_in(call.at, "bytes" if is_text else "array", inputs, tensor.dtype, tensor.shape)
+        element, _ = arrays.method_result(call, tensor, "copy")
+        return element.on(stand_in(call.at, "bytes" if is_text else "array", inputs, None, tensor.shape))
     if name in tensor_methods.OF_STRINGS:
         kind = tensor_methods.STRING_RESULTS.get(name, "str")
         if name.endswith("partition"):
             return tuple_of(*[stand_in(call.at, "str", inputs)] * 3)
         return stand_in(call.at, kind, inputs, *(("string", (None,)) if kind == "list" else ()))
     if name in ("item", "tolist"):
-        number = (
-            "float" if "float" in (tensor.dtype or "float") else "bool" if tensor.dtype == "bool" else "int"
-        )
-        return stand_in(call.at, number if name == "item" else "list", inputs, tensor.dtype, tensor.shape)
-    return stand_in(call.at, "array", inputs, *arrays.method_result(call, tensor, name))
+        element, _ = arrays.method_result(call, tensor, "copy")
+        if name == "tolist" and tensor.shape != ():
+            return element.on(stand_in(call.at, "list", inputs, None, tensor.shape))
+        kind = "float" if element.is_floating else dtypes.python_type_of(element.dtype) or "array"
+        number = element._replace(dtype=dtypes.of_python_number(element.dtype))
+        return number.on(stand_in(call.at, kind, inputs, None, ()))
+    element, shape = arrays.method_result(call, tensor, name)
+    array = element.on(stand_in(call.at, "array", inputs, None, shape))
+    return Sequence("tuple", None, array.but(dtype="int64")) if name == "nonzero" else array
 
 
 def _set_shape(call: Invocation, tensor: Tensor) -> None:

@@ -52,3 +52,13 @@ def _to_float(values: "tf.Tensor | float") -> tf.Tensor:
     values = tf.convert_to_tensor(values)
     is_float = values.dtype.is_floating or values.dtype.is_complex
     return values if is_float else tf.cast(values, tf.float64)
+
+
+def _to_complex(values: tf.Tensor) -> tf.Tensor:
+    """The complex numbers in which NumPy 2 computes a Fourier transform."""
+    values = tf.convert_to_tensor(values)
+    if values.dtype.is_complex:
+        return values
+    is_single = values.dtype.is_floating and values.dtype.size <= 4
+    real = tf.cast(values, tf.float32 if is_single else tf.float64)
+    return tf.complex(real, tf.zeros_like(real))

@@ -113,3 +113,12 @@ def _histogram_of(
     index = tf.clip_by_value(tf.searchsorted(limits, values, "right") - 1, 0, count - 1)
     inside = tf.cast((limits[0] <= values) & (values <= limits[-1]), tf.int64)
     return tf.math.unsorted_segment_sum(inside, index, count), edges
+
+
+def _search_sorted(
+    ordered: tf.Tensor, values: "tf.Tensor | float", side: str = "left"
+) -> tf.Tensor:
+    """np.searchsorted for values of any shape. Numbers are compared as float64."""
+    ordered, values = _to_float64(ordered), _to_float64(values)
+    found = tf.searchsorted(ordered, tf.reshape(values, [-1]), side, tf.int64)
+    return tf.reshape(found, tf.shape(values))

@@ -1,0 +1,277 @@
+"""OpenCV, SciPy's `ndimage`, scikit-image and the array utilities of Keras."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.fixes.rows import Given, Row, When, equals, rank, ranked, typed
+
+
+def _quoted(*names: str) -> dict[object, str]:
+    return {name: f'"{name}"' for name in names}
+
+
+def _opencv(**names: str) -> dict[object, str]:
+    return {f"cv2.{constant}": f'"{name}"' for constant, name in names.items()}
+
+
+def _keeps_channels(given: Given, call: Call) -> bool:
+    shape = given["src"].shape if "src" in given else ()
+    return not (isinstance(shape, tuple) and shape[2:] == (1,))
+
+
+def _has_channels(given: Given, call: Call) -> bool:
+    shape = given["src"].shape if "src" in given else None
+    return isinstance(shape, tuple) and (len(shape) == 2 or (len(shape) == 3 and isinstance(shape[2], int)))
+
+
+def _is_size(given: Given, call: Call) -> bool:
+    return "dsize" in given and given["dsize"].constant != (0, 0)
+
+
+_A_LEVEL = "an integer pixel may differ by a level or two"
+_NOT_SINGLE = When("`src` is not known to have a channel axis of size 1", _keeps_channels)
+_CHANNELS = When("the rank and the number of channels are known", _has_channels)
+_BORDERS = _opencv(
+    BORDER_REPLICATE="edge",
+    BORDER_REFLECT="symmetric",
+    BORDER_REFLECT_101="reflect",
+    BORDER_DEFAULT="reflect",
+    BORDER_CONSTANT="constant",
+)
+_RESIZE = "src:any dsize:any -dst -fx -fy interpolation"
+_SIZE = When("`dsize` is given", _is_size)
+_PICTURE = '{tf}.io.decode_jpeg(%s, channels=3, dct_method="INTEGER_ACCURATE")[..., ::-1]'
+_FORMATS = "only JPEG and 8-bit PNG are decoded, and a JPEG is not turned by its EXIF orientation"
+_COLOUR = equals("flags", None, 1, "cv2.IMREAD_COLOR")
+_OPENCV = (
+    Row(
+        "cv2.imread",
+        "filename:any flags",
+        _PICTURE % "{tf}.io.read_file({filename})",
+        (_COLOUR,),
+        xla=False,
+        caveat=_FORMATS,
+    ),
+    *(
+        row
+        for axes, codes in (("[0]", (0,)), ("[1]", (1,)), ("[0, 1]", (-1,)))
+        for row in (
+            Row(
+                "cv2.flip",
+                "src:data flipCode",
+                f"{{tf}}.reverse({{src}}, {axes})",
+                (equals("flipCode", *codes), _NOT_SINGLE),
+            ),
+            Row(
+                "cv2.flip",
+                "src:data flipCode",
+                f"{{tf}}.reverse({{src:atom}}[..., 0], {axes})",
+                (equals("flipCode", *codes),),
+            ),
+        )
+    ),
+    Row(
+        "cv2.rotate",
+        "src:data rotateCode",
+        "{_quarter_turns}({src}, {rotateCode})",
+        (ranked("src"), _NOT_SINGLE),
+        choices={
+            "rotateCode": {
+                "cv2.ROTATE_90_COUNTERCLOCKWISE": "1",
+                "cv2.ROTATE_180": "2",
+                "cv2.ROTATE_90_CLOCKWISE": "3",
+            }
+        },
+    ),
+    Row(
+        "cv2.cvtColor",
+        "src:data code",
+        "{src:atom}[..., 2::-1]",
+        (equals("code", "cv2.COLOR_BGR2RGB", "cv2.COLOR_RGB2BGR"),),
+    ),
+    Row(
+        "cv2.cvtColor",
+        "src:data code",
+        "{_opencv_gray}({src}, {code})",
+        choices={"code": _opencv(COLOR_BGR2GRAY="bgr", COLOR_RGB2GRAY="rgb")},
+    ),
+    Row(
+        "cv2.cvtColor",
+        "src:data code",
+        "{tf}.stack([{src}] * 3, axis=-1)",
+        (equals("code", "cv2.COLOR_GRAY2RGB", "cv2.COLOR_GRAY2BGR"), rank("src", 2)),
+    ),
+    Row(
+        "cv2.cvtColor",
+        "src:data code",
+        "{tf}.image.grayscale_to_rgb({src})",
+        (equals("code", "cv2.COLOR_GRAY2RGB", "cv2.COLOR_GRAY2BGR"), rank("src", 3)),
+    ),
+    Row(
+        "cv2.resize",
+        _RESIZE,
+        '{_opencv_resize}({src}, {dsize}, "nearest")',
+        (_CHANNELS, _SIZE, equals("interpolation", "cv2.INTER_NEAREST")),
+    ),
+    Row(
+        "cv2.resize",
+        _RESIZE,
+        "{tf}.image.resize({src}, {dsize:atom}[::-1])",
+        (
+            rank("src", 3),
+            _CHANNELS,
+            _NOT_SINGLE,
+            _SIZE,
+            typed("src", "float32", frozenset({"float32"})),
+            equals("interpolation", None, "cv2.INTER_LINEAR"),
+        ),
+    ),
+    Row(
+        "cv2.resize",
+        _RESIZE,
+        "{_opencv_resize}({src}, {dsize}{interpolation:kw})",
+        (_CHANNELS, _SIZE),
+        choices={"interpolation": _opencv(INTER_LINEAR="linear", INTER_CUBIC="cubic", INTER_AREA="area")},
+        inexact=_A_LEVEL,
+    ),
+    Row(
+        "cv2.blur",
+        "src:any ksize:any -dst -anchor borderType",
+        "{_opencv_blur}({src}, {ksize}{borderType:kw border})",
+        (_CHANNELS,),
+        choices={"borderType": _BORDERS},
+        inexact=_A_LEVEL,
+    ),
+    Row(
+        "cv2.GaussianBlur",
+        "src:any ksize:any sigmaX:any -dst sigmaY:any borderType",
+        "{_opencv_gaussian_blur}({src}, {ksize}, {sigmaX}{sigmaY:kw sigma_y}{borderType:kw border})",
+        (_CHANNELS,),
+        choices={"borderType": _BORDERS},
+        inexact=_A_LEVEL,
+    ),
+    Row(
+        "cv2.getRotationMatrix2D",
+        "center:any angle:any scale:any",
+        "{_opencv_rotation_matrix}({center}, {angle}, {scale})",
+    ),
+    Row(
+        "cv2.warpAffine",
+        "src:any M:any dsize:any -dst flags borderMode borderValue",
+        "{_opencv_warp_affine}({src}, {M}, {dsize}{flags:kw interpolation}"
+        "{borderMode:kw border}{borderValue:kw border_value})",
+        (
+            _CHANNELS,
+            When(
+                "no bridge can run",
+                lambda given, call: (
+                    call.context.compiled or call.context.exported or call.context.differentiated
+                ),
+            ),
+        ),
+        choices={
+            "flags": _opencv(INTER_LINEAR="linear", INTER_NEAREST="nearest"),
+            "borderMode": _BORDERS | _opencv(BORDER_WRAP="wrap"),
+        },
+        caveat="OpenCV 4 rounds positions to a 32nd of a pixel, and this does not",
+    ),
+)
+
+_NDIMAGE_MODES = _quoted(
+    "reflect", "constant", "nearest", "mirror", "grid-wrap", "grid-constant", "grid-mirror"
+)
+_ORDERS: dict[object, str] = {0: "0", 1: "1", 3: "3"}
+_SPLINE = "-output order mode cval"
+_SPLINE_OPTIONS = "{order:kw}{mode:kw}{cval:kw}"
+
+
+def _spline(name: str, signature: str, arguments: str, *when: When) -> Row:
+    return Row(
+        f"scipy.ndimage.{name}",
+        f"input:any {signature} {_SPLINE}",
+        f"{{_ndimage_{name}}}({{input}}, {arguments}{_SPLINE_OPTIONS})",
+        (ranked("input"), *when),
+        choices={"order": _ORDERS, "mode": _NDIMAGE_MODES},
+        inexact=_A_LEVEL,
+    )
+
+
+_FILTER_MODES = {"mode": _quoted("reflect", "constant", "nearest", "mirror", "wrap")}
+_NDIMAGE = (
+    _spline("rotate", "angle:any -axes reshape", "{angle}", equals("reshape", False)),
+    _spline("shift", "shift:any", "{shift}"),
+    _spline("zoom", "zoom:any", "{zoom}"),
+    _spline("map_coordinates", "coordinates:any", "{coordinates}"),
+    _spline("affine_transform", "matrix:any offset:any -output_shape", "{matrix}{offset:kw}"),
+    Row(
+        "scipy.ndimage.gaussian_filter",
+        "input:any sigma:any -order -output mode cval truncate",
+        "{_ndimage_gaussian_filter}({input}, {sigma}{mode:kw}{cval:kw}{truncate:kw})",
+        (ranked("input"),),
+        choices=_FILTER_MODES,
+        inexact=_A_LEVEL,
+    ),
+    Row(
+        "scipy.ndimage.uniform_filter",
+        "input:any size:any -output mode cval",
+        "{_ndimage_uniform_filter}({input}{size:kw}{mode:kw}{cval:kw})",
+        (ranked("input"),),
+        choices=_FILTER_MODES,
+        inexact=_A_LEVEL,
+    ),
+)
+
+_SCIKIT_IMAGE = (
+    Row(
+        "skimage.transform.resize",
+        "image:any output_shape:any order mode cval clip preserve_range anti_aliasing",
+        "{_skimage_resize}({image}, {output_shape}{order:kw}{mode:kw}{cval:kw}"
+        "{clip:kw}{preserve_range:kw}{anti_aliasing:kw})",
+        (ranked("image"),),
+        choices={"order": _ORDERS, "mode": _quoted("reflect", "constant", "edge", "symmetric", "wrap")},
+    ),
+    Row(
+        "skimage.filters.gaussian",
+        "image:any sigma:any mode cval preserve_range truncate channel_axis",
+        "{_skimage_gaussian}({image}{sigma:kw}{mode:kw}{cval:kw}{preserve_range:kw}{truncate:kw}{channel_axis:kw})",
+        (ranked("image"),),
+        choices=_FILTER_MODES,
+    ),
+    Row("skimage.color.rgb2gray", "rgb:any", "{_skimage_rgb2gray}({rgb})"),
+    *(
+        Row(f"skimage.{name}", "image:any", "{_image_as_float}({image})")
+        for name in ("img_as_float", "util.img_as_float")
+    ),
+)
+
+
+def _are_plain_labels(given: Given, call: Call) -> bool:
+    shape = given["y"].shape if "y" in given else None
+    return isinstance(shape, tuple) and (len(shape) < 2 or (isinstance(shape[-1], int) and shape[-1] > 1))
+
+
+_IMAGE = "img:data data_format dtype:dtype=float32"
+_LAST = equals("data_format", None, "channels_last")
+_LABELS = "y:data num_classes:int dtype:dtype"
+_KERAS = (
+    Row("keras.utils.img_to_array", _IMAGE, "{tf}.cast({img}, {dtype})[..., None]", (_LAST, rank("img", 2))),
+    Row("keras.utils.img_to_array", _IMAGE, "{tf}.cast({img}, {dtype})", (_LAST, rank("img", 3))),
+    Row("keras.utils.img_to_array", _IMAGE, "{tnp}.atleast_3d({tf}.cast({img}, {dtype}))", (_LAST,)),
+    Row(
+        "keras.utils.to_categorical",
+        _LABELS,
+        "{tf}.one_hot({y}, {num_classes}{dtype:kw})",
+        (
+            typed("y", "uint8", frozenset({"uint8"})),
+            When("its last axis is not of size 1", _are_plain_labels),
+        ),
+    ),
+    Row(
+        "keras.utils.to_categorical",
+        _LABELS,
+        "{_to_categorical}({y}{num_classes:kw}{dtype:kw})",
+        (ranked("y"),),
+    ),
+)
+
+ROWS = (*_OPENCV, *_NDIMAGE, *_SCIKIT_IMAGE, *_KERAS)

@@ -1,0 +1,110 @@
+"""NumPy's products, linear algebra and Fourier transforms."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.fixes.rows import Given, Row, When, equals, rank, ranked
+from tf_graphlint.knowledge import dtypes
+
+_NO_PRODUCT = (dtypes.INTEGERS - {"int32", "int64"}) | {"bool"}
+_NO_ALGEBRA = frozenset({"float16", "bfloat16"})
+_PAIR = "a:common b:common"
+
+
+def _product(name: str, template: str, *when: When, signature: str = _PAIR, rest: str = "") -> Row:
+    at_run_time = f"{{tnp}}.{name}({{a}}, {{b}}{rest})"
+    return Row(f"np.{name}", signature, template or at_run_time, when, at_run_time, lacks=_NO_PRODUCT)
+
+
+def _is_euclidean(given: Given, call: Call) -> bool:
+    order = given["ord"].constant if "ord" in given else None
+    is_of_vectors = isinstance(given["axis"].constant, int) if "axis" in given else given["x"].rank == 1
+    return order is None or (order in (1, 2, "np.inf") and is_of_vectors)
+
+
+def _linalg(name: str, template: str, *, xla: bool = True) -> Row:
+    return Row(f"np.linalg.{name}", "a:float", template, lacks=_NO_ALGEBRA, xla=xla)
+
+
+def _fourier(name: str, op: str) -> Row:
+    return Row(f"np.fft.{name}", "a:data", f"{{tf}}.signal.{op}({{_to_complex}}({{a}}))")
+
+
+ROWS = (
+    *(_product(name, "{tf}.matmul({a}, {b})", rank("a", 2), rank("b", 2)) for name in ("dot", "matmul")),
+    _product("dot", "{tf}.tensordot({a}, {b}, 1)", rank("a", 1, 2, 3, 4), rank("b", 1, 2)),
+    *(_product(name, "") for name in ("dot", "matmul", "inner", "outer", "kron")),
+    _product("cross", "", ranked("a"), ranked("b")),
+    _product("tensordot", "{tf}.tensordot({a}, {b}, {axes})", signature=f"{_PAIR} axes=2", rest=", {axes}"),
+    Row(
+        "np.einsum",
+        "subscripts a:common b:common",
+        "{tf}.einsum({subscripts}, {a}, {b})",
+        (),
+        "{tnp}.einsum({subscripts}, {a}, {b})",
+        lacks=_NO_PRODUCT,
+    ),
+    Row("np.trace", "a:wide", "{tf}.linalg.trace({a})", (rank("a", 2),)),
+    Row(
+        "np.convolve",
+        "a:any v:any mode",
+        "{_convolve_1d}({a}, {v}{mode:kw})",
+        lacks=dtypes.COMPLEX | {"bool"},
+    ),
+    Row(
+        "np.linalg.norm",
+        "x:float ord axis keepdims",
+        "{tf}.norm({x}{ord:kw}{axis:kw}{keepdims:kw})",
+        (When("`ord` is left out, or is 1, 2 or `np.inf` for vectors", _is_euclidean),),
+        lacks=dtypes.COMPLEX,
+    ),
+    _linalg("inv", "{tf}.linalg.inv({a})"),
+    _linalg("det", "{tf}.linalg.det({a})", xla=False),
+    _linalg("cholesky", "{tf}.linalg.cholesky({a})"),
+    _linalg("eigvalsh", "{tf}.linalg.eigvalsh({a})", xla=False),
+    _linalg("pinv", "{tf}.linalg.pinv({a})", xla=False),
+    Row(
+        "np.linalg.svd",
+        "a:float -full_matrices compute_uv",
+        "{tf}.linalg.svd({a}, compute_uv=False)",
+        (equals("compute_uv", False),),
+        lacks=_NO_ALGEBRA | dtypes.COMPLEX,
+    ),
+    Row(
+        "np.linalg.solve",
+        "a:quotient b:quotient",
+        "{tf}.linalg.solve({a}, {b})",
+        (rank("a", 2), rank("b", 2)),
+        lacks=_NO_ALGEBRA,
+    ),
+    Row(
+        "np.linalg.solve",
+        "a:quotient b:quotient",
+        "{tf}.linalg.solve({a}, {b:atom}[:, None])[:, 0]",
+        (rank("a", 2), rank("b", 1)),
+        lacks=_NO_ALGEBRA,
+    ),
+    *(
+        _fourier(name, op)
+        for name, op in (("fft", "fft"), ("ifft", "ifft"), ("fft2", "fft2d"), ("ifft2", "ifft2d"))
+    ),
+    Row(
+        "np.fft.rfft",
+        "a:float -n axis",
+        "{tf}.signal.rfft({a})",
+        (equals("axis", None, -1),),
+        lacks=_NO_ALGEBRA,
+    ),
+    Row(
+        "np.fft.rfft",
+        "a:float n:shape axis",
+        "{tf}.signal.rfft({a}, {n})",
+        (equals("axis", None, -1),),
+        lacks=_NO_ALGEBRA,
+    ),
+    Row("np.fft.irfft", "a:data n:shape", "{tf}.signal.irfft({_to_complex}({a}){n:kw fft_length})"),
+    *(
+        Row(f"np.fft.{name}", "x:data axes", f"{{tf}}.signal.{name}({{x}}{{axes:kw}})", (ranked("x"),))
+        for name in ("fftshift", "ifftshift")
+    ),
+)

@@ -1,0 +1,149 @@
+"""NumPy's conversions and its functions of single elements."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.fixes.rows import Given, Row, When, absent, not_typed, typed
+from tf_graphlint.knowledge import dtypes
+
+BOOL = frozenset({"bool"})
+_SIGNLESS = dtypes.UNSIGNED | BOOL
+_TO_FLOATS = {
+    **{
+        name: f"{{tf}}.{name}({{x}})" for name in ("sqrt", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+    },
+    **{name: f"{{tf}}.math.{name}({{x}})" for name in ("log", "log1p", "expm1")},
+    **{f"arc{name}": f"{{tf}}.a{name}({{x}})" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    "log2": "{tf}.math.log({x}) / 0.6931471805599453",
+    "log10": "{tf}.math.log({x}) / 2.302585092994046",
+    "exp2": "2.0 ** {x:atom}",
+    **dict.fromkeys(("deg2rad", "radians"), "{x:atom} * ({np}.pi / 180)"),
+    **dict.fromkeys(("rad2deg", "degrees"), "{x:atom} * (180 / {np}.pi)"),
+    "fabs": "{tf}.abs({x})",
+    "rint": "{tf}.round({x})",
+}
+# NumPy 1 gives floats for integers, and NumPy 2 integers.
+_NOT_WHOLE = not_typed("x", "known to hold integers", dtypes.INTEGERS | BOOL)
+
+
+def _binary(name: str, op: str, lacks: frozenset[str] = BOOL) -> Row:
+    at_run_time = f"{{tnp}}.{name}({{x1}}, {{x2}})"
+    return Row(
+        f"np.{name}", "x1:common x2:common", f"{{tf}}.{op}({{x1}}, {{x2}})", (), at_run_time, lacks=lacks
+    )
+
+
+def _are_ordered(given: Given, call: Call) -> bool:
+    low, high = (given[name].constant if name in given else None for name in ("a_min", "a_max"))
+    return isinstance(low, int | float) and isinstance(high, int | float) and low <= high
+
+
+def _clip(template: str, at_run_time: str, *when: When) -> Row:
+    return Row("np.clip", "a:common a_min:common a_max:common", template, when, at_run_time, lacks=BOOL)
+
+
+ROWS = (
+    *(
+        row
+        for name in ("array", "asarray", "asanyarray", "ascontiguousarray", "copy")
+        for row in (
+            Row(f"np.{name}", "a:data dtype:dtype copy", "{tf}.cast({a}, {dtype})"),
+            Row(f"np.{name}", "a:data -dtype copy", "{tf}.convert_to_tensor({a})"),
+        )
+    ),
+    *(
+        Row(name, "x:data", f"{{tf}}.cast({{x}}, {{tf}}.{dtype})")
+        for name, dtype in dtypes.BY_NAME.items()
+        if name.startswith("np.") and dtype not in ("string", "bfloat16")
+    ),
+    Row("np.astype", "x:data dtype:dtype copy", "{tf}.cast({x}, {dtype})"),
+    Row(
+        "np.frombuffer", "buffer:any dtype:dtype=float64", "{tf}.io.decode_raw({buffer}, {dtype})", xla=False
+    ),
+    *(Row(f"np.{name}", "x:ufunc", template) for name, template in _TO_FLOATS.items()),
+    Row("np.floor", "x:ufunc", "{tf}.floor({x})", (_NOT_WHOLE,)),
+    Row("np.ceil", "x:ufunc", "{tf}.math.ceil({x})", (_NOT_WHOLE,)),
+    Row("np.trunc", "x:ufunc", "{_truncated}({x})", (_NOT_WHOLE,)),
+    *(
+        row
+        for name in ("round", "around")
+        for row in (
+            Row(f"np.{name}", "a:data -decimals", "{tf}.round({a})", lacks=BOOL),
+            Row(f"np.{name}", "a:data decimals", "{_rounded}({a}, {decimals})", lacks=BOOL),
+        )
+    ),
+    *(
+        row
+        for name in ("abs", "absolute")
+        for row in (
+            Row(f"np.{name}", "x:data", "{tf}.identity({x})", (typed("x", "unsigned", _SIGNLESS),)),
+            Row(f"np.{name}", "x:data", "{tf}.abs({x})", lacks=_SIGNLESS),
+        )
+    ),
+    Row("np.sign", "x:data", "{tf}.sign({x})", lacks=_SIGNLESS),
+    Row("np.negative", "x:data", "{tf}.negative({x})", lacks=_SIGNLESS),
+    Row("np.square", "x:data", "{tf}.square({x})", lacks=BOOL),
+    Row(
+        "np.nan_to_num", "x:data -copy nan posinf neginf", "{_nan_to_num}({x}{nan:kw}{posinf:kw}{neginf:kw})"
+    ),
+    Row("np.isnan", "x:float", "{tf}.math.is_nan({x})", lacks=dtypes.COMPLEX),
+    Row("np.isinf", "x:float", "{tf}.math.is_inf({x})", lacks=dtypes.COMPLEX),
+    Row("np.isfinite", "x:float", "{tf}.math.is_finite({x})", lacks=dtypes.COMPLEX),
+    Row("np.real", "val:data", "{tf}.math.real({val})", lacks=BOOL),
+    Row("np.imag", "val:data", "{tf}.math.imag({val})", lacks=BOOL),
+    Row("np.angle", "z:float", "{tf}.math.angle({z})"),
+    *(Row(f"np.{name}", "x:data", "{tf}.math.conj({x})", lacks=BOOL) for name in ("conj", "conjugate")),
+    Row("np.logical_not", "x:truth", "{tf}.logical_not({x})"),
+    Row("np.logical_and", "x1:truth x2:truth", "{tf}.logical_and({x1}, {x2})"),
+    Row("np.logical_or", "x1:truth x2:truth", "{tf}.logical_or({x1}, {x2})"),
+    Row("np.logical_xor", "x1:truth x2:truth", "{tf}.math.logical_xor({x1}, {x2})"),
+    Row("np.invert", "x:data", "~{x:atom}", lacks=dtypes.FLOATS),
+    *(_binary(name, name) for name in ("add", "subtract", "multiply", "maximum", "minimum")),
+    *(_binary(name, name, frozenset()) for name in ("equal", "not_equal")),
+    *(_binary(name, name) for name in ("less", "less_equal", "greater", "greater_equal")),
+    _binary("power", "pow", _SIGNLESS),
+    _binary("floor_divide", "math.floordiv"),
+    _binary("mod", "math.floormod"),
+    _binary("remainder", "math.floormod"),
+    *(
+        Row(
+            f"np.{name}", "x1:quotient x2:quotient", "{tf}.divide({x1}, {x2})", (), "{tnp}.divide({x1}, {x2})"
+        )
+        for name in ("divide", "true_divide")
+    ),
+    Row(
+        "np.arctan2",
+        "x1:quotient x2:quotient",
+        "{tf}.atan2({x1}, {x2})",
+        (),
+        "{tnp}.arctan2({_to_float}({x1}), {_to_float}({x2}))",
+    ),
+    Row(
+        "np.hypot",
+        "x1:quotient x2:quotient",
+        "{tf}.sqrt({tf}.square({x1}) + {x2:atom} ** 2)",
+        (),
+        "{tf}.sqrt({tnp}.add({_to_float}({x1}) ** 2, {_to_float}({x2}) ** 2))",
+    ),
+    _clip(
+        "{tf}.clip_by_value({a}, {a_min}, {a_max})",
+        "{tnp}.clip({a}, {a_min}, {a_max})",
+        When("the bounds are constants in order", _are_ordered),
+    ),
+    _clip("{tf}.maximum({a}, {a_min})", "{tnp}.maximum({a}, {a_min})", absent("a_max")),
+    _clip("{tf}.minimum({a}, {a_max})", "{tnp}.minimum({a}, {a_max})", absent("a_min")),
+    _clip(
+        "{tf}.minimum({tf}.maximum({a}, {a_min}), {a_max})",
+        "{tnp}.minimum({tnp}.maximum({a}, {a_min}), {a_max})",
+    ),
+    Row(
+        "np.where",
+        "condition:truth x:common y:common",
+        "{tf}.where({condition}, {x}, {y})",
+        at_run_time="{tnp}.where({condition}, {x}, {y})",
+    ),
+    Row("np.isclose", "a:any b:any rtol atol", "{_is_close}({a}, {b}{rtol:kw}{atol:kw})"),
+    Row("np.allclose", "a:any b:any rtol atol", "{tf}.reduce_all({_is_close}({a}, {b}{rtol:kw}{atol:kw}))"),
+    Row("np.array_equal", "a1:any a2:any", "{tnp}.array_equal({a1}, {a2})"),
+    Row("np.isin", "element:any test_elements:any", "{_is_in}({element}, {test_elements})"),
+)
