@@ -126,12 +126,21 @@ def assumed(function: Function, name: str, resolve: Resolver, *, is_first: bool)
         return UNKNOWN
     if any(_is_object_use(*use) for use in uses):
         return UNKNOWN
-    single = annotated == "tf.Tensor"
+    # People write `tf.Tensor` for a list of tensors too.
+    single = annotated == "tf.Tensor" and not any(_is_iterated(*use) for use in uses)
     origin = Origin(
         f"an argument of `{function.name}`, taken to be a tensor as no caller shows it", function.site
     )
     tensor = Tensor(kind="dense" if single else "guess", origin=origin)
     return Union(frozenset({NONE, tensor})) if default else tensor
+
+
+def _is_iterated(parent: ast.AST, name: ast.Name) -> bool:
+    if isinstance(parent, ast.Call):
+        return syntax.dotted(parent.func) in ("zip", "enumerate", "reversed", "list", "tuple")
+    if isinstance(parent, ast.Assign):
+        return isinstance(parent.targets[0], ast.Tuple | ast.List)
+    return isinstance(parent, ast.For | ast.comprehension | ast.Starred)
 
 
 def _is_object_use(parent: ast.AST, name: ast.Name) -> bool:

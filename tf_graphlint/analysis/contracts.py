@@ -60,10 +60,12 @@ def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation
         return
     for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
         note_seen(unit)
-        if (
-            function_in(classes.lookup(made, contract.method))
-            and _key(made, contract.method) not in unit.seen
-        ):
+        method = function_in(classes.lookup(made, contract.method))
+        if method is None or _key(made, contract.method) in unit.seen:
+            continue
+        # An inherited step is traced in its own file. Here it only adds the hooks that it calls.
+        is_inherited_step = contract in keras_api.STEPS.values() and method.source.path != unit.root
+        if not is_inherited_step or unit.foreign_steps < unit.allowance:
             yield _key(made, contract.method), partial(_trace, made, contract)
 
 

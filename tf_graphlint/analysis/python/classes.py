@@ -18,6 +18,7 @@ from tf_graphlint.analysis.objects import (
     Sequence,
     Super,
     Wrapper,
+    function_in,
 )
 from tf_graphlint.analysis.python import modules, state
 from tf_graphlint.analysis.site import Site
@@ -97,10 +98,7 @@ def _from_library(frame: Frame, instance: Value, name: str, site: Site) -> Value
 
 @ATTRIBUTES.on(Instance)
 def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value:
-    is_in_method = (
-        frame.function is not None and frame.function.is_method and frame.source.path != frame.unit.root
-    )
-    if "construction" in instance.state and name != "__call__" and (frame.context.traced or is_in_method):
+    if "construction" in instance.state and _needs_construction(frame, instance, name):
         _construct_now(frame.unit, instance)
     value = instance.names.get(name)
     if value is None:
@@ -114,6 +112,15 @@ def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site)
         if isinstance(value, Const) and _set_by_methods(instance, name):
             return UNKNOWN if value.value is None else Host(python_type(value) or "")
     return value
+
+
+def _needs_construction(frame: Frame, instance: Instance, name: str) -> bool:
+    """Eager code may do without what the constructor sets, unless that replaces a method."""
+    is_in_method = frame.function and frame.function.is_method and frame.source.path != frame.unit.root
+    if name != "__call__" and (frame.context.traced or is_in_method):
+        return True
+    method = function_in(lookup(instance.type, name))
+    return method is not None and f"self.{name} =" in method.source.text
 
 
 def _construct_now(unit: Unit, instance: Instance) -> None:
