@@ -159,7 +159,7 @@ def _assert_same(got: Any, meant: Any) -> None:
 def repaired(source: str, folder: Path) -> Fixed:
     result = fixed(source, folder)
     print(result.text)
-    assert not result.remaining
+    assert not result.remaining, result.remaining
     assert result.is_changed, "no fault was found"
     assert (
         "_function(" not in result.text.replace("_pick_function(", "").replace("concrete_function(", "")

@@ -144,6 +144,8 @@ def dtype_of(value: Value, of_python: dict[str, str] = dtypes.IN_TENSORFLOW) -> 
     value = definite(value)
     if isinstance(value, Tensor | Array):
         return value.dtype
+    if isinstance(value, OpenDim):
+        return "int32"
     if not isinstance(value, Sequence | Shape):
         return of_python.get(python_type(value) or "")
     found = [definite(leaf) for leaf in leaves(value)]

@@ -10,6 +10,7 @@ from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.promotion import Element
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.code import Code, Rewrite, code, dtype_code
+from tf_graphlint.fixes.portable import ops_in_use
 
 
 class Unwritten(Exception):
@@ -24,6 +25,8 @@ def wrapped(operand: Operand, template: str, *parts: Code | str) -> Rewrite:
 
 
 def cast(operand: Operand, dtype: Code | str) -> Rewrite:
+    if operand.site and isinstance(dtype, str) and (ops := ops_in_use(operand.site.source.tree)):
+        return wrapped(operand, ops + ".cast({0}, {1})", f'"{dtype}"')
     return wrapped(operand, "{tf}.cast({0}, {1})", dtype_code(dtype) if isinstance(dtype, str) else dtype)
 
 

@@ -10,7 +10,7 @@ model = tf.keras.Sequential([tf.keras.Input((3,)), tf.keras.layers.Dense(2, kern
 
 REPAIRED = {
     "expression": unconverted("return x * 2 if s > 0 else -x"),
-    "number and tensor": unconverted("return s if s > 0 else 0"),
+    "number and tensor": unconverted("return (s if s > 0 else 0) + s"),
     "early return": unconverted("if s > 0:  # positive\n    return x\n# the rest\nreturn x * s"),
     "one branch": unconverted("if s > 0:\n    x = x + 1\nreturn x"),
     "augmented": unconverted("if s > 0:\n    x *= s + 1\nreturn x"),
@@ -22,7 +22,7 @@ REPAIRED = {
     "guarded index": unconverted("return i < 2 and x[i * 3] > 0"),
     "between": unconverted("return x if 0 < s < 2 else -x"),
     "truth of a number": unconverted("return x if i - 1 else -x"),
-    "vector of one": traced("if x[:1] > 0.7:\n    x = -x\nreturn x"),
+    "vector of one": traced("if tf.reshape(x[0], [1]) > 0.7:\n    x = -x\nreturn x"),
     "any": traced("return any(x > 3), all(v > 0 for v in [s, s + 1])"),
     "unpacking": traced("a, b, c, d = x\nreturn a * b - c * d"),
     "unpacked shape": traced("h, w, c = tf.shape(image)\nreturn tf.reshape(image, [h * w, c])"),

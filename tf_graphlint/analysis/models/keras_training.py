@@ -56,7 +56,7 @@ def _model_method(call: Invocation, model: Instance, name: str) -> Value:
         return NONE
     if name in keras_api.LOOPS:
         if call.context.traced:
-            return stand_in(call.at, "array", [call.arguments.first], latent=True)
+            return stand_in(call.at, "array", [call.arguments.first], "float32", latent=True)
         _run_loop(call, model, name)
         return UNKNOWN
     if name in ("compute_loss", "compiled_loss"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from tf_graphlint.analysis.facts import Condition, Fact, UnderTensorCondition
+from tf_graphlint.analysis.facts import Call, Condition, Fact, UnderTensorCondition
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.fixes import surroundings as around
@@ -14,6 +14,8 @@ from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
 from tf_graphlint.fixes.patterns import quoted
 from tf_graphlint.fixes.rewriters.formatting import pieces_of
 from tf_graphlint.fixes.truth import logical_ops, truth_of
+
+_OPPOSITES = {ast.Lt: ">=", ast.LtE: ">", ast.Gt: "<=", ast.GtE: "<", ast.Eq: "!=", ast.NotEq: "=="}
 
 
 def _data(site: Site, message: ast.expr | None, otherwise: str) -> Code | None:
@@ -56,11 +58,21 @@ def _raised(site: Site, node: ast.Raise) -> Code | None:
     return _data(site, next(iter(arguments), None), ast.unparse(getattr(node.exc, "func", node.exc)))
 
 
+def _calls_in(case: Case[Any], site: Site) -> list[Call]:
+    return around.seen(case, site.at(site.node.value) if isinstance(site.node, ast.Subscript) else site, Call)
+
+
 def _negation(case: Case[Any], test: Site) -> Part:
     if isinstance(test.node, ast.UnaryOp) and isinstance(test.node.op, ast.Not):
         conditions = [fact for fact in around.seen(case, test, Condition) if fact.construct == "not"]
         if conditions and conditions[0].context.converted:
             return truth_of(conditions[0].subject)
+    if isinstance(node := test.node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _OPPOSITES:
+        sides = test.at(node.left), test.at(node.comparators[0])
+        # An order cannot be turned round where a side may be NaN.
+        is_size = any(call.callee in ("tf.shape", "tf.size", "tf.rank") for call in _calls_in(case, sides[0]))
+        if isinstance(node.ops[0], ast.Eq | ast.NotEq) or (is_size and sides[1].text.isdecimal()):
+            return code(f"{{0:atom}} {_OPPOSITES[type(node.ops[0])]} {{1}}", *sides)
     subject = next(fact.subject for fact in around.seen(case, test, Condition) if fact.construct == "if")
     return code("{tf}.logical_not({0})", truth_of(subject))
 

@@ -190,18 +190,33 @@ def _results(case: Case[Any], tests: list[Site], name: str) -> list[Value]:
     return [unspoiled(value) for value in values if value]
 
 
+_CONVERTED = ("if", "while", "and", "or", "not")
+
+
+def _against_zero(case: Case[Any]) -> Mend | None:
+    """AutoGraph takes only a bool for a condition. The operands of `and` and `or` are also their result."""
+    node = case.site.node
+    if isinstance(node, ast.BoolOp) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
+        return None
+    for fact in case.facts:
+        tested = fact.subject.value
+        if getattr(tested, "shape", None) != () or dtype_of(tested) in (None, "bool", "string"):
+            return None
+    return replacing(case.site, code("{0:atom} != 0", case.site), "compare it with zero")
+
+
 @mends("tensor-condition")
 def _condition(case: Case[Fact]) -> Mend | None:
     """`and`, `or` and `not` become logical ops, and a condition with simple branches becomes `tf.cond`.
 
-    Each branch returns a value or assigns one name. Under AutoGraph, a vector of one element is reduced.
+    Each branch returns a value or assigns one name. Under AutoGraph, a number is compared with zero.
     """
     if not isinstance(case.fact, Condition) or getattr(case.fact.subject.value, "kind", "") == "keras":
         return None
     conditions = Case(around.seen(case, case.site, Condition), case.facts_at)
     parent, constructs = around.parent_of(case.site), {fact.construct for fact in conditions.facts}
-    if case.fact.construct in ("if", "while") and all(fact.context.converted for fact in case.facts):
-        return replacing(case.site, code("{tf}.reduce_all({0})", case.site), "reduce it to a scalar")
+    if case.fact.construct in _CONVERTED and any(fact.context.converted for fact in case.facts):
+        return _against_zero(case)
     if constructs & {"while", "comprehension", "any", "all", "assert"}:
         return None
     ops = logical_ops(case, case.site)

@@ -27,9 +27,9 @@ def _predict(case: Case[Call]) -> Mend | None:
     ):
         return None
     new = code("{0:atom}({1}, training=False)", model.site, given["x"].site)
-    if isinstance(model.site.node, ast.Name | ast.Attribute) and model.site.text == "super()":
+    if model.site.text == "super()":
         return None
-    caveats = ["the model takes all of its input as one batch, and gives tensors rather than arrays"]
+    caveats = ["the model takes all of its input as one batch, and is taken to give float32 tensors"]
     # What is unpacked is the list of a model with several outputs, which a call gives as well.
     unpacked = {
         use.site for use in case.fact.uses if isinstance(use, Iteration) and use.construct == "unpacking"
@@ -45,7 +45,7 @@ def _get_weights(case: Case[Call]) -> Mend | None:
     owner = case.known(case.fact.receiver)
     if owner is None or case.bind("") is None or owner.site.text == "super()":
         return None
-    new = code("[{tf}.convert_to_tensor(weight) for weight in {0:atom}.weights]", owner.site)
+    new = code("{tf}.identity_n({0:atom}.weights)", owner.site)
     mend = replacing(case.site, new, "read the variables", "the weights are tensors rather than arrays")
     # Keras 2 lets `set_weights` be traced, but not with symbolic values.
     setters = [

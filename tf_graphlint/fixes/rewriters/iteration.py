@@ -10,7 +10,7 @@ from tf_graphlint.analysis.lattice import element_of
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, dtype_of, shape_of
-from tf_graphlint.analysis.values import Tensor
+from tf_graphlint.analysis.values import UNKNOWN
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Part, Rewrite, call_of, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
@@ -112,19 +112,20 @@ def _map(case: Case[Fact]) -> Mend | None:
     ):
         return None
     element = element_of(items)
-    if not isinstance(element, Tensor) or element.kind != "dense":
+    if element is not UNKNOWN and getattr(element, "kind", "") != "dense":
         return None
+    dtype = dtype_of(element or UNKNOWN)
     function = code("lambda {0}: {1}", clause.target.id, case.site.at(node.elt))
     is_range = any(call.callee == "builtins.range" for call in around.seen(case, case.site, Call))
     if is_range and not runs_as_tensor_loop(whole, clause.target):
         return None
     rows = code("{tf}.range{0}", case.site.text.removeprefix("range")) if is_range else case.site
-    if element.dtype is None:
+    if dtype is None:
         new = call_of("{_map_rows}", function, rows)
     else:
-        is_same = all(dtype_of(fact.subject.value) == element.dtype for fact in facts)
+        is_same = all(dtype_of(fact.subject.value) == dtype for fact in facts)
         new = call_of(
-            "{tf}.map_fn", function, rows, fn_output_signature=None if is_same else dtype_code(element.dtype)
+            "{tf}.map_fn", function, rows, fn_output_signature=None if is_same else dtype_code(dtype)
         )
     is_stacked_here = calls[0].callee == "tf.stack" and calls[0].site.holds(whole)
     if is_range and getattr(facts[0].subject.value, "standin", None):

@@ -134,6 +134,16 @@ def _lognormal(case: Case[Call], given: Given) -> Code | None:
     return normal and code("{tf}.exp({0})", normal)
 
 
+@mends(*(f"{owner}.{name}" for owner in _NUMPY for name in ("rand", "randn")))
+def _by_spread_shape(case: Case[Fact]) -> Mend | None:
+    """`np.random.randn(*shape)` becomes `tf.random.normal(shape)`, and likewise `rand`."""
+    calls, arguments = _frozen_calls(case), getattr(case.site.node, "args", [])
+    if calls is None or len(arguments) != 1 or not isinstance(arguments[0], ast.Starred):
+        return None
+    new = call_of(_UNIFORM if calls.fact.method == "rand" else _NORMAL, case.site.at(arguments[0].value))
+    return replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR)
+
+
 @_draws(numpy="rand(d0 d1 d2 d3 d4), randn(d0 d1 d2 d3 d4)")
 def _by_dimensions(case: Case[Call], given: Given) -> Code | None:
     """`tf.random.uniform` and `tf.random.normal`, with the arguments as the shape."""

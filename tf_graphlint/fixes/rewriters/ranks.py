@@ -34,17 +34,12 @@ def _calls(case: Case[Fact], callee: str) -> list[Call]:
 
 
 def with_keyword(site: Site, keyword: str, message: str, *caveats: str) -> Mend | None:
-    """Adds an argument to a call, and keeps its layout."""
     call = site.node
     if not isinstance(call, ast.Call) or any(given.arg is None for given in call.keywords):
         return None
-    values = [site.at(node) for node in (*call.args, *(given.value for given in call.keywords))]
-    if not values:
-        return replacing(site, code("{0}({1})", site.callee, keyword), message, *caveats)
-    last = max(values, key=lambda value: value.span)
-    if site.source.text[last.span.end : site.span.end].partition("#")[0].count(")") > 1:
-        return None
-    return replacing(last, code("{0}, {1}", last, keyword), message, *caveats)
+    named = [code("{0}={1}", str(given.arg), site.at(given.value)) for given in call.keywords]
+    arguments = around.joined([*map(site.at, call.args), *named, keyword])
+    return replacing(site, code("{0}({1})", site.callee, arguments), message, *caveats)
 
 
 @mends("unknown-rank")

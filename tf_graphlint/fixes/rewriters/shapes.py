@@ -6,7 +6,7 @@ import ast
 from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead
+from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead, Subscript
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import dtype_of, python_type, shape_of
@@ -15,32 +15,20 @@ from tf_graphlint.fixes import consumers
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing, unfaulted
+from tf_graphlint.fixes.portable import portable_ops
 from tf_graphlint.fixes.tensor_loops import runs_as_tensor_loop
 from tf_graphlint.knowledge import tf_demands
 
 _MESSAGE = "read the size from `tf.shape`"
 
 
-def _keras_shape(fact: Fact) -> str | None:
-    """`keras.ops.shape` as it is spelled in a file that is written for every backend."""
-    imports = [
-        node for node in ast.walk(fact.site.source.tree) if isinstance(node, ast.Import | ast.ImportFrom)
-    ]
-    names = {
-        f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name: alias
-        for node in imports
-        for alias in node.names
-    }
-    uses_tensorflow = any(name.startswith("tensorflow") for name in names)
-    if uses_tensorflow or fact.platform.keras_generation(under_tensorflow=False) != 3:
-        return None
-    if "keras" in names:
-        return "{keras}.ops.shape"
-    return f"{names['keras.ops'].asname or 'ops'}.shape" if "keras.ops" in names else None
+def _keras_ops(fact: Fact) -> str | None:
+    is_keras_3 = fact.platform.keras_generation(under_tensorflow=False) == 3
+    return portable_ops(fact.site.source.tree) if is_keras_3 else None
 
 
 def _shape_call(fact: Fact, owner: Site) -> Code:
-    return code((_keras_shape(fact) or "{tf}.shape") + "({0})", owner)
+    return code((_keras_ops(fact) or "{tf}") + ".shape({0})", owner)
 
 
 @mends("len-of-tensor")
@@ -53,6 +41,9 @@ def _length(case: Case[Fact]) -> Mend | None:
     if not all(isinstance(value, Tensor | Array) for value in tensor.values):
         return None
     if not any(isinstance(fact, Call) and fact.stands_in for fact in case.facts):
+        shapes = [call for call in around.seen(case, tensor.site, Call) if call.callee == "tf.shape"]
+        if shapes and (owner := shapes[0].arguments.positional[:1]) and owner[0].site:
+            return replacing(tensor.site, code("{0:atom}.shape", owner[0].site), "read the static shape")
         return replacing(case.site, code("{0:atom}.shape[0]", tensor.site), "read the static shape")
     if tensor.kind == "keras":
         return None
@@ -148,6 +139,7 @@ def dynamic_read(case: Case[Fact], site: Site) -> Mend | None:
     is_one_size = read.index is not None and not isinstance(read.index, ast.Slice)
     call = around.call_taking(case, read.whole)
     is_op_argument = call is not None and call.callee.startswith("tf.") and call.callee in tf_demands.SIZES
+    is_op_argument |= call is not None and call.callee.startswith("np.random.") and not _keras_ops(case.fact)
     if is_one_size or is_op_argument or _has_tensor_bound(case, read):
         new: Code | None = _subscripted(_shape_call(case.fact, read.owner), read)
     else:
@@ -167,7 +159,7 @@ def _sizes(case: Case[Fact], read: _Read, owners: list[Tensor]) -> Code | None:
     kind = _sequence_kind(read)
     if kind is None or any(not isinstance(owner.shape, tuple | None) for owner in owners):
         return None
-    if _keras_shape(case.fact):
+    if _keras_ops(case.fact):
         sizes = _subscripted(_shape_call(case.fact, read.owner), read)
         return code("list({0})", sizes) if kind == "list" and not is_unpacked else sizes
     axes = _open_axes(read, owners)
@@ -231,6 +223,9 @@ def _use_of_dimension(case: Case[Fact]) -> Mend | None:
     fact = case.fact
     if isinstance(fact, Operation) and fact.operator in (ast.Eq, ast.NotEq):
         return Mend() if all(other.context.converted for other in case.facts) else None
+    if isinstance(fact, Subscript) and isinstance(fact.container.value, Array) and not fact.stored:
+        # An eager array takes a tensor for a bound. In a graph, that is a fault with a fix of its own.
+        return Mend()
     if not isinstance(fact, Call):
         found = {consumers.adapt(other) for other in case.facts}
         return found.pop() if len(found) == 1 else None
