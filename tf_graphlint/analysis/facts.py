@@ -176,6 +176,7 @@ class Branches(Fact):
     """A variable that is read after a tensor `if`, as each branch left it. None where one left it unset."""
 
     name: str
+    """Or `return` for what the function returns, or `if` for the value of a conditional expression."""
     then: Value | None
     otherwise: Value | None
     condition: Value
@@ -270,6 +271,14 @@ class Bridge(Fact):
     @property
     def operands(self) -> list[Operand]:
         return self.inputs
+
+
+@dataclass(slots=True, eq=False)
+class Generated(Fact):
+    """A call of `Dataset.from_generator`, with its `output_types` and what any one element is."""
+
+    declared: Operand | None
+    returned: Value
 
 
 @dataclass(slots=True, eq=False)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.context import Context
-from tf_graphlint.analysis.facts import Creation, Fact, Mutation, Occurrence
+from tf_graphlint.analysis.facts import Branches, Creation, Fact, Mutation, Occurrence
 from tf_graphlint.analysis.objects import Function, Scope, Sequence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.unit import Unit
@@ -62,6 +62,8 @@ class Frame:
     """Those declared `global` or `nonlocal`."""
     tensor_branch: tuple[Operand, int] | None = None
     """The converted condition that the current statement is under, and the unit's doubt when it began."""
+    tensor_return: tuple[Operand, Value | None] | None = None
+    """The first such condition that the function returns under, and what it returns there."""
     tensor_loop: TensorLoop | None = None
     forks: bool = False
     """Whether it has branched on `is_fully_defined()`."""
@@ -100,6 +102,17 @@ class Frame:
         fact.platform = self.unit.platform
         if not (trace and trace.repeating):
             self.unit.facts.append(fact)
+
+    def note_return(self, value: Value | None) -> None:
+        """AutoGraph merges all that is returned under a tensor condition. None is the end of the body."""
+        if not self.tensor_branch or self.tensor_branch[1] != self.unit.doubt or self.tensor_loop:
+            return
+        if self.tensor_return is None:
+            self.tensor_return = (self.tensor_branch[0], value)
+            return
+        condition, first = self.tensor_return
+        assert condition.site
+        self.record(Branches(self.at(condition.site), "return", first, value, condition.value))
 
     def record_if_every_call(self, fact: Creation | Mutation) -> None:
         """Records what the second run of a trace does again, on a path that Python cannot skip."""

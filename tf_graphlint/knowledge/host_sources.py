@@ -14,6 +14,8 @@ _FLOAT_DRAWS = words(
     multivariate_normal"""
 )
 PICKS = words("choice choices sample shuffle")
+# They only add and multiply their arguments.
+TAKE_TENSORS = words("uniform gauss normalvariate", "random.")
 
 CLOCKS = {
     **dict.fromkeys(words("time perf_counter monotonic process_time", "time."), "float"),

@@ -70,6 +70,7 @@ LOOPS = {
     "test_on_batch": "evaluate",
     "predict_on_batch": "predict",
 }
+TRACEABLE_IN_KERAS3 = words("train_on_batch test_on_batch")
 EAGER_METHODS = frozenset(LOOPS) | words("get_weights set_weights save save_weights load_weights")
 
 # Utilities written for arrays, and what each returns.
@@ -99,12 +100,28 @@ ARRAY_UTILITIES = {
 LAYERS_WITH_WEIGHTS = words(
     """Dense EinsumDense Conv1D Conv2D Conv3D Conv1DTranspose Conv2DTranspose Conv3DTranspose DepthwiseConv2D
     SeparableConv1D SeparableConv2D Embedding LSTM GRU SimpleRNN BatchNormalization LayerNormalization
-    GroupNormalization MultiHeadAttention PReLU Bidirectional""",
+    GroupNormalization MultiHeadAttention PReLU Bidirectional Normalization""",
     "keras.layers.",
 )
+# Each keeps the state of its generator in a variable, and changes its input only in training.
+RANDOM_LAYERS = words("RandomFlip RandomRotation RandomTranslation RandomZoom", "keras.layers.")
+RANDOM_LAYERS_IN_KERAS3 = words("Dropout GaussianNoise", "keras.layers.")
+WITHOUT_XLA_KERNEL = {
+    **dict.fromkeys(RANDOM_LAYERS - {"keras.layers.RandomFlip"}, "ImageProjectiveTransformV3"),
+    **dict.fromkeys(words("IntegerLookup StringLookup", "keras.layers."), "LookupTableFindV2"),
+    "keras.layers.Hashing": "StringToHashBucketFast",
+}
+
 NEED_LAST_DIMENSION = words("Dense Conv1D Conv2D Conv3D", "keras.layers.")
-# Keras 3 refuses an unknown rank in every layer.
-NEED_RANK_IN_KERAS2 = NEED_LAST_DIMENSION | {"keras.layers.Resizing"}
+NEED_RANK = words("BatchNormalization RandomBrightness Reshape Resizing Softmax", "keras.layers.")
+NEED_RANK_TO_BUILD = NEED_LAST_DIMENSION | words(
+    "LayerNormalization Normalization Embedding LSTM GRU", "keras.layers."
+)
+# Keras 3 takes the shape of a layer's first input, unless the layer counts as built from the start.
+NEED_RANK_TO_BUILD_IN_KERAS3 = RANDOM_LAYERS | words(
+    "CenterCrop Flatten Lambda RandomContrast RandomCrop Rescaling StringLookup TextVectorization",
+    "keras.layers.",
+)
 KEEP_SHAPE = words(
     """Activation ReLU LeakyReLU Softmax Dropout BatchNormalization LayerNormalization Rescaling
     GaussianNoise Identity""",
@@ -128,6 +145,6 @@ DATASET_LOADERS = words(
 )
 
 METHODS = EAGER_METHODS | words(
-    """__init__ __call__ call add add_weight add_variable compile export update_state result apply_gradients
-    apply minimize compute_loss compiled_loss"""
+    """__init__ __call__ build call add add_weight add_variable compile export update_state result
+    apply_gradients apply minimize compute_loss compiled_loss"""
 )

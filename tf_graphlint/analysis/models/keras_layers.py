@@ -154,16 +154,11 @@ def _construct(call: Invocation, layer: Instance) -> Value:
 
 def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
     """What a layer computes from tensors."""
-    if trace := context.trace:
-        has_weights = layer.library_class in keras_api.LAYERS_WITH_WEIGHTS
-        if (
-            has_weights
-            and trace.kind != "dataset"
-            and not state.outlives_trace(call.frame, layer)
-            and layer.born > trace.run_born
-        ):
-            made_at = call.at._replace(site=layer.site, context=context)
-            call.frame.record_if_every_call(Creation(made_at, "a layer's weights"))
+    trace = context.trace
+    is_new = trace is not None and layer.born > trace.run_born
+    if is_new and _has_variables(layer) and not state.outlives_trace(call.frame, layer):
+        made_at = call.at._replace(site=layer.site, context=context)
+        call.frame.record_if_every_call(Creation(made_at, "a layer's variables"))
     if method := own_method(layer, "call"):
         return _run_call(call, layer, method, arguments, context)
     if "stack" in layer.state:
@@ -181,6 +176,13 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             lambda leaf: _some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
         )
     return _library_layer(call, layer, arguments, context)
+
+
+def _has_variables(layer: Instance) -> bool:
+    name = layer.library_class
+    if name in keras_api.RANDOM_LAYERS_IN_KERAS3 and layer.keras == 3 and layer.made_with:
+        return layer.made_with.constant(0, "rate", 1) not in (0, UNKNOWN)
+    return name in keras_api.LAYERS_WITH_WEIGHTS or name in keras_api.RANDOM_LAYERS
 
 
 def _runs_own_code(layer: Instance) -> bool:
@@ -281,6 +283,8 @@ def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
         return apply(call, layer)
     if name == "forward":
         return forward(call, layer, call.arguments, call.context)
+    if name == "build":
+        layer.state.setdefault("first_input", UNKNOWN)
     if name == "call":
         return _some_result(call, call.arguments, call.context)
     if name in ("add_weight", "add_variable"):

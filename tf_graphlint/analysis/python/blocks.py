@@ -26,6 +26,7 @@ def _expression(frame: Frame, node: ast.Expr) -> bool:
 @STATEMENTS.on(ast.Return)
 def _return(frame: Frame, node: ast.Return) -> bool:
     frame.returns.append(frame.evaluate(node.value) if node.value else NONE)
+    frame.note_return(frame.returns[-1])
     return False
 
 

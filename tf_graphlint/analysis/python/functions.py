@@ -11,7 +11,7 @@ from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.facts import Entered, Occurrence, UnderTensorCondition
-from tf_graphlint.analysis.frame import CALLEES, Frame, Invocation, Names
+from tf_graphlint.analysis.frame import CALLEES, FUNCTIONS, Frame, Invocation, Names
 from tf_graphlint.analysis.lattice import fingerprint, fork, join, join_all
 from tf_graphlint.analysis.objects import Function, Instance, Mapping, Partial, Scope, Sequence
 from tf_graphlint.analysis.python import scopes
@@ -104,6 +104,8 @@ def call_function(call: Invocation, function: Function) -> Value:
     unit = call.unit
     if declared := as_declared(call, function):
         return declared
+    if call.context.traced and (model := FUNCTIONS.get(f"helper.{function.name}")):
+        return model(call)
     names = {name: quietened(value) for name, value in bind_parameters(function, call.arguments).items()}
     _assume(call, function, names)
     context = _callee_context(call, function)
@@ -163,6 +165,7 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
         frame.returns.append(frame.evaluate(node.body))
     elif frame.run(node.body):
         frame.returns.append(NONE)
+        frame.note_return(None)
     unit.stack.pop()
     if function.source.path != unit.root:
         unit.foreign_steps += syntax.statement_count(node)

@@ -25,6 +25,7 @@ def iterate(frame: Frame, iterable: Operand, construct: str) -> Sequence:
         case Tensor() as tensor:
             length = tensor.shape[0] if isinstance(tensor.shape, tuple) and tensor.shape else None
             element = row_of(tensor).but(symbolic=tensor.symbolic or (context.traced and tensor.single))
+            element.folds &= construct != "for"
             return Sequence("iterator", None, element, length=length if isinstance(length, int) else None)
         case Dataset(element):
             return Sequence("dataset", None, element if context.traced else as_eager(element))

@@ -14,8 +14,8 @@ def check(condition: Condition) -> Problem | None:
     if condition.construct != "assert" or condition.context.converts_asserts:
         return None
     return Problem(
-        f"`assert` needs the truth of {described(condition.subject)}",
-        "use an assertion of `tf.debugging`",
+        f"`assert` needs the value of {described(condition.subject)}",
+        "use `tf.debugging.assert_equal` or another assertion of `tf.debugging`",
         "OperatorNotAllowedInGraphError",
         culprit=condition.subject,
     )

@@ -1,36 +1,49 @@
-"""TFG306: the branches of a tensor condition leave a variable in different states."""
+"""TFG306: the branches of a tensor condition give values that do not match."""
 
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Branches
-from tf_graphlint.analysis.structures import python_type
-from tf_graphlint.analysis.values import NONE, Tensor
+from tf_graphlint.analysis.structures import dtype_of, python_type, standin_of
+from tf_graphlint.analysis.tensors import with_latency
+from tf_graphlint.analysis.values import NONE, Tensor, Value
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare(
-    "TFG306", "branch-mismatch", "The branches of a tensor condition leave a variable in different states"
+    "TFG306", "branch-mismatch", "The branches of a tensor condition give values that do not match"
 )
+
+
+_RESULTS = {"return": "the function's result", "if": "the expression"}
 
 
 @checks(RULE, Branches)
 def check(branches: Branches) -> Problem | None:
-    sides, culprit = (branches.then, branches.otherwise), Operand(branches.condition)
-    tensors = [side for side in sides if isinstance(side, Tensor)]
-    is_value = any(
-        isinstance(side, Tensor) or (side and side != NONE and python_type(side)) for side in sides
-    )
-    if is_value and (None in sides or NONE in sides):
-        state = "is set in only one branch" if None in sides else "is `None` after one branch"
-        message = f"`{branches.name}` {state} of the tensor condition {branches.site.quoted}"
-        advice = "give it a tensor of the same dtype before the `if`, or in both branches"
+    sides, subject = (branches.then, branches.otherwise), _RESULTS.get(branches.name, f"`{branches.name}`")
+    where = f"of the tensor condition {branches.site.quoted}"
+    # A condition that is a tensor only once it is mended has a finding of its own.
+    culprit = Operand(with_latency(branches.condition, True))
+    is_missing = None in sides or NONE in sides
+    if is_missing and branches.name == "return":
+        message = f"the function returns nothing after one branch {where}"
+        advice = "return a tensor on every path, or drop `return` and put the rest under `else`"
         return Problem(message, advice, "ValueError", culprit=culprit)
-    found = {tensor.dtype for tensor in tensors if not tensor.standin}
-    if len(found) == 2 and None not in found:
-        first, second = sorted(map(str, found))
-        message = (
-            f"`{branches.name}` is {first} in one branch of a tensor condition and {second} in the other"
-        )
-        return Problem(message, "cast one of them", "TypeError", culprit=culprit)
+    if is_missing and any(map(_is_value, sides)):
+        state = "is set in only one branch" if None in sides else "is `None` after one branch"
+        advice = "give it a tensor of the same dtype in both branches"
+        return Problem(f"{subject} {state} {where}", advice, "ValueError", culprit=culprit)
+    first, second = map(_dtype, sides)
+    if first and second and first != second:
+        message = f"{subject} is {first} in one branch {where} and {second} in the other"
+        advice = "give both the same dtype; a Python `0` becomes int32, and `0.0` float32"
+        return Problem(message, advice, "TypeError", culprit=culprit)
     return None
+
+
+def _is_value(side: Value | None) -> bool:
+    return isinstance(side, Tensor) or (side is not None and side != NONE and python_type(side) is not None)
+
+
+def _dtype(side: Value | None) -> str | None:
+    return dtype_of(side) if side and _is_value(side) and not standin_of(side) else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Subscript
 from tf_graphlint.analysis.values import Array
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, as_subject, checks, described
 from tf_graphlint.checks.registry import declare
 
 RULE = declare(
@@ -14,21 +14,29 @@ RULE = declare(
 )
 
 
+_ADVICE = "build a new tensor with `tf.where` or `tf.tensor_scatter_nd_update`"
+
+
 @checks(RULE, Subscript)
-def check(subscript: Subscript) -> Problem | None:
-    if subscript.stored is None:
-        return None
-    container, advice = (
-        subscript.container,
-        "build a new tensor with `tf.where` or `tf.tensor_scatter_nd_update`",
-    )
+def check_tensor(subscript: Subscript) -> Problem | None:
+    container = subscript.container
     tensor = subscript.tensor(container)
-    if tensor and tensor.kind == "dense":
-        return Problem(
-            f"{described(container)}, cannot be changed in place", advice, "TypeError", culprit=container
-        )
-    stored = subscript.first_tensor([subscript.stored])
-    if isinstance(container.value, Array) and stored:
-        message = f"the NumPy array {container.quoted} cannot hold {described(stored)}"
-        return Problem(message, advice, "ValueError", "tracing raises an error", stored)
-    return None
+    if subscript.stored is None or tensor is None or tensor.kind not in ("dense", "variable"):
+        return None
+    advice = "call `assign` on the slice" if tensor.kind == "variable" else _ADVICE
+    message = f"{as_subject(container)} does not support item assignment"
+    return Problem(message, advice, "TypeError", culprit=container)
+
+
+@checks(RULE, Subscript)
+def check_array(subscript: Subscript) -> Problem | None:
+    array = subscript.container.value
+    stored = subscript.first_tensor([subscript.stored]) if subscript.stored else None
+    if stored is None or not isinstance(array, Array):
+        return None
+    if array.made_at and "object" in array.made_at.text:
+        return None
+    message = f"the NumPy array {subscript.container.quoted} cannot hold {described(stored)}"
+    return Problem(
+        message, "collect the tensors and `tf.stack` them, or " + _ADVICE, SOME_ERROR, culprit=stored
+    )

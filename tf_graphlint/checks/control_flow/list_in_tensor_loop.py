@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Collected
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG308", "list-in-tensor-loop", "A Python list collects tensors inside a tensor loop")
@@ -14,7 +14,7 @@ def check(collected: Collected) -> Problem:
     return Problem(
         f"the Python list `{collected.name}` collects tensors inside a loop on a tensor",
         "collect them in a `tf.TensorArray`",
-        "InaccessibleTensorError",
+        SOME_ERROR,
         "the body is traced once, and using the list afterwards raises an error",
         notes=(("AutoGraph turns this loop into `tf.while_loop`", collected.loop),),
     )

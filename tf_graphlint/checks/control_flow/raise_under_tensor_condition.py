@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import UnderTensorCondition
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare(
@@ -18,8 +18,8 @@ def check(fact: UnderTensorCondition) -> Problem | None:
         return None
     return Problem(
         f"`raise` runs while tracing, whatever {fact.condition.quoted} turns out to be",
-        "use an assertion of `tf.debugging`",
-        "Exception",
+        "use `tf.debugging.Assert`, which checks the condition when the graph runs",
+        SOME_ERROR,
         "always raises, since both branches are traced",
         culprit=Operand(fact.condition.value),
         notes=(("AutoGraph turns this condition into `tf.cond`", fact.condition.site),),

@@ -1,4 +1,4 @@
-"""TFG309: Only a condition on a symbolic tensor would end a recursion."""
+"""TFG309: only a condition on a symbolic tensor would end a recursion."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def check(fact: UnderTensorCondition) -> Problem | None:
         f"the recursion never ends while tracing, since {fact.condition.quoted} is a symbolic tensor",
         "write it as a loop",
         "RecursionError",
-        "tracing recurses until Python gives up",
+        "tracing recurses until Python raises an error",
         culprit=Operand(fact.condition.value),
         notes=(("both branches of this condition are traced", fact.condition.site),),
     )

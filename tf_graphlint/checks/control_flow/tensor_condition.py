@@ -7,7 +7,8 @@ import ast
 from tf_graphlint.analysis.facts import Call, Condition, Operation
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.structures import definite, leaves, python_type
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.analysis.values import Tensor, Value
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG301", "tensor-condition", "Python needs the truth of a symbolic tensor")
@@ -24,34 +25,45 @@ _ADVICE = {
 }
 
 
+def _named(construct: str) -> str:
+    return f"a {construct}" if construct in ("comprehension", "comparison chain") else f"`{construct}`"
+
+
 @checks(RULE, Condition)
 def check(condition: Condition) -> Problem | None:
     construct, subject = condition.construct, condition.subject
     tensor = condition.tensor(subject)
     if tensor is None or construct == "assert":
         return None
-    name = f"a {construct}" if construct in ("comprehension", "comparison chain") else f"`{construct}`"
-    is_convertible = construct in _CONVERTIBLE and tensor.kind != "keras"
+    is_keras = tensor.kind == "keras"
+    is_convertible = construct in _CONVERTIBLE and not is_keras
     if is_convertible and condition.context.converted is not False:
-        is_vector = (
-            tensor.rank and all(dim == 1 for dim in tensor.shape or ())
-            if isinstance(tensor.shape, tuple)
-            else False
-        )
-        if construct not in ("if", "while") or not condition.context.traced or not is_vector:
-            return None
-        message = f"{name} needs a scalar in a graph, but {subject.quoted} has rank {tensor.rank}"
-        return Problem(
-            message, "reduce it with `tf.reduce_all` or `tf.squeeze`", "ValueError", culprit=subject
-        )
+        return _check_converted(condition, tensor) if condition.context.traced else None
     return Problem(
-        f"{name} needs the truth of {described(subject)}",
+        f"{_named(construct)} needs the value of {described(subject)}",
         _ADVICE.get(construct, "use `tf.logical_and`, `tf.logical_or` and `tf.logical_not`"),
-        "OperatorNotAllowedInGraphError",
-        "building the model raises `TypeError`" if tensor.kind == "keras" else None,
+        "TypeError" if is_keras else "OperatorNotAllowedInGraphError",
+        "building the model raises `TypeError`" if is_keras else None,
         culprit=subject,
         needs_autograph=is_convertible,
     )
+
+
+def _check_converted(condition: Condition, tensor: Tensor) -> Problem | None:
+    """`tf.cond` and `tf.while_loop` take one bool, where Python also takes a number or a string."""
+    if tensor.standin or condition.construct == "comparison chain":
+        return None
+    name, subject = _named(condition.construct), condition.subject
+    if tensor.dtype not in (None, "bool"):
+        message = f"{name} needs a bool in a graph, but {subject.quoted} is a tensor of {tensor.dtype}"
+        advice = 'compare it with `""`' if tensor.dtype == "string" else "compare it with zero"
+        return Problem(message, advice, SOME_ERROR, culprit=subject)
+    dims = tensor.shape if isinstance(tensor.shape, tuple) else ()
+    if condition.construct != "not" and any(isinstance(dim, int) and dim > 1 for dim in dims):
+        message = f"{name} needs a single bool, but {subject.quoted} is a tensor of several"
+        advice = "reduce it with `tf.reduce_all` or `tf.reduce_any`, or go element by element with `tf.where`"
+        return Problem(message, advice, SOME_ERROR, "raises an error", subject)
+    return None
 
 
 @checks(RULE, Call)
@@ -61,7 +73,7 @@ def check_extreme(call: Call) -> Problem | None:
         return None
     compared = [leaf for operand in call.arguments.positional for leaf in leaves(operand.value, depth=1)]
     tensor = call.first_tensor(call.arguments.positional)
-    if tensor is None or not getattr(tensor.value, "single", False) or len(compared) < 1 + is_extreme:
+    if tensor is None or kind_of(tensor) in ("nest", "guess") or (is_extreme and len(compared) < 2):
         return None
     advice = f"use `tf.{call.method}imum`" if is_extreme else "use `tf.argmax` of a comparison"
     message = f"`{call.method}` compares in Python, and needs the value of {described(tensor)}"
@@ -70,23 +82,17 @@ def check_extreme(call: Call) -> Problem | None:
 
 @checks(RULE, Operation)
 def check_membership(operation: Operation) -> Problem | None:
-    container = operation.right and definite(operation.right.value)
-    if (
-        operation.operator not in (ast.In, ast.NotIn)
-        or not isinstance(container, Sequence)
-        or container.kind == "set"
-    ):
+    item, container = operation.left, operation.right
+    if operation.operator not in (ast.In, ast.NotIn) or container is None or not operation.tensor(item):
         return None
-    if (
-        not operation.tensor(operation.left)
-        or not all(map(python_type, leaves(container)))
-        or container.items == []
-    ):
+    if not _lists_python_values(definite(container.value)):
         return None
-    message = f"`in` compares in Python, and needs the value of {described(operation.left)}"
-    return Problem(
-        message,
-        "use `tf.reduce_any(tf.equal(x, values))`",
-        "OperatorNotAllowedInGraphError",
-        culprit=operation.left,
-    )
+    message = f"`in` compares in Python, and needs the value of {described(item)}"
+    advice = "use `tf.reduce_any(tf.equal(x, values))`"
+    return Problem(message, advice, "OperatorNotAllowedInGraphError", culprit=item)
+
+
+def _lists_python_values(value: Value) -> bool:
+    """Among tensors, `in` may find the very object before it compares any."""
+    is_list = isinstance(value, Sequence) and value.kind != "set" and value.items != []
+    return is_list and all(map(python_type, leaves(value)))

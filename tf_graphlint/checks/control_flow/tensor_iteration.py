@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Iteration, Operation
 from tf_graphlint.analysis.objects import Dataset
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of, serves_as_int
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG302", "tensor-iteration", "Python iterates over a symbolic tensor")
@@ -22,6 +22,8 @@ _ADVICE = {
     "any": "use `tf.reduce_any`",
     "all": "use `tf.reduce_all`",
 }
+_ENDLESS = "tracing never ends, or raises an error"
+_GENERAL_ADVICE = "loop over `tf.range` and index it, or use `tf.unstack` where the length is static"
 
 
 @checks(RULE, Iteration)
@@ -30,23 +32,34 @@ def check(iteration: Iteration) -> Problem | None:
     if construct == "for" and iteration.context.converted is not False:
         return None
     name = {"comprehension": "a comprehension", "unpacking": "unpacking"}.get(construct, f"`{construct}`")
-    if isinstance(subject.value, Dataset) and construct in ("for", "comprehension", "list", "tuple"):
-        return Problem(
-            f"{name} cannot go through the dataset {subject.quoted} while tracing",
-            "use `Dataset.reduce`, or a `for` loop that AutoGraph converts",
-            consequence="tracing never ends, as the iterator of a graph is never exhausted",
-            needs_autograph=construct == "for",
-        )
+    if isinstance(subject.value, Dataset):
+        return _check_dataset(iteration, name)
     tensor = iteration.tensor(subject)
     if tensor is None or tensor.kind not in ("dense", "variable", "ragged"):
         return None
+    is_ragged = tensor.kind == "ragged"
+    raises = "TypeError" if construct == "reversed" else "OperatorNotAllowedInGraphError"
     return Problem(
-        f"{name} cannot go through {described(subject)}",
-        _ADVICE.get(
-            construct, "loop over `tf.range` and index it, or use `tf.unstack` where the length is static"
-        ),
-        "OperatorNotAllowedInGraphError",
+        f"{name} cannot iterate over {described(subject)}",
+        _ADVICE.get(construct, _GENERAL_ADVICE),
+        SOME_ERROR if is_ragged else raises,
+        _ENDLESS if is_ragged else None,
         culprit=subject,
+        needs_autograph=construct == "for",
+    )
+
+
+def _check_dataset(iteration: Iteration, name: str) -> Problem | None:
+    construct, statement = iteration.construct, iteration.at.statement
+    if construct not in ("for", "comprehension", "list", "tuple"):
+        return None
+    parts = ast.walk(statement) if statement and construct == "for" else ()
+    if any(isinstance(part, ast.Break | ast.Return) for part in parts):
+        return None
+    return Problem(
+        f"{name} cannot find the end of the dataset {iteration.subject.quoted} while tracing",
+        "use `Dataset.reduce`, or a `for` loop that AutoGraph converts",
+        consequence=_ENDLESS,
         needs_autograph=construct == "for",
     )
 
@@ -56,9 +69,7 @@ def check_range(call: Call) -> Problem | None:
     if call.callee != "builtins.range" or call.context.converted is not False:
         return None
     bound = call.first_tensor(call.arguments)
-    if bound is None or not getattr(bound.value, "single", False):
-        return None
-    if getattr(bound.value, "folds", False) and call.platform.folds_indices:
+    if bound is None or kind_of(bound) in ("nest", "guess") or serves_as_int(call, bound.value):
         return None
     message = f"`range` needs a Python `int`, but gets {described(bound)}"
     return Problem(message, _ADVICE["for"], "TypeError", culprit=bound, needs_autograph=True)

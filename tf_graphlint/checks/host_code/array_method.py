@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Attribute, Call
-from tf_graphlint.analysis.values import Tensor
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import Problem, as_subject, checks, kind_of
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tensor_methods
 
@@ -16,29 +15,27 @@ _MISSING_EAGERLY = tensor_methods.OF_STRINGS | {"astype", "item"}
 
 
 def _advice(name: str) -> str:
-    return (
-        "use the op of `tf.strings`"
-        if name in tensor_methods.OF_STRINGS
-        else "use the TensorFlow op that does this"
-    )
+    if equivalent := tensor_methods.EQUIVALENTS.get(name):
+        return f"use `{equivalent}`"
+    return "use an op of `tf.strings`" if name in tensor_methods.OF_STRINGS else "use a TensorFlow op"
 
 
 @checks(RULE, Call)
 def check_method(call: Call) -> Problem | None:
-    if not call.callee.startswith("tensor.") or call.method not in _MISSING or call.receiver is None:
-        return None
     receiver = call.receiver
+    if not call.callee.startswith("tensor.") or call.method not in _MISSING or receiver is None:
+        return None
+    if kind_of(receiver) == "keras" and call.keras != 2 and call.method in tensor_methods.OF_KERAS3_TENSORS:
+        return None
     if call.stands_in:
-        message = f"{described(receiver)}, has no method `{call.method}`"
+        message = f"{as_subject(receiver)} has no method `{call.method}`"
         return Problem(message, _advice(call.method), "AttributeError", culprit=receiver)
-    is_passed = (
-        isinstance(receiver.value, Tensor) and receiver.value.kind == "dense" and receiver.value.origin
-    )
+    is_passed = kind_of(receiver) == "dense" and getattr(receiver.value, "origin", None)
     if is_passed and call.context.bridge == "tf.py_function" and call.method in _MISSING_EAGERLY:
         return Problem(
             f"{receiver.quoted} is an eager tensor, which has no method `{call.method}`",
             "call `.numpy()` first, or use `tf.numpy_function`",
-            consequence="the callback raises `AttributeError` when the graph runs",
+            consequence="the callback raises an error when the graph runs",
             culprit=receiver,
         )
     return None
@@ -51,5 +48,5 @@ def check_property(attribute: Attribute) -> Problem | None:
         return None
     if attribute.platform.numpy_behaviour:
         return None
-    message = f"{described(attribute.receiver)}, has no attribute `{attribute.name}`"
+    message = f"{as_subject(attribute.receiver)} has no attribute `{attribute.name}`"
     return Problem(message, _advice(attribute.name), "AttributeError", culprit=attribute.receiver)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from tf_graphlint.analysis.facts import Bridge
 from tf_graphlint.analysis.objects import Mapping
 from tf_graphlint.analysis.structures import definite, dtype_named, dtype_of, items_of, python_type
@@ -18,11 +20,8 @@ RULE = declare(
 def _mismatch(bridge: Bridge, declared: Value, returned: Value) -> Problem | None:
     returned = definite(returned)
     dtype = dtype_named(declared)
-    if (
-        isinstance(returned, Tensor)
-        and returned.kind in ("sparse", "ragged")
-        and (dtype or isinstance(declared, DType))
-    ):
+    is_plain = dtype is not None or isinstance(declared, DType)
+    if is_plain and isinstance(returned, Tensor) and returned.kind in ("sparse", "ragged"):
         return Problem(
             f"`{bridge.api}` returns a {returned.kind} tensor, but `Tout` is a plain dtype",
             f"use `tf.py_function` with a `tf.{returned.kind.title()}TensorSpec` as `Tout`",
@@ -47,12 +46,14 @@ def check(bridge: Bridge) -> Problem | None:
     if isinstance(declared, Mapping):
         advice = "return a tuple from the callback, and build the dictionary outside"
         return Problem(f"`{bridge.api}` cannot return a dictionary", advice, "TypeError")
-    descriptions, results = items_of(declared), items_of(bridge.returned)
-    if descriptions is not None and results is None and len(descriptions) == 1:
-        results = [bridge.returned]
-    pairs = (
-        [(declared, bridge.returned)]
-        if descriptions is None
-        else zip(descriptions, results or (), strict=False)
-    )
-    return next(filter(None, (_mismatch(bridge, *pair) for pair in pairs)), None)
+    mismatches = (_mismatch(bridge, *pair) for pair in _pairs(declared, bridge.returned))
+    return next(filter(None, mismatches), None)
+
+
+def _pairs(declared: Value, returned: Value) -> Iterable[tuple[Value, Value]]:
+    descriptions, results = items_of(declared), items_of(returned)
+    if descriptions is None:
+        return [(declared, returned)]
+    if results is None and len(descriptions) == 1:
+        results = [returned]
+    return zip(descriptions, results or (), strict=False)

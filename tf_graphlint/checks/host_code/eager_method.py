@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tensor_methods, tf_demands
 
@@ -11,21 +11,34 @@ RULE = declare("TFG102", "eager-method", "The value of a symbolic tensor is fetc
 
 
 _ADVICE = "keep it a tensor and use TensorFlow ops, or run this part in `tf.py_function`"
+_ERRORS = {
+    "tensor.eval": SOME_ERROR,
+    "tensor.to_list": "ValueError",
+    "tf.make_tensor_proto": "TypeError",
+    "tf.make_ndarray": "AttributeError",
+    "keras.ops.convert_to_numpy": "NotImplementedError",
+}
+_ERRORS_OF_NUMPY = {"variable": "NotImplementedError", "ragged": "ValueError"}
 
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
     is_method = call.callee.startswith("tensor.") and call.method in tensor_methods.FETCHING
-    if not (is_method or call.callee in tf_demands.FETCHES) or not call.stands_in:
-        return None
-    tensor = call.first_tensor(call.operands[:1])
+    fetches = (is_method or call.callee in tf_demands.FETCHES) and call.stands_in
+    tensor = call.first_tensor(call.operands[:1]) if fetches else None
     if tensor is None:
         return None
-    kind = getattr(tensor.value, "kind", "")
-    raises = "NotImplementedError" if kind == "variable" else "AttributeError"
-    if call.callee in ("tensor.eval", "tensor.to_list") or kind == "ragged":
-        raises = "ValueError"
-    elif call.callee in ("tf.make_tensor_proto", "keras.ops.convert_to_numpy"):
-        raises = "TypeError" if call.callee.startswith("tf.") else "NotImplementedError"
+    raises = _ERRORS.get(call.callee) or _ERRORS_OF_NUMPY.get(kind_of(tensor), "AttributeError")
     name = f"`.{call.method}()`" if is_method else call.quoted
     return Problem(f"{name} cannot fetch the value of {described(tensor)}", _ADVICE, raises, culprit=tensor)
+
+
+@checks(RULE, Call)
+def check_dataset(call: Call) -> Problem | None:
+    if call.callee != "dataset.as_numpy_iterator" or not call.context.traced:
+        return None
+    return Problem(
+        "`.as_numpy_iterator()` cannot fetch the elements of a dataset while tracing",
+        "loop over the dataset itself, or use `Dataset.reduce`",
+        "RuntimeError",
+    )

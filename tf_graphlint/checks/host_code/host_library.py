@@ -3,36 +3,55 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.values import Tensor
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.analysis.structures import dtype_of
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import host_libraries
+from tf_graphlint.knowledge.names import words
 
 RULE = declare("TFG104", "host-library", "A library that computes in Python is given a symbolic tensor")
 
 
+# Besides the libraries that work on text, these take a path or a document.
+_TAKE_TEXT = words("cv2.imread PIL.Image.open json.loads pandas.read_csv skimage.io.imread")
+
+
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    library = host_libraries.library_named(call.callee) if call.callee else None
-    if library is None or not host_libraries.reads_arguments(call.callee):
+    is_host = host_libraries.reads_arguments(call.callee) and call.stands_in
+    tensor = call.first_tensor(call.arguments) if is_host and not _only_stores(call) else None
+    if tensor is None:
         return None
-    tensor = call.first_tensor(call.arguments) if call.stands_in else None
-    if tensor:
-        return Problem(
-            f"{call.quoted} cannot read {described(tensor)}",
-            "use TensorFlow ops, or run this part in `tf.numpy_function`",
-            "TypeError",
-            f"tracing raises an error, since {library.title} needs real values",
-            culprit=tensor,
-            site=call.site.callee,
-        )
-    passed = next((o for o in call.arguments.positional if getattr(o.value, "dtype", None) == "string"), None)
-    if passed and call.context.bridge == "tf.py_function" and isinstance(passed.value, Tensor):
-        return Problem(
-            f"{call.quoted} cannot read {passed.quoted}, an eager string tensor",
-            "pass `.numpy().decode()` of it",
-            consequence="the callback raises an error when the graph runs",
-            culprit=passed,
-            site=call.site.callee,
-        )
-    return None
+    return Problem(
+        f"{call.quoted} cannot read {described(tensor)}",
+        "use TensorFlow ops, or run this part in `tf.numpy_function`",
+        SOME_ERROR,
+        "needs the tensor's value, so tracing raises an error",
+        culprit=tensor,
+        site=call.site.callee,
+    )
+
+
+def _only_stores(call: Call) -> bool:
+    """A table can hold any object in its cells, and `json` can be told what to make of one."""
+    if call.callee in ("pandas.Series", "pandas.DataFrame"):
+        return call.tensor(call.arguments.operand(0, "data")) is None
+    return call.callee.startswith("json.dump") and not {"default", "cls"}.isdisjoint(call.arguments.keywords)
+
+
+@checks(RULE, Call)
+def check_callback(call: Call) -> Problem | None:
+    library = host_libraries.library_named(call.callee) if call.context.bridge == "tf.py_function" else None
+    if library is None or not (library.takes_text or call.callee in _TAKE_TEXT):
+        return None
+    strings = (o for o in call.arguments.positional if kind_of(o) and dtype_of(o.value) == "string")
+    passed = next(strings, None)
+    if passed is None or call.stands_in:
+        return None
+    return Problem(
+        f"{call.quoted} cannot read {passed.quoted}, an eager string tensor",
+        "turn it into a `str` with `.numpy().decode()`",
+        consequence="the callback raises an error when the graph runs",
+        culprit=passed,
+        site=call.site.callee,
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import host_sources, numpy_functions
 
@@ -12,29 +12,28 @@ RULE = declare("TFG101", "numpy-call", "A NumPy function is given a symbolic ten
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    if (
-        not call.callee.startswith(("np.", "array."))
-        or not call.stands_in
-        or host_sources.draw_named(call.callee)
-    ):
-        return None
-    tensor = call.first_tensor(call.arguments)
+    is_numpy = call.callee.startswith(("np.", "array.")) and not host_sources.draw_named(call.callee)
+    tensor = call.first_tensor(call.arguments) if is_numpy and call.stands_in else None
     if tensor is None or (call.callee == "np.size" and len(call.operands) > 1):
         return None
-    is_silent = call.callee in numpy_functions.ANSWER_FALSE
-    is_size = call.callee in numpy_functions.TAKE_SIZES
-    is_keras = getattr(tensor.value, "kind", "") == "keras"
-    return Problem(
-        f"{call.quoted} cannot read {described(tensor)}",
-        "use a layer or `keras.ops`"
-        if is_keras
-        else "use a TensorFlow op, or move the call out of the traced function",
-        raises=None if is_silent or is_keras else "TypeError" if is_size else "NotImplementedError",
-        consequence="always gives `False`"
-        if is_silent
-        else "building the model raises an error"
-        if is_keras
-        else None,
-        culprit=tensor,
-        site=call.site.callee,
-    )
+    advice, consequence = "use a TensorFlow op, or move the call out of the traced function", None
+    raises: str | None = _error_of(call)
+    if call.callee in numpy_functions.ANSWER_FALSE:
+        raises, consequence = None, "always gives `False`"
+    elif kind_of(tensor) == "keras":
+        advice = "use a layer or `keras.ops`"
+        raises, consequence = SOME_ERROR, "building the model raises an error"
+    message = f"{call.quoted} cannot read {described(tensor)}"
+    return Problem(message, advice, raises, consequence, culprit=tensor, site=call.site.callee)
+
+
+def _error_of(call: Call) -> str:
+    """NumPy converts its data to an array. It reads sizes, axes and sequences of arrays in other ways."""
+    first = call.arguments.operand(0)
+    if first is None or call.first_tensor([first]) is None:
+        return SOME_ERROR
+    if call.callee in numpy_functions.TAKE_SIZES:
+        return "TypeError"
+    row = numpy_functions.RESULTS.get(call.callee)
+    is_iterated = row is not None and row[1] == "joined" and call.tensor(first) is not None
+    return SOME_ERROR if row is None or is_iterated else "NotImplementedError"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, serves_as_int
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_demands
 
@@ -11,19 +11,19 @@ RULE = declare(
     "TFG113", "python-argument", "An argument that TensorFlow needs as a Python value is a symbolic tensor"
 )
 
+_ADVICE = "pass a Python value, or use an op that takes a tensor there"
+
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
     for name, operand in call.arguments.among(tf_demands.PYTHON_VALUES.get(call.callee, {})):
         tensor = call.first_tensor([operand])
-        if tensor and (call.callee == "tf.constant" or not getattr(tensor.value, "folds", False)):
+        is_constant = call.callee == "tf.constant"
+        if tensor and (is_constant or not serves_as_int(call, tensor.value)):
             return Problem(
-                f"`{name}` of {call.quoted} has to be a Python value, but is {described(tensor)}",
-                "use `tf.convert_to_tensor`"
-                if call.callee == "tf.constant"
-                else "pass a Python value, or use an op that takes a tensor",
-                "TypeError",
-                "tracing raises an error",
+                f"`{name}` of {call.quoted} has to be a Python value, but gets {described(tensor)}",
+                "use `tf.convert_to_tensor`" if is_constant else _ADVICE,
+                SOME_ERROR,
                 culprit=tensor,
             )
     return None

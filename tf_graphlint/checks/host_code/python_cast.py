@@ -4,50 +4,53 @@ from __future__ import annotations
 
 import ast
 
+from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Formatting, Operation
 from tf_graphlint.analysis.structures import python_type
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of, serves_as_int
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG106", "python-cast", "A symbolic tensor is used as a Python number or string")
 
 
-_CASTS = ("builtins.int", "builtins.float", "builtins.round")
+@checks(RULE, Call)
+def check_cast(call: Call) -> Problem | None:
+    is_cast = call.callee in ("builtins.int", "builtins.float") and call.stands_in
+    tensor = call.first_tensor(call.arguments) if is_cast else None
+    if tensor is None or (call.context.converted is not False and kind_of(tensor) != "keras"):
+        return None
+    raises = "TypeError" if kind_of(tensor) == "dense" else SOME_ERROR
+    return Problem(_no_number(call, tensor), "use `tf.cast`", raises, culprit=tensor, needs_autograph=True)
 
 
 @checks(RULE, Call)
-def check_call(call: Call) -> Problem | None:
-    is_cast = call.callee in _CASTS
-    is_method = call.callee.startswith("str.") and call.method != "format"
-    tensor = call.first_tensor(call.arguments) if (is_cast or is_method) and call.stands_in else None
+def check_round(call: Call) -> Problem | None:
+    fails = call.callee == "builtins.round" and call.stands_in and not call.platform.rounds_tensors
+    tensor = call.first_tensor(call.arguments) if fails else None
     if tensor is None:
         return None
-    if is_method:
-        message = f"`str.{call.method}` needs a Python string, but gets {described(tensor)}"
-        return Problem(message, "use the op of `tf.strings`", "TypeError", culprit=tensor)
-    rounds = call.method == "round"
-    if not rounds and call.context.converted is not False and getattr(tensor.value, "kind", "") != "keras":
+    return Problem(_no_number(call, tensor), "use `tf.round`", SOME_ERROR, culprit=tensor, by_version=True)
+
+
+def _no_number(call: Call, tensor: Operand) -> str:
+    return f"{call.quoted} cannot make a Python number of {described(tensor)}"
+
+
+@checks(RULE, Call)
+def check_string_method(call: Call) -> Problem | None:
+    is_method = call.callee.startswith("str.") and call.method != "format" and call.stands_in
+    tensor = call.first_tensor(call.arguments) if is_method else None
+    if tensor is None:
         return None
-    if rounds and call.platform.rounds_tensors:
-        return None
-    return Problem(
-        f"{call.quoted} cannot make a Python number of {described(tensor)}",
-        "use `tf.round`" if rounds else "use `tf.cast`",
-        "AttributeError" if rounds else "TypeError",
-        culprit=tensor,
-        needs_autograph=not rounds,
-        by_version=rounds,
-    )
+    message = f"`str.{call.method}` needs a Python string, but gets {described(tensor)}"
+    advice = "use `tf.strings.join`" if call.method == "join" else "use an op of `tf.strings`"
+    return Problem(message, advice, "TypeError", culprit=tensor)
 
 
 @checks(RULE, Formatting)
 def check_format(formatting: Formatting) -> Problem | None:
     tensor = formatting.tensor(formatting.subject)
-    if (
-        tensor is None
-        or formatting.construct != "number"
-        or (tensor.folds and formatting.platform.folds_indices)
-    ):
+    if tensor is None or formatting.construct != "number" or serves_as_int(formatting, tensor):
         return None
     message = f"a format for numbers is applied to {described(formatting.subject)}"
     advice = "pass the tensor itself to `tf.print`, or use `tf.strings.as_string`"

@@ -8,7 +8,7 @@ from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.objects import Mapping
 from tf_graphlint.analysis.structures import definite
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import Problem, as_subject, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG108", "tensor-as-key", "A symbolic tensor is used as the key of a dictionary")
@@ -18,8 +18,10 @@ def _problem(fact: Fact, key: Operand | None) -> Problem | None:
     tensor = fact.tensor(key)
     if key is None or tensor is None or not tensor.single:
         return None
+    if tensor.kind == "keras" and tensor.keras != 2:
+        return None
     advice = "look it up in a `tf.lookup.StaticHashTable`, or with `tf.gather`"
-    return Problem(f"{described(key)}, cannot be a dictionary key", advice, "TypeError", culprit=key)
+    return Problem(f"{as_subject(key)} cannot be a dictionary key", advice, "TypeError", culprit=key)
 
 
 @checks(RULE, Subscript)
@@ -36,10 +38,8 @@ def check_method(call: Call) -> Problem | None:
 
 @checks(RULE, Operation)
 def check_membership(operation: Operation) -> Problem | None:
-    container = operation.right and definite(operation.right.value)
+    if operation.operator not in (ast.In, ast.NotIn) or operation.right is None:
+        return None
+    container = definite(operation.right.value)
     is_hashed = isinstance(container, Mapping) or getattr(container, "kind", "") == "set"
-    return (
-        _problem(operation, operation.left)
-        if operation.operator in (ast.In, ast.NotIn) and is_hashed
-        else None
-    )
+    return _problem(operation, operation.left) if is_hashed else None

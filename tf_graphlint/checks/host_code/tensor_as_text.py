@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Escape, Fact, Formatting, Operation, Subscript
 from tf_graphlint.analysis.structures import standin_of
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import Problem, as_subject, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import host_libraries
 
@@ -39,7 +39,7 @@ def check(formatting: Formatting) -> Problem | None:
     if use is None:
         return None
     return Problem(
-        f"making text of {described(formatting.subject)}, gives its description and not its value",
+        f"{as_subject(formatting.subject)} is turned into text, which describes it but lacks its value",
         "use `tf.strings` ops on the tensor, or pass it to `tf.print` as it is",
         consequence='gives a text such as `Tensor("args_0:0", shape=(), ...)`',
         culprit=formatting.subject,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import addons
 
@@ -21,8 +21,7 @@ def check(call: Call) -> Problem | None:
             return Problem(
                 f"`{name}` of {call.quoted} has to be a Python value, but holds a symbolic tensor",
                 "pass a Python value, or choose among fixed ones with `tf.switch_case`",
-                "TypeError",
-                "tracing raises an error",
+                SOME_ERROR,
                 culprit=tensor,
             )
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.objects import Instance
 from tf_graphlint.analysis.structures import integer
 from tf_graphlint.analysis.values import TRUE
 from tf_graphlint.checks.problem import Problem, checks
@@ -13,9 +14,14 @@ RULE = declare("TFG502", "xla-growing-array", "A `TensorArray` has to grow under
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    if call.callee != "tf.TensorArray" or not call.context.compiled:
+    if call.callee != "tf.TensorArray" or not call.context.compiled or not isinstance(call.result, Instance):
         return None
-    if call.arguments.get(2, "dynamic_size") != TRUE or integer(call.arguments.get(1, "size")) not in (0, 1):
+    size = integer(call.arguments.get(1, "size"))
+    if call.arguments.get(2, "dynamic_size") != TRUE or size is None:
+        return None
+    # An index that is not known is taken to pass a size that only a growing array would start with.
+    indices = call.result.state.get("written", ())
+    if not any(size <= 1 if index is None else index >= size for index in indices):
         return None
     return Problem(
         "a `TensorArray` with `dynamic_size=True` does not grow under XLA",

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tf_graphlint.analysis.facts import Bridge, Call, Fact
-from tf_graphlint.analysis.values import Const
+from tf_graphlint.analysis.objects import Instance
+from tf_graphlint.analysis.values import TRUE, Const
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import xla
+from tf_graphlint.knowledge import keras_api, xla
+from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG501", "xla-unsupported", "XLA has no kernel for an op in a compiled function")
 
@@ -56,3 +60,29 @@ def check(call: Call) -> Problem | None:
 def check_bridge(bridge: Bridge) -> Problem | None:
     op = xla.missing_kernel(bridge.api, bridge.platform.versions) if bridge.context.compiled else None
     return _problem(bridge, f"`{bridge.api}`", op) if op else None
+
+
+@checks(RULE, Call)
+def check_layer(call: Call) -> Problem | None:
+    trace = call.context.trace
+    layer = call.receiver.value if call.callee == "layer.__call__" and call.receiver else None
+    if not (call.context.compiled and trace and isinstance(layer, Instance)):
+        return None
+    # A Keras 3 model with such a layer runs without XLA, whatever `compile` was told.
+    if trace.kind == "keras" and layer.keras != 2:
+        return None
+    name = layer.library_class
+    op = keras_api.WITHOUT_XLA_KERNEL.get(name)
+    if op is None or (name in keras_api.RANDOM_LAYERS and not _is_training(call)):
+        return None
+    problem = _problem(call, f"`{last_part(name)}`", op)
+    return problem if call.direct else replace(problem, site=layer.site.callee)
+
+
+def _is_training(call: Call) -> bool:
+    """Left out, `training` is that of an enclosing layer, and true where there is none."""
+    context, given = call.context, call.arguments.get(1, "training")
+    if given is not None:
+        return given == TRUE
+    is_fit = context.trace is not None and context.trace.kind == "keras" and context.differentiated
+    return is_fit or (call.direct and context.chain is not None and context.chain.previous is None)

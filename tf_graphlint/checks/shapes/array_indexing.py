@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import ast
+
+from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Subscript
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.structures import dtype_of, shape_of
@@ -15,19 +18,23 @@ RULE = declare("TFG206", "array-indexing", "A symbolic tensor is indexed by a ve
 @checks(RULE, Subscript)
 def check(subscript: Subscript) -> Problem | None:
     tensor = subscript.tensor(subscript.container)
-    if tensor is None or tensor.kind != "dense" or subscript.stored or subscript.platform.numpy_behaviour:
+    if tensor is None or tensor.kind not in ("dense", "variable"):
         return None
-    for index in subscript.indices:
-        is_vector = isinstance(shape := shape_of(index.value), tuple) and len(shape) > 0
-        is_tensor = not isinstance(index.value, Sequence)
-        if (
-            is_vector
-            and is_tensor
-            and dtype_of(index.value) in dtypes.INTEGERS
-            and index not in subscript.bounds
-        ):
-            message = (
-                f"the tensor {subscript.container.quoted} cannot be indexed by the vector {index.quoted}"
-            )
-            return Problem(message, "use `tf.gather`", "TypeError", culprit=subscript.container)
-    return None
+    if subscript.stored or subscript.platform.numpy_behaviour:
+        return None
+    index = next((index for index in subscript.indices if _selects_several(subscript, index)), None)
+    if index is None:
+        return None
+    message = f"the tensor {subscript.container.quoted} cannot be indexed by the vector {index.quoted}"
+    return Problem(message, "use `tf.gather`", "TypeError", culprit=subscript.container)
+
+
+def _selects_several(subscript: Subscript, index: Operand) -> bool:
+    shape = shape_of(index.value)
+    if not (isinstance(shape, tuple) and shape) or index in subscript.bounds:
+        return False
+    # TensorFlow reads `x[[0, 1]]` as `x[0, 1]`, but refuses a list for one of several axes.
+    is_one_of_several = isinstance(getattr(subscript.site.node, "slice", None), ast.Tuple)
+    if isinstance(index.value, Sequence) and not (is_one_of_several and index.value.kind == "list"):
+        return False
+    return dtype_of(index.value) in dtypes.INTEGERS

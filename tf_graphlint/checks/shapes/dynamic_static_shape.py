@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.values import Tensor
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of, serves_as_int
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_demands
 
@@ -13,22 +13,29 @@ RULE = declare("TFG205", "dynamic-static-shape", "A symbolic tensor is given whe
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    parameters = (
-        {"shape": 0} if call.callee == "tensor.set_shape" else tf_demands.STATIC_SHAPES.get(call.callee, {})
-    )
-    operands = [operand for _, operand in call.arguments.among(parameters)]
-    count = call.arguments.operand(1, "num_or_size_splits") if call.callee == "tf.split" else None
-    if count and getattr(call.tensor(count), "shape", None) == ():
-        operands.append(count)
-    tensor = call.first_tensor(operands)
-    if tensor is None or not isinstance(tensor.value, Tensor) or not tensor.value.single:
+    tensor = _count_of_parts(call) if call.callee == "tf.split" else _size(call)
+    if tensor is None:
         return None
-    if tensor.value.folds and call.platform.folds_indices and not count:
-        return None
+    takes_shape = call.method in ("set_shape", "ensure_shape", "TensorShape", "TensorSpec")
     return Problem(
         f"{call.quoted} needs a size that is known while tracing, but gets {described(tensor)}",
-        "take it from the static `.shape`, or give `None` for a size that varies",
-        "TypeError",
-        "tracing raises an error",
+        "take it from the static `.shape`" + ", or give `None` for a size that varies" * takes_shape,
+        SOME_ERROR,
         culprit=tensor,
     )
+
+
+def _count_of_parts(call: Call) -> Operand | None:
+    """A vector gives the size of each part, which may well be a tensor."""
+    count = call.arguments.operand(1, "num_or_size_splits")
+    tensor = call.tensor(count)
+    return count if tensor and tensor.single and tensor.shape == () else None
+
+
+def _size(call: Call) -> Operand | None:
+    is_method = call.callee == "tensor.set_shape"
+    parameters = {"shape": 0} if is_method else tf_demands.STATIC_SHAPES.get(call.callee, {})
+    tensor = call.first_tensor(operand for _, operand in call.arguments.among(parameters))
+    if tensor is None or kind_of(tensor) in ("nest", "guess") or serves_as_int(call, tensor.value):
+        return None
+    return tensor

@@ -7,7 +7,7 @@ from tf_graphlint.analysis.facts import Subscript
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.structures import definite
 from tf_graphlint.analysis.values import Array, Fork, Shape, Value
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.problem import Problem, checks, described, serves_as_int
 from tf_graphlint.checks.registry import declare
 
 RULE = declare(
@@ -16,6 +16,7 @@ RULE = declare(
 
 
 _KINDS = {Array: "a NumPy array", Shape: "a static shape", Fork: "a static shape"}
+_ADVICE = "turn it into a tensor first, with `tf.convert_to_tensor`"
 
 
 @checks(RULE, Subscript)
@@ -34,7 +35,7 @@ def check(subscript: Subscript) -> Problem | None:
     verb = "sliced" if is_slice else "indexed"
     return Problem(
         f"{subscript.container.quoted} is {kind}, and cannot be {verb} by {described(index)}",
-        "make it a tensor first, or use `tf.gather`",
+        "use `tf.shape` in its place" if isinstance(container, Shape) else _ADVICE,
         "NotImplementedError" if isinstance(container, Array) and not is_slice else "TypeError",
         culprit=index,
     )
@@ -46,4 +47,4 @@ def _is_at_fault(subscript: Subscript, container: Value, index: Operand) -> bool
         return False
     if isinstance(container, Fork) and isinstance(index.value, Fork):
         return container.subject != index.value.subject
-    return not (tensor.folds and subscript.platform.folds_indices)
+    return not serves_as_int(subscript, tensor)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
+
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Operation
-from tf_graphlint.analysis.objects import Instance
+from tf_graphlint.analysis.objects import Instance, Sequence
 from tf_graphlint.analysis.structures import dtype_of, python_type
-from tf_graphlint.analysis.values import Fork, Tensor
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.analysis.values import Fork, Tensor, Value
+from tf_graphlint.checks.problem import Problem, checks, described, serves_as_int
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG201", "len-of-tensor", "`len()` is applied to a symbolic tensor where that fails")
@@ -19,38 +21,53 @@ _ADVICE = "use `tf.shape(x)[0]`, cast to the dtype of what it is combined with"
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
     operand = call.arguments.operand(0) if call.callee == "builtins.len" else None
-    if operand is None:
+    if operand is None or isinstance(operand.value, Fork):
         return None
     if isinstance(operand.value, Instance):
-        length = call.tensor(Operand(call.result))
-        if length is None or (length.folds and call.platform.folds_indices):
-            return None
-        message = f"`__len__` of {operand.quoted} returns a symbolic tensor, where Python needs an `int`"
-        return Problem(message, "get the tensor from a method with another name", "TypeError")
+        return _check_own_length(call, operand)
     tensor = call.tensor(operand)
-    if tensor is None or isinstance(operand.value, Fork):
-        return None
-    if tensor.kind == "keras":
-        message = f"`len` is not defined for {described(operand)}"
-        return Problem(
-            message, "read `.shape`", "TypeError", "building the model raises `TypeError`", operand
-        )
-    if tensor.kind == "dense" and call.context.converted is False:
-        message = f"`len` is not defined for {described(operand)}"
+    message = f"`len` is not defined for {described(operand)}"
+    if tensor and tensor.kind == "keras":
+        consequence = "building the model raises `TypeError`"
+        return Problem(message, "read its `.shape`", "TypeError", consequence, operand)
+    if tensor and tensor.kind in ("dense", "variable") and call.context.converted is False:
         return Problem(message, _ADVICE, "TypeError", culprit=operand, needs_autograph=True)
     return None
+
+
+def _check_own_length(call: Call, instance: Operand) -> Problem | None:
+    length = call.tensor(Operand(call.result))
+    if length is None or serves_as_int(call, length):
+        return None
+    message = f"`__len__` of {instance.quoted} returns a symbolic tensor, where Python needs an `int`"
+    return Problem(message, "get the tensor from a method with another name", "TypeError")
 
 
 @checks(RULE, Operation)
 def check_arithmetic(operation: Operation) -> Problem | None:
     """AutoGraph's `len` of an open dimension is an int32 tensor, which does not adapt as an `int` does."""
-    for length, other in (operation.operands, operation.operands[::-1]) if operation.right else ():
-        called = getattr(length.value, "from_len", None)
-        dtype = dtype_of(other.value) if isinstance(other.value, Tensor) or python_type(other.value) else None
-        if called and dtype not in (None, "int32"):
-            message = f"{called.quoted} is an int32 tensor here, and cannot be combined with {dtype}"
-            notes = (("its first dimension is None, so AutoGraph gives a tensor", called),)
-            return Problem(
-                message, _ADVICE, "TypeError", site=called, notes=notes[: not operation.site.holds(called)]
-            )
-    return None
+    left, right = operation.left, operation.right
+    if right is None:
+        return None
+    return _misuse(operation, left.value, right.value) or _misuse(operation, right.value, left.value)
+
+
+def _misuse(operation: Operation, length: Value, other: Value) -> Problem | None:
+    called = length.from_len if isinstance(length, Tensor) else None
+    if called is None:
+        return None
+    subject = f"{called.quoted} is an int32 tensor here, as the first dimension is `None`"
+    notes = () if operation.site.holds(called) else (("it is used here", operation.site),)
+    if isinstance(other, Sequence) and operation.operator is ast.Mult:
+        return Problem(
+            f"{subject}, and cannot repeat a {other.kind}",
+            "build a tensor with `tf.fill` or `tf.tile`",
+            consequence="multiplies the items instead of repeating them",
+            site=called,
+            notes=notes,
+        )
+    dtype = dtype_of(other) if isinstance(other, Tensor) or python_type(other) else None
+    if dtype in (None, "int32"):
+        return None
+    message = f"{subject}, and cannot be combined with {dtype}"
+    return Problem(message, _ADVICE, "TypeError", site=called, notes=notes)

@@ -6,11 +6,14 @@ import ast
 
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Operation, Subscript
+from tf_graphlint.analysis.objects import Instance
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, integer, leaves
-from tf_graphlint.analysis.values import Const, Open, OpenDim
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.analysis.values import Const, Open, OpenDim, Tensor, Value
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import numpy_functions, tf_demands
+from tf_graphlint.knowledge import keras_api, numpy_functions, tf_demands
+from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG203", "none-dimension", "A dimension that is `None` while tracing is used as a number")
 
@@ -23,80 +26,106 @@ def _open_in(operands: list[Operand]) -> Operand | None:
     return next(found, None)
 
 
-def _problem(dimension: Operand | None, use: str, consequence: str | None = None) -> Problem | None:
+def _left_open(origin: Site | None) -> tuple[tuple[str, Site], ...]:
+    return (("the dimension is left open here", origin),) if origin else ()
+
+
+def _problem(
+    dimension: Operand | None, use: str, raises: str | None = "TypeError", consequence: str | None = None
+) -> Problem | None:
     if dimension is None or not isinstance(dim := dimension.value, OpenDim):
         return None
     owner = dim.read.callee
     owner = owner.at(getattr(owner.node, "value", owner.node))
-    notes = (
-        []
-        if dimension.site and dimension.site.holds(dim.read)
-        else [("the static shape is read here", dim.read)]
-    )
-    if dim.origin:
-        notes.append(("the dimension is left open here", dim.origin))
+    is_read_here = dimension.site and dimension.site.holds(dim.read)
+    reads = () if is_read_here else (("the static shape is read here", dim.read),)
     return Problem(
         f"dimension {dim.axis} of {owner.quoted} is `None` while tracing, but {use}",
         "read it from `tf.shape`, which has the size at run time",
-        None if consequence else "TypeError",
-        consequence or "tracing raises an error",
+        raises,
+        consequence,
         culprit=Operand(dim),
-        notes=tuple(notes),
+        notes=reads + _left_open(dim.origin),
         cause=dim.read,
     )
+
+
+def _open_among(call: Call, table: dict[str, tf_demands.Parameters]) -> Operand | None:
+    return _open_in([operand for _, operand in call.arguments.among(table.get(call.callee, {}))])
 
 
 @checks(RULE, Operation)
 def check_operation(operation: Operation) -> Problem | None:
     direct = [operand for operand in operation.operands if isinstance(definite(operand.value), OpenDim)]
     dimension = _open_in(direct)
+    if dimension is None or operation.operator in (ast.In, ast.NotIn):
+        return None
     if operation.operator not in (ast.Eq, ast.NotEq):
-        return (
-            _problem(dimension, "is used as a number")
-            if operation.operator not in (ast.In, ast.NotIn)
-            else None
-        )
+        meets_tensor = any(isinstance(operand.value, Tensor) for operand in operation.operands)
+        return _problem(dimension, "is used as a number", SOME_ERROR if meets_tensor else "TypeError")
     # Generic code compares a size that may be None on purpose, and then just takes the general path.
-    dim = dimension and dimension.value
-    is_decoded = isinstance(dim, OpenDim) and dim.origin is not None and "decode_" in dim.origin.callee.text
-    compares_with_size = any((integer(operand.value) or 0) > 0 for operand in operation.operands)
-    if is_decoded and compares_with_size:
-        return _problem(dimension, "is compared with a number", "gives the same answer for every input")
+    origin = getattr(dimension.value, "origin", None)
+    is_decoded = origin is not None and "decode_" in origin.callee.text
+    if is_decoded and any((integer(operand.value) or 0) > 0 for operand in operation.operands):
+        return _problem(dimension, "is compared with a number", None, "gives the same answer for every input")
     return None
 
 
 @checks(RULE, Call)
 def check_call(call: Call) -> Problem | None:
     callee = call.callee
-    if callee == "tf.unstack":
-        return _check_unstack(call)
-    needs_all = (
-        callee in _NEED_NUMBERS or callee in numpy_functions.FAIL_ON_NONE or callee.startswith("math.")
-    )
-    sizes = [operand for _, operand in call.arguments.among(tf_demands.SIZES.get(callee, {}))]
     use = f"{call.quoted} needs a number" if call.direct else "is used as a number"
-    if problem := _problem(_open_in(call.operands if needs_all else sizes), use):
-        return problem
-    bounds = [
-        operand for _, operand in call.arguments.among(tf_demands.SIZES_WHERE_NONE_IS_SILENT.get(callee, {}))
-    ]
-    return _problem(_open_in(bounds), "is used as a bound", "`None` counts as no bound at all")
+    if callee in _NEED_NUMBERS or callee in numpy_functions.FAIL_ON_NONE or callee.startswith("math."):
+        return _problem(_open_in(call.operands), use, SOME_ERROR if callee.startswith("np.") else "TypeError")
+    if size := _open_among(call, tf_demands.SIZES):
+        return _problem(size, use, SOME_ERROR)
+    bound = _open_among(call, tf_demands.SIZES_WHERE_NONE_IS_SILENT)
+    return _problem(bound, "is used as a bound", None, "`None` counts as no bound at all")
 
 
-def _check_unstack(call: Call) -> Problem | None:
+def _open_dim(value: Value | None, axis: int) -> Open | None:
+    shape = value.shape if isinstance(value, Tensor) and value.symbolic and value.single else None
+    dim = shape[axis % len(shape)] if isinstance(shape, tuple) and shape else None
+    return dim if isinstance(dim, Open) else None
+
+
+@checks(RULE, Call)
+def check_unstack(call: Call) -> Problem | None:
+    if call.callee != "tf.unstack" or call.arguments.get(1, "num"):
+        return None
     operand, axis = call.arguments.operand(0, "value"), integer(call.arguments.get(2, "axis") or Const(0))
     tensor = call.tensor(operand)
-    if not (operand and tensor and isinstance(tensor.shape, tuple) and tensor.shape) or axis is None:
-        return None
-    dim = tensor.shape[axis % len(tensor.shape)]
-    if call.arguments.get(1, "num") or not isinstance(dim, Open):
+    if operand is None or tensor is None or axis is None or not (dim := _open_dim(tensor, axis)):
         return None
     return Problem(
         f"dimension {axis} of {operand.quoted} is `None` while tracing, but {call.quoted} needs its size",
         "pass `num`, or go through the tensor with `tf.map_fn`",
         "ValueError",
         culprit=Operand(tensor.but(origin=None)),
-        notes=(("the dimension is left open here", dim.origin),) if dim.origin else (),
+        notes=_left_open(dim.origin),
+    )
+
+
+@checks(RULE, Call)
+def check_layer(call: Call) -> Problem | None:
+    """A layer makes its kernel on its first call, from the last dimension of its input."""
+    layer = call.receiver.value if call.callee == "layer.__call__" and call.receiver else None
+    if not isinstance(layer, Instance) or layer.library_class not in keras_api.NEED_LAST_DIMENSION:
+        return None
+    inputs = call.arguments.first
+    dim = _open_dim(inputs, -1)
+    if dim is None or layer.state.get("first_input") is not inputs:
+        return None
+    if layer.made_with and layer.made_with.get(None, "data_format"):
+        return None
+    return Problem(
+        f"the last dimension of the input is `None`, but `{last_part(layer.library_class)}` needs it "
+        "to make its weights",
+        "fix that dimension with `tf.ensure_shape`, or where the tensor is made",
+        SOME_ERROR,
+        "building the layer raises an error",
+        culprit=Operand(inputs.but(origin=None)) if isinstance(inputs, Tensor) else None,
+        notes=_left_open(dim.origin),
     )
 
 
@@ -106,5 +135,5 @@ def check_subscript(subscript: Subscript) -> Problem | None:
     dim, container = bound and bound.value, subscript.container.site
     # Slicing a tensor up to its own size changes nothing either way.
     if isinstance(dim, OpenDim) and container and not dim.read.text.startswith(f"{container.text}."):
-        return _problem(bound, "bounds a slice", "`None` counts as no bound, so nothing is cut off")
+        return _problem(bound, "bounds a slice", None, "`None` counts as no bound, so nothing is cut off")
     return None

@@ -2,55 +2,63 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
+from dataclasses import replace
+
+from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.facts import Call, Iteration
-from tf_graphlint.analysis.objects import Dataset, Instance
-from tf_graphlint.analysis.structures import map_leaves
-from tf_graphlint.analysis.values import UNKNOWN, Shape, Tensor, Unranked, Value
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.analysis.objects import Class, Dataset, Instance
+from tf_graphlint.analysis.python.classes import lookup
+from tf_graphlint.analysis.structures import items_of, leaves, map_leaves
+from tf_graphlint.analysis.values import UNKNOWN, Const, Shape, StaticShape, Tensor, Unranked, Value
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import keras_api, tf_demands
 
 RULE = declare("TFG204", "unknown-rank", "A tensor that has lost its rank reaches something that needs it")
 
 
+_BATCHERS = {"dataset.padded_batch": 1, "dataset.bucket_by_sequence_length": 3}
+"""With the position of `padded_shapes`."""
+# Keras 2 picks the variant of these by the shape of the labels.
+_SHAPE_DEPENDENT_METRICS = frozenset(map(Const, ("accuracy", "acc", "crossentropy", "ce")))
+
+
 def _lost(value: Value | None) -> Unranked | None:
-    found: list[Unranked] = []
+    found: list[StaticShape] = []
 
     def look(leaf: Value) -> Value:
-        shape = (
-            leaf.dims
-            if isinstance(leaf, Shape)
-            else leaf.shape
-            if isinstance(leaf, Tensor) and leaf.symbolic
-            else None
-        )
-        found.extend([shape] if isinstance(shape, Unranked) else [])
+        if isinstance(leaf, Shape):
+            found.append(leaf.dims)
+        elif isinstance(leaf, Tensor) and leaf.symbolic:
+            found.append(leaf.shape)
         return leaf
 
     map_leaves(value.element if isinstance(value, Dataset) else value or UNKNOWN, look)
-    return found[0] if found else None
+    return next((shape for shape in found if isinstance(shape, Unranked)), None)
 
 
-def _problem(operand: Operand | None, consumer: str, consequence: str | None = None) -> Problem | None:
+def _problem(
+    operand: Operand | None,
+    consumer: str,
+    raises: str | None = "ValueError",
+    consequence: str | None = None,
+    subject: str = "its input",
+) -> Problem | None:
     lost = _lost(operand and operand.value)
     if operand is None or lost is None:
         return None
-    subject = (
-        "the elements"
-        if isinstance(operand.value, Dataset)
-        else operand.quoted
-        if operand.site
-        else "its input"
-    )
+    if isinstance(operand.value, Dataset):
+        subject = "the elements"
+    elif operand.site:
+        subject = operand.quoted
     producer = lost.origin.callee
-    decodes = producer.text.endswith("decode_image")
+    advice = "restore the shape with `tf.ensure_shape` where it is lost"
+    if producer.text.endswith("decode_image"):
+        advice = f"pass `expand_animations=False` to {producer.quoted}"
     return Problem(
         f"{consumer} needs the rank of {subject}, which {producer.quoted} leaves unknown",
-        "pass `expand_animations=False`"
-        if decodes
-        else "restore the shape with `tf.ensure_shape` where it is lost",
-        None if consequence else "ValueError",
+        advice,
+        raises,
         consequence,
         culprit=Operand(operand.value.but(origin=None)) if isinstance(operand.value, Tensor) else None,
         notes=(("the rank is lost here", lost.origin),),
@@ -59,47 +67,89 @@ def _problem(operand: Operand | None, consumer: str, consequence: str | None = N
 
 
 @checks(RULE, Call)
-def check_call(call: Call) -> Problem | None:
+def check_op(call: Call) -> Problem | None:
     callee, given = call.callee, call.arguments
     if callee in tf_demands.NEEDS_RANK and not (callee == "tf.unstack" and given.get(1, "num")):
-        return _problem(next((o for _, o in given.among(tf_demands.NEEDS_RANK[callee])), None), call.quoted)
-    if (
-        callee == "tf.image.rot90"
-        and (lost := _lost(given.first))
-        and "decode_image" in lost.origin.callee.text
-    ):
-        return _problem(
-            given.operand(0, "image"), call.quoted, "raises `InvalidArgumentError` when the graph runs"
-        )
-    if callee == "builtins.len" and isinstance(given.first, Shape):
-        return _problem(given.operand(0), "`len`")
-    if callee == "shape.as_list" and call.receiver:
-        return _problem(call.receiver, "`as_list`")
-    if callee == "dataset.ragged_batch":
-        return _problem(call.receiver, "`ragged_batch`", "batches densely, and raises once the sizes differ")
-    if callee == "dataset.padded_batch" and not given.get(1, "padded_shapes"):
-        return _problem(call.receiver, "`padded_batch`")
-    if callee == "dataset.bucket_by_sequence_length" and not given.get(3, "padded_shapes"):
-        return _problem(call.receiver, "`bucket_by_sequence_length`")
-    if (
-        callee in ("layer.__call__", "model.__call__")
-        and call.receiver
-        and _needs_rank(call, call.receiver.value)
-    ):
-        return _problem(given.operand(0), "a Keras layer")
+        operand = next((operand for _, operand in given.among(tf_demands.NEEDS_RANK[callee])), None)
+        return _problem(operand, call.quoted, SOME_ERROR)
+    # It takes a tensor of unknown rank for a batch, which a decoded picture is not.
+    lost = _lost(given.first) if callee == "tf.image.rot90" else None
+    if lost and "decode_image" in lost.origin.callee.text:
+        consequence = "raises `InvalidArgumentError` when the graph runs"
+        return _problem(given.operand(0, "image"), call.quoted, None, consequence)
     return None
 
 
-def _needs_rank(call: Call, layer: Value) -> bool:
-    if not isinstance(layer, Instance):
-        return False
-    name, is_built = layer.library_class, _lost(layer.state.get("first_input")) is None
-    if name in keras_api.NEED_LAST_DIMENSION and call.keras != 3:
-        return not is_built
-    return name in keras_api.NEED_RANK_IN_KERAS2 or (call.keras == 3 and bool(name))
+@checks(RULE, Call)
+def check_shape(call: Call) -> Problem | None:
+    if call.callee == "builtins.len" and isinstance(call.arguments.first, Shape):
+        return _problem(call.arguments.operand(0), "`len`")
+    return _problem(call.receiver, "`as_list`") if call.callee == "shape.as_list" else None
 
 
 @checks(RULE, Iteration)
 def check_iteration(iteration: Iteration) -> Problem | None:
     is_shape = isinstance(iteration.subject.value, Shape)
     return _problem(iteration.subject, "going through a shape") if is_shape else None
+
+
+@checks(RULE, Call)
+def check_batching(call: Call) -> Problem | None:
+    if call.callee == "dataset.ragged_batch":
+        consequence = "batches densely, and raises an error once the sizes differ"
+        return _problem(call.receiver, "`ragged_batch`", None, consequence)
+    if call.callee in _BATCHERS and not call.arguments.get(_BATCHERS[call.callee], "padded_shapes"):
+        return _problem(
+            call.receiver, f"`{call.method}`", consequence="building the dataset raises `ValueError`"
+        )
+    return None
+
+
+@checks(RULE, Call)
+def check_layer(call: Call) -> Problem | None:
+    layer = (
+        call.receiver.value if call.callee in ("layer.__call__", "model.__call__") and call.receiver else None
+    )
+    if not isinstance(layer, Instance) or not _needs_rank(layer):
+        return None
+    return _problem(call.arguments.operand(0), f"a Keras {layer.role}", SOME_ERROR)
+
+
+def _needs_rank(layer: Instance) -> bool:
+    name, is_built = layer.library_class, _lost(layer.state.get("first_input")) is None
+    if name in keras_api.NEED_RANK or (name in keras_api.NEED_RANK_TO_BUILD and not is_built):
+        return True
+    if layer.keras != 3:
+        return False
+    if isinstance(layer.type, Class):
+        # With a `build` of its own, it may have been built by hand.
+        return not (is_built or "built" in layer.names or lookup(layer.type, "build"))
+    checks_inputs = layer.role == "model" or name in keras_api.NEED_LAST_DIMENSION
+    return checks_inputs or (name in keras_api.NEED_RANK_TO_BUILD_IN_KERAS3 and not is_built)
+
+
+@checks(RULE, Call)
+def check_labels(call: Call) -> Problem | None:
+    model = call.receiver.value if call.callee in ("model.fit", "model.evaluate") and call.receiver else None
+    data = call.arguments.get(0, "x")
+    if not (isinstance(model, Instance) and isinstance(data, Dataset) and _picks_metric_by_shape(model)):
+        return None
+    parts = items_of(data.element) or []
+    if len(parts) < 2 or call.platform.functions_run_eagerly:
+        return None
+    problem = _problem(Operand(parts[1]), "choosing the metric", subject="the labels")
+    return problem and replace(problem, site=call.site.callee, by_version=True)
+
+
+def _picks_metric_by_shape(model: Instance) -> bool:
+    options: Arguments | None = model.state.get("compiled_with")
+    if (
+        model.keras != 2
+        or options is None
+        or options.get(None, "run_eagerly")
+        or "run_eagerly" in model.names
+    ):
+        return False
+    if lookup(model.type, "train_step") or lookup(model.type, "test_step"):
+        return False
+    return any(leaf in _SHAPE_DEPENDENT_METRICS for leaf in leaves(options.get(2, "metrics") or UNKNOWN))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import Call, Draw, Escape, Operation
+from tf_graphlint.analysis.facts import Call, Draw, Escape, Fact, Operation
 from tf_graphlint.analysis.structures import standin_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -10,22 +10,19 @@ from tf_graphlint.checks.registry import declare
 RULE = declare("TFG402", "frozen-clock", "A Python clock is read once, while tracing")
 
 
+def _reaches_graph(use: Fact) -> bool:
+    """What goes only into Python's logs or a name may be meant to time or label the tracing itself."""
+    if isinstance(use, Operation):
+        return not standin_of(use.result)
+    if isinstance(use, Call):
+        is_data = "name" not in use.arguments.keywords
+        return is_data and use.callee.startswith(("tf.", "tensor.", "builtins.print"))
+    return isinstance(use, Escape)
+
+
 @checks(RULE, Draw)
 def check(draw: Draw) -> Problem | None:
-    if draw.source != "clock":
-        return None
-    # What goes only into Python's logs or a name may be meant to time or label the tracing itself.
-    reaches_graph = any(
-        isinstance(use, Escape)
-        or (isinstance(use, Operation) and not standin_of(use.result))
-        or (
-            isinstance(use, Call)
-            and use.callee.startswith(("tf.", "tensor.", "builtins.print"))
-            and "name" not in use.arguments.keywords
-        )
-        for use in draw.uses
-    )
-    if not reaches_graph:
+    if draw.source != "clock" or not any(map(_reaches_graph, draw.uses)):
         return None
     return Problem(
         f"{draw.site.callee.quoted} is read once, while tracing, and not on each call",

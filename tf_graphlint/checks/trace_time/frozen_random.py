@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Draw, Escape, Fact
 from tf_graphlint.analysis.structures import standin_of
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks, described
 from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge import host_sources
 
 RULE = declare("TFG401", "frozen-random", "A Python random number is drawn once, while tracing")
 
@@ -28,11 +29,14 @@ def _is_meant_once(use: Fact) -> bool:
 def check(draw: Draw) -> Problem | None:
     if draw.source != "random" or any(map(_is_meant_once, draw.uses)):
         return None
-    needs_value = any(tensor and not tensor.folds for tensor in map(draw.tensor, draw.arguments))
+    name, advice = draw.site.callee.quoted, "draw it with an op of `tf.random`"
+    tensors = (operand for operand in draw.arguments if (tensor := draw.tensor(operand)) and not tensor.folds)
+    operand = next(tensors, None)
+    if operand and draw.callee.replace("Random().", "") not in host_sources.TAKE_TENSORS:
+        message = f"{name} cannot read {described(operand)}, and would draw only once, while tracing"
+        return Problem(message, advice, consequence="tracing raises an error")
     return Problem(
-        f"{draw.site.callee.quoted} is drawn once, while tracing, and not on each call",
-        "draw it with an op of `tf.random`",
-        consequence="cannot read a symbolic tensor either"
-        if needs_value
-        else "every call of the graph gets the same value",
+        f"{name} draws once, while tracing, and not on each call",
+        advice,
+        consequence="every call of the graph gets the same value",
     )

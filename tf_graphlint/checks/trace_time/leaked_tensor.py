@@ -3,32 +3,39 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Fact, Operation
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, leaves
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.analysis.values import Tensor, Value
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_ops
 
 RULE = declare("TFG407", "leaked-tensor", "A tensor that a trace left behind is used outside it")
 
 
+_READERS = ("tensor.numpy", "builtins.float", "builtins.int")
+
+
+def _needs_values(call: Call) -> bool:
+    callee = call.callee
+    return callee in _READERS or callee.startswith("np.") or bool(callee and tf_ops.op_named(callee))
+
+
+def _stored_at(value: Value) -> Site | None:
+    tensors = (tensor for leaf in leaves(value) if isinstance(tensor := definite(leaf), Tensor))
+    return next((tensor.leaked for tensor in tensors if tensor.leaked), None)
+
+
 @checks(RULE, Call, Operation)
 def check(fact: Fact) -> Problem | None:
-    if fact.context.traced:
+    if fact.context.traced or (isinstance(fact, Call) and not _needs_values(fact)):
         return None
-    if isinstance(fact, Call):
-        reads = fact.callee in ("tensor.numpy", "builtins.float", "builtins.int") or fact.callee.startswith(
-            "np."
-        )
-        if not (reads or (fact.callee and tf_ops.op_named(fact.callee))):
-            return None
     for operand in fact.operands:
-        if stored := next(
-            filter(None, (getattr(definite(leaf), "leaked", None) for leaf in leaves(operand.value))), None
-        ):
+        if stored := _stored_at(operand.value):
             return Problem(
                 f"{operand.quoted} is a symbolic tensor that a trace left behind, and has no value",
                 "return it from the traced function, or assign it to a `tf.Variable`",
-                "TypeError",
+                SOME_ERROR,
                 "raises an error, as the tensor is out of scope",
                 notes=(("the traced code stores it here", stored),),
                 cause=stored,

@@ -20,5 +20,5 @@ def check(mutation: Mutation) -> Problem | None:
     return Problem(
         f"{mutation.target.quoted} is changed once, while tracing, and not on each call",
         "keep the state in a `tf.Variable`, or return the value and record it outside",
-        consequence="later calls run the graph, which does not contain this",
+        consequence="later calls run only the graph, and skip this",
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.structures import integers
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_demands
@@ -28,4 +29,20 @@ def check(call: Call) -> Problem | None:
         consequence="every epoch may get the same augmentation",
         site=call.site.callee,
         notes=(("the global seed is set here", trace.global_seed),) if trace.global_seed else (),
+    )
+
+
+@checks(RULE, Call)
+def check_stateless(call: Call) -> Problem | None:
+    trace = call.context.trace
+    if trace is None or trace.kind != "dataset" or not call.method.startswith("stateless_"):
+        return None
+    seed = call.arguments.get(None, "seed")
+    if not call.callee.startswith("tf.") or integers(seed) is None:
+        return None
+    return Problem(
+        f"{call.quoted} has a constant seed, so it draws the same values for every element",
+        "zip the dataset with `tf.data.Dataset.random`, and pass each element its own seed",
+        consequence="every element gets the same augmentation",
+        site=call.site.callee,
     )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis import assumptions, syntax
+from tf_graphlint.analysis.context import Loop
 from tf_graphlint.analysis.facts import TracedCall
-from tf_graphlint.analysis.objects import function_in
+from tf_graphlint.analysis.objects import Function, Wrapper, function_in
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import NONE, Bound, Host
 from tf_graphlint.checks.problem import Problem, checks
@@ -16,25 +17,16 @@ RULE = declare("TFG410", "retracing", "A loop makes a `tf.function` build a new 
 _CONSEQUENCE = "each call traces again, which is slow and keeps every graph in memory"
 
 
-def _is_made_anew(call: TracedCall) -> bool:
+def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
     """The same Python function is wrapped again on each pass. A new closure may need its own graph."""
-    loop, wrapped = call.context.loop, call.wrapper.function
-    function = function_in(wrapped)
-    if (
-        loop is None
-        or function is None
-        or call.wrapper.born < loop.born
-        or call.wrapper.site.source is not loop.site.source
-    ):
+    wrapped = wrapper.function
+    if wrapper.born < loop.born or wrapper.site.source is not loop.site.source:
         return False
     if isinstance(wrapped, Bound):
         return getattr(wrapped.receiver, "born", loop.born) < loop.born
-    is_inline = loop.site.holds(function.site) and not syntax.names_read(
-        function.node
-    ) & syntax.names_assigned(loop.site.node)
-    return (
-        function.born < loop.born and wrapped is function and loop.site.holds(call.wrapper.site)
-    ) or is_inline
+    if loop.site.holds(function.site):
+        return not syntax.names_read(function.node) & syntax.names_assigned(loop.site.node)
+    return function.born < loop.born and wrapped is function and loop.site.holds(wrapper.site)
 
 
 @checks(RULE, TracedCall)
@@ -43,7 +35,7 @@ def check(call: TracedCall) -> Problem | None:
     if loop is None or function is None:
         return None
     notes: tuple[tuple[str, Site], ...] = (("this loop calls it", loop.site),)
-    if _is_made_anew(call):
+    if _is_made_anew(call.wrapper, function, loop):
         message = f"`{function.name}` is wrapped in a new `tf.function` on every pass of a loop"
         notes += (("it is called here", call.site),)
         return Problem(
