@@ -37,7 +37,10 @@ _OPERATORS: dict[type[ast.AST], tuple[str, str]] = {
     ast.GtE: (">=", "greater_equal"),
 }
 _ON_BOOLEANS = {ast.Add: "|", ast.Mult: "&"}
-_LACK_KERNELS = {ast.Pow: dtypes.UNSIGNED, ast.MatMult: dtypes.INTEGERS - {"int32", "int64"}}
+_LACK_KERNELS: dict[type[ast.AST], frozenset[str]] = {
+    ast.Pow: dtypes.UNSIGNED,
+    ast.MatMult: dtypes.INTEGERS - {"int32", "int64"},
+}
 
 
 def is_real(operand: Operand) -> bool:

@@ -138,7 +138,9 @@ def _iterated(case: Case[Iteration]) -> Mend | None:
     around = (n for n in ast.walk(statement) if isinstance(n, ast.Call) and n.args == [case.site.node])
     calls = (fact for node in around for fact in case.facts_at(case.site.at(node)) if isinstance(fact, Call))
     call = next(calls, None)
-    return call and _reduced(Case([call], case.facts_at), call)
+    if call is None:
+        return None
+    return _reduced(Case([call], case.facts_at), call)
 
 
 def _reduced(case: Case[Call], call: Call) -> Mend | None:

@@ -58,16 +58,18 @@ def _value(case: Case[Call]) -> Mend | None:
 def _detached(case: Case[Call]) -> Mend | None:
     """PyTorch's `x.detach()` becomes `tf.stop_gradient(x)`."""
     subject = _subject(case)
-    return subject and replacing(
-        case.site, code("{tf}.stop_gradient({0})", subject.site), "use `tf.stop_gradient`"
-    )
+    if subject is None:
+        return None
+    return replacing(case.site, code("{tf}.stop_gradient({0})", subject.site), "use `tf.stop_gradient`")
 
 
 @mends("tf.make_ndarray")
 def _through_proto(case: Case[Call]) -> Mend | None:
     """`tf.make_ndarray(tf.make_tensor_proto(x))` becomes `x`, and `tf.make_ndarray(x)` likewise."""
     subject = _subject(case)
-    return subject and replacing(case.site, _itself(case, subject), _KEEP)
+    if subject is None:
+        return None
+    return replacing(case.site, _itself(case, subject), _KEEP)
 
 
 @mends("tf.make_tensor_proto")

@@ -13,6 +13,11 @@ _MESSAGE = "pad with `tf.pad`"
 
 @mends("keras.utils.pad_sequences")
 def _pad_sequences(case: Case[Call]) -> Mend | None:
+    """`pad_sequences` becomes `_pad_sequences`, or `_pad_ragged_sequences` for a list or a ragged tensor.
+
+    On a Keras tensor the helper goes into a `Lambda` layer. The fix is unsafe if the batch is not known to be
+    one dense tensor.
+    """
     given = case.bind("sequences maxlen dtype padding truncating value")
     if given is None or "sequences" not in given:
         return None

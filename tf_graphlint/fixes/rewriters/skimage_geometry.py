@@ -25,6 +25,7 @@ def _options(given: dict[str, Known]) -> dict[str, Part] | None:
 
 @mends("skimage.transform.rotate")
 def _rotate(case: Case[Call]) -> Mend | None:
+    """`rotate` becomes `_rotate_image`, for orders 0 and 1 in any mode, without `resize` or `center`."""
     given = case.bind(
         "image angle resize center order mode cval clip preserve_range", ("image", "angle", *_OPTIONS)
     )
@@ -37,6 +38,7 @@ def _rotate(case: Case[Call]) -> Mend | None:
 
 @mends("skimage.transform.warp")
 def _warp(case: Case[Call]) -> Mend | None:
+    """`warp` becomes `_warp_image`, for orders 0 and 1 and a 3x3 matrix or an affine transform."""
     signature = "image inverse_map map_args output_shape order mode cval clip preserve_range"
     given = case.bind(signature, ("image", "inverse_map", *_OPTIONS))
     options = _options(given) if given and {"image", "inverse_map"} <= given.keys() else None
@@ -65,6 +67,10 @@ _TRANSFORMS = {
 
 @mends(*_TRANSFORMS)
 def _transform(case: Case[Call]) -> Mend | None:
+    """`AffineTransform`, `SimilarityTransform` and `EuclideanTransform` become `_affine_matrix`.
+
+    The parameters have to be keywords, and only `warp` may take the result.
+    """
     given = case.bind("matrix", _TRANSFORMS[case.fact.callee])
     if not given or any(
         getattr(use, "callee", "") != "skimage.transform.warp"

@@ -1,0 +1,151 @@
+"""Every row, by fixing random programs that it applies to and comparing them with the library it replaces.
+
+`TF_GRAPHLINT_ROW_EXAMPLES=20` makes the run longer.
+"""
+
+import os
+import random
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from tests.fixes.tables import calls
+from tests.support.rewriting import Fixed, fixed, load
+from tests.support.running import installed_version
+from tf_graphlint.analysis.values import Tensor, Value
+from tf_graphlint.fixes import row_matching
+from tf_graphlint.fixes.rewriters.table_rows import ROWS
+from tf_graphlint.fixes.rows import Row
+
+EXAMPLES = int(os.environ.get("TF_GRAPHLINT_ROW_EXAMPLES", "1"))
+TRIES = 150
+IS_NUMPY_1 = np.__version__.startswith("1.")
+
+
+class Example(NamedTuple):
+    program: calls.Program
+    fix: Fixed
+    stand_in: Value
+    expected: object
+
+
+@pytest.fixture(scope="module")
+def picture(tmp_path_factory) -> str:
+    from PIL import Image
+
+    path = tmp_path_factory.mktemp("pictures") / "noise.jpg"
+    Image.fromarray(np.random.default_rng(0).integers(0, 255, (24, 16, 3), np.uint8)).save(path)
+    return str(path)
+
+
+def on_host(value: np.ndarray) -> object:
+    if value.dtype != object:
+        return value if value.ndim else value[()]
+    return value.item().decode() if value.item().endswith(b".jpg") else value.item()
+
+
+def examples_of(row: Row, seed: str, folder: Path, picture: str, monkeypatch) -> Iterator[Example]:
+    """The random programs that the library takes, and that this row mends."""
+    used: dict[int, Value] = {}
+    mend_by = row_matching.mend_by
+
+    def watched(tried, case):
+        if mend := mend_by(tried, case):
+            used[id(tried)] = case.fact.result
+        return mend
+
+    monkeypatch.setattr(row_matching, "mend_by", watched)
+    random_source = random.Random(seed)
+    # Keras 3 takes a tensor in `to_categorical`.
+    target = "2.15" if row.callee.endswith("to_categorical") else installed_version()
+    for attempt in range(TRIES + 3 * EXAMPLES):
+        program = calls.draw(random_source, row.callee, picture)
+        namespace: dict = {}
+        exec(program.source.replace("@tf.function", "# "), namespace)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                expected = namespace["f"](*map(on_host, program.inputs))
+        except Exception:
+            continue
+        used.clear()
+        (folder / str(attempt)).mkdir()
+        fix = fixed(program.source, folder / str(attempt), target)
+        breaks_assumption = any("taken not" in caveat for caveat in fix.caveats) and any(
+            value.dtype.name in row.lacks for value in program.inputs
+        )
+        # Where the dtype is unknown, arithmetic is taken to be on numbers.
+        is_unseen = "input_signature" not in program.source and any(
+            value.dtype.name in row.lacks for value in program.inputs
+        )
+        if id(row) in used and not (breaks_assumption or is_unseen):
+            yield Example(program, fix, used[id(row)], expected)
+
+
+def comparable(expected, got, row: Row):
+    """NumPy 1 promotes by value and transforms in 128 bits, Keras 3 gives float64, Python has no widths."""
+    import tensorflow as tf
+
+    def convert(want, have):
+        want, dtype = np.asarray(want), have.dtype.as_numpy_dtype
+        is_loose = IS_NUMPY_1 or row.callee.startswith(("math.", "np.size", "keras."))
+        kinds = {want.dtype.kind, np.dtype(dtype).kind}
+        return want.astype(dtype) if is_loose and (len(kinds) == 1 or kinds == {"i", "u"}) else want
+
+    if isinstance(got, list | tuple):
+        return type(got)(map(convert, expected, got))
+    return convert(expected, tf.convert_to_tensor(got))
+
+
+def check(example: Example, row: Row) -> None:
+    import tensorflow as tf
+
+    from tf_graphlint.testing import assert_equivalent
+
+    assert not example.fix.remaining
+    function = load(example.fix.after).f
+    inputs = [tf.constant(value) for value in example.program.inputs]
+    got = function.python_function(*inputs)
+    expected = comparable(example.expected, got, row)
+    is_half = any(
+        np.asarray(v).dtype == np.float16 for v in (*example.program.inputs, *tf.nest.flatten(expected))
+    )
+    is_coarse = any("level" in caveat for caveat in example.fix.caveats)
+    is_float = np.asarray(tf.nest.flatten(expected)[0]).dtype.kind in "fc"
+    assert_equivalent(
+        function.python_function,
+        *inputs,
+        reference=lambda *_: expected,
+        modes=("graph", "xla") if row.xla else ("graph",),
+        gradients=False,
+        rtol=2e-2 if is_half else 1e-4,
+        atol=2 if is_coarse else 0 if not is_float else 2e-2 if is_half else 1e-4,
+    )
+    believed = example.stand_in
+    if isinstance(believed, Tensor):
+        assert believed.dtype in (None, got.dtype.name)
+        assert got.dtype.is_floating or got.dtype.is_complex or not believed.floating
+        if isinstance(believed.shape, tuple):
+            assert got.shape.is_compatible_with([d if isinstance(d, int) else None for d in believed.shape])
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("callee", "position"),
+    [(callee, position) for callee, rows in ROWS.items() for position in range(len(rows))],
+)
+def test_a_row_computes_what_the_library_does(callee, position, tmp_path, picture, monkeypatch):
+    row, count = ROWS[callee][position], 0
+    for example in examples_of(row, f"{callee} {position}", tmp_path, picture, monkeypatch):
+        print(example.program.source.partition("@")[2], example.fix.text.rpartition("@")[2])
+        print([(value.dtype.name, value.shape) for value in example.program.inputs])
+        check(example, row)
+        count += 1
+        if count == EXAMPLES:
+            break
+    if not count and callee.startswith("np.") and callee.removeprefix("np.") in ("float_", "bool", "reshape"):
+        pytest.skip("this NumPy lacks the name or the keyword")
+    assert count, "no program took this row"
