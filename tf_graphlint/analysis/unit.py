@@ -65,6 +65,7 @@ class Unit:
     scopes: list[Scope] = field(default_factory=list)
     """Those of the calls on the stack."""
     steps: int = 0
+    has_forked: bool = False
     foreign_steps: int = 0
     constructing: Instance | None = None
     """The instance whose constructor, put off until now, is running."""

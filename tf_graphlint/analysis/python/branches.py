@@ -86,7 +86,8 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
     if tensor and frame.context.converted is False:
         choice = Choice(frame.at(condition.site), {}, frame.returns, len(frame.returns))
         frame.record(choice)
-    frame.forks |= condition.value is SHAPE_GUARD
+    if condition.value is SHAPE_GUARD:
+        frame.forks = unit.has_forked = True
     before, ends, context = scope.names, [], frame.context
     for outcome, path in ((True, then), (False, otherwise)):
         unit.region = tick()

@@ -159,6 +159,8 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
     frame.record(Entered(Occurrence(call.site, context, call.frame.statement), function, names))
     saved, oldest_changed = (unit.region, unit.doubt), unit.oldest_changed
     started = unit.oldest_changed = tick()
+    if function.source.path != unit.root:
+        unit.foreign_steps += syntax.statement_count(node)
     unit.stack.append((function, names))
     unit.scopes.append(frame.scope)
     if isinstance(node, ast.Lambda):
@@ -167,8 +169,6 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
         frame.returns.append(NONE)
         frame.note_return(None)
     unit.stack.pop()
-    if function.source.path != unit.root:
-        unit.foreign_steps += syntax.statement_count(node)
     unit.scopes.pop()
     unit.region, unit.doubt = saved
     if frame.yields:

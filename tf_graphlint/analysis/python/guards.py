@@ -38,7 +38,7 @@ def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
             name for part in test.values if isinstance(part, ast.Call) for name in narrowed(frame, part, True)
         }
         return dict.fromkeys(tested, UNKNOWN) if outcome else {}
-    if syntax.dotted(test) and frame.evaluate(test) is SHAPE_GUARD:
+    if frame.unit.has_forked and syntax.dotted(test) and frame.evaluate(test) is SHAPE_GUARD:
         return _settled_forks(frame, outcome)
     if isinstance(test, ast.Name):
         return _keeping(frame, test, lambda member: type_tests.truth(member) in (None, outcome))
