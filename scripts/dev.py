@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""Set up the project's environments, and run its demo, its tests or its static checks in them.
+
+It needs only Python. The environments are `.venv` (TensorFlow 2.22) and `.venv-2.15`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+NEWEST, OLDEST = ROOT / ".venv", ROOT / ".venv-2.15"
+DEMO = "fixtures/founding/paired_augmentation_in_map.py"
+
+
+def program(environment: Path, name: str) -> str:
+    return str(environment / ("Scripts" if os.name == "nt" else "bin") / name)
+
+
+def run(environment: Path, name: str, *arguments: str) -> int:
+    path = os.pathsep.join([os.path.dirname(program(environment, name)), os.environ.get("PATH", "")])
+    return subprocess.call(
+        [program(environment, name), *arguments], cwd=ROOT, env=os.environ | {"PATH": path}
+    )
+
+
+def install(environment: Path, *requirements: str, python: str = sys.executable) -> None:
+    """Does nothing if the same requirements are installed already."""
+    files = ["pyproject.toml", *(f"requirements/{name}.txt" for name in requirements)]
+    digest = hashlib.sha256(b"".join((ROOT / file).read_bytes() for file in files)).hexdigest()
+    stamp = environment / f"installed-{digest[:16]}"
+    if stamp.exists():
+        return
+    print(f"Setting up {environment.name} ...", file=sys.stderr, flush=True)
+    listed = [f"--requirement={file}" for file in files[1:]]
+    if subprocess.call([python, "-m", "venv", environment]) or run(
+        environment, "python", "-m", "pip", "install", "--quiet", "--editable", ".", *listed
+    ):
+        sys.exit(f"error: {environment.name} could not be set up")
+    stamp.touch()
+
+
+def python_for_oldest() -> str | None:
+    """TensorFlow 2.15 has no build for a Python after 3.11."""
+    if sys.version_info[:2] == (3, 11):
+        return sys.executable
+    found = shutil.which("python3.11")
+    return found if found and subprocess.run([found, "-V"], capture_output=True).returncode == 0 else None
+
+
+def demo(arguments: list[str]) -> int:
+    install(NEWEST)
+    status = run(NEWEST, "tf-graphlint", "check", "--no-cache", DEMO, *arguments)
+    print(f"\nThe command is {os.path.relpath(program(NEWEST, 'tf-graphlint'))}.")
+    return 0 if status == 1 else status or 1  # Findings are what the demo is for.
+
+
+def test(arguments: list[str]) -> int:
+    older = python_for_oldest()
+    if older is None and os.environ.get("CI"):
+        sys.exit("error: the tests on TensorFlow 2.15 need Python 3.11")
+    with ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(install, NEWEST, "test", "tensorflow-2.22")]
+        jobs += [pool.submit(install, OLDEST, "test", "tensorflow-2.15", python=older)] if older else []
+        for job in jobs:
+            job.result()
+    options = ["--quiet", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *arguments]
+    status = run(NEWEST, "pytest", *options)
+    if older is None:
+        print("TensorFlow 2.15 was not tested, as it needs Python 3.11.", file=sys.stderr)
+        return status
+    older_status = run(OLDEST, "pytest", "-m", "tensorflow", *options)
+    no_test_selected = older_status == 5 and bool(arguments)
+    return status or (0 if no_test_selected else older_status)
+
+
+def lint(arguments: list[str]) -> int:
+    install(NEWEST, "test", "tensorflow-2.22")
+    commands = [("ruff", "check"), ("ruff", "format", "--check"), ("mypy",), ("lint-imports",)]
+    return max(run(NEWEST, *command) for command in commands)
+
+
+def main() -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this runs before anything has checked the version
+        sys.exit("error: tf-graphlint needs Python 3.11 or later")
+    commands = {"demo": demo, "test": test, "lint": lint}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", choices=commands)
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for pytest, or for the demo's check")
+    options = parser.parse_args()
+    return commands[options.command](options.arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
