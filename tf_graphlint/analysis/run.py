@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-import sys
 from collections import defaultdict
 from functools import cache
 
@@ -15,9 +14,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import leaves, standin_of
 from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.project import Project
-
-# Each level of the analysed code's nesting and calls takes several of Python's frames.
-_RECURSION_LIMIT = 30_000
+from tf_graphlint.source.limits import allow_deep_recursion
 
 
 @cache
@@ -31,7 +28,7 @@ def analyse(project: Project, root: str, watched: str | None = None) -> Unit:
     """Raises `SourceError` if the root cannot be parsed."""
     _fill_tables()
     project.source(root).tree  # noqa: B018
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    allow_deep_recursion()
     unit = Unit(project, root, Platform(project.target(root)), watched)
     roots.run_all(unit)
     _link_uses(unit.facts)

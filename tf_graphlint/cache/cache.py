@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+from collections.abc import Iterator
 from dataclasses import astuple
 from functools import cache
+from typing import Any
 
 from tf_graphlint.cache import codec
 from tf_graphlint.cache.folder import DEFAULT_NAME, Folder
@@ -43,6 +46,16 @@ class Cache:
         if isinstance(outcome, UnitResult | InvalidSyntax):
             entry = {"outcome": codec.encode(outcome), **evidence._asdict()}
             self._folder_of(project).write(self._key_of(project) + root, entry)
+
+    @contextlib.contextmanager
+    def table(self, project: Project, name: str) -> Iterator[dict[str, Any]]:
+        """Rows by path, each of which must hold its file's digest. Changes are saved."""
+        folder, key = self._folder_of(project), f"{name} {project.root}"
+        saved = folder.read(key) or {}
+        rows = dict(saved)
+        yield rows
+        if rows != saved:
+            folder.write(key, {path: row for path, row in rows.items() if os.path.lexists(path)})
 
     def recall_rules(self, project: Project) -> None:
         """Spares a run that analyses nothing the import of every check, and so of the interpreter."""

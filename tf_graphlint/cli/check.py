@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -105,4 +107,6 @@ def check(ctx: click.Context, /, **flags: Any) -> None:
         ctx.fail("--python needs --verify")
     from tf_graphlint.cli.check_run import CheckRun
 
+    # Python would otherwise take every tree apart before it exits.
+    atexit.register(gc.freeze)
     ctx.exit(CheckRun(flags).run())

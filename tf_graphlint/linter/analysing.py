@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import sys
 import traceback
+from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from tf_graphlint import engine
 from tf_graphlint.project import Project
@@ -39,25 +41,24 @@ class Analysed(NamedTuple):
     evidence: Evidence
 
 
-class Analyst:
-    """Analyses units one after another, and collects garbage only between them.
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Python's collector walks the same syntax trees again and again, for a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
-    Left to itself, Python's collector walks the same syntax trees again and again, for a third of the time.
-    """
+
+class Analyst:
+    """Analyses units one after another, and collects the garbage between them."""
 
     def __init__(self) -> None:
         self.witness = cache(Witness)
-        self._was_collecting = False
         self._blocks_kept = 0
-
-    def __enter__(self) -> Self:
-        self._was_collecting = gc.isenabled()
-        gc.disable()
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        if self._was_collecting:
-            gc.enable()
 
     def analyse(self, project: Project, root: str) -> Analysed:
         self._collect_garbage()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from tf_graphlint import engine
+from tf_graphlint.cache import Cache
 from tf_graphlint.checks.files import finding_for
 from tf_graphlint.findings import Finding, Note
 from tf_graphlint.linter.analysing import Failure
@@ -14,6 +15,7 @@ from tf_graphlint.linter.units import Units
 from tf_graphlint.project import Project, Workspace
 from tf_graphlint.project.discovery import is_excluded
 from tf_graphlint.report.diagnostic import located
+from tf_graphlint.report.suppression import may_name_our_rules
 from tf_graphlint.source import SourceError
 
 
@@ -25,6 +27,8 @@ class Gathered:
     files_read: set[str] = field(default_factory=set)
     incomplete: set[str] = field(default_factory=set)
     """The files that may have more findings, because a unit that reaches them could not be analysed."""
+    plain: set[str] = field(default_factory=set)
+    """The files that can be read, and have neither a broken cell nor a comment that names a rule."""
 
 
 def gather(workspace: Workspace, files: Collection[str], units: Units, *, include_callees: bool) -> Gathered:
@@ -32,7 +36,9 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
     for path in files:
         by_project[workspace.project_of(path)].append(path)
     jobs = [
-        (project, root) for project, paths in by_project.items() for root in project.roots_reaching(paths)
+        (project, root)
+        for project, paths in by_project.items()
+        for root in _roots(project, paths, units.cache)
     ]
     gathered = Gathered()
     results: defaultdict[Project | None, dict[str, engine.UnitResult]] = defaultdict(dict)
@@ -52,8 +58,11 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
     for project, unanalysed in stopped.items():
         gathered.incomplete |= project.reached_from(unanalysed)
     roots = {root for _, root in jobs}
+    for project, paths in by_project.items():
+        gathered.plain |= _plain_files(project, paths, units.cache)
     for path in files:
-        gathered.findings += _file_findings(workspace, path, errors.get(path), is_root=path in roots)
+        if path in errors or path not in gathered.plain:
+            gathered.findings += _file_findings(workspace, path, errors.get(path), is_root=path in roots)
     named: defaultdict[Project | None, set[str]] = defaultdict(set)
     for project, paths in by_project.items():
         named[_group(project)].update(paths)
@@ -64,6 +73,34 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
             caused = engine.merge([result for root, result in by_root.items() if root in own])
             gathered.findings += _in_callees(workspace, caused, files)
     return gathered
+
+
+def _roots(project: Project, paths: list[str], cache: Cache | None) -> list[str]:
+    if cache is None:
+        return project.roots_reaching(paths)
+    with cache.table(project, "scans") as scans:
+        project.reuse_scans(scans)
+        roots = project.roots_reaching(paths)
+        project.reuse_scans(None)
+    return roots
+
+
+def _plain_files(project: Project, paths: list[str], cache: Cache | None) -> set[str]:
+    if cache is None:
+        return {path for path in paths if _is_plain(project, path)}
+    with cache.table(project, "plain") as digests:
+        for path in paths:
+            if digests.get(path) != project.digest(path) and _is_plain(project, path):
+                digests[path] = project.digest(path)
+        return {path for path in paths if digests.get(path) == project.digest(path)}
+
+
+def _is_plain(project: Project, path: str) -> bool:
+    try:
+        source = project.source(path)
+    except SourceError:
+        return False
+    return not (source.is_notebook and source.syntax_errors) and not may_name_our_rules(source)
 
 
 def _group(project: Project) -> Project | None:

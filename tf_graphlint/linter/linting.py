@@ -18,7 +18,7 @@ from tf_graphlint.project import Workspace
 from tf_graphlint.report import Diagnostic, Report
 from tf_graphlint.report.baseline import Baseline
 from tf_graphlint.report.diagnostic import spans_of
-from tf_graphlint.report.suppression import Suppressions, may_name_our_rules
+from tf_graphlint.report.suppression import Suppressions
 from tf_graphlint.report.suppression_edits import unused_suppressions
 from tf_graphlint.report.text import relative_path
 from tf_graphlint.source import SourceError, SourceFile
@@ -79,6 +79,8 @@ class _Run:
             by_file.setdefault(finding.span.path, []).append(finding)
         shown = []
         for path, findings in by_file.items():
+            if not findings and path in gathered.plain:
+                continue
             is_complete = path in self._files and path not in gathered.incomplete
             shown += self._unsuppressed(path, findings, is_complete=is_complete)
         shown = [finding for finding in shown if self._load_sources(finding)]
@@ -103,8 +105,6 @@ class _Run:
         try:
             source = self._workspace.source(path)
         except SourceError:
-            return findings
-        if not findings and not may_name_our_rules(source):
             return findings
         suppressions = Suppressions(source)
         rules = all_rules()

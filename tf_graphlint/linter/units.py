@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Collection, Generator, Sequence
 
 from tf_graphlint.cache import Cache
-from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job, Outcome
+from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job, Outcome, collector_paused
 from tf_graphlint.source import SourceError
 
 # With fewer, starting a worker and parsing the shared modules once more costs what it saves.
@@ -33,17 +33,18 @@ class Units:
     ) -> None:
         self._progress = progress
         self._processes = jobs
-        self._cache = cache
+        self.cache = cache
         self._known: dict[Job, Analysed] = {}
 
     def run(self, jobs: Sequence[Job]) -> dict[Job, Outcome]:
-        with Analyst() as analyst:
+        analyst = Analyst()
+        with collector_paused():
             missing = [job for job in jobs if not self._recall(job, analyst)]
             with contextlib.closing(self._analyse(missing, analyst)) as analysed:
                 for done, (job, each) in enumerate(analysed, 1):
                     self._known[job] = each
-                    if self._cache and not isinstance(each.outcome, Failure):
-                        self._cache.save_unit(*job, each.outcome, each.evidence)
+                    if self.cache and not isinstance(each.outcome, Failure):
+                        self.cache.save_unit(*job, each.outcome, each.evidence)
                     self._progress(done, len(missing))
         return {job: self._known[job].outcome for job in jobs}
 
@@ -60,7 +61,7 @@ class Units:
         confirms = analyst.witness(job[0]).confirms
         if job in self._known and confirms(self._known[job].evidence):
             return True
-        saved = self._cache.load_unit(*job) if self._cache else None
+        saved = self.cache.load_unit(*job) if self.cache else None
         if saved is None or not confirms(saved[1]):
             return False
         self._known[job] = Analysed(*saved)

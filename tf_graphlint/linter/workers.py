@@ -17,7 +17,7 @@ from collections.abc import Generator, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job
+from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job, collector_paused
 
 # With one unit in reserve, a worker never waits for the parent.
 _IN_FLIGHT = 2
@@ -108,7 +108,8 @@ def _serve(connection: Connection, parents_end: Connection, jobs: Sequence[Job],
     gc.freeze()
     for project in {project for project, _ in jobs}:
         project.share_memory(count)
-    with Analyst() as analyst, contextlib.suppress(EOFError, OSError):
+    analyst = Analyst()
+    with collector_paused(), contextlib.suppress(EOFError, OSError):
         connection.send(None)  # ready
         while True:
             connection.send(analyst.analyse(*jobs[connection.recv()]))

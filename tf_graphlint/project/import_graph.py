@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
-from tf_graphlint.project.import_scan import Import, may_set_switch, mentions_tensorflow, scan_imports
+from tf_graphlint.project.import_scan import Import, Scan
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.target import TELLING_IMPORTS
 
@@ -14,9 +14,9 @@ _LIBRARIES = ("tensorflow", "keras", "tf_keras")
 
 
 class ImportGraph:
-    def __init__(self, resolver: Resolver, read_text: Callable[[str], str]) -> None:
+    def __init__(self, resolver: Resolver, scan: Callable[[str], Scan]) -> None:
         self._resolver = resolver
-        self._read_text = read_text
+        self._scan = scan
         self._imported: dict[str, set[str]] = {}
         self._importers: defaultdict[str, set[str]] = defaultdict(set)
         self._firm_importers: defaultdict[str, set[str]] = defaultdict(set)
@@ -79,21 +79,22 @@ class ImportGraph:
 
     def _index(self, path: str) -> set[str]:
         self._reaching_marked.clear()
-        text = self._read_text(path)
-        imports = scan_imports(text)
-        if mentions_tensorflow(text):
+        imports, mentions_tensorflow, may_set_switch = self._scan(path)
+        if mentions_tensorflow:
             for mark in (_MENTIONS, *_telling_imports(imports)):
                 self._marked[mark].add(path)
         firm = [found for found in imports if found.unconditional]
         if any(not found.level and found.module.startswith(_LIBRARIES) for found in firm):
             self._marked[_REQUIRES].add(path)
-        if may_set_switch(text):
+        if may_set_switch:
             self._marked[_SWITCH].add(path)
-        for imported in (file for found in firm for file in self._files_of(path, found)):
-            self._firm_importers[imported].add(path)
-        self._imported[path] = {file for found in imports for file in self._files_of(path, found)}
-        for imported in self._imported[path]:
-            self._importers[imported].add(path)
+        self._imported[path] = set()
+        for found in imports:
+            for imported in self._files_of(path, found):
+                self._imported[path].add(imported)
+                self._importers[imported].add(path)
+                if found.unconditional:
+                    self._firm_importers[imported].add(path)
         return self._imported[path]
 
     def _files_of(self, importer: str, found: Import) -> list[str]:

@@ -24,6 +24,18 @@ class Import(NamedTuple):
     """Whether the statement is unindented, and so not optional."""
 
 
+class Scan(NamedTuple):
+    """All that the index needs of one file."""
+
+    imports: list[Import]
+    mentions_tensorflow: bool
+    may_set_switch: bool
+
+
+def scan(text: str) -> Scan:
+    return Scan(scan_imports(text), mentions_tensorflow(text), may_set_switch(text))
+
+
 def scan_imports(text: str) -> list[Import]:
     """An import that is quoted in a docstring counts too, which costs at most a needless unit."""
     imports = []

@@ -6,9 +6,11 @@ import os
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tf_graphlint.project.discovery import walk
 from tf_graphlint.project.import_graph import ImportGraph
+from tf_graphlint.project.import_scan import Import, Scan, scan
 from tf_graphlint.project.layout import ancestors, is_inside, is_package
 from tf_graphlint.project.pins import pins_in
 from tf_graphlint.project.resolution import Resolver
@@ -38,7 +40,8 @@ class Project:
         self._sources = sources or SourceStore()
         default_roots = (str(self.root), str(self.root / "src"))
         self._resolver = Resolver(default_roots if self.settings.src is None else self.settings.src)
-        self._imports = ImportGraph(self._resolver, self._sources.text_for_index)
+        self._imports = ImportGraph(self._resolver, self._scan)
+        self._earlier_scans: dict[str, Any] | None = None
         self._pins: dict[str, tuple[tuple[Version, ...], str] | None] = {}
 
     def source(self, path: str) -> SourceFile:
@@ -55,6 +58,10 @@ class Project:
         """Read this in place of the file at its path, which need not exist."""
         self._sources.overlay(source)
         self.reindex(source.path)
+
+    def reuse_scans(self, table: dict[str, Any] | None) -> None:
+        """Index files by way of this table, and add to it. It may have been through JSON."""
+        self._earlier_scans = table
 
     def reindex(self, path: str) -> None:
         self._imports.refresh(path)
@@ -100,6 +107,20 @@ class Project:
         if module := self._imports.telling_import(path):
             return Target((TELLING_IMPORTS[module],), f"the last that works with `{module}`", keras)
         return Target(keras=keras)
+
+    def _scan(self, path: str) -> Scan:
+        table = self._earlier_scans
+        if table is None:
+            return scan(self._sources.text_for_index(path))
+        digest, earlier = table.get(path, ("", None))
+        if digest != self.digest(path):
+            fresh = scan(self._sources.text_for_index(path))
+            table[path] = (self.digest(path), fresh)
+            return fresh
+        imports, *marks = earlier
+        return Scan(
+            [Import(module, level, tuple(names), firm) for module, level, names, firm in imports], *marks
+        )
 
     def _pins_in(self, folder: str) -> tuple[tuple[Version, ...], str] | None:
         if folder not in self._pins:

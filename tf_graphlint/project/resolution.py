@@ -24,17 +24,19 @@ class Resolver:
         self._names_in = cache(_names_in)
         self._search_path = cache(self._compute_search_path)
         self._resolve_from = cache(self._compute_resolution)
+        self._folder_of = cache(os.path.dirname)
+        self.submodule = cache(self._compute_submodule)
         self.is_folder = cache(os.path.isdir)
 
     def __reduce__(self) -> tuple[type[Resolver], tuple[Sequence[str]]]:
         return Resolver, (self._source_roots,)
 
     def resolve(self, importer: str, name: str, level: int) -> str | None:
-        found = self._resolve_from(os.path.dirname(importer), name, level)
+        found = self._resolve_from(self._folder_of(importer), name, level)
         # A script named keras.py that imports keras means the library.
         return None if found == importer and not level and name in _INSTALLED else found
 
-    def submodule(self, package: str, name: str) -> str | None:
+    def _compute_submodule(self, package: str, name: str) -> str | None:
         if os.path.basename(package) == "__init__.py":
             package = os.path.dirname(package)
         return self._child(package, name)
@@ -67,12 +69,15 @@ class Resolver:
         return module
 
     def _child(self, folder: str, name: str) -> str | None:
-        names, path = self._names_in(folder), os.path.join(folder, name)
+        names = self._names_in(folder)
+        if name not in names and f"{name}.py" not in names:
+            return None
+        path = os.path.join(folder, name)
         if name in names and "__init__.py" in self._names_in(path):
             return self._package_at(path)
         if f"{name}.py" in names:
             return f"{path}.py"
-        return path if name in names and self._names_in(path) else None
+        return path if self._names_in(path) else None
 
     def _package_at(self, folder: str) -> str:
         return os.path.join(folder, "__init__.py") if "__init__.py" in self._names_in(folder) else folder

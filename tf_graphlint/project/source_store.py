@@ -68,7 +68,8 @@ class SourceStore:
         try:
             if path in self._overlays:
                 return self.get(path).shown_text
-            data = self._recent[path].to_bytes() if path in self._recent else read_bytes(path)
+            # A file that nothing has relied on yet is still free to change.
+            data = self._recent[path].to_bytes() if path in self._recent else self._read(path, binding=False)
             if is_notebook(path):
                 return normalise("\n".join(python_sources(data).values()))
             return normalise(data.decode("utf-8-sig", "replace"))
@@ -90,7 +91,9 @@ class SourceStore:
         if path in self._recent:
             self._weight -= _weight(self._recent.pop(path))
 
-    def _read(self, path: str) -> bytes:
+    def _read(self, path: str, *, binding: bool = True) -> bytes:
+        if not binding and path not in self._first_seen:
+            return read_bytes(path)
         try:
             data = read_bytes(path)
         except SourceError as error:

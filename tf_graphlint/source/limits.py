@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import sys
+
 from tf_graphlint.source.errors import PastLimit
 
 MIB = 1024 * 1024
 MAX_CODE_SIZE = 8 * MIB
 MAX_NOTEBOOK_SIZE = 512 * MIB
 MAX_NESTING = 500
+# Each level of the analysed code's nesting and calls takes several of Python's frames.
+_RECURSION_LIMIT = 30_000
+
+
+def allow_deep_recursion() -> None:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
 
 
 def check_size(what: str, size: int, limit: int) -> None:

@@ -50,6 +50,8 @@ def find_conflict(text: str) -> InvalidSyntax | None:
 
 
 def _parse_within_limits(text: str) -> ast.Module:
+    # The parser obeys this limit too, and must give the same verdict before any analysis as after.
+    limits.allow_deep_recursion()
     try:
         with warnings.catch_warnings(action="ignore"):  # such as for "\d" in the user's strings
             tree = ast.parse(text)
