@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
+class Fields(tuple[str, ...]):
+    """The field names of a named tuple. They carry its class along wherever the tuple is copied."""
+
+    owner: Class
+
+
 @dataclass(slots=True, eq=False)
 class Sequence(Value):
     kind: str

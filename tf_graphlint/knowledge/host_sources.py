@@ -42,4 +42,5 @@ SIZE_POSITION = {
     **dict.fromkeys(words("choice exponential poisson"), 1),
     "triangular": 3,
 }
+DTYPE_POSITION = {"random": 1, "standard_normal": 1, "integers": 3, "randint": 3}
 VECTOR_DRAWS = words("permutation dirichlet multivariate_normal")

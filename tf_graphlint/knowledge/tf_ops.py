@@ -174,6 +174,11 @@ OPS: dict[str, Op] = {
     ),
 }
 
+# Fed their own earlier result, they keep a running total or a growing record.
+ACCUMULATING = words("add subtract multiply maximum minimum", "tf.math.") | words(
+    "add subtract multiply maximum minimum concat", "tf."
+)
+
 # Every other function in these modules returns a tensor, or several.
 _TENSOR_MODULES = words(
     "tf.math tf.nn tf.image tf.linalg tf.signal tf.strings tf.bitwise tf.random tf.experimental.numpy "

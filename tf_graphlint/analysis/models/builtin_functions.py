@@ -244,12 +244,10 @@ def _collection(call: Invocation) -> Value:
     return Sequence(kind, sequence.items[:: -1 if name == "reversed" else 1])
 
 
-@FUNCTIONS.on("builtins.dict", "collections.OrderedDict", "collections.defaultdict")
+@FUNCTIONS.on("builtins.dict", "collections.OrderedDict")
 def _dictionary(call: Invocation) -> Value:
-    mapping = Mapping(
-        {}, UNKNOWN if call.arguments.more_keywords or call.name.endswith("defaultdict") else None
-    )
-    if call.arguments.positional and not call.name.endswith("defaultdict"):
+    mapping = Mapping({}, UNKNOWN if call.arguments.more_keywords else None)
+    if call.arguments.positional:
         literals.merge_into(mapping, call.arguments.first)
     mapping.entries |= {name: operand.value for name, operand in call.arguments.keywords.items()}
     return mapping
@@ -335,9 +333,12 @@ def _hasattr(call: Invocation) -> Value:
 def _getattr(call: Invocation) -> Value:
     owner, name = call.arguments.first, call.arguments.constant(1, "", None)
     has_default = len(call.arguments.positional) > 2
-    if not isinstance(name, str) or (has_default and not type_tests.has_attribute(owner, Const(name))):
+    if not isinstance(name, str):
         return UNKNOWN
-    return call.frame.attribute(owner, name, call.site)
+    exists = type_tests.has_attribute(owner, Const(name)) if has_default else True
+    if exists is None:
+        return UNKNOWN
+    return call.frame.attribute(owner, name, call.site) if exists else call.arguments.positional[2].value
 
 
 @FUNCTIONS.on("builtins.setattr")
@@ -356,9 +357,9 @@ def _super(call: Invocation) -> Value:
     return Super(given[0], given[1]) if len(given) == 2 and isinstance(given[0], Class) else UNKNOWN
 
 
-@FUNCTIONS.on(*_builtins("property staticmethod classmethod"), "functools.cached_property")
+@FUNCTIONS.on(*_builtins("property staticmethod classmethod"))
 def _descriptor(call: Invocation) -> Value:
-    return Descriptor(last_part(call.name).removeprefix("cached_"), call.arguments.first)
+    return Descriptor(last_part(call.name), call.arguments.first)
 
 
 @FUNCTIONS.on("builtins.type")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import string
 
-from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.frame import ATTRIBUTES, METHODS, Frame, Invocation
 from tf_graphlint.analysis.lattice import join
 from tf_graphlint.analysis.objects import Mapping, Sequence
-from tf_graphlint.analysis.python import literals, state, subscripts
+from tf_graphlint.analysis.python import classes, literals, state, subscripts
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import integer, leaves, symbolic, tuple_of
@@ -21,6 +21,8 @@ from tf_graphlint.knowledge import tensor_methods
 def _member(frame: Frame, owner: Value, name: str, site: Site) -> Value:
     if isinstance(owner, Sequence) and owner.items and name in owner.fields:
         return owner.items[owner.fields.index(name)]
+    if isinstance(owner, Sequence) and (member := classes.named_tuple_member(frame, owner, name, site)):
+        return member
     return UNKNOWN if owner == NONE else Method(owner, name)
 
 
@@ -29,9 +31,7 @@ def _note_growth(call: Invocation, container: Sequence) -> None:
     trace = call.context.trace
     if trace and container not in trace.emptied:
         state.note_accumulation(frame, container, callee.at(getattr(callee.node, "value", callee.node)))
-    takes_tensor = any(symbolic(leaf, call.context) for leaf in leaves(call.arguments.first))
-    if frame.tensor_loop and container.born < frame.tensor_loop.born and takes_tensor:
-        frame.tensor_loop.filled.setdefault(container, call.at)
+    state.note_collected(frame, container, call.arguments.first, call.at)
 
 
 @METHODS.on("list")
@@ -45,6 +45,8 @@ def _list_method(call: Invocation, sequence: Sequence, name: str) -> Value:
             Sequence("list", [first]) if name == "append" else iterate(frame, Operand(first), "quiet"),
         )
         return NONE
+    if name == "popleft":
+        return _list_method(call.passing(Arguments.of(Const(0))), sequence, "pop")
     if name == "copy":
         return Sequence(sequence.kind, items and list(items), sequence.element)
     if name == "_replace" and items:

@@ -40,6 +40,8 @@ from tf_graphlint.knowledge.names import last_part
 
 def apply(call: Invocation) -> Value:
     name = call.name
+    if name.startswith("scipy.stats.") and name.endswith(".rvs"):
+        return _scipy_draw(call)
     kind = (
         keras_api.ARRAY_UTILITIES[name]
         if name in keras_api.ARRAY_UTILITIES
@@ -156,7 +158,7 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
         options = definite(call.arguments.first)
         option = (element_of(options) if isinstance(options, Sequence) else None) or UNKNOWN
         kind = "int" if python_type(options) == "int" else python_type(option)
-        is_picked = isinstance(option, Array | Union) or isinstance(options, Array)
+        is_picked = isinstance(option, Array | Sequence | Union) or isinstance(options, Array)
         if is_frozen and function == "choice" and is_picked:
             result = _picked(call, name, options, option, found)
         if result is None and (function != "choice" or kind not in dtypes.IN_NUMPY):
@@ -167,12 +169,26 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
     # The op that mends a frozen draw gives TensorFlow's own widths.
     dtype = (dtypes.IN_TENSORFLOW if is_frozen else dtypes.IN_NUMPY).get(kind or "")
     dtype = "float64" if function in ("beta", "betavariate") else dtype
+    if (asked := call.arguments.get(host_sources.DTYPE_POSITION.get(function), "dtype")) not in (None, NONE):
+        dtype, kind = dtype_named(asked), "array"
     kind = kind or "" if shape == () else "array"
     if result is None and (is_frozen or any(symbolic(leaf, call.context) for leaf in found)):
         result = stand_in(call.at, kind, found, dtype, shape, latent=True)
     result = result or (Array(dtype, concrete(shape)) if kind == "array" else Host(kind))
     if is_frozen:
         call.frame.record(Draw(call.at, "random", name, call.arguments, result))
+    return result
+
+
+def _scipy_draw(call: Invocation) -> Value:
+    trace, generator = call.context.trace, call.arguments.get(None, "random_state") or NONE
+    advances = generator == NONE or (
+        isinstance(generator, Instance) and state.outlives_trace(call.frame, generator)
+    )
+    if trace is None or trace.reseeded or not advances:
+        return UNKNOWN
+    result = stand_in(call.at, "array", [operand.value for operand in call.arguments], latent=True)
+    call.frame.record(Draw(call.at, "random", call.name, call.arguments, result))
     return result
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from functools import partial
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.facts import Creation
-from tf_graphlint.analysis.frame import METHODS, Invocation
+from tf_graphlint.analysis.frame import FUNCTIONS, METHODS, Invocation
 from tf_graphlint.analysis.models import keras_layers, keras_objects, tracing
 from tf_graphlint.analysis.models.keras_layers import as_keras_calls, own_method
-from tf_graphlint.analysis.objects import Dataset, Instance, Mapping, function_in
+from tf_graphlint.analysis.objects import Dataset, Instance, Mapping, Sequence, function_in
 from tf_graphlint.analysis.python import state
 from tf_graphlint.analysis.structures import (
     concrete,
@@ -34,6 +35,7 @@ from tf_graphlint.analysis.values import (
     Open,
     Origin,
     Tensor,
+    Union,
     Value,
 )
 from tf_graphlint.knowledge import keras_api
@@ -56,7 +58,14 @@ def _model_method(call: Invocation, model: Instance, name: str) -> Value:
         return NONE
     if name in keras_api.LOOPS:
         if call.context.traced:
-            return stand_in(call.at, "array", [call.arguments.first], "float32", latent=True)
+            result = stand_in(call.at, "array", [call.arguments.first], "float32", latent=True)
+            statement = call.frame.statement
+            outputs = (
+                len(syntax.targets_of(statement))
+                if getattr(statement, "value", None) is call.site.node
+                else 1
+            )
+            return Sequence("list", [result] * outputs) if outputs > 1 else result
         _run_loop(call, model, name)
         return UNKNOWN
     if name in ("compute_loss", "compiled_loss"):
@@ -287,3 +296,13 @@ def _optimizer_method(call: Invocation, optimizer: Instance, name: str) -> Value
 @METHODS.on("schedule", "regularizer", "constraint")
 def _library_callable(call: Invocation, instance: Instance, name: str) -> Value:
     return computed(call.at, [], None, None) if name == "__call__" and instance.library_class else UNKNOWN
+
+
+@FUNCTIONS.on("keras.utils.unpack_x_y_sample_weight", "keras.layers.data_adapter.unpack_x_y_sample_weight")
+def _unpack_batch(call: Invocation) -> Value:
+    data = definite(call.arguments.first)
+    if isinstance(data, Tensor):
+        rest = NONE if data.single else Union(frozenset({NONE, data}))
+        return tuple_of(data, rest, rest)
+    parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
+    return tuple_of(*[*parts, NONE, NONE][:3]) if parts else UNKNOWN

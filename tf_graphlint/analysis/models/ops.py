@@ -166,6 +166,11 @@ def _int_shape(call: Invocation) -> Value:
     return call.frame.attribute(definite(call.arguments.first), "shape", call.site)
 
 
+@FUNCTIONS.on("tf.compat.dimension_value", "tf.dimension_value")
+def _dimension_value(call: Invocation) -> Value:
+    return call.arguments.first
+
+
 @FUNCTIONS.on("tf.unstack")
 def _unstack(call: Invocation) -> Value:
     value, axis = definite(call.arguments.first), integer(call.arguments.get(2, "axis") or Const(0))

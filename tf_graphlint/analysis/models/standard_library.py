@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Arguments
-from tf_graphlint.analysis.frame import FUNCTIONS, Invocation
+from tf_graphlint.analysis.clock import tick
+from tf_graphlint.analysis.frame import FUNCTIONS, WRAPPERS, Invocation
 from tf_graphlint.analysis.lattice import element_of
-from tf_graphlint.analysis.objects import Class, Partial, Sequence
+from tf_graphlint.analysis.objects import Class, Descriptor, Mapping, Partial, Sequence, Wrapper, function_in
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.structures import definite, items_of, map_leaves
-from tf_graphlint.analysis.values import INT, UNKNOWN, Const, External, Value
+from tf_graphlint.analysis.values import FLOAT, INT, UNKNOWN, Const, External, Value
 
 
 @FUNCTIONS.on("functools.partial")
@@ -73,3 +74,54 @@ def _namedtuple(call: Invocation) -> Value:
     made = Class(call.site, fields=tuple(map(str, names)), is_tuple=True)
     made.mro = [made]
     return made
+
+
+@FUNCTIONS.on("collections.defaultdict")
+def _default_dictionary(call: Invocation) -> Value:
+    factory = getattr(call.arguments.first, "name", "") if len(list(call.arguments)) == 1 else ""
+    if factory == "builtins.list":
+        return Mapping({}, Sequence("list", None, UNKNOWN))
+    return Mapping({}, {"builtins.int": INT, "builtins.float": FLOAT}.get(factory, UNKNOWN))
+
+
+@FUNCTIONS.on("collections.Counter")
+def _counter(call: Invocation) -> Value:
+    return Mapping({}, INT)
+
+
+@FUNCTIONS.on("collections.deque")
+def _deque(call: Invocation) -> Value:
+    return Sequence("list", None, UNKNOWN)
+
+
+@FUNCTIONS.on("functools.lru_cache", "functools.cache")
+def _cache(call: Invocation) -> Value:
+    function = call.arguments.first
+    return Wrapper("cache", function if function_in(function) else None, Arguments(), call.site)
+
+
+@FUNCTIONS.on("functools.cached_property")
+def _cached_property(call: Invocation) -> Value:
+    return Descriptor("property", _cache(call))
+
+
+@WRAPPERS.on("cache")
+def _call_cached(call: Invocation, wrapper: Wrapper) -> Value:
+    """Later calls may skip the function, so what it makes or changes is not done on every call."""
+    unit, start = call.unit, tick()
+    doubt, unit.doubt = unit.doubt, start
+    result = call.run(wrapper.function or UNKNOWN)
+    unit.doubt = doubt
+    unit.loads.append((start, tick()))
+    return result
+
+
+@FUNCTIONS.on("functools.singledispatch", "functools.singledispatchmethod")
+def _single_dispatch(call: Invocation) -> Value:
+    return Wrapper("dispatch", call.arguments.first, Arguments(), call.site)
+
+
+@WRAPPERS.on("dispatch")
+def _call_dispatched(call: Invocation, wrapper: Wrapper) -> Value:
+    """Any module may have registered another function for tensors."""
+    return call.run(UNKNOWN)

@@ -12,6 +12,7 @@ from tf_graphlint.analysis.frame import ATTRIBUTES, CALLEES, METHODS, Frame, Inv
 from tf_graphlint.analysis.objects import (
     Class,
     Descriptor,
+    Fields,
     Function,
     Instance,
     Scope,
@@ -87,6 +88,11 @@ def _bound(frame: Frame, member: Value, receiver: Value, site: Site) -> Value:
         return member
     context = frame.context.without_autograph("AutoGraph does not follow into a property")
     return frame.invocation(site).call(member.function, Arguments.of(receiver), context)
+
+
+def named_tuple_member(frame: Frame, receiver: Sequence, name: str, site: Site) -> Value | None:
+    member = lookup(receiver.fields.owner, name) if isinstance(receiver.fields, Fields) else None
+    return member and _bound(frame, member, receiver, site)
 
 
 def _from_library(frame: Frame, instance: Value, name: str, site: Site) -> Value:
@@ -182,7 +188,9 @@ def _fields(made: Class, arguments: Arguments) -> dict[str, Value]:
 @CALLEES.on(Class)
 def instantiate(call: Invocation, made: Class) -> Value:
     if made.is_tuple:
-        return Sequence("tuple", list(_fields(made, call.arguments).values()), fields=made.fields)
+        fields = Fields(made.fields)
+        fields.owner = made
+        return Sequence("tuple", list(_fields(made, call.arguments).values()), fields=fields)
     base = keras_base(made)
     instance = Instance(made, call.site)
     if base:

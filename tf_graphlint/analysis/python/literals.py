@@ -81,7 +81,18 @@ def _formatted_string(frame: Frame, node: ast.JoinedStr) -> Value:
     operands = [
         (frame.operand(field.value), bool(field.format_spec) and field.conversion < 0) for field in fields
     ]
-    return formatted(frame, frame.site(node), operands)
+    texts = [
+        str(operand.value.value)
+        for (operand, _), field in zip(operands, fields, strict=True)
+        if isinstance(operand.value, Const) and not field.format_spec and field.conversion < 0
+    ]
+    if len(texts) < len(fields):
+        return formatted(frame, frame.site(node), operands)
+    # Such text may name a method or a key.
+    text = "".join(
+        str(part.value) if isinstance(part, ast.Constant) else texts.pop(0) for part in node.values
+    )
+    return Const(text) if len(text) <= _LONGEST_DISPLAY else TEXT
 
 
 def percent_fields(template: Value, count: int) -> list[bool]:

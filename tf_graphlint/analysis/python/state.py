@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.facts import Escape, Mutation
+from tf_graphlint.analysis.facts import Escape, Mutation, Occurrence
 from tf_graphlint.analysis.frame import Frame
 from tf_graphlint.analysis.lattice import element_of, join, join_all, join_optional
 from tf_graphlint.analysis.objects import Holder, Mapping, Scope, Sequence
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import map_leaves, standin_of
+from tf_graphlint.analysis.structures import leaves, map_leaves, standin_of, symbolic
 from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.analysis.values import UNKNOWN, Const, Host, Tensor, Value
 
@@ -30,6 +30,12 @@ def outlives_trace(frame: Frame, held: Sequence | Mapping | Holder) -> bool:
 def note_accumulation(frame: Frame, held: Sequence | Mapping | Holder, target: Site) -> None:
     if frame.statement and outlives_trace(frame, held):
         frame.record_if_every_call(Mutation(frame.at(frame.site(frame.statement)), target))
+
+
+def note_collected(frame: Frame, container: Sequence, added: Value, at: Occurrence) -> None:
+    loop = frame.tensor_loop
+    if loop and container.born < loop.born and any(symbolic(leaf, at.context) for leaf in leaves(added)):
+        loop.filled.setdefault(container, at)
 
 
 def read(frame: Frame, holder: Holder, name: str, value: Value, site: Site) -> None:

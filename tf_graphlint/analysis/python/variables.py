@@ -11,9 +11,10 @@ from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame
 from tf_graphlint.analysis.lattice import element_of
 from tf_graphlint.analysis.objects import Holder, Imported, Instance, Mapping, Sequence, Spoiled
 from tf_graphlint.analysis.python import classes, iteration, operators, state, subscripts
-from tf_graphlint.analysis.python.scopes import found_in, scope_with
+from tf_graphlint.analysis.python.scopes import found_in, library_name, scope_with
 from tf_graphlint.analysis.structures import definite, python_type
 from tf_graphlint.analysis.values import UNKNOWN, Host, Tensor, Value
+from tf_graphlint.knowledge.tf_ops import ACCUMULATING
 
 
 @EXPRESSIONS.on(ast.Name)
@@ -84,15 +85,23 @@ def _assignment(frame: Frame, node: ast.Assign | ast.AnnAssign) -> bool:
     if node.value:
         assigned = frame.operand(node.value)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-            if isinstance(node.value, ast.BinOp) and _same_place(target, node.value.left):
-                _note_accumulation(frame, target, frame.evaluate(node.value.left))
+            if frame.context.trace and _builds_on(frame, node.value, target):
+                _note_accumulation(frame, target, frame.evaluate(target))
             assign(frame, target, assigned)
     return True
 
 
-def _same_place(target: ast.expr, read: ast.expr) -> bool:
+def _builds_on(frame: Frame, value: ast.expr, target: ast.expr) -> bool:
+    """Whether the value adds to, scales or extends what the target held."""
     name = syntax.dotted(target)
-    return name is not None and name == syntax.dotted(read)
+    if name is None or (isinstance(target, ast.Name) and name not in (frame.outer_names or ())):
+        return False
+    parts: list[ast.expr] = []
+    if isinstance(value, ast.BinOp):
+        parts = [value.left, value.right]
+    elif isinstance(value, ast.Call) and library_name(frame.unit, frame.scope, value.func) in ACCUMULATING:
+        parts = [part for argument in value.args for part in getattr(argument, "elts", [argument])]
+    return any(syntax.dotted(part) == name or _builds_on(frame, part, target) for part in parts)
 
 
 @STATEMENTS.on(ast.AugAssign)
@@ -101,6 +110,7 @@ def _augmented_assignment(frame: Frame, node: ast.AugAssign) -> bool:
     if isinstance(current.value, Sequence) and current.value.kind == "list" and isinstance(node.op, ast.Add):
         if current.site:
             state.note_accumulation(frame, current.value, current.site)
+        state.note_collected(frame, current.value, change.value, frame.at(frame.site(node)))
         state.extend(frame, current.value, iteration.iterate(frame, Operand(change.value), "quiet"))
         return True
     _note_accumulation(frame, node.target, current.value)
@@ -112,7 +122,7 @@ def _augmented_assignment(frame: Frame, node: ast.AugAssign) -> bool:
 def _note_accumulation(frame: Frame, target: ast.expr, current: Value) -> None:
     """`self.steps += 1` and its kin, on a Python number or a tensor that a variable should hold."""
     is_number = python_type(current) in ("int", "float") or (
-        isinstance(current, Tensor) and current.kind == "dense"
+        isinstance(current, Tensor) and current.kind in ("dense", "variable")
     )
     if not (frame.context.trace and is_number):
         return

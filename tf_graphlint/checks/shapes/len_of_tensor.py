@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Operation
-from tf_graphlint.analysis.objects import Instance, Sequence
+from tf_graphlint.analysis.objects import Dataset, Instance, Sequence
 from tf_graphlint.analysis.structures import dtype_of, python_type
 from tf_graphlint.analysis.values import Fork, Tensor, Value
 from tf_graphlint.checks.problem import Problem, checks, described, serves_as_int
@@ -25,6 +25,9 @@ def check(call: Call) -> Problem | None:
         return None
     if isinstance(operand.value, Instance):
         return _check_own_length(call, operand)
+    if isinstance(operand.value, Dataset) and call.context.traced and call.context.converted is False:
+        message = f"`len` is not defined for the dataset {operand.quoted} while tracing"
+        return Problem(message, "use its `cardinality()`", "TypeError", needs_autograph=True)
     tensor = call.tensor(operand)
     message = f"`len` is not defined for {described(operand)}"
     if tensor and tensor.kind == "keras":
