@@ -11,6 +11,7 @@ from tf_graphlint.analysis.site import Site
 
 if TYPE_CHECKING:
     from tf_graphlint.analysis.objects import Holder, Sequence
+    from tf_graphlint.analysis.values import Open
 
 MUTED = "*"
 """Among the caught exceptions: the code is expected to fail, or may never run."""
@@ -48,6 +49,8 @@ class Trace:
     repeating: bool = False
     """Whether this is the second run, which shows what every call does and not only the first."""
     worth_repeating: bool = False
+    batch: Open | None = None
+    """The first dimension of the inputs, where Keras is only assumed to trace the code."""
     reseeded: bool = False
     parallel: bool = False
     global_seed: Site | None = None

@@ -13,7 +13,7 @@ from tf_graphlint.analysis.models import keras_layers, keras_objects, tracing
 from tf_graphlint.analysis.objects import Class, Function, Instance, function_in
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.unit import Unit
-from tf_graphlint.analysis.values import UNKNOWN, Origin, Tensor, Value
+from tf_graphlint.analysis.values import UNKNOWN, Open, Origin, Tensor, Value
 from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.keras_api import Contract
 
@@ -73,7 +73,9 @@ def _argument(kind: str, call: Invocation, method: Function) -> Value:
     if kind == "step":
         return keras_objects.variable(method.site, "int64", scalar=True)
     origin = Origin(f"an argument that Keras passes to `{method.name}` as a symbolic tensor", method.site)
-    return Tensor(kind="guess" if kind == "nest" else "dense", origin=origin)
+    if kind == "nest":
+        return Tensor(kind="guess", batch=Open(method.site), origin=origin)
+    return Tensor(origin=origin)
 
 
 def _trace(made: Class, contract: Contract, call: Invocation) -> None:
@@ -91,6 +93,8 @@ def _trace(made: Class, contract: Contract, call: Invocation) -> None:
         context, instance.keras, converted_in_keras2=contract.converted_in_keras2
     )
     context = context.but(differentiated=contract.method == "call")
+    if context.trace:
+        context.trace.batch = Open(function.site)
     # The first parameter of `call` is judged by the method's own code, as that of any entry point is.
     given = [] if contract.method == "call" and instance.role != "loss" else contract.parameters
     arguments = Arguments.of(*(_argument(kind, call, function) for kind in given))

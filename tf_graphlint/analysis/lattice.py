@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from functools import reduce
 
 from tf_graphlint.analysis.objects import Dataset, Instance, Mapping, Sequence, Spoiled
-from tf_graphlint.analysis.structures import python_type
+from tf_graphlint.analysis.structures import open_batch, python_type
 from tf_graphlint.analysis.values import (
     NONE,
     UNKNOWN,
@@ -57,6 +57,7 @@ def _join_tensors(left: Tensor, right: Tensor) -> Tensor:
         join_shapes(left.shape, right.shape),
         left.kind if len(kinds) == 1 else "guess" if "guess" in kinds else "nest",
         folds=left.folds or right.folds,
+        batch=open_batch(left) and open_batch(right),
         keras=left.keras if left.keras == right.keras else None,
         standin=standin,
         varies=left.varies or right.varies,
@@ -187,7 +188,8 @@ def fingerprint(value: Value | None, depth: int = _DEEPEST) -> Hashable:
         return value
     if isinstance(value, Sequence):
         items = value.items and tuple([fingerprint(item, depth - 1) for item in value.items])
-        return (value.kind, value.items is None, items or None, fingerprint(value.element, depth - 1))
+        element = fingerprint(value.element, depth - 1)
+        return (value.kind, value.items is None, items or None, element, value.head)
     if isinstance(value, Mapping):
         entries = tuple([(key, fingerprint(item, depth - 1)) for key, item in value.entries.items()])
         return (entries, fingerprint(value.rest, depth - 1))

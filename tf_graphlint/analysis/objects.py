@@ -38,6 +38,8 @@ class Sequence(Value):
     born: int = field(default_factory=tick)
     length: int | None = None
     fields: tuple[str, ...] = ()
+    head: Value | None = None
+    """The first item, where only that is known: the open batch size in a shape of unknown length."""
 
 
 @dataclass(slots=True, eq=False)

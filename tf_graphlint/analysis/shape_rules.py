@@ -8,7 +8,15 @@ from math import prod
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.frame import Table
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import integer, integers, items_of, leaves, python_type, shape_of
+from tf_graphlint.analysis.structures import (
+    integer,
+    integers,
+    items_of,
+    leaves,
+    open_batch,
+    python_type,
+    shape_of,
+)
 from tf_graphlint.analysis.values import (
     NONE,
     UNKNOWN,
@@ -30,6 +38,7 @@ Rule = Callable[[Arguments, StaticShape, Site], StaticShape]
 RankedRule = Callable[[Arguments, Dims, Site], StaticShape]
 
 RULES: Table[Rule] = Table()
+_KEEP_FIRST_AXIS = ("same", "grown", "pooled")
 
 
 def result_shape(rule: str | None, arguments: Arguments, site: Site) -> StaticShape:
@@ -104,6 +113,19 @@ def broadcast(shapes: list[StaticShape]) -> StaticShape:
         fixed = [dim for dim in dims if isinstance(dim, int)]
         result.append(fixed[0] if fixed else 1 if not dims else None if None in dims else dims[0])
     return tuple(result)
+
+
+def common_batch(operands: list[Value]) -> Open | None:
+    """An open first dimension survives broadcasting with scalars and with others like it."""
+    batches = [open_batch(operand) for operand in operands if shape_of(operand) != ()]
+    return batches[0] if batches and all(batches) else None
+
+
+def result_batch(rule: str | None, arguments: Arguments) -> Open | None:
+    """What is left to say of a result whose rank is not known."""
+    if rule == "broadcast":
+        return common_batch([operand.value for operand in arguments.positional])
+    return open_batch(arguments.first) if rule in _KEEP_FIRST_AXIS else None
 
 
 def _sliced(dim: Dim, piece: Slice, site: Site) -> Dim:

@@ -82,11 +82,30 @@ def items_of(value: Value | None) -> list[Value] | None:
     return None
 
 
+def head_of(value: Value) -> Value | None:
+    """The open batch size that a shape of unknown length starts with."""
+    if type(value) is Shape:
+        return dim_value(value, 0, value.batch) if value.batch else None
+    return value.head if type(value) is Sequence else None
+
+
+def open_batch(value: Value) -> Open | None:
+    """The first dimension of a tensor, if that is known to be open."""
+    if not (isinstance(value, Tensor) and value.symbolic):
+        return None
+    if value.shape is None:
+        return value.batch
+    first = value.shape[0] if isinstance(value.shape, tuple) and value.shape else None
+    return first if isinstance(first, Open) else None
+
+
 def leaves(value: Value, depth: int = _DEEPEST_NEST) -> Iterator[Value]:
     """The values inside lists, tuples and shapes. Dictionaries are leaves."""
     items = items_of(value)
     if items is None and isinstance(value, Sequence):
-        items = [value.element] if value.element else []
+        items = [item for item in (value.head, value.element) if item]
+    elif type(value) is Shape and value.batch:
+        items = [dim_value(value, 0, value.batch), UNSURE_DIM]
     if items is None:
         yield value
     elif depth:

@@ -119,7 +119,7 @@ def as_tensor(value: Value, origin: Origin) -> Value:
     value = value.tensor if isinstance(value, Spec | Fork) else value
     if isinstance(value, Tensor):
         kind = {"variable": "dense", "keras": "dense", "guess": "nest"}.get(value.kind, value.kind)
-        return Tensor(True, value.dtype, value.shape, kind, origin=origin)
+        return Tensor(True, value.dtype, value.shape, kind, batch=value.batch, origin=origin)
     if isinstance(value, Array) or python_type(value) in dtypes.IN_TENSORFLOW:
         return Tensor(True, dtype_of(value), shape_of(value), origin=origin)
     is_composite = isinstance(value, Dataset) or getattr(value, "role", None) == "tensor_array"
@@ -182,4 +182,6 @@ def row_of(tensor: Tensor) -> Tensor:
 
 def unshaped(value: Value) -> Value:
     """A nest of whose shapes nothing is known any more."""
-    return map_leaves(value, lambda leaf: leaf.but(shape=None) if isinstance(leaf, Tensor) else leaf)
+    return map_leaves(
+        value, lambda leaf: leaf.but(shape=None, batch=None) if isinstance(leaf, Tensor) else leaf
+    )

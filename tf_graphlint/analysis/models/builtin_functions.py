@@ -240,7 +240,9 @@ def _collection(call: Invocation) -> Value:
     sequence = _items(call)
     kind = {"frozenset": "set", "reversed": "iterator", "sorted": "list"}.get(name, name)
     if sequence.items is None or (sequence.items and name in ("set", "frozenset", "sorted")):
-        return Sequence(kind, None, element_of(sequence), length=sequence.length if kind != "set" else None)
+        length = sequence.length if kind != "set" else None
+        head = sequence.head if name in ("list", "tuple") else None
+        return Sequence(kind, None, element_of(sequence), length=length, head=head)
     return Sequence(kind, sequence.items[:: -1 if name == "reversed" else 1])
 
 

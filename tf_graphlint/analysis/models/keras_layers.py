@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
@@ -13,8 +14,16 @@ from tf_graphlint.analysis.frame import METHODS, Invocation
 from tf_graphlint.analysis.models import keras_objects, tracing
 from tf_graphlint.analysis.objects import Class, Instance, Sequence, function_in
 from tf_graphlint.analysis.python import classes, state
-from tf_graphlint.analysis.structures import concrete, definite, integer, items_of, leaves, map_leaves
-from tf_graphlint.analysis.tensors import as_eager, as_tensor, computed, unshaped
+from tf_graphlint.analysis.structures import (
+    concrete,
+    definite,
+    integer,
+    items_of,
+    leaves,
+    map_leaves,
+    open_batch,
+)
+from tf_graphlint.analysis.tensors import as_eager, as_tensor, computed
 from tf_graphlint.analysis.values import (
     BOOL,
     NONE,
@@ -25,6 +34,7 @@ from tf_graphlint.analysis.values import (
     Const,
     Dim,
     Method,
+    Open,
     Origin,
     Shape,
     Tensor,
@@ -167,15 +177,27 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             value = call.call(inner, Arguments.of(value), context)
         return value if value is not UNKNOWN else _some_result(call, arguments, context)
     if "graph" in layer.state:
+        batch = open_batch(next(leaves(arguments.first), UNKNOWN))
         for inner, inputs in layer.state["graph"] if not call.unit.exhausted else ():
             if _runs_own_code(inner):
-                inputs = inputs.mapped(unshaped if context.traced else as_eager)
+                inputs = inputs.mapped(partial(_in_batches_of, batch) if context.traced else as_eager)
                 call.call(Method(inner, "forward"), inputs, context)
         return map_leaves(
             layer.state["output"],
             lambda leaf: _some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
         )
     return _library_layer(call, layer, arguments, context)
+
+
+def _in_batches_of(batch: Open | None, inputs: Value) -> Value:
+    """What a layer of a functional model got when that was built, as it gets it when the model runs."""
+
+    def resized(leaf: Value) -> Value:
+        if not isinstance(leaf, Tensor):
+            return leaf
+        return leaf.but(shape=None, batch=batch if open_batch(leaf) else None)
+
+    return map_leaves(inputs, resized)
 
 
 def _has_variables(layer: Instance) -> bool:
@@ -262,7 +284,7 @@ def _library_layer(call: Invocation, layer: Instance, arguments: Arguments, cont
         return _some_result(call, arguments, context)
     dims = first.shape if isinstance(first, Tensor) and first.single else None
     if not isinstance(dims, tuple) or not dims:
-        return single
+        return single.but(batch=open_batch(first))
     shape: tuple[Dim, ...] | Unranked | None = dims if name in keras_api.KEEP_SHAPE else None
     if name == "keras.layers.Dense":
         shape = (*dims[:-1], integer(options.get(0, "units")))

@@ -20,6 +20,7 @@ from tf_graphlint.analysis.structures import (
     items_of,
     leaves,
     map_leaves,
+    open_batch,
     tuple_of,
 )
 from tf_graphlint.analysis.tensors import as_eager, as_tensor, computed, stand_in
@@ -130,13 +131,13 @@ def _callables(value: Value | None) -> list[Value]:
     return [leaf for leaf in found if function_in(leaf) or isinstance(leaf, Instance)]
 
 
-def _run_objectives(call: Invocation, model: Instance, context: Context) -> None:
+def _run_objectives(call: Invocation, model: Instance, context: Context, batch: Open | None = None) -> None:
     options: Arguments | None = model.state.get("compiled_with")
     model.state["objectives_ran"] = True
     if options is None:
         return
     tensors = [
-        Tensor(origin=Origin(f"the {what} that Keras passes as a symbolic tensor", call.site))
+        Tensor(batch=batch, origin=Origin(f"the {what} that Keras passes as a symbolic tensor", call.site))
         for what in ("labels", "predictions")
     ]
     arguments = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
@@ -167,7 +168,7 @@ def _batch_size(call: Invocation, model: Instance, method: str, length: Dim) -> 
 
 def _as_first_traced(leaf: Value) -> Value:
     """Keras 3 traces with the sizes of the first batch, and opens them only if others follow."""
-    return leaf.but(shape=concrete(leaf.shape)) if isinstance(leaf, Tensor) else leaf
+    return leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf
 
 
 def _data(call: Invocation, model: Instance, method: str) -> Value:
@@ -219,7 +220,7 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
         parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
         tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
     if loop != "predict":
-        _run_objectives(call, model, context)
+        _run_objectives(call, model, context, open_batch(next(leaves(data), UNKNOWN)))
     if loop == "fit" and isinstance(optimizer := model.state.get("optimizer"), Instance):
         call.call(Method(optimizer, "apply"), Arguments(), context)
     if context.trace:

@@ -93,6 +93,7 @@ def apply(call: Invocation, op: Op) -> Value:
         call, _dtype(op.dtype, arguments), shape_rules.result_shape(op.shape, arguments, call.site), kind
     )
     if tensor.symbolic:
+        tensor.batch = shape_rules.result_batch(op.shape, arguments) if kind == "dense" else None
         is_static = op.shape == "scalar" and not _has_open_dim(first)
         tensor.folds = op.folds and (is_static or not any(shape_rules.is_runtime(o.value) for o in arguments))
         if tensor.dtype is None and isinstance(first, Tensor) and op.dtype == "same":

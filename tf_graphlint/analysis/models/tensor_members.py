@@ -16,6 +16,7 @@ from tf_graphlint.analysis.structures import (
     UNSURE_DIM,
     concrete,
     definite,
+    head_of,
     items_of,
     map_leaves,
     symbolic,
@@ -51,15 +52,18 @@ def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
     if tensor.symbolic:
         frame.record(ShapeRead(frame.at(read), tensor))
     is_eager = not (tensor.symbolic or tensor.unsure) and tensor.kind == "dense"
-    return Shape(
-        tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.standin, is_eager, tensor.batch
-    )
+    batch = tensor.batch if tensor.shape is None else None
+    return Shape(tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.standin, is_eager, batch)
 
 
 @ATTRIBUTES.on(Tensor)
 def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Value:
     is_object = tensor.standin is not None and tensor.standin.kind == "object"
-    if name in tensor_methods.PROPERTIES or (tensor.standin and name in ("shape", "dtype")) or is_object:
+    if (
+        name in tensor_methods.PROPERTIES
+        or (tensor.standin and name not in _METHODS and name != "ndim")
+        or is_object
+    ):
         written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
         frame.record(Attribute(frame.at(site), Operand(tensor, written), name))
     if is_object:
@@ -166,7 +170,9 @@ def _set_shape(call: Invocation, tensor: Tensor) -> None:
     """The tensor changes in place, so every name and container that holds it sees the new shape."""
     declared = shape_rules.declared_shape(call.arguments.get(0, "shape"), call.site)
     mended = tensor.but(
-        shape=shape_rules.merged(tensor.shape, declared), kind="dense" if not tensor.single else tensor.kind
+        shape=shape_rules.merged(tensor.shape, declared),
+        batch=None,
+        kind="dense" if not tensor.single else tensor.kind,
     )
     unit, found = call.unit, False
     unit.oldest_changed = 0
@@ -187,7 +193,7 @@ def _set_shape(call: Invocation, tensor: Tensor) -> None:
 
 
 def _without_gaps(leaf: Value) -> Value:
-    return leaf.but(shape=concrete(leaf.shape)) if isinstance(leaf, Tensor) else leaf
+    return leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf
 
 
 @ATTRIBUTES.on(Shape)
@@ -203,9 +209,9 @@ def _shape_attribute(frame: Frame, shape: Shape, name: str, site: Site) -> Value
 def _shape_method(call: Invocation, shape: Shape, name: str) -> Value:
     dims = shape.dims
     if name == "as_list":
-        return Sequence("list", items_of(shape), INT if shape.eager else UNSURE_DIM)
+        return Sequence("list", items_of(shape), INT if shape.eager else UNSURE_DIM, head=head_of(shape))
     if name == "is_fully_defined":
-        if isinstance(dims, Unranked) or any(isinstance(dim, Open) for dim in dims or ()):
+        if shape.batch or isinstance(dims, Unranked) or any(isinstance(dim, Open) for dim in dims or ()):
             return FALSE
         return TRUE if shape.eager or shape_rules.element_count(dims) is not None else SHAPE_GUARD
     return BOOL if name == "is_compatible_with" else UNKNOWN

@@ -15,7 +15,15 @@ from tf_graphlint.analysis.lattice import fork, join, join_all, join_standins, u
 from tf_graphlint.analysis.objects import Mapping, Sequence, Spoiled
 from tf_graphlint.analysis.python import guards, operators
 from tf_graphlint.analysis.python.type_tests import truth
-from tf_graphlint.analysis.structures import definite, dtype_of, python_type, shape_of, standin_of, symbolic
+from tf_graphlint.analysis.structures import (
+    definite,
+    dtype_of,
+    head_of,
+    python_type,
+    shape_of,
+    standin_of,
+    symbolic,
+)
 from tf_graphlint.analysis.tensors import stand_in
 from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.analysis.values import (
@@ -25,6 +33,7 @@ from tf_graphlint.analysis.values import (
     UNKNOWN,
     Const,
     KindGuard,
+    OpenDim,
     Origin,
     StandIn,
     Tensor,
@@ -83,7 +92,7 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
     elif not tensor and not syntax.names_read(node) <= _MODE_FLAGS:
         unit.doubt = tick()
     choice = None
-    if tensor and frame.context.converted is False:
+    if tensor and (frame.context.converted is False or tensor.standin):
         choice = Choice(frame.at(condition.site), {}, frame.returns, len(frame.returns))
         frame.record(choice)
     if condition.value is SHAPE_GUARD:
@@ -249,6 +258,12 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
     if truth(condition.value) is None and not condition_tensor(frame, condition.value):
         narrower = guards.narrowed(frame, node.test, True)
         frame.scope.names.update({name: value for name, value in narrower.items() if value is not UNKNOWN})
+    elif condition.value == Const(False):
+        # Code that insists on a static size is only ever run with one.
+        for name in syntax.names_read(node.test) & frame.scope.names.keys():
+            value = frame.scope.names[name]
+            if isinstance(value, OpenDim) or head_of(value) or getattr(value, "batch", None):
+                frame.scope.names[name] = UNKNOWN
     return not isinstance(node.test, ast.Constant) or condition.value != Const(False)
 
 

@@ -80,7 +80,14 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
     for name, value in names.items():
         if value is UNKNOWN and name not in positional[: call.bound]:
             if is_entry:
-                names[name] = assumptions.assumed(function, name, resolve, is_first=name in first)
+                tensor = names[name] = assumptions.assumed(function, name, resolve, is_first=name in first)
+                if (
+                    isinstance(tensor, Tensor)
+                    and name in first
+                    and call.context.trace
+                    and not call.unit.stack
+                ):
+                    tensor.batch = call.context.trace.batch
             else:
                 names[name] = assumptions.annotated_dataset(function, name, resolve)
 

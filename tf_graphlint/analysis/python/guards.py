@@ -10,7 +10,7 @@ from tf_graphlint.analysis.frame import Frame, Names
 from tf_graphlint.analysis.lattice import is_none, join_all
 from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.python import scopes, type_tests
-from tf_graphlint.analysis.structures import definite, items_of, symbolic
+from tf_graphlint.analysis.structures import definite, head_of, items_of, symbolic
 from tf_graphlint.analysis.values import (
     NONE,
     SHAPE_GUARD,
@@ -75,6 +75,11 @@ def _settled_forks(frame: Frame, static: bool) -> Names:
 def _by_call(frame: Frame, test: ast.Call, outcome: bool) -> Names:
     if isinstance(test.func, ast.Attribute) and test.func.attr == "is_fully_defined":
         return _settled_forks(frame, outcome) | _by_static_shape(frame, test.func.value, outcome)
+    if syntax.dotted(test.func) in ("any", "all"):
+        # It may ask each dimension of a shape of unknown length whether it is None.
+        held = ((name, frame.scope.names.get(name, UNKNOWN)) for name in syntax.names_read(test))
+        if opened := [name for name, value in held if head_of(value) or getattr(value, "batch", None)]:
+            return dict.fromkeys(opened, UNKNOWN)
     given = dict(filter(None, (_local(frame, argument) for argument in test.args)))
     first = _local(frame, test.args[0]) if given else None
     callee = scopes.library_name(frame.unit, frame.scope, test.func) if given else ""

@@ -7,7 +7,7 @@ from tf_graphlint.analysis.facts import Iteration
 from tf_graphlint.analysis.frame import Frame
 from tf_graphlint.analysis.objects import Dataset, Mapping, Sequence
 from tf_graphlint.analysis.python.nests import settled
-from tf_graphlint.analysis.structures import UNSURE_DIM, definite, items_of, python_type, symbolic
+from tf_graphlint.analysis.structures import UNSURE_DIM, definite, head_of, items_of, python_type, symbolic
 from tf_graphlint.analysis.tensors import as_eager, row_of
 from tf_graphlint.analysis.values import INT, TEXT, UNKNOWN, Array, Const, Fork, Shape, Tensor, Unranked
 
@@ -32,7 +32,9 @@ def iterate(frame: Frame, iterable: Operand, construct: str) -> Sequence:
         case Array(dtype, shape):
             return Sequence("iterator", None, Array(dtype, shape[1:] if isinstance(shape, tuple) else None))
         case Shape() as shape_:
-            return Sequence("tuple", items_of(shape_), INT if shape_.eager else UNSURE_DIM)
+            return Sequence(
+                "tuple", items_of(shape_), INT if shape_.eager else UNSURE_DIM, head=head_of(shape_)
+            )
         case Mapping(entries, None):
             return Sequence("iterator", [Const(key) for key in entries])
         case Fork():

@@ -14,14 +14,16 @@ from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
 from tf_graphlint.analysis.lattice import element_of, is_none, join_optional, join_standins
 from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.python import literals
-from tf_graphlint.analysis.shape_rules import broadcast
+from tf_graphlint.analysis.shape_rules import broadcast, common_batch
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
     definite,
     dtype_named,
+    head_of,
     integer,
     is_from_call,
     items_of,
+    leaves,
     python_type,
     shape_of,
     standin_of,
@@ -95,7 +97,8 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
             )
     elif isinstance(a, Tensor) or isinstance(b, Tensor):
         result = _on_tensors(frame, site, op, left, right)
-        if not (standin_of(a) or standin_of(b) or isinstance(a, Sequence) or _is_marked(a) or _is_marked(b)):
+        stands_in = standin_of(a) or any(map(standin_of, leaves(b)))
+        if not (stands_in or isinstance(a, Sequence) or _is_marked(a) or _is_marked(b)):
             return result
     else:
         result = _on_host(op, a, b)
@@ -159,6 +162,7 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind = next((kind for kind in ("ragged", "sparse") if kind in kinds), "dense")
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
+    result.batch = common_batch([a] if op is ast.MatMult else [a, b])
     result.varies = next((tensor.varies for tensor in real if tensor.varies), None)
     if result.dtype is None and result.symbolic:
         is_floating = "float" in (python_type(a), python_type(b)) or any(tensor.floating for tensor in real)
@@ -255,7 +259,8 @@ def _on_sequences(op: Operator, a: Value, b: Value) -> Value:
         if first is not None and second is not None and len(first) + len(second) <= 64:
             return Sequence(kind, first + second)
         elements = [element_of(side) if isinstance(side, Sequence) else UNKNOWN for side in (a, b)]
-        return Sequence(kind, None, join_optional(elements[0], elements[1]))
+        head = first[0] if first and isinstance(first[0], OpenDim) else head_of(a)
+        return Sequence(kind, None, join_optional(elements[0], elements[1]), head=head)
     repeated, times = (a, b) if isinstance(a, Sequence) else (b, a)
     if op is not ast.Mult or not isinstance(repeated, Sequence):
         return UNKNOWN
@@ -326,6 +331,8 @@ def _membership(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
     answer = None
     if isinstance(container, Mapping) and isinstance(item, Const) and container.rest is None:
         answer = item.value in container.entries
+    elif item == NONE and head_of(container):
+        answer = True
     elif (items := items_of(container)) is not None:
         if item == NONE:
             answers = {is_none(member) for member in items}

@@ -48,6 +48,8 @@ from tf_graphlint.analysis.values import (
     Value,
 )
 
+_WHOLE_AXIS = Slice(NONE, NONE, NONE)
+
 
 def _index(frame: Frame, node: ast.Subscript) -> tuple[list[Value], list[Operand], list[Operand]]:
     """One value for each axis; all the expressions in them; and those that bound a slice."""
@@ -119,9 +121,12 @@ def _varying_length(axes: list[Value]) -> Loop | None:
 
 
 def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> Value:
+    keeps_rows = axes[:1] in ([_WHOLE_AXIS], [Const(...)])
     if not tensor.single:
         # Only a tensor takes several indices at once.
-        return tensor.but(kind="dense" if len(axes) > 1 and not tensor.standin else tensor.kind, shape=None)
+        kind = "dense" if len(axes) > 1 and not tensor.standin else tensor.kind
+        is_key = len(axes) == 1 and python_type(axes[0]) == "str"
+        return tensor.but(kind=kind, shape=None, batch=tensor.batch if keeps_rows or is_key else None)
     shape = indexed(tensor.shape, axes, site)
     if standin := tensor.standin:
         if standin.kind == "list" and shape == () and tensor.dtype == "string":
@@ -133,6 +138,7 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
     result = computed(frame.at(site), [tensor, *axes], tensor.dtype, shape, kind)
     result.varies = None if result.symbolic else _varying_length(axes)
     result.floating, result.like = tensor.floating, tensor.like
+    result.batch = tensor.batch if keeps_rows else None
     result.folds = (tensor.folds or not tensor.symbolic) and not any(map(is_runtime, axes))
     if tensor.holds is not None and len(axes) == 1:
         key = _python_index(axes[0])
@@ -187,6 +193,10 @@ def _python_index(key: Value) -> int | slice | None:
     return None
 
 
+def _keeps_first(position: int | slice | None) -> bool:
+    return isinstance(position, slice) and not (position.start or position.step) and position.stop != 0
+
+
 def item(container: Value, key: Value) -> Value:
     """An item or a slice of a Python container."""
     position = _python_index(key)
@@ -201,7 +211,10 @@ def item(container: Value, key: Value) -> Value:
         if isinstance(key, Slice):
             if items is not None and isinstance(position, slice):
                 return Sequence(container.kind, items[position])
-            return Sequence(container.kind, None, element_of(container))
+            head = container.head if _keeps_first(position) else None
+            return Sequence(container.kind, None, element_of(container), head=head)
+        if position == 0 and container.head:
+            return container.head
         if items is not None and isinstance(position, int):
             return items[position] if -len(items) <= position < len(items) else UNKNOWN
         return element_of(container) or UNKNOWN
@@ -217,7 +230,10 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
         leading = position.stop if isinstance(position, slice) and position == slice(position.stop) else None
         if isinstance(dims, Unranked) and leading and leading > 0:
             return Shape((Open(dims.origin),) * min(leading, 8), shape.read, 0, shape.standin)
-        return Shape(None, shape.read, eager=shape.eager)
+        batch = shape.batch if _keeps_first(position) else None
+        return Shape(
+            None, shape.read, standin=shape.standin if batch else None, eager=shape.eager, batch=batch
+        )
     if position == 0 and shape.batch:
         return dim_value(shape, 0, shape.batch)
     if isinstance(position, int) and isinstance(dims, Unranked):

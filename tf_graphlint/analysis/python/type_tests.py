@@ -73,6 +73,8 @@ def is_instance(value: Value, types: Value) -> bool | None:
     if isinstance(types, Class):
         is_plain = isinstance(value, Const) or (isinstance(value, Tensor) and value.single)
         return False if is_plain else None
+    if isinstance(value, Sequence) and getattr(types, "name", "").startswith("tf.data."):
+        return False
     if not isinstance(types, External) or types.name not in _KNOWN_TYPES:
         return None
     return _is_of_known_type(value, types.name)

@@ -72,6 +72,8 @@ def _unpack(frame: Frame, targets: list[ast.expr], assigned: Operand) -> None:
         items = [
             Sequence("list", None, element) if position == star else element for position in range(count)
         ]
+        if sequence.head and star != 0:
+            items[0] = sequence.head
     for target, item in zip(targets, items, strict=True):
         assign(
             frame,
