@@ -184,7 +184,7 @@ class Branches(Fact):
 
 @dataclass(slots=True, eq=False)
 class Choice(Fact):
-    """What the branches of a tensor condition give, where AutoGraph does not convert it."""
+    """What the branches of a tensor condition give, where only a fix makes it a `tf.cond`."""
 
     outcomes: dict[str, tuple[Value | None, Value | None]]
     """By the name that a branch assigns, or by "" for a conditional expression."""

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import cached_property
 
-from tf_graphlint.analysis.facts import Call, Draw, Entered, Fact, Operation, Subscript
+from tf_graphlint.analysis.facts import Call, Draw, Entered, Fact, Operation
+from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, leaves, standin_of
+from tf_graphlint.analysis.structures import definite, leaves, python_type, standin_of
 from tf_graphlint.analysis.unit import Unit
-from tf_graphlint.analysis.values import Array, Value
+from tf_graphlint.analysis.values import Value
 from tf_graphlint.checks.verdicts import Verdict
+from tf_graphlint.fixes import array_callers
 
 
 def producers(fact: Fact) -> set[Site]:
@@ -59,13 +61,14 @@ class Evidence:
         return dict(found)
 
     @cached_property
+    def python_operands(self) -> set[Site | None]:
+        """The expressions that an eager caller makes a Python number, string or list."""
+        operands = (
+            operand for fact in self.unit.facts if not fact.context.traced for operand in fact.operands
+        )
+        return {site for value, site in operands if python_type(value) or isinstance(value, Sequence)}
+
+    @cached_property
     def array_uses(self) -> dict[Site | None, list[Site]]:
-        """Where eager code needs the array that a site made. NumPy's functions take an eager tensor too."""
-        found: dict[Site | None, list[Site]] = defaultdict(list)
-        for fact in self.unit.facts:
-            takes_tensors = getattr(fact, "callee", "").startswith(("np.", "tf.", "builtins."))
-            if isinstance(fact, Call | Subscript) and not takes_tensors:
-                for value in (definite(operand.value) for operand in fact.operands):
-                    if isinstance(value, Array):
-                        found[value.made_at].append(fact.site)
-        return found
+        """Where other callers need the array that a site made."""
+        return array_callers.uses_by_maker(self.unit.facts)

@@ -97,5 +97,5 @@ def _around_arguments(text: str) -> tuple[str, list[str], str] | None:
     return head, arguments, data[closing:].decode()
 
 
-def _end(node: ast.expr | ast.keyword) -> int:
-    return node.end_col_offset or 0
+def _end(node: ast.AST) -> int:
+    return int(vars(node)["end_col_offset"])

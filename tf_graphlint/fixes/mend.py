@@ -49,6 +49,11 @@ def combined(*mends: Mend | None) -> Mend | None:
     )
 
 
+def in_callback(rule: str) -> str:
+    """The key for a rule's faults in the callback of a bridge, whose code has to keep its host values."""
+    return f"{rule} in a callback"
+
+
 def unfaulted(name: str) -> str:
     """The key for a callee, or a class of facts, that is not at fault but belongs to a fault's group."""
     return f"unfaulted {name}"

@@ -14,9 +14,10 @@ from tf_graphlint.analysis.structures import dtype_of
 from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.findings import Fix
-from tf_graphlint.fixes import consumers, rewriters
+from tf_graphlint.fixes import array_callers, consumers, keras_translation, rewriters
+from tf_graphlint.fixes.bridging import Bridger
 from tf_graphlint.fixes.evidence import Evidence, producers
-from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, unfaulted
+from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, in_callback, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
 from tf_graphlint.knowledge import dtypes
 
@@ -29,17 +30,18 @@ class Plan:
 
 
 @cache
-def _load_rewriters() -> None:
+def load_rewriters() -> None:
     for module in pkgutil.walk_packages(rewriters.__path__, f"{rewriters.__name__}."):
         importlib.import_module(module.name)
 
 
 class Planner:
     def __init__(self, unit: Unit, verdicts: list[Verdict]) -> None:
-        _load_rewriters()
+        load_rewriters()
         self._unit = unit
         self._evidence = Evidence(unit, verdicts)
         self._facts, self._verdicts = self._evidence.facts, self._evidence.verdicts
+        self._bridger = Bridger(self._evidence)
         self._plans: dict[Site, Plan | None] = {}
 
     def plan_for(self, verdict: Verdict) -> Plan | None:
@@ -50,7 +52,24 @@ class Planner:
         return self._plans.get(site) if verdict.rule.default else None
 
     def _plan(self, group: list[Site]) -> Plan | None:
-        mends = {site: self._mend(site) for site in group}
+        mends = {site: keras_translation.fitted(self._mend(site), self._facts[site]) for site in group}
+        if any(keras_translation.is_for_any_backend(fact) for site in group for fact in self._facts[site]):
+            return self._native(group, mends)
+        return self._native(group, mends) or self._bridged(mends)
+
+    def _bridged(self, mends: dict[Site, Mend | None]) -> Plan | None:
+        mend = self._bridger.mend(mends)
+        if mend is None:
+            return None
+        try:
+            edits = edits_for(list(mend.rewrites))
+        except Unrenderable:
+            return None
+        changed = [site for site in mends if site not in mend.covers]
+        caveats = tuple(dict.fromkeys([*mend.caveats, *self._caveats(changed)]))
+        return Plan(Fix(mend.message, edits, caveats), frozenset(changed))
+
+    def _native(self, group: list[Site], mends: dict[Site, Mend | None]) -> Plan | None:
         covered = {site for mend in mends.values() if mend for site in mend.covers}
         if any(mend is None and site not in covered for site, mend in mends.items()):
             return None
@@ -90,6 +109,8 @@ class Planner:
             return None
         case = Case([*faulty, *clean], lambda place: self._facts[place])
         candidates = (*REWRITERS[callees.pop()], *REWRITERS[rule])
+        if case.fact.context.bridge and not case.fact.context.traced:
+            candidates = tuple(REWRITERS[in_callback(rule)])
         return next(filter(None, (rewriter(case) for rewriter in candidates)), None)
 
     def _caveats(self, group: list[Site]) -> Iterator[str]:
@@ -105,6 +126,8 @@ class Planner:
             )
             if is_float and any(fact.context.differentiated for fact in self._facts[fault.site]):
                 yield "a gradient now flows where host code had cut it"
+        for site in group:
+            yield from array_callers.caveats_within(self._facts[site])
         for use in (use for site in group for use in self._evidence.array_uses.get(site, ())):
             if use not in members:
                 yield f"eager code goes on to use the result as an array, in {use.quoted}"

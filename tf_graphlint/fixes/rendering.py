@@ -114,8 +114,9 @@ class _Renderer:
 
     def edits(self) -> list[Edit]:
         edits = []
-        for site in self._outermost(None):
-            text, span = self._laid_out(site, self._placed(site)), self._span(site)
+        for site in dict.fromkeys(map(self._widened, self._outermost(None))):
+            text = self._placed(site) if self._steps.get(site) else self._spliced(site)
+            text, span = self._laid_out(site, text), self._span(site)
             edits += [*self._rescued_comments(site, text), Edit(span, text)]
         if any(first.span.end > second.span.start for first, second in pairwise(sorted(edits))):
             raise Unrenderable("two rewrites overlap")
@@ -123,6 +124,17 @@ class _Renderer:
 
     def _span(self, site: Site) -> Span:
         return site.span._replace(end=self._ends.get(site, site.span.end))
+
+    def _widened(self, site: Site) -> Site:
+        """A line that has grown too long is broken at its outermost call, not deep inside."""
+        statement = next(
+            node for node in (site.node, *self._ancestors(site.node)) if isinstance(node, ast.stmt)
+        )
+        value = getattr(statement, "value", None)
+        if value not in self._ancestors(site.node) or "\n" in site.at(statement).text:
+            return site
+        text = self._spliced(site.at(value))
+        return site.at(value) if self._laid_out(site.at(value), text) != text else site
 
     def _laid_out(self, site: Site, text: str) -> str:
         ancestors, source = self._ancestors(site.node), self._source
@@ -194,6 +206,8 @@ class _Renderer:
                     if field.isdecimal()
                     else self._preamble.name_for(field, self._ancestors(site.node))
                 )
+                if style == "fit":
+                    text = fitted(text, "".join(pieces).rpartition("\n")[2], "", style_of(self._source))
                 pieces.append(f"({text})" if style == "atom" and not _is_atom(text) else text)
         return "".join(pieces)
 

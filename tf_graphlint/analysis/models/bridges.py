@@ -7,9 +7,21 @@ from tf_graphlint.analysis.facts import Bridge
 from tf_graphlint.analysis.frame import FUNCTIONS, WRAPPERS, Invocation
 from tf_graphlint.analysis.models import tracing
 from tf_graphlint.analysis.objects import Sequence, Wrapper
-from tf_graphlint.analysis.structures import definite, dtype_named, items_of
+from tf_graphlint.analysis.shape_rules import declared_shape
+from tf_graphlint.analysis.structures import definite, dtype_named, items_of, tuple_of
 from tf_graphlint.analysis.tensors import as_eager, data_as_tensors
-from tf_graphlint.analysis.values import UNKNOWN, Array, DType, Host, Origin, Spec, Tensor, Unranked, Value
+from tf_graphlint.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Array,
+    DType,
+    Host,
+    Origin,
+    Spec,
+    Tensor,
+    Unranked,
+    Value,
+)
 from tf_graphlint.analysis.wrapping import wrap
 
 
@@ -37,6 +49,26 @@ def _decorated(call: Invocation, wrapper: Wrapper) -> Value:
     return _cross(
         call, wrapper.kind, wrapper.function, None if call.arguments.more else inputs, declared, receiver
     )
+
+
+@FUNCTIONS.on("helper._run_in_python")
+def _inserted_bridge(call: Invocation) -> Value:
+    """The helper that a fix leaves in the file. Its own code hides the shapes that it restores."""
+    given, origin = call.arguments, Origin("the result of this bridge", call.site)
+    function, inputs = given.get(0, "function"), items_of(given.get(1, "inputs"))
+    arguments = Arguments.unknown() if inputs is None else Arguments.of(*(UNKNOWN for _ in inputs))
+    call.call(function, arguments, call.context.eager("tf.py_function"))
+    call.frame.record(Bridge(call.at, "tf.py_function", [], None, UNKNOWN))
+
+    def output(dtype: Value, shape: Value | None) -> Tensor:
+        static = Unranked(call.site) if shape in (None, NONE) else declared_shape(shape, call.site)
+        return Tensor(True, dtype_named(dtype), static, origin=origin)
+
+    dtype, shape = given.get(2, "dtype") or UNKNOWN, given.get(3, "shape")
+    dtypes = items_of(dtype)
+    if dtypes is None:
+        return output(dtype, shape)
+    return tuple_of(*map(output, dtypes, items_of(shape) or [shape or NONE] * len(dtypes)))
 
 
 def _received(api: str, value: Value, origin: Origin) -> Value:

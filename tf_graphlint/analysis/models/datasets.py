@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tf_graphlint.analysis.arguments import Arguments, Operand
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, Generated
 from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, METHODS, WRAPPERS, Frame, Invocation, Table
-from tf_graphlint.analysis.lattice import join_elements
+from tf_graphlint.analysis.lattice import element_of, join_elements
 from tf_graphlint.analysis.models import tracing
 from tf_graphlint.analysis.objects import Dataset, Instance, Mapping, Sequence, Wrapper, function_in
 from tf_graphlint.analysis.shape_rules import declared_shape, sizes_of
@@ -121,7 +121,9 @@ def _from_generator(call: Invocation) -> Value:
     given, origin = call.arguments, _origin(call)
     passed = items_of(given.get(3, "args") or tuple_of())
     arguments = Arguments.unknown() if passed is None else Arguments.of(*(UNKNOWN for _ in passed))
-    call.call(given.get(0, "generator"), arguments, call.context.eager())
+    made = call.call(given.get(0, "generator"), arguments, call.context.eager())
+    element = element_of(made) if isinstance(made, Sequence) else None
+    call.frame.record(Generated(call.at, given.operand(1, "output_types"), element or UNKNOWN))
     if signature := given.get(4, "output_signature"):
         return Dataset(as_tensors(signature, origin))
     types, shapes = given.get(1, "output_types") or UNKNOWN, given.get(2, "output_shapes")
