@@ -367,13 +367,16 @@ def _rot90(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
 @RULES.on("picture")
 def _picture(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     channels = given.constant(1, "channels", 0)
-    return (Open(site), Open(site), None if channels is UNKNOWN else channels or Open(site))
+    size = Open(site, of_picture=True)
+    return (size, size, None if channels is UNKNOWN else channels or size)
 
 
 @RULES.on("any_picture")
 def _any_picture(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     animated = given.constant(4, "expand_animations", True)
-    return None if animated is UNKNOWN else Unranked(site) if animated else _picture(given, shape, site)
+    if animated is UNKNOWN:
+        return None
+    return Unranked(site, of_picture=True) if animated else _picture(given, shape, site)
 
 
 @_ranked("new_open_axis")

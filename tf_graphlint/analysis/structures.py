@@ -70,7 +70,7 @@ def dim_value(shape: Shape, position: int, dim: Dim) -> Value:
         return INT if shape.eager else UNSURE_DIM
     sites = frozenset({shape.read}) | (shape.standin.sites if shape.standin else frozenset())
     standin = StandIn("int", sites, latent=shape.standin is not None)
-    return OpenDim(shape.read, shape.first_axis + position, standin, dim.origin)
+    return OpenDim(shape.read, shape.first_axis + position, standin, dim.origin, dim.of_picture)
 
 
 def items_of(value: Value | None) -> list[Value] | None:

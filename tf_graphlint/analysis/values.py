@@ -86,6 +86,8 @@ class Open:
     """A dimension that is known to be None while tracing."""
 
     origin: Site | None = field(default=None, compare=False)
+    of_picture: bool = field(default=False, compare=False)
+    """Whether decoding a picture left it open, so that it really differs from one input to the next."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -93,6 +95,7 @@ class Unranked:
     """A rank that is known to be unknown while tracing."""
 
     origin: Site
+    of_picture: bool = False
 
 
 # In both, None means that the analysis does not know. Only what is known to be missing gets reported.
@@ -195,6 +198,7 @@ class OpenDim(Value):
     axis: int
     standin: StandIn
     origin: Site | None = field(default=None, compare=False)
+    of_picture: bool = field(default=False, compare=False)
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -125,14 +125,9 @@ def _is_sublayer(call: Invocation) -> bool:
         return False
     while isinstance(function, ast.Subscript):
         function = function.value
-    if isinstance(function, ast.Name):
-        return (
-            function.id in frame.scope.names
-            and getattr(frame.scope.names.get("self"), "role", None) is not None
-        )
-    owner = (
-        frame.scope.names.get(syntax.dotted(function.value) or "")
-        if isinstance(function, ast.Attribute)
-        else None
-    )
+    if isinstance(function, ast.Name) and function.id in frame.scope.names:
+        owner_name = next(iter(syntax.parameter_names(frame.function.node)), None)
+    else:
+        owner_name = syntax.dotted(function.value) if isinstance(function, ast.Attribute) else None
+    owner = frame.scope.names.get(owner_name or "")
     return isinstance(owner, Instance) and owner.role is not None

@@ -126,7 +126,7 @@ def _needs_construction(frame: Frame, instance: Instance, name: str) -> bool:
     if name != "__call__" and (frame.context.traced or is_in_method):
         return True
     method = function_in(lookup(instance.type, name))
-    return method is not None and f"self.{name} =" in method.source.text
+    return method is not None and f".{name} =" in method.source.text
 
 
 def _construct_now(unit: Unit, instance: Instance) -> None:

@@ -229,7 +229,9 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
             return Shape(dims[position], shape.read, shape.first_axis + start, shape.standin, shape.eager)
         leading = position.stop if isinstance(position, slice) and position == slice(position.stop) else None
         if isinstance(dims, Unranked) and leading and leading > 0:
-            return Shape((Open(dims.origin),) * min(leading, 8), shape.read, 0, shape.standin)
+            return Shape(
+                (Open(dims.origin, dims.of_picture),) * min(leading, 8), shape.read, 0, shape.standin
+            )
         batch = shape.batch if _keeps_first(position) else None
         return Shape(
             None, shape.read, standin=shape.standin if batch else None, eager=shape.eager, batch=batch
@@ -237,7 +239,7 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
     if position == 0 and shape.batch:
         return dim_value(shape, 0, shape.batch)
     if isinstance(position, int) and isinstance(dims, Unranked):
-        return dim_value(shape, position, Open(dims.origin))
+        return dim_value(shape, position, Open(dims.origin, dims.of_picture))
     if isinstance(position, int) and isinstance(dims, tuple) and -len(dims) <= position < len(dims):
         return dim_value(shape, position % len(dims), dims[position])
     return INT if shape.eager else UNSURE_DIM

@@ -57,15 +57,16 @@ def _open_among(call: Call, table: dict[str, tf_demands.Parameters]) -> Operand 
 @checks(RULE, Operation)
 def check_operation(operation: Operation) -> Problem | None:
     direct = [operand for operand in operation.operands if isinstance(definite(operand.value), OpenDim)]
-    dimension = _open_in(direct)
+    is_dense = any(getattr(operand.value, "kind", "") == "dense" for operand in operation.operands)
+    # A tensor converts the list that it is combined with, and cannot convert a None in it.
+    dimension = _open_in(operation.operands if is_dense else direct)
     if dimension is None or operation.operator in (ast.In, ast.NotIn):
         return None
     if operation.operator not in (ast.Eq, ast.NotEq):
         meets_tensor = any(isinstance(operand.value, Tensor) for operand in operation.operands)
         return _problem(dimension, "is used as a number", SOME_ERROR if meets_tensor else "TypeError")
     # Generic code compares a size that may be None on purpose, and then just takes the general path.
-    origin = getattr(dimension.value, "origin", None)
-    is_decoded = origin is not None and "decode_" in origin.callee.text
+    is_decoded = isinstance(dimension.value, OpenDim) and dimension.value.of_picture
     if is_decoded and any((integer(operand.value) or 0) > 0 for operand in operation.operands):
         return _problem(dimension, "is compared with a number", None, "gives the same answer for every input")
     return None

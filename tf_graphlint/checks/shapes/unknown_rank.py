@@ -53,7 +53,7 @@ def _problem(
         subject = operand.quoted
     producer = lost.origin.callee
     advice = "restore the shape with `tf.ensure_shape` where it is lost"
-    if producer.text.endswith("decode_image"):
+    if lost.of_picture:
         advice = f"pass `expand_animations=False` to {producer.quoted}"
     return Problem(
         f"{consumer} needs the rank of {subject}, which {producer.quoted} leaves unknown",
@@ -74,7 +74,7 @@ def check_op(call: Call) -> Problem | None:
         return _problem(operand, call.quoted, SOME_ERROR)
     # It takes a tensor of unknown rank for a batch, which a decoded picture is not.
     lost = _lost(given.first) if callee == "tf.image.rot90" else None
-    if lost and "decode_image" in lost.origin.callee.text:
+    if lost and lost.of_picture:
         consequence = "raises `InvalidArgumentError` when the graph runs"
         return _problem(given.operand(0, "image"), call.quoted, None, consequence)
     return None
