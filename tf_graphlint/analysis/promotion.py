@@ -53,6 +53,9 @@ class Element(NamedTuple):
             self.dtype and ("uint64" if self.dtype in dtypes.UNSIGNED else "int64"), form=self.form
         )
 
+    def as_long(self) -> Element:
+        return self if self.is_floating else Element(self.dtype and "int64", form=self.form)
+
     def shares_dtype(self, other: Element) -> bool:
         if self.dtype or other.dtype:
             return self.dtype == other.dtype

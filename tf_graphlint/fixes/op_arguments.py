@@ -10,7 +10,7 @@ from tf_graphlint.fixes import casting
 from tf_graphlint.fixes.code import Rewrite, code
 from tf_graphlint.fixes.mend import Mend, replacing
 from tf_graphlint.fixes.operations import beside_real, is_real
-from tf_graphlint.knowledge import dtypes, tf_ops
+from tf_graphlint.knowledge import dtypes, tf_demands, tf_ops
 from tf_graphlint.knowledge.names import words
 
 # They take a tensor of any dtype as they took the host value, or only keep it.
@@ -115,7 +115,8 @@ def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str |
             takes_it = is_alone and element.dtype == "int64" and call.method in _TAKE_INT64
             wanted = element.dtype if (is_data and not element.number) or takes_it else "int32"
         else:
-            wanted = element.dtype
+            sizes = call.arguments.among(tf_demands.SIZES.get(call.callee, {}))
+            wanted = "int32" if any(size is operand for _, size in sizes) else element.dtype
         if wanted != element.dtype and wanted:
             rewrites.append(casting.cast(item, wanted))
     return Mend(tuple(rewrites))

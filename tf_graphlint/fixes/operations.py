@@ -9,8 +9,16 @@ from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.promotion import Element
-from tf_graphlint.analysis.structures import definite, integer, python_type, shape_of, standin_of
-from tf_graphlint.analysis.values import OpenDim, Tensor
+from tf_graphlint.analysis.structures import (
+    definite,
+    dtype_of,
+    integer,
+    leaves,
+    python_type,
+    shape_of,
+    standin_of,
+)
+from tf_graphlint.analysis.values import OpenDim, Shape, Tensor
 from tf_graphlint.fixes import casting
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code
 from tf_graphlint.fixes.mend import Mend
@@ -36,6 +44,7 @@ _OPERATORS: dict[type[ast.AST], tuple[str, str]] = {
     ast.Gt: (">", "greater"),
     ast.GtE: (">=", "greater_equal"),
 }
+SIGNS = {operator: sign for operator, (sign, _) in _OPERATORS.items()}
 _ON_BOOLEANS = {ast.Add: "|", ast.Mult: "&"}
 _LACK_KERNELS: dict[type[ast.AST], frozenset[str]] = {
     ast.Pow: dtypes.UNSIGNED,
@@ -58,6 +67,9 @@ def adapt(operation: Operation) -> Mend | None:
     if operator not in _OPERATORS:
         return None
     if real := next(filter(is_real, operation.operands), None):
+        listed = next((o for o in operation.operands if isinstance(o.value, Sequence | Shape)), None)
+        if listed:
+            return _listed_beside_real(listed, real)
         return _in_place(operation, beside_real(standins, real, promotes=True))
     elements = [promotion.element_of(operand) for operand in operation.operands]
     values = [definite(operand.value) for operand in operation.operands]
@@ -71,6 +83,19 @@ def adapt(operation: Operation) -> Mend | None:
     if any(isinstance(value, Sequence) for value in values) and any(element.number for element in elements):
         return None
     return _in_place(operation, _among_host_values(operation, left, right))
+
+
+def _listed_beside_real(listed: Operand, real: Operand) -> Mend | None:
+    """A list of sizes, as in `box / [height, width]`, is converted to the dtype of the tensor."""
+    items = list(leaves(listed.value))
+    if not all(dtype_of(item) == "int32" for item in items):
+        return None
+    dtype = casting.dtype_of_real(real)
+    caveats = () if dtype else (f"{real.quoted} is taken to be float32",)
+    return Mend(
+        () if dtype_of(real.value) == "int32" else (casting.cast(listed, dtype or "float32"),),
+        caveats=caveats,
+    )
 
 
 def beside_real(standins: list[Operand], real: Operand, *, promotes: bool = False) -> Mend:
@@ -102,6 +127,9 @@ def _among_host_values(operation: Operation, left: Operand, right: Operand) -> M
     meeting = promotion.of_operation(operator, left, right, in_place=isinstance(site.node, ast.AugAssign))
     wanted = meeting.element
     is_vector_product = operator is ast.MatMult and not all(map(_is_matrix, (left, right)))
+    may_be_unsigned = operator is ast.Pow and not wanted.is_floating and wanted.dtype not in dtypes.SIGNED
+    if may_be_unsigned and integer(right.value) == 2 and meeting.settled:
+        return _rebuilt(operation, "{tf}.square({0})", casting.all_to_type([left], wanted))
     if wanted.dtype in _LACK_KERNELS.get(operator, ()):
         return _through_int64(operation, left, right, wanted.dtype or "")
     if not meeting.settled or is_vector_product:
@@ -111,7 +139,11 @@ def _among_host_values(operation: Operation, left: Operand, right: Operand) -> M
     if any(not _fits(integer(operand.value), wanted.dtype) for operand in (left, right)):
         return None
     unknown = next((o for o in (left, right) if promotion.element_of(o).form == "unknown"), right)
-    caveats = (f"{unknown.quoted} is taken not to be a tensor of another dtype",) if meeting.assumes else ()
+    caveats: tuple[str, ...] = (
+        (f"{unknown.quoted} is taken not to be a tensor of another dtype",) if meeting.assumes else ()
+    )
+    if may_be_unsigned:
+        caveats = (f"{left.quoted} is taken not to hold unsigned integers",)
     return Mend(tuple(casting.all_to_type((left, right), wanted)), caveats=caveats)
 
 

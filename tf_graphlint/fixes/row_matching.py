@@ -52,6 +52,8 @@ def mend_by(row: Row, case: Case[Call]) -> Mend | None:
 
 def message_for(template: str) -> str:
     called = [(name, rest) for name, rest in _FIRST_CALL.findall(template) if name in ("tf", "tnp")]
+    if template == "{a}":
+        return "keep it a tensor"
     if template.startswith("{_") or not called:
         return "compute it with TensorFlow ops"
     name, rest = next((pair for pair in called if pair[1] != ".cast"), called[0])

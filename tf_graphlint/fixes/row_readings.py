@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from tf_graphlint.analysis import promotion
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.promotion import Element
-from tf_graphlint.analysis.structures import definite, dtype_named
+from tf_graphlint.analysis.structures import definite, dtype_named, items_of
 from tf_graphlint.analysis.values import DType, Shape
 from tf_graphlint.fixes import casting
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
@@ -56,11 +56,12 @@ def _is_list(argument: Argument) -> bool:
 
 
 def _converted(reader: Reader, name: str, argument: Argument, wanted: Element, *, leads: bool = True) -> None:
-    """One tensor of the wanted type. A host value that does not lead adopts the dtype by itself."""
+    """One tensor of the wanted type. A number that does not lead adopts the dtype by itself."""
     element, part = argument.element, argument.part
     if _is_list(argument) and element.form == "tensor":
         part, element = _stacked(reader, argument), element._replace(number=None)
-    if element.form in ("host", "scalar") and leads:
+    is_one_number = bool(element.number) or element.form == "scalar"
+    if element.form in ("host", "scalar") and (leads or not is_one_number):
         part = _constant(argument, wanted)
     elif element.form in ("host", "scalar") or (element.form == "unknown" and not leads):
         pass
@@ -77,7 +78,10 @@ def _stacked(reader: Reader, argument: Argument) -> Code:
     has_unwritten = any(item.site is None for item in argument.items) and len(argument.items) > 1
     is_mixed = len({promotion.element_of(item).dtype for item in argument.items}) > 1
     if not (meeting.settled and argument.is_steady) or (has_unwritten and is_mixed):
-        return code("{tnp}.asarray({0})", argument.part)
+        items = items_of(definite(argument.operand.value)) or ()
+        if any(isinstance(item, Sequence) for item in items):
+            raise Unsettled
+        return code("{tnp}.stack({0})", argument.part)
     reader.rewrites += casting.all_to_type(argument.items, meeting.element)
     return code("{tf}.stack({0})", argument.part)
 
@@ -113,7 +117,11 @@ def _each(name: str, description: str, wanted: Callable[[Element], Element | Non
 
 _each("data", "It stays as it is. A list becomes one tensor.", lambda element: element)
 _each("float", "Integers and booleans become float64.", Element.as_float)
-_each("ufunc", "Integers become the smallest floats that hold them, as in `np.sqrt`.", Element.as_small_float)
+_each(
+    "ufunc",
+    "Integers become the smallest floats that hold them, or float64 if their dtype is not known.",
+    Element.as_small_float,
+)
 _each(
     "wide",
     "Integers and booleans get 64 bits, as in `np.sum`.",
@@ -136,6 +144,15 @@ def _together(reader: Reader, arguments: dict[str, Argument], *, floating: bool)
         _converted(reader, name, argument, meeting.element, leads=position == 0)
 
 
+@_reading("long")
+def _long(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """Integers and booleans become int64, also where NumPy takes uint64."""
+    for name, argument in arguments.items():
+        _converted(reader, name, argument, argument.element.as_long())
+        if not (argument.element.dtype or argument.element.floating):
+            reader.parts[name] = code("{_widened}({0})", reader.parts[name])
+
+
 @_reading("common")
 def _common(reader: Reader, arguments: dict[str, Argument]) -> None:
     """They are promoted to one dtype, to which Python numbers adapt."""
@@ -144,7 +161,7 @@ def _common(reader: Reader, arguments: dict[str, Argument]) -> None:
 
 @_reading("quotient")
 def _quotient(reader: Reader, arguments: dict[str, Argument]) -> None:
-    """They are promoted to one floating dtype."""
+    """They are promoted to one floating dtype, which is float64 for integers."""
     _together(reader, arguments, floating=True)
 
 

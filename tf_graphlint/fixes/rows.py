@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.lattice import is_none
 from tf_graphlint.analysis.promotion import Element
 from tf_graphlint.analysis.structures import integers, shape_of
 from tf_graphlint.analysis.values import UNKNOWN, Const, External, StaticShape, Value
@@ -120,7 +121,9 @@ def equals(name: str, *values: Any) -> When:
 def whole(name: str) -> When:
     def holds(given: Given, call: Call) -> bool:
         element = given[name].element if name in given else Element()
-        return element.dtype in dtypes.INTEGERS and (element.number == "int" or given[name].shape == ())
+        if element.dtype not in dtypes.INTEGERS or is_none(given[name].operand.value) is not False:
+            return False
+        return element.number == "int" or given[name].shape == ()
 
     return When(f"`{name}` is one integer", holds)
 

@@ -83,7 +83,7 @@ RESULTS: dict[str, tuple[str | None, str | None]] = {
     **_rows("positions", "int64", "argwhere"),
     **_rows("along", "same", "sort"),
     **_rows("along", "int64", "argsort"),
-    **_rows("running", "widened", "cumsum cumprod"),
+    **_rows("running", "long", "cumsum cumprod"),
     **_rows(
         None,
         "same",

@@ -23,6 +23,9 @@ from tf_graphlint.fixes.rows import Row
 
 EXAMPLES = int(os.environ.get("TF_GRAPHLINT_ROW_EXAMPLES", "1"))
 TRIES = 150
+# Python's numbers have no width, and that of the others depends on the version, or is never unsigned.
+OWN_WIDTH = ("math.", "np.size", "keras.", "np.linspace", "np.cumsum", "np.cumprod")
+# It promotes by value, and transforms in 128 bits.
 IS_NUMPY_1 = np.__version__.startswith("1.")
 
 
@@ -74,26 +77,32 @@ def examples_of(row: Row, seed: str, folder: Path, picture: str, monkeypatch) ->
         used.clear()
         (folder / str(attempt)).mkdir()
         fix = fixed(program.source, folder / str(attempt), target)
-        breaks_assumption = any("taken not" in caveat for caveat in fix.caveats) and any(
-            value.dtype.name in row.lacks for value in program.inputs
-        )
-        # Where the dtype is unknown, arithmetic is taken to be on numbers.
+        # A dtype that is unknown is taken to have a kernel, with a caveat unless it is boolean or complex.
         is_unseen = "input_signature" not in program.source and any(
             value.dtype.name in row.lacks for value in program.inputs
         )
-        if id(row) in used and not (breaks_assumption or is_unseen):
+        if id(row) in used and not is_unseen:
             yield Example(program, fix, used[id(row)], expected)
 
 
-def comparable(expected, got, row: Row):
-    """NumPy 1 promotes by value and transforms in 128 bits, Keras 3 gives float64, Python has no widths."""
+def comparable(example: Example, got, row: Row):
+    """What the library gave, in the width of the fix where docs/rewrites.md allows another."""
     import tensorflow as tf
 
+    expected = example.expected
+    has_narrow_input = any(value.dtype.itemsize < 4 for value in example.program.inputs)
+    has_own_width = IS_NUMPY_1 or row.callee.startswith(OWN_WIDTH)
+
     def convert(want, have):
-        want, dtype = np.asarray(want), have.dtype.as_numpy_dtype
-        is_loose = IS_NUMPY_1 or row.callee.startswith(("math.", "np.size", "keras."))
-        kinds = {want.dtype.kind, np.dtype(dtype).kind}
-        return want.astype(dtype) if is_loose and (len(kinds) == 1 or kinds == {"i", "u"}) else want
+        want, dtype = np.asarray(want), np.dtype(have.dtype.as_numpy_dtype)
+        kinds = {want.dtype.kind, dtype.kind}
+        is_allowed = has_own_width if kinds != {"f"} else has_own_width or has_narrow_input
+        is_rounded = row.callee in ("np.floor", "np.ceil", "np.trunc")
+        return (
+            want.astype(dtype)
+            if is_rounded or (is_allowed and (len(kinds) == 1 or kinds == {"i", "u"}))
+            else want
+        )
 
     if isinstance(got, list | tuple):
         return type(got)(map(convert, expected, got))
@@ -109,9 +118,10 @@ def check(example: Example, row: Row) -> None:
     function = load(example.fix.after).f
     inputs = [tf.constant(value) for value in example.program.inputs]
     got = function.python_function(*inputs)
-    expected = comparable(example.expected, got, row)
+    expected = comparable(example, got, row)
     is_half = any(
-        np.asarray(v).dtype == np.float16 for v in (*example.program.inputs, *tf.nest.flatten(expected))
+        np.asarray(v).dtype == np.float16
+        for v in (*example.program.inputs, *tf.nest.flatten(example.expected))
     )
     is_coarse = any("level" in caveat for caveat in example.fix.caveats)
     is_float = np.asarray(tf.nest.flatten(expected)[0]).dtype.kind in "fc"

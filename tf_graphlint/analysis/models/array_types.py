@@ -40,13 +40,15 @@ def result_element(rule: str | None, arguments: Arguments) -> Element:
             return first.as_float() if first.is_floating or not first.dtype else Element()
         case "widened":
             return first.widened()
+        case "long":
+            return first.as_long()
         case "averaged":
             return first.as_float()
         case "magnitude":
             return first.as_float()._replace(dtype=dtypes.real(first.as_float().dtype))
         case "complex":
             single = first.dtype in ("float16", "float32", "complex64")
-            return Element(first.dtype and ("complex64" if single else "complex128"))
+            return Element(first.dtype and ("complex64" if single else "complex128"), floating=True)
         case "promoted" | "quotient":
             return promotion.meet(data, floating=rule == "quotient").element
         case "weighted":

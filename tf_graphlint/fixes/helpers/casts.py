@@ -62,3 +62,10 @@ def _to_complex(values: tf.Tensor) -> tf.Tensor:
     is_single = values.dtype.is_floating and values.dtype.size <= 4
     real = tf.cast(values, tf.float32 if is_single else tf.float64)
     return tf.complex(real, tf.zeros_like(real))
+
+
+def _widened(values: tf.Tensor) -> tf.Tensor:
+    """Integers and booleans become int64, so that a running total does not wrap."""
+    values = tf.convert_to_tensor(values)
+    is_whole = values.dtype.is_integer or values.dtype.is_bool
+    return tf.cast(values, tf.int64) if is_whole else values

@@ -24,6 +24,11 @@ def _opencv_result(values: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
     return tf.cast(values[..., 0] if single else values, image.dtype)
 
 
+def _without_single_channel(image: tf.Tensor) -> tf.Tensor:
+    """OpenCV returns [H, W] for an image of [H, W, 1]."""
+    return image[..., 0] if image.shape.rank == 3 and image.shape[2] == 1 else image
+
+
 def _opencv_gray(image: tf.Tensor, channels: str = "bgr") -> tf.Tensor:
     """cv2.cvtColor with COLOR_BGR2GRAY, or with COLOR_RGB2GRAY for channels="rgb"."""
     image = tf.convert_to_tensor(image)

@@ -15,8 +15,8 @@ def _opencv(**names: str) -> dict[object, str]:
 
 
 def _keeps_channels(given: Given, call: Call) -> bool:
-    shape = given["src"].shape if "src" in given else ()
-    return not (isinstance(shape, tuple) and shape[2:] == (1,))
+    shape = given["src"].shape if _has_channels(given, call) else None
+    return isinstance(shape, tuple) and shape[2:] != (1,)
 
 
 def _has_channels(given: Given, call: Call) -> bool:
@@ -29,7 +29,7 @@ def _is_size(given: Given, call: Call) -> bool:
 
 
 _A_LEVEL = "an integer pixel may differ by a level or two"
-_NOT_SINGLE = When("`src` is not known to have a channel axis of size 1", _keeps_channels)
+_NOT_SINGLE = When("`src` is known to have several channels, or no axis for them", _keeps_channels)
 _CHANNELS = When("the rank and the number of channels are known", _has_channels)
 _BORDERS = _opencv(
     BORDER_REPLICATE="edge",
@@ -65,7 +65,7 @@ _OPENCV = (
             Row(
                 "cv2.flip",
                 "src:data flipCode",
-                f"{{tf}}.reverse({{src:atom}}[..., 0], {axes})",
+                f"{{_without_single_channel}}({{tf}}.reverse({{src}}, {axes}))",
                 (equals("flipCode", *codes),),
             ),
         )
@@ -73,8 +73,8 @@ _OPENCV = (
     Row(
         "cv2.rotate",
         "src:data rotateCode",
-        "{_quarter_turns}({src}, {rotateCode})",
-        (ranked("src"), _NOT_SINGLE),
+        "{_without_single_channel}({_quarter_turns}({src}, {rotateCode}))",
+        (ranked("src"),),
         choices={
             "rotateCode": {
                 "cv2.ROTATE_90_COUNTERCLOCKWISE": "1",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.fixes.rows import Given, Row, When, absent, not_typed, typed
 from tf_graphlint.knowledge import dtypes
 
@@ -42,15 +43,28 @@ def _clip(template: str, at_run_time: str, *when: When) -> Row:
     return Row("np.clip", "a:common a_min:common a_max:common", template, when, at_run_time, lacks=BOOL)
 
 
+def _needs_no_conversion(given: Given, call: Call) -> bool:
+    """`x = np.array(x)` keeps a conversion, since `x = x` would puzzle a reader."""
+    if "a" not in given or not given["a"].is_steady or given["a"].element.form != "tensor":
+        return False
+    value = given["a"].operand.value
+    is_nested = getattr(call.at.statement, "value", None) is not call.site.node
+    return isinstance(value, Sequence) or (is_nested and getattr(value, "kind", "") == "dense")
+
+
+_IS_TENSOR = When("`a` is a list of tensors, or a tensor within an expression", _needs_no_conversion)
+
 ROWS = (
     *(
         row
-        for name in ("array", "asarray", "asanyarray", "ascontiguousarray", "copy")
+        for name in ("array", "asarray", "asanyarray", "ascontiguousarray")
         for row in (
             Row(f"np.{name}", "a:data dtype:dtype copy", "{tf}.cast({a}, {dtype})"),
+            Row(f"np.{name}", "a:data -dtype copy", "{a}", (_IS_TENSOR,)),
             Row(f"np.{name}", "a:data -dtype copy", "{tf}.convert_to_tensor({a})"),
         )
     ),
+    Row("np.copy", "a:data", "{tf}.identity({a})"),
     *(
         Row(name, "x:data", f"{{tf}}.cast({{x}}, {{tf}}.{dtype})")
         for name, dtype in dtypes.BY_NAME.items()

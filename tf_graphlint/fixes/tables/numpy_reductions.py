@@ -24,17 +24,14 @@ def _reduction(name: str, reading: str, op: str, rest: str = "-out") -> tuple[Ro
     )
 
 
-def _along_or_flat(name: str, signature: str, op: str, at_run_time: bool = False) -> tuple[Row, ...]:
+def _along_or_flat(name: str, reading: str, op: str) -> tuple[Row, ...]:
     """Without an axis NumPy flattens, where TensorFlow takes the first."""
-    generic = f"{{tnp}}.{name}({{a}}{{axis:kw}})"
-    fallback = generic if at_run_time else None
+    callee, signature = f"np.{name}", f"a:{reading} axis"
     return (
-        Row(f"np.{name}", signature, f"{{tf}}.{op}({{a}}{{axis:kw}})", (whole("axis"),), fallback),
-        Row(f"np.{name}", signature, f"{{tf}}.{op}({{a}})", (absent("axis"), rank("a", 1)), fallback),
-        Row(
-            f"np.{name}", signature, f"{{tf}}.{op}({{tf}}.reshape({{a}}, [-1]))", (absent("axis"),), fallback
-        ),
-        Row(f"np.{name}", signature, generic, (), fallback),
+        Row(callee, signature, f"{{tf}}.{op}({{a}}{{axis:kw}})", (whole("axis"),)),
+        Row(callee, signature, f"{{tf}}.{op}({{a}})", (absent("axis"), rank("a", 1))),
+        Row(callee, signature, f"{{tf}}.{op}({{tf}}.reshape({{a}}, [-1]))", (absent("axis"),)),
+        Row(callee, signature, f"{{tnp}}.{name}({{a}}{{axis:kw}})"),
     )
 
 
@@ -66,10 +63,10 @@ ROWS = (
         for name in ("all", "any")
     ),
     Row("np.count_nonzero", "a:data axis keepdims", f"{{tf}}.math.count_nonzero({{a}}{_AXES})"),
-    *_along_or_flat("argmax", "a:data axis", "argmax"),
-    *_along_or_flat("argmin", "a:data axis", "argmin"),
-    *_along_or_flat("cumsum", "a:wide axis", "cumsum", at_run_time=True),
-    *_along_or_flat("cumprod", "a:wide axis", "math.cumprod", at_run_time=True),
+    *_along_or_flat("argmax", "data", "argmax"),
+    *_along_or_flat("argmin", "data", "argmin"),
+    *_along_or_flat("cumsum", "long", "cumsum"),
+    *_along_or_flat("cumprod", "long", "math.cumprod"),
     Row("np.average", "a:float axis -weights -returned keepdims", f"{{tf}}.reduce_mean({{a}}{_AXES})"),
     Row("np.average", "a:any axis weights:any", "{_weighted_mean}({a}, {weights}{axis:kw})", (ranked("a"),)),
     Row("np.nanmean", "a:float axis -dtype -out keepdims", f"{{tnp}}.nanmean({{a}}{_AXES})"),
