@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tf_graphlint.engine.describing import NOT_KNOWN
 from tf_graphlint.engine.merging import overruling
 from tf_graphlint.engine.sightings import Known, Mention, Mode, Sighting, UnitView
 from tf_graphlint.engine.wording import versions_assumed
@@ -18,6 +19,10 @@ class Name(NamedTuple):
     is_assigned: bool
     """Whether the values are those that the line gives it, and not those that it reads."""
     values: tuple[Known, ...]
+
+    @property
+    def is_known(self) -> bool:
+        return any(value.description != NOT_KNOWN for value in self.values)
 
 
 @dataclass(frozen=True, slots=True)

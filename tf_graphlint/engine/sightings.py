@@ -61,7 +61,6 @@ class Sighting(NamedTuple):
 class UnitView:
     root: str
     seen: frozenset[str]
-    files_read: tuple[str, ...]
     gave_up: tuple[Note, ...] = ()
     sightings: tuple[Sighting, ...] = ()
 
@@ -79,7 +78,7 @@ def view_of(project: Project, root: str, path: str) -> UnitView:
             if isinstance(node, ast.Lambda):
                 sightings[_sighting(fact, fact.function.site, _in_lambda(node, fact.parameters))] = None
     gave_up = tuple(Note(text, span_of(site)) for site, text in unit.gave_up.items())
-    return UnitView(root, frozenset(unit.seen), tuple(unit.files_read), gave_up, tuple(sightings))
+    return UnitView(root, frozenset(unit.seen), gave_up, tuple(sightings))
 
 
 def _in_lambda(function: ast.Lambda, parameters: dict[str, Value]) -> dict[ast.AST, Value]:

@@ -1,0 +1,48 @@
+"""The few units that give a much-imported file its first diagnostics, while its importers wait."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
+
+from tf_graphlint.engine import UnitResult
+from tf_graphlint.linter import Units
+from tf_graphlint.linter.analysing import Job, Outcome
+
+
+class SomeUnits(Units):
+    """Runs only the units of some roots, and keeps their results in `units`."""
+
+    def __init__(self, units: Units, roots: Collection[str]) -> None:
+        super().__init__()
+        self._all = units
+        self._roots = roots
+
+    def run(self, jobs: Sequence[Job]) -> dict[Job, Outcome]:
+        return self._all.run([(project, root) for project, root in jobs if root in self._roots])
+
+
+def deciding_roots(path: str, results: Iterable[UnitResult]) -> set[str]:
+    """For each claim about a file, one root that makes it or overrules it.
+
+    With these among the first units after the next edit, findings neither vanish nor appear for a moment.
+    """
+    ordered = sorted(results, key=lambda result: (result.root != path, len(result.files_read), result.root))
+    claims = [
+        (result.root, claim)
+        for result in ordered
+        for claim in result.claims
+        if claim.finding.span.path == path
+    ]
+    assumptions = {claim.assumption for _, claim in claims}
+    seen_by: defaultdict[str, list[str]] = defaultdict(list)
+    for result in ordered:
+        for assumption in assumptions & result.seen:
+            seen_by[assumption].append(result.root)
+    deciding: dict[Hashable, str] = {}
+    for root, claim in claims:
+        if overruling := next((other for other in seen_by[claim.assumption] if other != root), None):
+            deciding.setdefault(claim.assumption, overruling)
+        else:
+            deciding.setdefault((claim.finding.code, claim.finding.span), root)
+    return set(deciding.values())

@@ -1,0 +1,79 @@
+"""pygls's server, made to answer malformed requests and to keep the protocol's stream to itself."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcContentModified, JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
+
+from tf_graphlint import __version__
+
+_LOG = logging.getLogger(__name__)
+
+
+class _Protocol(LanguageServerProtocol):
+    on_unreadable: Callable[[dict[str, Any]], None]
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            # pygls would leave the client waiting for ever.
+            if "method" in data and isinstance(data.get("id"), int | str):
+                error = JsonRpcInvalidParams(f"the parameters of `{data['method']}` are malformed")
+                self._send_response(data["id"], error=error.to_response_error())
+            self.on_unreadable(data)
+            raise
+
+
+class Connection(LanguageServer):
+    """`on_unreadable` is given each message whose parameters are malformed."""
+
+    def __init__(self, on_unreadable: Callable[[dict[str, Any]], None]) -> None:
+        cells = types.NotebookDocumentFilterWithCells(cells=[types.NotebookCellLanguage("python")])
+        super().__init__(
+            "tf-graphlint",
+            __version__,
+            # With the whole text in each message, a lost one cannot corrupt what follows.
+            types.TextDocumentSyncKind.Full,
+            types.NotebookDocumentSyncOptions([cells], save=True),
+            protocol_cls=_Protocol,
+        )
+        assert isinstance(self.protocol, _Protocol)
+        self.protocol.on_unreadable = on_unreadable
+
+    def take_over(self, method: str, handler: Callable[[Any], None]) -> None:
+        """Handles a notification in place of pygls, which would keep a copy of its own of each document."""
+        self.protocol.fm.add_builtin_feature(method, handler)
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """To the log: the user can do nothing about a malformed message."""
+        if not isinstance(error, JsonRpcContentModified):
+            _LOG.error("%s", error)
+
+    def supports(self, capability: str) -> Any:
+        """The value of a dotted capability of the client, or None."""
+        value: Any = self.client_capabilities
+        for name in capability.split("."):
+            value = getattr(value, name, None)
+        return value
+
+    def run_on_standard_streams(self) -> None:
+        # Whatever else is printed, by this process or by a child, goes to the editor's log.
+        protocol_stream = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        logging.basicConfig(level=logging.ERROR, format="%(name)s: %(message)s")
+        logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_worth_logging)
+        self.start_io(stdout=protocol_stream)
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """An edit that overtakes a request is no error."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcContentModified))
