@@ -37,19 +37,20 @@ def merge(results: Iterable[UnitResult]) -> list[Finding]:
             if holds(claim.assumption, result.root):
                 claims[claim.finding.code, claim.finding.span].append((result.root, claim))
     partly_seen = {path for result in ordered if result.gave_up for path in result.files_read}
-    fixes = _agreed_fixes(claims.values(), eager_in, partly_seen)
+    fixes = _agreed_fixes(list(claims.values()), eager_in, partly_seen)
     merged = [_one_of(group, fixes) for group in claims.values()]
     return _by_cause(sorted(merged, key=lambda claim: (claim.finding.span, claim.finding.code)))
 
 
 def _agreed_fixes(
-    groups: Iterable[list[tuple[str, Claim]]], eager_in: dict[str, set[str]], partly_seen: set[str]
+    groups: list[list[tuple[str, Claim]]], eager_in: dict[str, set[str]], partly_seen: set[str]
 ) -> dict[Fix, Fix]:
     """A fix stands only if every unit arrived at the same edits, for each finding that it mends."""
     caveats: dict[Edits, dict[str, None]] = defaultdict(dict)
     messages: dict[Edits, str] = {}
     disputed: set[Edits] = set()
     offered: set[Fix] = set()
+    unfixable = {claim.place for group in groups for _, claim in group if claim.finding.fix is None}
     for group in groups:
         roots = {root for root, _ in group}
         proposals = {claim.finding.fix.edits if claim.finding.fix else () for _, claim in group}
@@ -57,6 +58,8 @@ def _agreed_fixes(
         for _, claim in group:
             if fix := claim.finding.fix:
                 offered.add(fix)
+                if not unfixable.isdisjoint(claim.changed):
+                    disputed.add(fix.edits)
                 messages.setdefault(fix.edits, fix.message)
                 caveats[fix.edits] |= dict.fromkeys(fix.caveats)
                 if any(eager_in.get(place, set()) - roots for place in claim.changed):

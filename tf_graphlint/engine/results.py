@@ -16,6 +16,8 @@ class Claim(NamedTuple):
     """Findings of one rule with the same cause become one."""
     changed: frozenset[str] = frozenset()
     """The places whose results its fix turns into tensors."""
+    place: str = ""
+    """That of the faulty operation, as `changed` would name it."""
 
 
 class HostCall(NamedTuple):

@@ -30,6 +30,7 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
                 verdict.fact.context.assumption or "",
                 cause.key if isinstance(cause, Site) else str(cause or ""),
                 frozenset(site.key for site in plan.sites) if plan else frozenset(),
+                verdict.fact.site.key if verdict.rule.default else "",
             )
         )
     gave_up = tuple(Note(text, span_of(site)) for site, text in unit.gave_up.items())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import cached_property
 
-from tf_graphlint.analysis.facts import Call, Draw, Entered, Fact, Operation
+from tf_graphlint.analysis.facts import Call, Draw, Entered, Escape, Fact, Operation
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, leaves, python_type, standin_of
@@ -19,6 +19,11 @@ def producers(fact: Fact) -> set[Site]:
     """The sites whose stand-ins a fact consumes."""
     standins = (standin_of(leaf) for operand in fact.operands for leaf in leaves(operand.value))
     return {site for standin in standins if standin for site in standin.sites}
+
+
+def is_returned(fact: Fact) -> bool:
+    """All that a function returns to a library leaves at one site, which must not make one group of it."""
+    return isinstance(fact, Escape) and fact.construct == "returned"
 
 
 class Evidence:
@@ -42,8 +47,8 @@ class Evidence:
         group, pending = {start}, [start]
         while pending:
             site = pending.pop()
-            linked = {use.site for use in self.uses[site]}
-            linked.update(*(producers(fact) for fact in self.facts[site]))
+            linked = {use.site for use in self.uses[site] if not is_returned(use)}
+            linked.update(*(producers(fact) for fact in self.facts[site] if not is_returned(fact)))
             pending += linked - group
             group |= linked
         return sorted(group, key=lambda site: (site.span, type(site.node).__name__))

@@ -51,6 +51,8 @@ def fitted(text: str, before: str, after: str, style: Style) -> str:
     if pieces is None:
         return text
     head, arguments, tail = pieces
+    if len(arguments) == 1 and arguments[0].isidentifier():
+        return text  # A lone name on a line of its own reads worse than a long line.
     margin = before[: len(before) - len(before.lstrip())]
     inner = margin + style.indent
     line = inner + ", ".join(arguments)

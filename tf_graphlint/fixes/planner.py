@@ -16,7 +16,7 @@ from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.findings import Fix
 from tf_graphlint.fixes import array_callers, consumers, keras_translation, rewriters
 from tf_graphlint.fixes.bridging import Bridger
-from tf_graphlint.fixes.evidence import Evidence, producers
+from tf_graphlint.fixes.evidence import Evidence, is_returned, producers
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, in_callback, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
 from tf_graphlint.knowledge import dtypes
@@ -53,6 +53,8 @@ class Planner:
 
     def _plan(self, group: list[Site]) -> Plan | None:
         mends = {site: keras_translation.fitted(self._mend(site), self._facts[site]) for site in group}
+        for use in (use for site in group for use in self._evidence.uses[site] if is_returned(use)):
+            mends[use.site] = combined(mends.get(use.site, Mend()), consumers.adapt(use))
         if any(keras_translation.is_for_any_backend(fact) for site in group for fact in self._facts[site]):
             return self._native(group, mends)
         return self._native(group, mends) or self._bridged(mends)
@@ -97,13 +99,15 @@ class Planner:
                 alike = [other for other in facts if type(other) is type(fact)]
                 if mend := rewriter(Case(alike, lambda place: self._facts[place])):
                     return {mend}
-        adapted = {consumers.adapt(fact) for fact in facts if producers(fact)}
+        adapted = {consumers.adapt(fact) for fact in facts if producers(fact) and not is_returned(fact)}
         is_unmended_source = self._evidence.uses[site] and not (is_use or adapted or self._verdicts[site])
         return {None} if is_unmended_source else adapted
 
     def _rewritten(self, site: Site, rule: str, kind: type[Fact]) -> Mend | None:
         faulty = [v.fact for v in self._verdicts[site] if (v.rule.name, type(v.fact)) == (rule, kind)]
         clean = [fact for fact in self._facts[site] if type(fact) is kind and fact not in faulty]
+        # What a library goes on to call from a clean call is recorded at that call's site too.
+        clean = [fact for fact in clean if getattr(fact, "direct", True)]
         callees = {getattr(fact, "callee", "") for fact in (*faulty, *clean)}
         if len(callees) > 1:
             return None

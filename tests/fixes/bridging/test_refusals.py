@@ -88,8 +88,9 @@ def test_a_function_that_nothing_calls_may_be_compiled_elsewhere(tmp_path: Path)
 def test_a_handler_moves_into_the_bridge_with_what_it_guards(tmp_path: Path) -> None:
     source = f"""
         def step(line):
+            text = line.numpy()
             try:
-                size = len(np.trim_zeros(line))
+                size = len(json.loads(text)["a"])
             except KeyError:
                 size = 0
             return size

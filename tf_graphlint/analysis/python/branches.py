@@ -131,7 +131,7 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
     joiner = _tensor_joiner(tensor, condition) if tensor else fork if condition.value is SHAPE_GUARD else join
     scope.names = join_names(left, right, joiner)
     for name, joined in scope.names.items():
-        if joined is not before.get(name) and not isinstance(joined, Tensor | Sequence | Mapping):
+        if not isinstance(joined, Tensor | Sequence | Mapping) and left.get(name) is not right.get(name):
             _note_joined_away(unit, joined, left.get(name), right.get(name))
     if tensor and frame.context.converted and frame.function:
         _spoil_mismatches(frame, condition, left, right)

@@ -56,6 +56,8 @@ def assign(frame: Frame, target: ast.expr, assigned: Operand) -> None:
         if isinstance(holder, Holder):
             inherited = classes.lookup(holder.type, target.attr) if isinstance(holder, Instance) else None
             state.write(frame, holder, target.attr, assigned.value, frame.site(target), inherited)
+        else:
+            frame.unit.lose_track(assigned.value)
 
 
 def _unpack(frame: Frame, targets: list[ast.expr], assigned: Operand) -> None:

@@ -1,0 +1,108 @@
+"""A group is mended whole, and is rated by all that may happen to its values."""
+
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from tests.fixes.bridging.support import found_in
+from tf_graphlint.findings import Fix
+
+HEAD = "import numpy as np\nimport tensorflow as tf\n"
+FLIP = f"{HEAD}def flip(x):\n    return np.fliplr(x)\n"
+
+
+def fixes_of(folder: Path, body: str, **others: str) -> list[Fix | None]:
+    """For the body of a traced function of `x`."""
+    source = f"{HEAD}import library\n@tf.function\ndef f(x):\n{textwrap.indent(body, '    ')}\nf(tf.ones([2, 2]))\n"
+    files = {"main.py": source, **{f"{name}.py": text for name, text in others.items()}}
+    return [finding.fix for finding in found_in(folder, files)]
+
+
+def test_findings_that_share_a_value_share_one_safe_fix(tmp_path: Path) -> None:
+    first, second = fixes_of(tmp_path, "y = np.fliplr(x)\nreturn np.flipud(y)")
+    assert first == second
+    assert first.safe
+
+
+def test_unrelated_findings_have_their_own_fixes(tmp_path: Path) -> None:
+    first, second = fixes_of(tmp_path, "return np.fliplr(x), np.flipud(x)")
+    assert first.edits != second.edits
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return library.take(np.fliplr(x))",
+        "return library.take({'x': np.fliplr(x)})",
+        "return library.take(options={'x': [np.fliplr(x)]})",
+        "return np.fliplr(x).view_as_something()",
+        "y = library.make()\nif library.flag:\n    y = np.fliplr(x)\nreturn y.ptp()",
+        "library.kept = np.fliplr(x)",
+    ],
+)
+def test_a_value_that_goes_out_of_sight_has_no_safe_rewrite(body: str, tmp_path: Path) -> None:
+    (fix,) = fixes_of(tmp_path, body)
+    assert fix is None or not fix.safe
+
+
+def test_a_fix_is_unsafe_if_the_analysis_was_cut_short(tmp_path: Path) -> None:
+    chain = "".join(f"def f{depth}(x):\n    return f{depth + 1}(tf.abs(x))\n" for depth in range(30))
+    source = f"{FLIP}{chain}def f30(x):\n    return flip(x)\n"
+    calls = "tf.function(flip)(tf.ones([2, 2]))\ntf.function(f0)(tf.ones([2, 2]))\n"
+    (fix,) = [finding.fix for finding in found_in(tmp_path, {"main.py": source + calls}) if finding.fix]
+    assert any("cut short" in caveat for caveat in fix.caveats)
+
+
+def test_a_fix_that_one_unit_disputes_is_withdrawn_from_its_whole_group(tmp_path: Path) -> None:
+    use = f"{HEAD}from shared import flip\n"
+    files = {
+        "shared.py": FLIP,
+        "plain.py": f"{use}tf.function(lambda x: flip(np.flipud(x)))(tf.ones([2, 2]))\n",
+        "other.py": f"{use}tf.function(lambda x: flip(x).unheard_of())(tf.ones([2, 2]))\n",
+    }
+    findings = found_in(tmp_path, files)
+    assert len(findings) == 2
+    assert not any(finding.fix for finding in findings)
+
+
+def test_an_eager_caller_in_another_file_makes_a_fix_unsafe(tmp_path: Path) -> None:
+    files = {
+        "shared.py": f"{FLIP}tf.function(flip)(tf.ones([2, 2]))\n",
+        "eager.py": f"{HEAD}from shared import flip\nflip(np.ones((2, 2))).tofile('x')\n",
+    }
+    (finding,) = found_in(tmp_path, files)
+    assert not finding.fix.safe
+
+
+def steps_of_planning(folder: Path, text: str) -> int:
+    """The calls made in the package of fixes, which stand for time and do not vary."""
+    steps = 0
+
+    def count(frame, event, argument) -> None:
+        nonlocal steps
+        steps += "fixes" in frame.f_code.co_filename
+
+    sys.setprofile(count)
+    try:
+        assert all(finding.fix for finding in found_in(folder, {"main.py": text}))
+    finally:
+        sys.setprofile(None)
+    return steps
+
+
+@pytest.mark.parametrize("call", ["np.fliplr(x)", "ndimage.median_filter(x, 3)"])
+@pytest.mark.parametrize("in_one_function", [False, True])
+def test_planning_is_linear_in_the_findings(call: str, in_one_function: bool, tmp_path: Path) -> None:
+    def program(count: int) -> str:
+        statement, header = f"    x = tf.abs({call})\n", "@tf.function\ndef f{0}(x):\n"
+        bodies = [statement * count] if in_one_function else [statement] * count
+        functions = (
+            f"{header}{body}    return x\nf{{0}}(tf.ones([2, 2]))\n".format(n)
+            for n, body in enumerate(bodies)
+        )
+        return f"{HEAD}from scipy import ndimage\n{''.join(functions)}"
+
+    _, few, many = (steps_of_planning(tmp_path, program(count)) for count in (1, 10, 100))
+    assert many <= 12 * few
