@@ -17,6 +17,7 @@ _TYPE_TESTS = ("isinstance", "type", "is_nested", "is_tensor", "hasattr", "flatt
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 # Lists and strings have `+`, `*` and `%` too.
 _ARITHMETIC = (ast.Sub, ast.Div, ast.Pow, ast.MatMult, ast.FloorDiv)
+_SHAPES_FROM_LISTS = ("given", "range", "constant", "stack", "concat")
 _PYTHON_ANNOTATIONS = ("int", "float", "str", "bool", "bytes")
 
 
@@ -151,17 +152,19 @@ def _is_object_use(parent: ast.AST, name: ast.Name) -> bool:
 
 
 def given_to_ops(function: Function, resolve: Resolver) -> list[str]:
-    """The parameters without a Python default or annotation that are the first argument of an op."""
+    """The parameters that are used as one tensor, provided that a TensorFlow op is applied to any of them."""
 
     def is_operand(parent: ast.AST, name: ast.Name) -> bool:
         callee = resolve(parent.func) if isinstance(parent, ast.Call) and parent.args[:1] == [name] else ""
         op = tf_ops.op_named(callee) if callee else None
-        takes_data = op is not None and op.shape not in ("given", "range", "constant", "stack", "concat")
-        return takes_data or _shows_array(parent, name, resolve)
+        return callee == "tf.shape" or (op is not None and op.shape not in _SHAPES_FROM_LISTS)
 
-    return [
-        name
+    candidates = {
+        name: _uses(function, name)
         for name in syntax.parameter_names(function.node)
-        if any(is_operand(*use) for use in _uses(function, name))
-        and assumed(function, name, resolve, is_first=True) is not UNKNOWN
-    ]
+        if assumed(function, name, resolve, is_first=True) is not UNKNOWN
+        and not any(_is_iterated(*use) for use in _uses(function, name))
+    }
+    operands = [name for name, uses in candidates.items() if any(is_operand(*use) for use in uses)]
+    arrays = [name for name, uses in candidates.items() if any(_shows_array(*use, resolve) for use in uses)]
+    return list(dict.fromkeys([*operands, *arrays])) if operands else []
