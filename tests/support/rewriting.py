@@ -21,6 +21,7 @@ from tf_graphlint.project import Workspace
 from tf_graphlint.project.settings import Settings
 from tf_graphlint.project.versions import parse_target
 
+_BRIDGE = re.compile("(?:py|numpy)_function")
 _MODULES = {
     "math": "math",
     "os": "os",
@@ -161,10 +162,7 @@ def repaired(source: str, folder: Path) -> Fixed:
     print(result.text)
     assert not result.remaining, result.remaining
     assert result.is_changed, "no fault was found"
-    assert (
-        "_function(" not in result.text.replace("_pick_function(", "").replace("concrete_function(", "")
-        or "_function(" in source
-    )
+    assert len(_BRIDGE.findall(result.text)) == len(_BRIDGE.findall(source)), "it was only bridged"
     return result
 
 
@@ -182,4 +180,4 @@ def assert_repairs(source: str, folder: Path) -> Fixed:
 def assert_no_native_fix(source: str, folder: Path) -> None:
     """The fault stays reported, or else goes behind a Python bridge."""
     result = fixed(source, folder, "2.22")
-    assert result.remaining or re.search(r"(py|numpy)_function", result.text), result.text
+    assert result.remaining or _BRIDGE.search(result.text), result.text

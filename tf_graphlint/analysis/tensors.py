@@ -35,6 +35,8 @@ from tf_graphlint.analysis.values import (
 )
 from tf_graphlint.knowledge import dtypes
 
+_PYTHON_TYPES = {"string": "str", "int32": "int", "int64": "int"}
+
 
 def is_notable(value: Value, context: Context) -> bool:
     """Whether an operation on it is worth recording."""
@@ -168,8 +170,8 @@ def row_of(tensor: Tensor) -> Tensor:
         return Tensor(tensor.symbolic, tensor.dtype, kind="nest", origin=tensor.origin)
     shape = tensor.shape[1:] if isinstance(tensor.shape, tuple) else tensor.shape
     standin = tensor.standin
-    if standin and standin.kind == "list" and shape == () and tensor.dtype == "string":
-        standin = StandIn("str", standin.sites, standin.latent)
+    if standin and standin.kind == "list" and shape == () and tensor.dtype in _PYTHON_TYPES:
+        standin = StandIn(_PYTHON_TYPES[tensor.dtype], standin.sites, standin.latent)
     return tensor.but(
         standin=standin,
         shape=shape,

@@ -18,6 +18,7 @@ from tf_graphlint.analysis.structures import definite, shape_of, standin_of
 from tf_graphlint.analysis.values import Open, Tensor
 from tf_graphlint.fixes import casting, op_arguments, operations
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend
+from tf_graphlint.fixes.tensor_loops import leaves_a_loop
 
 _UNCHANGED = Mend()
 _CONVERTED_BY_AUTOGRAPH = ("builtins.int", "builtins.float", "builtins.range", "builtins.len")
@@ -68,7 +69,7 @@ def _converted_builtin(call: Call) -> Mend | None:
 
 def _condition(condition: Condition) -> Mend | None:
     """A graph takes only a boolean for a condition."""
-    if not condition.context.converted:
+    if not condition.context.converted or leaves_a_loop(condition.site):
         return None
     dtype = promotion.element_of(condition.subject).dtype
     if dtype == "bool":

@@ -19,6 +19,7 @@ from tf_graphlint.fixes.bridging import Bridger
 from tf_graphlint.fixes.evidence import Evidence, is_returned, producers
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, in_callback, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
+from tf_graphlint.fixes.tensor_loops import leaves_a_loop
 from tf_graphlint.knowledge import dtypes
 
 
@@ -61,7 +62,7 @@ class Planner:
 
     def _bridged(self, mends: dict[Site, Mend | None]) -> Plan | None:
         mend = self._bridger.mend(mends)
-        if mend is None:
+        if mend is None or any(leaves_a_loop(rewrite.site) for rewrite in mend.rewrites):
             return None
         try:
             edits = edits_for(list(mend.rewrites))
@@ -113,6 +114,9 @@ class Planner:
             return None
         case = Case([*faulty, *clean], lambda place: self._facts[place])
         candidates = (*REWRITERS[callees.pop()], *REWRITERS[rule])
+        if rule == "leaked-tensor":
+            # No op can use such a tensor either, so rewriting the call that reads it mends nothing.
+            return None
         if case.fact.context.bridge and not case.fact.context.traced:
             candidates = tuple(REWRITERS[in_callback(rule)])
         return next(filter(None, (rewriter(case) for rewriter in candidates)), None)

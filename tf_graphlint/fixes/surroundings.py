@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Entered, Fact
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.fixes.code import Code, Part
 from tf_graphlint.fixes.mend import Case
 from tf_graphlint.fixes.rendering import parents_in
@@ -117,3 +118,10 @@ def for_eager_callers(case: Case[Any]) -> tuple[str, ...]:
     """The caveat of a rewrite that makes a tensor of a Python string or object."""
     is_eager = any(not (entry.context.traced or entry.context.assumption) for entry in entries_of(case))
     return ("code that calls this function eagerly gets a tensor in place of a Python value",) * is_eager
+
+
+def for_host_callers(case: Case[Any]) -> tuple[str, ...]:
+    """The caveat of a rewrite that changes nothing for tensors, and makes tensors of arrays."""
+    eager = (entry for entry in entries_of(case) if not (entry.context.traced or entry.context.assumption))
+    passes_none = any(not any(isinstance(v, Tensor) for v in entry.parameters.values()) for entry in eager)
+    return ("code that calls this function without tensors now gets tensors from it",) * passes_none

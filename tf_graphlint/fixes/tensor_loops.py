@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import takewhile
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
@@ -22,7 +23,7 @@ def runs_as_tensor_loop(loop: Site, counter: ast.expr | None) -> bool:
     )
 
 
-def _is_integer(node: ast.AST) -> bool:
+def is_integer(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) is int
 
 
@@ -33,7 +34,7 @@ def _takes_int32(use: Site) -> bool:
         case ast.Call():
             return getattr(parent.func, "attr", "") in _TAKE_COUNTER
         case ast.Compare():
-            return all(part is use.node or _is_integer(part) for part in (parent.left, *parent.comparators))
+            return all(part is use.node or is_integer(part) for part in (parent.left, *parent.comparators))
         case ast.BinOp() if not isinstance(parent.op, ast.Div):
             return _takes_int32(use.at(parent))
         case ast.Tuple() | ast.List() | ast.UnaryOp():
@@ -46,8 +47,8 @@ def _starts_as_integer(loop: Site, name: str) -> bool:
     stores = [
         (loop.holds(store), around.parent_of(store)) for store in around.mentions(loop, name, ast.Store)
     ]
-    starts = any(_is_integer(getattr(node, "value", node)) for is_inside, node in stores if not is_inside)
-    return starts and not all(_is_integer(getattr(node, "value", node)) for _, node in stores)
+    starts = any(is_integer(getattr(node, "value", node)) for is_inside, node in stores if not is_inside)
+    return starts and not all(is_integer(getattr(node, "value", node)) for _, node in stores)
 
 
 def is_unconditional(statement: ast.AST, loop: ast.AST) -> bool:
@@ -57,3 +58,14 @@ def is_unconditional(statement: ast.AST, loop: ast.AST) -> bool:
         isinstance(s, ast.Break | ast.Continue | ast.Return) for s in syntax.own_statements(body)
     )
     return statement in body and not leaves_early
+
+
+def leaves_a_loop(test: Site) -> bool:
+    """Whether an `if` returns or breaks out of a loop, which a Python loop cannot do on a tensor."""
+    branch = around.parent_of(test)
+    enclosing = takewhile(lambda node: not isinstance(node, ast.FunctionDef), around.ancestors_of(test))
+    if getattr(branch, "test", None) is not test.node or not isinstance(branch, ast.If):
+        return False
+    if not any(isinstance(node, ast.For | ast.While) for node in enclosing):
+        return False
+    return any(isinstance(node, ast.Return | ast.Break) for node in syntax.own_statements([branch]))

@@ -3,22 +3,41 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import Any
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.facts import Condition
+from tf_graphlint.analysis.facts import Choice, Condition
+from tf_graphlint.analysis.lattice import unspoiled
+from tf_graphlint.analysis.objects import Mapping
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import dtype_of
+from tf_graphlint.analysis.structures import dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.analysis.values import Array, OpenDim, Tensor, Union, Unknown, Value
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, code
 from tf_graphlint.fixes.mend import Case, Mend, replacing
+from tf_graphlint.fixes.operations import SIGNS
 
-_OPERATORS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+_GIVES_SCALAR = re.compile("^(reduce_|count|size|rank|norm|sum|mean|max$|min$|any|all)|iterations|step")
 
 
 def _is_boolean(operand: Operand) -> bool:
     node = operand.site and operand.site.node
     return dtype_of(operand.value) == "bool" or isinstance(node, ast.Compare)
+
+
+def is_one_value(operand: Operand) -> bool:
+    """An `if` on a whole tensor is meant element by element, and no `tf.cond` does that."""
+    shape = shape_of(operand.value)
+    if isinstance(shape, tuple) or operand.site is None:
+        return isinstance(shape, tuple) and all(dim in (1, None) for dim in shape)
+    site = operand.site
+    names = [site.at(node) for node in ast.walk(site.node) if isinstance(node, ast.Name)]
+    nodes = [node for part in (site, *map(around.only_value, names)) for node in ast.walk(part.node)]
+    return any(
+        isinstance(node, ast.Subscript) or _GIVES_SCALAR.search(getattr(node, "attr", "")) for node in nodes
+    )
 
 
 def truth_of(operand: Operand) -> Part:
@@ -46,7 +65,7 @@ def logical_ops(case: Case[Any], site: Site) -> Mend | None:
             new = code("{0}", truth_of(facts[0].subject))
         case _:
             new = None
-    return new and replacing(site, new, "use TensorFlow's logical ops")
+    return replacing(site, new, "use TensorFlow's logical ops") if new else None
 
 
 def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | None:
@@ -73,7 +92,7 @@ def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | 
 
 
 def _chain(site: Site, node: ast.Compare) -> Code | None:
-    symbols = [_OPERATORS.get(type(op)) for op in node.ops]
+    symbols = [SIGNS.get(type(op)) for op in node.ops]
     if (
         len(symbols) != 2
         or None in symbols
@@ -82,3 +101,34 @@ def _chain(site: Site, node: ast.Compare) -> Code | None:
         return None
     template = f"{{tf}}.logical_and({{0}} {symbols[0]} {{1}}, {{1}} {symbols[1]} {{2}})"
     return code(template, *map(site.at, (node.left, *node.comparators)))
+
+
+def _can_join(values: list[Value]) -> bool:
+    """Whether `tf.cond` can give each of them as the same result."""
+    rows = [list(leaves(unspoiled(value))) for value in values]
+    if len({len(row) for row in rows}) > 1:
+        return False
+    for column in zip(*rows, strict=True):
+        if len(set(column)) == 1:
+            continue
+        numbers = ("bool", "int", "float")
+        if not all(
+            isinstance(v, Tensor | Array | OpenDim | Union | Mapping | Unknown) or python_type(v) in numbers
+            for v in column
+        ):
+            return False
+        if len({dtype_of(value) for value in column if not standin_of(value)} - {None}) > 1:
+            return False
+    return True
+
+
+def branches_agree(case: Case[Any], test: Site) -> bool:
+    """Whether the branches of a condition give matching values, as they must once it is a tensor."""
+    for choice in around.seen(case, test, Choice):
+        pairs = [[side for side in pair if side] for pair in choice.outcomes.values()]
+        branch = around.parent_of(test)
+        if any(isinstance(node, ast.Return) for node in syntax.own_nodes(branch)):
+            pairs.append(choice.returns[choice.first_return :])
+        if not all(_can_join(pair) for pair in pairs):
+            return False
+    return True

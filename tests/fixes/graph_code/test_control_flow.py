@@ -22,7 +22,36 @@ REPAIRED = {
     "guarded index": unconverted("return i < 2 and x[i * 3] > 0"),
     "between": unconverted("return x if 0 < s < 2 else -x"),
     "truth of a number": unconverted("return x if i - 1 else -x"),
-    "vector of one": traced("if tf.reshape(x[0], [1]) > 0.7:\n    x = -x\nreturn x"),
+    "truth of a number under AutoGraph": traced("if i - 1:\n    x = -x\nreturn x"),
+    "early returns": unconverted("if i < 1:\n    return 0.1\nif i < 2:\n    return 0.2\nreturn 0.3"),
+    "long branch": unconverted("if s > 0:\n    t = x * 2\n    x = x + t\n    s += 1\nreturn x, s"),
+    "long returns": unconverted("if s > 0:\n    t = x * 2\n    return t + 1\nx -= s\nreturn x"),
+    "total of rows": traced("t = 0.0\nfor k, row in enumerate(batch):\n    t += row\nreturn t"),
+    "two lists": traced(
+        """
+        sums, signs = [], []
+        for row in batch:
+            sums.append(tf.reduce_sum(row))
+            signs.append(row > 0)
+        signs = tf.stack(signs)
+        return sum(sums) / len(sums), signs
+        """
+    ),
+    "windows": traced("return tf.stack([batch[k : k + 2] for k in range(batch.shape[0] - 1)])"),
+    "schedule": """
+        class Steps(tf.keras.optimizers.schedules.LearningRateSchedule):
+            def __call__(self, step):
+                if step < 1:
+                    return 0.1
+                return 0.01
+
+        def run():
+            weight, optimizer = tf.Variable(1.0), tf.keras.optimizers.SGD(Steps())
+            step = tf.function(lambda: optimizer.apply_gradients([(2 * weight, weight)]))
+            step()
+            step()
+            return weight.numpy()
+        """,
     "any": traced("return any(x > 3), all(v > 0 for v in [s, s + 1])"),
     "unpacking": traced("a, b, c, d = x\nreturn a * b - c * d"),
     "unpacked shape": traced("h, w, c = tf.shape(image)\nreturn tf.reshape(image, [h * w, c])"),
@@ -41,8 +70,7 @@ REPAIRED = {
     ),
     "time steps": traced(
         """
-        state, outputs = tf.zeros([3]), []
-        states = []
+        state, states = tf.zeros([3]), []
         for t in tf.range(tf.shape(batch)[0]):
             state = tf.tanh(state + batch[t])
             states.append(state)
@@ -65,7 +93,7 @@ REPAIRED = {
     ),
     "growing": traced("y = m\nfor _ in tf.range(i):\n    y = tf.concat([y, m], 0)\nreturn y"),
     "discarded write": traced(
-        "out = tf.TensorArray(tf.float32, 4)\nfor k in tf.range(4):\n    out.write(k, x[k] * 2)\nreturn out.stack()"
+        "a = tf.TensorArray(tf.float32, 4)\nfor k in tf.range(4):\n    a.write(k, x[k])\nreturn a.stack()"
     ),
     "array under XLA": traced(
         """
@@ -99,6 +127,8 @@ REPAIRED = {
 }
 
 LEFT = {
+    "element by element": unconverted("return x if x > 0 else 0.1 * x"),
+    "branch that stores": unconverted("if s > 0:\n    t = s + 1\n    SEEN.append(t)\nreturn s", "SEEN = []"),
     "two dtypes": unconverted("return x if s > 0 else i"),
     "None": unconverted("return x if s > 0 else None"),
     "while with AutoGraph off": unconverted("while s > 1:\n    s = s / 2\nreturn s"),

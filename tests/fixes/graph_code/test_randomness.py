@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from tests.support.rewriting import assert_no_native_fix, load, repaired, traced
+from tests.support.rewriting import assert_no_native_fix, inputs_of, load, repaired, traced
 
 DRAWS = 500
 SETUP = """
@@ -27,6 +27,7 @@ EXPRESSIONS = [
     "random.getrandbits(1)",
     "random.choice([0, 90, 180])",
     "random.choice([0.5, 1])",
+    "random.choice([(2, 3), (4, 5)])[1]",
     "random.choice([s, 2 * s])",
     "random.choice([tf.negative, twice])(s)",
     "s if random.random() < 0.3 else -s",
@@ -59,8 +60,6 @@ def test_the_distribution_is_kept(expression, tmp_path):
     import tensorflow as tf
     from scipy import stats
 
-    from tests.support.rewriting import inputs_of
-
     result = repaired(traced(f"return {expression}", SETUP), tmp_path)
     random.seed(0)
     np.random.seed(0)
@@ -85,6 +84,7 @@ def test_the_distribution_is_kept(expression, tmp_path):
         "return x * random.randrange(0, 10, 5)",
         "return x + np.random.normal(np.zeros(4), 1.0)",
         "return x * random.choice([1.0, None])",
+        "op = tf.abs if random.random() < 0.5 else tf.negative\nreturn op(x)",
     ],
 )
 def test_no_fix(body, tmp_path):

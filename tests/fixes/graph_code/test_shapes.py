@@ -32,6 +32,8 @@ REPAIRED = {
         return tf.reshape(image, [dims[0] * dims[1], dims[2]])
         """
     ),
+    "list of sizes": traced("h, w = image.shape[:2]\nreturn x / [h, w, h, w]"),
+    "updated item": traced("y = np.array(x)\ny[0] = y[1] + 2\nreturn y"),
     "whole shape": traced("return batch + tf.ones(batch.shape)"),
     "shape plus tuple": traced("return tf.ones(image.shape[:-1] + (2,))"),
     "shape plus list": traced("return tf.zeros(image.shape.as_list()[:2] + [1])"),
@@ -98,7 +100,7 @@ REPAIRED = {
 def read(png):
     return tf.image.resize(tf.io.decode_image(png, channels=3), [2, 2])
 def run():
-    return read(PNG) if tf.config.functions_run_eagerly() else next(iter(tf.data.Dataset.from_tensors(PNG).map(read)))
+    return tf.function(read)(PNG)
 """,
     "squeeze": traced("return tf.image.resize(tf.squeeze(image[None] * 2), [2, 2])"),
     "bridge": traced(
@@ -106,7 +108,7 @@ def run():
         "def twice(a):\n    return a * 2",
     ),
     "bridge with two results": traced(
-        "y, z = tf.py_function(both, [image], [tf.float32, tf.float32])\nreturn tf.image.resize(y + z, [2, 2])",
+        "y, z = tf.py_function(both, [image], [tf.float32, tf.float32])\nreturn tf.image.resize(z, [2, 2])",
         "def both(a):\n    return a * 2, a + 1",
     ),
 }
@@ -155,3 +157,8 @@ def test_a_file_for_every_backend_gets_keras_ops(tmp_path):
     text = fixed(source, tmp_path, "2.22").text
     assert "(keras.ops.shape(x)[0], -1)" in text
     assert "tensorflow" not in text
+
+
+def test_a_caller_with_arrays_makes_the_fix_unsafe(tmp_path):
+    setup = "def half(rows):\n    return rows[: rows.shape[0] // 2]\nhalf(np.ones((4, 3)))"
+    assert "without tensors" in fixed(traced("return half(batch)", setup), tmp_path, "2.22").caveats[0]

@@ -33,8 +33,8 @@ REPAIRED = {
     "label from folder": traced('return NAMES.index(word.numpy().decode("utf-8"))', NAMES),
     "paths": traced(
         """
-        stem, extension = os.path.splitext(os.path.basename(path))
-        return os.path.join(os.path.dirname(path), "masks", stem + "_mask" + extension), os.path.split(path)[1]
+        stem, suffix = os.path.splitext(os.path.basename(path))
+        return os.path.join(os.path.dirname(path), "masks", stem + "_mask" + suffix), os.path.split(path)[1]
         """
     ),
     "mask path": traced(
@@ -42,6 +42,8 @@ REPAIRED = {
     ),
     "substring": traced('return "Cat" in path, "a.b" not in line, PART in path', 'PART = "dog"'),
     "substitute": traced('return re.sub(r"([a-z])\\.", r"\\1 ", path), re.sub("[^0-9]+", "", line)'),
+    "compiled pattern": traced('return DIGITS.sub("#", line)', 'DIGITS = re.compile("[0-9]+")'),
+    "functions by key": traced("return OPS[word](x)", 'OPS = {"oak": tf.abs, "pine": tf.negative}'),
     "search": traced('if re.search(r"[0-9]+\\.v", path):\n    return 1\nreturn 0'),
     "numbers": traced('return f"{s:.2f} of {i:03d}", "%5.1f%% %d" % (s, s), "{0:.3e}".format(s)'),
     "number of a file": traced('return "img_" + str(i.numpy()) + ".png"'),
@@ -56,6 +58,9 @@ REPAIRED = {
 }
 
 LEFT = {
+    "return from a Python loop": traced(
+        'for name in NAMES:\n    if name in path.numpy().decode():\n        return name\nreturn ""', NAMES
+    ),
     "another encoding": traced('return line.numpy().decode("latin-1").upper()'),
     "look-ahead": traced('return re.sub(r"a(?=b)", "", line)'),
     "empty match": traced('return re.sub(r"a*", "-", line)'),

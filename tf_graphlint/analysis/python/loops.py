@@ -173,7 +173,8 @@ def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
         for target in syntax.targets_of(statement):
             name = getattr(target, "id", "")
             old, new = before.get(name), unspoiled(frame.scope.names.get(name, UNKNOWN))
-            if isinstance(old, Tensor) and isinstance(new, Tensor) and name in syntax.names_read(statement):
+            is_update = isinstance(statement, ast.AugAssign) or name in syntax.names_read(statement)
+            if isinstance(old, Tensor) and isinstance(new, Tensor) and is_update:
                 frame.record(Carried(frame.at(frame.site(statement)), name, old, new, frame.site(node)))
 
 

@@ -12,8 +12,8 @@ def _shape_list(tensor: tf.Tensor) -> "list[int | tf.Tensor]":
     ]
 
 
-def _take(values: object, indices: object, axis: int = 0) -> tf.Tensor:
-    """NumPy's indexing along one axis, by a mask or by integers that may be negative."""
+def _index_along(values: object, indices: object, axis: int = 0) -> tf.Tensor:
+    """NumPy's indexing along one axis, by a mask or by integers of either sign."""
     array, positions = tf.convert_to_tensor(values), tf.convert_to_tensor(indices)
     if positions.dtype == tf.bool:
         return tf.boolean_mask(array, positions, axis=axis)
@@ -25,7 +25,7 @@ def _take(values: object, indices: object, axis: int = 0) -> tf.Tensor:
 def _pick(items: "list[tf.Tensor]", index: tf.Tensor) -> tf.Tensor:
     """items[index] for tensors whose shapes may differ."""
     branches = [lambda item=item: tf.convert_to_tensor(item) for item in items]
-    return tf.switch_case(_take(tf.range(len(items)), index), branches)
+    return tf.switch_case(_index_along(tf.range(len(items)), index), branches)
 
 
 def _pick_function(
@@ -38,7 +38,7 @@ def _pick_function(
             lambda function=function: function(*args, **kwargs)
             for function in functions
         ]
-        return tf.switch_case(_take(tf.range(len(functions)), index), branches)
+        return tf.switch_case(_index_along(tf.range(len(functions)), index), branches)
 
     return chosen
 
@@ -74,7 +74,9 @@ def _with_items(values: object, index: object, items: object) -> tf.Tensor:
     """A copy of values after `values[index] = items`."""
     array = tf.convert_to_tensor(values)
     numbered = tf.reshape(tf.range(tf.size(array)), tf.shape(array))
-    positions = _take(numbered, index) if tf.is_tensor(index) else numbered[index]
+    positions = (
+        _index_along(numbered, index) if tf.is_tensor(index) else numbered[index]
+    )
     items = tf.convert_to_tensor(items, dtype_hint=array.dtype)
     updates = tf.broadcast_to(tf.cast(items, array.dtype), tf.shape(positions))
     flat = tf.tensor_scatter_nd_update(

@@ -43,7 +43,7 @@ def _random_choice(
     if replace:
         chosen = tf.random.categorical([tf.math.log(weights)], tf.reduce_prod(shape))
     else:
-        # The first arrivals of an exponential race are a weighted draw without replacement.
+        # The order of arrival in an exponential race is a weighted shuffle.
         waits = -tf.math.log(tf.random.uniform(tf.shape(weights), 1e-30)) / weights
         chosen = tf.argsort(waits)[: tf.reduce_prod(shape)]
     return tf.gather(values, tf.reshape(chosen, shape))

@@ -6,23 +6,24 @@ import ast
 from typing import Any, NamedTuple
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Choice, Condition, Fact, Iteration
+from tf_graphlint.analysis.facts import Call, Choice, Condition, Fact
 from tf_graphlint.analysis.lattice import unspoiled
+from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import dtype_of, leaves, python_type
 from tf_graphlint.analysis.values import UNKNOWN, Tensor, Value
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.operations import SIGNS
 from tf_graphlint.fixes.tensor_loops import runs_as_tensor_loop
-from tf_graphlint.fixes.truth import logical_ops, truth_of
+from tf_graphlint.fixes.truth import branches_agree, is_one_value, logical_ops, truth_of
 from tf_graphlint.knowledge import dtypes
 
 _MESSAGE = "choose with `tf.cond`"
 _LONGEST_LINE = 88
-_SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Pow: "**"}
 # What these leave behind in Python would be a tensor of the inner graph.
-_KEEP_TENSORS = ("add_loss", "add_metric", "add_update", "apply_gradients_with_merge_call")
+_KEEP_TENSORS = ("add_loss", "add_metric", "add_update")
 
 
 class _Arm(NamedTuple):
@@ -32,7 +33,7 @@ class _Arm(NamedTuple):
     node: ast.expr | None = None
 
 
-def _test(case: Case[Any], test: Site) -> Part | None:
+def tensor_test(case: Case[Any], test: Site) -> Part | None:
     """None unless the test is a tensor whenever it is traced, as `tf.cond` needs."""
     facts = [fact for fact in around.seen(case, test, Condition) if fact.construct == "if"]
     if not facts or getattr(facts[0].subject.value, "kind", "") == "keras":
@@ -41,12 +42,15 @@ def _test(case: Case[Any], test: Site) -> Part | None:
         tensors = {fact.subject.site for fact in around.seen(case, test, Condition)}
         if not all(test.at(value) in tensors for value in test.node.values[:-1]):
             return None
-    return truth_of(facts[0].subject)
+    return truth_of(facts[0].subject) if is_one_value(facts[0].subject) else None
 
 
 def _common_dtype(values: list[Value]) -> tuple[str | None, tuple[str, ...]] | None:
     """The dtype that Python numbers among the results of branches have to take. None if there is none."""
     if len({len(list(leaves(value))) for value in values}) > 1:
+        return None
+    # Eagerly, `tf.cond` unwraps a sequence of one item.
+    if any(isinstance(value, Sequence) and len(value.items or ()) < 2 for value in values):
         return None
     found = [leaf for value in values for leaf in leaves(value)]
     if not all(
@@ -99,7 +103,7 @@ def _is_deferrable(node: ast.AST) -> bool:
 
 
 def _expression(case: Case[Condition], node: ast.IfExp) -> Mend | None:
-    test, choices = _test(case, case.site), around.seen(case, case.site, Choice)
+    test, choices = tensor_test(case, case.site), around.seen(case, case.site, Choice)
     values = [value for choice in choices for value in choice.outcomes.get("", ()) if value]
     common = _common_dtype(values) if values else None
     if test is None or common is None or not (_is_deferrable(node.body) and _is_deferrable(node.orelse)):
@@ -109,12 +113,16 @@ def _expression(case: Case[Condition], node: ast.IfExp) -> Mend | None:
     return replacing(case.site.at(node), _cond(test, then, otherwise, None), _MESSAGE, *common[1])
 
 
-def _following(site: Site, node: ast.If) -> list[ast.stmt]:
+def _block_of(site: Site, node: ast.expr | ast.stmt) -> list[ast.stmt]:
     parent = around.parent_of(site.at(node))
-    block: list[ast.stmt] = next(
-        (b for name in ("body", "orelse") if node in (b := getattr(parent, name, []))), []
-    )
-    return block[block.index(node) + 1 :] if block else []
+    blocks: list[list[ast.stmt]] = [getattr(parent, name, []) for name in ("body", "orelse", "finalbody")]
+    return next(block for block in blocks if node in block)
+
+
+def following(site: Site, node: ast.expr | ast.stmt) -> list[ast.stmt]:
+    block = _block_of(site, node)
+    assert isinstance(node, ast.stmt)
+    return block[block.index(node) + 1 :]
 
 
 def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
@@ -124,30 +132,48 @@ def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
             name, new = "return", code("{0}", site.at(value))
         case ast.Assign(targets=[ast.Name(id=name)], value=value):
             new = code("{0}", site.at(value))
-        case ast.AugAssign(target=ast.Name(id=name), op=op, value=value) if type(op) in _SYMBOLS:
+        case ast.AugAssign(target=ast.Name(id=name), op=op, value=value) if type(op) in SIGNS:
             is_loose = not isinstance(value, ast.Constant)
             operand = "{1:atom}" if is_loose else "{1}"
-            return name, _Arm(code(f"{{0}} {_SYMBOLS[type(op)]} {operand}", name, site.at(value)))
+            return name, _Arm(code(f"{{0}} {SIGNS[type(op)]} {operand}", name, site.at(value)))
         case _:
             return None
     return (name, _Arm(new, value)) if _is_deferrable(value) else None
 
 
+def _is_early_return(case: Case[Any], node: ast.AST | None) -> bool:
+    if not isinstance(node, ast.If) or node.orelse or len(node.body) > 1:
+        return False
+    return isinstance(node.body[0], ast.Return) and bool(
+        around.seen(case, case.site.at(node.test), Condition)
+    )
+
+
+def _chain(case: Case[Any], node: ast.If) -> tuple[list[ast.If], list[ast.stmt]]:
+    """The tests that an `if` is one of, through `elif` or early returns, and what runs if none holds."""
+    site = case.site
+    while site.at(node).text.startswith("elif"):
+        node = around.parent_of(site.at(node))
+    block = _block_of(site, node)
+    while (position := block.index(node)) and _is_early_return(case, earlier := block[position - 1]):
+        assert isinstance(earlier, ast.If)
+        node = earlier
+    chain, rest = [node], following(site, node)
+    while True:
+        last = chain[-1].orelse
+        if not last and isinstance(node.body[0], ast.Return):
+            last, rest = rest[:1], rest[1:]
+        if len(last) != 1 or not isinstance(last[0], ast.If):
+            return chain, last
+        chain.append(last[0])
+
+
 def _statement(case: Case[Condition], node: ast.If) -> Mend | None:
     """An `if`, with any `elif`, whose branches each return a value or each assign the same name."""
-    site = case.site
-    while isinstance(outer := around.parent_of(site.at(node)), ast.If) and site.at(node).text.startswith(
-        "elif"
-    ):
-        node = outer
-    chain = [node]
-    while len(chain[-1].orelse) == 1 and isinstance(chain[-1].orelse[0], ast.If):
-        chain.append(chain[-1].orelse[0])
-    last, following = chain[-1].orelse, _following(site, node)
-    returns_after = not last and isinstance(node.body[0], ast.Return)
-    blocks = [*(link.body for link in chain), *filter(None, [following[:1] if returns_after else last])]
+    site, (chain, last) = case.site, _chain(case, node)
+    node, blocks = chain[0], [*(link.body for link in chain), *filter(None, [last])]
     found = [_arm(site, block[0]) if len(block) == 1 else None for block in blocks]
-    tests, indent = [_test(case, site.at(link.test)) for link in chain], around.indent_of(site.at(node))
+    tests, indent = [tensor_test(case, site.at(link.test)) for link in chain], around.indent_of(site.at(node))
     names, arms = {arm[0] for arm in found if arm}, [arm[1] for arm in found if arm]
     if len(arms) < len(found) or len(names) > 1 or None in tests or indent is None:
         return None
@@ -171,11 +197,8 @@ def _statement(case: Case[Condition], node: ast.If) -> Mend | None:
         new = _cond(
             tests[depth] or "", parts[depth], new, margin if width > _LONGEST_LINE or chain[1:] else None
         )
-    if returns_after:
-        both = Rewrite(site.at(node), code("return {0}", new), site.at(following[0]).span.end)
-        return Mend((both,), _MESSAGE, common[1])
     new = code("return {0}", new) if name == "return" else code("{0} = {1}", name, new)
-    return replacing(site.at(node), new, _MESSAGE, *common[1])
+    return Mend((Rewrite(site.at(node), new, site.at(blocks[-1][-1]).span.end),), _MESSAGE, common[1])
 
 
 def _results(case: Case[Any], tests: list[Site], name: str) -> list[Value]:
@@ -250,58 +273,54 @@ def _can_be_traced_alone(function: ast.FunctionDef) -> bool:
     is_special = function.name.startswith("__") and function.name != "__call__"
     if function.decorator_list or is_special or function.name == "build" or syntax.is_generator(function):
         return False
-    own = syntax.names_assigned(function)
-    for node in ast.walk(function):
-        stores = isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(
-            node, ast.Name | ast.Tuple
-        )
+    return leaves_no_trace(list(ast.walk(function)), syntax.names_assigned(function))
+
+
+def leaves_no_trace(nodes: list[ast.AST], own: frozenset[str]) -> bool:
+    """Whether code puts no tensor into Python objects but those that its `own` names hold."""
+    for node in nodes:
+        is_store = isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
         method = node.attr if isinstance(node, ast.Attribute) else ""
-        changes_outside = (stores or method in ("append", "extend")) and syntax.base_name(node) not in own
-        if (
-            changes_outside
-            or method in _KEEP_TENSORS
-            or isinstance(node, ast.Global | ast.Nonlocal | ast.Raise)
-        ):
+        if (is_store or method in ("append", "extend", "update")) and syntax.base_name(node) not in own:
+            return False
+        if method in _KEEP_TENSORS or isinstance(node, ast.Global | ast.Nonlocal | ast.Raise):
             return False
     return True
+
+
+def decorated(case: Case[Any]) -> Mend | None:
+    """Turns AutoGraph on for the function around a site."""
+    function, context = around.function_of(case.site), case.fact.context
+    if function is None or context.converted is not False or context.autograph_disabled:
+        return None
+    node, indent = function.node, around.indent_of(function)
+    if not isinstance(node, ast.FunctionDef) or not _can_be_traced_alone(node) or indent is None:
+        return None
+    if any(getattr(operand.value, "kind", "") == "keras" for operand in case.fact.operands):
+        return None
+    # `tf.function` cannot take a variable of Keras 3 as an argument.
+    passed = [value for entry in around.entries_of(case) for value in entry.parameters.values()]
+    if any(getattr(value, "kind", "") == "variable" for value in passed):
+        return None
+    caveat = f"`{node.name}` is now traced for every caller, so its Python side effects happen once"
+    new = code(f"@{{tf}}.function\n{indent}{{0}}", function)
+    return replacing(function, new, "decorate the function with `tf.function`", caveat)
 
 
 @mends("tensor-condition", "tensor-iteration")
 def _decorate(case: Case[Fact]) -> Mend | None:
     """Any other `if`, `while` or `for` gets AutoGraph from `@tf.function` on its function.
 
-    The function has no decorator, and leaves no tensor behind in Python. Unsafe: it is traced for all callers.
+    The function has no decorator, and leaves no tensor behind in Python. Unsafe: it is traced for every
+    caller.
     """
-    fact, function = case.fact, around.function_of(case.site)
-    parent = around.parent_of(case.site)
-    is_convertible = getattr(fact, "construct", "") in ("if", "while", "and", "or", "not", "for")
+    fact, parent = case.fact, around.parent_of(case.site)
     is_range = isinstance(fact, Call) and fact.callee == "builtins.range" and isinstance(parent, ast.For)
-    if (
-        not (is_convertible or is_range)
-        or fact.context.converted is not False
-        or fact.context.autograph_disabled
-    ):
+    if not is_range and getattr(fact, "construct", "") not in ("if", "while", "and", "or", "not", "for"):
         return None
-    if (
-        function is None
-        or not isinstance(function.node, ast.FunctionDef)
-        or not _can_be_traced_alone(function.node)
-    ):
+    if isinstance(fact, Condition) and not is_one_value(fact.subject):
         return None
-    if any(getattr(operand.value, "kind", "") == "keras" for operand in fact.operands):
-        return None
-    is_loop = isinstance(parent, ast.While) or is_range or isinstance(fact, Iteration)
+    is_loop = isinstance(parent, ast.While | ast.For)
     if is_loop and not runs_as_tensor_loop(case.site.at(parent), parent.target if is_range else None):
         return None
-    for choice in around.seen(case, case.site, Choice):
-        sides = [[unspoiled(side) for side in pair if side] for name, pair in choice.outcomes.items() if name]
-        if any(len({dtype_of(side) for side in pair} - {None}) > 1 for pair in sides):
-            return None
-    indent = around.indent_of(function)
-    caveat = f"`{function.node.name}` is now traced for every caller, so its Python side effects happen once"
-    new = code(f"@{{tf}}.function\n{indent}{{0}}", function)
-    return (
-        None
-        if indent is None
-        else replacing(function, new, "decorate the function with `tf.function`", caveat)
-    )
+    return decorated(case) if branches_agree(case, case.site) else None

@@ -8,11 +8,12 @@ from typing import Any
 
 from tf_graphlint.analysis.facts import Call, Creation, Iteration
 from tf_graphlint.analysis.objects import Sequence
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import dtype_named, leaves, python_type
 from tf_graphlint.analysis.values import Array, Tensor
 from tf_graphlint.fixes import consumers
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Rewrite, call_of, code
+from tf_graphlint.fixes.code import call_of, code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
 
 
@@ -29,14 +30,11 @@ def _predict(case: Case[Call]) -> Mend | None:
     new = code("{0:atom}({1}, training=False)", model.site, given["x"].site)
     if model.site.text == "super()":
         return None
-    caveats = ["the model takes all of its input as one batch, and is taken to give float32 tensors"]
-    # What is unpacked is the list of a model with several outputs, which a call gives as well.
-    unpacked = {
-        use.site for use in case.fact.uses if isinstance(use, Iteration) and use.construct == "unpacking"
-    }
-    if case.site in unpacked:
+    if any(isinstance(use, Iteration) and use.construct == "unpacking" for use in case.fact.uses):
+        # Whether those are the outputs of the model, or the rows of one output, is not known.
         return None
-    return Mend((Rewrite(case.site, new),), "call the model", tuple(caveats), frozenset(unpacked))
+    caveat = "the model takes all of its input as one batch, and is taken to give float32 tensors"
+    return replacing(case.site, new, "call the model", caveat)
 
 
 @mends("model.get_weights", "layer.get_weights")
@@ -75,7 +73,7 @@ def _set_weights(case: Case[Call]) -> Mend | None:
     return replacing(statement, new, "assign the variables")
 
 
-def _only_reads(case: Case[Any], place: Any) -> bool:
+def _only_reads(case: Case[Any], place: Site) -> bool:
     parent, call = around.parent_of(place), around.call_taking(case, place)
     if call:
         return call.callee.startswith(("tf.", "keras.ops.", "keras.backend.")) and not any(

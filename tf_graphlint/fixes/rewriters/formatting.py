@@ -162,7 +162,10 @@ def _host_as_text(field: Field) -> Code:
 
 @mends("print-while-tracing")
 def _print(case: Case[Call]) -> Mend | None:
-    """`print` becomes `tf.print`, except under XLA. Unsafe: it writes to standard error, in its own format."""
+    """`print` becomes `tf.print`, except under XLA.
+
+    Unsafe: it writes to standard error, and shortens long tensors.
+    """
     node = case.site.node
     if not isinstance(node, ast.Call) or any(fact.context.compiled for fact in case.facts):
         return None

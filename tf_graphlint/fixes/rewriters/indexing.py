@@ -16,6 +16,7 @@ from tf_graphlint.analysis.values import Array, Const, External, Fork, OpenDim, 
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, call_of, code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing, unfaulted
+from tf_graphlint.fixes.operations import SIGNS
 from tf_graphlint.fixes.rewriters.shapes import dynamic_read
 from tf_graphlint.knowledge import dtypes
 
@@ -74,7 +75,7 @@ def _gathered(case: Case[Subscript], container: Part) -> Code | None:
     if axis < 0 and dtype_of(case.fact.indices[position].value) not in dtypes.INTEGERS:
         return None
     return call_of(
-        "{tf}.gather" if is_plain else "{_take}", container, index, axis=str(axis) if axis else None
+        "{tf}.gather" if is_plain else "{_index_along}", container, index, axis=str(axis) if axis else None
     )
 
 
@@ -102,12 +103,16 @@ def _array_by_tensor(case: Case[Subscript]) -> Mend | None:
     is_forked = isinstance(container.value, Fork) and not isinstance(container.value.host, Shape)
     if not (is_forked or all(isinstance(value, Array) or is_table(value) for value in container.values)):
         return None
-    caveats = around.for_eager_callers(case) if isinstance(container.value, Sequence) else ()
+    caveats = (
+        around.for_eager_callers(case)
+        if isinstance(container.value, Sequence)
+        else around.for_host_callers(case)
+    )
     if _takes_subscript(case):
         converted = code("{tf}.convert_to_tensor({0})", container.site)
         return replacing(container.site, converted, "make it a tensor before indexing it", *caveats)
     new = _gathered(case, container.site)
-    return new and replacing(case.site, new, "gather from it", *caveats)
+    return replacing(case.site, new, "gather from it", *caveats) if new else None
 
 
 @mends("indexed-by-tensor")
@@ -132,7 +137,11 @@ def _shape_by_tensor(case: Case[Subscript]) -> Mend | None:
 
 @mends("indexed-by-tensor")
 def _choice_by_tensor(case: Case[Subscript]) -> Mend | None:
-    """A list of tensors is stacked. `tf.switch_case` chooses among functions, or tensors of several shapes."""
+    """A list of tensors is stacked before it is indexed.
+
+    `tf.switch_case` chooses among tensors of several shapes, and among functions. That is unsafe for
+    functions, which are taken to return the same dtypes.
+    """
     subscript = case.fact
     container, index = case.known(subscript.container), case.known(subscript.indices[0])
     if not (container and index) or subscript.stored or subscript.bounds or index.rank not in (0, None):
@@ -150,7 +159,7 @@ def _choice_by_tensor(case: Case[Subscript]) -> Mend | None:
     return replacing(case.site, new, "choose with `tf.switch_case`")
 
 
-def choice_of_function(case: Case[Any], functions: Site, index: Part, *caveats: str) -> Mend | None:
+def choice_of_function(case: Case[Any], functions: Part, index: Part, *caveats: str) -> Mend | None:
     """Only where the function that is chosen is called and nothing else."""
     places = around.destinations(case.site)
     if not all(getattr(around.parent_of(place), "func", None) is place.node for place in places):
@@ -209,11 +218,15 @@ def _item_assignment(case: Case[Subscript]) -> Mend | None:
     if fact is None or not isinstance(target, ast.Subscript) or not isinstance(target.value, ast.Name):
         return None
     name, held = target.value.id, definite(fact.container.value)
-    is_plain = isinstance(statement, ast.Assign) and len(statement.targets) == 1
+    is_update = isinstance(statement, ast.AugAssign) and _is_plain_update(statement, held)
+    is_plain = is_update or (isinstance(statement, ast.Assign) and len(statement.targets) == 1)
     kind = getattr(standin_of(held), "kind", "array")
     if not is_plain or not isinstance(held, Tensor | Array) or kind != "array" or _is_shared(case.site, name):
         return None
-    index, value = case.site.at(target.slice), case.site.at(statement.value)
+    index = case.site.at(target.slice)
+    value: Part = case.site.at(statement.value)
+    if is_update:
+        value = code(f"{{0}} {SIGNS[type(statement.op)]} {{1:atom}}", case.site.text, value)
     if isinstance(target.slice, ast.Tuple | ast.Slice):
         if not all(is_scalar_index(part.value) or part in fact.bounds for part in fact.indices):
             return None
@@ -224,13 +237,19 @@ def _item_assignment(case: Case[Subscript]) -> Mend | None:
         where = index
     else:
         return None
-    if _is_filled_by_mask(fact, held, name):
+    if not is_update and _is_filled_by_mask(fact, held, name):
         new = code("{0} = {tf}.where({1}, {tf}.cast({2}, {0}.dtype), {0})", name, index, value)
     else:
         new = code("{0} = {_with_items}({0}, {1}, {2})", name, where, value)
     is_callers = around.is_parameter(case.site, name) and not around.mentions(case.site, name, ast.Store)
     caveats = [f"an array that is passed as `{name}` is no longer changed in place"] * is_callers
     return replacing(case.site.at(statement), new, "build a new tensor", *caveats)
+
+
+def _is_plain_update(statement: ast.AugAssign, held: Value) -> bool:
+    """`x[i] += v` on a tensor, where writing the index twice computes nothing twice."""
+    has_call = any(isinstance(node, ast.Call) for node in ast.walk(statement.target))
+    return isinstance(held, Tensor) and not held.standin and type(statement.op) in SIGNS and not has_call
 
 
 def _is_filled_by_mask(fact: Subscript, held: Tensor | Array, name: str) -> bool:

@@ -14,6 +14,7 @@ from tf_graphlint.analysis.values import UNKNOWN
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Part, Rewrite, call_of, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.rewriters.conditions import decorated
 from tf_graphlint.fixes.tensor_loops import runs_as_tensor_loop
 
 _LONGEST_UNROLLED = 64
@@ -22,6 +23,9 @@ _TAKE_LISTS = ("comprehension", "for", "unpacking", "enumerate", "zip", "list", 
 STACKING = (
     "tf.stack",
     "tf.convert_to_tensor",
+    "tf.constant",
+    "np.array",
+    "np.asarray",
     *(f"tf.reduce_{name}" for name in ("sum", "mean", "max", "min", "prod", "any", "all")),
 )
 """These take a list of tensors as they take the stacked tensor."""
@@ -60,9 +64,7 @@ def _unstack(case: Case[Fact]) -> Mend | None:
         return None
     new = call_of("{tf}.unstack", case.site, num=None if is_static else str(len(targets or ())))
     builtin = frozenset({case.site.at(parent)} if isinstance(parent, ast.Call) else ())
-    if facts[0].construct in ("list", "tuple") and not is_static:
-        return None
-    return Mend((Rewrite(case.site, new),), _UNSTACK, covers=builtin)
+    return Mend((Rewrite(case.site, new),), _UNSTACK, around.for_host_callers(case), builtin)
 
 
 @mends("tensor-iteration")
@@ -93,55 +95,47 @@ def stacking_call(case: Case[Fact], place: Site) -> Call | None:
 @mends("tensor-iteration")
 def _map(case: Case[Fact]) -> Mend | None:
     """A list comprehension of any length, whose result is only stacked or reduced, becomes `tf.map_fn`."""
-    facts, ancestors = _iterations(case), list(around.ancestors_of(case.site))
-    if (
-        not facts
-        or facts[0].construct != "comprehension"
-        or not isinstance(node := ancestors[1], ast.ListComp)
-    ):
+    facts, clause = _iterations(case), around.parent_of(case.site)
+    if not facts or not isinstance(clause, ast.comprehension) or not isinstance(clause.target, ast.Name):
         return None
-    clause, whole = node.generators[0], case.site.at(node)
+    node = list(around.ancestors_of(case.site))[1]
+    if not isinstance(node, ast.ListComp) or len(node.generators) > 1 or clause.ifs:
+        return None
+    whole = case.site.at(node)
     calls = [stacking_call(case, place) for place in around.destinations(whole)]
-    if len(node.generators) > 1 or clause.ifs or not isinstance(clause.target, ast.Name):
-        return None
+    first = calls[0] if calls and all(calls) else None
+    items = first.arguments.first if first else None
+    element = element_of(items) if isinstance(items, Sequence) else None
     if (
-        not calls
-        or calls[0] is None
-        or None in calls
-        or not isinstance(items := calls[0].arguments.first, Sequence)
+        first is None
+        or element is None
+        or (element is not UNKNOWN and getattr(element, "kind", "") != "dense")
     ):
         return None
-    element = element_of(items)
-    if element is not UNKNOWN and getattr(element, "kind", "") != "dense":
-        return None
-    dtype = dtype_of(element or UNKNOWN)
-    function = code("lambda {0}: {1}", clause.target.id, case.site.at(node.elt))
     is_range = any(call.callee == "builtins.range" for call in around.seen(case, case.site, Call))
     if is_range and not runs_as_tensor_loop(whole, clause.target):
         return None
-    rows = code("{tf}.range{0}", case.site.text.removeprefix("range")) if is_range else case.site
+    function, dtype = code("lambda {0}: {1}", clause.target.id, case.site.at(node.elt)), dtype_of(element)
     if dtype is None:
-        new = call_of("{_map_rows}", function, rows)
+        new = call_of("{_map_rows}", function, case.site)
     else:
         is_same = all(dtype_of(fact.subject.value) == dtype for fact in facts)
-        new = call_of(
-            "{tf}.map_fn", function, rows, fn_output_signature=None if is_same else dtype_code(dtype)
-        )
-    is_stacked_here = calls[0].callee == "tf.stack" and calls[0].site.holds(whole)
-    if is_range and getattr(facts[0].subject.value, "standin", None):
-        return None
-    return replacing(calls[0].site if is_stacked_here else whole, new, "use `tf.map_fn`")
+        signature = None if is_same else dtype_code(dtype)
+        new = call_of("{tf}.map_fn", function, case.site, fn_output_signature=signature)
+    is_stacked_here = first.callee == "tf.stack" and first.site.holds(whole)
+    rewrites = [Rewrite(first.site if is_stacked_here else whole, new)]
+    rewrites += [Rewrite(case.site.callee, code("{tf}.range"))] * is_range
+    return Mend(tuple(rewrites), "use `tf.map_fn`")
 
 
 @mends("tensor-iteration")
 def _index_loop(case: Case[Fact]) -> Mend | None:
-    """Under AutoGraph, a `for` over `enumerate` or `zip` of tensors of any length loops over their indices."""
+    """A `for` over `enumerate` or `zip` of tensors of any length becomes a loop over their indices.
+
+    The counter serves only as an index. Where AutoGraph is off, the function also gets `@tf.function`.
+    """
     facts, ancestors = _iterations(case), list(around.ancestors_of(case.site))
-    if (
-        not facts
-        or facts[0].construct not in ("enumerate", "zip")
-        or not all(f.context.converted for f in facts)
-    ):
+    if not facts or facts[0].construct not in ("enumerate", "zip"):
         return None
     call, loop = ancestors[:2]
     if (
@@ -176,4 +170,5 @@ def _index_loop(case: Case[Fact]) -> Mend | None:
         Rewrite(site.at(call), code("{tf}.range({0})", around.joined(lengths, around=template))),
         Rewrite(first, around.joined([*rows, first], f"\n{indent}")),
     )
-    return Mend(rewrites, "loop over the indices", covers=frozenset({site.at(call)}))
+    mend = Mend(rewrites, "loop over the indices", covers=frozenset({site.at(call)}))
+    return mend if all(fact.context.converted for fact in facts) else combined(mend, decorated(case))

@@ -14,7 +14,7 @@ from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import code
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing
 from tf_graphlint.fixes.patterns import escaped, is_text, raw
-from tf_graphlint.fixes.rewriters.indexing import is_table
+from tf_graphlint.fixes.rewriters.indexing import are_functions, choice_of_function, is_table
 
 
 def _comparable(key: Known, keys: list[Value]) -> bool:
@@ -61,7 +61,10 @@ def _look_up(case: Case[Fact]) -> Mend | None:
     for mapping in table.values:
         if not isinstance(mapping, Mapping) or (keys := _keys(mapping)) is None:
             return None
-        values = [*mapping.entries.values(), *filter(None, [mapping.rest, default and default.value])]
+        values = [
+            *mapping.entries.values(),
+            *filter(None, [mapping.rest, default.value if default else None]),
+        ]
         if not (_comparable(key, keys) and is_table(Sequence("list", values))):
             return None
     arguments = around.joined([known.site for known in (table, key, default) if known])
@@ -128,3 +131,21 @@ def _fits(value: Value, dtype: str | None) -> bool:
     return (
         dtype == "string" if kind in ("str", "bytes") else kind == "float" and dtype in ("float32", "float64")
     )
+
+
+@mends("tensor-as-key")
+def _function_by_key(case: Case[Fact]) -> Mend | None:
+    """`functions[key](x)` becomes `tf.switch_case` over the dictionary's functions.
+
+    Unsafe: they are taken to return the same dtypes.
+    """
+    table, key, default = map(case.known, _operands(case))
+    if not (table and key) or default or not isinstance(mapping := table.value, Mapping) or mapping.rest:
+        return None
+    if not (
+        are_functions(Sequence("list", [*mapping.entries.values()]))
+        and _comparable(key, _keys(mapping) or [])
+    ):
+        return None
+    index = code("{_position}({0}, {1})", table.site, key.site)
+    return choice_of_function(case, code("list({0:atom}.values())", table.site), index)

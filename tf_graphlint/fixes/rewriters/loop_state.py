@@ -13,6 +13,7 @@ from tf_graphlint.analysis.values import Const, Tensor
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
+from tf_graphlint.fixes.rewriters.conditions import following
 from tf_graphlint.fixes.rewriters.iteration import stacking_call
 from tf_graphlint.fixes.tensor_loops import is_unconditional
 
@@ -44,6 +45,16 @@ def _read_back(case: Case[Any], place: Site, name: str) -> Rewrite | None:
     if stacking := stacking_call(case, place):
         return Rewrite(stacking.site if stacking.callee == "tf.stack" else place, code("{0}.stack()", name))
     call = around.call_taking(case, place)
+    if call and call.callee in ("builtins.sum", "tf.add_n") and len(list(call.arguments)) == 1:
+        return Rewrite(call.site, code("{tf}.reduce_sum({0}.stack(), axis=0)", name))
+    if call and call.callee == "builtins.len":
+        division = around.parent_of(call.site)
+        is_mean = (
+            isinstance(division, ast.BinOp)
+            and isinstance(division.op, ast.Div)
+            and name in syntax.names_read(division.left)
+        )
+        return Rewrite(call.site, code("{tf}.cast({0}.size(), {0}.dtype)", name)) if is_mean else None
     axis = integer(call.arguments.get(1, "axis") or Const(0)) if call else None
     if call is None or axis is None or getattr(call.arguments.operand(0), "site", None) != place:
         return None
@@ -52,6 +63,29 @@ def _read_back(case: Case[Any], place: Site, name: str) -> Rewrite | None:
             call.site, code("{tf}.experimental.numpy.moveaxis({0}.stack(), 0, {1})", name, str(axis))
         )
     return Rewrite(call.site, code("{0}.concat()", name)) if (call.callee, axis) == ("tf.concat", 0) else None
+
+
+def _life_of(collected: Collected) -> tuple[Site, list[Site]] | None:
+    """The `[]` that a list starts as, and its uses until its name is given to something else."""
+    name, loop = collected.name, collected.loop
+    stores = around.mentions(loop, name, ast.Store)
+    if around.is_parameter(loop, name) or not 0 < len(stores) < 3 or any(map(loop.holds, stores)):
+        return None
+    match around.parent_of(stores[0]):
+        case ast.Assign(targets=[_], value=value):
+            pass
+        case ast.Tuple(elts=targets) as unpacked:
+            values = getattr(getattr(around.parent_of(loop.at(unpacked)), "value", None), "elts", [])
+            value = dict(zip(map(loop.at, targets), values, strict=False)).get(stores[0], unpacked)
+        case _:
+            return None
+    uses = around.mentions(loop, name)
+    if stores[1:]:
+        again = around.parent_of(stores[1])
+        if not isinstance(again, ast.Assign) or again not in following(loop, loop.node):
+            return None
+        uses = [use for use in uses if use.span.start < loop.at(again).span.end]
+    return (loop.at(value), uses) if ast.unparse(value) == "[]" else None
 
 
 @mends("list-in-tensor-loop", "list.append")
@@ -64,13 +98,14 @@ def _tensor_array(case: Case[Any]) -> Mend | None:
     if collected is None:
         return None
     name, site = collected.name, case.site
-    stores = [around.parent_of(store) for store in around.mentions(site, name, ast.Store)]
-    is_empty = len(stores) == 1 and isinstance(stores[0], ast.Assign) and ast.unparse(stores[0].value) == "[]"
-    if not is_empty or around.is_parameter(site, name):
+    life = _life_of(collected)
+    if life is None:
         return None
+    empty, uses = life
+    start = site.at(next(node for node in around.ancestors_of(empty) if isinstance(node, ast.stmt)))
     appends: list[Call] = []
     reads: list[Rewrite | None] = []
-    for place in around.mentions(site, name):
+    for place in uses:
         if around.function_of(place) != around.function_of(site):
             return None
         if getattr(parent := around.parent_of(place), "attr", "") != "append":
@@ -84,7 +119,7 @@ def _tensor_array(case: Case[Any]) -> Mend | None:
     if None in reads or len(found) != 1 or not all(getattr(value, "kind", "") == "dense" for value in values):
         return None
     dtype, places = found.pop(), list(dict.fromkeys(call.site for call in appends))
-    passes = _passes(case, site.at(stores[0]), around.parent_of(places[0])) if len(places) == 1 else None
+    passes = _passes(case, start, around.parent_of(places[0])) if len(places) == 1 else None
     if passes is None and any(fact.context.compiled for fact in case.facts):
         return None
     joins = any(read and "concat" in read.code.template for read in reads)
@@ -95,7 +130,7 @@ def _tensor_array(case: Case[Any]) -> Mend | None:
         dynamic_size=None if passes else "True",
         infer_shape="False" if joins else None,
     )
-    rewrites = [Rewrite(site.at(stores[0].value), made), *filter(None, reads)]
+    rewrites = [Rewrite(empty, made), *filter(None, reads)]
     for place in places:
         statement, index = around.parent_of(place), passes[1] if passes else f"{name}.size()"
         if not isinstance(statement, ast.Expr) or not isinstance(place.node, ast.Call):
@@ -187,3 +222,28 @@ def _shape_invariants(case: Case[Carried]) -> Mend | None:
     template = "{tf}.autograph.experimental.set_loop_options(\n{1}{2}shape_invariants={3}\n{1})\n{1}{0}"
     new = code(template, first, indent, around.indent_step(indent), listed)
     return replacing(first, new, "give the loop a shape invariant")
+
+
+@mends("growing-loop-variable")
+def _broadcast_total(case: Case[Carried]) -> Mend | None:
+    """A scalar that a loop adds tensors of one static shape to is broadcast to that shape first.
+
+    Unsafe: a loop without passes now leaves that shape too.
+    """
+    carried, shapes = case.fact, {fact.after.shape for fact in case.facts}
+    shape, indent = shapes.pop(), around.indent_of(carried.loop)
+    if shapes or not isinstance(shape, tuple) or carried.before.shape != () or indent is None:
+        return None
+    if not all(isinstance(dim, int) for dim in shape):
+        return None
+    reads = [read for read in around.mentions(carried.loop, carried.name) if carried.loop.holds(read)]
+    if not isinstance(case.site.node, ast.AugAssign) or reads or carried.before.dtype != carried.after.dtype:
+        return None
+    template = "{1} = {tf}.broadcast_to({1}, {2})\n{3}{0}"
+    new = code(template, carried.loop, carried.name, str(list(shape)), indent)
+    return replacing(
+        carried.loop,
+        new,
+        "give it its final shape first",
+        f"`{carried.name}` has that shape after no pass too",
+    )

@@ -6,14 +6,15 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from tf_graphlint.analysis.facts import Call, Draw, Fact
+from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact
 from tf_graphlint.analysis.objects import Sequence
-from tf_graphlint.analysis.structures import dtype_of, integer, python_type, shape_of, standin_of
+from tf_graphlint.analysis.structures import dtype_of, integer, python_type, standin_of
 from tf_graphlint.analysis.values import Array, OpenDim, Shape, Tensor
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, call_of, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing, unfaulted
 from tf_graphlint.fixes.rewriters import indexing
+from tf_graphlint.fixes.truth import branches_agree
 
 _OTHER_GENERATOR = (
     "the numbers have 32 bits and come from TensorFlow's generator, which Python's seeds do not set"
@@ -40,7 +41,7 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
 
         def rewriter(case: Case[Any]) -> Mend | None:
             calls = _frozen_calls(case)
-            given = calls and calls.bind(signatures[calls.fact.callee])
+            given = calls.bind(signatures[calls.fact.callee]) if calls else None
             if (
                 calls is None
                 or given is None
@@ -52,7 +53,7 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
                 known.rank for name, known in given.items() if name not in ("size", "a", "p", "x")
             )
             new = None if is_broadcast and "size" not in given else distribution(calls, given)
-            return new and replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR)
+            return replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR) if new else None
 
         rewriter.__doc__, rewriter.__name__ = distribution.__doc__, distribution.__name__
         mends(*signatures)(rewriter)
@@ -66,7 +67,9 @@ def _frozen_calls(case: Case[Fact]) -> Case[Call] | None:
     draws = around.seen(case, case.site, Draw)
     calls = [Call(draw.at, draw.callee, draw.arguments, draw.result) for draw in draws]
     is_direct = all(call.direct for call in around.seen(case, case.site, Call))
-    return Case(calls, case.facts_at) if calls and is_direct else None
+    tests = {use.site for draw in draws for use in draw.uses if isinstance(use, Condition)}
+    is_sound = is_direct and all(branches_agree(case, test) for test in tests)
+    return Case(calls, case.facts_at) if calls and is_sound else None
 
 
 def _number(known: Known, dtype: str = "float32") -> Part:
@@ -114,7 +117,11 @@ def _op(op: str, given: Given, **parameters: str) -> Code | None:
     "random(), uniform(low high)", "uniform(low high size), random(size), random_sample(size), ranf(size)"
 )
 def _uniform(case: Case[Call], given: Given) -> Code | None:
-    """`tf.random.uniform`."""
+    """Uniform draws become `tf.random.uniform`.
+
+    The fix of any draw is unsafe: the numbers have 32 bits, and Python's seeds do not set them. A condition
+    on a draw needs branches that give matching tensors.
+    """
     if "low" in given and "high" not in given:
         return call_of(_UNIFORM, _shape(given) or "[]", _number(given["low"]), "1.0")
     return _op(_UNIFORM, given, minval="low", maxval="high")
@@ -122,14 +129,14 @@ def _uniform(case: Case[Call], given: Given) -> Code | None:
 
 @_draws("gauss(mu sigma), normalvariate(mu sigma)", "normal(loc scale size), standard_normal(size)")
 def _normal(case: Case[Call], given: Given) -> Code | None:
-    """`tf.random.normal`."""
+    """Normal draws become `tf.random.normal`."""
     mean, deviation = ("mu", "sigma") if case.fact.callee.startswith("random.") else ("loc", "scale")
     return _op(_NORMAL, given, mean=mean, stddev=deviation)
 
 
 @_draws("lognormvariate(mean sigma)", "lognormal(mean sigma size)")
 def _lognormal(case: Case[Call], given: Given) -> Code | None:
-    """`tf.exp` of `tf.random.normal`."""
+    """Log-normal draws become `tf.exp` of `tf.random.normal`."""
     normal = _op(_NORMAL, given, mean="mean", stddev="sigma")
     return normal and code("{tf}.exp({0})", normal)
 
@@ -146,7 +153,7 @@ def _by_spread_shape(case: Case[Fact]) -> Mend | None:
 
 @_draws(numpy="rand(d0 d1 d2 d3 d4), randn(d0 d1 d2 d3 d4)")
 def _by_dimensions(case: Case[Call], given: Given) -> Code | None:
-    """`tf.random.uniform` and `tf.random.normal`, with the arguments as the shape."""
+    """`rand` and `randn` become `tf.random.uniform` and `tf.random.normal`."""
     shape = around.joined([known.site for known in given.values()], around="[{}]")
     return call_of(_UNIFORM if case.fact.method == "rand" else _NORMAL, shape)
 
@@ -161,7 +168,7 @@ def _above(known: Known) -> Part:
     "randint(low high size), integers(low high size), random_integers(low high size)",
 )
 def _integers(case: Case[Call], given: Given) -> Code | None:
-    """`tf.random.uniform` of int32, with an upper bound that is raised by one where Python includes it."""
+    """Integer draws become `tf.random.uniform` of int32, with the same bounds."""
     call, shape = case.fact, _shape(given)
     includes = call.method == "random_integers" or (
         call.method == "randint" and call.callee.startswith("random.")
@@ -181,23 +188,25 @@ def _integers(case: Case[Call], given: Given) -> Code | None:
 
 @_draws("getrandbits(k)")
 def _bits(case: Case[Call], given: Given) -> Code | None:
-    """`tf.random.uniform` of int32, for up to 30 bits."""
+    """`getrandbits` becomes `tf.random.uniform` of int32, for up to 30 bits."""
     bits = integer(given["k"].value) if given else None
     return call_of(_UNIFORM, "[]", "0", str(2**bits), dtype=_INT32) if bits and 0 < bits < 31 else None
 
 
 @_draws("betavariate(alpha beta)", "beta(a b size)", xla=False)
 def _beta(case: Case[Call], given: Given) -> Code | None:
-    """A helper that combines two gamma draws, in float64. Not under XLA."""
+    """Beta draws become a helper that combines two gamma draws, in float64. Not under XLA."""
     size = given.pop("size", None)
     if len(given) < 2 or (size is None and any(known.rank for known in given.values())):
         return None
-    return call_of("{_random_beta}", *(given[name].site for name in sorted(given)), size=size and size.site)
+    return call_of(
+        "{_random_beta}", *(given[name].site for name in sorted(given)), size=size.site if size else None
+    )
 
 
 @_draws("gammavariate(shape scale)", "gamma(shape scale size)", xla=False)
 def _gamma(case: Case[Call], given: Given) -> Code | None:
-    """`tf.random.gamma`, times the scale. Not under XLA."""
+    """Gamma draws become `tf.random.gamma`, times the scale. Not under XLA."""
     drawn = (
         _op("{tf}.random.gamma", given, alpha="shape")
         if "shape" in given and not given["shape"].rank
@@ -208,7 +217,7 @@ def _gamma(case: Case[Call], given: Given) -> Code | None:
 
 @_draws("expovariate(lambd)", "exponential(scale size)")
 def _exponential(case: Case[Call], given: Given) -> Code | None:
-    """The logarithm of `tf.random.uniform`."""
+    """Exponential draws become the logarithm of `tf.random.uniform`."""
     drawn = code("-{tf}.math.log1p(-{tf}.random.uniform({0}))", _shape(given) or "[]")
     if "lambd" in given:
         return code("{0} / {1:atom}", drawn, _number(given["lambd"]))
@@ -217,7 +226,7 @@ def _exponential(case: Case[Call], given: Given) -> Code | None:
 
 @_draws(numpy="poisson(lam size)", xla=False)
 def _poisson(case: Case[Call], given: Given) -> Code | None:
-    """`tf.random.poisson`, for one rate. Not under XLA."""
+    """Poisson draws become `tf.random.poisson`, for one rate. Not under XLA."""
     if "lam" not in given or given["lam"].rank:
         return None
     return call_of("{tf}.random.poisson", _shape(given) or "[]", _number(given["lam"]), dtype=_INT32)
@@ -225,7 +234,7 @@ def _poisson(case: Case[Call], given: Given) -> Code | None:
 
 @_draws(numpy="binomial(n p size)")
 def _coin(case: Case[Call], given: Given) -> Code | None:
-    """A comparison with `tf.random.uniform`, for one trial."""
+    """A binomial draw of one trial becomes a comparison with `tf.random.uniform`."""
     if not {"n", "p"} <= given.keys() or integer(given["n"].value) != 1 or given["p"].rank:
         return None
     return code(
@@ -237,7 +246,7 @@ def _coin(case: Case[Call], given: Given) -> Code | None:
 
 @_draws(numpy="permutation(x)", xla=False)
 def _permutation(case: Case[Call], given: Given) -> Code | None:
-    """`tf.random.shuffle` of `tf.range`, for a number of items. Not under XLA."""
+    """`permutation(n)` becomes `tf.random.shuffle(tf.range(n))`. Not under XLA."""
     count = given.get("x")
     if count is None or not (count.rank == 0 or isinstance(count.value, OpenDim)):
         return None
@@ -261,7 +270,7 @@ def _is_data(case: Case[Call]) -> bool:
 
 @_draws("choice(a)", "choice(a size replace p)")
 def _choice(case: Case[Call], given: Given) -> Code | None:
-    """A random index into numbers, strings or tensors. Weights and sizes go to a helper."""
+    """`choice` among numbers, strings or tensors becomes a random index. Weights and sizes go to a helper."""
     options = given.get("a")
     if options is None:
         return None
@@ -274,7 +283,7 @@ def _choice(case: Case[Call], given: Given) -> Code | None:
     is_count = python_type(value) == "int" and case.fact.callee.startswith("np.")
     if not (indexing.is_table(value) or isinstance(value, Array) or is_count):
         return None
-    is_nested = isinstance(value, Sequence) and len(shape_of(value) or ()) > 1  # type: ignore[arg-type]
+    is_nested = (options.rank or 0) > 1
     if not standin_of(case.fact.result) or (options.dtype == "string" and not _is_data(case)):
         return None
     if len(given) == 1 and is_count:
@@ -300,7 +309,10 @@ _CLOCKS = ("time.time", "time.perf_counter", "time.monotonic", "timeit.default_t
 
 @mends(*_CLOCKS, *map(unfaulted, _CLOCKS))
 def _clock(case: Case[Fact]) -> Mend | None:
-    """`tf.timestamp`, except under XLA. Unsafe: a graph need not run its ops in the order of the code."""
+    """A clock becomes `tf.timestamp`, except under XLA.
+
+    Unsafe: a graph need not run its ops in the order of the code.
+    """
     draws = around.seen(case, case.site, Draw)
     if not draws or any(draw.context.compiled for draw in draws):
         return None

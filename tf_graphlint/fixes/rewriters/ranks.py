@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.facts import Bridge, Call, Fact
-from tf_graphlint.analysis.lattice import join_shapes
+from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.objects import Dataset
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import items_of, map_leaves, shape_of
-from tf_graphlint.analysis.values import Shape, StaticShape, Unranked, Value
+from tf_graphlint.analysis.structures import map_leaves, shape_of
+from tf_graphlint.analysis.values import Shape, Unranked, Value
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import code
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
@@ -66,39 +65,3 @@ def _lost_in_squeezing(case: Case[Fact]) -> Mend | None:
     keyword = f"axis={axes[0] if len(axes) == 1 else list(axes)}"
     caveat = "a dimension that varies is kept, also when its size is 1"
     return with_keyword(calls[0].site, keyword, f"pass `{keyword}`", caveat)
-
-
-def _written(shapes: list[StaticShape]) -> str | None:
-    shape = shapes[0]
-    for other in shapes:
-        shape = join_shapes(shape, other)
-    return str([dim if isinstance(dim, int) else None for dim in shape]) if isinstance(shape, tuple) else None
-
-
-@mends("unknown-rank")
-def _lost_in_bridge(case: Case[Fact]) -> Mend | None:
-    """The result of a Python bridge goes through `tf.ensure_shape`, where its callback's shape is known."""
-    origin = _origin(case.fact)
-    bridges = around.seen(case, origin, Bridge) if origin else []
-    if origin is None or not bridges or bridges[0].declared is None:
-        return None
-    message = "restore the shape with `tf.ensure_shape`"
-    declared, parent = items_of(bridges[0].declared.value), around.parent_of(origin)
-    if declared is None:
-        shape = _written([shape_of(bridge.returned) for bridge in bridges])
-        return (
-            replacing(origin, code("{tf}.ensure_shape({0}, {1})", origin, shape), message) if shape else None
-        )
-    names = getattr(parent.targets[0], "elts", []) if isinstance(parent, ast.Assign) else []
-    results = [items_of(bridge.returned) or [bridge.returned] for bridge in bridges]
-    if not all(isinstance(name, ast.Name) for name in names) or {*map(len, results)} != {len(names)}:
-        return None
-    statement = origin.at(parent)
-    shapes = [_written([shape_of(result[n]) for result in results]) for n in range(len(names))]
-    if None in shapes or (indent := around.indent_of(statement)) is None:
-        return None
-    lines = [
-        code("{0} = {tf}.ensure_shape({0}, {1})", name.id, str(shape))
-        for name, shape in zip(names, shapes, strict=True)
-    ]
-    return replacing(statement, around.joined([statement, *lines], f"\n{indent}"), message)

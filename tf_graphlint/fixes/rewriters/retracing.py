@@ -13,6 +13,8 @@ from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Rewrite, call_of, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
 from tf_graphlint.fixes.rewriters.ranks import with_keyword
+from tf_graphlint.fixes.tensor_loops import is_integer
+from tf_graphlint.knowledge import tf_demands
 
 _NEED_STATIC_SHAPES = ("shape", "get_shape", "len", "unstack", "int_shape", "enumerate", "zip")
 
@@ -20,28 +22,22 @@ _NEED_STATIC_SHAPES = ("shape", "get_shape", "len", "unstack", "int_shape", "enu
 def _dtype_for(case: Case[TracedCall], use: Site, kind: str) -> str | None:
     """The dtype that a use needs its number in: "" for any, and None if it cannot take a tensor."""
     parent, call = around.parent_of(use), around.call_taking(case, use)
-    if call:
-        if call.callee.startswith("tf.summary."):
-            return "int64" if kind == "int" else ""
-        return (
-            ""
-            if call.callee in ("tf.cast", "tf.print")
-            else "float32"
-            if kind == "float" and call.callee.startswith(("tf.", "tensor.assign"))
-            else None
+    if call and call.callee in ("tf.cast", "tf.print"):
+        return ""
+    if call and call.callee.startswith("tf.summary."):
+        return "int64" if kind == "int" else ""
+    if kind == "float":
+        is_op = call is not None and call.callee.startswith(("tf.", "tensor.assign"))
+        is_option = isinstance(parent, ast.keyword) or (
+            call is not None and call.callee in tf_demands.PYTHON_VALUES
         )
-    if isinstance(parent, ast.BinOp | ast.Compare):
-        others = [parent.left, *getattr(parent, "comparators", []), getattr(parent, "right", use.node)]
-        are_integers = all(o is use.node or type(getattr(o, "value", None)) is int for o in others)
-        if kind == "float":
-            return "float32"
-        if not are_integers or isinstance(getattr(parent, "op", None), ast.Div | ast.Pow):
-            return None
-        return (
-            ""
-            if isinstance(parent, ast.Compare) and _guards_only_ops(case, use.at(parent))
-            else _dtype_for(case, use.at(parent), kind)
-        )
+        return "float32" if (is_op and not is_option) or isinstance(parent, ast.BinOp) else None
+    if isinstance(parent, ast.Compare):
+        is_simple = all(map(is_integer, parent.comparators))
+        return "" if is_simple and _guards_only_ops(case, use.at(parent)) else None
+    if isinstance(parent, ast.BinOp) and not isinstance(parent.op, ast.Div | ast.Pow):
+        is_simple = is_integer(parent.left) or is_integer(parent.right)
+        return _dtype_for(case, use.at(parent), kind) if is_simple else None
     return None
 
 

@@ -47,7 +47,12 @@ def _length(case: Case[Fact]) -> Mend | None:
         return replacing(case.site, code("{0:atom}.shape[0]", tensor.site), "read the static shape")
     if tensor.kind == "keras":
         return None
-    return replacing(case.site, code("{0}[0]", _shape_call(case.fact, tensor.site)), _MESSAGE)
+    return replacing(
+        case.site,
+        code("{0}[0]", _shape_call(case.fact, tensor.site)),
+        _MESSAGE,
+        *around.for_host_callers(case),
+    )
 
 
 @mends("len-of-tensor")
@@ -79,7 +84,7 @@ class _Read(NamedTuple):
 
     owner: Site
     whole: Site
-    index: ast.expr | None
+    subscript: ast.expr | None
     kind: str
     """`shape`, or the `list` or `tuple` that it was converted to."""
     covers: frozenset[Site]
@@ -112,7 +117,7 @@ def _read_at(site: Site) -> _Read | None:
 
 
 def _subscripted(base: Part, read: _Read) -> Code:
-    return code("{0}[{1}]", base, read.whole.at(read.index)) if read.index else code("{0}", base)
+    return code("{0}[{1}]", base, read.whole.at(read.subscript)) if read.subscript else code("{0}", base)
 
 
 def _is_tested_for_none(read: _Read) -> bool:
@@ -136,7 +141,7 @@ def dynamic_read(case: Case[Fact], site: Site) -> Mend | None:
         return None
     if any(owner.kind == "sparse" or (owner.kind == "keras" and owner.keras != 2) for owner in owners):
         return None
-    is_one_size = read.index is not None and not isinstance(read.index, ast.Slice)
+    is_one_size = read.subscript is not None and not isinstance(read.subscript, ast.Slice)
     call = around.call_taking(case, read.whole)
     is_op_argument = call is not None and call.callee.startswith("tf.") and call.callee in tf_demands.SIZES
     is_op_argument |= call is not None and call.callee.startswith("np.random.") and not _keras_ops(case.fact)
@@ -144,7 +149,11 @@ def dynamic_read(case: Case[Fact], site: Site) -> Mend | None:
         new: Code | None = _subscripted(_shape_call(case.fact, read.owner), read)
     else:
         new = _sizes(case, read, owners)
-    return new and Mend((Rewrite(read.whole, new),), _MESSAGE, covers=read.covers)
+    return (
+        Mend((Rewrite(read.whole, new),), _MESSAGE, around.for_host_callers(case), read.covers)
+        if new
+        else None
+    )
 
 
 def _has_tensor_bound(case: Case[Fact], read: _Read) -> bool:
@@ -197,7 +206,7 @@ def _open_axes(read: _Read, owners: list[Tensor]) -> dict[int, bool] | None:
     shapes = [owner.shape for owner in owners if isinstance(owner.shape, tuple) and None not in owner.shape]
     if len(shapes) < len(owners) or len({len(shape) for shape in shapes}) > 1:
         return None
-    ends = [getattr(read.index, end, None) for end in ("lower", "upper", "step")]
+    ends = [getattr(read.subscript, end, None) for end in ("lower", "upper", "step")]
     try:
         axes = range(len(shapes[0]))[slice(*(end and ast.literal_eval(end) for end in ends))]
     except (ValueError, TypeError):

@@ -69,7 +69,7 @@ def _method(names: str, signature: str = "") -> Callable[[Method], Method]:
 
 @_method("decode encode", "encoding")
 def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """The call is dropped for UTF-8 and ASCII, since a string tensor holds those bytes."""
+    """`decode` and `encode` are dropped for UTF-8 and ASCII, since a string tensor holds those bytes."""
     encoding = str(given["encoding"].constant) if given else "utf8"
     if re.sub("[-_]", "", encoding.lower()) not in ("utf8", "ascii"):
         return None
@@ -79,14 +79,17 @@ def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | No
 
 @_method("lower upper")
 def _letter_case(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """`tf.strings.lower` and `tf.strings.upper`."""
+    """`lower` and `upper` become `tf.strings.lower` and `tf.strings.upper`."""
     encoding = None if _is_bytes(text) else '"utf-8"'
     return text_mend(case, call_of(f"{{tf}}.strings.{case.fact.method}", text.site, encoding=encoding))
 
 
 @_method("strip lstrip rstrip", "chars")
 def _strip(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """`tf.strings.strip`, which knows only ASCII white space, or a regular expression for given characters."""
+    """`strip` and its kin become `tf.strings.strip` or a regular expression.
+
+    Unsafe without given characters: only ASCII white space is stripped.
+    """
     method, characters = case.fact.method, _written(given.get("chars"))
     caveats = [] if given or _is_bytes(text) else [_ASCII_SPACE]
     if not given and method == "strip":
@@ -100,7 +103,11 @@ def _strip(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
 
 @_method("split rsplit", "sep maxsplit")
 def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """`tf.strings.split`. `rsplit` with a limit needs a separator of one character."""
+    """`split` and `rsplit` become `tf.strings.split`.
+
+    `rsplit` with a limit needs a separator of one character. Unsafe without a separator: only ASCII white
+    space splits.
+    """
     separator, limit = given.get("sep"), given.get("maxsplit")
     count = integer(limit.value) if limit else -1
     if count is None or count == 0 or (separator and python_type(separator.value) == "NoneType"):
@@ -116,19 +123,19 @@ def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
             else None
         )
     return text_mend(
-        case, call_of("{tf}.strings.split", text.site, separator.site, maxsplit=limit and limit.site)
+        case, call_of("{tf}.strings.split", text.site, separator.site, maxsplit=limit.site if limit else None)
     )
 
 
 @_method("partition", "sep")
 def _partition(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """A helper that splits once."""
+    """`partition` becomes a helper that splits once."""
     return text_mend(case, call_of("{_partition}", text.site, given["sep"].site)) if given else None
 
 
 @_method("replace", "old new")
 def _replace(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """`tf.strings.regex_replace` for literals, and else a split that is joined again."""
+    """`replace` becomes `tf.strings.regex_replace` for literals, and else a split that is joined again."""
     if len(given) < 2 or not given["old"].constant:
         return None
     old, new = _written(given["old"]), _written(given["new"])
@@ -143,7 +150,7 @@ def _replace(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | N
 
 @_method("startswith endswith", "affix")
 def _affix(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """A regular expression for literals, and else a helper."""
+    """`startswith` and `endswith` become a regular expression for literals, and else a helper."""
     affix, starts = given.get("affix"), case.fact.method == "startswith"
     if affix is None:
         return None
@@ -161,7 +168,7 @@ def _affix(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
 
 @_method("isalpha isdigit")
 def _character_class(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """A regular expression. `isdigit` knows only the digits 0 to 9."""
+    """`isalpha` and `isdigit` become a regular expression. Unsafe for `isdigit`, which knows only 0 to 9."""
     is_alpha, is_bytes = case.fact.method == "isalpha", _is_bytes(text)
     pattern = "[0-9]+" if not is_alpha else "[A-Za-z]+" if is_bytes else r"\pL+"
     caveats = [] if is_alpha or is_bytes else ["only 0 to 9 count as digits"]
@@ -170,7 +177,7 @@ def _character_class(case: Case[Call], text: Known, given: dict[str, Known]) -> 
 
 @mends("str.join")
 def _join(case: Case[Call]) -> Mend | None:
-    """`tf.strings.reduce_join` for a vector of strings, and `tf.strings.join` for a list."""
+    """`join` becomes `tf.strings.reduce_join` for a vector of strings, and `tf.strings.join` for a list."""
     given, separator = case.bind("parts"), case.known(case.fact.receiver)
     if not (given and separator):
         return None
@@ -185,7 +192,7 @@ def _join(case: Case[Call]) -> Mend | None:
 
 @mends("builtins.len", unfaulted("builtins.len"))
 def _length(case: Case[Call]) -> Mend | None:
-    """`tf.strings.length` for a string, and `tf.size` for the list that splitting it gave."""
+    """`len` becomes `tf.strings.length` for a string, and `tf.size` for the list that splitting it gave."""
     text = (case.bind("obj") or {}).get("obj")
     if text is None or not standin_of(text.value) or text.dtype != "string":
         return None
@@ -223,7 +230,7 @@ def _slice(case: Case[Subscript]) -> Mend | None:
 
 @mends(*(f"os.path.{name}" for name in ("basename", "dirname", "split", "splitext", "join")))
 def _path(case: Case[Call]) -> Mend | None:
-    """A helper that does the same with regular expressions, for paths with "/" as the separator."""
+    """The functions of `os.path` that work on text become helpers, for paths with "/" as the separator."""
     call = case.fact
     given = case.bind(" ".join(f"p{position}" for position in range(len(call.arguments.positional))))
     if not given or any(
@@ -238,7 +245,12 @@ def _path(case: Case[Call]) -> Mend | None:
     return text_mend(case, call_of(f"{{_path_{call.method}}}", *parts))
 
 
-def _pattern(case: Case[Call], given: dict[str, Known] | None) -> tuple[str, tuple[str, ...]] | None:
+def _is_plain_replacement(known: Known) -> bool:
+    """RE2 knows no escape there but a numbered group."""
+    return isinstance(known.constant, str) and not re.search(r"\\(?![1-9](?!\d))", known.constant)
+
+
+def _pattern(given: dict[str, Known] | None) -> tuple[str, tuple[str, ...]] | None:
     pattern = given["pattern"].constant if given and {"pattern", "string"} <= given.keys() else None
     caveats = patterns.differences(pattern) if isinstance(pattern, str) else None
     return (
@@ -248,10 +260,14 @@ def _pattern(case: Case[Call], given: dict[str, Known] | None) -> tuple[str, tup
 
 @mends("re.sub")
 def _substitute(case: Case[Call]) -> Mend | None:
-    """`tf.strings.regex_replace`, for a constant pattern that RE2 reads and that needs a character to match."""
+    """`re.sub` becomes `tf.strings.regex_replace`.
+
+    The pattern is a constant that RE2 reads, and does not match the empty string. Unsafe with classes such
+    as `\\w`, which match only ASCII, and with `$`.
+    """
     given = case.bind("pattern repl string")
-    found, replacement = _pattern(case, given), given and "repl" in given and given["repl"].constant
-    if not (given and found and isinstance(replacement, str)) or re.search(r"\\(?![1-9](?!\d))", replacement):
+    found = _pattern(given)
+    if not (given and found and "repl" in given and _is_plain_replacement(given["repl"])):
         return None
     new = call_of(_REPLACE, given["string"].site, given["pattern"].site, given["repl"].site)
     return text_mend(case, new, *found[1])
@@ -259,9 +275,9 @@ def _substitute(case: Case[Call]) -> Mend | None:
 
 @mends("re.match", "re.search", "re.fullmatch")
 def _search(case: Case[Call]) -> Mend | None:
-    """`tf.strings.regex_full_match`, where only the truth of the match is used."""
+    """A match that only an `if` tests becomes `tf.strings.regex_full_match`."""
     given, parent = case.bind("pattern string"), around.parent_of(case.site)
-    found = _pattern(case, given)
+    found = _pattern(given)
     is_test = getattr(parent, "test", None) is case.site.node and isinstance(parent, ast.If | ast.IfExp)
     if not (given and found and is_test) or not all(fact.context.converted for fact in case.facts[:1]):
         return None
@@ -272,3 +288,27 @@ def _search(case: Case[Call]) -> Mend | None:
         return None
     pattern = f"{'(?s:.*)' * (method == 'search')}(?:{written})(?s:.*)"
     return text_mend(case, call_of(_MATCH, given["string"].site, raw(pattern)), *found[1])
+
+
+@mends("re.compile().sub")
+def _substitute_compiled(case: Case[Call]) -> Mend | None:
+    """`PATTERN.sub` becomes `tf.strings.regex_replace`, for a literal pattern without flags."""
+    given, name = case.bind("repl string"), getattr(getattr(case.site.callee.node, "value", None), "id", "")
+    stores = [
+        n
+        for n in ast.walk(case.site.source.tree)
+        if getattr(n, "id", getattr(n, "arg", None)) == name
+        and not isinstance(getattr(n, "ctx", None), ast.Load)
+    ]
+    if not given or len(given) < 2 or len(stores) != 1 or not isinstance(stores[0], ast.Name):
+        return None
+    match around.parent_of(case.site.at(stores[0])):
+        case ast.Assign(value=ast.Call(args=[ast.Constant(value=str(pattern))], keywords=[])):
+            caveats = patterns.differences(pattern)
+        case _:
+            return None
+    if caveats is None or not (_is_plain_replacement(given["repl"]) and _may_be_text(given["string"])):
+        return None
+    return text_mend(
+        case, call_of(_REPLACE, given["string"].site, f"{name}.pattern", given["repl"].site), *caveats
+    )
