@@ -36,6 +36,9 @@ Names that start with `_` are helpers, which a fix copies into your file once. `
   of a tensor that they meet and tensors do not, so a fix adds casts. Between two rewritten values it keeps
   NumPy's promotion, with `tnp` or `_to_float` where the dtypes are not known.
 - A tensor of unknown dtype is taken to hold numbers, not booleans or text, where arithmetic is done on it.
+- Where NumPy picks float16 or float32 for small integers, or mixes an array with a NumPy scalar of another
+  width, a fix may compute in another width of floats.
+- The predictions that Keras passes to a loss or a metric are taken to be floats.
 - A Python number becomes a tensor of 32 bits, unless it comes from one of 64. Integers that meet a Python
   `float` are computed in float64.
 - A fix is unsafe if a gradient now flows where NumPy had cut it, or if a caller that passes arrays goes on to

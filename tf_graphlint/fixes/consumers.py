@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import copy
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
 from tf_graphlint.analysis import promotion
+from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import (
     Attribute,
     Call,
@@ -14,14 +20,47 @@ from tf_graphlint.analysis.facts import (
     Subscript,
 )
 from tf_graphlint.analysis.objects import Sequence
-from tf_graphlint.analysis.structures import definite, shape_of, standin_of
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import definite, dtype_of, map_leaves, shape_of, standin_of
 from tf_graphlint.analysis.values import Open, Tensor
 from tf_graphlint.fixes import casting, op_arguments, operations
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend
 from tf_graphlint.fixes.tensor_loops import leaves_a_loop
+from tf_graphlint.knowledge import dtypes
 
 _UNCHANGED = Mend()
 _CONVERTED_BY_AUTOGRAPH = ("builtins.int", "builtins.float", "builtins.range", "builtins.len")
+
+
+def adapt_all(uses: list[Fact]) -> set[Mend | None]:
+    """For all the contexts of one site. If their dtypes ask for different casts, it assumes none of them."""
+    adapted = {adapt(use) for use in uses}
+    if None in adapted or len({mend.rewrites for mend in adapted if mend}) < 2:
+        return adapted
+    dtypes_at: dict[Site | None, set[str | None]] = defaultdict(set)
+    for item in (item for use in uses for operand in use.operands for item in promotion.items_in(operand)):
+        dtypes_at[item.site].add(dtype_of(item.value))
+
+    def blinded(operand: Operand) -> Operand:
+        found = [dtypes_at[item.site] for item in promotion.items_in(operand)]
+        if all(len(each) == 1 for each in found):
+            return operand
+        element = promotion.Element(floating=all(each <= dtypes.FLOATS for each in found))
+        value = map_leaves(operand.value, lambda leaf: element.on(leaf) if isinstance(leaf, Tensor) else leaf)
+        return Operand(value, operand.site)
+
+    return {adapt(_with_operands(use, blinded)) for use in uses}
+
+
+def _with_operands(use: Fact, change: Callable[[Operand], Operand]) -> Fact:
+    changed = copy.copy(use)
+    if isinstance(changed, Operation):
+        changed.left, changed.right = change(changed.left), changed.right and change(changed.right)
+    elif isinstance(changed, Call):
+        given = changed.arguments
+        keywords = {name: change(operand) for name, operand in given.keywords.items()}
+        changed.arguments = replace(given, positional=list(map(change, given.positional)), keywords=keywords)
+    return changed
 
 
 def adapt(use: Fact) -> Mend | None:

@@ -19,7 +19,8 @@ _INDIFFERENT = words(
     tf.summary.histogram tf.summary.image tf.data.Dataset.from_tensors tf.data.Dataset.from_tensor_slices
     keras.Model keras.ops.cast keras.ops.shape keras.backend.cast keras.backend.shape model.__init__
     layer.__call__ model.__call__ loss.__call__ metric.__call__ metric.update_state list.append dict.update
-    builtins.dict builtins.zip"""
+    builtins.dict builtins.zip strategy.reduce strategy.gather layer.add_loss layer.add_metric model.add_loss
+    model.add_metric tf.map_fn tf.vectorized_map tf.debugging.Assert tf.debugging.check_numerics"""
 )
 _TAKE_TENSORS = words("tf.split tf.unstack tf.unique table.lookup tensor_array.write tensor_array.read")
 _ASSIGNMENTS = words("assign assign_add assign_sub", "tensor.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -100,7 +101,7 @@ class Planner:
                 alike = [other for other in facts if type(other) is type(fact)]
                 if mend := rewriter(Case(alike, lambda place: self._facts[place])):
                     return {mend}
-        adapted = {consumers.adapt(fact) for fact in facts if producers(fact) and not is_returned(fact)}
+        adapted = consumers.adapt_all([fact for fact in facts if producers(fact) and not is_returned(fact)])
         is_unmended_source = self._evidence.uses[site] and not (is_use or adapted or self._verdicts[site])
         return {None} if is_unmended_source else adapted
 
@@ -109,7 +110,8 @@ class Planner:
         clean = [fact for fact in self._facts[site] if type(fact) is kind and fact not in faulty]
         # What a library goes on to call from a clean call is recorded at that call's site too.
         clean = [fact for fact in clean if getattr(fact, "direct", True)]
-        callees = {getattr(fact, "callee", "") for fact in (*faulty, *clean)}
+        # A method is the same one whether a caller passes a tensor or an array.
+        callees = {re.sub(r"^array\.", "tensor.", getattr(fact, "callee", "")) for fact in (*faulty, *clean)}
         if len(callees) > 1:
             return None
         case = Case([*faulty, *clean], lambda place: self._facts[place])

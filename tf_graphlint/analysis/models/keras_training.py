@@ -140,6 +140,7 @@ def _run_objectives(call: Invocation, model: Instance, context: Context, batch: 
         Tensor(batch=batch, origin=Origin(f"the {what} that Keras passes as a symbolic tensor", call.site))
         for what in ("labels", "predictions")
     ]
+    tensors[1] = tensors[1].but(floating=True)
     arguments = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
     for position, keyword in ((1, "loss"), (None, "metrics"), (None, "weighted_metrics")):
         for function in _callables(options.get(position, keyword)):

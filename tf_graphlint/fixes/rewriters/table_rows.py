@@ -40,7 +40,7 @@ def _function(case: Case[Call]) -> Mend | None:
     return first_mend(ROWS[case.fact.callee], case)
 
 
-@mends(*(f"{kind}.{name}" for kind in ("tensor", "array") for name in FUNCTION_OF))
+@mends(*(f"tensor.{name}" for name in FUNCTION_OF))
 def _method(case: Case[Call]) -> Mend | None:
     """A method of arrays, such as `x.mean(axis=0)`, becomes what `np.mean(x, axis=0)` becomes.
 
