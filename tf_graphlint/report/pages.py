@@ -14,6 +14,8 @@ _ERROR_LINE = re.compile(r"\b\w*(?:Error|Exception|Warning):")
 _PHRASE_LENGTH = 3
 _MAX_MATCHES = 5
 _SHARE_OF_BEST_SCORE = 0.5
+# They come first where a rule with a lower code quotes the same error.
+_USUAL_CAUSES = ("TFG201", "TFG202")
 
 
 def page_of(rule: Rule) -> str:
@@ -41,7 +43,7 @@ def search(query: str) -> list[Rule]:
         # One common phrase in a long message is chance.
         if len(phrases) >= (2 if len(wanted) > 3 else 1)
     }
-    ranked = sorted(scores, key=lambda rule: -scores[rule])[:_MAX_MATCHES]
+    ranked = sorted(scores, key=lambda rule: (-scores[rule], rule.code not in _USUAL_CAUSES))[:_MAX_MATCHES]
     return [rule for rule in ranked if scores[rule] >= _SHARE_OF_BEST_SCORE * scores[ranked[0]]]
 
 

@@ -26,5 +26,5 @@ def check(carried: Carried) -> Problem | None:
         f"`{carried.name}` changes its shape inside a loop on a tensor",
         "collect the parts in a `tf.TensorArray`, or give the loop a shape invariant",
         "ValueError",
-        notes=(("AutoGraph turns this loop into `tf.while_loop`", carried.loop),),
+        notes=(("this loop is traced as one `tf.while_loop`", carried.loop),),
     )

@@ -22,6 +22,9 @@ def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
     wrapped = wrapper.function
     if wrapper.born < loop.born or wrapper.site.source is not loop.site.source:
         return False
+    if wrapper.state.get("doubt", 0) > loop.born:
+        # A condition inside the loop may let only the first pass wrap it.
+        return False
     if isinstance(wrapped, Bound):
         return getattr(wrapped.receiver, "born", loop.born) < loop.born
     if loop.site.holds(function.site):
