@@ -125,8 +125,10 @@ async def test_a_much_imported_file_ends_with_the_findings_of_all_units(
     write_project(tmp_path, CALLER_AND_CALLEE | IMPORTERS)
     uri = editor.open(tmp_path / "augment.py")
     assert await editor.marked(uri) == FLIP
+    editor.replace(uri, "def flip", "de flip")
+    assert await editor.marked(uri) == []
     editor.published.clear()
-    editor.replace(uri, "def flip", "\ndef flip")
+    editor.replace(uri, "de flip", "\ndef flip")
     assert await editor.marked(uri) == FLIP
     # The caller that decided the finding is among the first units, so the finding does not blink.
     assert [len(each.diagnostics) for each in editor.published] == [1]

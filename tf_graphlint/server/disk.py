@@ -12,8 +12,8 @@ from tf_graphlint.project.layout import ancestors
 from tf_graphlint.project.pins import PIN_FILES
 from tf_graphlint.project.settings_file import OWN_FILES
 
-_SETUP_FILES = (*OWN_FILES, *PIN_FILES, ".gitignore", ".ignore")
-_IS_SETUP = re.compile("|".join(map(fnmatch.translate, _SETUP_FILES))).match
+SETUP_FILES = (*OWN_FILES, *PIN_FILES, ".gitignore", ".ignore")
+_IS_SETUP = re.compile("|".join(map(fnmatch.translate, SETUP_FILES))).match
 
 Stamp = tuple[int, int, int] | None
 

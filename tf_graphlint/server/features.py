@@ -13,6 +13,7 @@ from pygls.exceptions import JsonRpcContentModified
 
 from tf_graphlint.project import SettingsError, Workspace
 from tf_graphlint.server.actions import FIX_ALL, FIX_ALL_CELLS, QUICK_FIX, Actions, state_of
+from tf_graphlint.server.disk import SETUP_FILES
 from tf_graphlint.server.documents import Document, OpenDocuments
 from tf_graphlint.server.hover import Hovers
 from tf_graphlint.server.lenses import SHOW_ENTRY_POINT, Lenses
@@ -24,7 +25,7 @@ from tf_graphlint.server.worker import Urgency
 
 Result = TypeVar("Result")
 
-_WATCHED = ("**/*.{py,ipynb,toml,txt,in,cfg,yml,yaml,json}", "**/{.gitignore,.ignore,Pipfile}")
+_WATCHED = [f"**/{name}" for name in ("*.py", "*.ipynb", *SETUP_FILES)]
 
 
 def serve(new_workspace: Callable[[], Workspace]) -> int:
@@ -72,7 +73,7 @@ class _Server:
         for method in (types.TEXT_DOCUMENT_DID_SAVE, types.NOTEBOOK_DOCUMENT_DID_SAVE):
             feature(method)(lambda params: self._publisher.refresh(rescan=True))
         for method in (types.WORKSPACE_DID_CHANGE_WATCHED_FILES, types.WORKSPACE_DID_CHANGE_CONFIGURATION):
-            feature(method)(lambda params: self._publisher.refresh(delay=DEBOUNCE_SECONDS, rescan=True))
+            feature(method)(lambda params: self._publisher.note_disk_change())
 
     def _handle_requests(self) -> None:
         # pygls sets attributes on its handlers, which a bound method does not allow.

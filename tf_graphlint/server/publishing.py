@@ -46,6 +46,7 @@ class Publisher:
         self._units_done = (0, 0)
         self._round: asyncio.Task[None] | None = None
         self._must_rescan = False
+        self._another_round_follows = False
         self._disk_revision = 0
         self._lenses_revision = 0
         self._published: dict[str, tuple[int, list[types.Diagnostic]]] = {}
@@ -71,6 +72,12 @@ class Publisher:
             del self._published[uri]
             self._connection.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         self._round = asyncio.create_task(self._publish_all(delay))
+
+    def note_disk_change(self) -> None:
+        """Lets the round in progress end, or else a program that keeps writing files would stop them all."""
+        self._another_round_follows = self._round is not None and not self._round.done()
+        if not self._another_round_follows:
+            self.refresh(delay=DEBOUNCE_SECONDS, rescan=True)
 
     async def settled(self) -> None:
         """Waits until the diagnostics are final, for work that must not get in their way."""
@@ -123,6 +130,9 @@ class Publisher:
         self._lenses_revision = self._disk_revision
         if is_outdated and self._connection.supports("workspace.code_lens.refresh_support"):
             self._connection.workspace_code_lens_refresh(None)
+        if self._another_round_follows:
+            self._round = None
+            self.note_disk_change()
 
     async def _publish(self, document: Document, *, completely: bool) -> bool:
         """Whether what it published is final."""

@@ -151,22 +151,30 @@ class Session:
         project = self._watched_project(path)
         roots = project.roots_reaching([path])
         first = self._first_roots(path, roots)
-        is_complete = completely or len(first) == len(roots)
+        is_broken = self._is_broken(path)
+        runs_all = not is_broken and (completely or len(first) == len(roots))
         result = lint(
-            self._opened(), [path], units=self._units if is_complete else SomeUnits(self._units, first)
+            self._opened(), [path], units=self._units if runs_all else SomeUnits(self._units, first)
         )
         self._disk.add_code(result.files_read)
         report = result.report
-        if is_complete:
+        if runs_all:
             outcomes = self._units.run([(project, root) for root in roots]).values()
-            self._deciding[path] = deciding_roots(
-                path, (each for each in outcomes if isinstance(each, UnitResult))
-            )
-        elif path not in self._deciding:
+            results = (each for each in outcomes if isinstance(each, UnitResult))
+            self._deciding[path] = deciding_roots(path, results)
+        elif path not in self._deciding and not is_broken:
             # A unit that has yet to run may need the comment.
             kept = [each for each in report.diagnostics if each.rule != UNUSED_SUPPRESSION]
             report = replace(report, diagnostics=kept)
-        return Checked(report, is_complete, result.failures)
+        return Checked(report, runs_all or is_broken, result.failures)
+
+    def _is_broken(self, path: str) -> bool:
+        """No importer can find anything in a file that does not parse, such as one that is half typed."""
+        try:
+            self.source(path).tree  # noqa: B018
+        except SourceError:
+            return True
+        return False
 
     def _first_roots(self, path: str, roots: Collection[str]) -> set[str]:
         first = {*self.documents, *self._deciding.get(path, ())}.intersection(roots)

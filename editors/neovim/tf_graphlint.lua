@@ -1,0 +1,6 @@
+-- Copy this file to ~/.config/nvim/lsp/, and call vim.lsp.enable('tf_graphlint').
+return {
+  cmd = { 'tf-graphlint', 'server' },
+  filetypes = { 'python' },
+  root_markers = { '.tf-graphlint.toml', 'tf-graphlint.toml', 'pyproject.toml', '.git' },
+}
