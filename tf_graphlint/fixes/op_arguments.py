@@ -47,6 +47,9 @@ def adapt(call: Call) -> Mend | None:
     operands = list(call.arguments)
     if call.callee in _ASSIGNMENTS and call.receiver:
         return beside_real(_standins(operands), call.receiver)
+    if call.callee.startswith("keras.applications.") and call.method == "preprocess_input":
+        whole = (o for o in _standins(operands) if not promotion.element_of(o).is_floating)
+        return Mend(tuple(casting.cast(operand, "float32") for operand in whole))
     op = tf_ops.op_named(call.callee) if call.callee else None
     if op is None and call.callee not in _TAKE_TENSORS:
         return None

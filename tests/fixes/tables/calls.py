@@ -188,6 +188,11 @@ _add_images("uniform_filter", f"F(x, size=3, mode={_MODES})", prefix="scipy.ndim
 _add_images("transform.resize", "F(x, (4, 9)<|, order=1|, preserve_range=True>)", prefix="skimage.")
 _add_images("filters.gaussian", "F(x<|, sigma=0.7><|, channel_axis=-1|, mode='reflect'>)", prefix="skimage.")
 _add_images("color.rgb2gray img_as_float util.img_as_float", "F(x)", prefix="skimage.")
+_add_images(
+    "rotate",
+    "F(x, 0.4, 'bilinear'<|, 'reflect'|, fill_mode='nearest'|, fill_value=0.5>)",
+    prefix="tfa.image.",
+)
 _add_images("img_to_array", "F(x<|, dtype='uint8'>)", prefix="keras.utils.")
 _add(
     "to_categorical",
@@ -256,9 +261,11 @@ def draw(random_source: random.Random, callee: str, picture: str) -> Program:
     options = [f"input_signature=[{', '.join(specs)}]"] if random_source.random() < 0.65 else []
     if usage.values == "image" and "file" not in inputs and random_source.random() < 0.5:
         options.append("jit_compile=True")
-    library = {"np": "", "keras": "from tensorflow import keras\n"}.get(
-        callee.partition(".")[0], f"import {callee.rpartition('.')[0]}\n"
-    )
+    library = {
+        "np": "",
+        "keras": "from tensorflow import keras\n",
+        "tfa": "import tensorflow_addons as tfa\n",
+    }.get(callee.partition(".")[0], f"import {callee.rpartition('.')[0]}\n")
     source = (
         f"import os\nimport numpy as np\nimport tensorflow as tf\n{library}\n"
         f"AXIS = int(os.environ.get('AXIS', 0)) if os.sep else None\n\n\n@tf.function({', '.join(options)})\n"

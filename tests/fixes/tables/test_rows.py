@@ -148,6 +148,8 @@ def check(example: Example, row: Row) -> None:
     [(callee, position) for callee, rows in ROWS.items() for position in range(len(rows))],
 )
 def test_a_row_computes_what_the_library_does(callee, position, tmp_path, picture, monkeypatch):
+    if callee.startswith("tfa."):
+        pytest.importorskip("tensorflow_addons")
     row, count = ROWS[callee][position], 0
     for example in examples_of(row, f"{callee} {position}", tmp_path, picture, monkeypatch):
         print(example.program.source.partition("@")[2], example.fix.text.rpartition("@")[2])

@@ -29,6 +29,7 @@ from tf_graphlint.analysis.values import (
     Array,
     Const,
     DType,
+    External,
     KindGuard,
     Method,
     Open,
@@ -109,6 +110,11 @@ def _several(name: str, part: Tensor, arguments: Arguments, site: Site) -> Seque
 @FUNCTIONS.on("np.shape", "np.ndim")
 def _static(call: Invocation) -> Value:
     return call.frame.attribute(definite(call.arguments.first), last_part(call.name), call.site)
+
+
+@FUNCTIONS.on("np.vectorize", "np.frompyfunc", "np.poly1d")
+def _array_function(call: Invocation) -> Value:
+    return External(f"{call.name}()")
 
 
 @FUNCTIONS.on("np.isscalar")

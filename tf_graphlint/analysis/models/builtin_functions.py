@@ -164,6 +164,15 @@ def _arithmetic(call: Invocation) -> Value:
     )
 
 
+def _compare_keys(call: Invocation, item: Value) -> None:
+    key = call.arguments.keywords["key"]
+    context = call.context.without_autograph(
+        f"`{last_part(call.name)}` calls it, and AutoGraph does not follow"
+    )
+    if tensor := _one_tensor(call, call.call(key.value, Arguments.of(item), context)):
+        call.frame.record(Condition(call.at, Operand(tensor), last_part(call.name)))
+
+
 @FUNCTIONS.on(*_builtins("min max"))
 def _extreme(call: Invocation) -> Value:
     values = [operand.value for operand in call.arguments.positional]
@@ -171,6 +180,8 @@ def _extreme(call: Invocation) -> Value:
         sequence = _items(call)
         values = sequence.items or [element_of(sequence) or UNKNOWN]
     compares = "key" not in call.arguments.keywords
+    if not compares and len(values) > 1:
+        _compare_keys(call, join_all(values))
     tensors = [tensor for value in values if (tensor := _one_tensor(call, value))]
     if compares and (tensors or any(isinstance(value, OpenDim) for value in values)):
         given = call.arguments.positional

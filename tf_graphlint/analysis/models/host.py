@@ -95,6 +95,11 @@ def _described(call: Invocation) -> tuple[Element, StaticShape]:
     return (Element("string"), (None,)) if host_libraries.result_of(name) == "list" else (Element(), None)
 
 
+@FUNCTIONS.on("keras.backend.epsilon", "keras.config.epsilon")
+def _epsilon(call: Invocation) -> Value:
+    return Host("float")
+
+
 @FUNCTIONS.on(*host_sources.GENERATORS)
 def _generator(call: Invocation) -> Value:
     return Instance(External(call.name), call.site, "generator", made_with=call.arguments)

@@ -274,4 +274,18 @@ _KERAS = (
     ),
 )
 
-ROWS = (*_OPENCV, *_NDIMAGE, *_SCIKIT_IMAGE, *_KERAS)
+_ADDONS = (
+    Row(
+        "tfa.image.rotate",
+        'images:any angles:double interpolation fill_mode="constant" fill_value',
+        "{_rotate_image}({images}, {angles:atom} * 57.29577951308232, "
+        "{fill_mode}{fill_value:kw cval}, clip=False)",
+        (
+            typed("images", "floating", frozenset({"float32", "float64"})),
+            equals("interpolation", "bilinear", "BILINEAR"),
+        ),
+        choices={"fill_mode": {"constant": '"constant"', "reflect": '"symmetric"', "nearest": '"edge"'}},
+    ),
+)
+
+ROWS = (*_ADDONS, *_OPENCV, *_NDIMAGE, *_SCIKIT_IMAGE, *_KERAS)
