@@ -58,9 +58,9 @@ def many_findings(count: int) -> tuple[Files, int]:
 
 # What grows, how to make a project's files and the number of faults in them, and the smaller size.
 _CASES: list[tuple[str, Callable[[int], tuple[Files, int]], int]] = [
-    ("Files", many_files, 150),
-    ("Pairs of functions in one file", long_file, 300),
-    ("Findings in one file", many_findings, 300),
+    ("Files", many_files, 60),
+    ("Pairs of functions in one file", long_file, 150),
+    ("Findings in one file", many_findings, 250),
 ]
 
 
