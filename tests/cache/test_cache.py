@@ -179,7 +179,7 @@ def test_every_field_of_a_result_survives_the_disk() -> None:
     span = Span("/p/\udcff é.py", 1, 2)
     fix = Fix("rewrite it", (Edit(span, "new"),), ("it may differ",))
     finding = Finding("TFG101", span, "what", "then", (Note("why", span),), (Note("also"),), "how", fix)
-    claim = Claim(finding, "assumed", "cause", frozenset({"place"}))
+    claim = Claim(finding, "assumed", "cause", frozenset({"changed"}), "place")
     result = UnitResult(
         "/p/a.py",
         (claim,),

@@ -12,18 +12,20 @@ from tf_graphlint.source import InvalidSyntax
 def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
     if isinstance(outcome, InvalidSyntax):
         return {"error": outcome.args}
-    # A thousand findings may share one fix of a thousand edits, so each fix is written once.
+    # A thousand findings may share one fix of a thousand edits, so what they share is written once.
     fixes: dict[Fix | None, int] = {None: 0}
+    changes: dict[frozenset[str], int] = {}
     claims = []
-    for found, assumption, cause, changed in outcome.claims:
+    for found, assumption, cause, changed, *rest in outcome.claims:
         words = (found.message, found.consequence, found.advice)
         fix = fixes.setdefault(found.fix, len(fixes))
         finding = (found.code, found.span, *words, found.chain, found.notes, fix)
-        claims.append((finding, assumption, cause, sorted(changed)))
+        claims.append((finding, assumption, cause, changes.setdefault(changed, len(changes)), *rest))
     return {
         "root": outcome.root,
         "claims": claims,
         "fixes": [(fix.message, fix.edits, fix.caveats) for fix in fixes if fix],
+        "changes": [sorted(changed) for changed in changes],
         "seen": sorted(outcome.seen),
         "host_calls": sorted(outcome.host_calls),
         "gave_up": outcome.gave_up,
@@ -35,11 +37,12 @@ def decode(data: dict[str, Any]) -> UnitResult | InvalidSyntax:
     if "error" in data:
         return InvalidSyntax(*data["error"])
     fixes = [None, *(_fix(*fix) for fix in data["fixes"])]
+    changes = [frozenset(changed) for changed in data["changes"]]
     return UnitResult(
         data["root"],
         tuple(
-            Claim(_finding(finding, fixes), assumption, cause, frozenset(changed))
-            for finding, assumption, cause, changed in data["claims"]
+            Claim(_finding(finding, fixes), assumption, cause, changes[changed], *rest)
+            for finding, assumption, cause, changed, *rest in data["claims"]
         ),
         frozenset(data["seen"]),
         frozenset(HostCall(*call) for call in data["host_calls"]),
