@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.run import analyse
 from tf_graphlint.analysis.site import Site
@@ -20,6 +22,8 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
     verdicts = judge(unit.facts)
     reported = _shortest_chains([verdict for verdict in verdicts if verdict.reported])
     planner = Planner(unit, verdicts) if reported else None
+    # All the findings of a group share its sites, however many there are.
+    keys_of = cache(lambda sites: frozenset(site.key for site in sites))
     claims = []
     for verdict in reported:
         plan = planner.plan_for(verdict) if planner else None
@@ -29,7 +33,7 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
                 finding_for(verdict, plan.fix if plan else None),
                 verdict.fact.context.assumption or "",
                 cause.key if isinstance(cause, Site) else str(cause or ""),
-                frozenset(site.key for site in plan.sites) if plan else frozenset(),
+                keys_of(plan.sites) if plan else frozenset(),
                 verdict.fact.site.key if verdict.rule.default else "",
             )
         )
