@@ -6,7 +6,6 @@ from tests.support.rewriting import fixed, load
 PROGRAM = """\
 import numpy as np
 import tensorflow as tf
-from PIL import Image
 from tensorflow.keras.utils import img_to_array, load_img
 
 
@@ -17,9 +16,7 @@ def read(path):
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize(
-    "reading", ["img_to_array(load_img(path))", "np.array(Image.open(path).convert('RGB'))"]
-)
+@pytest.mark.parametrize("reading", ["img_to_array(load_img(path))", "np.array(load_img(path))"])
 def test_the_decoder_gives_the_pixels_that_pillow_gave(reading, tmp_path):
     from PIL import Image
 
