@@ -2,7 +2,9 @@
 
 import pytest
 
+from tests.support import snippets
 from tests.support.cases import DENSE, functional, traced, unconverted
+from tests.support.claims import error_of
 
 
 @pytest.mark.parametrize(
@@ -609,13 +611,6 @@ def test_list_in_tensor_loop(source, holds):
     "source",
     [
         traced(
-            "return count(i)",
-            """
-            def count(n):
-                return count(n - 1) + 1 if n > 0 else 0  # TFG309
-            """,
-        ),
-        traced(
             "return power(x, 3)",
             """
             def power(base, n):
@@ -633,3 +628,25 @@ def test_list_in_tensor_loop(source, holds):
 )
 def test_recursion_on_tensor(source, holds):
     holds(source)
+
+
+ENDLESS_RECURSION = """
+depths = []
+def count(n):
+    depths.append(n)
+    if len(depths) > 5:
+        raise KeyError("past the base case")
+    return count(n - 1) + 1 if n > 0 else 0
+"""
+
+
+def test_a_recursion_that_only_a_tensor_would_end_is_reported():
+    setup = "def count(n):\n    return count(n - 1) + 1 if n > 0 else 0  # TFG309"
+    snippets.assert_marks(traced("return count(i)", setup))
+
+
+@pytest.mark.tensorflow
+def test_tracing_recurses_past_the_base_case(tmp_path):
+    """It is cut short, since AutoGraph may take minutes to give up."""
+    error = error_of(snippets.program(traced("return count(i)", ENDLESS_RECURSION)), tmp_path)
+    assert "past the base case" in str(error)

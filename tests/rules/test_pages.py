@@ -14,8 +14,8 @@ from tf_graphlint.report.pages import page_of, search
 
 PAGES = pages_of_checks()
 FAULTY_ONLY_ON = {"TFG112": "2.22", "TFG503": "2.15", "TFG504": "2.22"}
-# Their errors take another process, or Addons where it cannot be installed.
-NOT_RUN_HERE = ("TFG115", "TFG504")
+# Their errors take another process, minutes of recursion, or Addons where it cannot be installed.
+NOT_RUN_HERE = ("TFG115", "TFG309", "TFG504")
 LINES = [
     pytest.param(page, quote, id=f"{page}-{quote.cause}")
     for page in PAGES
