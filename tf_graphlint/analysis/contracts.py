@@ -35,6 +35,12 @@ def _key(made: Class, method: str) -> str:
     return f"{made.site.key}:{method}"
 
 
+def _is_driven_by_hand(unit: Unit, model: Instance, method: Function) -> bool:
+    """A script that calls a step of a model that it never compiles has a training loop of its own."""
+    is_step = method.name.endswith("_step") and "compiled_with" not in model.state
+    return is_step and reach.is_script(unit.project, unit.root)
+
+
 def note_seen(unit: Unit) -> None:
     """Marks the contracts that this unit overrules, by tracing the method or by running it only eagerly."""
     only_eager = unit.keras_runs_eagerly or (
@@ -48,6 +54,8 @@ def note_seen(unit: Unit) -> None:
                 is_root = fact.context.assumption in (*keys, fact.function.site.key)
                 if not is_root and (fact.context.traced or only_eager):
                     unit.seen |= keys
+                elif not is_root and _is_driven_by_hand(unit, receiver, fact.function):
+                    unit.seen |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}
     unit.facts_noted = len(unit.facts)
     if unit.keras_runs_eagerly or not unit.platform.keras_on_tensorflow:
         lineages = (kin for made in unit.instances for kin in made.mro if isinstance(kin, Class))

@@ -57,6 +57,7 @@ def _join_tensors(left: Tensor, right: Tensor) -> Tensor:
         join_shapes(left.shape, right.shape),
         left.kind if len(kinds) == 1 else "guess" if "guess" in kinds else "nest",
         folds=left.folds or right.folds,
+        inferable=left.inferable or right.inferable,
         batch=open_batch(left) and open_batch(right),
         keras=left.keras if left.keras == right.keras else None,
         standin=standin,

@@ -66,10 +66,24 @@ def is_runtime(value: Value) -> bool:
     )
 
 
+def _leaves_open(value: Value) -> bool:
+    """Whether even shape inference, which evaluates arithmetic on constants, cannot know the value."""
+    parts = (value.lower, value.upper, value.step) if isinstance(value, Slice) else leaves(value)
+    return any(isinstance(part, Tensor) and not part.inferable and is_runtime(part) for part in parts)
+
+
+def is_inferable(operands: list[Value]) -> bool:
+    """Whether shape inference may know what an op without randomness makes of these."""
+    if any(map(_leaves_open, operands)):
+        return False
+    tensors = [leaf for operand in operands for leaf in leaves(operand) if isinstance(leaf, Tensor)]
+    return all(t.kind == "dense" and not any(isinstance(dim, Open) for dim in t.holds or ()) for t in tensors)
+
+
 def size_of(value: Value, site: Site) -> Dim:
     """The dimension that a size argument gives."""
     number = integer(value)
-    return number if number is not None and number >= 0 else Open(site) if is_runtime(value) else None
+    return number if number is not None and number >= 0 else Open(site) if _leaves_open(value) else None
 
 
 def sizes_of(value: Value | None, site: Site) -> Dims | None:
@@ -130,7 +144,7 @@ def result_batch(rule: str | None, arguments: Arguments) -> Open | None:
 
 def _sliced(dim: Dim, piece: Slice, site: Site) -> Dim:
     ends = (piece.lower, piece.upper, piece.step)
-    if is_runtime(piece):
+    if _leaves_open(piece):
         return Open(site)
     if not isinstance(dim, int):
         return dim
@@ -283,7 +297,7 @@ def _concat(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
 @RULES.on("range")
 def _range(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     bounds = [operand.value for operand in given.positional[:3]]
-    if any(map(is_runtime, bounds)):
+    if any(map(_leaves_open, bounds)):
         return (Open(site),)
     numbers = [
         bound.value for bound in bounds if isinstance(bound, Const) and type(bound.value) in (int, float)

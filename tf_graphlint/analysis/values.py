@@ -147,6 +147,8 @@ class Tensor(Value):
     `guess` for a nest that is assumed rather than seen."""
     folds: bool = False
     """Whether its value may be known while tracing, which makes it a valid index from TensorFlow 2.16 on."""
+    inferable: bool = False
+    """Whether it is worked out from such tensors alone. It is no index, but gives a static size."""
     holds: tuple[Dim, ...] | None = None
     """The dimensions that a result of `tf.shape` holds."""
     unsure: bool = False

@@ -13,6 +13,7 @@ from tf_graphlint.analysis.values import Value
 
 def wrap(call: Invocation, kind: str, function: Value | None, options: Arguments, site: Site) -> Wrapper:
     wrapper = Wrapper(kind, function, options, site)
+    wrapper.state["doubt"] = call.unit.doubt
     if function and kind == "function" and site.source.path == call.unit.root:
         call.unit.wrappers.append((wrapper, call.context))
     return wrapper

@@ -135,6 +135,8 @@ KEEP_BATCH = KEEP_SHAPE | words(
     "keras.layers.",
 )
 
+MERGING = words("Add Subtract Multiply Average Maximum Minimum", "keras.layers.")
+KEEP_STEPS = words("LSTM GRU SimpleRNN MultiHeadAttention", "keras.layers.")
 WEIGHT_LISTS = words(
     "weights variables trainable_weights trainable_variables non_trainable_weights non_trainable_variables"
 )

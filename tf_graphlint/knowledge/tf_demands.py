@@ -64,6 +64,7 @@ SIZES: dict[str, Parameters] = {
     "tf.constant": {"value": 0},
     "tf.convert_to_tensor": {"value": 0},
     "tf.stack": {"values": 0},
+    "tf.concat": {"values": 0},
     "tf.maximum": {"x": 0, "y": 1},
     "tf.minimum": {"x": 0, "y": 1},
     "tf.reduce_prod": {"input_tensor": 0},

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 from functools import partial, reduce
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.facts import Carried
 from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, METHODS, Frame, Invocation
 from tf_graphlint.analysis.lattice import element_of, join, join_all
 from tf_graphlint.analysis.models import tracing
-from tf_graphlint.analysis.objects import Instance, Mapping, Sequence
+from tf_graphlint.analysis.objects import Function, Instance, Mapping, Sequence
 from tf_graphlint.analysis.python import branches
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, items_of, map_leaves
@@ -84,8 +87,18 @@ def _while_loop(call: Invocation) -> Value:
     items = items_of(state)
     part = (element_of(state) if isinstance(state, Sequence) else state) or UNKNOWN
     for function in (given.get(0, "cond"), given.get(1, "body")):
-        call.call(function, Arguments(more=part) if items is None else Arguments.of(*items), context)
+        result = call.call(function, Arguments(more=part) if items is None else Arguments.of(*items), context)
+    if isinstance(function, Function) and context.traced and call.name == "tf.while_loop":
+        _record_carried(call, function, items or [], items_of(result) or [])
     return state
+
+
+def _record_carried(call: Invocation, body: Function, before: list[Value], after: list[Value]) -> None:
+    last = body.node.body if isinstance(body.node, ast.Lambda) else body.node.body[-1]
+    at = call.at._replace(site=body.site.at(last), statement=None)
+    for name, old, new in zip(syntax.parameter_names(body.node), before, after, strict=False):
+        if isinstance(old, Tensor) and isinstance(new, Tensor) and not new.standin:
+            call.frame.record(Carried(at, name, old, new, call.site.callee))
 
 
 def _rows(call: Invocation, value: Value | None, *, traced: bool) -> Value:

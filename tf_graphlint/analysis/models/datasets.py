@@ -235,7 +235,9 @@ def _rejection_resample(call: Invocation, element: Value) -> Value:
 
 def _batched(element: Value, size: Dim) -> Value:
     def with_batch(tensor: Tensor) -> Tensor:
-        return tensor.but(shape=(size, *tensor.shape)) if isinstance(tensor.shape, tuple) else tensor
+        if isinstance(tensor.shape, tuple):
+            return tensor.but(shape=(size, *tensor.shape))
+        return tensor.but(batch=size if isinstance(size, Open) else None)
 
     return _each_tensor(element, with_batch)
 

@@ -14,6 +14,7 @@ from tf_graphlint.analysis.frame import METHODS, Invocation
 from tf_graphlint.analysis.models import keras_objects, tracing
 from tf_graphlint.analysis.objects import Class, Instance, Sequence, function_in
 from tf_graphlint.analysis.python import classes, state
+from tf_graphlint.analysis.shape_rules import broadcast, common_batch
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
@@ -22,10 +23,12 @@ from tf_graphlint.analysis.structures import (
     leaves,
     map_leaves,
     open_batch,
+    shape_of,
 )
 from tf_graphlint.analysis.tensors import as_eager, as_tensor, computed
 from tf_graphlint.analysis.values import (
     BOOL,
+    FALSE,
     NONE,
     TRUE,
     UNKNOWN,
@@ -258,6 +261,23 @@ def build(call: Invocation, layer: Instance, inputs: Value) -> None:
         unit.loads.append((start, tick()))
 
 
+def _gives_one_tensor(options: Arguments, arguments: Arguments) -> bool:
+    extras = (options.get(None, "return_state"), arguments.get(None, "return_attention_scores"))
+    return all(extra in (None, FALSE) for extra in extras)
+
+
+def _of_steps(result: Tensor, inputs: Value, options: Arguments, name: str) -> Tensor:
+    """What a recurrent or an attention layer makes of a batch of sequences."""
+    dims = shape_of(inputs)
+    keeps_steps = name.endswith("Attention") or options.get(None, "return_sequences") == TRUE
+    is_plain = not options.keywords.keys() & {"stateful", "time_major", "output_shape"}
+    if not (result.symbolic and is_plain):
+        return result
+    if keeps_steps and isinstance(dims, tuple) and len(dims) == 3:
+        return result.but(shape=(*dims[:2], None))
+    return result.but(batch=open_batch(inputs))
+
+
 def _library_layer(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
     name, options, first = layer.library_class, layer.made_with or Arguments(), definite(arguments.first)
     unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)
@@ -280,6 +300,12 @@ def _library_layer(call: Invocation, layer: Instance, arguments: Arguments, cont
     for keyword, operand in options.keywords.items():
         if keyword.endswith(("_regularizer", "_constraint")) and function_in(operand.value):
             call.call(operand.value, Arguments.of(single), unconverted)
+    if name in keras_api.MERGING:
+        parts = items_of(first) or []
+        merged = broadcast([shape_of(part) for part in parts]) if context.traced else None
+        return single.but(shape=merged if isinstance(merged, tuple) else None, batch=common_batch(parts))
+    if name in keras_api.KEEP_STEPS and _gives_one_tensor(options, arguments):
+        return _of_steps(single, first, options, name)
     if name not in keras_api.KEEP_BATCH:
         return _some_result(call, arguments, context)
     dims = first.shape if isinstance(first, Tensor) and first.single else None

@@ -94,6 +94,8 @@ def apply(call: Invocation, op: Op) -> Value:
     )
     if tensor.symbolic:
         tensor.batch = shape_rules.result_batch(op.shape, arguments) if kind == "dense" else None
+        if tensor.shape == () and op.shape in ("same", "broadcast", "reduce"):
+            tensor.inferable = shape_rules.is_inferable([operand.value for operand in arguments])
         is_static = op.shape == "scalar" and not _has_open_dim(first)
         tensor.folds = op.folds and (is_static or not any(shape_rules.is_runtime(o.value) for o in arguments))
         if tensor.dtype is None and isinstance(first, Tensor) and op.dtype == "same":
@@ -197,6 +199,12 @@ def _split(call: Invocation) -> Value:
 def _unique(call: Invocation) -> Value:
     distinct = result(call, dtype_of(call.arguments.first), (Open(call.site),))
     return Sequence("tuple", [distinct, result(call, None, (None,))], fields=("y", "idx"))
+
+
+@FUNCTIONS.on("tf.math.top_k", "tf.nn.top_k")
+def _top_k(call: Invocation) -> Value:
+    parts: list[Value] = [result(call, dtype_of(call.arguments.first), None), result(call, None, None)]
+    return Sequence("tuple", parts, fields=("values", "indices"))
 
 
 @FUNCTIONS.on("tf.audio.decode_wav")

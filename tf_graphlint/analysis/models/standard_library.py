@@ -6,7 +6,16 @@ from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.frame import FUNCTIONS, WRAPPERS, Invocation
 from tf_graphlint.analysis.lattice import element_of
-from tf_graphlint.analysis.objects import Class, Descriptor, Mapping, Partial, Sequence, Wrapper, function_in
+from tf_graphlint.analysis.objects import (
+    Class,
+    Descriptor,
+    Instance,
+    Mapping,
+    Partial,
+    Sequence,
+    Wrapper,
+    function_in,
+)
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.structures import definite, items_of, map_leaves
 from tf_graphlint.analysis.values import FLOAT, INT, UNKNOWN, Const, External, Value
@@ -125,3 +134,9 @@ def _single_dispatch(call: Invocation) -> Value:
 def _call_dispatched(call: Invocation, wrapper: Wrapper) -> Value:
     """Any module may have registered another function for tensors."""
     return call.run(UNKNOWN)
+
+
+@FUNCTIONS.on("types.SimpleNamespace")
+def _namespace(call: Invocation) -> Value:
+    names = {name: operand.value for name, operand in call.arguments.keywords.items()}
+    return Instance(External(call.name), call.site, names=names)

@@ -14,6 +14,9 @@ def _numpy_behaviour(call: Invocation) -> Value:
 
 @FUNCTIONS.on("tf.config.run_functions_eagerly")
 def _run_functions_eagerly(call: Invocation) -> Value:
+    # A context manager switches back after its `yield`, which is when its `with` block ends.
+    if call.frame.yields:
+        return NONE
     # Behind a flag it is a way to debug, and the code is still meant to be traced.
     if call.unit.doubt <= call.unit.root_born:
         call.unit.switch(functions_run_eagerly=call.arguments.constant(0, "run_eagerly", False) is True)

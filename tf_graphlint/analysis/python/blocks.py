@@ -106,7 +106,7 @@ def _inside(context: Context, manager: Value, node: ast.expr) -> Context:
 
 @STATEMENTS.on(ast.With, ast.AsyncWith)
 def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> bool:
-    outer = frame.context
+    outer, was_eager = frame.context, frame.unit.platform.functions_run_eagerly
     for item in node.items:
         manager = frame.evaluate(item.context_expr)
         frame.context = _inside(frame.context, manager, item.context_expr)
@@ -114,6 +114,9 @@ def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> bool:
             is_its_own = isinstance(manager, External) or getattr(manager, "standin", None)
             assign(frame, item.optional_vars, Operand(manager if is_its_own else UNKNOWN))
     swallows = frame.context.caught != outer.caught
+    switches = frame.unit.platform.functions_run_eagerly != was_eager
     goes_on = frame.run(node.body)
+    if switches:
+        frame.unit.switch(functions_run_eagerly=was_eager)
     frame.context = outer
     return goes_on or swallows

@@ -45,6 +45,9 @@ def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
     match test:
         case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
             return _by_none(frame, left, outcome == isinstance(operator, ast.Is))
+        case ast.Compare(ast.Call(ast.Name("type"), [subject]), [comparison]):
+            holds = outcome == isinstance(comparison, ast.Is | ast.Eq | ast.In)
+            return {local[0]: UNKNOWN} if holds and (local := _local(frame, subject)) else {}
     return _by_call(frame, test, outcome) if isinstance(test, ast.Call) else {}
 
 

@@ -150,7 +150,9 @@ def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *
     for name in syntax.names_assigned(node) & scope.names.keys():
         value = unspoiled(scope.names[name])
         if isinstance(value, Tensor) and not value.standin:
-            scope.names[name] = value.but(symbolic=True, folds=False, origin=value.origin or origin)
+            scope.names[name] = value.but(
+                symbolic=True, folds=False, inferable=False, origin=value.origin or origin
+            )
         elif python_type(value) in ("bool", "int", "float"):
             scope.names[name] = UNKNOWN if latent else as_tensor(value, origin)
     frame.unit.region = tick()

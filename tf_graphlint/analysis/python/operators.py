@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from tf_graphlint.analysis import promotion
-from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.facts import Condition, Operation
 from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
 from tf_graphlint.analysis.lattice import element_of, is_none, join_optional, join_standins
-from tf_graphlint.analysis.objects import Mapping, Sequence
-from tf_graphlint.analysis.python import literals
-from tf_graphlint.analysis.shape_rules import broadcast, common_batch
+from tf_graphlint.analysis.objects import Instance, Mapping, Sequence
+from tf_graphlint.analysis.python import classes, literals
+from tf_graphlint.analysis.shape_rules import broadcast, common_batch, is_inferable
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
     definite,
@@ -64,6 +64,14 @@ _ON_CONSTANTS: dict[Operator, Callable[[Any, Any], Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_SPECIAL_METHODS: dict[Operator, str] = {
+    ast.Add: "__add__",
+    ast.Sub: "__sub__",
+    ast.Mult: "__mul__",
+    ast.Div: "__truediv__",
+    ast.MatMult: "__matmul__",
+    ast.Pow: "__pow__",
+}
 COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _NUMBERS = ("bool", "int", "float")
 _LARGEST_CONSTANT = 1 << 62
@@ -78,6 +86,10 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
     a, b = definite(left.value), definite(right.value)
     if op is ast.Mod and python_type(a) == "str":
         return _percent_format(frame, site, a, right)
+    if type(a) is Instance and op in _SPECIAL_METHODS:
+        context = frame.context.without_autograph("Python calls an operator, and AutoGraph does not follow")
+        if method := classes.lookup(a.type, _SPECIAL_METHODS[op]):
+            return frame.invocation(site).call(method, Arguments.of(a, b), context)
     if isinstance(a, Fork) or isinstance(b, Fork):
         return _on_fork(a, b) if op not in COMPARISONS else UNKNOWN
     result: Value
@@ -162,6 +174,7 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind = next((kind for kind in ("ragged", "sparse") if kind in kinds), "dense")
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
+    result.inferable = shape == () and is_inferable([a, b])
     result.batch = common_batch([a] if op is ast.MatMult else [a, b])
     result.varies = next((tensor.varies for tensor in real if tensor.varies), None)
     if result.dtype is None and result.symbolic:

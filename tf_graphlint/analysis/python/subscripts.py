@@ -92,6 +92,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     if tensors and isinstance(value, Sequence | Array | Shape | Mapping | Fork):
         return _by_tensor(frame, site, value, axes, tensors)
     key = axes[0] if len(axes) == 1 else tuple_of(*axes)
+    if tensors and isinstance(value, External) and value.name.startswith("pandas."):
+        return frame.invocation(site).call(External(f"{value.name}.__getitem__"), Arguments(indices))
     if isinstance(value, Instance):
         getter = frame.attribute(value, "__getitem__", site)
         context = frame.context.without_autograph("Python calls `__getitem__`, and AutoGraph does not follow")

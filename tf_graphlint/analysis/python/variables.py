@@ -112,7 +112,8 @@ def _builds_on(frame: Frame, value: ast.expr, target: ast.expr) -> bool:
 def _augmented_assignment(frame: Frame, node: ast.AugAssign) -> bool:
     current, change = frame.operand(node.target), frame.operand(node.value)
     if isinstance(current.value, Sequence) and current.value.kind == "list" and isinstance(node.op, ast.Add):
-        if current.site:
+        # Padding a list up to some length adds nothing the second time.
+        if current.site and f"len({current.site.text})" not in frame.site(node.value).text:
             state.note_accumulation(frame, current.value, current.site)
         state.note_collected(frame, current.value, change.value, frame.at(frame.site(node)))
         state.extend(frame, current.value, iteration.iterate(frame, Operand(change.value), "quiet"))

@@ -22,6 +22,8 @@ _ADVICE = {
     "bool": "use `tf.cast(x, tf.bool)`",
     "any": "use `tf.reduce_any`",
     "all": "use `tf.reduce_all`",
+    "min": "stack the keys, and pick with `tf.argmin`",
+    "max": "stack the keys, and pick with `tf.argmax`",
 }
 
 

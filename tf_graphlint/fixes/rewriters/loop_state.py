@@ -203,6 +203,8 @@ def _shape_invariants(case: Case[Carried]) -> Mend | None:
     """The loop gets `set_loop_options` with `None` for the dimensions that change. Not under XLA."""
     loop = case.fact.loop
     body: list[ast.stmt] = getattr(loop.node, "body", [])
+    if not body:
+        return None
     carried = [
         fact for part in syntax.own_statements(body) for fact in around.seen(case, loop.at(part), Carried)
     ]
