@@ -1,0 +1,61 @@
+"""What Keras traces when no caller is in sight."""
+
+from tests.support.snippets import assert_marks
+
+
+def test_every_role_has_its_traced_methods() -> None:
+    assert_marks("""
+        class Net(keras.Model):
+            def call(self, x): return np.abs(x)  # TFG101
+            def train_step(self, data): return np.abs(data)  # TFG101
+            def act(self, x): return np.abs(x)
+        class Loss(keras.losses.Loss):
+            def call(self, y, p): return np.abs(p)  # TFG101
+        class Metric(keras.metrics.Metric):
+            def update_state(self, y, p): return np.abs(p)  # TFG101
+        class Sparse(keras.regularizers.Regularizer):
+            def __call__(self, w): return np.abs(w)  # TFG101
+        """)
+
+
+def test_a_script_with_its_own_loop_overrules_them() -> None:
+    assert_marks("""
+        class Critic(keras.Model):
+            def call(self, x): return x.numpy()
+            def train_step(self, data): return self(data), data.numpy()
+        keras.Sequential().compile("sgd", "mse")
+        Critic().train_step(tf.ones(2))
+        """)
+
+
+def test_the_batch_is_open_however_it_is_read() -> None:
+    assert_marks("""
+        class Norm(keras.layers.Layer):
+            def call(self, x):
+                x = tf.nn.relu(x * 2.0)
+                b, h, w = x.shape
+                tf.reshape(x, [-1, h * w])
+                tf.reshape(x, [b, h * w])  # TFG203
+                tf.zeros(x.shape)  # TFG203
+                tf.zeros(x.shape[1:])
+                tf.zeros(x[0].shape)
+                tf.zeros(x.shape.as_list()[:-1] + [3])  # TFG203
+                tf.range(tf.compat.dimension_value(x[:, 0].shape[0]))  # TFG203
+        """)
+
+
+def test_code_that_allows_for_an_open_batch_is_fine() -> None:
+    assert_marks("""
+        class Norm(keras.layers.Layer):
+            def call(self, x):
+                dims = x.shape.as_list()
+                if None not in dims: tf.zeros(dims)
+                if all(d is not None for d in dims): tf.zeros(dims)
+                if x.shape.is_fully_defined(): tf.zeros(x.shape)
+                tf.range(x.shape[0] or tf.shape(x)[0])
+                dims[0] = -1
+                tf.reshape(x, dims)
+                size = x.shape[0]
+                assert size is not None
+                return tf.range(size)
+        """)
