@@ -13,11 +13,11 @@ HEAD = "import numpy as np\nimport tensorflow as tf\n"
 FLIP = f"{HEAD}def flip(x):\n    return np.fliplr(x)\n"
 
 
-def fixes_of(folder: Path, body: str, **others: str) -> list[Fix | None]:
+def fixes_of(folder: Path, body: str) -> list[Fix | None]:
     """For the body of a traced function of `x`."""
-    source = f"{HEAD}import library\n@tf.function\ndef f(x):\n{textwrap.indent(body, '    ')}\nf(tf.ones([2, 2]))\n"
-    files = {"main.py": source, **{f"{name}.py": text for name, text in others.items()}}
-    return [finding.fix for finding in found_in(folder, files)]
+    function = f"@tf.function\ndef f(x):\n{textwrap.indent(body, '    ')}\n"
+    source = f"{HEAD}import library\n{function}f(tf.ones([2, 2]))\n"
+    return [finding.fix for finding in found_in(folder, {"main.py": source})]
 
 
 def test_findings_that_share_a_value_share_one_safe_fix(tmp_path: Path) -> None:
@@ -45,6 +45,13 @@ def test_unrelated_findings_have_their_own_fixes(tmp_path: Path) -> None:
 def test_a_value_that_goes_out_of_sight_has_no_safe_rewrite(body: str, tmp_path: Path) -> None:
     (fix,) = fixes_of(tmp_path, body)
     assert fix is None or not fix.safe
+
+
+def test_a_loop_that_fills_a_list_is_not_safely_made_a_tensor_loop(tmp_path: Path) -> None:
+    body = "rows = []\nfor i in range(tf.where(x).shape[0]):\n    rows.append(x[i])\nreturn rows"
+    fixes = fixes_of(tmp_path, body)
+    assert fixes
+    assert not any(fix and fix.safe for fix in fixes)
 
 
 def test_a_fix_is_unsafe_if_the_analysis_was_cut_short(tmp_path: Path) -> None:
@@ -104,5 +111,5 @@ def test_planning_is_linear_in_the_findings(call: str, in_one_function: bool, tm
         )
         return f"{HEAD}from scipy import ndimage\n{''.join(functions)}"
 
-    _, few, many = (steps_of_planning(tmp_path, program(count)) for count in (1, 10, 100))
+    _, few, many = (steps_of_planning(tmp_path, program(count)) for count in (1, 3, 30))
     assert many <= 12 * few

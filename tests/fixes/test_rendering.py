@@ -36,6 +36,11 @@ def rendered(folder: Path, text: str, template: str) -> str:
         ("y = old(a)[0]", "-{0}", "y = (-a)[0]"),
         ("y = old(a + b)", "{0:atom}.shape", "y = (a + b).shape"),
         ("y = old(a) if c else d", "{0} if e else f", "y = (a if e else f) if c else d"),
+        (
+            "y = old(\n    a,\n    [\n        b,\n    ],\n)",
+            "g({0}, {1})",
+            "y = g(\n    a,\n    [\n        b,\n    ],\n)",
+        ),
         ("y = old(old(a))", "{tf}.abs({0})", "y = tf.abs(tf.abs(a))"),
         ("y = old(a +\n    b)", "{0}", "y = (a +\n    b)"),
         ("y = f'{old(a):.2f} é {old(b)}'", "{tf}.abs({0})", "y = f'{tf.abs(a):.2f} é {tf.abs(b)}'"),

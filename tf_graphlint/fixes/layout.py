@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import accumulate
 from typing import NamedTuple
 
 from tf_graphlint.source import SourceFile
@@ -61,6 +62,18 @@ def fitted(text: str, before: str, after: str, style: Style) -> str:
     return f"{head}\n{line}\n{margin}{tail}"
 
 
+def one_per_line(text: str, before: str, style: Style) -> str:
+    """A call with each argument on a line of its own, as the call that it replaces had them."""
+    pieces = _around_arguments(text)
+    if pieces is None or "\n" in pieces[0] + pieces[2]:
+        return text
+    head, arguments, tail = pieces
+    margin = before[: len(before) - len(before.lstrip())]
+    inner = margin + style.indent
+    lines = "".join(f"{inner}{_fitted_argument(argument, inner, style)},\n" for argument in arguments)
+    return f"{head}\n{lines}{margin}{tail}"
+
+
 def _fitted_argument(argument: str, margin: str, style: Style) -> str:
     name, equals, value = argument.partition("=")
     if equals and name.isidentifier() and not value.startswith("="):
@@ -75,6 +88,11 @@ def _around_arguments(text: str) -> tuple[str, list[str], str] | None:
     except SyntaxError:
         return None
     data = text.encode()
+    line_starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
+
+    def end_of(node: ast.AST) -> int:
+        return int(line_starts[vars(node)["end_lineno"] - 1] + vars(node)["end_col_offset"])
+
     quoted = {
         node for outer in ast.walk(tree) if isinstance(outer, ast.JoinedStr) for node in ast.walk(outer)
     }
@@ -88,16 +106,12 @@ def _around_arguments(text: str) -> tuple[str, list[str], str] | None:
     ]
     if not calls:
         return None
-    call = max(calls, key=lambda node: _end(node) - _end(node.func))
-    start, closing = data.index(b"(", _end(call.func)) + 1, _end(call) - 1
+    call = max(calls, key=lambda node: end_of(node) - end_of(node.func))
+    start, closing = data.index(b"(", end_of(call.func)) + 1, end_of(call) - 1
     head, arguments = data[:start].decode(), []
-    for end in sorted(map(_end, [*call.args, *call.keywords])):
+    for end in sorted(map(end_of, [*call.args, *call.keywords])):
         comma = data.find(b",", end, closing)
         stop = closing if comma < 0 else comma
         arguments.append(data[start:stop].decode().strip())
         start = stop + 1
     return head, arguments, data[closing:].decode()
-
-
-def _end(node: ast.AST) -> int:
-    return int(vars(node)["end_col_offset"])

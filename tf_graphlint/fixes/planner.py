@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import importlib
 import pkgutil
 import re
@@ -16,7 +17,7 @@ from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.findings import Fix
 from tf_graphlint.fixes import array_callers, consumers, keras_translation, rewriters
-from tf_graphlint.fixes.bridging import Bridger
+from tf_graphlint.fixes.bridging import Bridger, flow
 from tf_graphlint.fixes.evidence import Evidence, is_returned, producers
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, in_callback, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
@@ -128,6 +129,9 @@ class Planner:
         faults = [verdict.fact for site in group for verdict in self._verdicts[site]]
         if not self._unit.lost.isdisjoint(group):
             yield "the result goes on to code that was not followed, which may expect a host value"
+        loops = [site for site in group if _fills_list(site)]
+        if any(not any(isinstance(v.fact, Iteration) for v in self._verdicts[site]) for site in loops):
+            yield "a loop becomes a tensor loop, in which its Python list needs a fix of its own"
         for fault in faults:
             is_float = (
                 isinstance(fault, Call)
@@ -141,6 +145,13 @@ class Planner:
         for use in (use for site in group for use in self._evidence.array_uses.get(site, ())):
             if use not in members:
                 yield f"eager code goes on to use the result as an array, in {use.quoted}"
+
+
+def _fills_list(iterated: Site) -> bool:
+    """Whether a `for` over it appends to a list. The analysis sees that only once the loop is converted."""
+    loop = flow.parent_of(iterated)
+    is_loop = isinstance(loop, ast.For) and loop.iter is iterated.node
+    return is_loop and loop is not None and any(map(flow.list_appended_to, ast.walk(loop)))
 
 
 def _agreed(mends: set[Mend | None]) -> Mend | None:

@@ -12,7 +12,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.findings import Edit, Span
 from tf_graphlint.fixes.code import Code, Part, Rewrite
-from tf_graphlint.fixes.layout import fitted, margin_at, style_of
+from tf_graphlint.fixes.layout import fitted, margin_at, one_per_line, style_of
 from tf_graphlint.fixes.preamble import Preamble, Unrenderable
 from tf_graphlint.source import SourceFile
 from tf_graphlint.source.comments import scan
@@ -143,6 +143,9 @@ class _Renderer:
         _, start, end = site.span
         line_end = source.text.find("\n", end)
         after = source.text[end : line_end if line_end >= 0 else None].partition("#")[0].rstrip()
+        was_spread = isinstance(site.node, ast.Call) and re.match(r"[\w.]+\(\n", site.text)
+        if was_spread and "\n" in text and not re.match(r"[\w.]+\(\n", text) and not _comments(text):
+            return one_per_line(text, margin_at(source, start), style_of(source))
         grows = "\n" in site.text or len(text) > end - start
         return fitted(text, margin_at(source, start), after, style_of(source)) if grows else text
 

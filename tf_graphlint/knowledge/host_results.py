@@ -52,7 +52,8 @@ _RESULTS = {
     r"keras\..*\.texts_to_sequences": Result("int", 2),
     r"keras\..*\.texts_to_matrix": Result("float64", 2),
     r"(imageio(\.v[23])?|skimage\.io)\.imread": Result("~uint8"),
-    r"(tifffile|matplotlib\.\w+)\.imread|np\.load|np\.(loadtxt|genfromtxt)": Result("~float32"),
+    r"(tifffile|matplotlib\.\w+)\.imread|np\.load": Result(None),
+    r"np\.(loadtxt|genfromtxt)": Result("float64"),
     r"scipy\.ndimage\.(\w+_filter(1d)?|shift|convolve(1d)?|correlate(1d)?|sobel|prewitt|laplace|grey_\w+"
     r"|gaussian_\w+|affine_transform)": Result("same", "same"),
     r"scipy\.ndimage\.(rotate|zoom)": Result("same", "same_rank"),

@@ -58,7 +58,7 @@ PROGRAMS = {
     "saved_array": ("", 'DATA = [f"{FOLDER}/0.npy", f"{FOLDER}/1.npy"]', """
         def step(path):
             features = np.load(path)
-            return features
+            return features / features.max()
         """, False),
     "archive": ("", 'DATA = [f"{FOLDER}/0.npz", f"{FOLDER}/1.npz"]', """
         def step(path):

@@ -31,8 +31,8 @@ REFUSED = {
                 return ndimage.median_filter(x, 3)
         """,
     "on a Keras tensor": "def build():\n    return ndimage.median_filter(tf.keras.Input((4,)), 3)",
-    "a rank is needed here": f"def step(path):\n    return tf.image.resize(np.load(path), (2, 2))\n{MAPPED}",
-    "a rank is needed in a later stage": f"{LOAD}{MAPPED}.padded_batch(2)",
+    "a rank is needed here": f"def step(path):\n    return tf.unstack(np.load(path) / 2)\n{MAPPED}",
+    "a rank is needed in a later stage": f"{LOAD[:-1]} / 2\n{MAPPED}.padded_batch(2)",
     "a shape is read": f"""
         def step(path):
             x = tf.cast(np.load(path), tf.float32)
@@ -49,7 +49,7 @@ REFUSED = {
         """,
     "nothing tells the dtype": f'def step(line):\n    return json.loads(line)["a"]\n{MAPPED}',
     "the result is an object": f"def step(line):\n    return json.loads(line)\n{MAPPED}",
-    "labels are hardly floats": f"{LOAD}{MAPPED}".replace("step", "read_labels"),
+    "a file may hold any dtype": f"{LOAD}{MAPPED}",
     "the result is kept in an attribute": """
         class Reader:
             def step(self, path):

@@ -162,6 +162,11 @@ class Bridger:
             return False
         return not (declared.lacks_rank and (self._needs.after(facts, "rank") or _reads_shape_later(span)))
 
+    def _has_no_caller(self, fact: Fact) -> bool:
+        *_, outermost = self._stack(fact)
+        function = flow.function_of(outermost)
+        return function is not None and fact.context.assumption in ("", outermost.at(function).key)
+
     def _caveats(self, facts: list[Fact], faults: list[Verdict], declared: Declared) -> Iterator[str]:
         traces = [(fact, fact.context.trace.kind) for fact in facts if fact.context.trace]
         if any(
@@ -169,7 +174,7 @@ class Bridger:
             for fact, kind in traces
         ):
             yield "on a GPU, Keras 3 then needs `jit_compile=False`"
-        if any(kind == "function" and fact.context.assumption is not None for fact, kind in traces):
+        if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
             yield "no caller was seen, and one that compiles, saves or differentiates it would fail"
         if declared.lacks_rank and any(fault.rule.name in _SILENT_RULES for fault in faults):
             yield "the result loses its static shape"

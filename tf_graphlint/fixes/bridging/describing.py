@@ -145,7 +145,7 @@ class Describer:
         )
         is_cheap = not any(isinstance(part, ast.Call | ast.BinOp) for part in ast.walk(node))
         is_input = self._depth == _DEEPEST_CALL and self.names.keys().isdisjoint(syntax.names_read(node))
-        if is_dense and is_cheap and is_input and site not in self._roles.evidence.python_operands:
+        if is_dense and is_cheap and is_input and not self._roles.may_be_python(site):
             return outcome.but(typed_like=site, shaped_like=site)
         return outcome
 
@@ -236,7 +236,7 @@ class Describer:
         if owner.maker and owner.dtype is None:
             return Outcome(maker=f"{owner.maker}().__getitem__")
         if isinstance(getattr(node.slice, "value", None), str):
-            return Outcome("float32", assumed=True) if owner.assumed else NOTHING
+            return NOTHING
         if owner.dtype == "string" and owner.rank == 0:
             return owner
         texts = [ast.unparse(index) for index in indices]

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from tf_graphlint.fixes.bridging.outcomes import NOTHING, PYTHON_TYPES, Outcome, Size, of_python
 from tf_graphlint.knowledge import host_results
 from tf_graphlint.knowledge.host_results import Result
+from tf_graphlint.knowledge.names import words
 
 _CHANNELS_OF_MODE = {"RGB": (3,), "HSV": (3,), "RGBA": (4,), "CMYK": (4,), "L": (), "P": ()}
-_CHANGE_THE_RESULT = {"output", "output_shape", "out", "dtype", "return_counts", "return_index", "full", "n"}
+_CHANGE_THE_RESULT = words("output output_shape out return_counts return_index full n as_gray pilmode unpack")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def outcome_of(call: HostCall) -> Outcome:
     if result.second:
         return Outcome(items=(_applied(result, call), _applied(result.second, call)))
     outcome = _applied(result, call)
-    is_plain = _CHANGE_THE_RESULT.isdisjoint(call.keywords.keys() - {"dtype"})
+    is_plain = _CHANGE_THE_RESULT.isdisjoint(call.keywords)
     return outcome if is_plain else NOTHING
 
 
@@ -55,9 +56,9 @@ def _applied(result: Result, call: HostCall) -> Outcome:
     elif rule == "same":
         outcome = source.but(is_python=False, maker="", items=None)
     else:
-        outcome = source.floating() if rule == "floating" else source.typed(rule)
+        outcome = source.floating() if rule == "floating" else source.typed(rule or None)
     # Only with further arguments may these give another dtype.
-    is_usual = rule != result.dtype and not (call.name == "cv2.imread" and _reads_bytes(call))
+    is_usual = (result.dtype or "").startswith("~") and not (call.name == "cv2.imread" and _reads_bytes(call))
     outcome = outcome.but(assumed=outcome.assumed or is_usual)
     if result.shape in ("same", "last") or (result.shape == "unary" and len(call.arguments) == 1):
         outcome = outcome.but(shape=source.shape, seen=source.seen, shaped_like=source.shaped_like)

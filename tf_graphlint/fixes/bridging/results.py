@@ -21,8 +21,6 @@ from tf_graphlint.fixes.code import Code, Part, code, dtype_code
 from tf_graphlint.knowledge import dtypes
 
 _NARROWED = {"float64": "float32", "int64": "int32"}
-# Whatever a loader usually gives, what is called so is likely to be whole numbers.
-_COUNTING_WORDS = ("label", "mask", "ids", "token", "class", "index", "indices", "seg")
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,10 +159,7 @@ def _dtype(span: HostSpan, result: Result) -> tuple[Dtype, bool] | None:
         return suggested, False
     if outcome.typed_like and not outcome.dtype:
         return code("{0}.dtype", outcome.typed_like.text), outcome.assumed
-    names = f"{result.title} {getattr(span.function, 'name', '')}".lower()
-    if outcome.dtype is None or (outcome.dtype == "float32" and any(w in names for w in _COUNTING_WORDS)):
-        return None
-    return outcome.dtype, True
+    return (outcome.dtype, True) if outcome.dtype else None
 
 
 def _meets_op(exits: list[Exit]) -> bool:

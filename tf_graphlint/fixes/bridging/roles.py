@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis.facts import Call, Entered
-from tf_graphlint.analysis.objects import Function
+from tf_graphlint.analysis.objects import Function, Sequence
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import python_type
 from tf_graphlint.analysis.values import Tensor, Value
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
@@ -43,6 +44,15 @@ class Roles:
     def is_real(self, site: Site) -> bool:
         values = self.values(site)
         return bool(values) and all(isinstance(value, Tensor) and not value.standin for value in values)
+
+    def may_be_python(self, site: Site) -> bool:
+        """Whether an eager caller makes it a Python number, string or list, which has no dtype."""
+        function, name = flow.function_of(site), getattr(site.node, "id", "")
+        entries = self.evidence.facts.get(site.at(function), ()) if function else ()
+        given = (entry.parameters.get(name) for entry in entries if isinstance(entry, Entered))
+        return site in self.evidence.python_operands or any(
+            value and (python_type(value) or isinstance(value, Sequence)) for value in given
+        )
 
     def call_at(self, site: Site) -> Call | None:
         facts = self.evidence.facts.get(site, ())

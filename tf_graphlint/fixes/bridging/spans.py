@@ -150,7 +150,10 @@ class SpanFinder:
             found = self._host_parts(value, frozenset(changed))
             parts = tuple(part for part in found if not isinstance(part, ast.Name))
             if parts and all(flow.is_unconditional(self._home.at(part), last) for part in parts):
-                spans.append(HostSpan(self._home, tuple(moved), tuple(kept), parts))
+                # What is returned beside the host values has no need to pass through the bridge.
+                is_all = isinstance(last, ast.Return) and found == getattr(value, "elts", [value])
+                is_first = isinstance(last, ast.Return) and not is_all
+                spans.insert(0 if is_first else 1, HostSpan(self._home, tuple(moved), tuple(kept), parts))
         yield from filter(_can_move, spans)
 
     def _is_faulty(self, node: ast.AST) -> bool:
