@@ -105,7 +105,9 @@ def main() -> None:
         print(f"{tools}; Python {platform.python_version()}; {os.cpu_count()} cores.")
         tables = [package_table(each.resolve(), scratch, arguments.seconds) for each in arguments.packages]
         for table in tables if arguments.no_scaling else [*tables, scaling_table(scratch)]:
-            print("", *table, sep="\n", flush=True)
+            print()
+            for line in table:
+                print(line, flush=True)
 
 
 if __name__ == "__main__":
