@@ -120,7 +120,8 @@ def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str |
             wanted = element.dtype if (is_data and not element.number) or takes_it else "int32"
         else:
             sizes = call.arguments.among(tf_demands.SIZES.get(call.callee, {}))
-            wanted = "int32" if any(size is operand for _, size in sizes) else element.dtype
+            is_size = not is_data and any(size is operand for _, size in sizes)
+            wanted = "int32" if is_size else element.dtype
         if wanted != element.dtype and wanted:
             rewrites.append(casting.cast(item, wanted))
     return Mend(tuple(rewrites))

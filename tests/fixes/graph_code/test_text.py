@@ -44,6 +44,7 @@ REPAIRED = {
     "substitute": traced('return re.sub(r"([a-z])\\.", r"\\1 ", path), re.sub("[^0-9]+", "", line)'),
     "compiled pattern": traced('return DIGITS.sub("#", line)', 'DIGITS = re.compile("[0-9]+")'),
     "functions by key": traced("return OPS[word](x)", 'OPS = {"oak": tf.abs, "pine": tf.negative}'),
+    "converted path": traced("return tf.convert_to_tensor(os.path.basename(path))"),
     "search": traced('if re.search(r"[0-9]+\\.v", path):\n    return 1\nreturn 0'),
     "numbers": traced('return f"{s:.2f} of {i:03d}", "%5.1f%% %d" % (s, s), "{0:.3e}".format(s)'),
     "number of a file": traced('return "img_" + str(i.numpy()) + ".png"'),
