@@ -114,7 +114,7 @@ def ranked(name: str) -> When:
 
 def equals(name: str, *values: Any) -> When:
     """None among the values allows the argument to be left out."""
-    text = f"`{name}` is {' or '.join('left out' if v is None else f'`{v!r}`' for v in values)}"
+    text = f"`{name}` is {' or '.join('left out' if v is None else f'`{v}`' for v in values)}"
     return When(text, lambda given, call: (given[name].constant if name in given else None) in values)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.fixes.rows import Given, Row, When, equals, rank, ranked
+from tf_graphlint.fixes.rows import Given, Row, When, equals, rank, ranked, typed
 from tf_graphlint.knowledge import dtypes
 
 _NO_PRODUCT = (dtypes.INTEGERS - {"int32", "int64"}) | {"bool"}
@@ -26,9 +26,16 @@ def _linalg(name: str, template: str, *, xla: bool = True) -> Row:
     return Row(f"np.linalg.{name}", "a:float", template, lacks=_NO_ALGEBRA, xla=xla)
 
 
-def _fourier(name: str, op: str) -> Row:
-    return Row(f"np.fft.{name}", "a:data", f"{{tf}}.signal.{op}({{_to_complex}}({{a}}))")
+def _fourier(name: str, signature: str, template: str, *when: When) -> tuple[Row, Row]:
+    """XLA of TensorFlow 2.15 transforms only in single precision."""
+    single = typed("a", "float32 or complex64", frozenset({"float32", "complex64"}))
+    return (
+        Row(f"np.fft.{name}", signature, template, (single, *when)),
+        Row(f"np.fft.{name}", signature, template, when, lacks=_NO_ALGEBRA, xla=False),
+    )
 
+
+_COMPLEX = {"fft": "fft", "ifft": "ifft", "fft2": "fft2d", "ifft2": "ifft2d"}
 
 ROWS = (
     *(_product(name, "{tf}.matmul({a}, {b})", rank("a", 2), rank("b", 2)) for name in ("dot", "matmul")),
@@ -85,24 +92,14 @@ ROWS = (
         lacks=_NO_ALGEBRA,
     ),
     *(
-        _fourier(name, op)
-        for name, op in (("fft", "fft"), ("ifft", "ifft"), ("fft2", "fft2d"), ("ifft2", "ifft2d"))
+        row
+        for name, op in _COMPLEX.items()
+        for row in _fourier(name, "a:data", f"{{tf}}.signal.{op}({{_to_complex}}({{a}}))")
     ),
-    Row(
-        "np.fft.rfft",
-        "a:float -n axis",
-        "{tf}.signal.rfft({a})",
-        (equals("axis", None, -1),),
-        lacks=_NO_ALGEBRA,
+    *_fourier(
+        "rfft", "a:float n:shape axis", "{tf}.signal.rfft({a}{n:kw fft_length})", equals("axis", None, -1)
     ),
-    Row(
-        "np.fft.rfft",
-        "a:float n:shape axis",
-        "{tf}.signal.rfft({a}, {n})",
-        (equals("axis", None, -1),),
-        lacks=_NO_ALGEBRA,
-    ),
-    Row("np.fft.irfft", "a:data n:shape", "{tf}.signal.irfft({_to_complex}({a}){n:kw fft_length})"),
+    *_fourier("irfft", "a:data n:shape", "{tf}.signal.irfft({_to_complex}({a}){n:kw fft_length})"),
     *(
         Row(f"np.fft.{name}", "x:data axes", f"{{tf}}.signal.{name}({{x}}{{axes:kw}})", (ranked("x"),))
         for name in ("fftshift", "ifftshift")

@@ -144,7 +144,12 @@ ROWS = (
         "{tf}.split({ary}, {indices_or_sections}{axis:kw})",
         (whole("indices_or_sections"),),
     ),
-    Row("np.meshgrid", "x:common y:common indexing", "{tf}.meshgrid({x}, {y}{indexing:kw})"),
+    Row(
+        "np.meshgrid",
+        "x:common y:common indexing",
+        "{tf}.meshgrid({x}, {y}{indexing:kw})",
+        lacks=frozenset({"bool"}),
+    ),
     Row(
         "np.tile",
         "A:data reps:int",
