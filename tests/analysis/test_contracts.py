@@ -59,3 +59,27 @@ def test_code_that_allows_for_an_open_batch_is_fine() -> None:
                 assert size is not None
                 return tf.range(size)
         """)
+
+
+def test_a_metric_of_one_argument_need_not_get_batches() -> None:
+    assert_marks(
+        """
+        class Flips(keras.metrics.Metric):
+            def update_state(self, values, sample_weight=None): return tf.zeros(values.shape)
+        class Hits(keras.metrics.Metric):
+            def update_state(self, y, p, sample_weight=None): return tf.zeros(y.shape)  # TFG203
+        """
+    )
+
+
+def test_a_metric_may_replace_its_methods_when_it_is_made() -> None:
+    assert_marks(
+        """
+        class OnHost(keras.metrics.Metric):
+            def __new__(cls):
+                made = super().__new__(cls)
+                made.update_state = bridged(made.update_state)
+                return made
+            def update_state(self, y, p): return y.numpy()
+        """
+    )

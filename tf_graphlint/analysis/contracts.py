@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from tf_graphlint.analysis import reach
+from tf_graphlint.analysis import reach, syntax
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.frame import Invocation
@@ -66,6 +66,9 @@ def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation
     base = classes.keras_base(made)
     if base is None or not unit.platform.keras_on_tensorflow or unit.platform.functions_run_eagerly:
         return
+    if keras_api.role_of(base.name) == "metric" and classes.lookup(made, "__new__"):
+        # That is where Keras 2 wraps a metric's methods, and where a metric replaces them.
+        return
     for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
         note_seen(unit)
         method = function_in(classes.lookup(made, contract.method))
@@ -82,7 +85,10 @@ def _argument(kind: str, call: Invocation, method: Function) -> Value:
         return keras_objects.variable(method.site, "int64", scalar=True)
     origin = Origin(f"an argument that Keras passes to `{method.name}` as a symbolic tensor", method.site)
     if kind == "nest":
-        return Tensor(kind="guess", batch=Open(method.site), origin=origin)
+        # A metric of one argument is fed by the project's own code, and not with Keras's batches.
+        needed = [name for name in syntax.parameter_names(method.node)[1:] if name not in method.defaults]
+        is_fed_by_hand = method.name == "update_state" and len(needed) < 2
+        return Tensor(kind="guess", batch=None if is_fed_by_hand else Open(method.site), origin=origin)
     return Tensor(origin=origin)
 
 
