@@ -14,8 +14,8 @@ _ERROR_LINE = re.compile(r"\b\w*(?:Error|Exception|Warning):")
 _PHRASE_LENGTH = 3
 _MAX_MATCHES = 5
 _SHARE_OF_BEST_SCORE = 0.5
-# They come first where a rule with a lower code quotes the same error.
-_USUAL_CAUSES = ("TFG201", "TFG202")
+# They come first where other rules quote the same error.
+_USUAL_CAUSES = ("TFG101", "TFG201", "TFG202")
 
 
 def page_of(rule: Rule) -> str:
