@@ -148,7 +148,10 @@ async function drive(page, screenshot) {
   await restricted.click();
   await page.getByRole("button", { name: /^Trust\b/ }).first().click();
   await until("the workspace is trusted", async () => !(await restricted.count()));
-  await page.keyboard.press("Escape");
+  await until("the trust editor is closed", async () => {
+    await page.mouse.click(8, 500);
+    return !(await page.locator(".monaco-modal-editor-block").count());
+  });
   await open("study.ipynb");
   await shows("a fault in a cell is marked", ".notebookOverlay .squiggly-error");
   await page.mouse.click(...(await pointAtMark()));
