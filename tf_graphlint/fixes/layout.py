@@ -17,6 +17,11 @@ class Style(NamedTuple):
     width: int
     indent: str
 
+    @property
+    def continuation(self) -> str:
+        """Code that indents blocks by two spaces still continues lines by four."""
+        return "    " if self.indent == "  " else self.indent
+
 
 def style_of(source: SourceFile) -> Style:
     kept = vars(source.tree)
@@ -55,7 +60,7 @@ def fitted(text: str, before: str, after: str, style: Style) -> str:
     if len(arguments) == 1 and arguments[0].isidentifier():
         return text  # A lone name on a line of its own reads worse than a long line.
     margin = before[: len(before) - len(before.lstrip())]
-    inner = margin + style.indent
+    inner = margin + style.continuation
     line = inner + ", ".join(arguments)
     if len(line) > style.width:
         line = "\n".join(f"{inner}{_fitted_argument(argument, inner, style)}," for argument in arguments)
@@ -69,7 +74,7 @@ def one_per_line(text: str, before: str, style: Style) -> str:
         return text
     head, arguments, tail = pieces
     margin = before[: len(before) - len(before.lstrip())]
-    inner = margin + style.indent
+    inner = margin + style.continuation
     lines = "".join(f"{inner}{_fitted_argument(argument, inner, style)},\n" for argument in arguments)
     return f"{head}\n{lines}{margin}{tail}"
 

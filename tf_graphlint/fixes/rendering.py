@@ -21,6 +21,7 @@ __all__ = ["Unrenderable", "edits_for"]
 
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Dict, ast.ListComp, ast.JoinedStr)
 _NEAR = 80
+_OVERHANG = 25
 _BIND_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Attribute, ast.Starred, ast.Await)
 
 
@@ -146,8 +147,13 @@ class _Renderer:
         was_spread = isinstance(site.node, ast.Call) and re.match(r"[\w.]+\(\n", site.text)
         if was_spread and "\n" in text and not re.match(r"[\w.]+\(\n", text) and not _comments(text):
             return one_per_line(text, margin_at(source, start), style_of(source))
+        before = margin_at(source, start)
+        # A break in the middle of other arguments reads worse than a line that is a little long.
+        is_among_others = sum(map(before.count, "([{")) > sum(map(before.count, ")]}"))
+        if is_among_others and len(before + text + after) <= style_of(source).width + _OVERHANG:
+            return text
         grows = "\n" in site.text or len(text) > end - start
-        return fitted(text, margin_at(source, start), after, style_of(source)) if grows else text
+        return fitted(text, before, after, style_of(source)) if grows else text
 
     def _outermost(self, within: ast.AST | None) -> list[Site]:
         sites = self._inside[within]

@@ -47,6 +47,7 @@ REFUSED = {
         model.compile(loss="mse")
         model.fit({MAPPED}.batch(2))
         """,
+    "NumPy in a function that nothing calls": "@tf.function\ndef step(x):\n    return np.i0(x)",
     "nothing tells the dtype": f'def step(line):\n    return json.loads(line)["a"]\n{MAPPED}',
     "the result is an object": f"def step(line):\n    return json.loads(line)\n{MAPPED}",
     "a file may hold any dtype": f"{LOAD}{MAPPED}",

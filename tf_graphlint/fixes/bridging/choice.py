@@ -157,6 +157,10 @@ class Bridger:
                 return False
             if is_keras and declared.lacks_rank:
                 return False
+        # A library's own arithmetic is likely to be differentiated by callers that are not seen.
+        is_numpy = all(getattr(fact, "callee", "np.").startswith("np.") for fact in facts)
+        if is_numpy and declared.has_floats and any(map(self._has_no_caller, facts)):
+            return False
         values = (leaf for fact in facts for operand in fact.operands for leaf in leaves(operand.value))
         if any(getattr(value, "kind", "") == "keras" for value in values):
             return False

@@ -43,6 +43,11 @@ def through_nests(case: Case[Bridge]) -> Mend | None:
     return replacing(case.site, new, "pass only the tensors through the graph")
 
 
+def has_faulty_input(bridge: Bridge) -> bool:
+    passing = ("tensor",) if bridge.api == "tf.numpy_function" else ("tensor", "sparse", "ragged")
+    return any(_role(operand.value) not in passing for operand in bridge.inputs)
+
+
 def _role(value: Value) -> str:
     value = definite(value)
     if isinstance(value, Tensor) and value.kind in ("sparse", "ragged"):
@@ -54,7 +59,7 @@ def _role(value: Value) -> str:
 
 
 @mends("bridge-argument")
-def _input_of_bridge(case: Case[Bridge]) -> Mend | None:
+def input_of_bridge(case: Case[Bridge]) -> Mend | None:
     """A Python object in `inp` is bound to the callback with a lambda.
 
     Dictionaries, and objects whose names may be rebound, go through a helper that passes only their

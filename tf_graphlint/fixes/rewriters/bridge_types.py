@@ -12,7 +12,7 @@ from tf_graphlint.analysis.structures import definite, dtype_named, dtype_of, it
 from tf_graphlint.analysis.values import Array, Spec, Tensor, Value
 from tf_graphlint.fixes.code import Rewrite, code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
-from tf_graphlint.fixes.rewriters.bridge_inputs import through_nests
+from tf_graphlint.fixes.rewriters.bridge_inputs import has_faulty_input, input_of_bridge, through_nests
 from tf_graphlint.knowledge import dtypes
 
 
@@ -25,6 +25,9 @@ def _result_of_bridge(case: Case[Bridge]) -> Mend | None:
     returns it, which is unsafe as eager callers then get the declared dtype too. A dictionary as `Tout`
     goes through a helper that flattens it.
     """
+    if has_faulty_input(case.fact):
+        # One site has one fix. What is still wrong with the result is mended in the next pass.
+        return input_of_bridge(case)
     declared = case.fact.declared
     if declared is None or declared.site is None:
         return None
