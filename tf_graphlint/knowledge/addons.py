@@ -35,3 +35,8 @@ PYTHON_PARAMETERS: dict[str, dict[str, int]] = {
     "tfa.text.skip_gram_sample": {"seed": 10},
     "tfa.text.viterbi_decode": {"score": 0, "transition_params": 1},
 }
+
+# The op behind each of these, for which XLA has no kernel.
+WITHOUT_XLA = {
+    f"tfa.image.{name}": "ImageProjectiveTransformV3" for name in ("rotate", "transform", "translate")
+}

@@ -33,7 +33,7 @@ def report():
         "count = np.count_nonzero(x > 0)\ncount /= 4\ncount += np.max(x)\nreturn count",
         "total = 0\nfor k in range(np.argmax(x)):\n    total += 1\nreturn total",
         "return byte.numpy().item() + 255, np.array([byte, byte]) ** 3",
-        "return max(i, 2), min([s, 1, s * 2]), abs(np.min(x))",
+        "return max(i, 2), min([s, 1.0, s * 2]), abs(np.min(x))",
         "return x if np.count_nonzero(x > 2) else -x",
         "return len(np.fliplr(m)) * np.fliplr(m).shape[1] * x",
         "return np.flip(np.array(m)), np.array(batch).size",

@@ -9,7 +9,7 @@ from tf_graphlint.analysis.objects import Instance
 from tf_graphlint.analysis.values import TRUE, Const
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import keras_api, xla
+from tf_graphlint.knowledge import addons, keras_api, xla
 from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG501", "xla-unsupported", "XLA has no kernel for an op in a compiled function")
@@ -52,7 +52,7 @@ def check(call: Call) -> Problem | None:
     if call.callee not in _NEVER_FOLDED and (tensor is None or getattr(tensor.value, "folds", False)):
         return None
     ops = (xla.missing_kernel(spelling, call.platform.versions) for spelling in _spellings(call))
-    op = _METHODS.get(call.callee) or next(filter(None, ops), None)
+    op = (_METHODS | addons.WITHOUT_XLA).get(call.callee) or next(filter(None, ops), None)
     return _problem(call, call.quoted, op) if op else None
 
 
