@@ -66,7 +66,7 @@ _add("logical_and logical_or logical_xor isclose allclose array_equal", "F(x, <x
 _add("add subtract multiply maximum minimum equal not_equal less less_equal greater greater_equal", *_PAIRS)
 _add("power floor_divide mod remainder divide true_divide arctan2 hypot", *_PAIRS, values="positive")
 _add("clip", "<F(x, |x.clip(><0, 2|0.5, 1.5|1, None|None, 2.5|y, 3|2, 1>)")
-_add("where", "F(<y|y != 1>, <x|1|0.5>, <x|0|y>)", "F(x)")
+_add("where", "F(<y|tf.cast(y, tf.int32) != 1>, <x|1|0.5>, <x|0|y>)", "F(x)")
 _add("isin", "F(x, <[1, 2]|v>)")
 
 _add("sum prod mean std var", "<F(x|x.NAME(axis=0|F([x, y]>)", f"F(x{_REDUCED})", "F(x, dtype=np.float64)")
