@@ -54,6 +54,10 @@ def test_a_loop_that_fills_a_list_is_not_safely_made_a_tensor_loop(tmp_path: Pat
     assert not any(fix and fix.safe for fix in fixes)
 
 
+def test_a_property_that_is_called_is_not_rewritten(tmp_path: Path) -> None:
+    assert fixes_of(tmp_path, "return x.size(1)") == [None]
+
+
 def test_a_fix_is_unsafe_if_the_analysis_was_cut_short(tmp_path: Path) -> None:
     chain = "".join(f"def f{depth}(x):\n    return f{depth + 1}(tf.abs(x))\n" for depth in range(30))
     source = f"{FLIP}{chain}def f30(x):\n    return flip(x)\n"

@@ -89,6 +89,9 @@ class Planner:
 
     def _mend(self, site: Site) -> Mend | None:
         """One mend that is right for every context, or None."""
+        is_called = getattr(flow.parent_of(site), "func", None) is site.node
+        if is_called and isinstance(site.node, ast.Attribute) and self._verdicts[site]:
+            return None  # PyTorch's `x.size(1)` is not the property of an array.
         # What computes an expression, and the `if` or `for` that takes it, are recorded at the same site.
         layers = [self._mends_of_layer(site, is_use) for is_use in (False, True)]
         return combined(*(_agreed(layer) for layer in layers if layer))
