@@ -48,7 +48,7 @@ def finding_for(verdict: Verdict, fix: Fix | None) -> Finding:
         verdict.rule.code,
         span_of(verdict.site),
         problem.message,
-        problem.consequence or f"tracing raises `{problem.raises}`",
+        problem.effect,
         tuple(Note(link.text, span_of(link.site)) for link in chain.from_start()) if chain else (),
         tuple(_notes(verdict)),
         problem.advice,

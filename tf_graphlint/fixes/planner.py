@@ -49,10 +49,18 @@ class Planner:
 
     def plan_for(self, verdict: Verdict) -> Plan | None:
         site = verdict.fact.site
-        if verdict.rule.default and site not in self._plans:
+        if not verdict.rule.default:
+            return self._for_advice(verdict)
+        if site not in self._plans:
             group = self._evidence.group_of(site)
             self._plans |= dict.fromkeys(group, self._plan(group))
-        return self._plans.get(site) if verdict.rule.default else None
+        return self._plans.get(site)
+
+    def _for_advice(self, verdict: Verdict) -> Plan | None:
+        """The code works as it is, so no other site has to change with it."""
+        case = Case([verdict.fact], lambda place: self._facts[place])
+        mend = next(filter(None, (rewriter(case) for rewriter in REWRITERS[verdict.rule.name])), None)
+        return self._native([case.site], {case.site: mend}) if mend else None
 
     def _plan(self, group: list[Site]) -> Plan | None:
         mends = {site: keras_translation.fitted(self._mend(site), self._facts[site]) for site in group}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from itertools import takewhile
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.findings import Edit, Span
@@ -112,28 +113,24 @@ class Preamble:
             start = above
         return (end if end >= self._source.cell_start(start) else start), start
 
-    def _import_position(self) -> int | None:
-        """After the last `import x` of the opening run, where a sorter would most often put it."""
-        run: list[int] = []
-        for position, statement in enumerate(self._header):
-            if isinstance(statement, _IMPORTS):
-                run.append(position)
-            elif run or position:
-                break
-        plain = [position for position in run if isinstance(self._header[position], ast.Import)]
-        futures = [
-            position for position in run if getattr(self._header[position], "module", "") == "__future__"
+    def _import_place(self) -> tuple[int, str]:
+        """Where a sorter would most often put an import, and the blank lines that have to follow it."""
+        first = int(ast.get_docstring(self._source.tree, clean=False) is not None)
+        run = list(takewhile(lambda statement: isinstance(statement, _IMPORTS), self._header[first:]))
+        ahead = [
+            position
+            for position, statement in enumerate(run, first)
+            if isinstance(statement, ast.Import) or getattr(statement, "module", "") == "__future__"
         ]
-        return max(*(plain or run)[-1:], *futures, 0) + 1 if run else None
+        if ahead:
+            return self._gap_after(ahead[-1] + 1)[0], ""
+        return self._gap_after(first)[1], "" if run else "\n\n"
 
     def edits(self) -> list[Edit]:
         edits, path, text = [], self._source.path, self._source.text
         if self._imports:
-            position = self._import_position()
-            is_documented = ast.get_docstring(self._source.tree, clean=False) is not None
-            place = self._gap_after(position)[0] if position else self._gap_after(int(is_documented))[1]
-            lines = (line if position else f"{line}\n\n" for line in self._imports.values())
-            edits += [Edit(Span(path, place, place), line) for line in lines]
+            place, blank = self._import_place()
+            edits += [Edit(Span(path, place, place), line + blank) for line in self._imports.values()]
         if self._helpers:
             end, start = self._gap_after(len(self._header))
             gap, span = text[end:start], Span(path, start, start)

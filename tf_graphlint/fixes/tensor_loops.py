@@ -61,11 +61,13 @@ def is_unconditional(statement: ast.AST, loop: ast.AST) -> bool:
 
 
 def leaves_a_loop(test: Site) -> bool:
-    """Whether an `if` returns or breaks out of a loop, which a Python loop cannot do on a tensor."""
+    """Whether an `if` leaves a loop or skips the rest of a pass, which is not safe to do on a tensor."""
     branch = around.parent_of(test)
     enclosing = takewhile(lambda node: not isinstance(node, ast.FunctionDef), around.ancestors_of(test))
     if getattr(branch, "test", None) is not test.node or not isinstance(branch, ast.If):
         return False
     if not any(isinstance(node, ast.For | ast.While) for node in enclosing):
         return False
-    return any(isinstance(node, ast.Return | ast.Break) for node in syntax.own_statements([branch]))
+    return any(
+        isinstance(node, ast.Return | ast.Break | ast.Continue) for node in syntax.own_statements([branch])
+    )

@@ -40,3 +40,10 @@ PYTHON_PARAMETERS: dict[str, dict[str, int]] = {
 WITHOUT_XLA = {
     f"tfa.image.{name}": "ImageProjectiveTransformV3" for name in ("rotate", "transform", "translate")
 }
+
+# The image functions that a helper replaces, with the name of their second parameter.
+WARPS = {
+    "tfa.image.rotate": "angles",
+    "tfa.image.translate": "translations",
+    "tfa.image.transform": "transforms",
+}

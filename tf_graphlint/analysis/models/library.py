@@ -108,7 +108,10 @@ def _call_unknown(call: Invocation, callee: Value) -> Value:
     result: Value = UNKNOWN
     if call.context.traced and _is_sublayer(call) and (tensor := _first_tensor(call, call.arguments)):
         result = Tensor(kind="guess", origin=tensor.origin)
-    if any(standin_of(leaf) for operand in call.arguments for leaf in leaves(operand.value)):
+    if standin_of(callee):
+        # As in PyTorch's `x.size(0)`: no tensor can be called, so nothing mends what gave this one.
+        _record(call, "", result, callee)
+    elif any(standin_of(leaf) for operand in call.arguments for leaf in leaves(operand.value)):
         _record(call, "", result)
     return result
 

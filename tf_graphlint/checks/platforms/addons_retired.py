@@ -5,6 +5,7 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge import addons
 
 RULE = declare(
     "TFG504",
@@ -23,6 +24,6 @@ def check(call: Call) -> Problem | None:
         "use the Keras layer or TensorFlow op that replaces it, or pin TensorFlow 2.15",
         consequence="importing it fails with Keras 3",
         site=call.site.callee,
-        cause=call.site.source.path,
+        cause=None if call.callee in addons.WARPS else call.site.source.path,
         by_version=True,
     )

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator
 from itertools import islice
 
-from tf_graphlint.analysis.facts import Condition, Entered, Escape, Fact
+from tf_graphlint.analysis.facts import Call, Condition, Entered, Escape, Fact
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import leaves
+from tf_graphlint.analysis.structures import leaves, standin_of
 from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.fixes.bridging import flow
@@ -33,6 +33,18 @@ _HOST_RULES = (
 Mends = dict[Site, Mend | None]
 
 
+def _has_no_host_result(fact: Fact) -> bool:
+    """What fails on an eager tensor too fails inside a bridge, and a proto cannot come out of one."""
+    if not isinstance(fact, Call):
+        return False
+    tensor = fact.first_tensor(fact.operands)
+    if fact.callee == "tensor.numpy":
+        return tensor is not None and getattr(tensor.value, "kind", "") == "sparse"
+    if fact.callee == "tf.make_tensor_proto":
+        return not any(getattr(use, "callee", "") == "tf.make_ndarray" for use in fact.uses)
+    return fact.callee in ("json.dump", "json.dumps") and tensor is not None and not standin_of(tensor.value)
+
+
 class Bridger:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
@@ -47,6 +59,8 @@ class Bridger:
         faults = [v for site in mends for v in self._evidence.verdicts.get(site, ()) if v.reported]
         sources = list(dict.fromkeys(v.fact.site for v in faults if v.rule.name in _HOST_RULES))
         if not sources or not all(fault.fact.context.traced for fault in faults):
+            return None
+        if any(_has_no_host_result(fault.fact) for fault in faults):
             return None
         covered = {site for mend in mends.values() if mend for site in mend.covers}
         stuck = [s for s, mend in mends.items() if mend is None and s not in covered and self._is_host(s)]
