@@ -144,7 +144,7 @@ TRIED_ELSEWHERE = ("tf.random.set_seed", "tf.data.Dataset.load", "tf.data.experi
 def rows(table):
     return [
         (function, name, position)
-        for function, parameters in table.items()
+        for function, parameters in sorted(table.items())
         if function not in TRIED_ELSEWHERE
         for name, position in parameters.items()
     ]

@@ -21,6 +21,7 @@ from tf_graphlint.fixes.bridging import Bridger, flow
 from tf_graphlint.fixes.evidence import Evidence, is_returned, producers
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, in_callback, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
+from tf_graphlint.fixes.surroundings import parent_of
 from tf_graphlint.fixes.tensor_loops import leaves_a_loop
 from tf_graphlint.knowledge import dtypes
 
@@ -97,7 +98,7 @@ class Planner:
 
     def _mend(self, site: Site) -> Mend | None:
         """One mend that is right for every context, or None."""
-        is_called = getattr(flow.parent_of(site), "func", None) is site.node
+        is_called = getattr(parent_of(site), "func", None) is site.node
         if is_called and isinstance(site.node, ast.Attribute) and self._verdicts[site]:
             return None  # PyTorch's `x.size(1)` is not the property of an array.
         # What computes an expression, and the `if` or `for` that takes it, are recorded at the same site.
@@ -160,7 +161,7 @@ class Planner:
 
 def _fills_list(iterated: Site) -> bool:
     """Whether a `for` over it appends to a list. The analysis sees that only once the loop is converted."""
-    loop = flow.parent_of(iterated)
+    loop = parent_of(iterated)
     is_loop = isinstance(loop, ast.For) and loop.iter is iterated.node
     return is_loop and loop is not None and any(map(flow.list_appended_to, ast.walk(loop)))
 

@@ -145,7 +145,7 @@ def check(example: Example, row: Row) -> None:
 @pytest.mark.tensorflow
 @pytest.mark.parametrize(
     ("callee", "position"),
-    [(callee, position) for callee, rows in ROWS.items() for position in range(len(rows))],
+    [(callee, position) for callee in sorted(ROWS) for position in range(len(ROWS[callee]))],
 )
 def test_a_row_computes_what_the_library_does(callee, position, tmp_path, picture, monkeypatch):
     if callee.startswith("tfa."):

@@ -21,6 +21,7 @@ from tf_graphlint.fixes.bridging.writing import rewrites_for
 from tf_graphlint.fixes.evidence import Evidence
 from tf_graphlint.fixes.mend import Mend, combined
 from tf_graphlint.fixes.preamble import Unrenderable
+from tf_graphlint.fixes.surroundings import parent_of
 
 _MESSAGE = "run this part in Python, through `tf.py_function`"
 _MOST_SPANS = 60
@@ -85,7 +86,7 @@ class Bridger:
         yield fact.site
         link = fact.context.chain
         while link and link.text.startswith("calls "):
-            call = flow.parent_of(link.site)
+            call = parent_of(link.site)
             if not isinstance(call, ast.Call):
                 return
             yield link.site.at(call)

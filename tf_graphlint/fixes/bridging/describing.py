@@ -25,6 +25,7 @@ from tf_graphlint.fixes.bridging.outcomes import (
     of_python,
 )
 from tf_graphlint.fixes.bridging.roles import Roles, fetched_from
+from tf_graphlint.fixes.surroundings import ancestors_of
 from tf_graphlint.knowledge import dtypes, tensor_methods
 
 _DEEPEST_CALL = 3
@@ -152,7 +153,7 @@ class Describer:
     def _constant(self, site: Site) -> list[Value]:
         """A name of the module that is assigned once."""
         name = getattr(site.node, "id", "")
-        is_local = any(name in bound_in(n) for n in flow.ancestors(site) if isinstance(n, flow.FUNCTIONS))
+        is_local = any(name in bound_in(n) for n in ancestors_of(site) if isinstance(n, flow.FUNCTIONS))
         module = self._roles.evidence.unit.modules.get(site.source.path)
         is_single = len(bound_in(site.source.tree).get(name, ())) == 1
         return [module.names[name]] if module and name in module.names and is_single and not is_local else []

@@ -12,6 +12,7 @@ from tf_graphlint.analysis.structures import dtype_named, dtype_of
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.roles import Roles
 from tf_graphlint.fixes.code import Code, Rewrite, code
+from tf_graphlint.fixes.surroundings import ancestors_of, parent_of
 from tf_graphlint.knowledge import tf_ops
 
 _FARTHEST = 10
@@ -48,7 +49,7 @@ class ExitFinder:
         return _all([self.of(read) for read in reads])
 
     def of(self, site: Site, path: Path = (), depth: int = _FARTHEST) -> Exits:
-        parent = flow.parent_of(site)
+        parent = parent_of(site)
         if isinstance(parent, ast.keyword):
             return self._of_keyword(site, parent, path)
         if not depth or not isinstance(parent, ast.expr | ast.stmt):
@@ -111,7 +112,7 @@ class ExitFinder:
 
     def _of_entry(self, read: Site, key: str, path: Path, depth: int) -> Exits:
         """A dictionary that holds the value is read."""
-        parent = flow.parent_of(read)
+        parent = parent_of(read)
         other = getattr(parent.slice, "value", None) if isinstance(parent, ast.Subscript) else None
         if not (isinstance(parent, ast.Subscript) and isinstance(other, str)):
             return self.of(read, path, depth)
@@ -119,7 +120,7 @@ class ExitFinder:
         return self.of(read.at(parent), path[:-1], depth) if is_it else []
 
     def _of_keyword(self, site: Site, argument: ast.keyword, path: Path) -> Exits:
-        node = next(outer for outer in flow.ancestors(site) if outer is not argument)
+        node = next(outer for outer in ancestors_of(site) if outer is not argument)
         call = self._roles.call_at(site.at(node)) if isinstance(node, ast.Call) else None
         is_first = call is not None and not call.arguments.positional
         takes_data = argument.arg in ("x", "value", "tensor", "input", "image", "images")
@@ -150,7 +151,7 @@ class ExitFinder:
         return None if is_local else found
 
     def _of_list(self, append: Site, name: str, path: Path, depth: int) -> Exits:
-        function, statement = flow.function_of(append), flow.parent_of(append)
+        function, statement = flow.function_of(append), parent_of(append)
         if (
             function is None
             or name not in syntax.names_assigned(function)
@@ -158,7 +159,7 @@ class ExitFinder:
         ):
             return None
         reads = flow.later_reads(name, append.at(statement), flow.end_of(statement))
-        uses = (read for read in reads if getattr(flow.parent_of(read), "attr", "") != "append")
+        uses = (read for read in reads if getattr(parent_of(read), "attr", "") != "append")
         return _all([[Exit(append, is_op=False)], *(self.of(read, path, depth) for read in uses)])
 
     def _of_op(self, call: Call, site: Site, path: Path) -> Exits:

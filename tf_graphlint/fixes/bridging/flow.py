@@ -11,7 +11,7 @@ from itertools import chain, islice, takewhile
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.objects import FunctionNode
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.fixes.rendering import parents_in
+from tf_graphlint.fixes.surroundings import ancestors_of, parent_of
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -28,25 +28,13 @@ def end_of(node: ast.AST) -> Position:
     return vars(node)["end_lineno"], vars(node)["end_col_offset"]
 
 
-def parent_of(site: Site) -> ast.AST | None:
-    return parents_in(site.source.tree).get(site.node)
-
-
-def ancestors(site: Site) -> Iterator[ast.AST]:
-    parents, node = parents_in(site.source.tree), site.node
-    found: ast.AST | None = parents.get(node)
-    while found:
-        yield found
-        found = parents.get(found)
-
-
 def function_of(site: Site) -> FunctionNode | None:
-    return next((node for node in ancestors(site) if isinstance(node, FUNCTIONS)), None)
+    return next((node for node in ancestors_of(site) if isinstance(node, FUNCTIONS)), None)
 
 
 def enclosing(site: Site) -> list[ast.AST]:
     """A node and those around it, up to its function."""
-    return [site.node, *takewhile(lambda node: not isinstance(node, FUNCTIONS), ancestors(site))]
+    return [site.node, *takewhile(lambda node: not isinstance(node, FUNCTIONS), ancestors_of(site))]
 
 
 @syntax.kept_on_node
@@ -72,7 +60,7 @@ def mentions_in(function: FunctionNode) -> dict[str, list[ast.Name]]:
 def is_unconditional(site: Site, within: ast.AST) -> bool:
     """Whether an expression is evaluated exactly once whenever a node around it is."""
     child: ast.AST = site.node
-    for node in ancestors(site):
+    for node in ancestors_of(site):
         if child is within:
             return True
         if isinstance(node, ast.IfExp | ast.If | ast.For | ast.BoolOp):
@@ -93,7 +81,7 @@ def list_appended_to(node: ast.AST | None) -> str | None:
 
 
 def _is_rebound_privately(site: Site, name: str, function: FunctionNode) -> bool:
-    for node in takewhile(lambda node: node is not function, ancestors(site)):
+    for node in takewhile(lambda node: node is not function, ancestors_of(site)):
         if isinstance(node, COMPREHENSIONS):
             if any(name in syntax.names_assigned(part) for part in node.generators):
                 return True
@@ -145,7 +133,7 @@ def _reads_until_rebound(
         site = last.at(node)
         if _is_rebound_privately(site, node.id, function):
             continue
-        statements = [outer for outer in ancestors(site) if outer in places]
+        statements = [outer for outer in ancestors_of(site) if outer in places]
         is_in_other_branch = any(
             isinstance(parent := parent_of(site.at(inner)), ast.If)
             and parent in around

@@ -17,6 +17,7 @@ from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.roles import Roles, fetched_from
 from tf_graphlint.fixes.bridging.spans import HostSpan, assigned, mutated
+from tf_graphlint.fixes.surroundings import ancestors_of
 from tf_graphlint.knowledge import host_results
 
 # Their code was written for arrays and strings, and fails on eager tensors too.
@@ -112,7 +113,7 @@ def _is_input(span: HostSpan, inputs: Inputs, fetch: ast.expr, receiver: ast.exp
 
 def _is_quoted(site: Site) -> bool:
     """Whether it is in an f-string where its position cannot be trusted."""
-    literals = [site.at(node) for node in flow.ancestors(site) if isinstance(node, ast.JoinedStr)]
+    literals = [site.at(node) for node in ancestors_of(site) if isinstance(node, ast.JoinedStr)]
     return any(
         "\n" in each.text or site.text != ast.unparse(site.node) or "=" in each.text for each in literals
     )
@@ -215,7 +216,7 @@ def _free_names(roles: Roles, span: HostSpan, visible: set[ast.Name]) -> list[as
 
 def _comes_from_outside(roles: Roles, span: HostSpan, node: ast.Name) -> bool:
     site, start = span.home.at(node), flow.start_of(span.roots[0])
-    for outer in flow.ancestors(site):
+    for outer in ancestors_of(site):
         is_inner = outer in span.nodes
         if isinstance(outer, flow.COMPREHENSIONS):
             if any(node.id in syntax.names_assigned(part) for part in outer.generators):

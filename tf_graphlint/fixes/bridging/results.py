@@ -18,6 +18,7 @@ from tf_graphlint.fixes.bridging.roles import Roles
 from tf_graphlint.fixes.bridging.spans import HostSpan
 from tf_graphlint.fixes.bridging.writing import Output
 from tf_graphlint.fixes.code import Code, Part, code, dtype_code
+from tf_graphlint.fixes.surroundings import parent_of
 from tf_graphlint.knowledge import dtypes
 
 _NARROWED = {"float64": "float32", "int64": "int32"}
@@ -55,7 +56,7 @@ def results_of(roles: Roles, span: HostSpan) -> list[Result] | None:
     found, witnesses = [], []
     for part in span.parts:
         site = home.at(part)
-        if not isinstance(flow.parent_of(site), ast.Expr):
+        if not isinstance(parent_of(site), ast.Expr):
             found.append(Result(part, site.quoted, describer.of(part), finder.of(site)))
             witnesses.append([site])
     for name in (

@@ -14,6 +14,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.roles import Roles
+from tf_graphlint.fixes.surroundings import ancestors_of
 
 # How many statements a span may take in, before the first that needs it and after the last.
 _BEFORE, _AFTER = 3, 8
@@ -218,7 +219,7 @@ def _can_move(span: HostSpan) -> bool:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             return False
         if isinstance(node, ast.Break | ast.Continue):
-            loops = (n for n in flow.ancestors(span.home.at(node)) if isinstance(n, ast.For | ast.While))
+            loops = (n for n in ancestors_of(span.home.at(node)) if isinstance(n, ast.For | ast.While))
             if next(loops, None) not in span.nodes:
                 return False
     declared = _declared_names(span.function)

@@ -15,6 +15,7 @@ from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.inputs import fresh_name
 from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code
 from tf_graphlint.fixes.mend import Case, Mend, in_callback, mends, replacing
+from tf_graphlint.fixes.surroundings import ancestors_of
 from tf_graphlint.knowledge import host_results, tensor_methods
 
 _OF_COMPOSITES = {"values", "indices", "dense_shape", "to_list", "to_tensor", "numpy", "flat_values", "nrows"}
@@ -117,11 +118,11 @@ def _parameters(call: Site, passed: list[Site], bound: list[Site]) -> list[str]:
 
 def _is_stable(site: Site) -> bool:
     """Whether it gives the same object when the graph runs. A call is made anew then, as it was eagerly."""
-    scopes = [node for node in flow.ancestors(site) if isinstance(node, flow.FUNCTIONS)]
+    scopes = [node for node in ancestors_of(site) if isinstance(node, flow.FUNCTIONS)]
     for name in syntax.names_read(site.node):
         bindings = [binding for scope in scopes for binding in bound_in(scope).get(name, ())]
         is_in_loop = any(
-            isinstance(node, (ast.For, ast.While, *flow.COMPREHENSIONS)) for node in flow.ancestors(site)
+            isinstance(node, (ast.For, ast.While, *flow.COMPREHENSIONS)) for node in ancestors_of(site)
         )
         if bindings and (len(bindings) > 1 or is_in_loop or isinstance(site.node, ast.Call)):
             return False

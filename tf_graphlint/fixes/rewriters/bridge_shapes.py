@@ -11,10 +11,10 @@ from tf_graphlint.analysis.objects import Dataset, Mapping
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, items_of, map_leaves, shape_of
 from tf_graphlint.analysis.values import Shape, Unranked, Value
-from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.code import Code, code
 from tf_graphlint.fixes.layout import margin_at
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
+from tf_graphlint.fixes.surroundings import parent_of
 
 _MESSAGE = "declare the shape that the Python code gives"
 
@@ -43,7 +43,7 @@ def _lost_in_python(case: Case[Fact]) -> Mend | None:
     if isinstance(declared, Mapping):
         return None
     is_single = items_of(declared) is None
-    statement = flow.parent_of(site)
+    statement = parent_of(site)
     if not is_single and isinstance(statement, ast.Assign) and (new := _then_set(site.at(statement), shapes)):
         return replacing(site.at(statement), new, _MESSAGE, *caveats)
     template = "{tf}.ensure_shape({0}, {1})" if is_single else "list(map({tf}.ensure_shape, {0}, {1}))"
