@@ -18,7 +18,11 @@ OPS_ON_FLOATS = words(
 )
 
 BY_NAME = {
-    **{f"{library}.{dtype}": dtype for library in ("tf", "np", "tf.experimental.numpy") for dtype in ALL},
+    **{
+        f"{library}.{dtype}": dtype
+        for library in ("tf", "np", "tf.experimental.numpy")
+        for dtype in sorted(ALL)
+    },
     "tf.double": "float64",
     "tf.half": "float16",
     "np.double": "float64",
@@ -31,7 +35,7 @@ BY_NAME = {
     "builtins.bool": "bool",
     "builtins.complex": "complex128",
 }
-BY_TEXT = {**{dtype: dtype for dtype in ALL}, "float": "float64", "int": "int64", "double": "float64"}
+BY_TEXT = {**{dtype: dtype for dtype in sorted(ALL)}, "float": "float64", "int": "int64", "double": "float64"}
 
 # What a Python value of each type becomes.
 IN_TENSORFLOW = {
