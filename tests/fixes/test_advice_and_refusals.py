@@ -69,3 +69,14 @@ def test_a_draw_that_skips_a_pass_of_a_python_loop_gets_no_fix():
             return x
     """)
     assert (found.finding.code, found.finding.fix) == ("TFG401", None)
+
+
+def test_a_comment_that_names_a_caller_does_not_cost_the_fix():
+    (found,) = findings("""
+        def read(path):
+            return len(path.decode())
+        def lengths():  # Call lengths() for the dataset.
+            paths = tf.data.Dataset.from_tensor_slices(["a"])
+            return paths.map(lambda path: tf.py_function(read, [path], tf.int32))
+    """)
+    assert found.finding.fix is not None

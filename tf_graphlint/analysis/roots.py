@@ -20,6 +20,7 @@ from tf_graphlint.analysis.unit import ROOT_BUDGET, UNIT_BUDGET, Unit
 from tf_graphlint.analysis.values import Bound, Value
 
 _WORD = re.compile(r"\w+")
+_PROSE = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|#[^\n]*', re.DOTALL)
 
 
 def run_all(unit: Unit) -> None:
@@ -30,7 +31,7 @@ def run_all(unit: Unit) -> None:
     modules.run_root(unit)
     _finish(unit)
     # Callers come first, so that what they pass replaces assumptions.
-    mentions = Counter(_WORD.findall(text))
+    mentions = Counter(_WORD.findall(_PROSE.sub("", text)))
     _run_functions(unit, lambda function: mentions[function.name] < 2 and not contracts.is_contract(function))
     for made in list(unit.classes.values()):
         for key, run in contracts.pending(unit, made):
