@@ -44,6 +44,7 @@ _KEY.add_argument("--against")
 _KEY.add_argument("--no-xla", action="store_true")
 _KEY.add_argument("--no-gradients", action="store_true")
 _KEY.add_argument("--skip", metavar="REASON")
+_KEY.add_argument("--on", metavar="VERSION", default=_VERSION)
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ class FixtureRuns:
         if changed and not keys:
             keys = [_KEY.parse_args(["graph"])]
         for key in keys if changed else ():
-            if not key.skip:
+            if not (key.skip and key.on == _VERSION):
                 place = places.get(key.function, Place(str(entry), key.function))
                 yield from _Verification(self, fixture, key, workspace, changed, entry).runs(place)
 

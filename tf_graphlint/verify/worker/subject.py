@@ -41,7 +41,9 @@ class Subject:
 
         def call(tensors: Sequence[Any]) -> Any:
             args, kwargs = fill(tensors)
-            return function(*args, **kwargs)
+            result = function(*args, **kwargs)
+            # A metric of Keras 2 returns its update op in a graph, and nothing eagerly.
+            return None if isinstance(result, tf.Operation) else result
 
         def whole(*tensors: Any) -> Any:
             return call(tensors) if around is None else around(call, tensors)
