@@ -1,6 +1,5 @@
 """Every fixture: its findings are those marked, its label holds on TensorFlow, and its fixes are right."""
 
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -20,8 +19,6 @@ TWO_ENDED = {
     "variable-creation",
     "xla-unsupported",
 }
-
-tensorflow_version = cache(installed_version)
 
 
 def statement_of(folder, entry):
@@ -52,7 +49,7 @@ def test_the_findings_are_the_marked_statements(fixture: Fixture, version, tmp_p
 @pytest.mark.tensorflow
 @pytest.mark.parametrize("fixture", FIXTURES, ids=str)
 def test_the_label_holds_and_the_fixed_program_does_what_was_meant(fixture: Fixture, tmp_path):
-    version, atol = tensorflow_version(), float(fixture.header.get("atol", 1e-5))
+    version, atol = installed_version(), float(fixture.header.get("atol", 1e-5))
     if version not in fixture.versions:
         pytest.skip(f"its label is not for TensorFlow {version}")
     original, safe, full = (fixture.write(tmp_path / name) for name in ("original", "safe", "full"))

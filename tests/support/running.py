@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,9 @@ _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(["tests.support.warm_tensorflow"])
 
 
+@cache
 def installed_version() -> str:
-    """Such as `2.22`."""
+    """Such as `2.22`. Finding the distribution reads the file list of every installed one."""
     distribution = importlib.metadata.packages_distributions()["tensorflow"][0]
     return ".".join(importlib.metadata.version(distribution).split(".")[:2])
 
