@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import os
 import sys
 import traceback
@@ -13,7 +12,7 @@ import click
 
 from tf_graphlint import __version__
 from tf_graphlint.cli.output import EXIT_FAILURE, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, complain
-from tf_graphlint.project import SettingsError
+from tf_graphlint.project.settings import SettingsError, suggestion
 from tf_graphlint.source.errors import describe
 
 # Each is the function of that name in the module of that name, imported only when it is used.
@@ -29,21 +28,18 @@ Examples:
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _COMMANDS if importlib.util.find_spec(_module_of(name))]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(
-            importlib.import_module(_module_of(cmd_name)), cmd_name.replace("-", "_")
-        )
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(importlib.import_module(f"{__package__}.{name}"), name)
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        from tf_graphlint.project.settings import suggestion
-
         name = args[0]
         if name not in _COMMANDS and not ctx.resilient_parsing and not name.startswith("-"):
             hint = f"; did you mean `tf-graphlint check {name}`?" if os.path.exists(name) else ""
@@ -70,10 +66,6 @@ class _Commands(click.Group):
             traceback.print_exc()
             complain("this is a bug in tf-graphlint")
         raise click.exceptions.Exit(EXIT_FAILURE)
-
-
-def _module_of(command: str) -> str:
-    return f"{__package__}.{command.replace('-', '_')}"
 
 
 def _discard_output() -> None:
