@@ -12,7 +12,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from tf_graphlint.project import Settings, SettingsError, Workspace
-from tf_graphlint.project.globs import Globs, is_valid_glob
+from tf_graphlint.project.globs import Globs
 from tf_graphlint.project.settings import RuleChoice
 from tf_graphlint.project.settings_file import read_settings
 from tf_graphlint.project.versions import parse_target
@@ -62,11 +62,7 @@ def _rules(values: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _patterns(values: tuple[str, ...]) -> Globs:
-    globs = Globs.from_user(os.getcwd(), tuple(filter(None, ",".join(values).split(","))))
-    for pattern in globs.patterns:
-        if not is_valid_glob(pattern):
-            raise ValueError(f"`{pattern}` is not a valid pattern")
-    return globs
+    return Globs.from_user(os.getcwd(), tuple(filter(None, ",".join(values).split(","))))
 
 
 def _rules_option(name: str, help: str) -> Decorator:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,13 +21,18 @@ class Globs:
 
     @classmethod
     def from_user(cls, base: str, patterns: tuple[str, ...]) -> Globs:
-        """People also write `./build`, `src\\old` and absolute paths, which git would not match."""
+        """Raises `ValueError` for an invalid pattern.
+
+        People also write `./build`, `src\\old` and absolute paths, which git would not match.
+        """
         anchored = []
         for pattern in patterns:
             pattern = pattern.strip().replace("\\", "/")
             for prefix in (base.replace("\\", "/").rstrip("/") + "/", "./"):
                 if pattern.startswith(prefix):
                     pattern = pattern[len(prefix) - 1 :]
+            if not _is_valid(pattern):
+                raise ValueError(f"`{pattern}` is not a valid pattern")
             anchored.append(pattern)
         return cls(base, tuple(anchored))
 
@@ -49,13 +56,10 @@ class Globs:
     def _spec(self) -> GitIgnoreSpec:
         from pathspec import GitIgnoreSpec
 
-        return GitIgnoreSpec.from_lines(filter(is_valid_glob, self.patterns))
+        return GitIgnoreSpec.from_lines(filter(_is_valid, self.patterns))
 
 
-def is_valid_glob(pattern: str) -> bool:
-    import re
-    import warnings
-
+def _is_valid(pattern: str) -> bool:
     from pathspec import GitIgnoreSpec
 
     try:

@@ -46,17 +46,12 @@ class Settings:
 
     def for_analysis(self) -> Settings:
         """Without what only chooses among files, findings and fixes, so that such runs share a cache."""
-        choices = (
-            "file",
-            "rule_choices",
-            "warn",
-            "per_file_ignores",
-            "unsafe_fixes",
-            "unfixable",
-            "baseline",
-        )
         files = ("exclude", "extend_exclude", "force_exclude", "respect_gitignore")
-        return replace(self, **{name: getattr(Settings, name) for name in choices + files})
+        findings = ("rule_choices", "warn", "per_file_ignores", "baseline")
+        fixes = ("unsafe_fixes", "unfixable")
+        return replace(
+            self, **{name: getattr(Settings, name) for name in ("file", *files, *findings, *fixes)}
+        )
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tf_graphlint.project.globs import Globs, is_valid_glob
+from tf_graphlint.project.globs import Globs
 from tf_graphlint.project.settings import RuleChoice, Settings, SettingsError, suggestion
 from tf_graphlint.project.versions import Version, parse_target
 from tf_graphlint.source import SourceError
@@ -119,11 +119,7 @@ def _boolean(value: object) -> bool:
 
 
 def _globs(value: object, base: str) -> Globs:
-    globs = Globs.from_user(base, _strings(value))
-    for pattern in globs.patterns:
-        if not is_valid_glob(pattern):
-            raise ValueError(f"`{pattern}` is not a valid pattern")
-    return globs
+    return Globs.from_user(base, _strings(value))
 
 
 def _per_file_ignores(value: object, base: str) -> tuple[tuple[Globs, tuple[str, ...]], ...]:
