@@ -19,7 +19,7 @@ from tf_graphlint.findings import Span
 from tf_graphlint.project import Project, SettingsError
 from tf_graphlint.report.diagnostic import describe_place
 from tf_graphlint.report.snippet import around
-from tf_graphlint.report.styled import GUTTER, Line, display_width, with_code_styled
+from tf_graphlint.report.styled import GUTTER, Line, chain_lines, labelled, with_code_styled
 from tf_graphlint.report.text import counted, relative_path
 from tf_graphlint.source import SourceError, SourceFile
 
@@ -123,14 +123,11 @@ def _why_unseen(source: SourceFile, line: Span, *, is_reached: bool) -> str:
 
 def _paragraph(situation: Situation, locate: Locator) -> Iterator[Line]:
     yield [(situation.headline, "bold")]
-    places = [locate(step.span) if step.span else "" for step in situation.chain]
-    width = max(map(display_width, places), default=0)
-    for place, step in zip(places, situation.chain, strict=True):
-        yield ["  ", (place, "dim"), " " * (width - display_width(place) + 2), *with_code_styled(step.text)]
+    yield from chain_lines(situation.chain, locate, indent=2)
     for name in situation.names:
         yield from _values(name, locate)
     for remark in situation.remarks:
-        yield ["  ", ("note", "bold"), ": ", *with_code_styled(remark)]
+        yield ["  ", *labelled("note", remark)]
 
 
 def _values(name: Name, locate: Locator) -> Iterator[Line]:

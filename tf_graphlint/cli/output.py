@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from tf_graphlint.report.styled import Line, draw, with_code_styled
+from tf_graphlint.report.styled import Line, draw, labelled
 
 EXIT_CLEAN = 0
 EXIT_FINDINGS = 1
@@ -42,5 +42,4 @@ def say(stream: TextIO, lines: Iterable[Line], color: str = "auto") -> None:
 
 
 def complain(message: str, label: str = "error") -> None:
-    style = {"error": "bold red", "warning": "bold yellow", "note": "bold"}[label]
-    say(sys.stderr, [[(label, style), ": ", *with_code_styled(message)]])
+    say(sys.stderr, [labelled(label, message)])

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from tf_graphlint.findings import Note, Span
 from tf_graphlint.report.text import printable
 
 Piece = str | tuple[str, str]
@@ -12,6 +13,12 @@ Line = list[Piece]
 
 GUTTER = "bold blue"
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
+_LABEL_STYLES = SEVERITY_STYLES | {
+    "note": "bold",
+    "help": "bold cyan",
+    "unsafe": "bold yellow",
+    "review": "bold yellow",
+}
 
 
 def draw(lines: Iterable[Line], *, color: bool) -> str:
@@ -35,6 +42,19 @@ def with_code_styled(prose: str, style: str = "") -> Line:
     return [
         (f"`{part}`", f"{style} cyan") if index % 2 else (part, style) for index, part in enumerate(parts)
     ]
+
+
+def labelled(label: str, prose: str) -> Line:
+    return [(label, _LABEL_STYLES[label]), ": ", *with_code_styled(prose)]
+
+
+def chain_lines(chain: Sequence[Note], locate: Callable[[Span], str], indent: int) -> Iterator[Line]:
+    """Each step after its place, in two columns."""
+    places = [locate(step.span) if step.span else "" for step in chain]
+    width = max(map(display_width, places), default=0)
+    for place, step in zip(places, chain, strict=True):
+        padding = " " * (width - display_width(place) + 2 if width else 0)
+        yield [" " * indent, (place, "dim"), padding, *with_code_styled(step.text)]
 
 
 def display_width(text: str) -> int:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from tf_graphlint.report.diagnostic import Diagnostic
-from tf_graphlint.report.styled import SEVERITY_STYLES, Line, with_code_styled
+from tf_graphlint.report.styled import SEVERITY_STYLES, Line, labelled, with_code_styled
 from tf_graphlint.report.text import counted, relative_path
 
 
@@ -63,12 +63,8 @@ def _fixed(fixed: Sequence[Diagnostic]) -> Iterator[Line]:
     for diagnostic in fixed:
         by_file[diagnostic.finding.span.path][diagnostic.rule.name] += 1
     for path, rules in sorted(by_file.items()):
-        yield [
-            "  ",
-            (relative_path(path), "bold"),
-            ": ",
-            ", ".join(f"{n} {name}" for name, n in rules.items()),
-        ]
+        counts = ", ".join(f"{count} {name}" for name, count in rules.items())
+        yield ["  ", (relative_path(path), "bold"), ": ", counts]
     caveats = [caveat for diagnostic in fixed if diagnostic.fix for caveat in diagnostic.fix.caveats]
     for caveat in dict.fromkeys(caveats):
-        yield ["  ", ("review", "bold yellow"), ": ", *with_code_styled(caveat)]
+        yield ["  ", *labelled("review", caveat)]
