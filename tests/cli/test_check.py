@@ -136,6 +136,13 @@ def test_the_report_can_go_to_a_file(tmp_path: Path) -> None:
     assert json.loads((tmp_path / "reports/new.json").read_text()) == findings(tmp_path)
 
 
+@pytest.mark.parametrize("arguments", [["--verbose"], ["missing.py"]])
+def test_the_color_flag_covers_notes_and_errors(tmp_path: Path, arguments: list[str]) -> None:
+    write_project(tmp_path, {"a.py": FAULTY})
+    assert "\x1b" not in run(tmp_path, "check", "--color", "never", *arguments, FORCE_COLOR="1").output
+    assert "\x1b" in run(tmp_path, "check", "--color", "always", *arguments).stderr
+
+
 def test_verbose_says_what_was_assumed(tmp_path: Path) -> None:
     write_project(tmp_path, {"a.py": CLEAN, "requirements.txt": "tensorflow==2.15"})
     assert "TensorFlow 2.15: pinned in requirements.txt" in run(tmp_path, "check", "-v").stderr

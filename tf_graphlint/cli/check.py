@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from tf_graphlint.cli.output import choose_color
 from tf_graphlint.cli.settings_flags import analysis_options, file_options, rule_options
 from tf_graphlint.report.formats import FOR_PEOPLE, FOR_PROGRAMS
 
@@ -95,6 +96,7 @@ _EXCLUSIVE = (
 @click.pass_context
 def check(ctx: click.Context, /, **flags: Any) -> None:
     """Check the Python files and notebooks under PATHS, or the current folder. `-` is standard input."""
+    choose_color(ctx, flags["color"])
     for names in _EXCLUSIVE:
         given = [f"--{name.replace('_', '-')}" for name in names if flags[name]]
         if len(given) > 1:

@@ -27,7 +27,6 @@ class CheckOutput:
         self._stream = stream
         self._format: str = flags["output_format"]
         self._file: str | None = flags["output_file"]
-        self._color: str = flags["color"]
         self._statistics: bool = flags["statistics"]
         self._quiet: bool = flags["quiet"]
         self._verbose: bool = flags["verbose"]
@@ -40,14 +39,14 @@ class CheckOutput:
         # Beside a report for programs, only a change of files is worth a word, and not on standard output.
         if not self._quiet and has_news and (is_for_people or self._file or result.fixed):
             lines = summary(report.diagnostics, result.fixed, result.remaining.accepted)
-            say(self._stream if is_for_people else sys.stderr, lines, self._color)
+            say(self._stream if is_for_people else sys.stderr, lines)
 
     def diff(self, result: FixResult) -> None:
         from tf_graphlint.report.patch import patch, styled_patch
 
         data = b"".join(patch(before, after) for before, after in result.changed)
-        if not self._file and (self._stream.isatty() or wants_color(self._stream, self._color)):
-            say(self._stream, styled_patch(data), self._color)
+        if not self._file and (self._stream.isatty() or wants_color(self._stream)):
+            say(self._stream, styled_patch(data))
         else:
             self._deliver(data)
         self.tell(
@@ -56,11 +55,7 @@ class CheckOutput:
             else "There is nothing to fix with these flags."
         )
         if not self._quiet:
-            say(
-                sys.stderr,
-                unsafe_hint(result.remaining.report.diagnostics, more=bool(result.fixed)),
-                self._color,
-            )
+            say(sys.stderr, unsafe_hint(result.remaining.report.diagnostics, more=bool(result.fixed)))
 
     def files(self, paths: Sequence[str]) -> None:
         self._deliver(draw(([path] for path in paths), color=False))
@@ -104,7 +99,7 @@ class CheckOutput:
             complain(message, "warning")
 
     def _render(self, report: Report) -> str:
-        color = self._color == "always" if self._file else wants_color(self._stream, self._color)
+        color = wants_color(None if self._file else self._stream)
         if not self._statistics:
             return formats.render(self._format, report, color=color)
         if self._format == "json":

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
+import click
+
 from tf_graphlint.report.styled import Line, draw, labelled
 
 EXIT_CLEAN = 0
@@ -17,9 +19,16 @@ EXIT_INTERRUPTED = 130
 EXIT_PIPE_CLOSED = 141
 
 
-def wants_color(stream: TextIO, choice: str = "auto") -> bool:
-    if choice != "auto":
-        return choice == "always"
+def choose_color(ctx: click.Context, choice: str) -> None:
+    """For the whole run, so also for an error that ends it."""
+    ctx.find_root().color = None if choice == "auto" else choice == "always"
+
+
+def wants_color(stream: TextIO | None) -> bool:
+    """None stands for a report file, which has colour only under `--color always`."""
+    chosen = click.get_current_context().find_root().color
+    if chosen is not None or stream is None:
+        return bool(chosen)
     if os.environ.get("NO_COLOR"):
         return False
     return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.environ.get("TERM") != "dumb")
@@ -37,8 +46,8 @@ def emit(stream: TextIO, content: str | bytes) -> None:
     stream.buffer.flush()
 
 
-def say(stream: TextIO, lines: Iterable[Line], color: str = "auto") -> None:
-    emit(stream, draw(lines, color=wants_color(stream, color)))
+def say(stream: TextIO, lines: Iterable[Line]) -> None:
+    emit(stream, draw(lines, color=wants_color(stream)))
 
 
 def complain(message: str, label: str = "error") -> None:
