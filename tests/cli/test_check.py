@@ -136,6 +136,14 @@ def test_the_report_can_go_to_a_file(tmp_path: Path) -> None:
     assert json.loads((tmp_path / "reports/new.json").read_text()) == findings(tmp_path)
 
 
+def test_a_report_to_dev_stdout_keeps_the_log_so_far(tmp_path: Path) -> None:
+    write_project(tmp_path, {"a.py": CLEAN, "log": "earlier\n"})
+    with open(tmp_path / "log", "a") as log:
+        flags = ["--output-format", "json", "-o", "/dev/stdout"]
+        subprocess.run([*COMMAND, "check", *flags], cwd=tmp_path, stdout=log, check=True)
+    assert (tmp_path / "log").read_text() == "earlier\n[]\n"
+
+
 @pytest.mark.parametrize("arguments", [["--verbose"], ["missing.py"]])
 def test_the_color_flag_covers_notes_and_errors(tmp_path: Path, arguments: list[str]) -> None:
     write_project(tmp_path, {"a.py": FAULTY})

@@ -114,6 +114,10 @@ class CheckOutput:
             return
         data = content.encode() if isinstance(content, str) else content
         path = os.path.abspath(self._file)
+        # Opening one of these anew would empty the log that it is redirected to.
+        if stream := {"/dev/stdout": sys.stdout, "/dev/stderr": sys.stderr}.get(path):
+            emit(stream, data)
+            return
         # A device or a pipe cannot be replaced by a rename.
         if path.startswith("/dev/") or (os.path.exists(path) and not os.path.isfile(path)):
             with open(path, "wb") as file:
