@@ -29,6 +29,14 @@ def test_a_page_is_found_by_code_or_name(tmp_path: Path) -> None:
     assert "\x1b[" in run(tmp_path, "rule", "TFG003", FORCE_COLOR="1").stdout
 
 
+def test_a_name_of_one_word_shows_its_page(tmp_path: Path) -> None:
+    assert run(tmp_path, "rule", "retracing").stdout.startswith("# retracing (TFG410)\n")
+
+
+def test_a_dtype_is_searched_for_and_not_taken_for_a_code(tmp_path: Path) -> None:
+    assert run(tmp_path, "rule", "float32").exit_code == 0
+
+
 def test_an_unknown_rule_suggests_the_nearest(tmp_path: Path) -> None:
     result = run(tmp_path, "rule", "unused-supression")
     assert result.exit_code == 2

@@ -35,7 +35,7 @@ def rule(ctx: click.Context, query: tuple[str, ...]) -> None:
     text = sys.stdin.buffer.read().decode(errors="replace") if query == ("-",) else " ".join(query)
     if not query:
         _list(list(all_rules().values()))
-    elif re.fullmatch(r"(?i)tfg\d*|[a-z]+\d+|\w+(-\w+)+", text):
+    elif _is_selector(text):
         if len(named := _named(text)) == 1:
             _show(named[0])
         else:
@@ -47,6 +47,12 @@ def rule(ctx: click.Context, query: tuple[str, ...]) -> None:
     else:
         complain("no rule's page mentions this; `tf-graphlint rule` lists them all", "note")
         ctx.exit(EXIT_FINDINGS)
+
+
+def _is_selector(text: str) -> bool:
+    """Whether it is meant as a code, a prefix or a name, even if misspelt."""
+    is_name = any(text == each.name for each in all_rules().values())
+    return is_name or re.fullmatch(r"(?i)tfg\d*|[a-z]+\d{3}|\w+(-\w+)+", text) is not None
 
 
 def _named(selector: str) -> list[Rule]:
