@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from tf_graphlint.source import InvalidSyntax, PastLimit, SourceFile
+from tf_graphlint.source import InvalidSyntax, PastLimit, SourceFile, limits
 from tf_graphlint.source.limits import MAX_NESTING
 
 NEWEST_SYNTAX = """\
@@ -65,3 +65,10 @@ def test_long_but_flat_code_is_accepted() -> None:
 def test_the_users_syntax_warnings_stay_quiet(recwarn: pytest.WarningsRecorder) -> None:
     assert SourceFile.from_text("a.py", r'x = "\d"').tree.body
     assert not recwarn
+
+
+def test_running_out_of_time_is_not_blamed_on_nesting(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(limits, "MAX_LIBCST_SECONDS", 0)
+    (error,) = SourceFile.from_text("a.py", "type Slow = = int\n").syntax_errors
+    assert isinstance(error, PastLimit)
+    assert "newer than this Python" in error.message

@@ -1,4 +1,4 @@
-"""The sizes past which a file is refused. docs/limits.md states them."""
+"""The limits past which a file is refused. rules/TFG004.md states them."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ MIB = 1024 * 1024
 MAX_CODE_SIZE = 8 * MIB
 MAX_NOTEBOOK_SIZE = 512 * MIB
 MAX_NESTING = 500
+MAX_LIBCST_SECONDS = 60
 # Each level of the analysed code's nesting and calls takes several of Python's frames.
 _RECURSION_LIMIT = 30_000
 
@@ -31,4 +32,11 @@ def too_deep(offset: int = 0) -> PastLimit:
         f"the code is nested more than {MAX_NESTING} levels deep",
         "split the long expression or `elif` chain, or add the file to `extend-exclude`",
         offset,
+    )
+
+
+def too_slow() -> PastLimit:
+    return PastLimit(
+        f"the file has syntax that is newer than this Python, and was not read in {MAX_LIBCST_SECONDS} s",
+        "run tf-graphlint on a newer Python, or add the file to `extend-exclude`",
     )

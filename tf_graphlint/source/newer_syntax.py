@@ -8,7 +8,6 @@ from functools import lru_cache
 
 from tf_graphlint.source import limits
 
-_TIMEOUT_SECONDS = 60
 _NEWER_CONSTRUCT = re.compile(
     r"""\b(?:def|class)\s+\w+\s*\[ | \btype\s+\w+\s*[=\[] | \bexcept\b[^:\n]*,
     | (?i:\b(?:r?[ft]|[ft]r))["'] | \blazy\s+(?:import|from)\b""",
@@ -40,10 +39,10 @@ def with_older_syntax(text: str) -> str | int:
     command = [sys.executable, "-P", str(Path(__file__).with_name("libcst_masking.py"))]
     try:
         child = subprocess.run(
-            command, input=json.dumps(text).encode(), capture_output=True, timeout=_TIMEOUT_SECONDS
+            command, input=json.dumps(text).encode(), capture_output=True, timeout=limits.MAX_LIBCST_SECONDS
         )
     except subprocess.TimeoutExpired:
-        raise limits.too_deep() from None
+        raise limits.too_slow() from None
     if child.returncode == 1:
         raise RuntimeError(f"LibCST failed: {child.stderr.decode(errors='replace')[-2000:]}")
     if child.returncode != 0:
