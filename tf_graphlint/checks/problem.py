@@ -10,14 +10,10 @@ from typing import Any, TypeVar
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite
-from tf_graphlint.analysis.values import Open, Tensor, Value
 from tf_graphlint.checks.registry import Rule
 
 SOME_ERROR = "Exception"
 """For `Problem.raises` where the class varies with the arguments or the version."""
-
-_KINDS = {"keras": "a Keras tensor", "variable": "a variable in a graph", "ragged": "a ragged tensor"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +38,8 @@ class Problem:
     @property
     def effect(self) -> str:
         """What TensorFlow will do."""
-        return self.consequence or f"tracing raises {error_named(self.raises)}"
+        error = "an error" if self.raises == SOME_ERROR else f"`{self.raises}`"
+        return self.consequence or f"tracing raises {error}"
 
 
 F = TypeVar("F", bound=Fact)
@@ -58,31 +55,3 @@ def checks(rule: Rule, *kinds: type[F]) -> Callable[[Callable[[F], Problem | Non
         return check
 
     return register
-
-
-def error_named(raises: str | None) -> str:
-    return "an error" if raises == SOME_ERROR else f"`{raises}`"
-
-
-def kind_of(operand: Operand) -> str:
-    """That of a tensor, such as `dense` or `keras`."""
-    value = definite(operand.value)
-    return value.kind if isinstance(value, Tensor) else ""
-
-
-def described(operand: Operand) -> str:
-    """Such as "`x`, a symbolic tensor"."""
-    kind = _KINDS.get(kind_of(operand), "a symbolic tensor")
-    return f"{operand.quoted}, {kind}" if operand.site else kind
-
-
-def as_subject(operand: Operand) -> str:
-    """The same before a verb, where the apposition needs its closing comma."""
-    return f"{described(operand)}," if operand.site else described(operand)
-
-
-def serves_as_int(fact: Fact, value: Value) -> bool:
-    """Whether TensorFlow may know the tensor's value while tracing, and then hands it to Python."""
-    if not (isinstance(value, Tensor) and value.folds and fact.platform.folds_indices):
-        return False
-    return not any(isinstance(dim, Open) for dim in value.holds or ())

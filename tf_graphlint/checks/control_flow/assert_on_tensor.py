@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Condition
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.operands import described
+from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG303", "assert-on-tensor", "`assert` is given a symbolic tensor")

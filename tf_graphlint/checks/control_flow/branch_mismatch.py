@@ -14,7 +14,6 @@ RULE = declare(
     "TFG306", "branch-mismatch", "The branches of a tensor condition give values that do not match"
 )
 
-
 _RESULTS = {"return": "the function's result", "if": "the expression"}
 
 

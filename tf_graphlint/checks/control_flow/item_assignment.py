@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Subscript
 from tf_graphlint.analysis.values import Array
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, as_subject, checks, described
+from tf_graphlint.checks.operands import as_subject, described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare(
@@ -12,7 +13,6 @@ RULE = declare(
     "item-assignment",
     "An item of a symbolic tensor is assigned, or a symbolic tensor is put into an array",
 )
-
 
 _ADVICE = "build a new tensor with `tf.where` or `tf.tensor_scatter_nd_update`"
 

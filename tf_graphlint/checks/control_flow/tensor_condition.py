@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import ast
-
 from tf_graphlint.analysis.facts import Call, Condition, Operation
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.structures import definite, leaves, python_type
 from tf_graphlint.analysis.values import Tensor, Value
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of
+from tf_graphlint.checks.operands import described, kind_of, searched_by
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG301", "tensor-condition", "Python needs the truth of a symbolic tensor")
-
 
 _CONVERTIBLE = ("if", "while", "and", "or", "not", "comparison chain")
 _ADVICE = {
@@ -84,8 +82,8 @@ def check_extreme(call: Call) -> Problem | None:
 
 @checks(RULE, Operation)
 def check_membership(operation: Operation) -> Problem | None:
-    item, container = operation.left, operation.right
-    if operation.operator not in (ast.In, ast.NotIn) or container is None or not operation.tensor(item):
+    item, container = operation.left, searched_by(operation)
+    if container is None or not operation.tensor(item):
         return None
     if not _lists_python_values(definite(container.value)):
         return None

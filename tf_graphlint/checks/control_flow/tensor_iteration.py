@@ -6,11 +6,11 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Iteration, Operation
 from tf_graphlint.analysis.objects import Dataset
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of, serves_as_int
+from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG302", "tensor-iteration", "Python iterates over a symbolic tensor")
-
 
 _ADVICE = {
     "for": "use `tf.map_fn` or `tf.while_loop`, or decorate the function with `tf.function`",
@@ -77,11 +77,11 @@ def check_range(call: Call) -> Problem | None:
 
 @checks(RULE, Operation)
 def check_membership(operation: Operation) -> Problem | None:
-    right = operation.right
-    tensor = operation.tensor(right)
-    if operation.operator not in (ast.In, ast.NotIn) or right is None or tensor is None or not tensor.single:
+    container = searched_by(operation)
+    tensor = operation.tensor(container)
+    if container is None or tensor is None or not tensor.single:
         return None
     advice = (
         "use `tf.strings.regex_full_match`" if tensor.dtype == "string" else "use `tf.reduce_any(x == value)`"
     )
-    return Problem(f"`in` cannot search {described(right)}", advice, "TypeError", culprit=right)
+    return Problem(f"`in` cannot search {described(container)}", advice, "TypeError", culprit=container)

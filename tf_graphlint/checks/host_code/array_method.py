@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Attribute, Call
-from tf_graphlint.checks.problem import Problem, as_subject, checks, kind_of
+from tf_graphlint.checks.operands import as_subject, kind_of
+from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tensor_methods
 
 RULE = declare("TFG103", "array-method", "A tensor is asked for a method of arrays or strings")
-
 
 _MISSING = tensor_methods.OF_ARRAYS | tensor_methods.OF_STRINGS | tensor_methods.OF_PYTORCH
 _MISSING_EAGERLY = tensor_methods.OF_STRINGS | {"astype", "item"}

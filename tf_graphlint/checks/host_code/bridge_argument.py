@@ -13,7 +13,6 @@ RULE = declare(
     "TFG109", "bridge-argument", "Something that is not a plain tensor is passed through a Python bridge"
 )
 
-
 _OBJECTS = {Mapping: "a dictionary", Function: "a function", Bound: "a method"}
 _COMPOSITE_ADVICE = "use `tf.py_function`, which takes it, or pass its component tensors"
 _ADVICE = {

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of
+from tf_graphlint.checks.operands import described, kind_of
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tensor_methods, tf_demands
 
 RULE = declare("TFG102", "eager-method", "The value of a symbolic tensor is fetched")
-
 
 _ADVICE = "keep it a tensor and use TensorFlow ops, or run this part in `tf.py_function`"
 _ERRORS = {

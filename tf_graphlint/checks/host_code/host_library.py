@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.structures import dtype_of
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of
+from tf_graphlint.checks.operands import described, kind_of
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import host_libraries
 from tf_graphlint.knowledge.names import words
 
 RULE = declare("TFG104", "host-library", "A library that computes in Python is given a symbolic tensor")
-
 
 # Besides the libraries that work on text, these take a path or a document.
 _TAKE_TEXT = words("cv2.imread PIL.Image.open json.loads pandas.read_csv skimage.io.imread")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described
+from tf_graphlint.checks.operands import described
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import keras_api
 

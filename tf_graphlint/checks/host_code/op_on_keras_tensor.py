@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import Problem, checks, described, kind_of
+from tf_graphlint.checks.operands import described, kind_of
+from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_ops
 
 RULE = declare("TFG112", "op-on-keras-tensor", "A TensorFlow op is given a Keras 3 tensor")
-
 
 _MODELLED = ("tf.shape", "tf.split", "tf.unstack")
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import ast
-
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Formatting, Operation
 from tf_graphlint.analysis.structures import python_type
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, described, kind_of, serves_as_int
+from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG106", "python-cast", "A symbolic tensor is used as a Python number or string")
@@ -58,11 +57,9 @@ def check_format(formatting: Formatting) -> Problem | None:
 
 
 @checks(RULE, Operation)
-def check_operation(operation: Operation) -> Problem | None:
-    right = operation.right
-    if operation.operator not in (ast.In, ast.NotIn) or right is None or not operation.tensor(operation.left):
-        return None
-    if python_type(right.value) != "str":
+def check_membership(operation: Operation) -> Problem | None:
+    container = searched_by(operation)
+    if container is None or not operation.tensor(operation.left) or python_type(container.value) != "str":
         return None
     message = f"`in` searches a Python string for {described(operation.left)}"
     return Problem(message, "use `tf.strings.regex_full_match`", "TypeError", culprit=operation.left)

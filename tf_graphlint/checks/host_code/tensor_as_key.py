@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import ast
-
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.objects import Mapping
 from tf_graphlint.analysis.structures import definite
-from tf_graphlint.checks.problem import Problem, as_subject, checks
+from tf_graphlint.checks.operands import as_subject, searched_by
+from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG108", "tensor-as-key", "A symbolic tensor is used as the key of a dictionary")
@@ -38,8 +37,9 @@ def check_method(call: Call) -> Problem | None:
 
 @checks(RULE, Operation)
 def check_membership(operation: Operation) -> Problem | None:
-    if operation.operator not in (ast.In, ast.NotIn) or operation.right is None:
+    searched = searched_by(operation)
+    if searched is None:
         return None
-    container = definite(operation.right.value)
+    container = definite(searched.value)
     is_hashed = isinstance(container, Mapping) or getattr(container, "kind", "") == "set"
     return _problem(operation, operation.left) if is_hashed else None

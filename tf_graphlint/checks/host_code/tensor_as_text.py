@@ -6,7 +6,8 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Escape, Fact, Formatting, Operation, Subscript
 from tf_graphlint.analysis.structures import standin_of
-from tf_graphlint.checks.problem import Problem, as_subject, checks
+from tf_graphlint.checks.operands import as_subject
+from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import host_libraries
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Bridge, Call, Fact
-from tf_graphlint.analysis.objects import Instance
 from tf_graphlint.analysis.values import TRUE, Const
+from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import addons, keras_api, xla
 from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG501", "xla-unsupported", "XLA has no kernel for an op in a compiled function")
-
 
 # XLA folds the others away when their inputs are constants.
 _NEVER_FOLDED = ("tf.print", "tf.timestamp", "tf.random.gamma", "tf.random.poisson")
@@ -65,8 +64,8 @@ def check_bridge(bridge: Bridge) -> Problem | None:
 @checks(RULE, Call)
 def check_layer(call: Call) -> Problem | None:
     trace = call.context.trace
-    layer = call.receiver.value if call.callee == "layer.__call__" and call.receiver else None
-    if not (call.context.compiled and trace and isinstance(layer, Instance)):
+    layer = receiver_of(call, "layer.__call__")
+    if layer is None or not (call.context.compiled and trace):
         return None
     # A Keras 3 model with such a layer runs without XLA, whatever `compile` was told.
     if trace.kind == "keras" and layer.keras != 2:

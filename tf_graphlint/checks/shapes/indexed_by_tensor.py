@@ -7,13 +7,13 @@ from tf_graphlint.analysis.facts import Subscript
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.structures import definite
 from tf_graphlint.analysis.values import Array, Fork, Shape, Value
-from tf_graphlint.checks.problem import Problem, checks, described, serves_as_int
+from tf_graphlint.checks.operands import described, serves_as_int
+from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare(
     "TFG202", "indexed-by-tensor", "A Python container, an array or a shape is indexed by a symbolic tensor"
 )
-
 
 _KINDS = {Array: "a NumPy array", Shape: "a static shape", Fork: "a static shape"}
 _ADVICE = "turn it into a tensor first, with `tf.convert_to_tensor`"

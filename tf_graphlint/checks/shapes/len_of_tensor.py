@@ -9,11 +9,11 @@ from tf_graphlint.analysis.facts import Call, Operation
 from tf_graphlint.analysis.objects import Dataset, Instance, Sequence
 from tf_graphlint.analysis.structures import dtype_of, python_type
 from tf_graphlint.analysis.values import Fork, Tensor, Value
-from tf_graphlint.checks.problem import Problem, checks, described, serves_as_int
+from tf_graphlint.checks.operands import described, serves_as_int
+from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG201", "len-of-tensor", "`len()` is applied to a symbolic tensor where that fails")
-
 
 _ADVICE = "use `tf.shape(x)[0]`, cast to the dtype of what it is combined with"
 

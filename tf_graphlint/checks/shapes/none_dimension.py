@@ -6,17 +6,16 @@ import ast
 
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Operation, Subscript
-from tf_graphlint.analysis.objects import Instance
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, integer, leaves
 from tf_graphlint.analysis.values import Const, Open, OpenDim, Tensor, Value
+from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import keras_api, numpy_functions, tf_demands
 from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG203", "none-dimension", "A dimension that is `None` while tracing is used as a number")
-
 
 _NEED_NUMBERS = frozenset(f"builtins.{name}" for name in ("range", "int", "float", "min", "max", "round"))
 
@@ -110,8 +109,8 @@ def check_unstack(call: Call) -> Problem | None:
 @checks(RULE, Call)
 def check_layer(call: Call) -> Problem | None:
     """A layer makes its kernel on its first call, from the last dimension of its input."""
-    layer = call.receiver.value if call.callee == "layer.__call__" and call.receiver else None
-    if not isinstance(layer, Instance) or layer.library_class not in keras_api.NEED_LAST_DIMENSION:
+    layer = receiver_of(call, "layer.__call__")
+    if layer is None or layer.library_class not in keras_api.NEED_LAST_DIMENSION:
         return None
     inputs = call.arguments.first
     dim = _open_dim(inputs, -1)

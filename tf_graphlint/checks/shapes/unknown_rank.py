@@ -10,12 +10,12 @@ from tf_graphlint.analysis.objects import Class, Dataset, Instance
 from tf_graphlint.analysis.python.classes import lookup
 from tf_graphlint.analysis.structures import items_of, leaves, map_leaves
 from tf_graphlint.analysis.values import UNKNOWN, Const, Shape, StaticShape, Tensor, Unranked, Value
+from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import keras_api, tf_demands
 
 RULE = declare("TFG204", "unknown-rank", "A tensor that has lost its rank reaches something that needs it")
-
 
 _BATCHERS = {"dataset.padded_batch": 1, "dataset.bucket_by_sequence_length": 3}
 """With the position of `padded_shapes`."""
@@ -107,10 +107,8 @@ def check_batching(call: Call) -> Problem | None:
 
 @checks(RULE, Call)
 def check_layer(call: Call) -> Problem | None:
-    layer = (
-        call.receiver.value if call.callee in ("layer.__call__", "model.__call__") and call.receiver else None
-    )
-    if not isinstance(layer, Instance) or not _needs_rank(layer):
+    layer = receiver_of(call, "layer.__call__", "model.__call__")
+    if layer is None or not _needs_rank(layer):
         return None
     return _problem(call.arguments.operand(0), f"a Keras {layer.role}", SOME_ERROR)
 
@@ -130,9 +128,9 @@ def _needs_rank(layer: Instance) -> bool:
 
 @checks(RULE, Call)
 def check_labels(call: Call) -> Problem | None:
-    model = call.receiver.value if call.callee in ("model.fit", "model.evaluate") and call.receiver else None
+    model = receiver_of(call, "model.fit", "model.evaluate")
     data = call.arguments.get(0, "x")
-    if not (isinstance(model, Instance) and isinstance(data, Dataset) and _picks_metric_by_shape(model)):
+    if model is None or not isinstance(data, Dataset) or not _picks_metric_by_shape(model):
         return None
     parts = items_of(data.element) or []
     if len(parts) < 2 or call.platform.functions_run_eagerly:
@@ -143,12 +141,9 @@ def check_labels(call: Call) -> Problem | None:
 
 def _picks_metric_by_shape(model: Instance) -> bool:
     options: Arguments | None = model.state.get("compiled_with")
-    if (
-        model.keras != 2
-        or options is None
-        or options.get(None, "run_eagerly")
-        or "run_eagerly" in model.names
-    ):
+    if model.keras != 2 or options is None:
+        return False
+    if options.get(None, "run_eagerly") or "run_eagerly" in model.names:
         return False
     if lookup(model.type, "train_step") or lookup(model.type, "test_step"):
         return False

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Draw, Escape, Fact
 from tf_graphlint.analysis.structures import standin_of
-from tf_graphlint.checks.problem import Problem, checks, described
+from tf_graphlint.checks.operands import described
+from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import host_sources
 
 RULE = declare("TFG401", "frozen-random", "A Python random number is drawn once, while tracing")
-
 
 _SETS_UP = ("tf.Variable", "keras.Variable", "tf.random.set_seed", "layer.add_weight", "model.add_weight")
 

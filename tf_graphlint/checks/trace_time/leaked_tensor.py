@@ -12,7 +12,6 @@ from tf_graphlint.knowledge import tf_ops
 
 RULE = declare("TFG407", "leaked-tensor", "A tensor that a trace left behind is used outside it")
 
-
 _READERS = ("tensor.numpy", "builtins.float", "builtins.int")
 
 

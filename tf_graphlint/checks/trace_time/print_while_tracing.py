@@ -6,6 +6,7 @@ from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.structures import standin_of
 from tf_graphlint.analysis.values import UNKNOWN
+from tf_graphlint.checks.operands import kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
@@ -17,7 +18,7 @@ def check(call: Call) -> Problem | None:
     if call.callee != "builtins.print" or not call.context.traced:
         return None
     tensor = call.first_tensor(call.arguments.positional)
-    if tensor is None or getattr(tensor.value, "kind", "") == "guess":
+    if tensor is None or kind_of(tensor) == "guess":
         return None
     standin = standin_of(tensor.value)
     if standin and standin.kind == "str" and all(call.site.holds(site) for site in standin.sites):

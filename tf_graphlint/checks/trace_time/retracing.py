@@ -13,7 +13,6 @@ from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG410", "retracing", "A loop makes a `tf.function` build a new graph on every pass")
 
-
 _CONSEQUENCE = "each call traces again, which is slow and keeps every graph in memory"
 
 

@@ -1,0 +1,48 @@
+"""What several checks ask about an operand, and how their messages name it."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.facts import Call, Fact, Operation
+from tf_graphlint.analysis.objects import Instance
+from tf_graphlint.analysis.structures import definite
+from tf_graphlint.analysis.values import Open, Tensor, Value
+
+_KINDS = {"keras": "a Keras tensor", "variable": "a variable in a graph", "ragged": "a ragged tensor"}
+
+
+def kind_of(operand: Operand) -> str:
+    """That of a tensor, such as `dense` or `keras`."""
+    value = definite(operand.value)
+    return value.kind if isinstance(value, Tensor) else ""
+
+
+def described(operand: Operand) -> str:
+    """Such as "`x`, a symbolic tensor"."""
+    kind = _KINDS.get(kind_of(operand), "a symbolic tensor")
+    return f"{operand.quoted}, {kind}" if operand.site else kind
+
+
+def as_subject(operand: Operand) -> str:
+    """The same before a verb, where the apposition needs its closing comma."""
+    return f"{described(operand)}," if operand.site else described(operand)
+
+
+def serves_as_int(fact: Fact, value: Value) -> bool:
+    """Whether TensorFlow may know the tensor's value while tracing, and then hands it to Python."""
+    if not (isinstance(value, Tensor) and value.folds and fact.platform.folds_indices):
+        return False
+    return not any(isinstance(dim, Open) for dim in value.holds or ())
+
+
+def receiver_of(call: Call, *methods: str) -> Instance | None:
+    """The object on which one of these methods, such as `layer.__call__`, is called."""
+    receiver = call.receiver.value if call.callee in methods and call.receiver else None
+    return receiver if isinstance(receiver, Instance) else None
+
+
+def searched_by(operation: Operation) -> Operand | None:
+    """The container of an `in` or a `not in`."""
+    return operation.right if operation.operator in (ast.In, ast.NotIn) else None
