@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.run import analyse
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite
 from tf_graphlint.analysis.values import UNKNOWN, Const, Tensor, Value
 from tf_graphlint.project import Project
-from tf_graphlint.source import SourceError
+from tf_graphlint.source import SourceError, SourceFile
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,37 +39,39 @@ def _parameter(name: str, value: Value) -> Parameter:
     return Parameter(name, True, value.dtype, shape)
 
 
-def _definition(tree: ast.Module, qualname: str) -> ast.AST | None:
-    scope: ast.AST | None = tree
+def _definition(source: SourceFile, qualname: str) -> Site | None:
+    scope: ast.AST = source.tree
     for name in qualname.replace(".<locals>", "").split("."):
-        nodes = ast.walk(scope) if scope else ()
-        scope = next(
-            (
-                n
-                for n in nodes
-                if n is not scope and isinstance(n, ast.stmt) and getattr(n, "name", None) == name
-            ),
-            None,
-        )
-    return scope
+        inner = (node for node in ast.walk(scope) if node is not scope and isinstance(node, _DEFINITIONS))
+        found = next((node for node in inner if node.name == name), None)
+        if found is None:
+            return None
+        scope = found
+    return Site(source, scope) if isinstance(scope, ast.stmt) else None
 
 
 def traced_parameters(project: Project, path: str, qualname: str) -> list[Parameter] | None:
     """Those of the traced call of which most is known, without a method's receiver. None if there is none."""
-    definition = _definition(project.source(path).tree, qualname)
-    key = f"{path}:{getattr(definition, 'lineno', 0)}:{getattr(definition, 'col_offset', 0)}"
-    calls = []
-    for root in project.roots_reaching([path]):
+    definition = _definition(project.source(path), qualname)
+    if definition is None:
+        return None
+    calls = [
+        [_parameter(name, value) for name, value in call.parameters.items() if name not in ("self", "cls")]
+        for call in _traced_calls(project, definition)
+    ]
+    return max(calls, key=_count_fully_known, default=None)
+
+
+def _traced_calls(project: Project, definition: Site) -> Iterator[Entered]:
+    for root in project.roots_reaching([definition.source.path]):
         try:
             facts = analyse(project, root).facts
         except SourceError:
             continue
         for fact in facts:
-            if isinstance(fact, Entered) and fact.function.site.key == key and fact.context.traced:
-                named = fact.parameters.items()
-                calls.append(
-                    [_parameter(name, value) for name, value in named if name not in ("self", "cls")]
-                )
-    return max(
-        calls, key=lambda call: sum(p.dtype is not None and p.shape is not None for p in call), default=None
-    )
+            if isinstance(fact, Entered) and fact.context.traced and fact.function.site.key == definition.key:
+                yield fact
+
+
+def _count_fully_known(parameters: list[Parameter]) -> int:
+    return sum(each.dtype is not None and each.shape is not None for each in parameters)

@@ -6,7 +6,6 @@ from tf_graphlint.analysis import assumptions, syntax
 from tf_graphlint.analysis.context import Loop
 from tf_graphlint.analysis.facts import TracedCall
 from tf_graphlint.analysis.objects import Function, Wrapper, function_in
-from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import NONE, Bound, Host
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -14,6 +13,9 @@ from tf_graphlint.checks.registry import declare
 RULE = declare("TFG410", "retracing", "A loop makes a `tf.function` build a new graph on every pass")
 
 _CONSEQUENCE = "each call traces again, which is slow and keeps every graph in memory"
+_ADVICE_FOR_SHAPES = (
+    "give the function an `input_signature` with `None` for that axis, or `reduce_retracing=True`"
+)
 
 
 def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
@@ -33,30 +35,40 @@ def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
 
 @checks(RULE, TracedCall)
 def check(call: TracedCall) -> Problem | None:
-    loop, options, function = call.context.loop, call.wrapper.options, function_in(call.wrapper)
+    loop, function = call.context.loop, function_in(call.wrapper)
     if loop is None or function is None:
         return None
-    notes: tuple[tuple[str, Site], ...] = (("this loop calls it", loop.site),)
-    if _is_made_anew(call.wrapper, function, loop):
-        message = f"`{function.name}` is wrapped in a new `tf.function` on every pass of a loop"
-        notes += (("it is called here", call.site),)
-        return Problem(
-            message, "wrap it once, before the loop", None, _CONSEQUENCE, site=call.wrapper.site, notes=notes
-        )
+    if not _is_made_anew(call.wrapper, function, loop):
+        return _check_arguments(call, function, loop)
+    return Problem(
+        f"`{function.name}` is wrapped in a new `tf.function` on every pass of a loop",
+        "wrap it once, before the loop",
+        consequence=_CONSEQUENCE,
+        site=call.wrapper.site,
+        notes=(("this loop calls it", loop.site), ("it is called here", call.site)),
+    )
+
+
+def _check_arguments(call: TracedCall, function: Function, loop: Loop) -> Problem | None:
+    options = call.wrapper.options
     if options.get(1, "input_signature") not in (None, NONE) or call.wrapper.born > loop.born:
         return None
-    notes += (("the function is made here", call.wrapper.site),)
     relaxes = options.get(4, "reduce_retracing", "experimental_relax_shapes") is not None
     for name, operand in call.arguments.items():
         if getattr(operand.value, "varies", None) is not loop:
             continue
-        if isinstance(operand.value, Host) and not assumptions.is_used_as_python(function, name):
-            message = f"{operand.quoted} is a new Python number on each pass, so `{function.name}` retraces"
-            return Problem(message, "pass it as a tensor", None, _CONSEQUENCE, site=operand.site, notes=notes)
-        if not isinstance(operand.value, Host) and not relaxes:
-            message = f"{operand.quoted} has another shape on each pass, so `{function.name}` retraces"
-            advice = (
-                "give the function an `input_signature` with `None` for that axis, or `reduce_retracing=True`"
-            )
-            return Problem(message, advice, None, _CONSEQUENCE, site=operand.site, notes=notes)
+        is_number = isinstance(operand.value, Host)
+        if is_number and not assumptions.is_used_as_python(function, name):
+            change, advice = "is a new Python number", "pass it as a tensor"
+        elif not is_number and not relaxes:
+            change, advice = "has another shape", _ADVICE_FOR_SHAPES
+        else:
+            continue
+        return Problem(
+            f"{operand.quoted} {change} on each pass, so `{function.name}` retraces",
+            advice,
+            consequence=_CONSEQUENCE,
+            site=operand.site,
+            notes=(("this loop calls it", loop.site), ("the function is made here", call.wrapper.site)),
+        )
     return None
