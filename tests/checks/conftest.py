@@ -14,6 +14,8 @@ def _lint(source: str) -> None:
     for version in VERSIONS:
         marked = _MARK_FOR_ONE_VERSION.sub(lambda mark, v=version: mark[0] * (mark[1] == v), source)
         snippets.assert_marks(marked, target=version, advice=True)
+        if "# TFG" not in marked:
+            continue
         for found in snippets.findings(source, target=version, advice=True):
             assert_well_worded(found.finding)
 

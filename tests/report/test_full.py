@@ -1,7 +1,6 @@
 """The layout of the full format, on findings made by hand so that no rule's wording matters."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -88,7 +87,7 @@ def test_colour_changes_no_text_and_obeys_no_color(tmp_path: Path, monkeypatch: 
 def test_a_long_line_and_a_large_fix_are_shortened(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     def script(source: SourceFile) -> list[Finding]:
         places = spans(source, "old")
-        return [replace(flagged(places[0], *(Edit(span, "new") for span in places)), advice="unused")]
+        return [flagged(places[0], *(Edit(span, "new") for span in places))]
 
     use_scripted_engine(monkeypatch, script)
     write_project(tmp_path, {"a.py": f"import keras\n[{'1, ' * 5000}old{', 1' * 5000}]\n" + "old\n" * 100})

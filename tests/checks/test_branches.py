@@ -1,0 +1,195 @@
+"""TFG306: what the branches of a tensor condition leave. Faulty cases come before their look-alikes."""
+
+import pytest
+
+from tests.support.cases import traced
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        traced("""
+            if s > 0:  # TFG306
+                y = x
+            return y
+            """),
+        traced("""
+            y = None
+            if s > 0:  # TFG306
+                y = x
+            return y
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                y = x
+            else:
+                y = ids
+            return y
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                y = 1
+            return y
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                y = s
+            else:
+                y = 0
+            return y
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                y = 0
+            else:
+                y = s
+            return y
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                y = 1
+            else:
+                y = 0.5
+            return y
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return x
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return
+            return x
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return x
+            return None
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return x
+            return ids
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return s
+            return 0
+            """),
+        traced("return x if s > 0 else None  # TFG306"),
+        traced("return x if s > 0 else ids  # TFG306"),
+        traced("return s if s > 0 else 0  # TFG306"),
+        traced("""
+            if s > 0:  # TFG306
+                tf.print(s)
+                return
+            tf.print(x)
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return x
+            else:
+                return
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return
+            else:
+                return
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return
+            tf.print(x)
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return None
+            tf.print(x)
+            return None
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                return
+            tf.print(x)
+            return
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                y = tf.cast(s, tf.float64)
+            else:
+                y = 0.0
+            return y
+            """),
+        traced("""
+            if s > 0:  # TFG306
+                y = tf.cast(s, tf.int64)
+            else:
+                y = 0
+            return y
+            """),
+        traced("""
+            for value in x:
+                last = value
+            return last
+            """),
+        traced("""
+            total = 0.0
+            for value in x:
+                total += value
+            return total
+            """),
+        traced("""
+            best = None
+            for value in x:
+                best = value
+            return best
+            """),
+        traced("""
+            if s > 0:
+                y = x
+                tf.print(y)
+            """),
+        traced("""
+            y = x
+            if s > 0:
+                y = -x
+            return y
+            """),
+        traced("""
+            if s > 0:
+                y = x
+            else:
+                y = batch
+            return y
+            """),
+        traced("""
+            if x.shape[0] > 0:
+                y = x
+            return y
+            """),
+        traced("""
+            if s > 0:
+                return x
+            return -x
+            """),
+        traced("""
+            if s > 0:
+                y = s
+            else:
+                y = 0.0
+            return y
+            """),
+        traced("""
+            if os.getenv("MODE", "a") == "a":
+                if s > 0:
+                    return x
+                return -x
+            return None
+            """),
+        traced("return 1.0 if s > 0 else s"),
+        traced("return x if x.shape[0] > 2 else None"),
+    ],
+)
+def test_branch_mismatch(source, holds):
+    holds(source)

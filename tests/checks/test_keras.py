@@ -1,0 +1,94 @@
+"""TFG1xx: Keras's utilities, methods and tensors. Faulty cases come before their look-alikes."""
+
+import pytest
+
+from tests.support.cases import DENSE, MODEL, functional, mapped, script, traced
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        traced("return keras.utils.pad_sequences(batch, 5)  # TFG105"),
+        traced("return keras.utils.to_categorical(ids, 3)  # TFG105 on 2.15"),
+        traced("return keras.utils.img_to_array(image)  # TFG105"),
+        traced("return keras.utils.array_to_img(image)  # TFG105"),
+        traced("return keras.utils.load_img(text)  # TFG105"),
+        traced("return keras.preprocessing.image.random_rotation(image, 20)  # TFG105"),
+        traced("return keras.preprocessing.text.text_to_word_sequence(text)  # TFG105"),
+        traced("return keras.preprocessing.image.smart_resize(image, (4, 4))"),
+        traced("return keras.utils.pad_sequences([[1], [2, 3]])"),
+        traced("return keras.utils.to_categorical([0, 1], 2)"),
+        traced("return tf.numpy_function(keras.utils.pad_sequences, [batch], tf.int32)"),
+        traced("return keras.applications.mobilenet.preprocess_input(image)"),
+        traced("return tf.one_hot(ids, 3)"),
+    ],
+)
+def test_keras_array_utility(source, holds):
+    holds(source)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        traced("return model.predict(batch)  # TFG111", MODEL),
+        traced("return model.predict_on_batch(batch)  # TFG111", MODEL),
+        traced("model.fit(batch, batch)  # TFG111", MODEL),
+        traced("model.evaluate(batch, batch)  # TFG111", MODEL),
+        traced("model.train_on_batch(batch, batch)  # TFG111 on 2.15", MODEL),
+        traced("model.test_on_batch(batch, batch)  # TFG111 on 2.15", MODEL),
+        traced("return model.predict(np.ones((2, 3)))  # TFG111", MODEL),
+        traced("return model.predict_on_batch(np.ones((2, 3)))  # TFG111", MODEL),
+        mapped("return model.predict(batch)  # TFG111", MODEL),
+        traced("return model.get_weights()  # TFG111", MODEL),
+        traced("return layer.get_weights()  # TFG111", DENSE),
+        traced("layer.set_weights([tf.ones((2, 2)) * s, tf.ones(2)])  # TFG111 on 2.15", DENSE),
+        traced("model.set_weights([w * s for w in model.weights])  # TFG111 on 2.15", MODEL),
+        traced("model.set_weights([w * 0.5 for w in model.get_weights()])  # TFG111", MODEL),
+        traced("layer.set_weights([np.ones((2, 2)), np.ones(2)])", DENSE),
+        traced("model.set_weights(saved)", script(MODEL, "saved = model.get_weights()")),
+        traced("return model(batch)", MODEL),
+        traced("return model.predict_step(batch)", MODEL),
+        traced("return tf.numpy_function(lambda t: model.predict(t), [batch], tf.float32)", MODEL),
+        traced(
+            """
+            for weight in model.weights:
+                weight.assign(weight * s)
+            """,
+            MODEL,
+        ),
+        traced(
+            "return Own().predict(batch)",
+            """
+            class Own(keras.Model):
+                def predict(self, rows):
+                    return rows
+            """,
+        ),
+    ],
+)
+def test_eager_keras_method(source, holds):
+    holds(source)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        functional("tf.reduce_sum(inputs, axis=1)  # TFG112 on 2.22"),
+        functional("tf.concat([inputs, inputs], 1)  # TFG112 on 2.22"),
+        functional("tf.shape(inputs)  # TFG112 on 2.22"),
+        functional("tf.nn.relu(keras.layers.Dense(2)(inputs))  # TFG112 on 2.22"),
+        functional("tf.identity(inputs)  # TFG112 on 2.22"),
+        functional("tf.cast(inputs, tf.float32)  # TFG112 on 2.22"),
+        functional("tf.cast(inputs, tf.int32)  # TFG112 on 2.22"),
+        functional("tf.add(inputs, inputs)  # TFG112 on 2.22"),
+        functional("tf.multiply(inputs, 2.0)  # TFG112 on 2.22"),
+        functional("tf.rank(inputs)  # TFG112 on 2.22"),
+        functional("inputs[:, :2] * 2"),
+        functional("keras.layers.Lambda(lambda t: tf.nn.relu(t))(inputs)"),
+        functional("keras.activations.relu(inputs)"),
+        functional("keras.layers.Add()([inputs, inputs])"),
+        functional("tf.nest.flatten(inputs)"),
+    ],
+)
+def test_op_on_keras_tensor(source, holds):
+    holds(source)
