@@ -47,6 +47,14 @@ def truth_of(operand: Operand) -> Part:
     return code("{tf}.reduce_all({0})", truth) if getattr(operand.value, "rank", None) else truth
 
 
+def compared(side: Site) -> Part:
+    """One side of a comparison, with the brackets that it needs to be a side of another."""
+    node = side.node
+    is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+    is_loose = is_negation or isinstance(node, ast.Compare | ast.BoolOp | ast.IfExp)
+    return code("({0})", side) if is_loose else side
+
+
 def logical_ops(case: Case[Any], site: Site) -> Mend | None:
     """What the `and`, `or`, `not` or chained comparison at a site needs. Anything else needs nothing."""
     facts = [
@@ -100,7 +108,7 @@ def _chain(site: Site, node: ast.Compare) -> Code | None:
     ):
         return None
     template = f"{{tf}}.logical_and({{0}} {symbols[0]} {{1}}, {{1}} {symbols[1]} {{2}})"
-    return code(template, *map(site.at, (node.left, *node.comparators)))
+    return code(template, *(compared(site.at(side)) for side in (node.left, *node.comparators)))
 
 
 def _can_join(values: list[Value]) -> bool:

@@ -266,6 +266,10 @@ PROGRAMS = {
             raw = base64.b64decode(text)
             return np.frombuffer(raw, dtype=np.uint8)
         """, True),
+    "negated_input": ("from scipy import ndimage", SIGNALS, """
+        def step(wave):
+            return ndimage.median_filter(-wave, 3)
+        """, True),
     "spectrum": ("from scipy import signal", SIGNALS, """
         def step(wave):
             _, power = signal.welch(wave, nperseg=8)

@@ -21,6 +21,7 @@ REPAIRED = {
     "logic": unconverted("if s > 0 and not i > 1 or s < -9:\n    x = -x\nreturn x"),
     "guarded index": unconverted("return i < 2 and x[i * 3] > 0"),
     "between": unconverted("return x if 0 < s < 2 else -x"),
+    "between bracketed bounds": unconverted("return x if 0 < s < (1 if LOW else 2) else -x", "LOW = False"),
     "truth of a number": unconverted("return x if i - 1 else -x"),
     "truth of a number under AutoGraph": traced("if i - 1:\n    x = -x\nreturn x"),
     "early returns": unconverted("if i < 1:\n    return 0.1\nif i < 2:\n    return 0.2\nreturn 0.3"),

@@ -78,6 +78,7 @@ CHECKS = {
     "assert": traced('assert s > 0, "not positive"\nreturn s'),
     "assert without AutoGraph": unconverted('assert s > 0 and s < 9, f"not positive: {s:.1f}"\nreturn s'),
     "raise": traced('if s < 0:\n    raise ValueError("not positive: %f" % s)\nreturn s'),
+    "raise if both agree": traced('if (s < 0) == (s < 9):\n    raise ValueError("not positive")\nreturn s'),
     "raise if not": traced('if not s > 0:\n    raise ValueError("not positive")\nreturn s'),
     "raise without AutoGraph": unconverted('if not s > 0:\n    raise ValueError("not positive")\nreturn s'),
 }

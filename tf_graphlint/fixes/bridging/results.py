@@ -152,14 +152,14 @@ def _dtype(span: HostSpan, result: Result) -> tuple[Dtype, bool] | None:
     suggestions = {each.suggests if _is_valid_in(span, each.suggests, each.site) else None for each in exits}
     suggested = suggestions.pop() if len(suggestions) == 1 else None
     if outcome.typed_like and not outcome.assumed and (is_certain or not suggested):
-        return code("{0}.dtype", outcome.typed_like.text), False
+        return code("{0:atom}.dtype", outcome.typed_like.text), False
     if is_certain and outcome.dtype:
         is_narrowed = outcome.is_python and not suggested and result.exits is not None and _meets_op(exits)
         return (_NARROWED.get(outcome.dtype, outcome.dtype) if is_narrowed else outcome.dtype), False
     if suggested:
         return suggested, False
     if outcome.typed_like and not outcome.dtype:
-        return code("{0}.dtype", outcome.typed_like.text), outcome.assumed
+        return code("{0:atom}.dtype", outcome.typed_like.text), outcome.assumed
     return (outcome.dtype, True) if outcome.dtype else None
 
 
@@ -174,7 +174,7 @@ def _sizes(outcome: Outcome) -> list[int | Site | None]:
 
 def _shape(outcome: Outcome, *, needs_sizes: bool) -> Code | None:
     if outcome.shaped_like and outcome.rank != 0:
-        return code("{0}.shape", outcome.shaped_like.text)
+        return code("{0:atom}.shape", outcome.shaped_like.text)
     if outcome.shape is None:
         return None
     sizes: list[Part] = [

@@ -13,7 +13,7 @@ from tf_graphlint.fixes.code import Code, Part, code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
 from tf_graphlint.fixes.patterns import quoted
 from tf_graphlint.fixes.rewriters.formatting import pieces_of
-from tf_graphlint.fixes.truth import logical_ops, truth_of
+from tf_graphlint.fixes.truth import compared, logical_ops, truth_of
 
 _OPPOSITES = {ast.Lt: ">=", ast.LtE: ">", ast.Gt: "<=", ast.GtE: "<", ast.Eq: "!=", ast.NotEq: "=="}
 
@@ -72,7 +72,7 @@ def _negation(case: Case[Any], test: Site) -> Part:
         # An order cannot be turned round where a side may be NaN.
         is_size = any(call.callee in ("tf.shape", "tf.size", "tf.rank") for call in _calls_in(case, sides[0]))
         if isinstance(node.ops[0], ast.Eq | ast.NotEq) or (is_size and sides[1].text.isdecimal()):
-            return code(f"{{0:atom}} {_OPPOSITES[type(node.ops[0])]} {{1}}", *sides)
+            return code(f"{{0:atom}} {_OPPOSITES[type(node.ops[0])]} {{1}}", sides[0], compared(sides[1]))
     subject = next(fact.subject for fact in around.seen(case, test, Condition) if fact.construct == "if")
     return code("{tf}.logical_not({0})", truth_of(subject))
 
