@@ -47,6 +47,9 @@ REPAIRED = {
     "converted path": traced("return tf.convert_to_tensor(os.path.basename(path))"),
     "search": traced('if re.search(r"[0-9]+\\.v", path):\n    return 1\nreturn 0'),
     "numbers": traced('return f"{s:.2f} of {i:03d}", "%5.1f%% %d" % (s, s), "{0:.3e}".format(s)'),
+    "Python values in a percent format": traced(
+        'return "%5s_%d_%d" % (TAG, SCALE, i)', 'TAG, SCALE = "a", 2.5'
+    ),
     "number of a file": traced('return "img_" + str(i.numpy()) + ".png"'),
     "dictionary": traced("return IDS[word]", IDS),
     "built dictionary": traced(

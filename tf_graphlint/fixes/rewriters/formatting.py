@@ -25,6 +25,7 @@ _NUMBER_FORMAT = re.compile(r"(?P<fill>0?)(?P<width>\d*)(?:d|(?:\.(?P<precision>
 class Field(NamedTuple):
     value: Site
     format: str
+    is_percent: bool = False
 
 
 def pieces_of(site: Site) -> list[str | Field] | None:
@@ -67,7 +68,9 @@ def _percent_pieces(template: str, values: list[Site]) -> list[str | Field] | No
         if position % 2 == 0 or part == "%":
             pieces.append(part)
         elif values:
-            pieces.append(Field(values.pop(0), "" if part == "s" else part.replace("i", "d")))
+            pieces.append(
+                Field(values.pop(0), "" if part == "s" else part.replace("i", "d"), is_percent=True)
+            )
         else:
             return None
     return None if values else pieces
@@ -153,11 +156,12 @@ def _formatted(case: Case[Fact]) -> Mend | None:
 
 
 def _host_as_text(field: Field) -> Code:
-    return (
-        code("format({0}, {1})", field.value, quoted(field.format))
-        if field.format
-        else code("str({0})", field.value)
-    )
+    if not field.format:
+        return code("str({0})", field.value)
+    if field.is_percent and field.format.endswith(("s", "d")):
+        # Unlike `format`, `%` converts its value first, and pads text on the left.
+        return code("{0} % ({1},)", quoted(f"%{field.format}"), field.value)
+    return code("format({0}, {1})", field.value, quoted(field.format))
 
 
 @mends("print-while-tracing")
