@@ -123,6 +123,7 @@ LEFT = {
     "mixed list": traced("return ITEMS[i]", 'ITEMS = [1, "a", None]'),
     "ragged rows": traced("return ITEMS[i]", "ITEMS = [[1], [2, 3], [4]]"),
     "aliased": traced("y = x * 2\nz = y\ny[0] = 1.0\nreturn z"),
+    "constant of two dtypes": traced("return tf.constant([i, s])"),
     "nothing to squeeze": traced("return tf.image.resize(tf.squeeze(image), [2, 2])"),
 }
 

@@ -103,23 +103,6 @@ def _python_value(case: Case[Call]) -> Mend | None:
     return replacing(case.site, new, _KEEP)
 
 
-@mends("tf.constant")
-def _constant(case: Case[Call]) -> Mend | None:
-    """`tf.constant(x)` of a tensor becomes `tf.convert_to_tensor(x)`, or `tf.cast(x, dtype)`.
-
-    With a `shape` it has no rewrite.
-    """
-    given = case.bind("value dtype")
-    if given is None or "value" not in given:
-        return None
-    if "dtype" in given:
-        new = code("{tf}.cast({0}, {1})", given["value"].site, given["dtype"].site)
-        return replacing(case.site, new, "use `tf.cast`")
-    return replacing(
-        case.site, code("{tf}.convert_to_tensor({0})", given["value"].site), "use `tf.convert_to_tensor`"
-    )
-
-
 @mends("array-method")
 def _property(case: Case[Fact]) -> Mend | None:
     """`x.T`, `x.size`, `x.real` and `x.imag` become `tf.transpose`, `tf.size`, `tf.math.real` and `imag`."""
