@@ -148,6 +148,15 @@ LEFT = {
         """,
         options="jit_compile=True",
     ),
+    "array that does not start empty": traced(
+        """
+        out = tf.TensorArray(tf.float32, size=1, dynamic_size=True, element_shape=[])
+        for k in tf.range(3):
+            out = out.write(out.size(), x[k])
+        return out.stack()
+        """,
+        options="jit_compile=True",
+    ),
     "step in floats": """
         @tf.function
         def scale(x, step):

@@ -168,8 +168,11 @@ def _final_size(case: Case[Call]) -> Mend | None:
     index = write.at(writes[0].args[0]) if writes[0].args else None
     if passes is None or index is None or index.text not in (passes[1], f"{name}.size()"):
         return None
-    if sum(getattr(m, "attr", "") == "size" for m in methods) > (index.text != passes[1]):
+    appends = index.text != passes[1]
+    if sum(getattr(m, "attr", "") == "size" for m in methods) > appends:
         return None
+    if appends and ("size" not in given or given["size"].constant != 0):
+        return None  # The first write lands after the items that it starts with.
     others = {key: known.site for key, known in given.items() if key not in ("dtype", "size", "dynamic_size")}
     made = call_of("{tf}.TensorArray", given["dtype"].site, size=_size(case, passes[0]), **others)
     return Mend((Rewrite(case.site, made), Rewrite(index, code("{0}", passes[1]))), "give it its final size")
