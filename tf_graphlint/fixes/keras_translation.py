@@ -67,7 +67,7 @@ def fitted(mend: Mend | None, facts: list[Fact]) -> Mend | None:
         return mend
     if not needs_ops and any(_LAYER in text for r in mend.rewrites for text in _templates(r.code)):
         return mend
-    translated = [Rewrite(rewrite.site, _in_keras_ops(rewrite.code)) for rewrite in mend.rewrites]
+    translated = [replace(rewrite, code=_in_keras_ops(rewrite.code)) for rewrite in mend.rewrites]
     remaining = [rewrite for rewrite in translated if _needs_tensorflow(rewrite.code)]
     if not remaining:
         return _with_dtype(mend, translated, fact)

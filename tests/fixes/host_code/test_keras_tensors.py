@@ -81,5 +81,22 @@ def test_a_file_for_any_backend_gets_no_helper_and_no_bridge(tmp_path):
     assert not fix.is_changed
 
 
+def test_an_early_return_in_keras_ops_leaves_no_statement_behind(tmp_path):
+    source = """
+        import keras
+
+        class Halving(keras.Model):
+            def predict_step(self, data):
+                if keras.ops.sum(data) > 1:
+                    return data / 2
+                return data
+
+        Halving().predict(keras.ops.ones((2, 2)))
+        """
+    text = fixed(source, tmp_path, "2.22").text
+    assert "return keras.ops.cond(" in text
+    assert text.count("return") == 1
+
+
 def test_keras_2_has_only_one_backend(tmp_path):
     assert "_percentile_of(x, 90)" in fixed(LAYER.format("np.percentile(x, 90)"), tmp_path, "2.15").text
