@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from tf_graphlint.findings import Fix
 from tf_graphlint.report.diagnostic import Diagnostic
 from tf_graphlint.report.styled import SEVERITY_STYLES, Line, labelled, with_code_styled
 from tf_graphlint.report.text import counted, relative_path
@@ -36,7 +37,7 @@ def unsafe_hint(remaining: Sequence[Diagnostic], *, more: bool) -> Iterator[Line
 
 
 def fixed_count(fixed: Sequence[Diagnostic]) -> str:
-    files = {edit.span.path for diagnostic in fixed if diagnostic.fix for edit in diagnostic.fix.edits}
+    files = {edit.span.path for fix in _distinct_fixes(fixed) for edit in fix.edits}
     return f"{counted(len(fixed), 'finding')} in {counted(len(files), 'file')}"
 
 
@@ -65,6 +66,10 @@ def _fixed(fixed: Sequence[Diagnostic]) -> Iterator[Line]:
     for path, rules in sorted(by_file.items()):
         counts = ", ".join(f"{count} {name}" for name, count in rules.items())
         yield ["  ", (relative_path(path), "bold"), ": ", counts]
-    caveats = [caveat for diagnostic in fixed if diagnostic.fix for caveat in diagnostic.fix.caveats]
-    for caveat in dict.fromkeys(caveats):
+    for caveat in dict.fromkeys(caveat for fix in _distinct_fixes(fixed) for caveat in fix.caveats):
         yield ["  ", *labelled("review", caveat)]
+
+
+def _distinct_fixes(diagnostics: Sequence[Diagnostic]) -> list[Fix]:
+    """Thousands of findings may share one fix of thousands of edits."""
+    return list(dict.fromkeys(diagnostic.fix for diagnostic in diagnostics if diagnostic.fix))
