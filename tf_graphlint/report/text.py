@@ -21,4 +21,4 @@ def relative_path(path: str, base: str | None = None) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}{'es' if noun.endswith('x') else 's'}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
