@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tf_graphlint.analysis.site import Site
@@ -34,6 +35,16 @@ def call_of(function: str, *positional: Part, **keywords: Part | None) -> Code:
     labels = [*[""] * len(positional), *(f"{name}=" for name in given)]
     fields = ", ".join(f"{label}{{{position}}}" for position, label in enumerate(labels))
     return Code(f"{function}({fields})", (*positional, *given.values()))
+
+
+def joined(parts: Sequence[Part], separator: str = ", ", around: str = "{}") -> Code:
+    """The parts in the place of the `{}` of `around`."""
+    fields = separator.join(f"{{{position}}}" for position in range(len(parts)))
+    return Code(around.replace("{}", fields), tuple(parts))
+
+
+def listed(parts: Sequence[Part]) -> Code:
+    return joined(parts, around="[{}]")
 
 
 def dtype_code(dtype: str) -> Code:

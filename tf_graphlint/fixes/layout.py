@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tf_graphlint.source import SourceFile
+from tf_graphlint.source.comments import scan
 
 _USUAL_WIDTHS = (80, 88, 100, 120)
 # The lines of a short file may all be narrow by chance.
@@ -49,6 +50,11 @@ def margin_at(source: SourceFile, offset: int) -> str:
     return source.text[source.text.rfind("\n", 0, offset) + 1 : offset]
 
 
+def breaks_line(text: str) -> bool:
+    """Whether it spans lines, and relied on brackets around it to do so."""
+    return "\n" in text and sum(mark.kind == "end" for mark in scan(text, 0, len(text))) > 1
+
+
 def fitted(text: str, before: str, after: str, style: Style) -> str:
     """An expression between two pieces of a line. If that is too long, the arguments of a call move down."""
     if "\n" in text or len(before) + len(text) + len(after) <= style.width:
@@ -59,7 +65,7 @@ def fitted(text: str, before: str, after: str, style: Style) -> str:
     head, arguments, tail = pieces
     if len(arguments) == 1 and arguments[0].isidentifier():
         return text  # A lone name on a line of its own reads worse than a long line.
-    margin = before[: len(before) - len(before.lstrip())]
+    margin = before.removesuffix(before.lstrip())
     inner = margin + style.continuation
     line = inner + ", ".join(arguments)
     if len(line) > style.width:
@@ -73,7 +79,7 @@ def one_per_line(text: str, before: str, style: Style) -> str:
     if pieces is None or "\n" in pieces[0] + pieces[2]:
         return text
     head, arguments, tail = pieces
-    margin = before[: len(before) - len(before.lstrip())]
+    margin = before.removesuffix(before.lstrip())
     inner = margin + style.continuation
     lines = "".join(f"{inner}{_fitted_argument(argument, inner, style)},\n" for argument in arguments)
     return f"{head}\n{lines}{margin}{tail}"

@@ -9,7 +9,8 @@ from tf_graphlint.analysis.structures import dtype_named, standin_of
 from tf_graphlint.fixes import casting
 from tf_graphlint.fixes.code import Rewrite, code
 from tf_graphlint.fixes.mend import Mend, replacing
-from tf_graphlint.fixes.operations import beside_real, is_real
+from tf_graphlint.fixes.operations import beside_real
+from tf_graphlint.fixes.standins import is_real, stands_for
 from tf_graphlint.knowledge import dtypes, tf_demands, tf_ops
 from tf_graphlint.knowledge.names import words
 
@@ -53,7 +54,7 @@ def adapt(call: Call) -> Mend | None:
     op = tf_ops.op_named(call.callee) if call.callee else None
     if op is None and call.callee not in _TAKE_TENSORS:
         return None
-    if any(getattr(standin_of(operand.value), "kind", "") == "object" for operand in _standins(operands)):
+    if any(stands_for(operand.value) == "object" for operand in _standins(operands)):
         return None
     dtype = call.arguments.get(1 if call.method == "convert_to_tensor" else None, "dtype")
     if call.callee == "tf.convert_to_tensor" and dtype:

@@ -18,10 +18,11 @@ from tf_graphlint.analysis.structures import (
     shape_of,
     standin_of,
 )
-from tf_graphlint.analysis.values import OpenDim, Shape, Tensor
+from tf_graphlint.analysis.values import OpenDim, Shape
 from tf_graphlint.fixes import casting
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code
 from tf_graphlint.fixes.mend import Mend
+from tf_graphlint.fixes.standins import is_real, stands_for
 from tf_graphlint.knowledge import dtypes
 
 # The sign of each operator, and the function of `tf.experimental.numpy` that promotes as it runs.
@@ -52,15 +53,11 @@ _LACK_KERNELS: dict[type[ast.AST], frozenset[str]] = {
 }
 
 
-def is_real(operand: Operand) -> bool:
-    return isinstance(definite(operand.value), Tensor) and not standin_of(operand.value)
-
-
 def adapt(operation: Operation) -> Mend | None:
     """Raises `casting.Unwritten`."""
     left, right, operator = operation.left, operation.right, operation.operator
     standins = [operand for operand in operation.operands if standin_of(operand.value)]
-    if any(getattr(standin_of(operand.value), "kind", "") in ("list", "object") for operand in standins):
+    if any(stands_for(operand.value) in ("list", "object") for operand in standins):
         return None
     if right is None:
         return Mend()

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 
-from tf_graphlint.analysis.structures import definite, python_type, standin_of
+from tf_graphlint.analysis.structures import definite, python_type
 from tf_graphlint.analysis.values import Tensor, Value
+from tf_graphlint.fixes.standins import stands_for
 
 # Look-arounds, back-references, possessive repeats, other flags and the escapes that mean something else.
 _NOT_IN_RE2 = re.compile(r"\(\?(?!:|P<|[is]+\))|\\[1-9ZuUN]|[*+?}]\+|\{,|\[\[|\[:")
@@ -17,7 +18,7 @@ def is_text(value: Value) -> bool:
     """Whether it is one string: in Python, in a tensor, or as what stands in for one."""
     value = definite(value)
     if isinstance(value, Tensor):
-        kind = getattr(standin_of(value), "kind", None)
+        kind = stands_for(value)
         return kind in ("str", "bytes") or (kind is None and value.dtype == "string" and value.shape == ())
     return python_type(value) in ("str", "bytes")
 

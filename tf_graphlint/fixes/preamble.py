@@ -7,14 +7,16 @@ import re
 from itertools import takewhile
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.objects import FunctionNode
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.findings import Edit, Span
 from tf_graphlint.fixes import helper_library
 from tf_graphlint.fixes.aliases import MODULES, Alias, aliases_in, bound_in
 from tf_graphlint.fixes.layout import style_of
+from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of
 from tf_graphlint.source import SourceFile
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
 class Unrenderable(Exception):
@@ -26,7 +28,7 @@ def _header(tree: ast.Module) -> list[ast.stmt]:
     """The docstring and the statements up to the last import that comes before any function or class."""
     length = int(ast.get_docstring(tree, clean=False) is not None)
     for position, statement in enumerate(tree.body):
-        if any(isinstance(node, (*_FUNCTIONS, ast.ClassDef)) for node in ast.walk(statement)):
+        if any(isinstance(node, (*FUNCTIONS, ast.ClassDef)) for node in ast.walk(statement)):
             break
         if any(isinstance(part, _IMPORTS) for part in syntax.own_statements([statement])):
             length = position + 1
@@ -44,8 +46,8 @@ class Preamble:
     def _precedes(self, node: ast.AST) -> bool:
         return self._source.span(node).end <= self._first_use
 
-    def name_for(self, placeholder: str, ancestors: list[ast.AST]) -> str:
-        scopes = [node for node in ancestors if isinstance(node, _FUNCTIONS)]
+    def name_for(self, placeholder: str, site: Site) -> str:
+        scopes = [node for node in ancestors_of(site) if isinstance(node, FUNCTIONS)]
         if placeholder.startswith("_"):
             return _unshadowed(self._helper(placeholder, bool(scopes)), scopes)
         for depth, scope in enumerate(scopes):
@@ -55,7 +57,7 @@ class Preamble:
         if alias := self._imported(placeholder):
             return _unshadowed(alias.name, scopes)
         if placeholder == "keras":
-            return f"{self.name_for('tf', ancestors)}.keras"
+            return f"{self.name_for('tf', site)}.keras"
         return _unshadowed(self._import(placeholder), scopes)
 
     def _imported(self, placeholder: str) -> Alias | None:
@@ -148,7 +150,7 @@ def _imports_lazily(tree: ast.Module) -> bool:
     return any("tf" in aliases_in(function) for function in functions)
 
 
-def _unshadowed(name: str, scopes: list[ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda]) -> str:
+def _unshadowed(name: str, scopes: list[FunctionNode]) -> str:
     if any(name.partition(".")[0] in bound_in(scope) for scope in scopes):
         raise Unrenderable(f"`{name}` is shadowed")
     return name

@@ -8,12 +8,12 @@ import string
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.findings import Edit, Span
 from tf_graphlint.fixes.code import Code, Part, Rewrite
-from tf_graphlint.fixes.layout import fitted, margin_at, one_per_line, style_of
+from tf_graphlint.fixes.layout import breaks_line, fitted, margin_at, one_per_line, style_of
 from tf_graphlint.fixes.preamble import Preamble, Unrenderable
+from tf_graphlint.fixes.surroundings import ancestors_of, indent_of, parent_of, statement_of
 from tf_graphlint.source import SourceFile
 from tf_graphlint.source.comments import scan
 
@@ -32,21 +32,11 @@ def edits_for(rewrites: list[Rewrite]) -> tuple[Edit, ...]:
     return tuple(edit for source, group in by_file.items() for edit in _Renderer(source, group).edits())
 
 
-@syntax.kept_on_node
-def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
-    return {child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)}
-
-
 def _parsed(text: str) -> ast.expr:
     try:
         return ast.parse(f"(\n{text}\n)", mode="eval").body
     except SyntaxError as error:
         raise Unrenderable(text) from error
-
-
-def _breaks_line(text: str) -> bool:
-    """Whether it spans lines, and relied on brackets around it to do so."""
-    return "\n" in text and sum(mark.kind == "end" for mark in scan(text, 0, len(text))) > 1
 
 
 def _binds_closer(parent: ast.AST | None, place: ast.AST, new: ast.expr) -> bool:
@@ -63,7 +53,7 @@ def _binds_closer(parent: ast.AST | None, place: ast.AST, new: ast.expr) -> bool
     )
 
 
-def fit_for_f_string(site: Site, text: str, literal: Site) -> str:
+def _fit_for_f_string(site: Site, text: str, literal: Site) -> str:
     """Before Python 3.12, positions in an f-string may be wrong, and its quotes cannot nest."""
     start, whole = site.span.start, literal.text
     is_placed = (
@@ -92,7 +82,6 @@ def _comments(text: str) -> list[str]:
 class _Renderer:
     def __init__(self, source: SourceFile, rewrites: list[Rewrite]) -> None:
         self._source = source
-        self._parents = parents_in(source.tree)
         self._preamble = Preamble(source, min(rewrite.site.span.start for rewrite in rewrites))
         self._steps: dict[Site, list[Code]] = defaultdict(list)
         self._ends = {rewrite.site: rewrite.until for rewrite in rewrites if rewrite.until}
@@ -103,15 +92,8 @@ class _Renderer:
         self._inside: dict[ast.AST | None, list[Site]] = defaultdict(list)
         for site in sorted(self._steps, key=lambda site: site.span):
             self._inside[None].append(site)
-            for ancestor in self._ancestors(site.node):
+            for ancestor in ancestors_of(site):
                 self._inside[ancestor].append(site)
-
-    def _ancestors(self, node: ast.AST) -> list[ast.AST]:
-        found = []
-        while node in self._parents:
-            node = self._parents[node]
-            found.append(node)
-        return found
 
     def edits(self) -> list[Edit]:
         edits = []
@@ -128,26 +110,26 @@ class _Renderer:
 
     def _widened(self, site: Site) -> Site:
         """A line that has grown too long is broken at its outermost call, not deep inside."""
-        statement = next(
-            node for node in (site.node, *self._ancestors(site.node)) if isinstance(node, ast.stmt)
-        )
-        value = getattr(statement, "value", None)
-        if value not in self._ancestors(site.node) or "\n" in site.at(statement).text:
+        statement = statement_of(site)
+        value = getattr(statement.node, "value", None)
+        if value is None or value not in ancestors_of(site) or "\n" in statement.text:
             return site
         text = self._spliced(site.at(value))
         return site.at(value) if self._laid_out(site.at(value), text) != text else site
 
     def _laid_out(self, site: Site, text: str) -> str:
-        ancestors, source = self._ancestors(site.node), self._source
-        if isinstance(site.node, ast.stmt) or any(isinstance(node, ast.JoinedStr) for node in ancestors):
+        source = self._source
+        if isinstance(site.node, ast.stmt) or any(
+            isinstance(node, ast.JoinedStr) for node in ancestors_of(site)
+        ):
             return text
         _, start, end = site.span
         line_end = source.text.find("\n", end)
         after = source.text[end : line_end if line_end >= 0 else None].partition("#")[0].rstrip()
+        before = margin_at(source, start)
         was_spread = isinstance(site.node, ast.Call) and re.match(r"[\w.]+\(\n", site.text)
         if was_spread and "\n" in text and not re.match(r"[\w.]+\(\n", text) and not _comments(text):
-            return one_per_line(text, margin_at(source, start), style_of(source))
-        before = margin_at(source, start)
+            return one_per_line(text, before, style_of(source))
         # A break in the middle of other arguments reads worse than a line that is a little long.
         is_among_others = sum(map(before.count, "([{")) > sum(map(before.count, ")]}"))
         if is_among_others and len(before + text + after) <= style_of(source).width + _OVERHANG:
@@ -158,17 +140,17 @@ class _Renderer:
     def _outermost(self, within: ast.AST | None) -> list[Site]:
         sites = self._inside[within]
         nodes = {site.node for site in sites}
-        return [site for site in sites if nodes.isdisjoint(self._ancestors(site.node))]
+        return [site for site in sites if nodes.isdisjoint(ancestors_of(site))]
 
     def _placed(self, site: Site) -> str:
         """The new text for a site, fit to stand where the old one did."""
-        text, parent = self._rewritten(site), self._parents.get(site.node)
+        text, parent = self._rewritten(site), parent_of(site)
         if isinstance(site.node, ast.stmt):
             return text
-        literals = [site.at(node) for node in self._ancestors(site.node) if isinstance(node, ast.JoinedStr)]
+        literals = [site.at(node) for node in ancestors_of(site) if isinstance(node, ast.JoinedStr)]
         if literals and not self._steps.get(literals[-1]):
-            text = fit_for_f_string(site, text, literals[-1])
-        needs_brackets = _breaks_line(text) or (
+            text = _fit_for_f_string(site, text, literals[-1])
+        needs_brackets = breaks_line(text) or (
             not _is_atom(text) and _binds_closer(parent, site.node, _parsed(text))
         )
         return f"({text})" if needs_brackets and not self._is_bracketed(site) else text
@@ -211,9 +193,7 @@ class _Renderer:
             pieces.append(literal)
             if field is not None:
                 text = (
-                    part(new.parts[int(field)])
-                    if field.isdecimal()
-                    else self._preamble.name_for(field, self._ancestors(site.node))
+                    part(new.parts[int(field)]) if field.isdecimal() else self._preamble.name_for(field, site)
                 )
                 if style == "fit":
                     text = fitted(text, "".join(pieces).rpartition("\n")[2], "", style_of(self._source))
@@ -226,13 +206,10 @@ class _Renderer:
         lost = Counter(_comments(self._source.text[start:end])) - Counter(_comments(text))
         if not lost:
             return []
-        statement = next(
-            node for node in (site.node, *self._ancestors(site.node)) if isinstance(node, ast.stmt)
-        )
-        start = self._source.span(statement).start
-        line_start = self._source.text.rfind("\n", 0, start) + 1
-        indent = self._source.text[line_start:start]
-        if indent.strip():
+        statement = statement_of(site)
+        indent = indent_of(statement)
+        if indent is None:
             raise Unrenderable("a comment would be lost")
+        line_start = statement.span.start - len(indent)
         lines = "".join(f"{indent}{comment}\n" for comment in lost.elements())
         return [Edit(Span(self._source.path, line_start, line_start), lines)]

@@ -13,13 +13,15 @@ from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.lattice import fingerprint, join_shapes
 from tf_graphlint.analysis.promotion import Element
-from tf_graphlint.analysis.structures import definite, shape_of, standin_of, tuple_of
+from tf_graphlint.analysis.structures import definite, shape_of, tuple_of
 from tf_graphlint.analysis.values import NONE, UNKNOWN, OpenDim, Shape, StaticShape, Tensor, Value
 from tf_graphlint.fixes.casting import Unwritten
-from tf_graphlint.fixes.code import Code, Part, Rewrite
+from tf_graphlint.fixes.code import Code, Part, Rewrite, listed
 from tf_graphlint.fixes.mend import Case, Mend
 from tf_graphlint.fixes.row_readings import READINGS, Reader, Refused, Unsettled
 from tf_graphlint.fixes.rows import Argument, Given, Row
+from tf_graphlint.fixes.standins import stands_for
+from tf_graphlint.fixes.surroundings import is_compiled, is_spread
 from tf_graphlint.knowledge import dtypes
 
 _SPREAD_SIZES = ("reshape", "transpose")
@@ -34,7 +36,7 @@ def mend_by(row: Row, case: Case[Call]) -> Mend | None:
     call, given = case.fact, _bind(row, case)
     if given is None or not all(when.holds(given, call) for when in row.when):
         return None
-    if not row.xla and any(fact.context.compiled for fact in case.facts):
+    if not row.xla and is_compiled(case):
         return None
     try:
         try:
@@ -64,7 +66,7 @@ def _bind(row: Row, case: Case[Call]) -> Given | None:
     call, node = case.fact, case.site.node
     if not (call.direct and isinstance(node, ast.Call)):
         return None
-    if any(isinstance(a, ast.Starred) for a in node.args) or not all(k.arg for k in node.keywords):
+    if is_spread(node):
         return None
     positional = [_argument(case, operand) for operand in call.arguments.positional]
     if call.receiver:
@@ -85,9 +87,9 @@ def _bind(row: Row, case: Case[Call]) -> Given | None:
 
 
 def _is_plain(operand: Operand) -> bool:
-    value, standin = definite(operand.value), standin_of(operand.value)
+    value = definite(operand.value)
     if isinstance(value, Tensor):
-        return value.kind not in ("sparse", "ragged") and not (standin and standin.kind == "object")
+        return value.kind not in ("sparse", "ragged") and stands_for(value) != "object"
     return True
 
 
@@ -122,8 +124,7 @@ def _gathered(arguments: list[Argument | None]) -> Argument | None:
     if len(found) < len(arguments):
         return None
     operand = Operand(tuple_of(*(argument.operand.value for argument in found)))
-    fields = ", ".join(f"{{{position}}}" for position in range(len(found)))
-    part = Code(f"[{fields}]", tuple(argument.part for argument in found))
+    part = listed([argument.part for argument in found])
     items = tuple(argument.operand for argument in found)
     fixed = tuple_of(*(argument.fixed for argument in found))
     return Argument(operand, items, part, promotion.element_of(operand), (len(found),), True, fixed)

@@ -1,4 +1,4 @@
-"""The code around a site: its parents, its function, and the other places where a name is used."""
+"""What is around a site: its parents, its function, the uses of a name, and what the analysis saw there."""
 
 from __future__ import annotations
 
@@ -8,14 +8,19 @@ from typing import Any, TypeVar
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Entered, Fact
+from tf_graphlint.analysis.objects import FunctionNode
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import Tensor
-from tf_graphlint.fixes.code import Code, Part
+from tf_graphlint.fixes.layout import margin_at
 from tf_graphlint.fixes.mend import Case
-from tf_graphlint.fixes.rendering import parents_in
 
 F = TypeVar("F", bound=Fact)
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+
+
+@syntax.kept_on_node
+def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
+    return {child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)}
 
 
 def parent_of(site: Site) -> Any:
@@ -30,13 +35,29 @@ def ancestors_of(site: Site) -> Iterator[ast.AST]:
         found = parents.get(found)
 
 
-def function_of(site: Site) -> Site | None:
-    return next((site.at(node) for node in ancestors_of(site) if isinstance(node, _FUNCTIONS)), None)
+def statement_of(site: Site) -> Site:
+    return site.at(next(node for node in (site.node, *ancestors_of(site)) if isinstance(node, ast.stmt)))
+
+
+def block_of(statement: Site) -> list[ast.stmt]:
+    parent = parent_of(statement)
+    blocks: list[list[ast.stmt]] = [getattr(parent, name, []) for name in ("body", "orelse", "finalbody")]
+    return next(block for block in blocks if statement.node in block)
+
+
+def following(statement: Site) -> list[ast.stmt]:
+    """The rest of its block."""
+    block = block_of(statement)
+    assert isinstance(statement.node, ast.stmt)
+    return block[block.index(statement.node) + 1 :]
+
+
+def function_of(site: Site) -> FunctionNode | None:
+    return next((node for node in ancestors_of(site) if isinstance(node, FUNCTIONS)), None)
 
 
 def scope_of(site: Site) -> ast.AST:
-    function = function_of(site)
-    return function.node if function else site.source.tree
+    return function_of(site) or site.source.tree
 
 
 def mentions(site: Site, name: str, context: type[ast.AST] = ast.Load) -> list[Site]:
@@ -80,8 +101,7 @@ def fresh_name(site: Site, wanted: str) -> str:
 
 def indent_of(site: Site) -> str | None:
     """None for a statement that does not begin its line."""
-    start = site.span.start
-    before = site.source.text[site.source.text.rfind("\n", 0, start) + 1 : start]
+    before = margin_at(site.source, site.span.start)
     return None if before.strip() else before
 
 
@@ -89,9 +109,14 @@ def indent_step(indent: str) -> str:
     return "\t" if "\t" in indent else "    "
 
 
-def joined(parts: list[Part], separator: str = ", ", around: str = "{}") -> Code:
-    fields = separator.join(f"{{{position}}}" for position in range(len(parts)))
-    return Code(around.replace("{}", fields), tuple(parts))
+def is_spread(call: ast.Call) -> bool:
+    """Whether it has `*args` or `**kwargs`."""
+    return any(isinstance(part, ast.Starred) for part in call.args) or not all(k.arg for k in call.keywords)
+
+
+def is_compiled(case: Case[Any]) -> bool:
+    """Whether XLA compiles the site for any of its callers."""
+    return any(fact.context.compiled for fact in case.facts)
 
 
 def seen(case: Case[Any], site: Site, kind: type[F]) -> list[F]:
@@ -111,7 +136,7 @@ def call_taking(case: Case[Any], site: Site) -> Call | None:
 def entries_of(case: Case[Any]) -> list[Entered]:
     """Each time that the function around the site was run."""
     function = function_of(case.site)
-    return seen(case, function, Entered) if function else []
+    return seen(case, case.site.at(function), Entered) if function else []
 
 
 def for_eager_callers(case: Case[Any]) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from tf_graphlint.fixes.bridging.writing import rewrites_for
 from tf_graphlint.fixes.evidence import Evidence
 from tf_graphlint.fixes.mend import Mend, combined
 from tf_graphlint.fixes.preamble import Unrenderable
-from tf_graphlint.fixes.surroundings import parent_of
+from tf_graphlint.fixes.surroundings import function_of, parent_of
 
 _MESSAGE = "run this part in Python, through `tf.py_function`"
 _MOST_SPANS = 60
@@ -94,11 +94,11 @@ class Bridger:
 
     def _seen_from(self, function: ast.AST, site: Site) -> Site | None:
         stacks = (each for fact in self._traced(site) for each in self._stack(fact))
-        return next((each for each in stacks if flow.function_of(each) is function), None)
+        return next((each for each in stacks if function_of(each) is function), None)
 
     def _spans(self, needed: list[Site], sources: list[Site]) -> Iterator[HostSpan]:
         for place in (each for fact in self._traced(needed[0])[:1] for each in self._stack(fact)):
-            function = flow.function_of(place)
+            function = function_of(place)
             if function is None:
                 return
             here = [self._seen_from(function, site) for site in needed]
@@ -183,7 +183,7 @@ class Bridger:
 
     def _has_no_caller(self, fact: Fact) -> bool:
         *_, outermost = self._stack(fact)
-        function = flow.function_of(outermost)
+        function = function_of(outermost)
         return function is not None and fact.context.assumption in ("", outermost.at(function).key)
 
     def _caveats(self, facts: list[Fact], faults: list[Verdict], declared: Declared) -> Iterator[str]:

@@ -10,7 +10,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.lattice import join_shapes
 from tf_graphlint.analysis.objects import Function, Mapping, Sequence
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import dtype_named, dtype_of, python_type, shape_of, standin_of
+from tf_graphlint.analysis.structures import dtype_named, dtype_of, python_type, shape_of
 from tf_graphlint.analysis.values import Array, Const, Tensor, Value
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
@@ -25,7 +25,8 @@ from tf_graphlint.fixes.bridging.outcomes import (
     of_python,
 )
 from tf_graphlint.fixes.bridging.roles import Roles, fetched_from
-from tf_graphlint.fixes.surroundings import ancestors_of
+from tf_graphlint.fixes.standins import stands_for
+from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of
 from tf_graphlint.knowledge import dtypes, tensor_methods
 
 _DEEPEST_CALL = 3
@@ -95,7 +96,7 @@ class Describer:
 
     def _earlier(self, name: str, statement: ast.stmt) -> Outcome | None:
         """What a name held before a statement that may not assign it. None if it held nothing."""
-        assert isinstance(self._home.node, flow.FUNCTIONS)
+        assert isinstance(self._home.node, FUNCTIONS)
         bindings = bound_in(self._home.node).get(name, ())
         if not any(flow.start_of(binding) < flow.start_of(statement) for binding in bindings):
             return None
@@ -129,10 +130,10 @@ class Describer:
     def _seen(self, node: ast.expr) -> Outcome:
         site = self._home.at(node)
         values = self._roles.values(site) or self._constant(site)
-        if not values or any(getattr(standin_of(value), "kind", "") == "object" for value in values):
+        if not values or any(stands_for(value) == "object" for value in values):
             return NOTHING
         found = {dtype_of(value, dtypes.IN_NUMPY) for value in values}
-        kinds = {getattr(standin_of(value), "kind", None) or python_type(value) for value in values}
+        kinds = {stands_for(value) or python_type(value) for value in values}
         outcome = Outcome(
             found.pop() if len(found) == 1 else None, is_python=kinds <= {*PYTHON_TYPES, "bytes"}
         )
@@ -153,7 +154,7 @@ class Describer:
     def _constant(self, site: Site) -> list[Value]:
         """A name of the module that is assigned once."""
         name = getattr(site.node, "id", "")
-        is_local = any(name in bound_in(n) for n in ancestors_of(site) if isinstance(n, flow.FUNCTIONS))
+        is_local = any(name in bound_in(n) for n in ancestors_of(site) if isinstance(n, FUNCTIONS))
         module = self._roles.evidence.unit.modules.get(site.source.path)
         is_single = len(bound_in(site.source.tree).get(name, ())) == 1
         return [module.names[name]] if module and name in module.names and is_single and not is_local else []

@@ -12,7 +12,7 @@ from tf_graphlint.analysis.structures import dtype_named, dtype_of
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.roles import Roles
 from tf_graphlint.fixes.code import Code, Rewrite, code
-from tf_graphlint.fixes.surroundings import ancestors_of, parent_of
+from tf_graphlint.fixes.surroundings import ancestors_of, function_of, parent_of
 from tf_graphlint.knowledge import tf_ops
 
 _FARTHEST = 10
@@ -81,12 +81,12 @@ class ExitFinder:
         return [Exit(outer, dtype, adapts=True)] if beside and beside != site and not path else None
 
     def _is_converted(self, site: Site) -> bool:
-        function = flow.function_of(site)
+        function = function_of(site)
         entries = self._roles.entries(site.at(function)) if function else []
         return bool(entries) and all(entry.context.converted for entry in entries)
 
     def of_return(self, site: Site, path: Path, depth: int = _FARTHEST) -> Exits:
-        function = flow.function_of(site)
+        function = function_of(site)
         entries = self._roles.entries(site.at(function)) if function else []
         found = [
             self.of(entry.site, path, depth) if is_called_directly(entry) else [Exit(entry.site, is_op=False)]
@@ -102,7 +102,7 @@ class ExitFinder:
             return self._of_target(statement, target.elts[position], path[:-1], depth)
         if isinstance(target, ast.Subscript) and isinstance(getattr(target.slice, "value", None), str):
             target, path = target.value, (*path, None)
-        if not isinstance(target, ast.Name) or flow.function_of(statement) is None:
+        if not isinstance(target, ast.Name) or function_of(statement) is None:
             return None
         reads = flow.later_reads(target.id, statement, flow.end_of(statement.node))
         key = _key_stored(statement)
@@ -151,7 +151,7 @@ class ExitFinder:
         return None if is_local else found
 
     def _of_list(self, append: Site, name: str, path: Path, depth: int) -> Exits:
-        function, statement = flow.function_of(append), parent_of(append)
+        function, statement = function_of(append), parent_of(append)
         if (
             function is None
             or name not in syntax.names_assigned(function)
@@ -198,7 +198,7 @@ class ExitFinder:
 
 
 def _parameters_around(site: Site) -> set[str]:
-    function = flow.function_of(site)
+    function = function_of(site)
     arguments = (node for node in ast.walk(function.args) if isinstance(node, ast.arg)) if function else ()
     return {argument.arg for argument in arguments}
 

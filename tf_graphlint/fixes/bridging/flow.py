@@ -11,9 +11,8 @@ from itertools import chain, islice, takewhile
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.objects import FunctionNode
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.fixes.surroundings import ancestors_of, parent_of
+from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of, function_of, parent_of
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LOOPS = (ast.For, ast.While)
 
@@ -26,10 +25,6 @@ def start_of(node: ast.AST) -> Position:
 
 def end_of(node: ast.AST) -> Position:
     return vars(node)["end_lineno"], vars(node)["end_col_offset"]
-
-
-def function_of(site: Site) -> FunctionNode | None:
-    return next((node for node in ancestors_of(site) if isinstance(node, FUNCTIONS)), None)
 
 
 def enclosing(site: Site) -> list[ast.AST]:

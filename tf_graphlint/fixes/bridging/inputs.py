@@ -17,7 +17,8 @@ from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.roles import Roles, fetched_from
 from tf_graphlint.fixes.bridging.spans import HostSpan, assigned, mutated
-from tf_graphlint.fixes.surroundings import ancestors_of
+from tf_graphlint.fixes.standins import stands_for
+from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of, function_of
 from tf_graphlint.knowledge import host_results
 
 # Their code was written for arrays and strings, and fails on eager tensors too.
@@ -97,7 +98,7 @@ def _needs_value(fault: Verdict) -> bool:
 
 def _follows_op(roles: Roles, site: Site) -> bool:
     """Whether an op may have made an eager tensor of the arrays that a function is given."""
-    function = flow.function_of(site)
+    function = function_of(site)
     calls = (node for node in ast.walk(function or site.node) if isinstance(node, ast.Call))
     return any(flow.end_of(call) <= flow.end_of(site.node) and roles.is_op(site.at(call)) for call in calls)
 
@@ -124,9 +125,7 @@ def _settle_text(roles: Roles, inputs: Inputs, raw: list[Site], direct: list[Ver
     as_bytes = any(
         getattr(v, "dtype", None) in ("string", None) for s in raw for v in roles.values(s) or [UNKNOWN]
     )
-    kinds = {
-        standin.kind for s in inputs.passed.values() for v in roles.values(s) if (standin := standin_of(v))
-    }
+    kinds = {stands_for(value) for site in inputs.passed.values() for value in roles.values(site)}
     as_bytes |= "bytes" in kinds
     as_text = "str" in kinds
     for fault in direct:
@@ -221,7 +220,7 @@ def _comes_from_outside(roles: Roles, span: HostSpan, node: ast.Name) -> bool:
         if isinstance(outer, flow.COMPREHENSIONS):
             if any(node.id in syntax.names_assigned(part) for part in outer.generators):
                 return not is_inner or node.id in syntax.names_read(outer.generators[0].iter)
-        elif isinstance(outer, flow.FUNCTIONS) and (bindings := bound_in(outer).get(node.id)):
+        elif isinstance(outer, FUNCTIONS) and (bindings := bound_in(outer).get(node.id)):
             if is_inner:
                 return False
             earlier = (binding for binding in bindings if flow.start_of(binding) < start)

@@ -8,7 +8,7 @@ from functools import reduce
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import dtype_of, standin_of
+from tf_graphlint.analysis.structures import dtype_of
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.describing import Describer
@@ -18,7 +18,8 @@ from tf_graphlint.fixes.bridging.roles import Roles
 from tf_graphlint.fixes.bridging.spans import HostSpan
 from tf_graphlint.fixes.bridging.writing import Output
 from tf_graphlint.fixes.code import Code, Part, code, dtype_code
-from tf_graphlint.fixes.surroundings import parent_of
+from tf_graphlint.fixes.standins import stands_for
+from tf_graphlint.fixes.surroundings import function_of, parent_of
 from tf_graphlint.knowledge import dtypes
 
 _NARROWED = {"float64": "float32", "int64": "int32"}
@@ -82,8 +83,7 @@ def _is_tracked(roles: Roles, site: Site, outcome: Outcome) -> bool:
     """Whether the consumers of a value are mended for a tensor of the very dtype that the bridge gives."""
     values = roles.values(site)
     return bool(values) and all(
-        getattr(standin_of(value), "kind", "object") != "object"
-        and dtype_of(value) == outcome.dtype is not None
+        stands_for(value) not in (None, "object") and dtype_of(value) == outcome.dtype is not None
         for value in values
     )
 
@@ -131,7 +131,7 @@ def _is_valid_in(span: HostSpan, dtype: Dtype | None, site: Site) -> bool:
         return True
     name = syntax.base_name(ast.parse(str(dtype.parts[0]), mode="eval").body) or ""
     bindings = bound_in(span.function).get(name, [])
-    return flow.function_of(site) is span.function and all(isinstance(node, ast.arg) for node in bindings)
+    return function_of(site) is span.function and all(isinstance(node, ast.arg) for node in bindings)
 
 
 def _dtype(span: HostSpan, result: Result) -> tuple[Dtype, bool] | None:

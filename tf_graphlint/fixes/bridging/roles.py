@@ -10,8 +10,8 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import python_type
 from tf_graphlint.analysis.values import Tensor, Value
 from tf_graphlint.fixes.aliases import bound_in
-from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.evidence import Evidence
+from tf_graphlint.fixes.surroundings import function_of
 from tf_graphlint.knowledge import host_libraries, keras_api, tensor_methods
 
 _OF_TENSORFLOW = ("tf.", "tfa.", "keras.", "layer.", "model.", "dataset.", "table.", "tensor_array.")
@@ -26,7 +26,7 @@ class Roles:
         """In every traced context. Empty where the expression was not seen."""
         if seen := self.evidence.values.get(site):
             return seen
-        function = flow.function_of(site)
+        function = function_of(site)
         if not (function and isinstance(site.node, ast.Name)):
             return []
         name = site.node.id
@@ -47,7 +47,7 @@ class Roles:
 
     def may_be_python(self, site: Site) -> bool:
         """Whether an eager caller makes it a Python number, string or list, which has no dtype."""
-        function, name = flow.function_of(site), getattr(site.node, "id", "")
+        function, name = function_of(site), getattr(site.node, "id", "")
         entries = self.evidence.facts.get(site.at(function), ()) if function else ()
         given = (entry.parameters.get(name) for entry in entries if isinstance(entry, Entered))
         return site in self.evidence.python_operands or any(

@@ -14,7 +14,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.roles import Roles
-from tf_graphlint.fixes.surroundings import ancestors_of
+from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of
 
 # How many statements a span may take in, before the first that needs it and after the last.
 _BEFORE, _AFTER = 3, 8
@@ -41,7 +41,7 @@ class HostSpan:
 
     @property
     def function(self) -> FunctionNode:
-        assert isinstance(self.home.node, flow.FUNCTIONS)
+        assert isinstance(self.home.node, FUNCTIONS)
         return self.home.node
 
     @property
@@ -92,7 +92,7 @@ class SpanFinder:
     def spans(self) -> Iterator[HostSpan]:
         """The smallest first."""
         function = self._home.node
-        assert isinstance(function, flow.FUNCTIONS)
+        assert isinstance(function, FUNCTIONS)
         if isinstance(function, ast.Lambda):
             yield from self._expressions(function.body)
             return

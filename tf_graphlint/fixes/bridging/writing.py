@@ -11,8 +11,8 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.inputs import Inputs, fresh_name
 from tf_graphlint.fixes.bridging.spans import HostSpan
-from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code
-from tf_graphlint.fixes.layout import margin_at, style_of
+from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, listed
+from tf_graphlint.fixes.layout import breaks_line, margin_at, style_of
 from tf_graphlint.fixes.preamble import Unrenderable
 from tf_graphlint.source.comments import scan
 
@@ -25,15 +25,11 @@ class Output:
     shape: Code | None
 
 
-def _listed(parts: list[Part]) -> Code:
-    return Code(f"[{', '.join(f'{{{position}}}' for position in range(len(parts)))}]", tuple(parts))
-
-
 def _call(function: str, inputs: Inputs, outputs: list[Output], *, several: bool) -> Code:
-    dtype: Part = _listed([output.dtype for output in outputs]) if several else outputs[0].dtype
+    dtype: Part = listed([output.dtype for output in outputs]) if several else outputs[0].dtype
     shape: Part | None = outputs[0].shape if outputs else None
     if several and any(output.shape for output in outputs):
-        shape = _listed([output.shape or "None" for output in outputs])
+        shape = listed([output.shape or "None" for output in outputs])
     return call_of(
         "{_run_in_python}",
         function,
@@ -59,7 +55,7 @@ def _text(span: HostSpan, inputs: Inputs, start: int, end: int) -> str:
 
 def _expression(span: HostSpan, inputs: Inputs, node: ast.expr) -> str:
     text = _text(span, inputs, *span.home.source.span(node)[1:])
-    return f"({text})" if sum(mark.kind == "end" for mark in scan(text, 0, len(text))) > 1 else text
+    return f"({text})" if breaks_line(text) else text
 
 
 def rewrites_for(span: HostSpan, inputs: Inputs, outputs: list[Output], *, several: bool) -> list[Rewrite]:

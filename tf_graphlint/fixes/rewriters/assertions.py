@@ -9,7 +9,7 @@ from tf_graphlint.analysis.facts import Call, Condition, Fact, UnderTensorCondit
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Code, Part, code
+from tf_graphlint.fixes.code import Code, Part, code, listed
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
 from tf_graphlint.fixes.patterns import quoted
 from tf_graphlint.fixes.rewriters.formatting import pieces_of
@@ -39,13 +39,13 @@ def _data(site: Site, message: ast.expr | None, otherwise: str) -> Code | None:
             parts.append(piece.value if is_op else code("str({0})", piece.value))
         else:
             parts.append(piece.value)
-    return around.joined(parts, around="[{}]")
+    return listed(parts)
 
 
 def _assertion(case: Case[Any], statement: Site, holds: Part, data: Code | None) -> Mend | None:
     if data is None or any(fact.context.caught for fact in case.facts):
         return None
-    caveats = ["XLA drops the assertion"] * any(fact.context.compiled for fact in case.facts)
+    caveats = ["XLA drops the assertion"] * around.is_compiled(case)
     caveats += ["a failure raises `InvalidArgumentError`"]
     new = code("{tf}.debugging.Assert({0}, {1})", holds, data)
     return replacing(statement, new, "use `tf.debugging.Assert`", *caveats)

@@ -13,9 +13,9 @@ from tf_graphlint.analysis.values import NONE, Bound, Tensor, Value
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.inputs import fresh_name
-from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code
+from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, joined, listed
 from tf_graphlint.fixes.mend import Case, Mend, in_callback, mends, replacing
-from tf_graphlint.fixes.surroundings import ancestors_of
+from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of, function_of, is_spread
 from tf_graphlint.knowledge import host_results, tensor_methods
 
 _OF_COMPOSITES = {"values", "indices", "dense_shape", "to_list", "to_tensor", "numpy", "flat_values", "nrows"}
@@ -27,7 +27,7 @@ def _arguments(site: Site) -> dict[str, Site] | None:
     node = site.node
     if not isinstance(node, ast.Call) or not ast.unparse(node.func).endswith("_function"):
         return None
-    if any(isinstance(part, ast.Starred) for part in node.args) or not all(k.arg for k in node.keywords):
+    if is_spread(node):
         return None
     given = dict(zip(("func", "inp", "Tout", "*"), node.args, strict=False))
     given |= {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
@@ -91,23 +91,19 @@ def input_of_bridge(case: Case[Bridge]) -> Mend | None:
     ]
     rewrites = (
         Rewrite(given["func"], _lambda(parameters, given["func"], arguments)),
-        Rewrite(given["inp"], code("[{0}]", _joined(list(passed)))),
+        Rewrite(given["inp"], listed(passed)),
     )
     return Mend(rewrites, "bind it to the callback with a lambda")
 
 
-def _joined(parts: list[Part]) -> Code:
-    return Code(", ".join(f"{{{position}}}" for position in range(len(parts))), tuple(parts))
-
-
 def _lambda(parameters: list[str], function: Site, arguments: list[Part]) -> Code:
     head = f"lambda {', '.join(parameters)}" if parameters else "lambda"
-    return code("{0}: {1:atom}({2})", head, function, _joined(arguments))
+    return code("{0}: {1:atom}({2})", head, function, joined(arguments))
 
 
 def _parameters(call: Site, passed: list[Site], bound: list[Site]) -> list[str]:
     taken = {name for site in bound for name in syntax.names_read(site.node)}
-    around = flow.function_of(call)
+    around = function_of(call)
     # AutoGraph cannot tell two lambdas apart that share a line and their parameters.
     taken |= set(syntax.parameter_names(around)) if isinstance(around, ast.Lambda) else set()
     names: list[str] = []
@@ -118,7 +114,7 @@ def _parameters(call: Site, passed: list[Site], bound: list[Site]) -> list[str]:
 
 def _is_stable(site: Site) -> bool:
     """Whether it gives the same object when the graph runs. A call is made anew then, as it was eagerly."""
-    scopes = [node for node in ancestors_of(site) if isinstance(node, flow.FUNCTIONS)]
+    scopes = [node for node in ancestors_of(site) if isinstance(node, FUNCTIONS)]
     for name in syntax.names_read(site.node):
         bindings = [binding for scope in scopes for binding in bound_in(scope).get(name, ())]
         is_in_loop = any(
@@ -171,7 +167,7 @@ def _eager_tensor_in_callback(case: Case[Fact]) -> Mend | None:
     seen must be such a bridge.
     """
     call = case.fact
-    function = flow.function_of(case.site)
+    function = function_of(case.site)
     if not isinstance(call, Call) or function is None or call.context.traced:
         return None
     entries = [fact for fact in case.facts_at(case.site.at(function)) if isinstance(fact, Entered)]

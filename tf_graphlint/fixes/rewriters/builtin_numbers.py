@@ -14,7 +14,8 @@ from tf_graphlint.analysis.values import OpenDim, Tensor
 from tf_graphlint.fixes import casting
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
-from tf_graphlint.fixes.operations import beside_real, is_real
+from tf_graphlint.fixes.operations import beside_real
+from tf_graphlint.fixes.standins import is_real, stands_for
 from tf_graphlint.knowledge import dtypes
 
 _REDUCTIONS = {
@@ -27,8 +28,8 @@ _REDUCTIONS = {
 
 
 def _is_number(operand: Operand) -> bool:
-    value, standin = definite(operand.value), standin_of(operand.value)
-    return isinstance(value, Tensor | OpenDim) and not (standin and standin.kind in ("object", "list"))
+    value = definite(operand.value)
+    return isinstance(value, Tensor | OpenDim) and stands_for(value) not in ("object", "list")
 
 
 @mends("builtins.int", "builtins.float")

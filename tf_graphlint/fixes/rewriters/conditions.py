@@ -113,18 +113,6 @@ def _expression(case: Case[Condition], node: ast.IfExp) -> Mend | None:
     return replacing(case.site.at(node), _cond(test, then, otherwise, None), _MESSAGE, *common[1])
 
 
-def _block_of(site: Site, node: ast.expr | ast.stmt) -> list[ast.stmt]:
-    parent = around.parent_of(site.at(node))
-    blocks: list[list[ast.stmt]] = [getattr(parent, name, []) for name in ("body", "orelse", "finalbody")]
-    return next(block for block in blocks if node in block)
-
-
-def following(site: Site, node: ast.expr | ast.stmt) -> list[ast.stmt]:
-    block = _block_of(site, node)
-    assert isinstance(node, ast.stmt)
-    return block[block.index(node) + 1 :]
-
-
 def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
     """The name that a branch of one statement assigns, or "return", and the value."""
     match statement:
@@ -154,11 +142,11 @@ def _chain(case: Case[Any], node: ast.If) -> tuple[list[ast.If], list[ast.stmt]]
     site = case.site
     while site.at(node).text.startswith("elif"):
         node = around.parent_of(site.at(node))
-    block = _block_of(site, node)
+    block = around.block_of(site.at(node))
     while (position := block.index(node)) and _is_early_return(case, earlier := block[position - 1]):
         assert isinstance(earlier, ast.If)
         node = earlier
-    chain, rest = [node], following(site, node)
+    chain, rest = [node], around.following(site.at(node))
     while True:
         last = chain[-1].orelse
         if not last and isinstance(node.body[0], ast.Return):
@@ -290,11 +278,12 @@ def leaves_no_trace(nodes: list[ast.AST], own: frozenset[str]) -> bool:
 
 def decorated(case: Case[Any]) -> Mend | None:
     """Turns AutoGraph on for the function around a site."""
-    function, context = around.function_of(case.site), case.fact.context
-    if function is None or context.converted is not False or context.autograph_disabled:
+    node, context = around.function_of(case.site), case.fact.context
+    if not isinstance(node, ast.FunctionDef) or context.converted is not False or context.autograph_disabled:
         return None
-    node, indent = function.node, around.indent_of(function)
-    if not isinstance(node, ast.FunctionDef) or not _can_be_traced_alone(node) or indent is None:
+    function = case.site.at(node)
+    indent = around.indent_of(function)
+    if not _can_be_traced_alone(node) or indent is None:
         return None
     if any(getattr(operand.value, "kind", "") == "keras" for operand in case.fact.operands):
         return None

@@ -7,9 +7,9 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Attribute, Call, Fact
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import standin_of
 from tf_graphlint.fixes.code import Code, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing
+from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.knowledge import dtypes
 
 _KEEP = "keep it a tensor"
@@ -21,7 +21,7 @@ def _subject(case: Case[Call]) -> Known | None:
     subject = case.known(call.operands[0]) if call.direct and call.operands else None
     if subject is None or subject.kind in ("sparse", "ragged", "keras"):
         return None
-    return None if getattr(standin_of(subject.value), "kind", "") == "object" else subject
+    return None if stands_for(subject.value) == "object" else subject
 
 
 def _itself(case: Case[Call], subject: Known) -> Code:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from tf_graphlint.analysis.facts import Call, Fact, Formatting
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, standin_of
+from tf_graphlint.analysis.structures import definite
 from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code
+from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, joined
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing, unfaulted
 from tf_graphlint.fixes.patterns import is_text, quoted
 from tf_graphlint.fixes.rewriters.text import text_mend
+from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.knowledge import dtypes
 
 _PERCENT_FIELD = re.compile(r"%(0?\d*(?:\.\d+)?[sdifeE%])")
@@ -100,7 +101,7 @@ def _tensor_as_text(field: Field, tensor: Tensor) -> tuple[Part, tuple[str, ...]
         caveats = (
             [] if tensor.standin else [f"the text holds the value of {value.quoted}, not its description"]
         )
-        if getattr(tensor.standin, "kind", "") == "bytes":
+        if stands_for(tensor) == "bytes":
             caveats.append(f"{value.quoted} is written without `b'...'`")
         if is_text(tensor):
             return value, tuple(caveats)
@@ -151,7 +152,7 @@ def _formatted(case: Case[Fact]) -> Mend | None:
             return None
         parts.append(text[0])
         caveats += text[1]
-    new = around.joined(parts, around="{tf}.strings.join([{}])" if len(parts) > 1 else "{}")
+    new = joined(parts, around="{tf}.strings.join([{}])" if len(parts) > 1 else "{}")
     return text_mend(case, new, *caveats)
 
 
@@ -171,15 +172,14 @@ def _print(case: Case[Call]) -> Mend | None:
     Unsafe: it writes to standard error, and shortens long tensors.
     """
     node = case.site.node
-    if not isinstance(node, ast.Call) or any(fact.context.compiled for fact in case.facts):
+    if not isinstance(node, ast.Call) or around.is_compiled(case):
         return None
     keywords = {keyword.arg: case.site.at(keyword.value) for keyword in node.keywords}
     stream = keywords.pop("file", None)
     is_console = stream is None or stream.text in ("sys.stdout", "sys.stderr")
     if not is_console or not keywords.keys() <= {"sep", "end", "flush"}:
         return None
-    kinds = {getattr(standin_of(operand.value), "kind", "") for operand in case.fact.arguments}
-    if "object" in kinds:
+    if any(stands_for(operand.value) == "object" for operand in case.fact.arguments):
         return None
     caveat = "`tf.print` shortens long tensors" + ", and writes to standard error" * (stream is None)
     if stream is None and "flush" not in keywords:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.structures import standin_of
 from tf_graphlint.fixes.code import Rewrite, code
 from tf_graphlint.fixes.mend import Case, Mend, mends
+from tf_graphlint.fixes.standins import stands_for
 
 # This op decodes PNG too, and only its accurate method gives the pixels that Pillow gives.
 _DECODE = '{tf}.io.decode_jpeg({tf}.io.read_file({0}), channels=3, dct_method="INTEGER_ACCURATE")'
@@ -27,7 +27,7 @@ def _read(case: Case[Call]) -> Mend | None:
     given = case.bind("path")
     if not given or given["path"].dtype not in ("string", None) or case.fact.context.compiled:
         return None
-    if getattr(standin_of(given["path"].value), "kind", "str") not in ("str", "bytes"):
+    if stands_for(given["path"].value) not in (None, "str", "bytes"):
         return None
     for use in case.fact.uses:
         if (

@@ -11,13 +11,14 @@ from tf_graphlint.analysis.facts import Call, Subscript
 from tf_graphlint.analysis.lattice import element_of
 from tf_graphlint.analysis.objects import Sequence, function_in
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, shape_of
 from tf_graphlint.analysis.values import Array, Const, External, Fork, OpenDim, Shape, Tensor, Value
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Code, Part, call_of, code
+from tf_graphlint.fixes.code import Code, Part, call_of, code, joined
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing, unfaulted
 from tf_graphlint.fixes.operations import SIGNS
 from tf_graphlint.fixes.rewriters.shapes import dynamic_read
+from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.knowledge import dtypes
 
 _NEVER_NEGATIVE = ("tf.argmax", "tf.argmin", "tf.argsort", "tf.where", "tf.random.categorical")
@@ -185,7 +186,7 @@ def _by_vector(case: Case[Subscript]) -> Mend | None:
         index.site if index.dtype == "int32" else code("{tf}.cast({0}, {tf}.int32)", index.site)
         for index in indices
     ]
-    new = code("{tf}.gather_nd({0}, {tf}.stack([{1}], axis=1))", container.site, around.joined(columns))
+    new = code("{tf}.gather_nd({0}, {tf}.stack([{1}], axis=1))", container.site, joined(columns))
     return replacing(case.site, new, "use `tf.gather_nd`", "a negative index no longer counts from the end")
 
 
@@ -220,8 +221,8 @@ def _item_assignment(case: Case[Subscript]) -> Mend | None:
     name, held = target.value.id, definite(fact.container.value)
     is_update = isinstance(statement, ast.AugAssign) and _is_plain_update(statement, held)
     is_plain = is_update or (isinstance(statement, ast.Assign) and len(statement.targets) == 1)
-    kind = getattr(standin_of(held), "kind", "array")
-    if not is_plain or not isinstance(held, Tensor | Array) or kind != "array" or _is_shared(case.site, name):
+    is_array = isinstance(held, Tensor | Array) and stands_for(held) in (None, "array")
+    if not (is_plain and is_array) or _is_shared(case.site, name):
         return None
     index = case.site.at(target.slice)
     value: Part = case.site.at(statement.value)
@@ -231,7 +232,7 @@ def _item_assignment(case: Case[Subscript]) -> Mend | None:
         if not all(is_scalar_index(part.value) or part in fact.bounds for part in fact.indices):
             return None
         where: Part = code(
-            "{np}.s_[{0}]", around.joined([*map(index.at, getattr(index.node, "elts", [index.node]))])
+            "{np}.s_[{0}]", joined([*map(index.at, getattr(index.node, "elts", [index.node]))])
         )
     elif isinstance(definite(fact.indices[0].value), Tensor) or is_scalar_index(fact.indices[0].value):
         where = index
@@ -252,7 +253,7 @@ def _is_plain_update(statement: ast.AugAssign, held: Value) -> bool:
     return isinstance(held, Tensor) and not held.standin and type(statement.op) in SIGNS and not has_call
 
 
-def _is_filled_by_mask(fact: Subscript, held: Tensor | Array, name: str) -> bool:
+def _is_filled_by_mask(fact: Subscript, held: Value, name: str) -> bool:
     if len(fact.indices) != 1 or fact.bounds or not fact.stored or not isinstance(held, Tensor):
         return False
     (mask, written), stored = fact.indices[0], fact.stored.value

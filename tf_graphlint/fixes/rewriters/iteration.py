@@ -12,9 +12,10 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, dtype_of, shape_of
 from tf_graphlint.analysis.values import UNKNOWN
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Part, Rewrite, call_of, code, dtype_code
+from tf_graphlint.fixes.code import Part, Rewrite, call_of, code, dtype_code, joined
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
 from tf_graphlint.fixes.rewriters.conditions import decorated
+from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.fixes.tensor_loops import runs_as_tensor_loop
 
 _LONGEST_UNROLLED = 64
@@ -37,9 +38,7 @@ def _iterations(case: Case[Fact]) -> list[Iteration]:
     name = getattr(case.site.node, "id", "")
     is_sequence = any(isinstance(entry.parameters.get(name), Sequence) for entry in around.entries_of(case))
     are_dense = all(getattr(definite(f.subject.value), "kind", "") in ("dense", "variable") for f in facts)
-    is_text = any(
-        getattr(getattr(f.subject.value, "standin", None), "kind", "") in ("str", "bytes") for f in facts
-    )
+    is_text = any(stands_for(f.subject.value) in ("str", "bytes") for f in facts)
     return facts if are_dense and not (is_sequence or is_text) else []
 
 
@@ -167,8 +166,8 @@ def _index_loop(case: Case[Fact]) -> Mend | None:
     ]
     rewrites = (
         Rewrite(site.at(loop.target), code("{0}", index)),
-        Rewrite(site.at(call), code("{tf}.range({0})", around.joined(lengths, around=template))),
-        Rewrite(first, around.joined([*rows, first], f"\n{indent}")),
+        Rewrite(site.at(call), code("{tf}.range({0})", joined(lengths, around=template))),
+        Rewrite(first, joined([*rows, first], f"\n{indent}")),
     )
     mend = Mend(rewrites, "loop over the indices", covers=frozenset({site.at(call)}))
     return mend if all(fact.context.converted for fact in facts) else combined(mend, decorated(case))

@@ -12,9 +12,9 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import dtype_of
 from tf_graphlint.analysis.values import Tensor, Value
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Code, Part, Rewrite, code
+from tf_graphlint.fixes.code import Code, Part, Rewrite, code, joined
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends
-from tf_graphlint.fixes.rewriters.conditions import following, leaves_no_trace, tensor_test
+from tf_graphlint.fixes.rewriters.conditions import leaves_no_trace, tensor_test
 from tf_graphlint.fixes.truth import logical_ops
 
 _STATEMENTS = (ast.Assign, ast.AugAssign, ast.Expr)
@@ -35,7 +35,7 @@ def _function(site: Site, name: str, body: list[ast.stmt], results: list[str], i
         assigned |= syntax.names_assigned(statement)
     parameters = ", ".join(f"{local}={local}" for local in sorted(needed & assigned))
     lines: list[Part] = [f"def {name}({parameters}):", *map(site.at, body)]
-    return around.joined(lines + [f"return {', '.join(results)}"] * bool(results), f"\n{indent}")
+    return joined(lines + [f"return {', '.join(results)}"] * bool(results), f"\n{indent}")
 
 
 @mends("tensor-condition")
@@ -50,7 +50,7 @@ def _as_functions(case: Case[Fact]) -> Mend | None:
         return None
     whole, test = site.at(node), tensor_test(case, site)
     returns = isinstance(node.body[-1], ast.Return)
-    blocks = [node.body, following(site, node) if returns and not node.orelse else node.orelse]
+    blocks = [node.body, around.following(whole) if returns and not node.orelse else node.orelse]
     indent, inner = around.indent_of(whole), around.indent_of(site.at(node.body[0]))
     if test is None or indent is None or inner is None or case.fact.context.converted is not False:
         return None
@@ -71,7 +71,7 @@ def _as_functions(case: Case[Fact]) -> Mend | None:
     target = "return " if returns else f"{', '.join(results)} = " if results else ""
     call = code("{0}{tf}.cond({1}, {2}, {3})", target, test, names[0], names[1] if blocks[1] else unchanged)
     end = site.at((blocks[1] or blocks[0])[-1]).span.end
-    new = around.joined([*functions, call], f"\n\n{indent}")
+    new = joined([*functions, call], f"\n\n{indent}")
     return combined(Mend((Rewrite(whole, new, end),), "choose with `tf.cond`"), logical_ops(case, site))
 
 
@@ -88,11 +88,11 @@ def _is_straight(block: list[ast.stmt], *, returns: bool) -> bool:
 
 def _is_read_later(branch: Site, name: str) -> bool:
     is_in_loop = any(isinstance(node, ast.For | ast.While) for node in around.ancestors_of(branch))
-    is_inner = around.function_of(branch)
+    home = around.function_of(branch)
     updates = [
         s for s in around.mentions(branch, name, ast.Store) if isinstance(around.parent_of(s), ast.AugAssign)
     ]
     return any(
-        is_in_loop or read.span.start >= branch.span.end or around.function_of(read) != is_inner
+        is_in_loop or read.span.start >= branch.span.end or around.function_of(read) is not home
         for read in (*around.mentions(branch, name), *updates)
     )

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, shape_of, standin_of
 from tf_graphlint.analysis.values import Const, Tensor, Value
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import code
+from tf_graphlint.fixes.code import code, joined
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing
 from tf_graphlint.fixes.patterns import escaped, is_text, raw
 from tf_graphlint.fixes.rewriters.indexing import are_functions, choice_of_function, is_table
@@ -32,10 +32,9 @@ def _keys(container: Value) -> list[Value] | None:
 
 
 def _caveats(case: Case[Any], key: Known) -> tuple[str, ...]:
-    is_compiled = any(fact.context.compiled for fact in case.facts)
     return (
         *around.for_eager_callers(case),
-        *[f"XLA does not check that {key.site.quoted} is there"] * is_compiled,
+        *[f"XLA does not check that {key.site.quoted} is there"] * around.is_compiled(case),
     )
 
 
@@ -67,7 +66,7 @@ def _look_up(case: Case[Fact]) -> Mend | None:
         ]
         if not (_comparable(key, keys) and is_table(Sequence("list", values))):
             return None
-    arguments = around.joined([known.site for known in (table, key, default) if known])
+    arguments = joined([known.site for known in (table, key, default) if known])
     new = code("{_look_up}({0})", arguments)
     return replacing(case.site, new, "look it up with TensorFlow ops", *_caveats(case, key))
 

@@ -11,9 +11,8 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, integer
 from tf_graphlint.analysis.values import Const, Tensor
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, dtype_code
+from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, dtype_code, listed
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
-from tf_graphlint.fixes.rewriters.conditions import following
 from tf_graphlint.fixes.rewriters.iteration import stacking_call
 from tf_graphlint.fixes.tensor_loops import is_unconditional
 
@@ -82,7 +81,7 @@ def _life_of(collected: Collected) -> tuple[Site, list[Site]] | None:
     uses = around.mentions(loop, name)
     if stores[1:]:
         again = around.parent_of(stores[1])
-        if not isinstance(again, ast.Assign) or again not in following(loop, loop.node):
+        if not isinstance(again, ast.Assign) or again not in around.following(loop):
             return None
         uses = [use for use in uses if use.span.start < loop.at(again).span.end]
     return (loop.at(value), uses) if ast.unparse(value) == "[]" else None
@@ -102,7 +101,7 @@ def _tensor_array(case: Case[Any]) -> Mend | None:
     if life is None:
         return None
     empty, uses = life
-    start = site.at(next(node for node in around.ancestors_of(empty) if isinstance(node, ast.stmt)))
+    start = around.statement_of(empty)
     appends: list[Call] = []
     reads: list[Rewrite | None] = []
     for place in uses:
@@ -120,7 +119,7 @@ def _tensor_array(case: Case[Any]) -> Mend | None:
         return None
     dtype, places = found.pop(), list(dict.fromkeys(call.site for call in appends))
     passes = _passes(case, start, around.parent_of(places[0])) if len(places) == 1 else None
-    if passes is None and any(fact.context.compiled for fact in case.facts):
+    if passes is None and around.is_compiled(case):
         return None
     joins = any(read and "concat" in read.code.template for read in reads)
     made = call_of(
@@ -221,11 +220,10 @@ def _shape_invariants(case: Case[Carried]) -> Mend | None:
     indent = around.indent_of(first)
     if None in invariants or len(invariants) != len({fact.name for fact in changing}) or indent is None:
         return None
-    if not invariants or any(fact.context.compiled for fact in case.facts):
+    if not invariants or around.is_compiled(case):
         return None
-    listed = around.joined([*filter(None, invariants)], around="[{}]")
     template = "{tf}.autograph.experimental.set_loop_options(\n{1}{2}shape_invariants={3}\n{1})\n{1}{0}"
-    new = code(template, first, indent, around.indent_step(indent), listed)
+    new = code(template, first, indent, around.indent_step(indent), listed([*filter(None, invariants)]))
     return replacing(first, new, "give the loop a shape invariant")
 
 

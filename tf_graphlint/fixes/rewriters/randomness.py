@@ -11,7 +11,7 @@ from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.structures import dtype_of, integer, python_type, standin_of
 from tf_graphlint.analysis.values import Array, OpenDim, Shape, Tensor
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Code, Part, call_of, code, dtype_code
+from tf_graphlint.fixes.code import Code, Part, call_of, code, dtype_code, listed
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing, unfaulted
 from tf_graphlint.fixes.rewriters import indexing
 from tf_graphlint.fixes.truth import branches_agree
@@ -34,8 +34,8 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
     def register(distribution: Distribution) -> Distribution:
         signatures = {
             f"{owner}.{name}": parameters.rstrip(")")
-            for owners, listed in ((_PYTHON, python), (_NUMPY, numpy))
-            for name, _, parameters in (entry.partition("(") for entry in listed.split(", ") if entry)
+            for owners, text in ((_PYTHON, python), (_NUMPY, numpy))
+            for name, _, parameters in (entry.partition("(") for entry in text.split(", ") if entry)
             for owner in owners
         }
 
@@ -154,7 +154,7 @@ def _by_spread_shape(case: Case[Fact]) -> Mend | None:
 @_draws(numpy="rand(d0 d1 d2 d3 d4), randn(d0 d1 d2 d3 d4)")
 def _by_dimensions(case: Case[Call], given: Given) -> Code | None:
     """`rand` and `randn` become `tf.random.uniform` and `tf.random.normal`."""
-    shape = around.joined([known.site for known in given.values()], around="[{}]")
+    shape = listed([known.site for known in given.values()])
     return call_of(_UNIFORM if case.fact.method == "rand" else _NORMAL, shape)
 
 

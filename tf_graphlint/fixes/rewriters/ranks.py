@@ -10,7 +10,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import map_leaves, shape_of
 from tf_graphlint.analysis.values import Shape, Unranked, Value
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import code
+from tf_graphlint.fixes.code import code, joined
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
 
 
@@ -37,7 +37,7 @@ def with_keyword(site: Site, keyword: str, message: str, *caveats: str) -> Mend 
     if not isinstance(call, ast.Call) or any(given.arg is None for given in call.keywords):
         return None
     named = [code("{0}={1}", str(given.arg), site.at(given.value)) for given in call.keywords]
-    arguments = around.joined([*map(site.at, call.args), *named, keyword])
+    arguments = joined([*map(site.at, call.args), *named, keyword])
     return replacing(site, code("{0}({1})", site.callee, arguments), message, *caveats)
 
 

@@ -13,7 +13,7 @@ from tf_graphlint.analysis.structures import dtype_of, python_type, shape_of
 from tf_graphlint.analysis.values import Array, Open, OpenDim, Shape, Tensor
 from tf_graphlint.fixes import consumers
 from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
+from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code, joined
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing, unfaulted
 from tf_graphlint.fixes.portable import portable_ops
 from tf_graphlint.fixes.tensor_loops import runs_as_tensor_loop
@@ -179,7 +179,7 @@ def _sizes(case: Case[Fact], read: _Read, owners: list[Tensor]) -> Code | None:
             code("{tf}.shape({0})[{1}]" if is_open else "{0}.shape[{1}]", read.owner, str(axis))
             for axis, is_open in axes.items()
         ]
-        return around.joined(parts)
+        return joined(parts)
     sizes = _subscripted(code("{_shape_list}({0})", read.owner), read)
     return code("tuple({0})", sizes) if kind == "tuple" and not is_unpacked else sizes
 

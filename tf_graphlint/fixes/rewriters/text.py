@@ -17,6 +17,7 @@ from tf_graphlint.fixes.code import Code, Part, call_of, code
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing, unfaulted
 from tf_graphlint.fixes.patterns import is_text, raw
 from tf_graphlint.fixes.rewriters.indexing import is_scalar_index
+from tf_graphlint.fixes.standins import stands_for
 
 _ASCII_SPACE = "only ASCII white space counts as white space"
 _REPLACE = "{tf}.strings.regex_replace"
@@ -25,7 +26,7 @@ _MATCH = "{tf}.strings.regex_full_match"
 
 def text_mend(case: Case[Any], new: Code, *caveats: str) -> Mend | None:
     """XLA has no strings."""
-    if any(fact.context.compiled for fact in case.facts):
+    if around.is_compiled(case):
         return None
     return replacing(case.site, new, "use the ops of `tf.strings`", *caveats, *around.for_eager_callers(case))
 
@@ -35,12 +36,11 @@ def _may_be_text(known: Known) -> bool:
     value = known.value
     if not isinstance(value, Tensor) or is_text(value):
         return is_text(value)
-    kind = getattr(value.standin, "kind", "array")
-    return kind == "array" and value.dtype in ("string", None) and not value.rank
+    return stands_for(value) in (None, "array") and value.dtype in ("string", None) and not value.rank
 
 
 def _is_bytes(known: Known) -> bool:
-    return getattr(standin_of(known.value), "kind", "") == "bytes"
+    return stands_for(known.value) == "bytes"
 
 
 def _written(known: Known | None) -> str | None:
