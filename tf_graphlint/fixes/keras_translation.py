@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.site import Site
@@ -16,6 +15,7 @@ from tf_graphlint.analysis.values import Tensor, Value
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code
 from tf_graphlint.fixes.mend import Mend
+from tf_graphlint.fixes.portable import imports_only_keras
 from tf_graphlint.knowledge import dtypes, keras_ops
 
 _NEEDS_TENSORFLOW = re.compile(r"\{(tf|tnp|_\w+)\}")
@@ -30,25 +30,13 @@ _NARROWED = "`keras.ops` may compute in 32 bits what NumPy computed in 64"
 UNSAFE_TO_LOAD = "Keras loads a saved model with a `Lambda` layer only with `safe_mode=False`"
 
 
-@syntax.kept_on_node
-def _libraries_in(tree: ast.Module) -> frozenset[str]:
-    names: list[str] = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            names.append(node.module or "")
-    return frozenset(name.partition(".")[0] for name in names)
-
-
 def is_for_any_backend(fact: Fact) -> bool:
     """Whether Keras may run the code on JAX or PyTorch, where TensorFlow need not even be installed."""
     if fact.platform.keras_generation(under_tensorflow=False) == 2:
         return False
     if not fact.platform.keras_on_tensorflow and fact.context.trace and fact.context.trace.kind != "dataset":
         return True
-    libraries = _libraries_in(fact.site.source.tree)
-    return "keras" in libraries and "tensorflow" not in libraries
+    return imports_only_keras(fact.site.source.tree)
 
 
 def is_keras_3(value: Value) -> bool:
@@ -97,13 +85,8 @@ def _in_keras_ops(new: Code) -> Code:
         module, name, bracket = match.groups()
         if module == "tf" and name in dtypes.ALL:
             return f'"{name}"{bracket}'
-        found = (
-            keras_ops.EQUAL.get(f"tf.{name}")
-            if module == "tf"
-            else name
-            if name in keras_ops.LIKE_NUMPY
-            else None
-        )
+        like_numpy = name if name in keras_ops.LIKE_NUMPY else None
+        found = keras_ops.EQUAL.get(f"tf.{name}") if module == "tf" else like_numpy
         return f"{{keras}}.ops.{found}{bracket}" if found else match[0]
 
     template = new.template.replace("{_to_float}({0})", '{keras}.ops.cast({0}, "float32")')

@@ -24,6 +24,7 @@ _INDIFFERENT = words(
     model.add_metric tf.map_fn tf.vectorized_map tf.debugging.Assert tf.debugging.check_numerics"""
 )
 _TAKE_TENSORS = words("tf.split tf.unstack tf.unique table.lookup tensor_array.write tensor_array.read")
+_WHOLE = dtypes.INTEGERS | {"bool", "string"}
 _ASSIGNMENTS = words("assign assign_add assign_sub", "tensor.")
 
 # The positions of the arguments that have to be of one dtype, where that is not all of them.
@@ -74,9 +75,6 @@ def adapt(call: Call) -> Mend | None:
         tuple(rewrite for mend in mends for rewrite in mend.rewrites),
         caveats=tuple(caveat for mend in mends for caveat in mend.caveats),
     )
-
-
-_WHOLE = dtypes.INTEGERS | {"bool", "string"}
 
 
 def _standins(operands: list[Operand]) -> list[Operand]:

@@ -8,14 +8,26 @@ from tf_graphlint.analysis import syntax
 
 
 @syntax.kept_on_node
+def _imports(tree: ast.Module) -> dict[str, ast.alias]:
+    """By their full names. Those that are relative begin with a dot."""
+    found: dict[str, ast.alias] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{'.' * node.level}{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            found |= {prefix + alias.name: alias for alias in node.names}
+    return found
+
+
+@syntax.kept_on_node
+def imports_only_keras(tree: ast.Module) -> bool:
+    libraries = {name.partition(".")[0] for name in _imports(tree)}
+    return "keras" in libraries and "tensorflow" not in libraries
+
+
+@syntax.kept_on_node
 def portable_ops(tree: ast.Module) -> str | None:
-    """The template for `keras.ops` in a file that imports Keras and not TensorFlow."""
-    imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
-    names = {
-        f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name: alias
-        for node in imports
-        for alias in node.names
-    }
+    """The template for `keras.ops` in a file that imports Keras, and neither TensorFlow nor its add-ons."""
+    names = _imports(tree)
     if any(name.startswith("tensorflow") for name in names):
         return None
     if "keras.ops" in names:

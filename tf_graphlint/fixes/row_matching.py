@@ -49,10 +49,10 @@ def mend_by(row: Row, case: Case[Call]) -> Mend | None:
         new = _filled(template, reader.parts)
     except (Refused, Unwritten):
         return None
-    return Mend((*reader.rewrites, Rewrite(case.site, new)), message_for(template), tuple(caveats))
+    return Mend((*reader.rewrites, Rewrite(case.site, new)), _message_for(template), tuple(caveats))
 
 
-def message_for(template: str) -> str:
+def _message_for(template: str) -> str:
     called = [(name, rest) for name, rest in _FIRST_CALL.findall(template) if name in ("tf", "tnp")]
     if template == "{a}":
         return "keep it a tensor"

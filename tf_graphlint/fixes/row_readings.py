@@ -32,7 +32,6 @@ class Reader:
     has_fallback: bool
     parts: dict[str, Part] = field(default_factory=dict)
     rewrites: list[Rewrite] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
     element: Element | None = None
     """The type in which the op gets its first data."""
 

@@ -51,7 +51,7 @@ def _starts_as_integer(loop: Site, name: str) -> bool:
     return starts and not all(is_integer(getattr(node, "value", node)) for _, node in stores)
 
 
-def is_unconditional(statement: ast.AST, loop: ast.AST) -> bool:
+def runs_on_each_pass(statement: ast.AST, loop: ast.AST) -> bool:
     """Whether a statement runs exactly once on each pass."""
     body = getattr(loop, "body", [])
     leaves_early = any(

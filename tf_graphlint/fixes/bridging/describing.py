@@ -1,4 +1,4 @@
-"""Working out what the expressions of a span give, from the analysis and from the table of host results."""
+"""Working out what the expressions of a span give, by following them from what the analysis saw."""
 
 from __future__ import annotations
 
@@ -7,26 +7,23 @@ import re
 from functools import reduce
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.lattice import join_shapes
-from tf_graphlint.analysis.objects import Function, Mapping, Sequence
+from tf_graphlint.analysis.objects import Function
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import dtype_named, dtype_of, python_type, shape_of
-from tf_graphlint.analysis.values import Array, Const, Tensor, Value
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.library_results import HostCall, outcome_of
+from tf_graphlint.fixes.bridging.observing import Observer
 from tf_graphlint.fixes.bridging.outcomes import (
     NOTHING,
-    PYTHON_TYPES,
     Outcome,
-    Size,
     combined,
     joined,
+    list_of,
     of_python,
+    row_of,
 )
 from tf_graphlint.fixes.bridging.roles import Roles, fetched_from
-from tf_graphlint.fixes.standins import stands_for
-from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of
+from tf_graphlint.fixes.surroundings import FUNCTIONS
 from tf_graphlint.knowledge import dtypes, tensor_methods
 
 _DEEPEST_CALL = 3
@@ -38,6 +35,7 @@ class Describer:
 
     def __init__(self, roles: Roles, home: Site, depth: int = _DEEPEST_CALL) -> None:
         self._roles, self._home, self._depth = roles, home, depth
+        self._seen = Observer(roles, home, holds_bridge=depth == _DEEPEST_CALL)
         self.names: dict[str, Outcome] = {}
         self.returned: list[Outcome] = []
 
@@ -71,7 +69,7 @@ class Describer:
     def _mutate(self, name: str, method: str, call: ast.Call) -> None:
         current = self.names.get(name)
         if current and method in ("append", "extend", "insert") and call.args:
-            added = self.of(call.args[-1]) if method == "extend" else _list_of(self.of(call.args[-1]))
+            added = self.of(call.args[-1]) if method == "extend" else list_of(self.of(call.args[-1]))
             self.names[name] = added.ranked(added.rank) if current.maker == "[]" else joined(current, added)
         elif current and method in ("thumbnail", "resize", "pop", "remove"):
             self.names[name] = current.ranked(current.rank)
@@ -102,7 +100,7 @@ class Describer:
             return None
         reads = (n for n in ast.walk(statement) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
         first = min((node for node in reads if node.id == name), key=flow.start_of, default=None)
-        return self._seen(first) if first else NOTHING
+        return self._seen.outcome(first, self.names.keys()) if first else NOTHING
 
     def _assign(self, target: ast.expr, outcome: Outcome) -> None:
         if isinstance(target, ast.Name):
@@ -110,14 +108,14 @@ class Describer:
         elif isinstance(target, ast.Tuple | ast.List):
             items = outcome.items if len(outcome.items or ()) == len(target.elts) else None
             for position, part in enumerate(target.elts):
-                self._assign(part, items[position] if items else _row_of(outcome))
+                self._assign(part, items[position] if items else row_of(outcome))
         elif isinstance(target, ast.Starred):
             self._assign(target.value, NOTHING)
 
     def of(self, node: ast.expr) -> Outcome:
         if isinstance(node, ast.Name) and node.id in self.names:
             return self.names[node.id]
-        seen = self._seen(node)
+        seen = self._seen.outcome(node, self.names.keys())
         if isinstance(node, ast.Name) or self._roles.is_real(self._home.at(node)):
             return seen
         derived = self._derived(node)
@@ -126,38 +124,6 @@ class Describer:
         if seen.shape is not None and derived.rank is None:
             derived = derived.but(shape=seen.shape)
         return derived.but(seen=seen.seen) if seen.seen and seen.rank == derived.rank else derived
-
-    def _seen(self, node: ast.expr) -> Outcome:
-        site = self._home.at(node)
-        values = self._roles.values(site) or self._constant(site)
-        if not values or any(stands_for(value) == "object" for value in values):
-            return NOTHING
-        found = {dtype_of(value, dtypes.IN_NUMPY) for value in values}
-        kinds = {stands_for(value) or python_type(value) for value in values}
-        outcome = Outcome(
-            found.pop() if len(found) == 1 else None, is_python=kinds <= {*PYTHON_TYPES, "bytes"}
-        )
-        shape = reduce(join_shapes, map(shape_of, values))
-        if isinstance(shape, tuple):
-            outcome = outcome.ranked(len(shape)).but(
-                seen=tuple(d if isinstance(d, int) else None for d in shape)
-            )
-        is_dense = all(
-            isinstance(value, Tensor) and value.kind not in ("sparse", "ragged") for value in values
-        )
-        is_cheap = not any(isinstance(part, ast.Call | ast.BinOp) for part in ast.walk(node))
-        is_input = self._depth == _DEEPEST_CALL and self.names.keys().isdisjoint(syntax.names_read(node))
-        if is_dense and is_cheap and is_input and not self._roles.may_be_python(site):
-            return outcome.but(typed_like=site, shaped_like=site)
-        return outcome
-
-    def _constant(self, site: Site) -> list[Value]:
-        """A name of the module that is assigned once."""
-        name = getattr(site.node, "id", "")
-        is_local = any(name in bound_in(n) for n in ancestors_of(site) if isinstance(n, FUNCTIONS))
-        module = self._roles.evidence.unit.modules.get(site.source.path)
-        is_single = len(bound_in(site.source.tree).get(name, ())) == 1
-        return [module.names[name]] if module and name in module.names and is_single and not is_local else []
 
     def _derived(self, node: ast.expr) -> Outcome:
         match node:
@@ -169,12 +135,10 @@ class Describer:
                 return self._call(node)
             case ast.BinOp(left=left, op=operator, right=right):
                 result = combined(self.of(left), self.of(right), divides=isinstance(operator, ast.Div))
+                if isinstance(operator, ast.MatMult):
+                    return result.ranked(None)
                 is_list = any(isinstance(side, ast.List | ast.ListComp) for side in (left, right))
-                return (
-                    result.ranked(None if isinstance(operator, ast.MatMult) else result.rank)
-                    if (is_list or isinstance(operator, ast.MatMult))
-                    else result
-                )
+                return result.ranked(result.rank) if is_list else result
             case ast.UnaryOp(op=operator, operand=operand):
                 return of_python("bool") if isinstance(operator, ast.Not) else self.of(operand)
             case ast.Compare(left=left, ops=[operator, *_], comparators=[right, *_]):
@@ -189,13 +153,13 @@ class Describer:
                 items = tuple(map(self.of, parts))
                 if not items or any(isinstance(part, ast.Starred) for part in parts):
                     return NOTHING if items else Outcome(maker="[]")
-                listed = _list_of(reduce(joined, items), len(items))
+                listed = list_of(reduce(joined, items), len(items))
                 return listed.but(items=items) if isinstance(node, ast.Tuple) else listed
             case ast.ListComp() | ast.GeneratorExp():
                 outer = dict(self.names)
                 for generator in node.generators:
                     self._assign(generator.target, self._element(generator.iter))
-                listed, self.names = _list_of(self.of(node.elt)), outer
+                listed, self.names = list_of(self.of(node.elt)), outer
                 return listed
             case ast.Subscript():
                 return self._subscript(node)
@@ -209,28 +173,15 @@ class Describer:
                     return NOTHING
                 if name == "values" and owner.dtype:
                     return owner.but(maker="")
-                return outcome_of(HostCall(f"{owner.maker}().{name}", [owner], [], {}, self._sizes))
+                return outcome_of(HostCall(f"{owner.maker}().{name}", [owner], [], {}, self._seen.sizes))
         return NOTHING
 
     def _element(self, iterated: ast.expr) -> Outcome:
         is_count = isinstance(iterated, ast.Call) and syntax.dotted(iterated.func) == "range"
-        return of_python("int") if is_count else _row_of(self.of(iterated))
-
-    def _entries(self, node: ast.expr) -> Outcome | None:
-        """What any entry of a dictionary is."""
-        site = self._home.at(node)
-        values = self._roles.values(site) or self._constant(site)
-        if not values or not all(isinstance(value, Mapping) for value in values):
-            return None
-        entries = [e for m in values if isinstance(m, Mapping) for e in (*m.entries.values(), m.rest) if e]
-        found = {(dtype_of(e, dtypes.IN_NUMPY), shape_of(e) == (), not isinstance(e, Array)) for e in entries}
-        if len(found) != 1:
-            return NOTHING
-        dtype, is_scalar, is_python = found.pop()
-        return Outcome(dtype, is_python=is_python, shape=() if is_scalar else None)
+        return of_python("int") if is_count else row_of(self.of(iterated))
 
     def _subscript(self, node: ast.Subscript) -> Outcome:
-        if entry := self._entries(node.value):
+        if entry := self._seen.entry(node.value):
             return entry
         owner, indices = self.of(node.value), getattr(node.slice, "elts", [node.slice])
         if owner.items and isinstance(position := getattr(node.slice, "value", None), int):
@@ -263,7 +214,7 @@ class Describer:
         keywords = {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
         if isinstance(node.func, ast.Attribute) and (not fact or fact.receiver or not name or "()" in name):
-            if method == "get" and (entry := self._entries(node.func.value)):
+            if method == "get" and (entry := self._seen.entry(node.func.value)):
                 return joined(entry, self.of(written[1])) if len(written) == 2 else entry
             owner = self.of(node.func.value)
             if outcome := self._method(owner, method, node):
@@ -278,20 +229,20 @@ class Describer:
         if name in ("builtins.list", "builtins.sorted", "builtins.abs") and arguments:
             return arguments[0]
         if name in ("builtins.sum", "builtins.min", "builtins.max") and arguments:
-            return _row_of(arguments[0]) if len(arguments) == 1 else reduce(joined, arguments)
+            return row_of(arguments[0]) if len(arguments) == 1 else reduce(joined, arguments)
         if name in dtypes.BY_NAME and name.startswith("np.") and arguments:
             return arguments[0].typed(dtypes.BY_NAME[name])
-        outcome = outcome_of(HostCall(name, arguments, written, keywords, self._sizes))
+        outcome = outcome_of(HostCall(name, arguments, written, keywords, self._seen.sizes))
         declared = keywords.get("dtype") or (
             written[1] if name in ("np.array", "np.asarray") and written[1:] else None
         )
         is_array = not outcome.maker.startswith("pandas")
-        return outcome.typed(self._dtype_named(declared)) if declared and is_array else outcome
+        return outcome.typed(self._seen.dtype_named(declared)) if declared and is_array else outcome
 
     def _method(self, owner: Outcome, method: str, node: ast.Call) -> Outcome | None:
         if method == "astype":
             given = next(iter([*node.args, *(keyword.value for keyword in node.keywords)]), None)
-            converted = owner.typed(self._dtype_named(given) if given else None)
+            converted = owner.typed(self._seen.dtype_named(given) if given else None)
             is_frame = owner.maker.startswith("pandas")
             like = (
                 self.of(given.value) if isinstance(given, ast.Attribute) and given.attr == "dtype" else None
@@ -300,7 +251,7 @@ class Describer:
             return converted.but(maker=owner.maker) if is_frame else converted
         if method == "to_numpy" and (given := next(iter([*node.args, *_named(node, "dtype")]), None)):
             is_table = re.fullmatch(r"pandas\.read_\w+(\(\)\.(dropna|fillna|drop|astype))*", owner.maker)
-            return owner.typed(self._dtype_named(given)).ranked(2 if is_table else None)
+            return owner.typed(self._seen.dtype_named(given)).ranked(2 if is_table else None)
         if method in ("item", "tolist"):
             return owner.but(is_python=True).shaped(() if method == "item" else owner.shape)
         if method in tensor_methods.OF_STRINGS | {"join", "title"} and (
@@ -311,13 +262,6 @@ class Describer:
         if method in ("index", "count") and owner.rank != 0 and not owner.maker:
             return of_python("int")
         return None
-
-    def _dtype_named(self, node: ast.expr) -> str | None:
-        found = {dtype_named(value) for value in self._roles.values(self._home.at(node))}
-        if found - {None}:
-            return found.pop() if len(found) == 1 else None
-        text = ast.unparse(node).strip("'").rpartition(".")[2]
-        return dtypes.IN_NUMPY.get(text) or dtypes.BY_TEXT.get(text)
 
     def _entered(self, function: Function, call: ast.Call) -> Outcome:
         if not self._depth or syntax.is_generator(function.node):
@@ -333,32 +277,6 @@ class Describer:
         inner.run(function.node.body)
         return reduce(joined, inner.returned) if inner.returned else NOTHING
 
-    def _sizes(self, node: ast.expr | None) -> list[Size] | None:
-        if isinstance(node, ast.Tuple | ast.List):
-            return [self._size(part) for part in node.elts]
-        values = self._constant(self._home.at(node)) if node else []
-        items = values[0].items if values and isinstance(values[0], Sequence) else None
-        if node and ast.unparse(node).removeprefix("-").isdecimal():
-            return [self._size(node)]
-        return None if items is None else [None] * len(items)
-
-    def _size(self, node: ast.expr) -> Size:
-        if isinstance(node, ast.Constant) and isinstance(node.value, int):
-            return node.value
-        site = self._home.at(node)
-        is_constant = any(isinstance(v, Const) and python_type(v) == "int" for v in self._constant(site))
-        return site if is_constant and self._depth == _DEEPEST_CALL else None
-
 
 def _named(call: ast.Call, name: str) -> list[ast.expr]:
     return [keyword.value for keyword in call.keywords if keyword.arg == name]
-
-
-def _list_of(element: Outcome, length: int | None = None) -> Outcome:
-    return element.shaped(None if element.shape is None else (length, *element.shape)).but(maker="")
-
-
-def _row_of(outcome: Outcome) -> Outcome:
-    if outcome.dtype == "string" and outcome.rank == 0:
-        return outcome
-    return outcome.shaped(outcome.shape[1:] if outcome.shape else None).but(maker="")

@@ -80,16 +80,20 @@ class ExitFinder:
         dtype = beside and self._dtype_of(beside)
         return [Exit(outer, dtype, adapts=True)] if beside and beside != site and not path else None
 
-    def _is_converted(self, site: Site) -> bool:
+    def _entries_around(self, site: Site) -> list[Entered]:
         function = function_of(site)
-        entries = self._roles.entries(site.at(function)) if function else []
+        return self._roles.entries(site.at(function)) if function else []
+
+    def _is_converted(self, site: Site) -> bool:
+        entries = self._entries_around(site)
         return bool(entries) and all(entry.context.converted for entry in entries)
 
     def of_return(self, site: Site, path: Path, depth: int = _FARTHEST) -> Exits:
-        function = function_of(site)
-        entries = self._roles.entries(site.at(function)) if function else []
+        entries = self._entries_around(site)
         found = [
-            self.of(entry.site, path, depth) if is_called_directly(entry) else [Exit(entry.site, is_op=False)]
+            self.of(entry.site, path, depth)
+            if _is_called_directly(entry)
+            else [Exit(entry.site, is_op=False)]
             for entry in {entry.site: entry for entry in entries}.values()
         ]
         return _all(found) if found else None
@@ -209,7 +213,7 @@ def _key_stored(statement: Site) -> str | None:
     return key if isinstance(key, str) else None
 
 
-def is_called_directly(entry: Entered) -> bool:
+def _is_called_directly(entry: Entered) -> bool:
     """Whether the project's own code gets the result, and not a library that makes a tensor of it."""
     link = entry.context.chain
     return link is not None and link.site == entry.site.callee and link.text.startswith("calls ")

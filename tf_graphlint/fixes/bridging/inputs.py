@@ -39,12 +39,12 @@ class Inputs:
     def add(self, site: Site, name: str, taken: set[str]) -> str:
         known = {other.text: parameter for parameter, other in self.passed.items()}
         if site.text not in known:
-            known[site.text] = fresh_name(name, taken | self.passed.keys())
+            known[site.text] = unused_name(name, taken | self.passed.keys())
             self.passed[known[site.text]] = site
         return known[site.text]
 
 
-def fresh_name(name: str, taken: set[str]) -> str:
+def unused_name(name: str, taken: set[str]) -> str:
     candidates = (name, f"{name}_value", *(f"{name}_{number}" for number in range(2, len(taken) + 3)))
     return next(each for each in candidates if each not in taken and not keyword.iskeyword(each))
 

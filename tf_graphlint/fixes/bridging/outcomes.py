@@ -109,3 +109,13 @@ def combined(left: Outcome, right: Outcome, *, divides: bool) -> Outcome:
     if 0 in (left.rank, right.rank) or _common(left.shaped_like, right.shaped_like):
         return result.but(shape=wider.shape, seen=wider.seen, shaped_like=wider.shaped_like, items=None)
     return result.ranked(None if left.rank is None or right.rank is None else max(left.rank, right.rank))
+
+
+def list_of(element: Outcome, length: int | None = None) -> Outcome:
+    return element.shaped(None if element.shape is None else (length, *element.shape)).but(maker="")
+
+
+def row_of(outcome: Outcome) -> Outcome:
+    if outcome.dtype == "string" and outcome.rank == 0:
+        return outcome
+    return outcome.shaped(outcome.shape[1:] if outcome.shape else None).but(maker="")

@@ -17,7 +17,7 @@ from tf_graphlint.fixes.bridging.outcomes import Outcome, joined
 from tf_graphlint.fixes.bridging.roles import Roles
 from tf_graphlint.fixes.bridging.spans import HostSpan
 from tf_graphlint.fixes.bridging.writing import Output
-from tf_graphlint.fixes.code import Code, Part, code, dtype_code
+from tf_graphlint.fixes.code import Code, code, dtype_code, listed
 from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.fixes.surroundings import function_of, parent_of
 from tf_graphlint.knowledge import dtypes
@@ -102,15 +102,7 @@ def declare(span: HostSpan, results: list[Result], *, needs_sizes: bool) -> Decl
                 f"{result.title} is taken to be {dtype if isinstance(dtype, str) else 'of that dtype'}"
             )
         shape = _shape(outcome, needs_sizes=needs_sizes)
-        if (
-            needs_sizes
-            and not outcome.shaped_like
-            and (
-                outcome.shape is None
-                or None in _sizes(outcome)[1:]
-                or (outcome.rank == 1 and None in _sizes(outcome))
-            )
-        ):
+        if needs_sizes and not _has_sizes(outcome):
             return None
         declared.outputs.append(
             Output(result.source, dtype_code(dtype) if isinstance(dtype, str) else dtype, shape)
@@ -172,13 +164,16 @@ def _sizes(outcome: Outcome) -> list[int | Site | None]:
     return [size or seen for size, seen in zip(shape, outcome.seen or (None,) * len(shape), strict=False)]
 
 
+def _has_sizes(outcome: Outcome) -> bool:
+    """Whether Keras can build a layer from it. Only the first of several axes may be open."""
+    sizes = _sizes(outcome)
+    return bool(outcome.shaped_like) or (outcome.shape is not None and None not in (sizes[1:] or sizes))
+
+
 def _shape(outcome: Outcome, *, needs_sizes: bool) -> Code | None:
     if outcome.shaped_like and outcome.rank != 0:
         return code("{0:atom}.shape", outcome.shaped_like.text)
     if outcome.shape is None:
         return None
-    sizes: list[Part] = [
-        size.text if isinstance(size, Site) else str(size)
-        for size in (_sizes(outcome) if needs_sizes else outcome.shape)
-    ]
-    return code("[{0}]", ", ".join(map(str, sizes)))
+    sizes = _sizes(outcome) if needs_sizes else outcome.shape
+    return listed([size.text if isinstance(size, Site) else str(size) for size in sizes])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.bridging import flow
-from tf_graphlint.fixes.bridging.inputs import Inputs, fresh_name
+from tf_graphlint.fixes.bridging.inputs import Inputs, unused_name
 from tf_graphlint.fixes.bridging.spans import HostSpan
 from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, listed
 from tf_graphlint.fixes.layout import breaks_line, margin_at, style_of
@@ -82,7 +82,7 @@ def _renamed(span: HostSpan, inputs: Inputs) -> Inputs:
         raise Unrenderable("a parameter cannot be renamed")
     old = next(iter(inputs.passed))
     names = [node for node in span.nodes if isinstance(node, ast.Name)]
-    new = fresh_name(old, {old, *(node.id for node in names)})
+    new = unused_name(old, {old, *(node.id for node in names)})
     substitutes: dict[ast.AST, str] = {node: new for node in names if node.id == old}
     for node, name in inputs.substitutes.items():
         substitutes = {inner: text for inner, text in substitutes.items() if inner not in ast.walk(node)}
@@ -125,7 +125,7 @@ def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, sever
     results, rewrites = [], []
     for output in outputs:
         if isinstance(output.source, ast.expr):
-            targets.append(fresh_name("result", taken | set(targets)))
+            targets.append(unused_name("result", taken | set(targets)))
             results.append(_expression(span, inputs, output.source))
             rewrites.append(Rewrite(home.at(output.source), code("{0}", targets[-1])))
         elif output.source:
@@ -141,7 +141,7 @@ def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, sever
             body[-1] = f"{margin}return {body[-1].removeprefix(prefix)}"
         else:
             body.append(f"{margin}return {', '.join(results)}")
-    name = fresh_name(
+    name = unused_name(
         f"{targets[0]}_in_python" if len(targets) == 1 and not span.parts else "in_python", taken
     )
     lead = "return " if span.returns else f"{', '.join(targets)} = " if targets else ""

@@ -79,13 +79,10 @@ def _negation(case: Case[Any], test: Site) -> Part:
 
 def _is_guard(site: Site, node: ast.AST) -> bool:
     """`if ...: raise ...`, and nothing more."""
-    is_bare = isinstance(node, ast.If) and not node.orelse and len(node.body) == 1
-    return (
-        is_bare
-        and isinstance(node, ast.If)
-        and isinstance(node.body[0], ast.Raise)
-        and site.at(node).text[:2] == "if"
-    )
+    match node:
+        case ast.If(body=[ast.Raise()], orelse=[]):
+            return not site.at(node).text.startswith("elif")
+    return False
 
 
 @mends("assert-on-tensor", "tensor-condition")

@@ -12,7 +12,7 @@ from tf_graphlint.analysis.structures import definite
 from tf_graphlint.analysis.values import NONE, Bound, Tensor, Value
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
-from tf_graphlint.fixes.bridging.inputs import fresh_name
+from tf_graphlint.fixes.bridging.inputs import unused_name
 from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, joined, listed
 from tf_graphlint.fixes.mend import Case, Mend, in_callback, mends, replacing
 from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of, function_of, is_spread
@@ -108,7 +108,7 @@ def _parameters(call: Site, passed: list[Site], bound: list[Site]) -> list[str]:
     taken |= set(syntax.parameter_names(around)) if isinstance(around, ast.Lambda) else set()
     names: list[str] = []
     for site in passed:
-        names.append(fresh_name(getattr(site.node, "id", "value"), taken | set(names)))
+        names.append(unused_name(getattr(site.node, "id", "value"), taken | set(names)))
     return names
 
 

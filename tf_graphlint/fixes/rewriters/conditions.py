@@ -1,12 +1,11 @@
-"""Conditions and loops on tensors where AutoGraph does not convert them."""
+"""Conditions on tensors where AutoGraph does not convert them."""
 
 from __future__ import annotations
 
 import ast
 from typing import Any, NamedTuple
 
-from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Choice, Condition, Fact
+from tf_graphlint.analysis.facts import Choice, Condition, Fact
 from tf_graphlint.analysis.lattice import unspoiled
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.site import Site
@@ -16,14 +15,12 @@ from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
 from tf_graphlint.fixes.operations import SIGNS
-from tf_graphlint.fixes.tensor_loops import runs_as_tensor_loop
-from tf_graphlint.fixes.truth import branches_agree, is_one_value, logical_ops, truth_of
+from tf_graphlint.fixes.truth import is_one_value, logical_ops, truth_of
 from tf_graphlint.knowledge import dtypes
 
 _MESSAGE = "choose with `tf.cond`"
 _LONGEST_LINE = 88
-# What these leave behind in Python would be a tensor of the inner graph.
-_KEEP_TENSORS = ("add_loss", "add_metric", "add_update")
+_CONVERTED = ("if", "while", "and", "or", "not")
 
 
 class _Arm(NamedTuple):
@@ -92,21 +89,24 @@ def _cond(test: Part, then: Part, otherwise: Part, indent: str | None) -> Code:
     return code(template, test, then, otherwise)
 
 
-def _is_deferrable(node: ast.AST) -> bool:
-    """Whether it means the same inside a lambda. `tf.cond` also unwraps a sequence of one item."""
-    is_single = isinstance(node, ast.List | ast.Tuple) and len(node.elts) < 2
-    parts = ast.walk(node)
-    return not is_single and not any(
+def can_be_deferred(node: ast.AST) -> bool:
+    """Whether it means the same inside a nested function."""
+    return not any(
         isinstance(part, ast.NamedExpr | ast.Yield | ast.Await) or getattr(part, "id", "") == "super"
-        for part in parts
+        for part in ast.walk(node)
     )
+
+
+def _can_be_branch(node: ast.expr) -> bool:
+    """`tf.cond` unwraps a sequence of one item."""
+    return can_be_deferred(node) and not (isinstance(node, ast.List | ast.Tuple) and len(node.elts) < 2)
 
 
 def _expression(case: Case[Condition], node: ast.IfExp) -> Mend | None:
     test, choices = tensor_test(case, case.site), around.seen(case, case.site, Choice)
     values = [value for choice in choices for value in choice.outcomes.get("", ()) if value]
     common = _common_dtype(values) if values else None
-    if test is None or common is None or not (_is_deferrable(node.body) and _is_deferrable(node.orelse)):
+    if test is None or common is None or not (_can_be_branch(node.body) and _can_be_branch(node.orelse)):
         return None
     arms = [_Arm(case.site.at(part), part) for part in (node.body, node.orelse)]
     then, otherwise = (_as_dtype(arm, value, common[0]) for arm, value in zip(arms, values, strict=False))
@@ -121,12 +121,11 @@ def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
         case ast.Assign(targets=[ast.Name(id=name)], value=value):
             new = code("{0}", site.at(value))
         case ast.AugAssign(target=ast.Name(id=name), op=op, value=value) if type(op) in SIGNS:
-            is_loose = not isinstance(value, ast.Constant)
-            operand = "{1:atom}" if is_loose else "{1}"
+            operand = "{1}" if isinstance(value, ast.Constant) else "{1:atom}"
             return name, _Arm(code(f"{{0}} {SIGNS[type(op)]} {operand}", name, site.at(value)))
         case _:
             return None
-    return (name, _Arm(new, value)) if _is_deferrable(value) else None
+    return (name, _Arm(new, value)) if _can_be_branch(value) else None
 
 
 def _is_early_return(case: Case[Any], node: ast.AST | None) -> bool:
@@ -201,9 +200,6 @@ def _results(case: Case[Any], tests: list[Site], name: str) -> list[Value]:
     return [unspoiled(value) for value in values if value]
 
 
-_CONVERTED = ("if", "while", "and", "or", "not")
-
-
 def _against_zero(case: Case[Any]) -> Mend | None:
     """AutoGraph takes only a bool for a condition. The operands of `and` and `or` are also their result."""
     node = case.site.node
@@ -255,61 +251,3 @@ def _quantifier(case: Case[Fact]) -> Mend | None:
     is_lazy = isinstance(items.node, ast.GeneratorExp) or not isinstance(items.node, ast.List | ast.ListComp)
     new = code(f"{{tf}}.reduce_{fact.construct}({'list({0})' if is_lazy else '{0}'})", items)
     return replacing(case.site, new, f"use `tf.reduce_{fact.construct}`")
-
-
-def _can_be_traced_alone(function: ast.FunctionDef) -> bool:
-    is_special = function.name.startswith("__") and function.name != "__call__"
-    if function.decorator_list or is_special or function.name == "build" or syntax.is_generator(function):
-        return False
-    return leaves_no_trace(list(ast.walk(function)), syntax.names_assigned(function))
-
-
-def leaves_no_trace(nodes: list[ast.AST], own: frozenset[str]) -> bool:
-    """Whether code puts no tensor into Python objects but those that its `own` names hold."""
-    for node in nodes:
-        is_store = isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
-        method = node.attr if isinstance(node, ast.Attribute) else ""
-        if (is_store or method in ("append", "extend", "update")) and syntax.base_name(node) not in own:
-            return False
-        if method in _KEEP_TENSORS or isinstance(node, ast.Global | ast.Nonlocal | ast.Raise):
-            return False
-    return True
-
-
-def decorated(case: Case[Any]) -> Mend | None:
-    """Turns AutoGraph on for the function around a site."""
-    node, context = around.function_of(case.site), case.fact.context
-    if not isinstance(node, ast.FunctionDef) or context.converted is not False or context.autograph_disabled:
-        return None
-    function = case.site.at(node)
-    indent = around.indent_of(function)
-    if not _can_be_traced_alone(node) or indent is None:
-        return None
-    if any(getattr(operand.value, "kind", "") == "keras" for operand in case.fact.operands):
-        return None
-    # `tf.function` cannot take a variable of Keras 3 as an argument.
-    passed = [value for entry in around.entries_of(case) for value in entry.parameters.values()]
-    if any(getattr(value, "kind", "") == "variable" for value in passed):
-        return None
-    caveat = f"`{node.name}` is now traced for every caller, so its Python side effects happen once"
-    new = code(f"@{{tf}}.function\n{indent}{{0}}", function)
-    return replacing(function, new, "decorate the function with `tf.function`", caveat)
-
-
-@mends("tensor-condition", "tensor-iteration")
-def _decorate(case: Case[Fact]) -> Mend | None:
-    """Any other `if`, `while` or `for` gets AutoGraph from `@tf.function` on its function.
-
-    The function has no decorator, and leaves no tensor behind in Python. Unsafe: it is traced for every
-    caller.
-    """
-    fact, parent = case.fact, around.parent_of(case.site)
-    is_range = isinstance(fact, Call) and fact.callee == "builtins.range" and isinstance(parent, ast.For)
-    if not is_range and getattr(fact, "construct", "") not in ("if", "while", "and", "or", "not", "for"):
-        return None
-    if isinstance(fact, Condition) and not is_one_value(fact.subject):
-        return None
-    is_loop = isinstance(parent, ast.While | ast.For)
-    if is_loop and not runs_as_tensor_loop(case.site.at(parent), parent.target if is_range else None):
-        return None
-    return decorated(case) if branches_agree(case, case.site) else None

@@ -22,7 +22,7 @@ from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.knowledge import dtypes
 
 _NEVER_NEGATIVE = ("tf.argmax", "tf.argmin", "tf.argsort", "tf.where", "tf.random.categorical")
-SAME_RESULTS = "the functions are taken to return tensors of the same dtypes"
+_SAME_RESULTS = "the functions are taken to return tensors of the same dtypes"
 
 
 def is_scalar_index(value: Value) -> bool:
@@ -166,7 +166,7 @@ def choice_of_function(case: Case[Any], functions: Part, index: Part, *caveats: 
     if not all(getattr(around.parent_of(place), "func", None) is place.node for place in places):
         return None
     new = code("{_pick_function}({0}, {1})", functions, index)
-    mend = replacing(case.site, new, "choose with `tf.switch_case`", SAME_RESULTS, *caveats)
+    mend = replacing(case.site, new, "choose with `tf.switch_case`", _SAME_RESULTS, *caveats)
     return combined(mend, Mend(covers=frozenset(place.at(around.parent_of(place)) for place in places)))
 
 

@@ -13,15 +13,16 @@ from tf_graphlint.analysis.structures import definite, dtype_of, shape_of
 from tf_graphlint.analysis.values import UNKNOWN
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Part, Rewrite, call_of, code, dtype_code, joined
-from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
-from tf_graphlint.fixes.rewriters.conditions import decorated
+from tf_graphlint.fixes.mend import Case, Mend, combined, mends
+from tf_graphlint.fixes.rewriters.decorating import decorated
 from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.fixes.tensor_loops import runs_as_tensor_loop
 
 _LONGEST_UNROLLED = 64
 _UNSTACK = "go through `tf.unstack` of it"
 _TAKE_LISTS = ("comprehension", "for", "unpacking", "enumerate", "zip", "list", "tuple", "reversed", "map")
-STACKING = (
+# These take a list of tensors as they take the stacked tensor.
+_STACKING = (
     "tf.stack",
     "tf.convert_to_tensor",
     "tf.constant",
@@ -29,7 +30,6 @@ STACKING = (
     "np.asarray",
     *(f"tf.reduce_{name}" for name in ("sum", "mean", "max", "min", "prod", "any", "all")),
 )
-"""These take a list of tensors as they take the stacked tensor."""
 
 
 def _iterations(case: Case[Fact]) -> list[Iteration]:
@@ -66,25 +66,12 @@ def _unstack(case: Case[Fact]) -> Mend | None:
     return Mend((Rewrite(case.site, new),), _UNSTACK, around.for_host_callers(case), builtin)
 
 
-@mends("tensor-iteration")
-def _quantifier(case: Case[Fact]) -> Mend | None:
-    """`any` and `all` of a vector become `tf.reduce_any` and `tf.reduce_all`."""
-    facts = _iterations(case)
-    if not facts or facts[0].construct not in ("any", "all"):
-        return None
-    is_boolean = all(dtype_of(fact.subject.value) == "bool" for fact in facts)
-    truth: Part = case.site if is_boolean else code("{tf}.cast({0}, {tf}.bool)", case.site)
-    op, call = f"reduce_{facts[0].construct}", case.site.at(around.parent_of(case.site))
-    mend = replacing(call, code(f"{{tf}}.{op}({{0}})", truth), f"use `tf.{op}`")
-    return combined(mend, Mend(covers=frozenset({call})))
-
-
 def stacking_call(case: Case[Fact], place: Site) -> Call | None:
     """The call that takes the list at a place as its first argument, and stacks it along the first axis."""
     call = around.call_taking(case, place)
     if (
         call is None
-        or call.callee not in STACKING
+        or call.callee not in _STACKING
         or getattr(call.arguments.operand(0), "site", None) != place
     ):
         return None

@@ -14,7 +14,8 @@ from tf_graphlint.analysis.values import Tensor, Value
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code, joined
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends
-from tf_graphlint.fixes.rewriters.conditions import leaves_no_trace, tensor_test
+from tf_graphlint.fixes.rewriters.conditions import can_be_deferred, tensor_test
+from tf_graphlint.fixes.rewriters.decorating import leaves_no_trace
 from tf_graphlint.fixes.truth import logical_ops
 
 _STATEMENTS = (ast.Assign, ast.AugAssign, ast.Expr)
@@ -79,11 +80,8 @@ def _is_straight(block: list[ast.stmt], *, returns: bool) -> bool:
     if returns and not (block and isinstance(block[-1], ast.Return)):
         return False
     nodes = [node for statement in block for node in ast.walk(statement)]
-    is_deferrable = not any(
-        isinstance(n, ast.NamedExpr | ast.Yield) or getattr(n, "id", "") == "super" for n in nodes
-    )
     is_plain = all(isinstance(statement, _STATEMENTS) for statement in block[: len(block) - returns])
-    return is_plain and is_deferrable and leaves_no_trace(nodes, frozenset())
+    return is_plain and all(map(can_be_deferred, block)) and leaves_no_trace(nodes, frozenset())
 
 
 def _is_read_later(branch: Site, name: str) -> bool:

@@ -14,7 +14,7 @@ from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, dtype_code, listed
 from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
 from tf_graphlint.fixes.rewriters.iteration import stacking_call
-from tf_graphlint.fixes.tensor_loops import is_unconditional
+from tf_graphlint.fixes.tensor_loops import runs_on_each_pass
 
 
 def _passes(case: Case[Any], made: Site, statement: ast.AST) -> tuple[Site, str] | None:
@@ -34,7 +34,7 @@ def _passes(case: Case[Any], made: Site, statement: ast.AST) -> tuple[Site, str]
         return None
     return (
         (made.at(loop.iter.args[0]), loop.target.id)
-        if between and is_unconditional(statement, loop)
+        if between and runs_on_each_pass(statement, loop)
         else None
     )
 

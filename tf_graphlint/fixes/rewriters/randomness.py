@@ -1,9 +1,10 @@
-"""Python's and NumPy's random numbers as ops of `tf.random`, and clocks as `tf.timestamp`."""
+"""Python's and NumPy's random numbers as ops of `tf.random`."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact
@@ -12,7 +13,7 @@ from tf_graphlint.analysis.structures import dtype_of, integer, python_type, sta
 from tf_graphlint.analysis.values import Array, OpenDim, Shape, Tensor
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, call_of, code, dtype_code, listed
-from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing, unfaulted
+from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing
 from tf_graphlint.fixes.rewriters import indexing
 from tf_graphlint.fixes.truth import branches_agree
 
@@ -39,14 +40,11 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
             for owner in owners
         }
 
+        @wraps(distribution)
         def rewriter(case: Case[Any]) -> Mend | None:
             calls = _frozen_calls(case)
             given = calls.bind(signatures[calls.fact.callee]) if calls else None
-            if (
-                calls is None
-                or given is None
-                or not (xla or not any(f.context.compiled for f in calls.facts))
-            ):
+            if calls is None or given is None or (not xla and around.is_compiled(calls)):
                 return None
             # Parameters that are arrays would decide the shape.
             is_broadcast = any(
@@ -55,7 +53,6 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
             new = None if is_broadcast and "size" not in given else distribution(calls, given)
             return replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR) if new else None
 
-        rewriter.__doc__, rewriter.__name__ = distribution.__doc__, distribution.__name__
         mends(*signatures)(rewriter)
         return distribution
 
@@ -84,7 +81,7 @@ def _number(known: Known, dtype: str = "float32") -> Part:
     )
 
 
-def _shape(given: Given) -> Part | None:
+def _shape(given: Given) -> Part:
     size = given.get("size")
     if size is None or python_type(size.value) == "NoneType":
         return "[]"
@@ -92,25 +89,17 @@ def _shape(given: Given) -> Part | None:
         return code("[{0}]", size.site)
     if isinstance(size.value, Sequence | Shape) or size.rank == 1:
         return size.site
-    is_shape = any(
-        isinstance(node, ast.Attribute) and node.attr == "shape" for node in ast.walk(size.site.node)
-    )
-    if is_shape and isinstance(size.site.node, ast.Attribute):
+    if isinstance(size.site.node, ast.Attribute) and size.site.node.attr == "shape":
         return code("{tf}.shape({0})", size.site.at(size.site.node.value))
     return code("{tf}.reshape({0}, [-1])", size.site)
 
 
-def _op(op: str, given: Given, **parameters: str) -> Code | None:
+def _op(op: str, given: Given, **parameters: str) -> Code:
     """`parameters` names the argument that each keyword of the op takes."""
-    shape, dtype = _shape(given), dtype_of(given["dtype"].value) if "dtype" in given else None
     values = {keyword: _number(given[name]) for keyword, name in parameters.items() if name in given}
-    if shape is None or dtype:
-        return None
-    return (
-        call_of(op, shape, *values.values())
-        if len(values) == len(parameters)
-        else call_of(op, shape, **values)
-    )
+    if len(values) == len(parameters):
+        return call_of(op, _shape(given), *values.values())
+    return call_of(op, _shape(given), **values)
 
 
 @_draws(
@@ -123,7 +112,7 @@ def _uniform(case: Case[Call], given: Given) -> Code | None:
     on a draw needs branches that give matching tensors.
     """
     if "low" in given and "high" not in given:
-        return call_of(_UNIFORM, _shape(given) or "[]", _number(given["low"]), "1.0")
+        return call_of(_UNIFORM, _shape(given), _number(given["low"]), "1.0")
     return _op(_UNIFORM, given, minval="low", maxval="high")
 
 
@@ -137,8 +126,7 @@ def _normal(case: Case[Call], given: Given) -> Code | None:
 @_draws("lognormvariate(mean sigma)", "lognormal(mean sigma size)")
 def _lognormal(case: Case[Call], given: Given) -> Code | None:
     """Log-normal draws become `tf.exp` of `tf.random.normal`."""
-    normal = _op(_NORMAL, given, mean="mean", stddev="sigma")
-    return normal and code("{tf}.exp({0})", normal)
+    return code("{tf}.exp({0})", _op(_NORMAL, given, mean="mean", stddev="sigma"))
 
 
 @mends(*(f"{owner}.{name}" for owner in _NUMPY for name in ("rand", "randn")))
@@ -173,11 +161,7 @@ def _integers(case: Case[Call], given: Given) -> Code | None:
     includes = call.method == "random_integers" or (
         call.method == "randint" and call.callee.startswith("random.")
     )
-    if (
-        "low" not in given
-        or shape is None
-        or any(known.rank for name, known in given.items() if name != "size")
-    ):
+    if "low" not in given or any(known.rank for name, known in given.items() if name != "size"):
         return None
     if any(abs(integer(known.value) or 0) >= 2**31 - includes for known in given.values()):
         return None
@@ -207,18 +191,16 @@ def _beta(case: Case[Call], given: Given) -> Code | None:
 @_draws("gammavariate(shape scale)", "gamma(shape scale size)", xla=False)
 def _gamma(case: Case[Call], given: Given) -> Code | None:
     """Gamma draws become `tf.random.gamma`, times the scale. Not under XLA."""
-    drawn = (
-        _op("{tf}.random.gamma", given, alpha="shape")
-        if "shape" in given and not given["shape"].rank
-        else None
-    )
-    return code("{0} * {1:atom}", drawn, _number(given["scale"])) if drawn and "scale" in given else drawn
+    if "shape" not in given or given["shape"].rank:
+        return None
+    drawn = _op("{tf}.random.gamma", given, alpha="shape")
+    return code("{0} * {1:atom}", drawn, _number(given["scale"])) if "scale" in given else drawn
 
 
 @_draws("expovariate(lambd)", "exponential(scale size)")
 def _exponential(case: Case[Call], given: Given) -> Code | None:
     """Exponential draws become the logarithm of `tf.random.uniform`."""
-    drawn = code("-{tf}.math.log1p(-{tf}.random.uniform({0}))", _shape(given) or "[]")
+    drawn = code("-{tf}.math.log1p(-{tf}.random.uniform({0}))", _shape(given))
     if "lambd" in given:
         return code("{0} / {1:atom}", drawn, _number(given["lambd"]))
     return code("{0} * {1:atom}", drawn, _number(given["scale"])) if "scale" in given else drawn
@@ -229,7 +211,7 @@ def _poisson(case: Case[Call], given: Given) -> Code | None:
     """Poisson draws become `tf.random.poisson`, for one rate. Not under XLA."""
     if "lam" not in given or given["lam"].rank:
         return None
-    return call_of("{tf}.random.poisson", _shape(given) or "[]", _number(given["lam"]), dtype=_INT32)
+    return call_of("{tf}.random.poisson", _shape(given), _number(given["lam"]), dtype=_INT32)
 
 
 @_draws(numpy="binomial(n p size)")
@@ -239,7 +221,7 @@ def _coin(case: Case[Call], given: Given) -> Code | None:
         return None
     return code(
         "{tf}.cast({tf}.random.uniform({0}) < {1:atom}, {tf}.int32)",
-        _shape(given) or "[]",
+        _shape(given),
         _number(given["p"]),
     )
 
@@ -274,10 +256,8 @@ def _choice(case: Case[Call], given: Given) -> Code | None:
     options = given.get("a")
     if options is None:
         return None
-    value, is_repeatable = (
-        options.value,
-        not any(isinstance(n, ast.Call) for n in ast.walk(options.site.node)),
-    )
+    value = options.value
+    is_repeatable = not any(isinstance(node, ast.Call) for node in ast.walk(options.site.node))
     if len(given) == 1 and indexing.are_tensors(value) and is_repeatable:
         return code("{_pick}({0}, {1})", options.site, _random_index(options))
     is_count = python_type(value) == "int" and case.fact.callee.startswith("np.")
@@ -302,20 +282,3 @@ def _choice_of_function(case: Case[Draw]) -> Mend | None:
     if options is None or not indexing.are_functions(options.value):
         return None
     return indexing.choice_of_function(case, options.site, _random_index(options), _OTHER_GENERATOR)
-
-
-_CLOCKS = ("time.time", "time.perf_counter", "time.monotonic", "timeit.default_timer")
-
-
-@mends(*_CLOCKS, *map(unfaulted, _CLOCKS))
-def _clock(case: Case[Fact]) -> Mend | None:
-    """A clock becomes `tf.timestamp`, except under XLA.
-
-    Unsafe: a graph need not run its ops in the order of the code.
-    """
-    draws = around.seen(case, case.site, Draw)
-    if not draws or any(draw.context.compiled for draw in draws):
-        return None
-    caveats = ["a graph may read the clock before or after the ops that are written around it"]
-    caveats += ["the time counts from 1970"] * (draws[0].callee != "time.time")
-    return replacing(case.site, code("{tf}.timestamp()"), "use `tf.timestamp`", *caveats)

@@ -10,6 +10,11 @@ from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing
 
 _OPTIONS = ("mode", "cval", "order", "preserve_range", "clip")
 _MODES = ("constant", "edge", "symmetric", "reflect", "wrap")
+_TRANSFORMS = {
+    "skimage.transform.AffineTransform": ("scale", "rotation", "shear", "translation"),
+    "skimage.transform.SimilarityTransform": ("scale", "rotation", "translation"),
+    "skimage.transform.EuclideanTransform": ("rotation", "translation"),
+}
 
 
 def _options(given: dict[str, Known]) -> dict[str, Part] | None:
@@ -56,13 +61,6 @@ def _warp(case: Case[Call]) -> Mend | None:
         return None
     new = call_of("{_warp_image}", given["image"].site, matrix, **options)
     return replacing(case.site, new, "warp with TensorFlow ops, keeping the borders as they are")
-
-
-_TRANSFORMS = {
-    "skimage.transform.AffineTransform": ("scale", "rotation", "shear", "translation"),
-    "skimage.transform.SimilarityTransform": ("scale", "rotation", "translation"),
-    "skimage.transform.EuclideanTransform": ("rotation", "translation"),
-}
 
 
 @mends(*_TRANSFORMS)

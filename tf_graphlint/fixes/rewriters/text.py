@@ -1,10 +1,11 @@
-"""The methods of strings, `os.path` and `re` as ops of `tf.strings`."""
+"""The methods of strings and `os.path` as ops of `tf.strings`."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from tf_graphlint.analysis.facts import Call, Subscript
@@ -20,8 +21,8 @@ from tf_graphlint.fixes.rewriters.indexing import is_scalar_index
 from tf_graphlint.fixes.standins import stands_for
 
 _ASCII_SPACE = "only ASCII white space counts as white space"
-_REPLACE = "{tf}.strings.regex_replace"
-_MATCH = "{tf}.strings.regex_full_match"
+REPLACE = "{tf}.strings.regex_replace"
+MATCH = "{tf}.strings.regex_full_match"
 
 
 def text_mend(case: Case[Any], new: Code, *caveats: str) -> Mend | None:
@@ -31,7 +32,7 @@ def text_mend(case: Case[Any], new: Code, *caveats: str) -> Mend | None:
     return replacing(case.site, new, "use the ops of `tf.strings`", *caveats, *around.for_eager_callers(case))
 
 
-def _may_be_text(known: Known) -> bool:
+def may_be_text(known: Known) -> bool:
     """A tensor that is used as a string is one, unless it is known not to be."""
     value = known.value
     if not isinstance(value, Tensor) or is_text(value):
@@ -43,7 +44,7 @@ def _is_bytes(known: Known) -> bool:
     return stands_for(known.value) == "bytes"
 
 
-def _written(known: Known | None) -> str | None:
+def literal_text(known: Known | None) -> str | None:
     """The text of a literal. A named constant keeps its name, so it cannot go into a pattern."""
     value = known.site.node.value if known and isinstance(known.site.node, ast.Constant) else None
     if isinstance(value, bytes) and value.isascii():
@@ -56,11 +57,11 @@ Method = Callable[[Case[Call], Known, dict[str, Known]], Mend | None]
 
 def _method(names: str, signature: str = "") -> Callable[[Method], Method]:
     def register(method: Method) -> Method:
+        @wraps(method)
         def rewriter(case: Case[Call]) -> Mend | None:
             text, given = case.known(case.fact.receiver), case.bind(signature)
-            return method(case, text, given) if text and given is not None and _may_be_text(text) else None
+            return method(case, text, given) if text and given is not None and may_be_text(text) else None
 
-        rewriter.__doc__, rewriter.__name__ = method.__doc__, method.__name__
         mends(*(f"tensor.{name}" for name in names.split()))(rewriter)
         return method
 
@@ -90,7 +91,7 @@ def _strip(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
 
     Unsafe without given characters: only ASCII white space is stripped.
     """
-    method, characters = case.fact.method, _written(given.get("chars"))
+    method, characters = case.fact.method, literal_text(given.get("chars"))
     caveats = [] if given or _is_bytes(text) else [_ASCII_SPACE]
     if not given and method == "strip":
         return text_mend(case, code("{tf}.strings.strip({0})", text.site), *caveats)
@@ -98,7 +99,7 @@ def _strip(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
         return None
     run = (patterns.any_of(characters) if characters else "[[:space:]]") + "+"
     pattern = {"strip": f"^{run}|{run}$", "lstrip": f"^{run}", "rstrip": f"{run}$"}[method]
-    return text_mend(case, call_of(_REPLACE, text.site, raw(pattern), '""'), *caveats)
+    return text_mend(case, call_of(REPLACE, text.site, raw(pattern), '""'), *caveats)
 
 
 @_method("split rsplit", "sep maxsplit")
@@ -116,7 +117,7 @@ def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
         caveats = [] if _is_bytes(text) else [_ASCII_SPACE]
         return None if limit else text_mend(case, code("{tf}.strings.split({0})", text.site), *caveats)
     if limit and case.fact.method == "rsplit":
-        is_character = count > 0 and len(_written(separator) or "") == 1
+        is_character = count > 0 and len(literal_text(separator) or "") == 1
         return (
             text_mend(case, call_of("{_rsplit}", text.site, separator.site, limit.site))
             if is_character
@@ -138,10 +139,10 @@ def _replace(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | N
     """`replace` becomes `tf.strings.regex_replace` for literals, and else a split that is joined again."""
     if len(given) < 2 or not given["old"].constant:
         return None
-    old, new = _written(given["old"]), _written(given["new"])
+    old, new = literal_text(given["old"]), literal_text(given["new"])
     if old and new is not None:
         pattern, rewrite = raw(patterns.escaped(old)), raw(patterns.escaped(new, "\\"))
-        return text_mend(case, call_of(_REPLACE, text.site, pattern, rewrite))
+        return text_mend(case, call_of(REPLACE, text.site, pattern, rewrite))
     if not python_type(given["new"].value):
         return None
     parts = call_of("{tf}.strings.split", text.site, given["old"].site)
@@ -155,12 +156,12 @@ def _affix(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
     if affix is None:
         return None
     nodes = getattr(affix.site.node, "elts", [affix.site.node])
-    options = [_written(Known(affix.site.at(node), affix.values)) for node in nodes]
+    options = [literal_text(Known(affix.site.at(node), affix.values)) for node in nodes]
     if options and None not in options:
         pattern = "|".join(patterns.escaped(option or "") for option in options)
         pattern = f"({pattern})" if len(options) > 1 else pattern
         return text_mend(
-            case, call_of(_MATCH, text.site, raw(f"(?s){pattern}.*" if starts else f"(?s).*{pattern}"))
+            case, call_of(MATCH, text.site, raw(f"(?s){pattern}.*" if starts else f"(?s).*{pattern}"))
         )
     helper = "{_starts_with}" if starts else "{_ends_with}"
     return text_mend(case, call_of(helper, text.site, affix.site)) if is_text(affix.value) else None
@@ -172,7 +173,7 @@ def _character_class(case: Case[Call], text: Known, given: dict[str, Known]) -> 
     is_alpha, is_bytes = case.fact.method == "isalpha", _is_bytes(text)
     pattern = "[0-9]+" if not is_alpha else "[A-Za-z]+" if is_bytes else r"\pL+"
     caveats = [] if is_alpha or is_bytes else ["only 0 to 9 count as digits"]
-    return text_mend(case, call_of(_MATCH, text.site, raw(pattern)), *caveats)
+    return text_mend(case, call_of(MATCH, text.site, raw(pattern)), *caveats)
 
 
 @mends("str.join")
@@ -234,7 +235,7 @@ def _path(case: Case[Call]) -> Mend | None:
     call = case.fact
     given = case.bind(" ".join(f"p{position}" for position in range(len(call.arguments.positional))))
     if not given or any(
-        isinstance(known.value, Tensor) and not _may_be_text(known) for known in given.values()
+        isinstance(known.value, Tensor) and not may_be_text(known) for known in given.values()
     ):
         return None
     # What may be a `pathlib.Path` does not convert to a tensor.
@@ -243,72 +244,3 @@ def _path(case: Case[Call]) -> Mend | None:
         for known in given.values()
     ]
     return text_mend(case, call_of(f"{{_path_{call.method}}}", *parts))
-
-
-def _is_plain_replacement(known: Known) -> bool:
-    """RE2 knows no escape there but a numbered group."""
-    return isinstance(known.constant, str) and not re.search(r"\\(?![1-9](?!\d))", known.constant)
-
-
-def _pattern(given: dict[str, Known] | None) -> tuple[str, tuple[str, ...]] | None:
-    pattern = given["pattern"].constant if given and {"pattern", "string"} <= given.keys() else None
-    caveats = patterns.differences(pattern) if isinstance(pattern, str) else None
-    return (
-        None if caveats is None or not given or not _may_be_text(given["string"]) else (str(pattern), caveats)
-    )
-
-
-@mends("re.sub")
-def _substitute(case: Case[Call]) -> Mend | None:
-    """`re.sub` becomes `tf.strings.regex_replace`.
-
-    The pattern is a constant that RE2 reads, and does not match the empty string. Unsafe with classes such
-    as `\\w`, which match only ASCII, and with `$`.
-    """
-    given = case.bind("pattern repl string")
-    found = _pattern(given)
-    if not (given and found and "repl" in given and _is_plain_replacement(given["repl"])):
-        return None
-    new = call_of(_REPLACE, given["string"].site, given["pattern"].site, given["repl"].site)
-    return text_mend(case, new, *found[1])
-
-
-@mends("re.match", "re.search", "re.fullmatch")
-def _search(case: Case[Call]) -> Mend | None:
-    """A match that only an `if` tests becomes `tf.strings.regex_full_match`."""
-    given, parent = case.bind("pattern string"), around.parent_of(case.site)
-    found = _pattern(given)
-    is_test = getattr(parent, "test", None) is case.site.node and isinstance(parent, ast.If | ast.IfExp)
-    if not (given and found and is_test) or not all(fact.context.converted for fact in case.facts[:1]):
-        return None
-    method, written = case.fact.method, _written(given["pattern"])
-    if method == "fullmatch":
-        return text_mend(case, call_of(_MATCH, given["string"].site, given["pattern"].site), *found[1])
-    if written is None:
-        return None
-    pattern = f"{'(?s:.*)' * (method == 'search')}(?:{written})(?s:.*)"
-    return text_mend(case, call_of(_MATCH, given["string"].site, raw(pattern)), *found[1])
-
-
-@mends("re.compile().sub")
-def _substitute_compiled(case: Case[Call]) -> Mend | None:
-    """`PATTERN.sub` becomes `tf.strings.regex_replace`, for a literal pattern without flags."""
-    given, name = case.bind("repl string"), getattr(getattr(case.site.callee.node, "value", None), "id", "")
-    stores = [
-        n
-        for n in ast.walk(case.site.source.tree)
-        if getattr(n, "id", getattr(n, "arg", None)) == name
-        and not isinstance(getattr(n, "ctx", None), ast.Load)
-    ]
-    if not given or len(given) < 2 or len(stores) != 1 or not isinstance(stores[0], ast.Name):
-        return None
-    match around.parent_of(case.site.at(stores[0])):
-        case ast.Assign(value=ast.Call(args=[ast.Constant(value=str(pattern))], keywords=[])):
-            caveats = patterns.differences(pattern)
-        case _:
-            return None
-    if caveats is None or not (_is_plain_replacement(given["repl"]) and _may_be_text(given["string"])):
-        return None
-    return text_mend(
-        case, call_of(_REPLACE, given["string"].site, f"{name}.pattern", given["repl"].site), *caveats
-    )

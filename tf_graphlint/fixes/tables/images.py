@@ -54,19 +54,19 @@ _OPENCV = (
     ),
     *(
         row
-        for axes, codes in (("[0]", (0,)), ("[1]", (1,)), ("[0, 1]", (-1,)))
+        for flip_code, axes in {0: "[0]", 1: "[1]", -1: "[0, 1]"}.items()
         for row in (
             Row(
                 "cv2.flip",
                 "src:data flipCode",
                 f"{{tf}}.reverse({{src}}, {axes})",
-                (equals("flipCode", *codes), _NOT_SINGLE),
+                (equals("flipCode", flip_code), _NOT_SINGLE),
             ),
             Row(
                 "cv2.flip",
                 "src:data flipCode",
                 f"{{_without_single_channel}}({{tf}}.reverse({{src}}, {axes}))",
-                (equals("flipCode", *codes),),
+                (equals("flipCode", flip_code),),
             ),
         )
     ),
