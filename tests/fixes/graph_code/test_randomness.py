@@ -92,6 +92,20 @@ def test_no_fix(body, tmp_path):
 
 
 @pytest.mark.tensorflow
+def test_the_shape_of_self_is_a_setting(tmp_path):
+    source = """
+        class Noise:
+            def __init__(self, shape):
+                self.shape = shape
+
+            @tf.function
+            def draw(self):
+                return np.random.normal(0, 1, self.shape)
+        """
+    assert load(repaired(source, tmp_path).after).Noise((2, 3)).draw().shape == (2, 3)
+
+
+@pytest.mark.tensorflow
 def test_the_clock_is_read_on_each_call(tmp_path):
     function = load(repaired(traced("return s, time.time() + 1"), tmp_path).after).f
     function(0.0)

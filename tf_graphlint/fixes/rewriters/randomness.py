@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.structures import dtype_of, integer, python_type, standin_of
@@ -89,8 +90,10 @@ def _shape(given: Given) -> Part:
         return code("[{0}]", size.site)
     if isinstance(size.value, Sequence | Shape) or size.rank == 1:
         return size.site
-    if isinstance(size.site.node, ast.Attribute) and size.site.node.attr == "shape":
-        return code("{tf}.shape({0})", size.site.at(size.site.node.value))
+    node = size.site.node
+    # What an object keeps was made before the trace, so it has static sizes, and need not be a tensor.
+    if isinstance(node, ast.Attribute) and node.attr == "shape" and syntax.base_name(node) != "self":
+        return code("{tf}.shape({0})", size.site.at(node.value))
     return code("{tf}.reshape({0}, [-1])", size.site)
 
 
