@@ -48,6 +48,11 @@ REFUSED = {
         model.fit({MAPPED}.batch(2))
         """,
     "NumPy in a function that nothing calls": "@tf.function\ndef step(x):\n    return np.i0(x)",
+    "a constant of two dtypes": """
+        def step(x):
+            return tf.constant([np.mean(x), np.argmax(x)])
+        tf.data.Dataset.from_tensors(tf.ones([4])).map(step)
+        """,
     "nothing tells the dtype": f'def step(line):\n    return json.loads(line)["a"]\n{MAPPED}',
     "the result is an object": f"def step(line):\n    return json.loads(line)\n{MAPPED}",
     "a file may hold any dtype": f"{LOAD}{MAPPED}",

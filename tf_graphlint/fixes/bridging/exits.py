@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Entered
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import dtype_named, dtype_of
+from tf_graphlint.analysis.structures import dtype_named, dtype_of, leaves
+from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.roles import Roles
 from tf_graphlint.fixes.code import Code, Rewrite, code
@@ -191,6 +192,9 @@ class ExitFinder:
             return [Exit(call.site, suggests=dtype)]
         if (given and not dtype) or len(list(call.arguments)) > 1 + bool(given):
             return None
+        tensors = (leaf for leaf in leaves(call.arguments.first) if isinstance(leaf, Tensor))
+        if call.callee == "tf.constant" and len({tensor.dtype for tensor in tensors} - {None}) > 1:
+            return None  # Tensors of several dtypes cannot be stacked.
         conversion = Rewrite(call.site.callee, code("{tf}.convert_to_tensor"))
         return [Exit(call.site, dtype, rewrite=conversion if call.callee == "tf.constant" else None)]
 
