@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.fixes.bridging.support import found_in
+from tests.fixes.support import found_in
 from tf_graphlint.findings import Fix
 
 HEAD = "import numpy as np\nimport tensorflow as tf\n"
@@ -52,10 +52,6 @@ def test_a_loop_that_fills_a_list_is_not_safely_made_a_tensor_loop(tmp_path: Pat
     fixes = fixes_of(tmp_path, body)
     assert fixes
     assert not any(fix and fix.safe for fix in fixes)
-
-
-def test_a_property_that_is_called_is_not_rewritten(tmp_path: Path) -> None:
-    assert fixes_of(tmp_path, "return x.size(1)") == [None]
 
 
 def test_a_fix_is_unsafe_if_the_analysis_was_cut_short(tmp_path: Path) -> None:

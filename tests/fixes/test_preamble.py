@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.fixes.bridging.support import fixed
+from tests.fixes.support import fixed
 from tests.support.files import notebook
 
 FLIP = "def flip(x):\n    return np.fliplr(x)\n"

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.fixes.bridging.support import assert_same, fixed, loaded
+from tests.fixes.support import assert_same, fixed, loaded
 from tests.support.running import installed_version
 
 pytestmark = pytest.mark.tensorflow

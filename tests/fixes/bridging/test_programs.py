@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.fixes.bridging.programs import PROGRAMS
-from tests.fixes.bridging.support import assert_same, fixed, loaded
+from tests.fixes.support import assert_same, fixed, loaded
 from tests.support.running import installed_version
 
 pytestmark = pytest.mark.tensorflow

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.fixes.bridging.support import fixed, found_in
+from tests.fixes.support import fixed, found_in
 
 HEAD = "import json\nimport numpy as np\nimport tensorflow as tf\nfrom scipy import ndimage\n"
 MAPPED = 'tf.data.Dataset.from_tensor_slices(["a"]).map(step)'

@@ -1,10 +1,8 @@
-"""Fixing a small program in the test's own process, and running it."""
+"""Fixing whole files in place, in the test's own process, and running them."""
 
 from __future__ import annotations
 
-import importlib.util
 import re
-import sys
 import textwrap
 from pathlib import Path
 from types import ModuleType
@@ -13,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tests.support.files import write_files
+from tests.support.rewriting import load
 from tests.support.running import Outcome
 from tf_graphlint.findings import Finding
 from tf_graphlint.linter import lint
@@ -60,11 +59,7 @@ def fixed(folder: Path, source: str, target: str = "2.22", name: str = "main.py"
 def loaded(path: Path, text: str) -> ModuleType:
     """AutoGraph needs the source in a file."""
     path.write_text(textwrap.dedent(text).lstrip("\n"))
-    name = f"{path.parent.name}_{path.stem}"
-    specification = importlib.util.spec_from_file_location(name, path)
-    module = sys.modules[name] = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(module)
-    return module
+    return load(path)
 
 
 def assert_same(got: object, meant: object, atol: float = 1e-5) -> None:
