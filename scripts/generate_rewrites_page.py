@@ -23,28 +23,12 @@ INTRODUCTION = """\
 
 <!-- Written by scripts/generate_rewrites_page.py. -->
 
-This page lists what `--fix` can write. A fix is safe when the eager program's results stay the same up to
-rounding. Any other fix says what may differ, and needs `--unsafe-fixes`. Where nothing below fits, the host
-code goes behind a Python bridge, or the finding has no fix.
+This page lists what `--fix` can write. Where nothing below fits, the host code goes behind a
+[bridge](fixes.md#bridges), or the finding has no fix. [Fixes](fixes.md) says what holds for every fix, and
+what else makes one unsafe.
 
 Names that start with `_` are helpers, which a fix copies into your file once. `tnp` is
 `tensorflow.experimental.numpy`.
-
-## What holds for every fix
-
-- The code that takes a rewritten value is mended with it, or nothing is changed. Host values adopt the dtype
-  of a tensor that they meet and tensors do not, so a fix adds casts. Between two rewritten values it keeps
-  NumPy's promotion, with `tnp` or `_to_float` where the dtypes are not known.
-- A tensor of unknown dtype is taken to hold numbers, not booleans or text, where arithmetic is done on it.
-- Where NumPy picks float16 or float32 for small integers, or mixes an array with a NumPy scalar of another
-  width, a fix may compute in another width of floats.
-- The predictions that Keras passes to a loss or a metric are taken to be floats.
-- A Python number becomes a tensor of 32 bits, unless it comes from one of 64. Integers that meet a Python
-  `float` are computed in float64.
-- A fix is unsafe if a gradient now flows where NumPy had cut it, or if a caller that passes arrays goes on to
-  use the result in a way that needs an array.
-- Keras 3 tensors get `keras.ops`, or else a `Lambda` layer. Files that import `keras` and not TensorFlow, and
-  Keras on another backend, get `keras.ops` or no fix.
 """
 ABOUT_TABLES = """\
 ## Tables
@@ -60,13 +44,9 @@ def _shown(template: str) -> str:
     return re.sub(r"\{(\w+)(?::atom)?\}", r"\1", template)
 
 
-def _choice(value: object) -> str:
-    return f"`{value}`"
-
-
 def _conditions(row: Row) -> Iterator[str]:
     yield from (when.text for when in row.when)
-    yield from (f"`{name}` is {', '.join(map(_choice, values))}" for name, values in row.choices.items())
+    yield from (f"`{name}` is `{'`, `'.join(map(str, values))}`" for name, values in row.choices.items())
     if row.at_run_time and row.at_run_time != row.template:
         yield f"for unknown dtypes `{_shown(row.at_run_time)}`"
     if row.lacks:

@@ -110,7 +110,7 @@ def _assert(case: Case[Fact]) -> Mend | None:
 
 @mends("raise-under-tensor-condition")
 def _raise(case: Case[UnderTensorCondition]) -> Mend | None:
-    """A `raise` that is all of its `if` becomes `tf.debugging.Assert` of the opposite condition."""
+    """Under AutoGraph, a `raise` that is all of its `if` becomes the same unsafe assertion."""
     test, node = case.fact.condition.site, around.parent_of(case.site)
     if test is None or not _is_guard(case.site, node) or node.test is not test.node:
         return None

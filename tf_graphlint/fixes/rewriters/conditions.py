@@ -217,6 +217,7 @@ def _condition(case: Case[Fact]) -> Mend | None:
     """`and`, `or` and `not` become logical ops, and a condition with simple branches becomes `tf.cond`.
 
     Each branch returns a value or assigns one name. Under AutoGraph, a number is compared with zero.
+    Unsafe where a Python number meets a result of unknown dtype, which is taken to be float32.
     """
     if not isinstance(case.fact, Condition) or getattr(case.fact.subject.value, "kind", "") == "keras":
         return None

@@ -58,7 +58,7 @@ def decorated(case: Case[Any]) -> Mend | None:
 
 @mends("tensor-condition", "tensor-iteration")
 def _decorate(case: Case[Fact]) -> Mend | None:
-    """Any other `if`, `while` or `for` gets AutoGraph from `@tf.function` on its function.
+    """An `if`, `while` or `for` that no op can replace gets AutoGraph from `@tf.function` on its function.
 
     The function has no decorator, and leaves no tensor behind in Python. Unsafe: it is traced for every
     caller.

@@ -113,7 +113,7 @@ def _constant_variable(case: Case[Creation]) -> Mend | None:
 def _constant_of_tensor(case: Case[Call]) -> Mend | None:
     """`tf.constant` of tensors becomes `tf.convert_to_tensor`, or `tf.cast` if it has a dtype.
 
-    Not with a `shape`, or for tensors of several dtypes.
+    Not with a `shape`, or for tensors of several dtypes. Unsafe where a gradient now flows through it.
     """
     given = case.bind("value dtype")
     if not given or "value" not in given:

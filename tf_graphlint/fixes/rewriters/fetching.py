@@ -89,6 +89,7 @@ def _python_value(case: Case[Call]) -> Mend | None:
     """`x.item()` and `x.tolist()` become `x`.
 
     `item` reshapes to a scalar unless `x` is known to be one, and widens a dtype of fewer than 32 bits.
+    `tolist` is unsafe, since the result is no longer a list.
     """
     call, subject = case.fact, _subject(case)
     if subject is None or len(call.operands) > 1:

@@ -172,7 +172,10 @@ def choice_of_function(case: Case[Any], functions: Part, index: Part, *caveats: 
 
 @mends("array-indexing")
 def _by_vector(case: Case[Subscript]) -> Mend | None:
-    """`x[indices]` becomes `tf.gather`, and `x[rows, columns]` becomes `tf.gather_nd`."""
+    """`x[indices]` becomes `tf.gather`, and `x[rows, columns]` becomes `tf.gather_nd`.
+
+    The latter is unsafe, since a negative index no longer counts from the end.
+    """
     container = case.known(case.fact.container)
     if container is None:
         return None

@@ -91,7 +91,8 @@ def _life_of(collected: Collected) -> tuple[Site, list[Site]] | None:
 def _tensor_array(case: Case[Any]) -> Mend | None:
     """A local list that starts empty, is appended to and is then stacked or joined becomes a `TensorArray`.
 
-    Under XLA, the loop runs over a `range` and appends once on each pass.
+    Under XLA, the loop runs over a `range` and appends once on each pass. Unsafe where the dtype is not
+    known, and is taken to be float32.
     """
     collected = next(iter(around.seen(case, case.site, Collected)), None)
     if collected is None:
@@ -179,7 +180,7 @@ def _final_size(case: Case[Call]) -> Mend | None:
 
 @mends("discarded-write")
 def _keep_write(case: Case[Call]) -> Mend | None:
-    """The result is assigned back to the array, if that is a local name."""
+    """`array.write(i, x)` becomes `array = array.write(i, x)`, if `array` is a local name."""
     name = getattr(getattr(case.site.callee.node, "value", None), "id", "")
     if name not in syntax.names_assigned(around.scope_of(case.site)):
         return None
@@ -202,7 +203,7 @@ def _invariant(carried: Carried) -> Code | None:
 
 @mends("growing-loop-variable")
 def _shape_invariants(case: Case[Carried]) -> Mend | None:
-    """The loop gets `set_loop_options` with `None` for the dimensions that change. Not under XLA."""
+    """A loop in which a tensor grows gets `set_loop_options`, with `None` for that axis. Not under XLA."""
     loop = case.fact.loop
     body: list[ast.stmt] = getattr(loop.node, "body", [])
     if not body:

@@ -1,4 +1,4 @@
-"""The calls that are rows of `fixes.tables`, and the methods of arrays that do what those rows do."""
+"""The functions in the tables, and the methods of arrays that do the same."""
 
 from __future__ import annotations
 
