@@ -78,6 +78,7 @@ def verify(
 
     This runs your code. It exits 0 if all runs agree, 1 if one differs or fails, and 2 if it could not run.
     """
+    from tf_graphlint.report.text import printable
     from tf_graphlint.verify import command, table
     from tf_graphlint.verify.runner import Runner
     from tf_graphlint.verify.worker.protocol import MODES, Options
@@ -95,7 +96,7 @@ def verify(
     elif report.cells:
         click.echo(table.as_text(report, function, against), nl=False)
     if report.error:
-        click.echo(f"error: {table.printable(report.error)}", err=True)
+        click.echo(f"error: {printable(report.error)}", err=True)
     elif export:
         done = f"run `python {export / 'replay.py'}`" if report.exit_code == 0 else "nothing was exported"
         click.echo(f"bundle: {done}", err=True)

@@ -13,15 +13,17 @@ from typing import NamedTuple
 
 from tf_graphlint.linter import Candidate, FixResult, Veto
 from tf_graphlint.project import Workspace
+from tf_graphlint.report.text import printable
 from tf_graphlint.source import SourceFile
 from tf_graphlint.verify import targets
 from tf_graphlint.verify.changes import changes_between
 from tf_graphlint.verify.inference import inferred_inputs, options_for
 from tf_graphlint.verify.runner import Runner
-from tf_graphlint.verify.table import printable, problems
-from tf_graphlint.verify.worker.protocol import Job
+from tf_graphlint.verify.table import problems
+from tf_graphlint.verify.worker.protocol import Job, Report
 
 Changed = Sequence[tuple[SourceFile, SourceFile]]
+"""Each file before and after its fixes."""
 
 
 class Place(NamedTuple):
@@ -76,6 +78,7 @@ class Gate:
             self.refused |= refused
 
     def veto(self, candidate: Candidate) -> str | None:
+        """Why a fix is left out: it changes a refused function, or code that no verified function runs."""
         by_file = {
             p: changes_between(old.tree, candidate.after[p].tree) for p, old in candidate.before.items()
         }
@@ -85,31 +88,31 @@ class Gate:
                 if place in self.refused:
                     return self.refused[place]
             unseen = [name for name in changes.set_up if not _has_sibling(name, changes.functions)]
-            if changes.elsewhere or unseen or not any_function:
-                place = Place(path, unseen[0] if unseen else "")
-                what = (
-                    f"`{place.function}` has no result"
-                    if unseen
-                    else "code outside any function cannot be run"
-                )
-                return self.refused.setdefault(place, f"it was not tried: {what}")
+            if unseen:
+                return self._refuse_untried(Place(path, unseen[0]), f"`{unseen[0]}` has no result")
+            if changes.elsewhere or not any_function:
+                return self._refuse_untried(Place(path, ""), "code outside any function cannot be run")
         return None
 
+    def _refuse_untried(self, place: Place, cause: str) -> str:
+        return self.refused.setdefault(place, f"it was not tried: {cause}")
+
     def _judge(self, changed: Changed, place: Place) -> str | None:
+        """Why the function is refused, or None. A job that an earlier round ran is not run again."""
         options = options_for(self._workspace.project_of(place.path), *place)
         job = dataclasses.replace(job_for(self._workspace, changed, place), options=options)
         if (key := repr(job)) not in self._verdicts:
             source = self._workspace.source(place.path)
             report = self._runner.run(job, targets.environment_of(source))
             targets.count_rows_by_cell(report, source)
-            name = f"`{job.target.expression}`"
-            if report.exit_code == 1:
-                self._verdicts[key] = printable(f"it was refuted in {name}: {problems(report)[0]}")
-            else:
-                self._verdicts[key] = report.error and printable(
-                    f"it was not tried in {name}: {report.error}"
-                )
+            self._verdicts[key] = _refusal(job.target.expression, report)
         return self._verdicts[key]
+
+
+def _refusal(function: str, report: Report) -> str | None:
+    if report.exit_code == 1:
+        return printable(f"it was refuted in `{function}`: {problems(report)[0]}")
+    return printable(f"it was not tried in `{function}`: {report.error}") if report.error else None
 
 
 def _has_sibling(method: str, functions: Sequence[str]) -> bool:

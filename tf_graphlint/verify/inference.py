@@ -31,7 +31,7 @@ def inferred_inputs(project: Project, path: str, expression: str) -> list[Spec]:
 
 
 def options_for(project: Project, path: str, qualname: str) -> Options:
-    """The modes that its callers run it in."""
+    """The modes that its callers run it in, and whether it is eager code round graphs of its own."""
     definitions = [node for name, node in definitions_in(project.source(path).tree) if name == qualname]
     nodes = {node for definition in definitions for node in ast.walk(definition)}
     places = {(path, definition.name, definition.lineno) for definition in definitions}
@@ -59,7 +59,7 @@ def _facts(project: Project, path: str) -> Iterator[Fact]:
 
 def _qualified_name(project: Project, path: str, expression: str) -> str | None:
     """The function that runs for `f`, `Layer`, `Layer(3)` or `Loader(3).parse`."""
-    dotted = re.sub(r"\(.*\)", "", expression.replace(".<locals>", ""))
+    dotted = re.sub(r"\(.*\)", "", expression)
     names = {name.replace(".<locals>", ""): name for name, _ in definitions_in(project.source(path).tree)}
     if dotted in names and "(" in expression and expression.endswith(")"):
         return None  # It is the result of that function that runs.

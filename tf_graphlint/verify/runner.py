@@ -14,7 +14,7 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 from tf_graphlint.verify.worker.errors import first_in_user_code, frames_in
 from tf_graphlint.verify.worker.protocol import CannotRun, Job, Location, Report
@@ -25,6 +25,13 @@ _GRACE_SECONDS = 10
 # Only Linux can fork safely once TensorFlow is imported. Elsewhere each job starts its own process.
 _CAN_FORK = sys.platform == "linux"
 _DEFAULT_ENVIRONMENT = {"TF_CPP_MIN_LOG_LEVEL": "2", "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
+
+
+class _Death(NamedTuple):
+    step: str | int
+    """What the process was doing, or the index of the cell that it was running."""
+    cause: str
+    location: Location | None
 
 
 class Runner:
@@ -47,17 +54,17 @@ class Runner:
         self._server = None
 
     def run(self, job: Job, environment: dict[str, str] | None = None) -> Report:
-        """Raises `CannotRun` when no job can run in this Python."""
+        """If the process dies in a cell, a new one does the rest. Raises `CannotRun` if none can start."""
         notes: list[str] = []
         while True:
             server = self._started(environment or {})
-            report, step, death = server.run(job)
+            report, death = server.run(job)
             if server.ended:
                 self.close()
             report.notes = notes = list(dict.fromkeys([*notes, *report.notes]))
             if death is None:
                 return report
-            cause, location = death
+            step, cause, location = death
             if not isinstance(step, int):
                 place = f" ({location.filename}:{location.row})" if location else ""
                 if step == "exporting":
@@ -85,6 +92,8 @@ def _interpreter(given: str | None) -> str:
 
 
 class _Server:
+    """This end of `worker/server.py`."""
+
     def __init__(self, python: str, fork: bool, environment: dict[str, str]) -> None:
         self.environment = environment
         self.ended = False
@@ -114,8 +123,8 @@ class _Server:
             self.stop()
             raise
 
-    def run(self, job: Job) -> tuple[Report, str | int | None, tuple[str, Location | None] | None]:
-        """The last report, the step it was sent at, and how and where the process died in that step."""
+    def run(self, job: Job) -> tuple[Report, _Death | None]:
+        """The last report that the job sent, and how its process died if it did not finish."""
         assert self._process.stdin
         self._log.write_bytes(b"")
         with contextlib.suppress(OSError):  # A dead server shows below.
@@ -131,12 +140,14 @@ class _Server:
             message, timed_out = None, True
         self.ended = message is None
         if step is None:
-            return report, None, None
+            return report, None
         stack = self._stack.read_text(errors="replace") if self._stack.exists() else ""
         location = first_in_user_code(frames_in(stack))
         if timed_out or stack.startswith("Timeout"):
-            return report, step, (f"it did not finish within {job.timeout:g} s", location)
-        return report, step, (self._death(message["exit"] if message else self._process.wait()), location)
+            cause = f"it did not finish within {job.timeout:g} s"
+        else:
+            cause = self._describe_exit(message["exit"] if message else self._process.wait())
+        return report, _Death(step, cause, location)
 
     def stop(self) -> None:
         if self._process.returncode is None:
@@ -175,7 +186,7 @@ class _Server:
                         self._messages.put(message)
         self._messages.put(None)
 
-    def _death(self, status: int) -> str:
+    def _describe_exit(self, status: int) -> str:
         if status < 0:
             return f"the process died of {signal.Signals(-status).name}"
         output = self._last_output()

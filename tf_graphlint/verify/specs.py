@@ -26,20 +26,17 @@ def parse_spec(text: str) -> Spec:
     if colon and prefix == "text":
         return Spec("text", rest, name)
     if colon and prefix == "file":
-        return Spec("file", existing_file(rest), name)
+        return Spec("file", _existing_file(rest), name)
     if colon and prefix == "python":
         return Spec("python", checked_expression(rest), name)
     if body.lower().endswith(".npy"):
-        return Spec("npy", existing_file(body), name)
+        return Spec("npy", _existing_file(body), name)
     if random := _RANDOM.fullmatch(body.strip()):
         dtype, dimensions, bounds = random.groups()
         if dtype not in DTYPES:
             raise CannotRun(f"`{dtype}` is not a dtype: use one of {', '.join(DTYPES)}")
-        shape = [
-            _dimension(size.strip(), body)
-            for size in re.split(",(?!\\s*$)", dimensions)
-            if dimensions.strip()
-        ]
+        sizes = dimensions.strip().removesuffix(",").split(",") if dimensions.strip() else []
+        shape = [_dimension(size.strip(), body) for size in sizes]
         return Spec("random", dtype, name, shape, None if bounds is None else _bounds(bounds, dtype))
     if _is_file(body):
         raise CannotRun(f"write `file:{body}` for the bytes of that file, or `text:{body}` for its name")
@@ -62,13 +59,7 @@ def split_target(text: str, default: str | None = None) -> tuple[str, str]:
     # pytest's `Class::method` comes to the fingers of many.
     if re.fullmatch(r"\w+(::\w+)+", expression):
         expression = expression.replace("::", ".")
-    return existing_file(path), checked_expression(expression.replace(".<locals>", ""))
-
-
-def existing_file(path: str) -> str:
-    if not _is_file(path):
-        raise CannotRun(f"`{path}` is not a file")
-    return str(Path(path).resolve())
+    return _existing_file(path), checked_expression(expression.replace(".<locals>", ""))
 
 
 def checked_expression(text: str) -> str:
@@ -79,6 +70,12 @@ def checked_expression(text: str) -> str:
     return text.strip()
 
 
+def _existing_file(path: str) -> str:
+    if not _is_file(path):
+        raise CannotRun(f"`{path}` is not a file")
+    return str(Path(path).resolve())
+
+
 def _is_file(path: str) -> bool:
     try:
         return Path(path).is_file()
@@ -87,7 +84,6 @@ def _is_file(path: str) -> bool:
 
 
 def _dimension(size: str, spec: str) -> int | str:
-    size = size.removesuffix(",").strip()
     if size in ("?", "None", "-1"):
         return "?"
     if size.isascii() and size.isdigit():

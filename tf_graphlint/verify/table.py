@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 from typing import Any
 
+from tf_graphlint.report.text import printable, relative_path
 from tf_graphlint.verify.worker.protocol import Cell, Location, Report
 
 JSON_VERSION = 1
@@ -56,11 +56,6 @@ def as_json(report: Report, target: str, reference: str | None) -> dict[str, Any
     }
 
 
-def printable(text: str) -> str:
-    """Messages quote the user's code and data, which must not steer the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-
-
 def _table(report: Report) -> list[str]:
     rows: dict[str, list[str]] = {"": [f"{name} ({hardware})" for name, hardware in report.devices.items()]}
     for cell in report.cells:
@@ -80,6 +75,5 @@ def _verdict(cell: Cell) -> str:
 
 
 def _place(location: Location) -> str:
-    inside = location.filename.startswith(os.path.join(os.getcwd(), ""))
     cell = f"cell {location.cell}:" if location.cell else ""
-    return f"{os.path.relpath(location.filename) if inside else location.filename}:{cell}{location.row}"
+    return f"{relative_path(location.filename)}:{cell}{location.row}"

@@ -16,7 +16,7 @@ _NO_KERNEL = re.compile(r"No registered '(\w+)' OpKernel for XLA_")
 _NOISE = re.compile(r"\x1b\[[\d;]*m|\[\[.*?\]\]|\[Op:\w+\]( name: ?\S*)?|\{\{.*?\}\}")
 _LIBRARY_FOLDERS = (
     os.path.join(sysconfig.get_path("stdlib"), ""),
-    os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))), "verify", ""),
+    os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), ""),  # The harness itself.
 )
 _LONGEST = 400
 

@@ -31,7 +31,7 @@ def export(harness: Harness, folder: str) -> Iterator[dict[str, Any]]:
     if not reference.results[0].leaves:
         raise CannotRun("it returns nothing that a replay could compare")
     with harness.open_rewrite(HOST) as subject:
-        values = _Exporter(subject, _leaves, folder)
+        values = _Exporter(subject, _results, folder)
         for sample, result in zip(reference.samples, reference.results):
             leaves = None if reference.draws_in("xla") else result.leaves
             yield values.entry(describe(sample), sample, leaves, reference.tolerance.of)
@@ -45,7 +45,7 @@ def export(harness: Harness, folder: str) -> Iterator[dict[str, Any]]:
                 continue
             names = tuple(expected)
             if names not in exporters:
-                exporters[names] = _Exporter(subject, _selected(differentiate, names), folder)
+                exporters[names] = _Exporter(subject, _gradients(differentiate, names), folder)
             sample = reference.samples[call]
             yield exporters[names].entry(
                 f"gradient on {describe(sample)}", sample, [*expected.values()], bounds
@@ -53,6 +53,8 @@ def export(harness: Harness, folder: str) -> Iterator[dict[str, Any]]:
 
 
 class _Exporter:
+    """`outputs(call, tensors)` gives what the module is to return."""
+
     def __init__(self, subject: Subject, outputs: Any, folder: str) -> None:
         self._subject = subject
         self._outputs = outputs
@@ -125,11 +127,11 @@ class _Exporter:
         return name
 
 
-def _leaves(call: Any, tensors: Sequence[Any]) -> Any:
+def _results(call: Any, tensors: Sequence[Any]) -> Any:
     return call(tensors)
 
 
-def _selected(differentiate: Any, names: Sequence[str]) -> Any:
+def _gradients(differentiate: Any, names: Sequence[str]) -> Any:
     def outputs(call: Any, tensors: Sequence[Any]) -> list[Any]:
         found = differentiate(call, tensors)
         return [found[name] for name in names]

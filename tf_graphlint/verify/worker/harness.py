@@ -22,6 +22,8 @@ from .subject import Source, Subject, functions_run_eagerly
 
 
 class Harness:
+    """Making one runs the reference: `original`, or else the rewrite itself."""
+
     def __init__(
         self,
         rewrite: Source,
@@ -33,8 +35,10 @@ class Harness:
         self._rewrite = rewrite
         self._options = options
         self.report = report
+        # How far the present cell has got, for the message if it goes wrong.
         self._call, self._differentiating = 0, False
         self._completed: set[tuple[int, str]] = set()
+        """The calls and names whose expected gradient is now the rewrite's, as the reference's was cut."""
         report.versions.update(tensorflow=tf.__version__, numpy=np.__version__)
         report.versions["python"] = sys.version.split()[0]
         report.devices = devices.choose(options.device)
@@ -58,7 +62,6 @@ class Harness:
     @contextlib.contextmanager
     def open_rewrite(self, device: str) -> Iterator[Subject]:
         """The rewrite on a device, with the variables that the reference had before its first call."""
-
         reference = self.reference
         copied: set[int] = set()
 
@@ -95,20 +98,17 @@ class Harness:
                     yield Cell(mode, "dynamic", device)
 
     def _settle(self, cell: Cell) -> None:
+        reference = self.reference
         self._call, self._differentiating = 0, False
         try:
             with self.open_rewrite(cell.device) as subject:
                 elsewhere = self._compare_results(subject, cell)
-                if not self.reference.draws_in(cell.mode):
+                if not reference.draws_in(cell.mode):
                     self._compare_variables(subject)
                 self._compare_gradients(subject, cell)
         except (Difference, CannotRun) as difference:
             cell.status, cell.detail = "differs", f"{difference}{self._on_which_input()}"
-            if (
-                cell.mode == "xla"
-                and self.reference.randomness.stateless
-                and not self.reference.draws_in("xla")
-            ):
+            if cell.mode == "xla" and reference.randomness.stateless and not reference.draws_in("xla"):
                 self.report.note("XLA makes other numbers from the seed of a stateless random op")
         except Exception as error:
             cell.status, cell.location = "fails", locate(error)

@@ -178,6 +178,7 @@ def _draw(slot: Random, shape: list[int], call: int, tameness: int, generator: n
 
 
 def _values(slot: Random, shape: list[int], call: int, tameness: int, generator: np.random.Generator) -> Any:
+    """`tameness` is 0 for the widest choice. 1 and 2 suit code that takes an index, a logarithm or a PNG."""
     dtype = slot.dtype
     if dtype == tf.string:
         texts: Any = (

@@ -15,7 +15,7 @@ from .inputs import Arguments
 from .names import FUNCTIONS
 from .program import Script
 from .protocol import CannotRun
-from .resolving import definitions, evaluate, is_layer
+from .resolving import evaluate, is_layer, scopes_along
 from .subject import functions_run_eagerly
 
 
@@ -24,12 +24,7 @@ class _Reached(BaseException):
 
 
 def intercept(script: Script, name: str, caller: str) -> tuple[Any, Arguments]:
-    scopes: list[Any] = [script.tree]
-    for part in name.split("."):
-        scopes.append(
-            scopes[-1] and next((node for node in definitions(scopes[-1]) if node.name == part), None)
-        )
-    *_, owner, definition = scopes
+    *_, owner, definition = scopes_along(script.tree, name.split("."))
     if not isinstance(definition, FUNCTIONS):
         raise CannotRun(f"`--called-by` needs the name of a `def`, and {script.path} has no `{name}`")
 

@@ -18,6 +18,9 @@ from .protocol import Options, Report
 from .state import variables_of
 from .subject import Subject
 
+_Saved = dict[int, tuple[Any, Any]]
+"""Each variable with its value when first seen. Both functions use one, as they may share variables."""
+
 
 def compare_live(
     function: Any, reference: Any, inputs: Sequence[Any], dynamic: bool, options: Options
@@ -27,16 +30,16 @@ def compare_live(
     inputs = inputs or getattr(function, "input_signature", None) or ()
     arguments = Arguments(inputs, {}, positional_names(function), dynamic)
     arrays = any(isinstance(leaf, (np.ndarray, np.generic)) for leaf in tf.nest.flatten(inputs))
-    saved: dict[int, tuple[Any, Any]] = {}
-    rewrite = LiveSource(function, arguments, saved)
-    original = None if reference is None else LiveSource(reference, arguments, saved)
+    saved: _Saved = {}
+    rewrite = _LiveSource(function, arguments, saved)
+    original = None if reference is None else _LiveSource(reference, arguments, saved)
     tf.get_logger().addFilter(_not_about_retracing)
     try:
         with full_float32():
             Harness(rewrite, original, options, report, arrays_first=arrays and original is not None).run()
     finally:
         tf.get_logger().removeFilter(_not_about_retracing)
-        restore(saved)
+        _restore(saved)
     return report
 
 
@@ -44,16 +47,15 @@ def _not_about_retracing(record: logging.LogRecord) -> bool:
     return "triggered tf.function retracing" not in str(record.msg)
 
 
-class LiveSource:
+class _LiveSource:
     """Its variables are put back for each run. Python state cannot be."""
 
     initialises_at_random = False
 
-    def __init__(self, function: Any, arguments: Arguments, saved: dict[int, tuple[Any, Any]]) -> None:
+    def __init__(self, function: Any, arguments: Arguments, saved: _Saved) -> None:
         self._function = function
         self._arguments = arguments
         self._saved = saved
-        """Each variable with its value when first seen. Functions that may share variables share this."""
         self._save()
 
     @contextlib.contextmanager
@@ -61,7 +63,7 @@ class LiveSource:
         subject = Subject(self._function, self._arguments)
         warm_up(subject)
         subject.variables = self._save()
-        restore(self._saved)
+        _restore(self._saved)
         yield subject
 
     def _save(self) -> list[Any]:
@@ -72,6 +74,6 @@ class LiveSource:
         return variables
 
 
-def restore(saved: dict[int, tuple[Any, Any]]) -> None:
+def _restore(saved: _Saved) -> None:
     for variable, value in saved.values():
         variable.assign(value)

@@ -25,6 +25,8 @@ _REPEATS_OF_GIVEN_INPUTS = 2
 
 
 class Reference:
+    """`arrays_first` offers it arrays before tensors, for a caller that gave arrays."""
+
     def __init__(self, source: Source, options: Options, report: Report, arrays_first: bool) -> None:
         self._source = source
         self._report = report
@@ -37,6 +39,9 @@ class Reference:
         self.draws_by_seed: list[Draws] = []
         """For each sample of a reference that is given a seed. XLA makes other numbers from it."""
         self.gradients: list[gradients.Gradients] = []
+        self.variables_at_load: list[Any] = []
+        """The values of those that exist before any call. A layer makes its own in the first."""
+        self._returned_tensors = False
 
         with tf.device(HOST), source.open(lambda _: None) as subject:
             self.arguments = subject.arguments
@@ -117,19 +122,19 @@ class Reference:
     def _record(self, subject: Subject, options: Options) -> None:
         self.variables_before = [variable.numpy() for variable in subject.variables]
         self.variables_before[: len(self.variables_at_load)] = self.variables_at_load
-        self.trainable = [variable.trainable for variable in subject.variables]
+        self._trainable = [variable.trainable for variable in subject.variables]
         self._kinds = [(tuple(variable.shape), variable.dtype) for variable in subject.variables]
         if self.randomness.drawn:
             self._draw(subject)
         else:
             self.results = [capture(subject.call(tensors, self.form)) for tensors in self.samples]
-        self.variables_after = [variable.numpy() for variable in subject.variables[: len(self.trainable)]]
+        self.variables_after = [variable.numpy() for variable in subject.variables[: len(self._trainable)]]
         changed = [not np.array_equal(*pair) for pair in zip(self.variables_before, self.variables_after)]
         self.changes_variables = any(changed) and not self.randomness.drawn
         if not self.changes_variables and not any(result.leaves for result in self.results):
             raise CannotRun("the reference returns nothing and changes no variable that could be compared")
         # A training step has used its gradients already, and its variables show them.
-        trains = any(c and t for c, t in zip(changed, self.trainable))
+        trains = any(c and t for c, t in zip(changed, self._trainable))
         inexact = any(leaf.inexact for result in self.results for leaf in result.leaves)
         self.differentiated = options.gradients and inexact and not trains
         if self.differentiated:
@@ -189,7 +194,7 @@ class Reference:
         """The rewrite's variables with the indices of the reference's: all, else the trainable, else none."""
         for only_trainable in (False, True):
             ours = [
-                i for i, trainable in enumerate(self.trainable[:count]) if trainable or not only_trainable
+                i for i, trainable in enumerate(self._trainable[:count]) if trainable or not only_trainable
             ]
             theirs = [v for v in variables if v.trainable or not only_trainable]
             if [self._kinds[i] for i in ours] == [(tuple(v.shape), v.dtype) for v in theirs]:

@@ -33,13 +33,12 @@ def evaluate(script: Script, expression: str) -> Any:
 
 
 def resolve(script: Script, expression: str) -> Any:
-    parts = [part for part in expression.split(".") if part != "<locals>"]
-    if not all(part.isidentifier() for part in parts):
-        found = evaluate(script, expression)
-        parts = []
+    parts = expression.split(".")
+    if all(part.isidentifier() for part in parts):
+        found, attributes = _outermost(script, parts)
     else:
-        found, parts = _outermost(script, parts)
-    for attribute in parts:
+        found, attributes = evaluate(script, expression), []
+    for attribute in attributes:
         if not hasattr(found, attribute) and not inspect.isclass(found):
             raise CannotRun(f"`{expression}` does not exist: there is no attribute `{attribute}`")
         if inspect.isclass(found) and _needs_instance(found, attribute):
@@ -54,6 +53,15 @@ def resolve(script: Script, expression: str) -> Any:
     if not callable(found):
         raise CannotRun(f"`{expression}` is not callable: its type is `{type(found).__name__}`")
     return found
+
+
+def scopes_along(tree: ast.Module, parts: list[str]) -> list[ast.AST | None]:
+    """The module, then the definition that each part of a dotted name stands for, or None."""
+    scopes: list[ast.AST | None] = [tree]
+    for part in parts:
+        inside = _definitions(scopes[-1]) if scopes[-1] else ()
+        scopes.append(next((node for node in inside if node.name == part), None))
+    return scopes
 
 
 def is_layer(value: object) -> bool:
@@ -85,23 +93,21 @@ def _outermost(script: Script, parts: list[str]) -> tuple[Any, list[str]]:
     """The first object on a dotted path that outlives a call, and the attributes that follow it."""
     enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef] = []
     start = 0
-    scope: ast.AST | None = script.tree
-    for index, part in enumerate(parts):
-        inner = scope and next((node for node in definitions(scope) if node.name == part), None)
+    scopes = scopes_along(script.tree, parts)
+    for index, (scope, inner) in enumerate(zip(scopes, scopes[1:])):
         if inner and isinstance(scope, FUNCTIONS):
             enclosing.append(scope)
             start = index
-        scope = inner
     found = _lift(script, enclosing, parts[start]) if enclosing else evaluate(script, parts[0])
     return found, parts[start + 1 :]
 
 
-def definitions(scope: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef]:
+def _definitions(scope: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef]:
     for child in ast.iter_child_nodes(scope):
         if isinstance(child, (*FUNCTIONS, ast.ClassDef)):
             yield child
         else:
-            yield from definitions(child)
+            yield from _definitions(child)
 
 
 def _lift(script: Script, enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef], name: str) -> Any:
@@ -134,5 +140,5 @@ def _lift(script: Script, enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def _not_found(script: Script, name: str) -> str:
-    close = difflib.get_close_matches(name, [node.name for node in definitions(script.tree)], 1)
+    close = difflib.get_close_matches(name, [node.name for node in _definitions(script.tree)], 1)
     return f"{script.path} defines no `{name}`" + (f": did you mean `{close[0]}`?" if close else "")

@@ -28,7 +28,7 @@ class Subject:
             return self.function(*args, **kwargs)
 
     def traced(self, mode: str, signature: Sequence[Any] | None, around: Any = None) -> Any:
-        """A new `tf.function` of the tensors. `around(call, *tensors)` may do more than call it."""
+        """A new `tf.function` of the tensors. `around(call, tensors)` may do more than call it."""
         function, options = self.function, {}
         if hasattr(function, "python_function"):
             # Its own `jit_compile` would make the two traced modes one. Its other options stay.
