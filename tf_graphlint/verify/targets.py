@@ -51,17 +51,21 @@ def read(project: Project, path: str) -> SourceFile:
 
 def environment_of(source: SourceFile) -> dict[str, str]:
     """What the file sets for TensorFlow's import. A worker imports TensorFlow before it reads the file."""
-    found = {}
+    found: dict[str, str] = {}
     for statement in source.tree.body:
         match statement:
-            case ast.Assign(
-                [ast.Subscript(owner, ast.Constant(str(key)))], ast.Constant(str(value))
-            ) | ast.Expr(
+            case ast.Assign([ast.Subscript(owner, ast.Constant(str(key)))], ast.Constant(str(value))):
+                pass
+            case ast.Expr(
                 ast.Call(
                     ast.Attribute(owner, "setdefault"), [ast.Constant(str(key)), ast.Constant(str(value))]
                 )
-            ) if ast.unparse(owner).endswith("environ") and _READ_AT_IMPORT.fullmatch(key):
-                found[key] = value
+            ):
+                value = found.get(key, os.environ.get(key, value))
+            case _:
+                continue
+        if ast.unparse(owner).endswith("environ") and _READ_AT_IMPORT.fullmatch(key):
+            found[key] = value
     return found
 
 
