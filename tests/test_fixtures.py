@@ -64,8 +64,7 @@ def test_the_label_holds_and_the_fixed_program_does_what_was_meant(fixture: Fixt
     if sources(safe) != sources(original):
         eagerly = run(safe / "main.py", "eager", eagerly=True)
         assert eagerly.agrees_with(meant, atol), f"a safe fix changed the eager result: {eagerly.error}"
-    expects_repair = fixture.header.get("fix", "none") != "none" and "unfixed" not in fixture.header
-    assert not (expects_repair and remaining), [finding["message"] for finding in remaining]
+    assert not (fixture.is_repaired and remaining), [finding["message"] for finding in remaining]
     if sources(full) != sources(original) and not remaining:
         fixed = run(full / "main.py", "graph")
         assert fixed.agrees_with(meant, atol), fixed.error or "the result differs"

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tests.support.files import write_files
+
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 MARK = re.compile(r"[ \t]*# <-- pitfall.*$", re.MULTILINE)
 
@@ -28,9 +30,19 @@ class Fixture:
         return {p.relative_to(self.path).as_posix(): p.read_text() for p in sorted(self.path.rglob("*.py"))}
 
     @cached_property
-    def header(self) -> dict[str, str]:
+    def entries(self) -> list[tuple[str, str]]:
+        """The docstring's keys and values. Only `verify` comes more than once."""
         docstring = ast.get_docstring(ast.parse(self.files["main.py"])) or ""
-        return dict(re.findall(r"^([a-z-]+): *(.+)$", docstring, re.MULTILINE))
+        return re.findall(r"^([a-z-]+): *(.+)$", docstring, re.MULTILINE)
+
+    @property
+    def header(self) -> dict[str, str]:
+        return dict(self.entries)
+
+    @property
+    def is_repaired(self) -> bool:
+        """Whether tf-graphlint is expected to mend all of it."""
+        return self.header.get("fix", "none") != "none" and "unfixed" not in self.header
 
     @property
     def versions(self) -> list[str]:
@@ -49,10 +61,8 @@ class Fixture:
 
     def write(self, folder: Path) -> Path:
         """A project with the program, without the marks. Returns the folder."""
-        for name, text in {"pyproject.toml": "", **self.files}.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(MARK.sub("", text))
-        return folder
+        unmarked = {name: MARK.sub("", text) for name, text in self.files.items()}
+        return write_files(folder, {"pyproject.toml": "", **unmarked})
 
 
 def all_fixtures() -> list[Fixture]:

@@ -1,29 +1,26 @@
 """Fix each fixture, and put the functions that changed through the harness.
 
 `python -m tests.verify.fixture_runs DIR` exports those that compile as one bundle.
-docs/verification.md describes the `verify` key of a fixture's docstring.
+The README beside this file describes the `verify` key of a fixture's docstring.
 """
 
 from __future__ import annotations
 
 import argparse
-import ast
 import dataclasses
-import re
 import shlex
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import tensorflow as tf
-
+from tests.support.fixtures import Fixture, all_fixtures
+from tests.support.running import installed_version
 from tf_graphlint.linter import fix
 from tf_graphlint.project import Settings, Workspace
+from tf_graphlint.project.versions import parse_target
 from tf_graphlint.verify import targets
 from tf_graphlint.verify.bundle import Bundle
 from tf_graphlint.verify.gate import Changed, Place, changed_functions, job_for
@@ -31,10 +28,9 @@ from tf_graphlint.verify.inference import options_for
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.specs import parse_specs
 from tf_graphlint.verify.table import problems
-from tf_graphlint.verify.worker.protocol import Cell, Job, Options, Report
+from tf_graphlint.verify.worker.protocol import Job, Options, Report
 
-FIXTURES = Path(__file__).parents[2] / "fixtures"
-_VERSION = ".".join(tf.__version__.split(".")[:2])
+_VERSION = installed_version()
 
 _KEY = argparse.ArgumentParser("verify:", add_help=False)
 _KEY.add_argument("function")
@@ -48,55 +44,27 @@ _KEY.add_argument("--on", metavar="VERSION", default=_VERSION)
 
 
 @dataclass(frozen=True)
-class Fixture:
-    path: Path
-
-    @property
-    def name(self) -> str:
-        return self.path.relative_to(FIXTURES).with_suffix("").as_posix()
-
-    @cached_property
-    def _docstring(self) -> str:
-        entry = self.path / "main.py" if self.path.is_dir() else self.path
-        return ast.get_docstring(ast.parse(entry.read_bytes())) or ""
-
-    def values(self, key: str) -> list[str]:
-        """A value may go on in indented lines."""
-        return [" ".join(v.split()) for v in re.findall(rf"(?m)^{key}: *(.+(?:\n +.+)*)", self._docstring)]
-
-
-@dataclass(frozen=True)
 class Run:
     function: str
     report: Report
     must_compile: bool
 
     @property
-    def counted_cells(self) -> list[Cell]:
-        return [cell for cell in self.report.cells if self.must_compile or cell.mode != "xla"]
-
-    @property
     def problems(self) -> list[str]:
         if self.report.error:
             return [f"{self.function}: {self.report.error}"]
-        counted = dataclasses.replace(self.report, cells=self.counted_cells)
+        cells = [cell for cell in self.report.cells if self.must_compile or cell.mode != "xla"]
+        counted = dataclasses.replace(self.report, cells=cells)
         return [f"{self.function}: {problem}" for problem in problems(counted)]
 
 
-def fixtures_with_fixes(folder: Path = FIXTURES) -> Iterator[Fixture]:
+def fixtures_with_fixes() -> list[Fixture]:
     """Those that apply to the installed TensorFlow, and that tf-graphlint repairs."""
-    for path in sorted(folder.iterdir()):
-        if path.suffix == ".py" or (path / "main.py").exists():
-            fixture = Fixture(path)
-            applies = all(_VERSION in versions.split() for versions in fixture.values("tensorflow"))
-            if (
-                applies
-                and not fixture.values("unfixed")
-                and fixture.values("fix") in (["native"], ["bridge"])
-            ):
-                yield fixture
-        elif path.is_dir():
-            yield from fixtures_with_fixes(path)
+    return [fixture for fixture in all_fixtures() if _VERSION in fixture.versions and fixture.is_repaired]
+
+
+def verify_lines(fixture: Fixture) -> list[str]:
+    return [value for key, value in fixture.entries if key == "verify"]
 
 
 class FixtureRuns:
@@ -111,7 +79,7 @@ class FixtureRuns:
     def of(self, fixture: Fixture) -> list[Run]:
         if fixture not in self._runs:
             with tempfile.TemporaryDirectory() as folder:
-                self._runs[fixture] = list(self._run(fixture, Path(folder).resolve()))
+                self._runs[fixture] = list(self._fix_and_verify(fixture, Path(folder).resolve()))
         return self._runs[fixture]
 
     def export_all(self) -> list[str]:
@@ -121,23 +89,16 @@ class FixtureRuns:
         self.bundle.write()
         return [problem for run in runs for problem in run.problems]
 
-    def _run(self, fixture: Fixture, folder: Path) -> Iterator[Run]:
-        entry = folder / "main.py"
-        if fixture.path.is_dir():
-            shutil.copytree(fixture.path, folder, dirs_exist_ok=True)
-        else:
-            shutil.copy(fixture.path, entry)
-        (folder / "pyproject.toml").touch()
-        major, minor = map(int, _VERSION.split("."))
-        workspace = Workspace(Settings(target_tensorflow=((major, minor),), unsafe_fixes=True))
+    def _fix_and_verify(self, fixture: Fixture, folder: Path) -> Iterator[Run]:
+        entry = fixture.write(folder) / "main.py"
+        workspace = Workspace(Settings(target_tensorflow=parse_target(_VERSION), unsafe_fixes=True))
         changed = fix(workspace, workspace.discover([str(folder)])).changed
-
+        if not changed:
+            return
         places = {place.function.replace(".<locals>", ""): place for place in changed_functions(changed)}
-        keys = [_KEY.parse_intermixed_args(shlex.split(line)) for line in fixture.values("verify")]
+        keys = [_KEY.parse_intermixed_args(shlex.split(line)) for line in verify_lines(fixture)]
         keys += [_KEY.parse_args([name]) for name in places if name not in {key.function for key in keys}]
-        if changed and not keys:
-            keys = [_KEY.parse_args(["graph"])]
-        for key in keys if changed else ():
+        for key in keys or [_KEY.parse_args(["graph"])]:
             if not (key.skip and key.on == _VERSION):
                 place = places.get(key.function, Place(str(entry), key.function))
                 yield from _Verification(self, fixture, key, workspace, changed, entry).runs(place)
@@ -158,7 +119,7 @@ class _Verification:
         key = self.key
         if key.inputs or key.expression or key.against:
             place = Place(str(self.entry), key.expression) if key.expression else place
-            yield self._run(self._report(self._job(place, key.against, inputs=parse_specs(key.inputs))))
+            yield self._recorded(self._report(self._job(place, key.against, inputs=parse_specs(key.inputs))))
         elif (
             place.function == "graph"
             or options_for(self.workspace.project_of(place.path), *place).drives_graphs
@@ -171,12 +132,12 @@ class _Verification:
                 # The original never worked, so only the fixture's `eager()` says what it was meant to give.
                 yield self._whole_program()
                 report = self._with_any_inputs(dataclasses.replace(job, reference=None))
-            yield self._run(report)
+            yield self._recorded(report)
 
     def _whole_program(self) -> Run:
         job = self._job(Place(str(self.entry), "graph"), "eager")
         options = dataclasses.replace(job.options, modes=["graph"], gradients=False, drives_graphs=True)
-        return self._run(self._report(dataclasses.replace(job, options=options)))
+        return self._recorded(self._report(dataclasses.replace(job, options=options)))
 
     def _with_any_inputs(self, job: Job) -> Report:
         """Specs try more sizes and values. Where they are unknown or do not fit, the program shows a call."""
@@ -190,7 +151,7 @@ class _Verification:
     def _job(self, place: Place, against: str | None = None, **changes: Any) -> Job:
         job = job_for(self.workspace, self.changed, place)
         assert job.reference
-        atol = next(map(float, self.fixture.values("atol")), None)
+        atol = float(self.fixture.header["atol"]) if "atol" in self.fixture.header else None
         return dataclasses.replace(
             job,
             reference=dataclasses.replace(job.reference, expression=against or job.reference.expression),
@@ -203,11 +164,11 @@ class _Verification:
     def _report(self, job: Job) -> Report:
         return self.owner.runner.run(job, targets.environment_of(self.workspace.source(str(self.entry))))
 
-    def _run(self, report: Report) -> Run:
+    def _recorded(self, report: Report) -> Run:
         # XLA has no strings and no Python, so the fixture need not say that.
         takes_strings = any("string[" in inputs for inputs in report.inputs)
-        exempt = self.key.no_xla or takes_strings or self.fixture.values("fix") == ["bridge"]
-        run = Run(f"{self.fixture.name}::{self.key.function}", report, must_compile=not exempt)
+        exempt = self.key.no_xla or takes_strings or self.fixture.header["fix"] == "bridge"
+        run = Run(f"{self.fixture}::{self.key.function}", report, must_compile=not exempt)
         if self.owner.bundle:
             self.owner.bundle.add(run.function, report)
         return run

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-import tensorflow as tf
 
-can_export = not tf.__version__.startswith("2.15.")
+from tests.support.running import installed_version
+
+can_export = installed_version() != "2.15"
 needs_export = pytest.mark.skipif(not can_export, reason="TensorFlow 2.15 cannot export StableHLO")
 
 _WITHOUT_EITHER = (

@@ -4,13 +4,15 @@ import json
 
 import pytest
 
-from tests.verify.fixture_runs import FIXTURES, Fixture, FixtureRuns, fixtures_with_fixes
+from tests.support.fixtures import FIXTURES, Fixture
+from tests.verify.fixture_runs import FixtureRuns, fixtures_with_fixes, verify_lines
 from tests.verify.replaying import can_export, needs_export, replay
 from tf_graphlint.verify.bundle import Bundle
 
 pytestmark = pytest.mark.tensorflow
 
-FOUNDING = list(fixtures_with_fixes(FIXTURES / "founding"))
+REPAIRED = fixtures_with_fixes()
+FOUNDING = [fixture for fixture in REPAIRED if fixture.path.parent.name == "founding"]
 NOT_COMPILABLE = [
     Fixture(FIXTURES / "founding" / name)
     for name in ("decoded_rank_and_frozen_turn.py", "sparse_through_py_function.py")
@@ -19,7 +21,7 @@ COMPILABLE = [fixture for fixture in FOUNDING if fixture not in NOT_COMPILABLE]
 
 
 def each(fixtures):
-    return pytest.mark.parametrize("fixture", fixtures, ids=lambda fixture: fixture.name)
+    return pytest.mark.parametrize("fixture", fixtures, ids=str)
 
 
 def statuses_by_mode(runs):
@@ -38,10 +40,10 @@ def runs(runner, destination):
         yield FixtureRuns(runner, bundle if can_export else None)
 
 
-@each(list(fixtures_with_fixes()))
+@each(REPAIRED)
 def test_fixed_functions(runs, fixture):
     if not runs.of(fixture):
-        pytest.skip("; ".join(fixture.values("verify")) or "no fix changes it")
+        pytest.skip("; ".join(verify_lines(fixture)) or "no fix changes it")
     assert [problem for run in runs.of(fixture) for problem in run.problems] == []
 
 
@@ -65,7 +67,7 @@ def test_the_bundle_of_all_fixtures_is_small_and_replays(runs, destination):
     assert [case for case in record["cases"] if case["status"] != "same"] == []
     assert status == 0
     replayed = {case["function"].partition("::")[0] for case in record["cases"]}
-    assert replayed >= {fixture.name for fixture in COMPILABLE}
+    assert replayed >= {str(fixture) for fixture in COMPILABLE}
     # Anything else would be a function that compiles, and that the exporter cannot handle.
     reasons = {
         entry["reason"] for entry in json.loads((destination / "manifest.json").read_text())["left_out"]

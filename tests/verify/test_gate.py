@@ -1,11 +1,9 @@
-"""`check --fix --verify`, and inputs from the analysis."""
+"""`check --fix --verify`."""
 
 import pytest
 
 from tests.support.command import run
 from tests.support.scripted_engine import replacing, use_scripted_engine
-from tf_graphlint.verify.command import verify
-from tf_graphlint.verify.worker.protocol import Options
 
 pytestmark = pytest.mark.tensorflow
 
@@ -108,15 +106,3 @@ def test_nothing_is_written_without_tensorflow(write, replacements, tmp_path):
 def test_flags_that_would_do_nothing(tmp_path, flags):
     result = run(tmp_path, "check", *flags)
     assert (result.exit_code, "needs" in result.stderr) == (2, True)
-
-
-def test_inputs_come_from_the_callers(runner, write):
-    write(
-        "a.py",
-        """
-        def total(rows, axis): return tf.reduce_sum(rows, axis)
-        tf.data.Dataset.from_tensor_slices(tf.zeros([9, 2], tf.int64)).batch(4).map(lambda r: total(r, 1))
-        """,
-    )
-    report = verify(runner, "a.py::total", options=Options(["graph"]))
-    assert (report.exit_code, report.inputs[0]) == (0, "int64[3,2]")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.files import write_files
 from tf_graphlint.verify import worker
 from tf_graphlint.verify.worker.program import Program
 from tf_graphlint.verify.worker.protocol import Target
@@ -105,15 +106,9 @@ def call_f(folder: Path, name: str = "main.py", module: str = "main", **sources:
         return script.namespace["f"]()
 
 
-def lay_out(folder: Path, files: dict[str, str]) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(textwrap.dedent(text))
-
-
 @pytest.mark.parametrize("script", SCRIPTS.values(), ids=SCRIPTS)
 def test_runs_only_what_is_needed(tmp_path, script):
-    lay_out(tmp_path, {"main.py": script})
+    write_files(tmp_path, {"main.py": textwrap.dedent(script)})
     assert call_f(tmp_path) == 42
 
 
@@ -126,13 +121,13 @@ def test_imported_scripts_are_cut_down_too(tmp_path):
         "train.py": "def g(): return 6\nSTART",
         "spaces/c.py": "C = 4\nSTART",
     }
-    lay_out(tmp_path, files)
+    write_files(tmp_path, files)
     assert call_f(tmp_path, "pack/main.py", "pack.main") == 42
     assert not list(tmp_path.rglob("__pycache__"))
 
 
 def test_versions_of_a_module_do_not_meet(tmp_path):
-    lay_out(tmp_path, {"main.py": "from helper import f", "helper.py": "def f(): return 'disk'"})
+    write_files(tmp_path, {"main.py": "from helper import f", "helper.py": "def f(): return 'disk'"})
     search_path = list(sys.path)
     assert call_f(tmp_path, **{str(tmp_path / "helper.py"): "def f(): return 'fixed'"}) == "fixed"
     assert call_f(tmp_path) == "disk"
