@@ -135,7 +135,9 @@ class _Verification:
             yield self._recorded(report)
 
     def _whole_program(self) -> Run:
-        job = self._job(Place(str(self.entry), "graph"), "eager")
+        # A program's result never varies. But Keras draws seeds from NumPy that it may not use, and the
+        # harness would then run the whole program 1,600 times, to compare distributions.
+        job = self._job(Place(str(self.entry), "graph"), "lambda: np.random.seed(0) or eager()")
         options = dataclasses.replace(job.options, modes=["graph"], gradients=False, drives_graphs=True)
         return self._recorded(self._report(dataclasses.replace(job, options=options)))
 
