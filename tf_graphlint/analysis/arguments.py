@@ -38,13 +38,15 @@ class Arguments:
         return Arguments([Operand(value) for value in values], {k: Operand(v) for k, v in keywords.items()})
 
     def __iter__(self) -> Iterator[Operand]:
-        yield from self.positional
-        yield from self.keywords.values()
+        return iter([*self.positional, *self.keywords.values()] if self.keywords else self.positional)
 
     def operand(self, position: int | None, *names: str) -> Operand | None:
         if position is not None and position < len(self.positional):
             return self.positional[position]
-        return next((self.keywords[name] for name in names if name in self.keywords), None)
+        for name in names:
+            if name in self.keywords:
+                return self.keywords[name]
+        return None
 
     def get(self, position: int | None, *names: str) -> Value | None:
         """None where the argument is certainly not given."""
@@ -58,7 +60,9 @@ class Arguments:
 
     @property
     def first(self) -> Value:
-        return next((operand.value for operand in self), UNKNOWN)
+        for operand in self.positional or self.keywords.values():
+            return operand.value
+        return UNKNOWN
 
     def among(self, parameters: dict[str, int]) -> Iterator[tuple[str, Operand]]:
         for name, position in parameters.items():

@@ -91,7 +91,7 @@ def is_single_tensor(function: Function, name: ast.Name, resolve: Resolver) -> b
 def is_used_as_python(function: Function, name: str) -> bool:
     """Whether a parameter indexes, counts or is formatted, so that a tensor could not replace it."""
     return any(
-        isinstance(parent, ast.FormattedValue | ast.keyword)
+        isinstance(parent, (ast.FormattedValue, ast.keyword))
         or (isinstance(parent, ast.Subscript) and parent.slice is use)
         or (isinstance(parent, ast.Call) and syntax.dotted(parent.func) in ("range", "str"))
         for parent, use in _uses(function, name)
@@ -99,8 +99,7 @@ def is_used_as_python(function: Function, name: str) -> bool:
 
 
 def _annotation(function: Function, name: str) -> ast.expr | None:
-    arguments = function.node.args
-    return next((p.annotation for p in (*arguments.args, *arguments.kwonlyargs) if p.arg == name), None)
+    return syntax.parameter_annotations(function.node).get(name)
 
 
 def annotated_dataset(function: Function, name: str, resolve: Resolver) -> Value:
@@ -140,8 +139,8 @@ def _is_iterated(parent: ast.AST, name: ast.Name) -> bool:
     if isinstance(parent, ast.Call):
         return syntax.dotted(parent.func) in ("zip", "enumerate", "reversed", "list", "tuple")
     if isinstance(parent, ast.Assign):
-        return isinstance(parent.targets[0], ast.Tuple | ast.List)
-    return isinstance(parent, ast.For | ast.comprehension | ast.Starred)
+        return isinstance(parent.targets[0], (ast.Tuple, ast.List))
+    return isinstance(parent, (ast.For, ast.comprehension, ast.Starred))
 
 
 def _is_object_use(parent: ast.AST, name: ast.Name) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tf_graphlint.analysis.clock import tick
+from tf_graphlint.analysis.copying import copier
 from tf_graphlint.analysis.site import Site
 
 if TYPE_CHECKING:
@@ -94,19 +95,22 @@ class Context:
     """The key of the root that runs on assumed arguments, which a caller in another unit overrules."""
 
     def but(self, **changes: Any) -> Context:
-        return replace(self, **changes)
+        return _changed_context(self, changes)
 
     def through(self, text: str, site: Site) -> Context:
-        return replace(self, chain=Link(text, site, self.chain))
+        return self.but(chain=Link(text, site, self.chain))
 
     def without_autograph(self, why: str, *, by_keras_version: bool = False) -> Context:
         if self.converted is False:
             return self
-        return replace(self, converted=False, unconverted=Reason(why, by_keras_version))
+        return self.but(converted=False, unconverted=Reason(why, by_keras_version))
 
     def with_autograph(self) -> Context:
-        return self if self.autograph_disabled else replace(self, converted=True, unconverted=None)
+        return self if self.autograph_disabled else self.but(converted=True, unconverted=None)
 
     def eager(self, bridge: str | None = None) -> Context:
         chain = self.chain if bridge else None
         return Context(bridge=bridge, caught=self.caught, chain=chain, assumption=self.assumption)
+
+
+_changed_context = copier(Context)

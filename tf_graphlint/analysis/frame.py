@@ -19,6 +19,9 @@ from tf_graphlint.source import SourceFile
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Names = dict[str, Value]
 
+# Makes a named tuple in less than half the time of its constructor, which is written in Python.
+_new = tuple.__new__
+
 
 class Table(dict[Any, Handler]):
     """Handlers by node type, value type or name."""
@@ -73,13 +76,15 @@ class Frame:
         return handler(self, node) if handler else UNKNOWN
 
     def operand(self, node: ast.expr) -> Operand:
-        return Operand(self.evaluate(node), Site(self.source, node))
+        handler = EXPRESSIONS.get(type(node))
+        return _new(Operand, (handler(self, node) if handler else UNKNOWN, _new(Site, (self.source, node))))
 
     def run(self, body: list[ast.stmt]) -> bool:
         self.unit.steps += len(body)
+        is_watched = self.unit.watched == self.source.path
         for statement in body:
             self.statement = statement
-            handler = STATEMENTS.get("watched" if self.unit.watched == self.source.path else type(statement))
+            handler = STATEMENTS.get("watched" if is_watched else type(statement))
             if handler and not handler(self, statement):
                 return False
         return True
@@ -92,10 +97,10 @@ class Frame:
         return Invocation(self, site, arguments or Arguments(), self.context)
 
     def site(self, node: ast.expr | ast.stmt) -> Site:
-        return Site(self.source, node)
+        return _new(Site, (self.source, node))
 
     def at(self, site: Site) -> Occurrence:
-        return Occurrence(site, self.context, self.statement)
+        return _new(Occurrence, (site, self.context, self.statement))
 
     def record(self, fact: Fact) -> None:
         trace = fact.at.context.trace
@@ -155,10 +160,10 @@ class Invocation:
 
     @property
     def at(self) -> Occurrence:
-        return Occurrence(self.site, self.context, self.frame.statement)
+        return _new(Occurrence, (self.site, self.context, self.frame.statement))
 
     def run(self, callee: Value) -> Value:
-        return CALLEES.get(type(callee), CALLEES[Value])(self, callee)
+        return (CALLEES.get(type(callee)) or CALLEES[Value])(self, callee)
 
     def passing(self, arguments: Arguments) -> Invocation:
         """The same call, handed on with other arguments."""

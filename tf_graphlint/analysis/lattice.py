@@ -162,7 +162,7 @@ def join_all(values: Iterable[Value]) -> Value:
 def fork(left: Value, right: Value) -> Value:
     """Joins the two sides of a test of `is_fully_defined()`."""
     for host, tensor in ((left, right), (right, left)):
-        is_host = isinstance(host, Array | Sequence | Shape)
+        is_host = isinstance(host, (Array, Sequence, Shape))
         if is_host and isinstance(tensor, Tensor) and tensor.symbolic and tensor.rank == 1:
             origin = tensor.origin and Origin("`tf.shape`, whenever a dimension is None", tensor.origin.site)
             return Fork(host, tensor.but(folds=False, holds=None, origin=origin))

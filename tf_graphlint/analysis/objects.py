@@ -185,7 +185,7 @@ class Dataset(Value):
 
 def function_in(value: Value | None) -> Function | None:
     """The function of the project behind any number of wrappers."""
-    while isinstance(value, Wrapper | Descriptor | Partial | Bound):
+    while isinstance(value, (Wrapper, Descriptor, Partial, Bound)):
         value = value.function
     return value if isinstance(value, Function) else None
 

@@ -83,7 +83,7 @@ def element_of(operand: Operand) -> Element:
         return Element("int32", number="int")
     if isinstance(value, Array):
         return Element(value.dtype, form="scalar" if value.shape == () else "host")
-    if isinstance(value, Sequence | Shape):
+    if isinstance(value, (Sequence, Shape)):
         return meet(elements_in(operand) or [Element(form="host")]).element
     kind = python_type(value) or ""
     if kind in dtypes.IN_NUMPY:
@@ -100,12 +100,12 @@ def elements_in(operand: Operand) -> list[Element]:
 def items_in(operand: Operand) -> Iterator[Operand]:
     """The leaves of nested lists, each with its code where the list is written out."""
     value, site = definite(operand.value), operand.site
-    written = site.node.elts if site and isinstance(site.node, ast.List | ast.Tuple) else None
+    written = site.node.elts if site and isinstance(site.node, (ast.List, ast.Tuple)) else None
     items = value.items if isinstance(value, Sequence) else None
     if site and written and items and not any(isinstance(node, ast.Starred) for node in written):
         for item, node in zip(items, written, strict=False):
             yield from items_in(Operand(item, site.at(node)))
-    elif isinstance(value, Sequence | Shape):
+    elif isinstance(value, (Sequence, Shape)):
         yield from (Operand(leaf) for leaf in leaves(value) if not isinstance(leaf, Shape))
     else:
         yield operand

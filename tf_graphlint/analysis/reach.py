@@ -62,7 +62,7 @@ def _has_gaps(value: Value) -> bool:
 
 def _shows_something(value: Value) -> bool:
     is_marked = isinstance(value, Tensor) and bool(value.standin or value.leaked)
-    return is_marked or isinstance(value, Dataset | Fork) or function_in(value) is not None
+    return is_marked or isinstance(value, (Dataset, Fork)) or function_in(value) is not None
 
 
 def may_defer(unit: Unit, made: Class, arguments: Arguments) -> bool:

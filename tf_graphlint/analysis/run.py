@@ -38,7 +38,7 @@ def analyse(project: Project, root: str, watched: str | None = None) -> Unit:
 def _link_uses(facts: list[Fact]) -> None:
     uses: dict[Site, list[Fact]] = defaultdict(list)
     for fact in facts:
-        standins = (standin_of(leaf) for operand in fact.operands for leaf in leaves(operand.value))
+        standins = [standin_of(leaf) for operand in fact.operands for leaf in leaves(operand.value)]
         for site in {site for standin in standins if standin for site in standin.sites}:
             uses[site].append(fact)
     for fact in facts if uses else ():

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.objects import Leaf, Mapping, Sequence
 from tf_graphlint.analysis.values import (
@@ -47,15 +45,19 @@ def definite(value: Value) -> Value:
 
 def symbolic(value: Value, context: Context) -> Tensor | None:
     """The value as a tensor whose contents Python cannot see. A variable is one while tracing."""
-    value = value.tensor if type(value) is Fork else definite(value)
+    if type(value) is Fork:
+        value = value.tensor
+    elif type(value) is Union:
+        value = definite(value)
     if type(value) is Tensor and (value.symbolic or (value.kind == "variable" and context.traced)):
         return value
     return None
 
 
 def standin_of(value: Value) -> StandIn | None:
-    value = definite(value)
-    return value.standin if isinstance(value, Tensor | OpenDim | Shape) else None
+    if type(value) is Union:
+        value = definite(value)
+    return value.standin if type(value) is Tensor or type(value) is OpenDim or type(value) is Shape else None
 
 
 def is_from_call(value: Value) -> bool:
@@ -75,9 +77,9 @@ def dim_value(shape: Shape, position: int, dim: Dim) -> Value:
 
 def items_of(value: Value | None) -> list[Value] | None:
     """The items of a list, tuple or shape, where their number is known."""
-    if isinstance(value, Sequence):
+    if type(value) is Sequence:
         return value.items
-    if isinstance(value, Shape) and isinstance(value.dims, tuple):
+    if type(value) is Shape and isinstance(value.dims, tuple):
         return [dim_value(value, position, dim) for position, dim in enumerate(value.dims)]
     return None
 
@@ -99,18 +101,22 @@ def open_batch(value: Value) -> Open | None:
     return first if isinstance(first, Open) else None
 
 
-def leaves(value: Value, depth: int = _DEEPEST_NEST) -> Iterator[Value]:
+def leaves(value: Value, depth: int = _DEEPEST_NEST) -> list[Value]:
     """The values inside lists, tuples and shapes. Dictionaries are leaves."""
+    if type(value) is not Sequence and type(value) is not Shape:
+        return [value]
     items = items_of(value)
     if items is None and isinstance(value, Sequence):
         items = [item for item in (value.head, value.element) if item]
     elif type(value) is Shape and value.batch:
         items = [dim_value(value, 0, value.batch), UNSURE_DIM]
     if items is None:
-        yield value
-    elif depth:
-        for item in items:
-            yield from leaves(item, depth - 1)
+        return [value]
+    return [leaf for item in items for leaf in leaves(item, depth - 1)] if depth else []
+
+
+def first_leaf(value: Value) -> Value:
+    return next(iter(leaves(value)), UNKNOWN)
 
 
 def map_leaves(value: Value, change: Leaf, depth: int = _DEEPEST_NEST) -> Value:
@@ -133,9 +139,9 @@ def map_leaves(value: Value, change: Leaf, depth: int = _DEEPEST_NEST) -> Value:
 
 
 def python_type(value: Value) -> str | None:
-    if isinstance(value, Const):
+    if type(value) is Const:
         return type(value.value).__name__
-    return value.type if isinstance(value, Host) else None
+    return value.type if type(value) is Host else None
 
 
 def integer(value: Value | None) -> int | None:
@@ -161,15 +167,15 @@ def dtype_named(value: Value | None) -> str | None:
 def dtype_of(value: Value, of_python: dict[str, str] = dtypes.IN_TENSORFLOW) -> str | None:
     """The dtype that a value has, or gets when it is converted."""
     value = definite(value)
-    if isinstance(value, Tensor | Array):
+    if isinstance(value, (Tensor, Array)):
         return value.dtype
     if isinstance(value, OpenDim):
         return "int32"
-    if not isinstance(value, Sequence | Shape):
+    if not isinstance(value, (Sequence, Shape)):
         return of_python.get(python_type(value) or "")
     found = [definite(leaf) for leaf in leaves(value)]
-    typed = {leaf.dtype for leaf in found if isinstance(leaf, Tensor | Array)}
-    types = {python_type(leaf) for leaf in found if not isinstance(leaf, Tensor | Array)}
+    typed = {leaf.dtype for leaf in found if isinstance(leaf, (Tensor, Array))}
+    types = {python_type(leaf) for leaf in found if not isinstance(leaf, (Tensor, Array))}
     if typed:
         return typed.pop() if len(typed) == 1 and None not in types else None
     if types == {"int", "float"}:
@@ -179,7 +185,7 @@ def dtype_of(value: Value, of_python: dict[str, str] = dtypes.IN_TENSORFLOW) -> 
 
 def shape_of(value: Value, depth: int = _DEEPEST_NEST) -> StaticShape:
     value = definite(value)
-    if isinstance(value, Tensor | Array):
+    if isinstance(value, (Tensor, Array)):
         return value.shape
     if python_type(value) in dtypes.IN_TENSORFLOW:
         return ()

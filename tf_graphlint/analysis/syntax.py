@@ -20,9 +20,10 @@ def kept_on_node(question: Callable[[Node], Answer]) -> Callable[[Node], Answer]
     key = f"_{question.__name__}"
 
     def ask(node: Node) -> Answer:
-        if key not in node.__dict__:
-            node.__dict__[key] = question(node)
-        answer: Answer = node.__dict__[key]
+        try:
+            answer: Answer = node.__dict__[key]
+        except KeyError:
+            answer = node.__dict__[key] = question(node)
         return answer
 
     return ask
@@ -63,7 +64,7 @@ def dotted(node: ast.AST) -> str | None:
 
 def base_name(node: ast.AST) -> str | None:
     """The `x` of `x.a[0].b()`."""
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+    while isinstance(node, (ast.Attribute, ast.Subscript, ast.Call)):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None
 
@@ -83,7 +84,7 @@ def names_assigned(node: ast.AST) -> frozenset[str]:
 def targets_of(statement: ast.stmt | None) -> list[ast.expr]:
     if isinstance(statement, ast.Assign):
         return [part for target in statement.targets for part in getattr(target, "elts", [target])]
-    return [statement.target] if isinstance(statement, ast.AugAssign | ast.AnnAssign) else []
+    return [statement.target] if isinstance(statement, (ast.AugAssign, ast.AnnAssign)) else []
 
 
 @kept_on_node
@@ -91,7 +92,7 @@ def is_generator(function: FunctionNode) -> bool:
     if isinstance(function, ast.Lambda):
         return False
     values = (getattr(statement, "value", None) for statement in own_statements(function.body))
-    return any(isinstance(value, ast.Yield | ast.YieldFrom) for value in values)
+    return any(isinstance(value, (ast.Yield, ast.YieldFrom)) for value in values)
 
 
 @kept_on_node
@@ -110,6 +111,22 @@ def attributes_set_later(definition: ast.AST) -> frozenset[str]:
 def parameter_names(function: FunctionNode) -> tuple[str, ...]:
     """Those that can be given by position."""
     return tuple(parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args))
+
+
+@kept_on_node
+def parameter_annotations(function: FunctionNode) -> dict[str, ast.expr]:
+    parameters = (*function.args.args, *function.args.kwonlyargs)
+    return {parameter.arg: parameter.annotation for parameter in parameters if parameter.annotation}
+
+
+@kept_on_node
+def parameter_defaults(function: FunctionNode) -> list[tuple[str, ast.expr]]:
+    arguments, names = function.args, parameter_names(function)
+    by_keyword = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    return [
+        *zip(names[len(names) - len(arguments.defaults) :], arguments.defaults, strict=True),
+        *((parameter.arg, default) for parameter, default in by_keyword if default),
+    ]
 
 
 @kept_on_node

@@ -31,21 +31,25 @@ from tf_graphlint.analysis.values import (
     StandIn,
     StaticShape,
     Tensor,
+    Union,
     Value,
 )
 from tf_graphlint.knowledge import dtypes
 
 _PYTHON_TYPES = {"string": "str", "int32": "int", "int64": "int"}
+_MAY_BE_NOTABLE = frozenset({Tensor, Fork, OpenDim, Shape, Sequence, Union})
 
 
 def is_notable(value: Value, context: Context) -> bool:
     """Whether an operation on it is worth recording."""
-    for leaf in leaves(value) if isinstance(value, Sequence | Shape) else (value,):
+    if type(value) not in _MAY_BE_NOTABLE:
+        return False
+    for leaf in leaves(value):
         leaf = definite(leaf)
-        if isinstance(leaf, Tensor):
+        if type(leaf) is Tensor:
             if leaf.symbolic or leaf.leaked or context.traced or context.bridge:
                 return True
-        elif isinstance(leaf, Fork | OpenDim | Shape):
+        elif isinstance(leaf, (Fork, OpenDim, Shape)):
             return True
     return False
 
@@ -106,19 +110,21 @@ def with_latency(value: Value, latent: bool) -> Value:
 
 def quietened(value: Value) -> Value:
     """A stand-in as another function sees it: the fault is the one that made it, and is already reported."""
-    if isinstance(value, Sequence) and value.items and any(standin_of(item) for item in value.items):
+    if type(value) is Sequence and value.items and any(map(standin_of, value.items)):
         return Sequence(value.kind, [_handed_over(item) for item in value.items], fields=value.fields)
     return _handed_over(value)
 
 
 def _handed_over(value: Value) -> Value:
+    if type(value) is not Tensor:
+        return value
     # Calls with equal arguments share one result, though the dtypes that are not known may differ.
-    return with_latency(value.but(like=None) if isinstance(value, Tensor) and value.like else value, True)
+    return with_latency(value.but(like=None) if value.like else value, True)
 
 
 def as_tensor(value: Value, origin: Origin) -> Value:
     """One leaf as TensorFlow converts it while tracing. What is not known is at least a nest of tensors."""
-    value = value.tensor if isinstance(value, Spec | Fork) else value
+    value = value.tensor if isinstance(value, (Spec, Fork)) else value
     if isinstance(value, Tensor):
         kind = {"variable": "dense", "keras": "dense", "guess": "nest"}.get(value.kind, value.kind)
         return Tensor(True, value.dtype, value.shape, kind, batch=value.batch, origin=origin)

@@ -5,10 +5,11 @@ The classes are not frozen, because creating frozen ones is slow, but nothing as
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tf_graphlint.analysis.context import Loop
+from tf_graphlint.analysis.copying import copier
 from tf_graphlint.analysis.site import Site
 
 
@@ -44,9 +45,7 @@ class Const(Value):
         self.value = value
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Const) and type(other.value) is type(self.value) and other.value == self.value
-        )
+        return type(other) is Const and type(other.value) is type(self.value) and other.value == self.value
 
     def __hash__(self) -> int:
         return hash(self.value)
@@ -170,7 +169,7 @@ class Tensor(Value):
     origin: Origin | None = field(default=None, compare=False)
 
     def but(self, **changes: Any) -> Tensor:
-        return replace(self, **changes)
+        return _changed_tensor(self, changes)
 
     @property
     def single(self) -> bool:
@@ -179,6 +178,9 @@ class Tensor(Value):
     @property
     def rank(self) -> int | None:
         return len(self.shape) if isinstance(self.shape, tuple) else None
+
+
+_changed_tensor = copier(Tensor)
 
 
 @dataclass(slots=True, unsafe_hash=True)

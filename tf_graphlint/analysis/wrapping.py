@@ -27,7 +27,9 @@ def _dotted_path(function: Function) -> str:
 
 def as_declared(call: Invocation, callee: Function | str) -> Wrapper | None:
     """What a decorator or runner gives if the settings declare it to trace, or to run eagerly."""
-    settings = call.unit.project.settings
+    settings = call.frame.unit.project.settings
+    if not (settings.traced_entry_points or settings.eager_entry_points):
+        return None
     for kind, declared in (
         ("function", settings.traced_entry_points),
         ("eager", settings.eager_entry_points),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from tf_graphlint.knowledge.names import last_part, words
 
 GENERATORS = words("random.Random random.SystemRandom np.random.default_rng np.random.RandomState")
@@ -25,6 +27,7 @@ CLOCKS = {
 }
 
 
+@cache
 def draw_named(name: str) -> str | None:
     """The distribution that a function of `random` or `np.random`, or a method of a generator, draws from."""
     owner, function = name.rpartition(".")[0], last_part(name)

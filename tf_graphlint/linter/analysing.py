@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
-import gc
-import sys
 import traceback
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from tf_graphlint import engine
+from tf_graphlint.linter import runtime
 from tf_graphlint.project import Project
 from tf_graphlint.project.inquiry import Evidence, Inquiry, Witness
 from tf_graphlint.source import SourceError
-
-_OBJECTS_PER_COLLECTION = 50_000
 
 
 class Failure(NamedTuple):
@@ -41,47 +36,23 @@ class Analysed(NamedTuple):
     evidence: Evidence
 
 
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """Python's collector walks the same syntax trees again and again, for a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Analyst:
     """Analyses units one after another, and collects the garbage between them."""
 
     def __init__(self) -> None:
         self.witness = cache(Witness)
-        self._blocks_kept = 0
 
     def analyse(self, project: Project, root: str) -> Analysed:
-        self._collect_garbage()
         inquiry = Inquiry(project)
-        outcome = _outcome(inquiry.as_project(), root)
+        outcome = runtime.on_roomy_stack(lambda: _outcome(inquiry.as_project(), root))
         return Analysed(outcome, self.witness(project).evidence(inquiry.questions))
-
-    def _collect_garbage(self) -> None:
-        if gc.get_count()[0] < _OBJECTS_PER_COLLECTION:
-            return
-        gc.collect(0)
-        # Trees that have left the store may hang in cycles, which only a full collection frees.
-        blocks = sys.getallocatedblocks()
-        if self._blocks_kept and blocks > 2 * self._blocks_kept:
-            gc.collect()
-            self._blocks_kept = 0
-        self._blocks_kept = self._blocks_kept or sys.getallocatedblocks()
 
 
 def _outcome(project: Project, root: str) -> Outcome:
     try:
         try:
-            _ = project.source(root).tree
+            with runtime.making_lasting_objects():
+                _ = project.source(root).tree
         except SourceError as error:
             return error.with_traceback(None)
         return engine.analyse_unit(project, root)

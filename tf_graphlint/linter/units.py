@@ -7,7 +7,8 @@ import os
 from collections.abc import Callable, Collection, Generator, Sequence
 
 from tf_graphlint.cache import Cache
-from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job, Outcome, collector_paused
+from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job, Outcome
+from tf_graphlint.linter.runtime import collector_paused
 from tf_graphlint.source import SourceError
 
 # With fewer, starting a worker and parsing the shared modules once more costs what it saves.

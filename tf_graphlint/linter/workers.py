@@ -17,7 +17,8 @@ from collections.abc import Generator, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job, collector_paused
+from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job
+from tf_graphlint.linter.runtime import collector_paused
 
 # With one unit in reserve, a worker never waits for the parent.
 _IN_FLIGHT = 2

@@ -104,7 +104,7 @@ def _cross(
         if isinstance(description, Spec) and description.tensor.kind != "dense":
             return description.tensor.but(origin=result)
         dtype = description.tensor.dtype if isinstance(description, Spec) else dtype_named(description)
-        if not (dtype or isinstance(description, DType | Spec)):
+        if not (dtype or isinstance(description, (DType, Spec))):
             return Tensor(kind="nest", origin=result)
         return Tensor(True, dtype, Unranked(call.site), origin=result)
 

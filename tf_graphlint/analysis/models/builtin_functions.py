@@ -86,7 +86,7 @@ def _len(call: Invocation) -> Value:
         length = call.call(call.frame.attribute(value, "__len__", call.site), Arguments(), context)
         return length if _one_tensor(call, length) else INT
     tensor = _one_tensor(call, value)
-    dims = value.shape if isinstance(value, Tensor | Array) else None
+    dims = value.shape if isinstance(value, (Tensor, Array)) else None
     first = dims[0] if isinstance(dims, tuple) and dims else None
     if tensor and tensor.standin and tensor.dtype == "string":
         return stand_in(call.at, "int", [tensor], "int32", latent=True)
@@ -157,7 +157,7 @@ def _arithmetic(call: Invocation) -> Value:
     value = definite(call.arguments.first)
     return (
         value
-        if isinstance(value, Tensor | Array)
+        if isinstance(value, (Tensor, Array))
         else Host(python_type(value) or "")
         if python_type(value)
         else UNKNOWN
@@ -311,7 +311,7 @@ def _iter(call: Invocation) -> Value:
         return Instance(External("tf.data.Iterator"), call.site, "iterator", state={"element": value.element})
     return (
         Sequence("iterator", None, element_of(_items(call)))
-        if isinstance(value, Sequence | Array)
+        if isinstance(value, (Sequence, Array))
         else UNKNOWN
     )
 
@@ -393,7 +393,7 @@ def _repr(call: Invocation) -> Value:
 
 @FUNCTIONS.on("math.prod")
 def _product(call: Invocation) -> Value:
-    found = list(leaves(call.arguments.first))
+    found = leaves(call.arguments.first)
     if any(isinstance(leaf, OpenDim) for leaf in found):
         return stand_in(call.at, "int", found, "int32")
     return INT if isinstance(call.arguments.first, Shape) else UNKNOWN

@@ -59,7 +59,7 @@ def _traced_arguments(call: Invocation, wrapper: Wrapper) -> Arguments:
     )
 
     def convert(leaf: Value) -> Value:
-        is_converted = isinstance(leaf, Array | Spec) or (
+        is_converted = isinstance(leaf, (Array, Spec)) or (
             isinstance(leaf, Tensor) and leaf.kind != "variable"
         )
         if isinstance(leaf, Tensor) and leaf.symbolic and leaf.kind != "keras":

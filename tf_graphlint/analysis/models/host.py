@@ -163,7 +163,7 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
         options = definite(call.arguments.first)
         option = (element_of(options) if isinstance(options, Sequence) else None) or UNKNOWN
         kind = "int" if python_type(options) == "int" else python_type(option)
-        is_picked = isinstance(option, Array | Sequence | Union) or isinstance(options, Array)
+        is_picked = isinstance(option, (Array, Sequence, Union)) or isinstance(options, Array)
         if is_frozen and function == "choice" and is_picked:
             result = _picked(call, name, options, option, found)
         if result is None and (function != "choice" or kind not in dtypes.IN_NUMPY):

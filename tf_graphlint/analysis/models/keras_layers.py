@@ -18,6 +18,7 @@ from tf_graphlint.analysis.shape_rules import broadcast, common_batch
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
+    first_leaf,
     integer,
     items_of,
     leaves,
@@ -180,7 +181,7 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             value = call.call(inner, Arguments.of(value), context)
         return value if value is not UNKNOWN else _some_result(call, arguments, context)
     if "graph" in layer.state:
-        batch = open_batch(next(leaves(arguments.first), UNKNOWN))
+        batch = open_batch(first_leaf(arguments.first))
         for inner, inputs in layer.state["graph"] if not call.unit.exhausted else ():
             if _runs_own_code(inner):
                 inputs = inputs.mapped(partial(_in_batches_of, batch) if context.traced else as_eager)

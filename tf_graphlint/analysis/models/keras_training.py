@@ -16,6 +16,7 @@ from tf_graphlint.analysis.python import state
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
+    first_leaf,
     integer,
     items_of,
     leaves,
@@ -180,7 +181,7 @@ def _data(call: Invocation, model: Instance, method: str) -> Value:
         return features.element if model.keras == 2 else map_leaves(features.element, _as_first_traced)
 
     def batch(leaf: Value) -> Value:
-        tensor = as_tensor(leaf if isinstance(leaf, Tensor | Array) else UNKNOWN, origin)
+        tensor = as_tensor(leaf if isinstance(leaf, (Tensor, Array)) else UNKNOWN, origin)
         if isinstance(tensor, Tensor) and isinstance(tensor.shape, tuple) and tensor.shape:
             size = _batch_size(call, model, method, tensor.shape[0])
             return tensor.but(
@@ -221,7 +222,7 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
         parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
         tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
     if loop != "predict":
-        _run_objectives(call, model, context, open_batch(next(leaves(data), UNKNOWN)))
+        _run_objectives(call, model, context, open_batch(first_leaf(data)))
     if loop == "fit" and isinstance(optimizer := model.state.get("optimizer"), Instance):
         call.call(Method(optimizer, "apply"), Arguments(), context)
     if context.trace:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import cache
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
@@ -32,12 +33,22 @@ _RECEIVER_KINDS = {
 _KEPT_BY_NAME = ("tf.init_scope", "tf.GradientTape", "keras.preprocessing.", "tfds.")
 
 
+def _has_notable_operand(call: Invocation, receiver: Value | None) -> bool:
+    for value, _ in call.arguments:
+        if is_notable(value, call.context):
+            return True
+    return receiver is not None and is_notable(receiver, call.context)
+
+
+@cache
+def _is_host_code(name: str) -> bool:
+    return name.startswith("np.") or name in keras_api.ARRAY_UTILITIES or host_libraries.reads_arguments(name)
+
+
 def _record(
     call: Invocation, callee: str, result: Value, receiver: Value | None = None, always: bool = False
 ) -> None:
-    context = call.context
-    values = [*([receiver] if receiver else []), *(operand.value for operand in call.arguments)]
-    if always or (context.traced and callee) or any(is_notable(value, context) for value in values):
+    if always or (call.context.traced and callee) or _has_notable_operand(call, receiver):
         function = call.site.callee.node
         written = (
             call.site.at(function.value) if call.direct and isinstance(function, ast.Attribute) else None
@@ -50,9 +61,7 @@ def _record(
 def _call_library(call: Invocation, function: External) -> Value:
     name = call.name = function.name
     call.keras = function.keras
-    is_host = (
-        name.startswith("np.") or name in keras_api.ARRAY_UTILITIES or host_libraries.reads_arguments(name)
-    )
+    is_host = _is_host_code(name)
     if declared := as_declared(call, name):
         return declared
     if model := FUNCTIONS.get(name):
@@ -96,10 +105,11 @@ def _call_method(call: Invocation, method: Method) -> Value:
 
 
 def _escape(call: Invocation) -> None:
-    for operand in call.arguments:
-        if isinstance(operand.value, Mapping):
-            call.unit.lose_track(operand.value)
-        state.escape(call.unit, operand.value)
+    for value, _ in call.arguments:
+        if type(value) is Mapping:
+            call.unit.lose_track(value)
+        if type(value) is Mapping or type(value) is Sequence:
+            state.escape(call.unit, value)
 
 
 @CALLEES.on(Value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from tf_graphlint.analysis import promotion, shape_rules, syntax
 from tf_graphlint.analysis.arguments import Arguments
@@ -45,12 +46,12 @@ from tf_graphlint.knowledge import dtypes, tf_demands
 from tf_graphlint.knowledge.names import last_part
 from tf_graphlint.knowledge.tf_ops import Op
 
-_FROM_ARGUMENT = re.compile(r"(\w+)@(\d)(?:=(\w+))?")
+_from_argument = cache(re.compile(r"(\w+)@(\d)(?:=(\w+))?").fullmatch)
 
 
 def given_dtype(rule: str, arguments: Arguments) -> tuple[str | None, str | None]:
     """For a rule such as `dtype@1=same`: the dtype that the argument names, else the rule to use."""
-    match = _FROM_ARGUMENT.fullmatch(rule)
+    match = _from_argument(rule)
     if match is None:
         return None, rule
     value = arguments.get(int(match[2]), match[1])
@@ -59,8 +60,8 @@ def given_dtype(rule: str, arguments: Arguments) -> tuple[str | None, str | None
 
 def _dtype(rule: str | None, arguments: Arguments) -> str | None:
     dtype, rule = given_dtype(rule, arguments) if rule else (None, None)
-    values = [definite(operand.value) for operand in arguments]
     if rule in ("same", "real", "where"):
+        values = [definite(operand.value) for operand in arguments]
         values = values[1:3] if rule == "where" else values[: max(len(arguments.positional), 1)]
         first = values[0] if values else Tensor(dtype="int64")
         # A Python number adopts the dtype of the tensor beside it.
@@ -79,7 +80,7 @@ def _dtype(rule: str | None, arguments: Arguments) -> str | None:
 
 
 def result(call: Invocation, dtype: str | None, shape: StaticShape, kind: str = "dense") -> Tensor:
-    return computed(call.at, (operand.value for operand in call.arguments), dtype, shape, kind)
+    return computed(call.at, [operand.value for operand in call.arguments], dtype, shape, kind)
 
 
 def apply(call: Invocation, op: Op) -> Value:

@@ -64,7 +64,7 @@ def _recovers(handler: ast.ExceptHandler) -> bool:
 def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     outer, before = frame.context, dict(frame.scope.names)
     caught = {name for handler in filter(_recovers, node.handlers) for name in _exception_names(handler.type)}
-    if not outer.traced and not any(isinstance(h.body[-1], ast.Return | ast.Assign) for h in node.handlers):
+    if not outer.traced and not any(isinstance(h.body[-1], (ast.Return, ast.Assign)) for h in node.handlers):
         # A catch-all around a whole program only reports the failure.
         caught.discard("Exception")
     frame.context = outer.but(caught=outer.caught | caught) if caught else outer
@@ -83,7 +83,7 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
         return run
 
     # Of two ways to import something, the first is the one that the code prefers.
-    if node.handlers and not any(isinstance(part, ast.Import | ast.ImportFrom) for part in node.body):
+    if node.handlers and not any(isinstance(part, (ast.Import, ast.ImportFrom)) for part in node.body):
         succeeded = goes_on
         goes_on = branches.any_of(frame, [lambda: succeeded, *map(handling, node.handlers)])
     return frame.run(node.finalbody) and goes_on

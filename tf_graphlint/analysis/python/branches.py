@@ -49,25 +49,25 @@ _MODE_FLAGS = frozenset({"training", "is_training"})
 
 
 def condition_tensor(frame: Frame, value: Value) -> Tensor | None:
-    tensor = symbolic(definite(value), frame.context)
-    return tensor if tensor and tensor.single and isinstance(value, Tensor) else None
+    return symbolic(value, frame.context) if type(value) is Tensor and value.single else None
 
 
 def test(frame: Frame, node: ast.expr, construct: str) -> Operand:
     """Evaluates an expression for its truth."""
-    site = frame.site(node)
-    value = _boolean(frame, node, as_test=True) if isinstance(node, ast.BoolOp) else frame.evaluate(node)
-    if condition_tensor(frame, value):
-        frame.record(Condition(frame.at(site), Operand(value, site), construct))
-    return Operand(value, site)
+    if type(node) is ast.BoolOp:
+        condition = Operand(_boolean(frame, node, as_test=True), frame.site(node))
+    else:
+        condition = frame.operand(node)
+    if condition_tensor(frame, condition.value):
+        frame.record(Condition(frame.at(frame.site(node)), condition, construct))
+    return condition
 
 
 def join_names(left: Names, right: Names, joiner: Joiner = join) -> Names:
     joined = right | left
     for name, value in left.items():
-        other = right.get(name, value)
-        if other is not value:
-            joined[name] = joiner(value, other)
+        if right.get(name, value) is not value:
+            joined[name] = joiner(value, right[name])
     return joined
 
 
@@ -131,7 +131,7 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
     joiner = _tensor_joiner(tensor, condition) if tensor else fork if condition.value is SHAPE_GUARD else join
     scope.names = join_names(left, right, joiner)
     for name, joined in scope.names.items():
-        if not isinstance(joined, Tensor | Sequence | Mapping) and left.get(name) is not right.get(name):
+        if left.get(name) is not right.get(name) and not isinstance(joined, (Tensor, Sequence, Mapping)):
             _note_joined_away(unit, joined, left.get(name), right.get(name))
     if tensor and frame.context.converted and frame.function:
         _spoil_mismatches(frame, condition, left, right)

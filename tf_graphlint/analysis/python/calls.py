@@ -19,7 +19,7 @@ from tf_graphlint.analysis.values import NONE, UNKNOWN, External, Method, Tensor
 
 @EXPRESSIONS.on(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
-    return frame.attribute(frame.evaluate(node.value), node.attr, Site(frame.source, node))
+    return frame.attribute(frame.evaluate(node.value), node.attr, frame.site(node))
 
 
 @ATTRIBUTES.on(Union)
@@ -32,9 +32,9 @@ def _attribute_of_union(frame: Frame, union: Union, name: str, site: Site) -> Va
 
 
 def _arguments(frame: Frame, node: ast.Call) -> Arguments:
-    arguments = Arguments()
+    arguments = Arguments([], {})
     for part in node.args:
-        if isinstance(part, ast.Starred):
+        if type(part) is ast.Starred:
             spread = iterate(frame, frame.operand(part.value), "unpacking")
             if spread.items is not None and not arguments.more:
                 arguments.positional += map(Operand, spread.items)
@@ -61,13 +61,13 @@ def _call(frame: Frame, node: ast.Call) -> Value:
     function = node.func
     if isinstance(function, ast.Attribute):
         owner = frame.evaluate(function.value)
-        callee = frame.attribute(owner, function.attr, Site(frame.source, function))
+        callee = frame.attribute(owner, function.attr, frame.site(function))
         # An object that we cannot see is recognised by the methods that are called on it.
         if owner is UNKNOWN:
             callee = Method(UNKNOWN, function.attr)
     else:
         callee = frame.evaluate(function)
-    return Invocation(frame, Site(frame.source, node), _arguments(frame, node), frame.context).run(callee)
+    return Invocation(frame, frame.site(node), _arguments(frame, node), frame.context).run(callee)
 
 
 @CALLEES.on(Union)
@@ -77,7 +77,7 @@ def _call_union(call: Invocation, union: Union) -> Value:
     def run(member: Value) -> bool:
         alternative = call.passing(call.arguments)
         alternative.direct, alternative.bound = call.direct, call.bound
-        if isinstance(member, External | Method):
+        if isinstance(member, (External, Method)):
             # What chose between `np.sum` and `tf.reduce_sum` may also have decided the argument.
             alternative.context = call.context.but(caught=call.context.caught | {MUTED})
         results.append(alternative.run(member))

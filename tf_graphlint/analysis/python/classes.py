@@ -79,7 +79,7 @@ def _bound(frame: Frame, member: Value, receiver: Value, site: Site) -> Value:
     member = modules.resolved(frame.unit, member)
     is_instance = not isinstance(receiver, Class)
     if not isinstance(member, Descriptor):
-        return Bound(member, receiver) if is_instance and isinstance(member, Function | Wrapper) else member
+        return Bound(member, receiver) if is_instance and isinstance(member, (Function, Wrapper)) else member
     if member.kind == "staticmethod":
         return member.function
     if member.kind == "classmethod":
@@ -112,7 +112,7 @@ def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site)
         if member is None:
             return instance.type if name == "__class__" else _from_library(frame, instance, name, site)
         value = _bound(frame, member, instance, site)
-    if isinstance(value, Const | Host):
+    if isinstance(value, (Const, Host)):
         state.read(frame, instance, name, value, site)
         # A method that was not followed may have changed it.
         if isinstance(value, Const) and _set_by_methods(instance, name):

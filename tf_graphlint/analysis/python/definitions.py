@@ -16,14 +16,8 @@ _CALLABLES = (Function, Wrapper, Descriptor, Partial, Instance)
 
 @EXPRESSIONS.on(ast.Lambda)
 def _function(frame: Frame, node: FunctionNode) -> Function:
-    arguments, scope = node.args, frame.scope
-    with_defaults = syntax.parameter_names(node)[-len(arguments.defaults) :] if arguments.defaults else ()
-    defaults = {
-        name: frame.evaluate(value) for name, value in zip(with_defaults, arguments.defaults, strict=True)
-    }
-    for parameter, value in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
-        if value:
-            defaults[parameter.arg] = frame.evaluate(value)
+    scope = frame.scope
+    defaults = {name: frame.evaluate(value) for name, value in syntax.parameter_defaults(node)}
     owner = scope.of_class or (frame.function.owner if frame.function else None)
     while scope.of_class and scope.parent:
         scope = scope.parent

@@ -49,7 +49,9 @@ def bind_parameters(function: Function, arguments: Arguments) -> Names:
     signature, positional = function.node.args, syntax.parameter_names(function.node)
     given = [operand.value for operand in arguments.positional]
     names: Names = dict(zip(positional, given, strict=False))
-    named = (*positional, *(parameter.arg for parameter in signature.kwonlyargs))
+    named = (
+        (*positional, *(only.arg for only in signature.kwonlyargs)) if signature.kwonlyargs else positional
+    )
     spare: Names = {}
     for name, operand in arguments.keywords.items():
         (names if name in named else spare)[name] = operand.value
@@ -76,6 +78,8 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
     receiver = names[positional[0]] if positional else None
     is_keras_call = function.name == "call" and isinstance(receiver, Instance) and receiver.role is not None
     is_entry = call.context.traced and (call.assume or is_keras_call)
+    if not (is_entry or syntax.parameter_annotations(function.node)):
+        return
     first = positional[max(call.bound, is_keras_call) :][:1]
     for name, value in names.items():
         if value is UNKNOWN and name not in positional[: call.bound]:
@@ -125,7 +129,7 @@ def call_function(call: Invocation, function: Function) -> Value:
         if not reach.is_worth_following(unit, function, names, context) or _stops_here(call, function, names):
             return call.run(UNKNOWN)
         result = _run(call, function, names, context, key)
-    elif isinstance(result, Sequence | Mapping) and result.born == _PRISTINE:
+    elif isinstance(result, (Sequence, Mapping)) and result.born == _PRISTINE:
         result = map_leaves(result, lambda leaf: leaf)
     if isinstance(result, Fork) and (subject := call.arguments.operand(call.bound)) and subject.site:
         return Fork(result.host, result.tensor, subject.site.text)
@@ -136,7 +140,7 @@ def _may_count_down(outer: Names, inner: Names) -> bool:
     """Whether a Python argument may differ in a recursive call, and so bring the recursion to an end."""
     return any(
         value is UNKNOWN
-        or isinstance(value, Sequence | Mapping)
+        or isinstance(value, (Sequence, Mapping))
         or (python_type(value) and outer[name] != value)
         for name, value in inner.items()
     )
@@ -190,9 +194,9 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
 
 def _kept(result: Value, started: int) -> Value:
     """A container that the call made is kept as a pristine copy, since each caller may change its own."""
-    if not isinstance(result, Sequence | Mapping) or result.born < started:
+    if not isinstance(result, (Sequence, Mapping)) or result.born < started:
         return result
     copy = map_leaves(result, lambda leaf: leaf)
-    if isinstance(copy, Sequence | Mapping) and copy is not result:
+    if isinstance(copy, (Sequence, Mapping)) and copy is not result:
         copy.born = _PRISTINE
     return copy

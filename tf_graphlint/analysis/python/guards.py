@@ -42,13 +42,19 @@ def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
         return _settled_forks(frame, outcome)
     if isinstance(test, ast.Name):
         return _keeping(frame, test, lambda member: type_tests.truth(member) in (None, outcome))
-    match test:
-        case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
-            return _by_none(frame, left, outcome == isinstance(operator, ast.Is))
-        case ast.Compare(ast.Call(ast.Name("type"), [subject]), [comparison]):
-            holds = outcome == isinstance(comparison, ast.Is | ast.Eq | ast.In)
-            return {local[0]: UNKNOWN} if holds and (local := _local(frame, subject)) else {}
+    if isinstance(test, ast.Compare) and len(test.ops) == 1:
+        return _by_comparison(frame, test, outcome)
     return _by_call(frame, test, outcome) if isinstance(test, ast.Call) else {}
+
+
+def _by_comparison(frame: Frame, test: ast.Compare, outcome: bool) -> Names:
+    left, operator, right = test.left, type(test.ops[0]), test.comparators[0]
+    if operator in (ast.Is, ast.IsNot) and isinstance(right, ast.Constant) and right.value is None:
+        return _by_none(frame, left, outcome == (operator is ast.Is))
+    if isinstance(left, ast.Call) and syntax.dotted(left.func) == "type" and len(left.args) == 1:
+        holds = outcome == (operator in (ast.Is, ast.Eq, ast.In))
+        return {local[0]: UNKNOWN} if holds and (local := _local(frame, left.args[0])) else {}
+    return {}
 
 
 def _local(frame: Frame, node: ast.expr) -> tuple[str, Value] | None:
@@ -83,9 +89,11 @@ def _by_call(frame: Frame, test: ast.Call, outcome: bool) -> Names:
         held = ((name, frame.scope.names.get(name, UNKNOWN)) for name in syntax.names_read(test))
         if opened := [name for name, value in held if head_of(value) or getattr(value, "batch", None)]:
             return dict.fromkeys(opened, UNKNOWN)
-    given = dict(filter(None, (_local(frame, argument) for argument in test.args)))
-    first = _local(frame, test.args[0]) if given else None
-    callee = scopes.library_name(frame.unit, frame.scope, test.func) if given else ""
+    given = dict([local for argument in test.args if (local := _local(frame, argument))])
+    if not given:
+        return {}
+    first = _local(frame, test.args[0])
+    callee = scopes.library_name(frame.unit, frame.scope, test.func)
     if first and callee == "tf.is_tensor":
         return {first[0]: _by_type(first[1], type_tests.ANY_TENSOR, outcome)}
     if first and callee == "builtins.isinstance" and len(test.args) == 2:

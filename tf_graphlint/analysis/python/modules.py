@@ -16,11 +16,10 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.unit import ROOT_BUDGET, Unit
 from tf_graphlint.analysis.values import FLOAT, NONE, TEXT, UNKNOWN, Const, External, Value
 from tf_graphlint.knowledge import keras_api, names, numpy_functions
-from tf_graphlint.project.import_scan import SETS_SWITCH
 from tf_graphlint.source import SourceError, SourceFile
 
 _LONGEST_NAME = 8
-_BUILTINS = frozenset(dir(builtins))
+_BUILTINS = {name: f"builtins.{name}" for name in dir(builtins)}
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(names.words("np.newaxis tf.newaxis"), NONE),
     **dict.fromkeys(names.words("np.pi np.e np.inf np.nan math.pi math.e math.inf math.tau"), FLOAT),
@@ -72,9 +71,7 @@ def run_root(unit: Unit) -> None:
     for path in unit.project.switch_setters(unit.root):
         module = module_at(unit, path)
         if path != unit.root and (tree := _tree_of(unit, module)) and module.source:
-            text = module.source.text
-            rows = [text.count("\n", 0, match.start()) + 1 for match in SETS_SWITCH.finditer(text)]
-            _run(unit, module, top_level.statements_on(tree, rows), Scope(parent=module))
+            _run(unit, module, top_level.switch_statements(tree, module.source.text), Scope(parent=module))
     module = module_at(unit, unit.root)
     if tree := _tree_of(unit, module):
         module.names["__name__"] = Const("__main__")
@@ -97,15 +94,22 @@ def demand(unit: Unit, module: Module, name: str) -> Value | None:
     return module.names.get(name)
 
 
-def member_of_library(unit: Unit, parent: External, name: str) -> Value:
-    spelled = f"{parent.name}.{name}" if parent.name else name
+@cache
+def _library_name(parent: str, name: str) -> tuple[str, Value | None, int | None, bool]:
+    """The canonical name, its value if it is a constant, its generation, and whether Keras begins with it."""
+    spelled = f"{parent}.{name}" if parent else name
     full = names.canonical(spelled)
-    if full in _CONSTANTS or full.count(".") > _LONGEST_NAME:
-        return _CONSTANTS.get(full, UNKNOWN)
-    keras = names.KERAS_GENERATION.get(spelled, parent.keras)
-    if keras is None and full.startswith("keras") and not parent.name.startswith("keras"):
+    constant = _CONSTANTS.get(full, UNKNOWN if full.count(".") > _LONGEST_NAME else None)
+    generation = 2 if full == "tfa" else names.KERAS_GENERATION.get(spelled)
+    return full, constant, generation, full.startswith("keras") and not parent.startswith("keras")
+
+
+def member_of_library(unit: Unit, parent: External, name: str) -> Value:
+    full, constant, keras, enters_keras = _library_name(parent.name, name)
+    keras = keras or parent.keras
+    if keras is None and enters_keras:
         keras = unit.platform.keras_generation(under_tensorflow=parent.name == "tf")
-    return External(full, 2 if full == "tfa" else keras)
+    return constant or External(full, keras)
 
 
 def _library(unit: Unit, dotted: str) -> Value:
@@ -167,7 +171,8 @@ def _member(unit: Unit, module: Module, name: str, trail: tuple[Imported, ...] =
 
 def starred(unit: Unit, module: Module, name: str) -> Value | None:
     """A name that only a `from … import *` can have bound."""
-    demand(unit, module, top_level.STARS)
+    if top_level.STARS not in module.demanded:
+        demand(unit, module, top_level.STARS)
     if not module.stars:
         return None
     stars, module.stars = module.stars, []  # Emptied, since modules may star each other.
@@ -196,7 +201,7 @@ def _is_known(name: str) -> bool:
 
 
 def builtin(name: str) -> Value:
-    return External(f"builtins.{name}") if name in _BUILTINS else UNKNOWN
+    return External(_BUILTINS[name]) if name in _BUILTINS else UNKNOWN
 
 
 @ATTRIBUTES.on(Module)

@@ -147,7 +147,7 @@ def _on_fork(a: Value, b: Value) -> Value:
     assert isinstance(forked, Fork)
     if isinstance(other, Tensor):
         return Tensor(other.symbolic, origin=other.origin) if other.symbolic else UNKNOWN
-    return forked if not isinstance(forked.host, Sequence | Shape) else UNKNOWN
+    return forked if not isinstance(forked.host, (Sequence, Shape)) else UNKNOWN
 
 
 def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
@@ -239,7 +239,7 @@ def _on_host(op: Operator, a: Value, b: Value) -> Value:
         if op in (ast.Eq, ast.NotEq) and DType in (type(a), type(b)) and first and second:
             return Const((first == second) == (op is ast.Eq))
         return UNKNOWN if UNKNOWN in (a, b) else BOOL
-    if isinstance(a, Sequence | Shape) or isinstance(b, Sequence | Shape):
+    if isinstance(a, (Sequence, Shape)) or isinstance(b, (Sequence, Shape)):
         return _on_sequences(op, a, b)
     if isinstance(a, Mapping) and op is ast.BitOr:
         merged = Mapping(dict(a.entries), a.rest)
@@ -261,7 +261,7 @@ def _fold(op: Operator, a: Any, b: Any) -> Const | None:
         result = _ON_CONSTANTS[op](a, b)
     except (TypeError, ArithmeticError):
         return None
-    size = len(result) << 52 if isinstance(result, str | bytes) else abs(result)
+    size = len(result) << 52 if isinstance(result, (str, bytes)) else abs(result)
     return Const(result) if size < _LARGEST_CONSTANT else None
 
 
@@ -294,7 +294,7 @@ def unary(frame: Frame, node: ast.UnaryOp) -> Value:
         return result
     if isinstance(value, Tensor) and not value.standin:
         return computed(frame.at(frame.site(node)), [value], value.dtype, value.shape)
-    return value if isinstance(value, Tensor | Array | Host | Fork) else UNKNOWN
+    return value if isinstance(value, (Tensor, Array, Host, Fork)) else UNKNOWN
 
 
 @EXPRESSIONS.on(ast.Compare)
@@ -303,9 +303,9 @@ def _comparison(frame: Frame, node: ast.Compare) -> Value:
     results = []
     for op, comparator in zip(node.ops, node.comparators, strict=True):
         right = frame.operand(comparator)
-        if isinstance(op, ast.Is | ast.IsNot):
+        if isinstance(op, (ast.Is, ast.IsNot)):
             results.append(_negated(_identity(left.value, right.value), isinstance(op, ast.IsNot)))
-        elif isinstance(op, ast.In | ast.NotIn):
+        elif isinstance(op, (ast.In, ast.NotIn)):
             results.append(_membership(frame, site, type(op), left, right))
         else:
             results.append(binary(frame, site, type(op), left, right))

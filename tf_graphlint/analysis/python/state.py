@@ -40,7 +40,7 @@ def note_collected(frame: Frame, container: Sequence, added: Value, at: Occurren
 
 def read(frame: Frame, holder: Holder, name: str, value: Value, site: Site) -> None:
     trace = frame.context.trace
-    if trace and isinstance(value, Const | Host) and outlives_trace(frame, holder):
+    if trace and isinstance(value, (Const, Host)) and outlives_trace(frame, holder):
         trace.reads.setdefault((holder, name), site)
 
 
@@ -57,7 +57,7 @@ def write(
     elif (
         not trace
         and old is not None
-        and isinstance(value, Const | Host)
+        and isinstance(value, (Const, Host))
         and (old != value or isinstance(old, Host))
     ):
         unit.eager_writes[holder, name] = (site, tick())

@@ -71,7 +71,7 @@ def _index(frame: Frame, node: ast.Subscript) -> tuple[list[Value], list[Operand
 
 def _worth_recording(frame: Frame, container: Value, indices: list[Operand]) -> bool:
     if isinstance(container, Tensor) and (container.standin or container.symbolic):
-        return bool(container.standin) or any(not isinstance(index.value, Const | Host) for index in indices)
+        return bool(container.standin) or any(not isinstance(index.value, (Const, Host)) for index in indices)
     if any(is_from_call(operand) for operand in (container, *(index.value for index in indices))):
         return True
     return any(is_notable(index.value, frame.context) for index in indices)
@@ -89,7 +89,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
             value = value.but(like=promotion.like_of(value, container))
         return _of_tensor(frame, site, value, axes)
     tensors = [index.value for index in indices if symbolic(index.value, frame.context)]
-    if tensors and isinstance(value, Sequence | Array | Shape | Mapping | Fork):
+    if tensors and isinstance(value, (Sequence, Array, Shape, Mapping, Fork)):
         return _by_tensor(frame, site, value, axes, tensors)
     key = axes[0] if len(axes) == 1 else tuple_of(*axes)
     if tensors and isinstance(value, External) and value.name.startswith("pandas."):

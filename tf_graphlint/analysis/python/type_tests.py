@@ -38,6 +38,7 @@ SEQUENCES = words("builtins.list builtins.tuple collections.abc.Sequence typing.
 MAPPINGS = words("builtins.dict collections.abc.Mapping typing.Mapping")
 _SCALARS = words("int float bool str bytes", "builtins.")
 _KNOWN_TYPES = SEQUENCES | MAPPINGS | _SCALARS | {*TENSOR_KINDS, ANY_TENSOR.name, "tf.Variable", "np.ndarray"}
+_TRUTH_BY_TYPE = {OpenDim: False, Function: True, Class: True, Module: True, Bound: True, Wrapper: True}
 
 
 def agreed(answers: Iterable[bool | None]) -> bool | None:
@@ -46,20 +47,19 @@ def agreed(answers: Iterable[bool | None]) -> bool | None:
 
 
 def truth(value: Value) -> bool | None:
-    match value:
-        case Const():
-            return bool(value.value)
-        case OpenDim():
-            return False
-        case Sequence(kind, items) if items is not None and kind != "iterator":
-            return bool(items)
-        case Mapping(entries, None):
-            return bool(entries)
-        case Union(members):
-            return agreed(map(truth, members))
-        case Instance(made_from):
-            return None if any(classes.lookup(made_from, name) for name in ("__len__", "__bool__")) else True
-    return True if isinstance(value, Function | Class | Module | Bound | Wrapper) else None
+    if type(value) is Const:
+        return bool(value.value)
+    if type(value) is Sequence:
+        return None if value.items is None or value.kind == "iterator" else bool(value.items)
+    if type(value) is Mapping:
+        return None if value.rest else bool(value.entries)
+    if type(value) is Union:
+        return agreed(map(truth, value.members))
+    if type(value) is Instance:
+        return (
+            None if classes.lookup(value.type, "__len__") or classes.lookup(value.type, "__bool__") else True
+        )
+    return _TRUTH_BY_TYPE.get(type(value))
 
 
 def is_instance(value: Value, types: Value) -> bool | None:
@@ -96,9 +96,9 @@ def _is_of_known_type(value: Value, name: str) -> bool | None:
         return name in SEQUENCES and (not name.startswith("builtins.") or last_part(name) == value.kind)
     if isinstance(value, Mapping):
         return name in MAPPINGS
-    if isinstance(value, OpenDim | Dataset | Function):
+    if isinstance(value, (OpenDim, Dataset, Function)):
         return False
-    if isinstance(value, Shape | Instance):
+    if isinstance(value, (Shape, Instance)):
         return None if name in SEQUENCES | MAPPINGS else False
     found = python_type(value)
     if found is None or (found == "str" and name.endswith("Sequence")):

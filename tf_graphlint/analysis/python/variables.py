@@ -13,7 +13,7 @@ from tf_graphlint.analysis.objects import Holder, Imported, Instance, Mapping, S
 from tf_graphlint.analysis.python import classes, iteration, operators, state, subscripts
 from tf_graphlint.analysis.python.scopes import found_in, library_name, scope_with
 from tf_graphlint.analysis.structures import definite, python_type
-from tf_graphlint.analysis.values import UNKNOWN, Host, Tensor, Value
+from tf_graphlint.analysis.values import UNKNOWN, Const, Host, Tensor, Value
 from tf_graphlint.knowledge.tf_ops import ACCUMULATING
 
 
@@ -24,7 +24,7 @@ def _name(frame: Frame, node: ast.Name) -> Value:
     if value is None or type(value) is Imported:
         scope = scope_with(scope, name)
         value = found_in(frame.unit, scope, name)
-        if frame.context.trace:
+        if frame.context.trace and isinstance(value, (Const, Host)):
             state.read(frame, scope, name, value, frame.site(node))
     if type(value) is Spoiled:
         frame.record(value.fact)
@@ -47,7 +47,7 @@ def bind(frame: Frame, name: str, value: Value, node: ast.expr | ast.stmt) -> No
 def assign(frame: Frame, target: ast.expr, assigned: Operand) -> None:
     if isinstance(target, ast.Name):
         bind(frame, target.id, assigned.value, target)
-    elif isinstance(target, ast.Tuple | ast.List):
+    elif isinstance(target, (ast.Tuple, ast.List)):
         _unpack(frame, target.elts, assigned)
     elif isinstance(target, ast.Subscript):
         subscripts.store(frame, target, assigned)
@@ -134,14 +134,14 @@ def _note_accumulation(frame: Frame, target: ast.expr, current: Value) -> None:
     held: Value | None = None
     if isinstance(target, ast.Name):
         held = (frame.outer_names or {}).get(target.id)
-    elif isinstance(target, ast.Attribute | ast.Subscript):
+    elif isinstance(target, (ast.Attribute, ast.Subscript)):
         held = definite(frame.evaluate(target.value))
     trace = frame.context.trace
     name = getattr(target, "attr", getattr(target, "id", ""))
     was_reset = (
         isinstance(held, Holder) and trace.writes.get((held, name), frame.site(target)).node is not target
     )
-    if isinstance(held, Holder | Sequence | Mapping) and not was_reset:
+    if isinstance(held, (Holder, Sequence, Mapping)) and not was_reset:
         state.note_accumulation(frame, held, frame.site(target))
 
 

@@ -27,7 +27,7 @@ def _watched(frame: Frame, node: ast.stmt) -> bool:
     read, assigned = _mentions(node)
     _fill(frame, snapshot, read)
     # A definition's line stands for the calls of the function.
-    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+    if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
         frame.record(snapshot)
     handler = STATEMENTS.get(type(node))
     goes_on = handler(frame, node) if handler else True
@@ -68,7 +68,7 @@ def _copied(value: Value) -> Value:
 @syntax.kept_on_node
 def _mentions(node: ast.stmt) -> tuple[list[ast.expr], list[ast.expr]]:
     """The names that a statement reads, and those that it assigns, without the blocks under it."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
         return [], []
     found = [each for part in syntax.header(node) for each in _in_own_scope(part, frozenset())]
     assigned = [each for each in found if isinstance(each.ctx, ast.Store)]
@@ -87,7 +87,7 @@ def _in_own_scope(node: ast.AST, hidden: frozenset[str]) -> Iterator[ast.Name | 
         return
     if isinstance(node, _COMPREHENSIONS):
         hidden = hidden.union(*(_stored(loop.target) for loop in node.generators))
-    if isinstance(node, ast.Name | ast.Attribute) and syntax.dotted(node) and _head(node) not in hidden:
+    if isinstance(node, (ast.Name, ast.Attribute)) and syntax.dotted(node) and _head(node) not in hidden:
         yield node
     for child in ast.iter_child_nodes(node):
         yield from _in_own_scope(child, hidden)
