@@ -56,11 +56,18 @@ def many_findings(count: int) -> tuple[Files, int]:
     return {"model.py": _IMPORTS + "".join(map(_faulty, range(count)))}, count
 
 
+def shared_fix(count: int) -> tuple[Files, int]:
+    """Each fault takes the result of the one before."""
+    body = "    images = np.fliplr(images)\n" * count
+    return {"model.py": f"{_IMPORTS}\n\n{_SIGNATURE}\ndef flip(images):\n{body}    return images\n"}, count
+
+
 # What grows, how to make a project's files and the number of faults in them, and the smaller size.
 _CASES: list[tuple[str, Callable[[int], tuple[Files, int]], int]] = [
     ("Files", many_files, 60),
     ("Pairs of functions in one file", long_file, 150),
     ("Findings in one file", many_findings, 250),
+    ("Findings that share one fix", shared_fix, 500),
 ]
 
 

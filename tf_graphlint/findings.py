@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -40,6 +40,20 @@ class Fix:
     edits: tuple[Edit, ...]
     caveats: tuple[str, ...] = ()
     """How results may differ after the fix. A safe fix has none."""
+    # A thousand findings may share one fix of a thousand edits, so these two are worked out once.
+    paths: frozenset[str] = field(init=False, compare=False, repr=False)
+    _hash: int = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "paths", frozenset(edit.span.path for edit in self.edits))
+        object.__setattr__(self, "_hash", hash(self.edits))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[type[Fix], tuple[object, ...]]:
+        """Another process hashes text differently."""
+        return Fix, (self.message, self.edits, self.caveats)
 
     @property
     def safe(self) -> bool:

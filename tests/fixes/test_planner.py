@@ -26,6 +26,25 @@ def test_findings_that_share_a_value_share_one_safe_fix(tmp_path: Path) -> None:
     assert first.safe
 
 
+LONG_CHAINS = ["y = np.fliplr(y)\n", "y = y + np.flipud(x)\n", "y = np.fliplr(np.flipud(y) + 1)\n"]
+
+
+@pytest.mark.parametrize("link", LONG_CHAINS)
+def test_a_long_chain_has_one_finding_a_line_and_one_fix(link: str, tmp_path: Path) -> None:
+    fixes = fixes_of(tmp_path, f"y = np.fliplr(x)\n{link * 100}return y")
+    (fix,) = set(fixes)
+    assert len(fixes) == 101
+    assert fix.safe
+
+
+@pytest.mark.parametrize("link", LONG_CHAINS)
+@pytest.mark.parametrize("end", ["library.kept = y", "return y.view_as_something()"])
+def test_the_end_of_a_long_chain_counts_for_its_start(link: str, end: str, tmp_path: Path) -> None:
+    fixes = fixes_of(tmp_path, f"y = np.fliplr(x)\n{link * 100}{end}")
+    assert len(set(fixes)) == 1
+    assert fixes[0] is None or not fixes[0].safe
+
+
 def test_unrelated_findings_have_their_own_fixes(tmp_path: Path) -> None:
     first, second = fixes_of(tmp_path, "return np.fliplr(x), np.flipud(x)")
     assert first.edits != second.edits
@@ -83,13 +102,13 @@ def test_an_eager_caller_in_another_file_makes_a_fix_unsafe(tmp_path: Path) -> N
     assert not finding.fix.safe
 
 
-def steps_of_planning(folder: Path, text: str) -> int:
-    """The calls made in the package of fixes, which stand for time and do not vary."""
+def steps_of_planning(folder: Path, text: str, package: str = "fixes") -> int:
+    """The calls made in a package, which stand for time and do not vary."""
     steps = 0
 
     def count(frame, event, argument) -> None:
         nonlocal steps
-        steps += "fixes" in frame.f_code.co_filename
+        steps += package in frame.f_code.co_filename
 
     sys.setprofile(count)
     try:
@@ -112,4 +131,14 @@ def test_planning_is_linear_in_the_findings(call: str, in_one_function: bool, tm
         return f"{HEAD}from scipy import ndimage\n{''.join(functions)}"
 
     _, few, many = (steps_of_planning(tmp_path, program(count)) for count in (1, 3, 30))
+    assert many <= 12 * few
+
+
+@pytest.mark.parametrize("link", [*LONG_CHAINS, "x = tf.abs(x) + np.abs(y)\n"])
+def test_a_run_is_linear_in_the_findings_that_share_a_fix(link: str, tmp_path: Path) -> None:
+    def program(count: int) -> str:
+        body = textwrap.indent(f"y = np.fliplr(x)\n{link * count}return x, y\n", "    ")
+        return f"{HEAD}@tf.function\ndef f(x):\n{body}f(tf.ones([2, 2]))\n"
+
+    _, few, many = (steps_of_planning(tmp_path, program(count), "tf_graphlint") for count in (1, 40, 400))
     assert many <= 12 * few

@@ -13,6 +13,7 @@ from tf_graphlint.analysis.objects import Function, Wrapper
 from tf_graphlint.analysis.platform import Platform
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import leaves, standin_of, symbolic
+from tf_graphlint.analysis.uses import Uses
 from tf_graphlint.analysis.values import Tensor, Value
 
 
@@ -26,8 +27,12 @@ class Occurrence(NamedTuple):
 class Fact:
     at: Occurrence
     platform: Platform = field(init=False)
-    uses: tuple[Fact, ...] = field(default=(), kw_only=True)
-    """The operations that consume what stands in for its result, directly or not."""
+    index: Uses = field(init=False)
+
+    @property
+    def uses(self) -> list[Fact]:
+        """The operations that consume what stands in for its result, directly or not."""
+        return self.index.of([self.site])
 
     @property
     def site(self) -> Site:
@@ -79,7 +84,7 @@ class Call(Fact):
     def stands_in(self) -> bool:
         """Whether the result had to be replaced by a stand-in, because the call needs real values."""
         standins = (standin_of(leaf) for leaf in leaves(self.result))
-        return any(standin and self.site in standin.sites for standin in standins)
+        return any(standin and self.site in standin.makers for standin in standins)
 
     @property
     def method(self) -> str:

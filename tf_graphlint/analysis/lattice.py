@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from functools import reduce
 
+from tf_graphlint.analysis.makers import merged
 from tf_graphlint.analysis.objects import Dataset, Instance, Mapping, Sequence, Spoiled
 from tf_graphlint.analysis.structures import open_batch, python_type
 from tf_graphlint.analysis.values import (
@@ -44,8 +45,8 @@ def join_standins(*standins: StandIn | None) -> StandIn | None:
     found = [standin for standin in standins if standin]
     if not found:
         return None
-    sites = frozenset().union(*(standin.sites for standin in found))
-    return StandIn(found[0].kind, sites, all(standin.latent for standin in found))
+    makers = merged(*(standin.makers for standin in found))
+    return StandIn(found[0].kind, makers, all(standin.latent for standin in found))
 
 
 def _join_tensors(left: Tensor, right: Tensor) -> Tensor:
@@ -142,8 +143,8 @@ def join(left: Value, right: Value, depth: int = _DEEPEST) -> Value:
     members = list(left.members) if isinstance(left, Union) else [left]
     for added in right.members if isinstance(right, Union) else (right,):
         for position, member in enumerate(members):
-            if merged := _merge(member, added, depth):
-                members[position] = merged
+            if covering := _merge(member, added, depth):
+                members[position] = covering
                 break
         else:
             members.append(added)

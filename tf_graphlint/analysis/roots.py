@@ -20,7 +20,7 @@ from tf_graphlint.analysis.unit import ROOT_BUDGET, UNIT_BUDGET, Unit
 from tf_graphlint.analysis.values import Bound, Value
 
 _WORD = re.compile(r"\w+")
-_PROSE = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|#[^\n]*', re.DOTALL)
+_PROSE = re.compile(r'"""(?:[^"]++|"(?!""))*+"""|\'\'\'.*?\'\'\'|#[^\n]*', re.DOTALL)
 
 
 def run_all(unit: Unit) -> None:

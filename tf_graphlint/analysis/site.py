@@ -45,5 +45,9 @@ class Site(NamedTuple):
         return Site(self.source, node)
 
     def holds(self, other: Site) -> bool:
-        outer, inner = self.span, other.span
-        return outer.path == inner.path and outer.start <= inner.start and inner.end <= outer.end
+        outer, inner = self.node, other.node
+        return (
+            self.source.path == other.source.path
+            and (outer.lineno, outer.col_offset) <= (inner.lineno, inner.col_offset)
+            and (inner.end_lineno, inner.end_col_offset) <= (outer.end_lineno, outer.end_col_offset)
+        )

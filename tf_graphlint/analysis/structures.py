@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.makers import merged
 from tf_graphlint.analysis.objects import Leaf, Mapping, Sequence
 from tf_graphlint.analysis.values import (
     INT,
@@ -70,8 +71,8 @@ def dim_value(shape: Shape, position: int, dim: Dim) -> Value:
         return Const(dim)
     if dim is None:
         return INT if shape.eager else UNSURE_DIM
-    sites = frozenset({shape.read}) | (shape.standin.sites if shape.standin else frozenset())
-    standin = StandIn("int", sites, latent=shape.standin is not None)
+    makers = frozenset({shape.read, *(merged(shape.standin.makers) if shape.standin else ())})
+    standin = StandIn("int", makers, latent=shape.standin is not None)
     return OpenDim(shape.read, shape.first_axis + position, standin, dim.origin, dim.of_picture)
 
 

@@ -84,7 +84,7 @@ def stand_in(
     """What a faulty host operation gives once it is mended. It keeps one fault from hiding the next."""
     tensors = [tensor for value in inputs for leaf in leaves(value) if (tensor := symbolic(leaf, at.context))]
     inherited = join_standins(*(standin_of(leaf) for value in inputs for leaf in leaves(value)))
-    sites = frozenset({at.site}) | (inherited.sites if inherited else frozenset())
+    makers = frozenset({at.site, *(inherited.makers if inherited else ())})
     hidden = all(tensor.standin and tensor.standin.latent for tensor in tensors)
     hidden |= any(isinstance(leaf, Fork) for value in inputs for leaf in leaves(value))
     latent = latent or hidden or kind == "object" or bool(at.context.caught)
@@ -97,14 +97,14 @@ def stand_in(
         shape,
         "guess" if kind == "object" else "keras" if keras else "dense",
         keras=keras.keras if keras else None,
-        standin=StandIn(kind, sites, latent),
+        standin=StandIn(kind, makers, latent),
         origin=Origin("this operation, which gives a tensor once it is mended", at.site),
     )
 
 
 def with_latency(value: Value, latent: bool) -> Value:
     if isinstance(value, Tensor) and value.standin and value.standin.latent != latent:
-        return value.but(standin=StandIn(value.standin.kind, value.standin.sites, latent))
+        return value.but(standin=StandIn(value.standin.kind, value.standin.makers, latent))
     return value
 
 
@@ -177,7 +177,7 @@ def row_of(tensor: Tensor) -> Tensor:
     shape = tensor.shape[1:] if isinstance(tensor.shape, tuple) else tensor.shape
     standin = tensor.standin
     if standin and standin.kind == "list" and shape == () and tensor.dtype in _PYTHON_TYPES:
-        standin = StandIn(_PYTHON_TYPES[tensor.dtype], standin.sites, standin.latent)
+        standin = StandIn(_PYTHON_TYPES[tensor.dtype], standin.makers, standin.latent)
     return tensor.but(
         standin=standin,
         shape=shape,

@@ -10,10 +10,12 @@ from typing import Any
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.makers import Maker, add_unbundled
 from tf_graphlint.analysis.objects import Class, Function, Holder, Instance, Module, Scope, Wrapper
 from tf_graphlint.analysis.platform import Platform
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import map_leaves, standin_of
+from tf_graphlint.analysis.uses import Uses
 from tf_graphlint.analysis.values import Value
 from tf_graphlint.project import Project
 
@@ -35,8 +37,10 @@ class Unit:
     facts_noted: int = 0
     """How many of them `contracts` has looked through."""
     gave_up: dict[Site, str] = field(default_factory=dict)
-    lost: set[Site] = field(default_factory=set)
+    lost: set[Maker] = field(default_factory=set)
     """The sites whose stand-ins went where their uses are not seen."""
+    uses: Uses = field(init=False)
+    """Once the unit has run."""
     files_read: set[str] = field(default_factory=set)
     seen: set[str] = field(default_factory=set)
     """The keys of the assumptions that a call in this unit overrules."""
@@ -100,7 +104,7 @@ class Unit:
     def lose_track(self, value: Value) -> None:
         def note(leaf: Value) -> Value:
             if standin := standin_of(leaf):
-                self.lost |= standin.sites
+                add_unbundled(self.lost, standin.makers)
             return leaf
 
         map_leaves(value, note)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from tf_graphlint.analysis.context import Loop
 from tf_graphlint.analysis.copying import copier
+from tf_graphlint.analysis.makers import Makers, latest_sites
 from tf_graphlint.analysis.site import Site
 
 
@@ -111,13 +112,17 @@ class Origin(NamedTuple):
 
 @dataclass(slots=True, unsafe_hash=True)
 class StandIn:
-    """Marks a tensor that exists only once `sites` are mended. The code expects a host value there."""
+    """Marks a tensor that exists only once its makers are mended. The code expects a host value there."""
 
     kind: str
     """`array`, `list`, `object`, or the name of a Python type."""
-    sites: frozenset[Site]
+    makers: Makers
     latent: bool = False
     """What goes wrong with it is not reported, though a fix has to mend it too."""
+
+    @property
+    def sites(self) -> list[Site]:
+        return latest_sites(self.makers)
 
 
 class Like:

@@ -6,19 +6,15 @@ from collections import defaultdict
 from functools import cached_property
 
 from tf_graphlint.analysis.facts import Call, Draw, Entered, Escape, Fact, Operation
+from tf_graphlint.analysis.makers import Bundle, Maker
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, leaves, python_type, standin_of
+from tf_graphlint.analysis.structures import definite, python_type
 from tf_graphlint.analysis.unit import Unit
+from tf_graphlint.analysis.uses import producers
 from tf_graphlint.analysis.values import Value
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.fixes import array_callers
-
-
-def producers(fact: Fact) -> set[Site]:
-    """The sites whose stand-ins a fact consumes."""
-    standins = (standin_of(leaf) for operand in fact.operands for leaf in leaves(operand.value))
-    return {site for standin in standins if standin for site in standin.sites}
 
 
 def is_returned(fact: Fact) -> bool:
@@ -31,27 +27,32 @@ class Evidence:
         self.unit = unit
         self.facts: dict[Site, list[Fact]] = defaultdict(list)
         self.verdicts: dict[Site, list[Verdict]] = defaultdict(list)
-        self.uses: dict[Site, list[Fact]] = defaultdict(list)
         for fact in unit.facts:
             self.facts[fact.site].append(fact)
             if isinstance(fact, Entered) and fact.function.site != fact.site:
                 self.facts[fact.function.site].append(fact)
-            for site in producers(fact):
-                self.uses[site].append(fact)
         for verdict in verdicts:
             if verdict.rule.default:
                 self.verdicts[verdict.fact.site].append(verdict)
 
     def group_of(self, start: Site) -> list[Site]:
         """All the sites that stand-ins link to one, in the order of the text."""
-        group, pending = {start}, [start]
+        group: set[Maker] = {start}
+        pending = list(group)
         while pending:
-            site = pending.pop()
-            linked = {use.site for use in self.uses[site] if not is_returned(use)}
-            linked.update(*(producers(fact) for fact in self.facts[site] if not is_returned(fact)))
+            linked = self._linked_to(pending.pop())
             pending += linked - group
             group |= linked
-        return sorted(group, key=lambda site: (site.span, type(site.node).__name__))
+        sites = (maker for maker in group if isinstance(maker, Site))
+        return sorted(sites, key=lambda site: (site.span, type(site.node).__name__))
+
+    def _linked_to(self, maker: Maker) -> set[Maker]:
+        uses = self.unit.uses
+        later: set[Maker] = {use.site for use in uses.direct(maker) if not is_returned(use)}
+        later.update(uses.bundles_with(maker))
+        if isinstance(maker, Bundle):
+            return later | maker.makers
+        return later.union(*(producers(fact) for fact in self.facts[maker] if not is_returned(fact)))
 
     @cached_property
     def values(self) -> dict[Site, list[Value]]:

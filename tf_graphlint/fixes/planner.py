@@ -14,11 +14,12 @@ from tf_graphlint.analysis.facts import Call, Condition, Fact, Iteration
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import dtype_of
 from tf_graphlint.analysis.unit import Unit
+from tf_graphlint.analysis.uses import producers
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.findings import Fix
 from tf_graphlint.fixes import array_callers, consumers, keras_translation, rewriters
 from tf_graphlint.fixes.bridging import Bridger, flow
-from tf_graphlint.fixes.evidence import Evidence, is_returned, producers
+from tf_graphlint.fixes.evidence import Evidence, is_returned
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, in_callback, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
 from tf_graphlint.fixes.surroundings import parent_of
@@ -65,7 +66,7 @@ class Planner:
 
     def _plan(self, group: list[Site]) -> Plan | None:
         mends = {site: keras_translation.fitted(self._mend(site), self._facts[site]) for site in group}
-        for use in (use for site in group for use in self._evidence.uses[site] if is_returned(use)):
+        for use in filter(is_returned, self._unit.uses.of(group)):
             mends[use.site] = combined(mends.get(use.site, Mend()), consumers.adapt(use))
         if any(keras_translation.is_for_any_backend(fact) for site in group for fact in self._facts[site]):
             return self._native(group, mends)
@@ -115,7 +116,7 @@ class Planner:
                 if mend := rewriter(Case(alike, lambda place: self._facts[place])):
                     return {mend}
         adapted = consumers.adapt_all([fact for fact in facts if producers(fact) and not is_returned(fact)])
-        is_unmended_source = self._evidence.uses[site] and not (is_use or adapted or self._verdicts[site])
+        is_unmended_source = self._unit.uses.exist(site) and not (is_use or adapted or self._verdicts[site])
         return {None} if is_unmended_source else adapted
 
     def _rewritten(self, site: Site, rule: str, kind: type[Fact]) -> Mend | None:

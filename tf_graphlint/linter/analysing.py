@@ -41,20 +41,20 @@ class Analyst:
 
     def __init__(self) -> None:
         self.witness = cache(Witness)
+        self._collector = runtime.Collector()
 
     def analyse(self, project: Project, root: str) -> Analysed:
         inquiry = Inquiry(project)
-        outcome = runtime.on_roomy_stack(lambda: _outcome(inquiry.as_project(), root))
+        outcome = runtime.on_roomy_stack(lambda: self._outcome(inquiry.as_project(), root))
         return Analysed(outcome, self.witness(project).evidence(inquiry.questions))
 
-
-def _outcome(project: Project, root: str) -> Outcome:
-    try:
+    def _outcome(self, project: Project, root: str) -> Outcome:
         try:
-            with runtime.making_lasting_objects():
-                _ = project.source(root).tree
-        except SourceError as error:
-            return error.with_traceback(None)
-        return engine.analyse_unit(project, root)
-    except Exception as error:
-        return Failure.of_bug(root, error)
+            try:
+                with self._collector.making_lasting_objects():
+                    _ = project.source(root).tree
+            except SourceError as error:
+                return error.with_traceback(None)
+            return engine.analyse_unit(project, root)
+        except Exception as error:
+            return Failure.of_bug(root, error)

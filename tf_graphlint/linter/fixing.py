@@ -211,8 +211,8 @@ def _lasting_key(finding: Finding, identifier: Identifier) -> Hashable:
     return finding.span.path, identifier.identify(finding), finding.fix and finding.fix.message
 
 
-def _files_of(diagnostic: Diagnostic) -> set[str]:
-    return {edit.span.path for edit in diagnostic.fix.edits} if diagnostic.fix else set()
+def _files_of(diagnostic: Diagnostic) -> frozenset[str]:
+    return diagnostic.fix.paths if diagnostic.fix else frozenset()
 
 
 def _linked_files(fixed: Iterable[Diagnostic]) -> list[set[str]]:
@@ -220,6 +220,6 @@ def _linked_files(fixed: Iterable[Diagnostic]) -> list[set[str]]:
     set_of: dict[str, set[str]] = {}
     for diagnostic in fixed:
         paths = _files_of(diagnostic)
-        linked = paths.union(*(set_of.get(path, ()) for path in paths))
+        linked = set(paths).union(*(set_of.get(path, ()) for path in paths))
         set_of |= dict.fromkeys(linked, linked)
     return [linked for path, linked in sorted(set_of.items()) if path == min(linked)]

@@ -17,7 +17,7 @@ from tf_graphlint.linter.units import Units
 from tf_graphlint.project import Workspace
 from tf_graphlint.report import Diagnostic, Report
 from tf_graphlint.report.baseline import Baseline
-from tf_graphlint.report.diagnostic import spans_of
+from tf_graphlint.report.diagnostic import paths_of
 from tf_graphlint.report.suppression import Suppressions
 from tf_graphlint.report.suppression_edits import unused_suppressions
 from tf_graphlint.report.text import relative_path
@@ -115,7 +115,7 @@ class _Run:
         return findings
 
     def _load_sources(self, finding: Finding) -> bool:
-        for path in {span.path for span in spans_of(finding)} - self._sources.keys():
+        for path in paths_of(finding).difference(self._sources):
             try:
                 self._sources[path] = self._workspace.source(path)
             except SourceError:

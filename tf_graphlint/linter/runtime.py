@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import sys
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 Result = TypeVar("Result")
 
 _STACK_SLOTS = 1 << 17
+# Some 350 MB, which is more than the store of sources holds.
+_BLOCKS_BEFORE_SWEEP = 4_000_000
 
 
 @contextlib.contextmanager
@@ -25,17 +28,23 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@contextlib.contextmanager
-def making_lasting_objects() -> Iterator[None]:
-    """Frees the recent garbage. No collection short of `collect_everything` walks what is made inside."""
-    gc.collect(0)
-    yield
-    gc.freeze()
+class Collector:
+    """Collects the garbage at chosen moments, while Python's own collector is paused."""
 
+    def __init__(self) -> None:
+        self._most_blocks = _BLOCKS_BEFORE_SWEEP
 
-def collect_everything() -> None:
-    gc.unfreeze()
-    gc.collect()
+    @contextlib.contextmanager
+    def making_lasting_objects(self) -> Iterator[None]:
+        """Frees the recent garbage first. What is made inside is then spared the next collections."""
+        gc.collect(0)
+        # Objects that were spared may since have died in cycles.
+        if sys.getallocatedblocks() > self._most_blocks:
+            gc.unfreeze()
+            gc.collect()
+            self._most_blocks = max(self._most_blocks, 2 * sys.getallocatedblocks())
+        yield
+        gc.freeze()
 
 
 def on_roomy_stack(work: Callable[[], Result]) -> Result:

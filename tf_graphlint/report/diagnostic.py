@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -59,7 +59,7 @@ def located(notes: Sequence[Note]) -> list[tuple[Span, str]]:
     return [(note.span, note.text) for note in notes if note.span]
 
 
-def spans_of(finding: Finding) -> Iterator[Span]:
-    yield finding.span
-    yield from (span for span, _ in located((*finding.chain, *finding.notes)))
-    yield from (edit.span for edit in (finding.fix.edits if finding.fix else ()))
+def paths_of(finding: Finding) -> set[str]:
+    """The files that it points into, or that its fix changes."""
+    related = (span.path for span, _ in located((*finding.chain, *finding.notes)))
+    return {finding.span.path, *related, *(finding.fix.paths if finding.fix else ())}

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from tf_graphlint.source import json_spans, limits
@@ -63,15 +64,8 @@ class Notebook:
 
     def saved_row(self, number: int, row: int) -> int:
         """The line of the JSON file that holds a row of a cell, for tools that know no cells."""
-        saved, starts = self._saved
-        extent = self._source_extents[number]
-        offset, rows_before = extent.start, 0
-        if saved[offset] == "[":
-            for offset, end in json_spans.items(saved, extent.start):
-                rows_before += normalise(json.loads(saved[offset:end])).count("\n")
-                if rows_before >= row:
-                    break
-        return bisect_right(starts, offset)
+        offsets, rows_ended = self._strings[number]
+        return bisect_right(self._saved[1], offsets[min(bisect_left(rows_ended, row), len(offsets) - 1)])
 
     def _by_cell(self, splices: Sequence[Splice]) -> dict[int, list[Splice]]:
         if not self.cells:
@@ -97,6 +91,16 @@ class Notebook:
     def _saved(self) -> tuple[str, list[int]]:
         saved = split_bom(self.data)[1].decode()
         return saved, line_starts(re.sub(r"\r(?!\n)", "\n", saved))
+
+    @cached_property
+    def _strings(self) -> dict[int, tuple[list[int], list[int]]]:
+        """For each cell: where the JSON strings of its source start, and how many rows end up to each."""
+        saved, strings = self._saved[0], {}
+        for number, extent in self._source_extents.items():
+            parts = list(json_spans.items(saved, extent.start)) if saved[extent.start] == "[" else []
+            counts = (normalise(json.loads(saved[start:end])).count("\n") for start, end in parts)
+            strings[number] = ([start for start, _ in parts] or [extent.start], list(accumulate(counts)))
+        return strings
 
     @cached_property
     def _source_extents(self) -> dict[int, json_spans.Extent]:

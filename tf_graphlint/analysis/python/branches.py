@@ -154,7 +154,7 @@ def _tensor_joiner(tensor: Tensor, condition: Operand) -> Joiner:
         if python_type(value) not in ("bool", "int", "float", "str") or not condition.site:
             return value
         origin = Origin("this condition on a tensor, whose branches give tensors", condition.site)
-        standin = tensor.standin and StandIn(python_type(value) or "", tensor.standin.sites, True)
+        standin = tensor.standin and StandIn(python_type(value) or "", tensor.standin.makers, True)
         return Tensor(True, dtype_of(value), shape_of(value), standin=standin, origin=origin)
 
     return lambda left, right: left if left == right else join(lifted(left), lifted(right))

@@ -202,7 +202,7 @@ def _on_standins(site: Site, op: Operator, left: Operand, right: Operand) -> Ten
     model = a if isinstance(a, Tensor) else b
     assert isinstance(model, Tensor)
     return element.on(model).but(
-        folds=False, holds=None, standin=StandIn(kind, standin.sites, standin.latent)
+        folds=False, holds=None, standin=StandIn(kind, standin.makers, standin.latent)
     )
 
 

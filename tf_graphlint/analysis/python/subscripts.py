@@ -132,7 +132,7 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
     shape = indexed(tensor.shape, axes, site)
     if standin := tensor.standin:
         if standin.kind == "list" and shape == () and tensor.dtype == "string":
-            standin = StandIn("str", standin.sites, standin.latent)
+            standin = StandIn("str", standin.makers, standin.latent)
         return tensor.but(
             shape=() if standin.kind in ("str", "bytes") else shape, holds=None, standin=standin
         )

@@ -74,6 +74,8 @@ def check_operation(operation: Operation) -> Problem | None:
 @checks(RULE, Call)
 def check_call(call: Call) -> Problem | None:
     callee = call.callee
+    if not _open_in(call.operands):
+        return None
     use = f"{call.quoted} needs a number" if call.direct else "is used as a number"
     if callee in _NEED_NUMBERS or callee in numpy_functions.FAIL_ON_NONE or callee.startswith("math."):
         return _problem(_open_in(call.operands), use, SOME_ERROR if callee.startswith("np.") else "TypeError")

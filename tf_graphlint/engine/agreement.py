@@ -1,0 +1,68 @@
+"""A fix stands only if every unit arrived at the same edits, for each finding that it mends."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tf_graphlint.engine.results import Claim
+from tf_graphlint.findings import Edit, Fix
+
+_EAGER_ELSEWHERE = "another file runs this code eagerly, and then gets a tensor in place of an array"
+_CUT_SHORT = "the analysis was cut short, so not every use of this code was seen"
+
+Group = list[tuple[str, Claim]]
+"""The claims of one finding, each with the root of its unit."""
+
+
+@dataclass(eq=False)
+class _Proposal:
+    first: Fix
+    caveats: dict[str, None] = field(default_factory=dict)
+    is_disputed: bool = False
+
+    @cached_property
+    def outcome(self) -> Fix | None:
+        return None if self.is_disputed else Fix(self.first.message, self.first.edits, tuple(self.caveats))
+
+
+class Agreement:
+    """A thousand claims may share one large fix, so what they share is known by identity, and read once."""
+
+    def __init__(self, groups: list[Group], eager_in: Mapping[str, set[str]], partly_seen: set[str]) -> None:
+        """`eager_in` has the roots that run each place eagerly, and `partly_seen` the files cut short."""
+        self._eager_in, self._partly_seen = eager_in, partly_seen
+        self._unfixable = {claim.place for group in groups for _, claim in group if claim.finding.fix is None}
+        self._by_edits: dict[tuple[Edit, ...], _Proposal] = {}
+        self._by_identity: dict[int, _Proposal] = {}
+        weighed = set()
+        for group in groups:
+            roots = frozenset(root for root, _ in group)
+            fixes = (claim.finding.fix for _, claim in group)
+            proposals = {self._proposal(fix) if fix else None for fix in fixes}
+            for proposal in filter(None, proposals):
+                proposal.is_disputed |= len(proposals) > 1
+            for _, claim in group:
+                key = (id(claim.finding.fix), id(claim.changed), roots)
+                if claim.finding.fix and key not in weighed:
+                    weighed.add(key)
+                    self._weigh(claim.finding.fix, claim.changed, roots)
+
+    def on(self, fix: Fix) -> Fix | None:
+        """What becomes of the fix of one of the claims."""
+        return self._proposal(fix).outcome
+
+    def _proposal(self, fix: Fix) -> _Proposal:
+        if id(fix) not in self._by_identity:
+            self._by_identity[id(fix)] = self._by_edits.setdefault(fix.edits, _Proposal(fix))
+        return self._by_identity[id(fix)]
+
+    def _weigh(self, fix: Fix, changed: frozenset[str], roots: frozenset[str]) -> None:
+        proposal = self._proposal(fix)
+        proposal.is_disputed |= not self._unfixable.isdisjoint(changed)
+        proposal.caveats |= dict.fromkeys(fix.caveats)
+        if any(self._eager_in.get(place, set()) - roots for place in changed):
+            proposal.caveats[_EAGER_ELSEWHERE] = None
+        if not self._partly_seen.isdisjoint(fix.paths):
+            proposal.caveats[_CUT_SHORT] = None
