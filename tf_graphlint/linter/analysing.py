@@ -39,9 +39,11 @@ class Analysed(NamedTuple):
 class Analyst:
     """Analyses units one after another, and collects the garbage between them."""
 
+    # One for the process, since a server makes an analyst for each edit.
+    _collector = runtime.Collector()
+
     def __init__(self) -> None:
         self.witness = cache(Witness)
-        self._collector = runtime.Collector()
 
     def analyse(self, project: Project, root: str) -> Analysed:
         inquiry = Inquiry(project)
