@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.arguments import Arguments
-from tf_graphlint.analysis.shape_rules import RULES, broadcast, element_count, sizes_of
+from tf_graphlint.analysis.shape_rules import RULES
+from tf_graphlint.analysis.shapes import broadcast, element_count, sizes_of
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import integer, shape_of
 from tf_graphlint.analysis.values import NONE, UNKNOWN, Const, Open, StaticShape

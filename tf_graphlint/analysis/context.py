@@ -100,6 +100,10 @@ class Context:
     def through(self, text: str, site: Site) -> Context:
         return self.but(chain=Link(text, site, self.chain))
 
+    def onward(self, text: str, site: Site) -> Context:
+        """Likewise, for a step that is worth telling only on the way from an entry point."""
+        return self.through(text, site) if self.chain else self
+
     def without_autograph(self, why: str, *, by_keras_version: bool = False) -> Context:
         if self.converted is False:
             return self

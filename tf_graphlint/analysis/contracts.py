@@ -103,7 +103,7 @@ def _trace(made: Class, contract: Contract, call: Invocation) -> None:
     keras_layers.build(call, instance, UNKNOWN)
     text = f"Keras traces `{made.name}.{contract.method}` whenever it trains, evaluates or predicts"
     context = tracing.begin(call, "keras", text, function.site)
-    context = keras_layers.as_keras_calls(
+    context = tracing.as_keras_calls(
         context, instance.keras, converted_in_keras2=contract.converted_in_keras2
     )
     context = context.but(differentiated=contract.method == "call")

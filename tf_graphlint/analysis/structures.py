@@ -55,6 +55,12 @@ def symbolic(value: Value, context: Context) -> Tensor | None:
     return None
 
 
+def one_tensor(value: Value, context: Context) -> Tensor | None:
+    """Likewise, if it is certainly one tensor, and neither a nest nor a fork."""
+    value = definite(value)
+    return symbolic(value, context) if type(value) is Tensor and value.single else None
+
+
 def standin_of(value: Value) -> StandIn | None:
     if type(value) is Union:
         value = definite(value)

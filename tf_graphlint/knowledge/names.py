@@ -100,9 +100,5 @@ def canonical(name: str) -> str:
     return ALIASES.get(name, name)
 
 
-def library_of(name: str) -> str:
-    return name.partition(".")[0]
-
-
 def last_part(name: str) -> str:
     return name.rpartition(".")[2]

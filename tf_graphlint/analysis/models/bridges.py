@@ -7,7 +7,7 @@ from tf_graphlint.analysis.facts import Bridge
 from tf_graphlint.analysis.frame import FUNCTIONS, WRAPPERS, Invocation
 from tf_graphlint.analysis.models import tracing
 from tf_graphlint.analysis.objects import Sequence, Wrapper
-from tf_graphlint.analysis.shape_rules import declared_shape
+from tf_graphlint.analysis.shapes import declared_shape
 from tf_graphlint.analysis.structures import definite, dtype_named, items_of, tuple_of
 from tf_graphlint.analysis.tensors import as_eager, data_as_tensors
 from tf_graphlint.analysis.values import (

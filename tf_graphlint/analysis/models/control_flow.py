@@ -23,9 +23,7 @@ from tf_graphlint.knowledge.names import words
 
 def _callback_context(call: Invocation) -> Context:
     context = call.context.without_autograph(f"`{call.name}` calls it, and AutoGraph does not follow")
-    return (
-        context.through(f"`{call.name}` calls its function", call.site.callee) if context.chain else context
-    )
+    return context.onward(f"`{call.name}` calls its function", call.site.callee)
 
 
 def _graph_values(call: Invocation, value: Value, what: str) -> Value:
@@ -198,9 +196,5 @@ def strategy_method(call: Invocation, strategy: Value, name: str) -> Value:
     arguments.more_keywords = keywords is not None and (
         not isinstance(keywords, Mapping) or keywords.rest is not None
     )
-    context = (
-        call.context.through("`strategy.run` calls its function", call.site.callee)
-        if call.context.chain
-        else None
-    )
+    context = call.context.onward("`strategy.run` calls its function", call.site.callee)
     return call.call(given.get(0, "fn"), arguments, context, assume=True)

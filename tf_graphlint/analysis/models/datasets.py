@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tf_graphlint.analysis.arguments import Arguments, Operand
-from tf_graphlint.analysis.facts import Call, Generated
+from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, METHODS, WRAPPERS, Frame, Invocation, Table
-from tf_graphlint.analysis.lattice import element_of, join_elements
+from tf_graphlint.analysis.lattice import join_elements
 from tf_graphlint.analysis.models import tracing
-from tf_graphlint.analysis.objects import Dataset, Instance, Mapping, Sequence, Wrapper, function_in
-from tf_graphlint.analysis.shape_rules import declared_shape, sizes_of
+from tf_graphlint.analysis.objects import Dataset, Instance, Sequence, Wrapper, function_in
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, dtype_named, integer, items_of, map_leaves, tuple_of
-from tf_graphlint.analysis.tensors import as_arrays, as_eager, as_tensors, data_as_tensors, row_of, unshaped
+from tf_graphlint.analysis.structures import definite, integer, items_of, map_leaves, tuple_of
+from tf_graphlint.analysis.tensors import as_arrays, as_eager, data_as_tensors, row_of, unshaped
 from tf_graphlint.analysis.values import (
     NONE,
     UNKNOWN,
@@ -26,123 +25,25 @@ from tf_graphlint.analysis.values import (
     Unranked,
     Value,
 )
-from tf_graphlint.knowledge import datasets, keras_api
+from tf_graphlint.knowledge import datasets
 from tf_graphlint.knowledge.names import last_part
+
+_ELEMENT = "an element of this dataset"
 
 STAGES: Table[Callable[[Invocation, Value], Value]] = Table()
 """Each transformation, given the element that it receives."""
 
 
-def _origin(call: Invocation) -> Origin:
-    return Origin("an element of this dataset", call.site)
+def element_origin(call: Invocation) -> Origin:
+    return Origin(_ELEMENT, call.site)
 
 
 def opaque(site: Site) -> Dataset:
-    return Dataset(Tensor(kind="nest", origin=Origin("an element of this dataset", site)))
+    return Dataset(Tensor(kind="nest", origin=Origin(_ELEMENT, site)))
 
 
-def _each_tensor(element: Value, change: Callable[[Tensor], Tensor]) -> Value:
+def each_tensor(element: Value, change: Callable[[Tensor], Tensor]) -> Value:
     return map_leaves(element, lambda leaf: change(leaf) if isinstance(leaf, Tensor) else leaf)
-
-
-@FUNCTIONS.on("tf.data.Dataset.from_tensor_slices", "tf.data.Dataset.from_tensors")
-def _from_tensors(call: Invocation) -> Value:
-    element = data_as_tensors(call.arguments.first, _origin(call))
-    return Dataset(_each_tensor(element, row_of) if call.name.endswith("slices") else element)
-
-
-@FUNCTIONS.on(*datasets.STRING_SOURCES, *datasets.COUNTING_SOURCES)
-def _scalar_source(call: Invocation) -> Value:
-    counts = call.name in datasets.COUNTING_SOURCES
-    dtype = dtype_named(
-        call.arguments.get(None, "output_type", "dtype") or Const("int64" if counts else "string")
-    )
-    return Dataset(Tensor(True, dtype, (), origin=_origin(call)))
-
-
-@FUNCTIONS.on(
-    *datasets.OPAQUE_SOURCES, "tfds.builder().as_dataset", "tfds.builder_from_directory().as_dataset"
-)
-def _opaque_source(call: Invocation) -> Value:
-    return opaque(call.site)
-
-
-@FUNCTIONS.on("tfds.load")
-def _tfds_load(call: Invocation) -> Value:
-    given, dataset = call.arguments, opaque(call.site)
-    if given.constant(None, "batch_size", None) == -1:
-        return UNKNOWN
-    if given.constant(None, "as_supervised", False) is True:
-        dataset = Dataset(tuple_of(*[Tensor(origin=_origin(call))] * 2))
-    split = given.get(None, "split")
-    splits = items_of(split)
-    loaded: Value = (
-        Mapping({}, dataset)
-        if split is None
-        else dataset
-        if splits is None
-        else Sequence("list", [dataset] * len(splits))
-    )
-    return tuple_of(loaded, UNKNOWN) if given.constant(None, "with_info", False) is True else loaded
-
-
-@FUNCTIONS.on(*keras_api.DATASET_LOADERS)
-def _keras_loader(call: Invocation) -> Value:
-    given, origin = call.arguments, _origin(call)
-    size = given.constant(None, "batch_size", 32)
-    sample = label = Tensor(origin=origin)
-    if "image" in call.name and size is not None and len(given.positional) < 2:
-        height_and_width = sizes_of(
-            given.get(None, "image_size") or tuple_of(Const(256), Const(256)), call.site
-        )
-        channels = {"rgb": 3, "rgba": 4, "grayscale": 1}.get(given.constant(None, "color_mode", "rgb"))
-        shape = (Open(call.site), *(height_and_width or (None, None)), channels)
-        sample = Tensor(
-            True,
-            "float32",
-            shape if len(shape) == 4 and not given.get(None, "data_format") else None,
-            origin=origin,
-        )
-    labelled = NONE not in (given.get(None, "labels"), given.get(None, "label_mode"), given.get(1, "targets"))
-    dataset = Dataset(tuple_of(sample, label) if labelled else sample)
-    return tuple_of(dataset, dataset) if given.constant(None, "subset", None) == "both" else dataset
-
-
-@FUNCTIONS.on("tf.data.Dataset.zip")
-def _zip(call: Invocation) -> Value:
-    parts = [operand.value for operand in call.arguments]
-    structure = parts[0] if len(parts) == 1 else tuple_of(*parts)
-    nest = opaque(call.site).element
-    return Dataset(map_leaves(structure, lambda leaf: leaf.element if isinstance(leaf, Dataset) else nest))
-
-
-@FUNCTIONS.on("tf.data.Dataset.from_generator")
-def _from_generator(call: Invocation) -> Value:
-    given, origin = call.arguments, _origin(call)
-    passed = items_of(given.get(3, "args") or tuple_of())
-    arguments = Arguments.unknown() if passed is None else Arguments.of(*(UNKNOWN for _ in passed))
-    made = call.call(given.get(0, "generator"), arguments, call.context.eager())
-    element = element_of(made) if isinstance(made, Sequence) else None
-    call.frame.record(Generated(call.at, given.operand(1, "output_types"), element or UNKNOWN))
-    if signature := given.get(4, "output_signature"):
-        return Dataset(as_tensors(signature, origin))
-    types, shapes = given.get(1, "output_types") or UNKNOWN, given.get(2, "output_shapes")
-
-    def tensor(dtype: Value) -> Value:
-        shape = (
-            Unranked(call.site)
-            if shapes is None
-            else declared_shape(shapes, call.site)
-            if dtype is types
-            else None
-        )
-        return (
-            Tensor(True, dtype_named(dtype), shape, origin=origin)
-            if dtype_named(dtype)
-            else opaque(call.site).element
-        )
-
-    return Dataset(map_leaves(types, tensor))
 
 
 @ATTRIBUTES.on(Dataset)
@@ -187,7 +88,7 @@ def _results(call: Invocation, result: Value) -> Value:
     # Unlike the sources, `map` reads a list that is returned as a tuple.
     if isinstance(result, Sequence) and result.kind == "list":
         result = Sequence("tuple", result.items, result.element)
-    return data_as_tensors(result, _origin(call))
+    return data_as_tensors(result, element_origin(call))
 
 
 @STAGES.on("map")
@@ -230,7 +131,7 @@ def _group_by_window(call: Invocation, element: Value) -> Value:
 @STAGES.on("rejection_resample")
 def _rejection_resample(call: Invocation, element: Value) -> Value:
     _trace(call, call.arguments.get(0, "class_func"), _spread(element), converted=False)
-    return Dataset(tuple_of(Tensor(origin=_origin(call)), element))
+    return Dataset(tuple_of(Tensor(origin=element_origin(call)), element))
 
 
 def _batched(element: Value, size: Dim) -> Value:
@@ -239,7 +140,7 @@ def _batched(element: Value, size: Dim) -> Value:
             return tensor.but(shape=(size, *tensor.shape))
         return tensor.but(batch=size if isinstance(size, Open) else None)
 
-    return _each_tensor(element, with_batch)
+    return each_tensor(element, with_batch)
 
 
 def _batch_size(call: Invocation, drop_position: int) -> Dim:
@@ -258,7 +159,7 @@ def _batch(call: Invocation, element: Value) -> Value:
 def _padded_batch(call: Invocation, element: Value) -> Value:
     if call.arguments.get(1, "padded_shapes") not in (None, NONE):
         return Dataset(unshaped(element))
-    return Dataset(_batched(_each_tensor(element, _ranked), _batch_size(call, 3)))
+    return Dataset(_batched(each_tensor(element, _ranked), _batch_size(call, 3)))
 
 
 def _ranked(tensor: Tensor) -> Tensor:
@@ -282,12 +183,12 @@ def _bucket(call: Invocation, element: Value) -> Value:
 
 @STAGES.on("ragged_batch")
 def _ragged_batch(call: Invocation, element: Value) -> Value:
-    return Dataset(_each_tensor(element, lambda tensor: tensor.but(shape=None, kind="nest")))
+    return Dataset(each_tensor(element, lambda tensor: tensor.but(shape=None, kind="nest")))
 
 
 @STAGES.on("unbatch")
 def _unbatch(call: Invocation, element: Value) -> Value:
-    return Dataset(_each_tensor(element, row_of))
+    return Dataset(each_tensor(element, row_of))
 
 
 @STAGES.on("window")
@@ -301,7 +202,7 @@ def _window(call: Invocation, element: Value) -> Value:
 
 @STAGES.on("enumerate")
 def _enumerate(call: Invocation, element: Value) -> Value:
-    return Dataset(tuple_of(Tensor(True, "int64", (), origin=_origin(call)), element))
+    return Dataset(tuple_of(Tensor(True, "int64", (), origin=element_origin(call)), element))
 
 
 @STAGES.on("concatenate")

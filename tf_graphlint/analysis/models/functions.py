@@ -163,11 +163,7 @@ def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
     pair = items_of(result) or []
     output, gradient = pair if len(pair) == 2 else (UNKNOWN, UNKNOWN)
     upstream = computed(call.at, [], None, None)
-    context = (
-        call.context.through("`tf.custom_gradient` calls its gradient", wrapper.site)
-        if outer.chain
-        else call.context
-    )
+    context = call.context.onward("`tf.custom_gradient` calls its gradient", wrapper.site)
     call.call(gradient, Arguments(more=upstream), context)
     origin = Origin("the result of this call", call.site)
     return as_tensors(output, origin) if outer.traced else as_eager(as_tensors(output, origin))

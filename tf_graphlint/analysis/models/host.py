@@ -10,6 +10,7 @@ from tf_graphlint.analysis.models.array_types import result_element
 from tf_graphlint.analysis.objects import Instance, Sequence
 from tf_graphlint.analysis.promotion import Element
 from tf_graphlint.analysis.python import state, subscripts
+from tf_graphlint.analysis.shapes import sizes_of
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
@@ -134,11 +135,7 @@ def _drawn_shape(call: Invocation, name: str) -> StaticShape:
     position = host_sources.SIZE_POSITION.get(function, 2)
     size = arguments.get(position, "size")
     return (
-        None
-        if function in host_sources.VECTOR_DRAWS
-        else ()
-        if size is None
-        else shape_rules.sizes_of(size, call.site)
+        None if function in host_sources.VECTOR_DRAWS else () if size is None else sizes_of(size, call.site)
     )
 
 

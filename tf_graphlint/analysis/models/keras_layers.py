@@ -12,53 +12,36 @@ from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.frame import METHODS, Invocation
 from tf_graphlint.analysis.models import keras_objects, tracing
+from tf_graphlint.analysis.models.keras_builtin_layers import builtin_layer, some_result
+from tf_graphlint.analysis.models.tracing import as_keras_calls
 from tf_graphlint.analysis.objects import Class, Instance, Sequence, function_in
 from tf_graphlint.analysis.python import classes, state
-from tf_graphlint.analysis.shape_rules import broadcast, common_batch
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
     first_leaf,
-    integer,
     items_of,
     leaves,
     map_leaves,
     open_batch,
-    shape_of,
 )
-from tf_graphlint.analysis.tensors import as_eager, as_tensor, computed
+from tf_graphlint.analysis.tensors import as_eager, as_tensor
 from tf_graphlint.analysis.values import (
     BOOL,
-    FALSE,
     NONE,
     TRUE,
     UNKNOWN,
     Array,
     Bound,
     Const,
-    Dim,
     Method,
     Open,
     Origin,
     Shape,
     Tensor,
-    Unranked,
     Value,
 )
 from tf_graphlint.knowledge import keras_api
-
-
-def as_keras_calls(context: Context, generation: int | None, *, converted_in_keras2: bool = True) -> Context:
-    """AutoGraph's state in a function that Keras calls."""
-    if not context.traced:
-        return context
-    if not converted_in_keras2:
-        return context.without_autograph("Keras does not apply it to this function")
-    if generation == 3:
-        return context.without_autograph(
-            "Keras 3 applies it to none of the code it calls", by_keras_version=True
-        )
-    return context.with_autograph() if generation == 2 else context.but(converted=None)
 
 
 def own_method(instance: Instance, name: str) -> Value | None:
@@ -122,13 +105,9 @@ def apply(call: Invocation, layer: Instance) -> Value:
         is_data = isinstance(leaf, Array) or (
             isinstance(leaf, Tensor) and call.context.traced and not leaf.symbolic
         )
-        return (
-            leaf
-            if not is_data
-            else as_tensor(leaf, origin)
-            if call.context.traced
-            else as_eager(as_tensor(leaf, origin))
-        )
+        if not is_data:
+            return leaf
+        return as_tensor(leaf, origin) if call.context.traced else as_eager(as_tensor(leaf, origin))
 
     arguments = call.arguments
     if arguments.positional:
@@ -179,7 +158,7 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
         value = arguments.first
         for inner in layer.state["stack"]:
             value = call.call(inner, Arguments.of(value), context)
-        return value if value is not UNKNOWN else _some_result(call, arguments, context)
+        return value if value is not UNKNOWN else some_result(call, arguments, context)
     if "graph" in layer.state:
         batch = open_batch(first_leaf(arguments.first))
         for inner, inputs in layer.state["graph"] if not call.unit.exhausted else ():
@@ -188,9 +167,9 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
                 call.call(Method(inner, "forward"), inputs, context)
         return map_leaves(
             layer.state["output"],
-            lambda leaf: _some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
+            lambda leaf: some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
         )
-    return _library_layer(call, layer, arguments, context)
+    return builtin_layer(call, layer, arguments, context)
 
 
 def _in_batches_of(batch: Open | None, inputs: Value) -> Value:
@@ -220,11 +199,6 @@ def _runs_own_code(layer: Instance) -> bool:
     )
 
 
-def _some_result(call: Invocation, arguments: Arguments, context: Context, single: bool = False) -> Tensor:
-    at = call.at._replace(context=context)
-    return computed(at, [arguments.first], None, None, "dense" if single else "nest")
-
-
 def _run_call(
     call: Invocation, layer: Instance, method: Value, arguments: Arguments, context: Context
 ) -> Value:
@@ -233,11 +207,11 @@ def _run_call(
     parameters = syntax.parameter_names(function.node)[1:] if function and context.traced else ()
     if "training" in parameters and not arguments.operand(parameters.index("training"), "training"):
         arguments = replace(arguments, keywords=arguments.keywords | {"training": Operand(BOOL)})
-    if context.chain and isinstance(layer.type, Class):
-        context = context.through(f"Keras calls `{layer.type.name}.call`", call.site.callee)
+    if isinstance(layer.type, Class):
+        context = context.onward(f"Keras calls `{layer.type.name}.call`", call.site.callee)
     result = call.call(method, arguments, as_keras_calls(context, layer.keras), assume=True)
     return (
-        _some_result(call, arguments, context).but(kind="guess")
+        some_result(call, arguments, context).but(kind="guess")
         if result is UNKNOWN and context.traced
         else result
     )
@@ -262,68 +236,6 @@ def build(call: Invocation, layer: Instance, inputs: Value) -> None:
         unit.loads.append((start, tick()))
 
 
-def _gives_one_tensor(options: Arguments, arguments: Arguments) -> bool:
-    extras = (options.get(None, "return_state"), arguments.get(None, "return_attention_scores"))
-    return all(extra in (None, FALSE) for extra in extras)
-
-
-def _of_steps(result: Tensor, inputs: Value, options: Arguments, name: str) -> Tensor:
-    """What a recurrent or an attention layer makes of a batch of sequences."""
-    dims = shape_of(inputs)
-    keeps_steps = name.endswith("Attention") or options.get(None, "return_sequences") == TRUE
-    is_plain = not options.keywords.keys() & {"stateful", "time_major", "output_shape"}
-    if not (result.symbolic and is_plain):
-        return result
-    if keeps_steps and isinstance(dims, tuple) and len(dims) == 3:
-        return result.but(shape=(*dims[:2], None))
-    return result.but(batch=open_batch(inputs))
-
-
-def _library_layer(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
-    name, options, first = layer.library_class, layer.made_with or Arguments(), definite(arguments.first)
-    unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)
-    if unconverted.chain:
-        unconverted = unconverted.through("Keras calls the layer's function", layer.site.callee)
-    if name == "keras.layers.Lambda":
-        result = call.call(options.get(0, "function"), Arguments.of(first), unconverted, assume=True)
-        return result if result is not UNKNOWN else _some_result(call, arguments, context)
-    single = _some_result(call, arguments, context, single=True)
-    if name in ("keras.layers.RNN", "keras.layers.TimeDistributed"):
-        states = [Sequence("list", None, single)] if name.endswith("RNN") else []
-        call.call(
-            options.get(0, "cell", "layer"),
-            Arguments.of(_some_result(call, arguments, context), *states),
-            context,
-        )
-    activation = options.get(0 if name == "keras.layers.Activation" else None, "activation")
-    if function_in(activation):
-        call.call(activation, Arguments.of(single), unconverted)
-    for keyword, operand in options.keywords.items():
-        if keyword.endswith(("_regularizer", "_constraint")) and function_in(operand.value):
-            call.call(operand.value, Arguments.of(single), unconverted)
-    if name in keras_api.MERGING:
-        parts = items_of(first) or []
-        merged = broadcast([shape_of(part) for part in parts]) if context.traced else None
-        return single.but(shape=merged if isinstance(merged, tuple) else None, batch=common_batch(parts))
-    if name in keras_api.KEEP_STEPS and _gives_one_tensor(options, arguments):
-        return _of_steps(single, first, options, name)
-    if name not in keras_api.KEEP_BATCH:
-        return _some_result(call, arguments, context)
-    dims = first.shape if isinstance(first, Tensor) and first.single else None
-    if not isinstance(dims, tuple) or not dims:
-        return single.but(batch=open_batch(first))
-    shape: tuple[Dim, ...] | Unranked | None = dims if name in keras_api.KEEP_SHAPE else None
-    if name == "keras.layers.Dense":
-        shape = (*dims[:-1], integer(options.get(0, "units")))
-    elif name == "keras.layers.Flatten":
-        shape = (dims[0], None)
-    elif name == "keras.layers.Embedding":
-        shape = (*dims, integer(options.get(1, "output_dim")))
-    elif name.endswith(("1D", "2D", "3D", "Transpose")) and "Global" not in name:
-        shape = (dims[0], *[None] * (len(dims) - 1))
-    return single.but(shape=shape if context.traced else concrete(shape))
-
-
 @METHODS.on("layer")
 def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
     if name == "__init__":
@@ -335,7 +247,7 @@ def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
     if name == "build":
         layer.state.setdefault("first_input", UNKNOWN)
     if name == "call":
-        return _some_result(call, call.arguments, call.context)
+        return some_result(call, call.arguments, call.context)
     if name in ("add_weight", "add_variable"):
         call.frame.record_if_every_call(Creation(call.at, "a variable"))
         return keras_objects.variable(call.site, scalar=items_of(call.arguments.get(None, "shape")) == [])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, Frame, Invocation
 from tf_graphlint.analysis.objects import Instance, Sequence
-from tf_graphlint.analysis.shape_rules import declared_shape
+from tf_graphlint.analysis.shapes import declared_shape
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import dtype_named, integer
 from tf_graphlint.analysis.values import FALSE, UNKNOWN, Const, External, Method, Open, Origin, Tensor, Value

@@ -7,12 +7,11 @@ from functools import partial
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Arguments
 from tf_graphlint.analysis.context import Context
-from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.frame import FUNCTIONS, METHODS, Invocation
-from tf_graphlint.analysis.models import keras_layers, keras_objects, tracing
-from tf_graphlint.analysis.models.keras_layers import as_keras_calls, own_method
+from tf_graphlint.analysis.models import keras_layers, tracing
+from tf_graphlint.analysis.models.keras_layers import own_method
+from tf_graphlint.analysis.models.tracing import as_keras_calls
 from tf_graphlint.analysis.objects import Dataset, Instance, Mapping, Sequence, function_in
-from tf_graphlint.analysis.python import state
 from tf_graphlint.analysis.structures import (
     concrete,
     definite,
@@ -147,8 +146,8 @@ def _run_objectives(call: Invocation, model: Instance, context: Context, batch: 
         for function in _callables(options.get(position, keyword)):
             is_keras_object = isinstance(function, Instance) and function.role is not None
             inner = context if is_keras_object else as_keras_calls(context, model.keras)
-            if inner.chain and function_in(function):
-                inner = inner.through(f"Keras calls {tracing.name_of(function)}", call.site.callee)
+            if function_in(function):
+                inner = inner.onward(f"Keras calls {tracing.name_of(function)}", call.site.callee)
             tracing.run(
                 call, function, arguments, inner.but(differentiated=keyword == "loss" and context.traced)
             )
@@ -207,11 +206,7 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
     context = _context(call, model, f"`{method}` traces the model").but(differentiated=loop == "fit")
     data = data if context.traced else as_eager(data)
     if step := own_method(model, contract.method):
-        inner = (
-            context.through(f"Keras calls `{contract.method}`", call.site.callee)
-            if context.chain
-            else context
-        )
+        inner = context.onward(f"Keras calls `{contract.method}`", call.site.callee)
         tracing.run(
             call,
             step,
@@ -245,60 +240,6 @@ def _run_callbacks(call: Invocation, model: Instance) -> bool:
     for hook in hooks:
         call.call(hook, Arguments.of(INT, UNKNOWN))
     return bool(hooks)
-
-
-@METHODS.on("loss", "metric")
-def _objective_method(call: Invocation, objective: Instance, name: str) -> Value:
-    if name == "__call__":
-        context = as_keras_calls(call.context, objective.keras)
-        if context.chain and not objective.library_class:
-            context = context.through(f"Keras calls this {objective.role}", call.site.callee)
-        arguments = (
-            Arguments(call.arguments.positional[:2], more=call.arguments.more)
-            if objective.role == "loss"
-            else call.arguments
-        )
-        if method := own_method(objective, "call" if objective.role == "loss" else "update_state"):
-            call.call(method, arguments, context, assume=True)
-        if method := own_method(objective, "result"):
-            call.call(method, Arguments(), context)
-    if name in ("__call__", "result"):
-        return computed(
-            call.at,
-            [],
-            None,
-            None,
-            "dense" if objective.role == "loss" or objective.library_class else "nest",
-        )
-    return keras_layers.layer_method(call, objective, name) if name.startswith("add_") else UNKNOWN
-
-
-@METHODS.on("optimizer")
-def _optimizer_method(call: Invocation, optimizer: Instance, name: str) -> Value:
-    if name == "__init__":
-        optimizer.made_with = call.arguments
-    if name not in ("apply_gradients", "apply", "minimize"):
-        return UNKNOWN
-    trace = call.context.trace
-    if trace and optimizer.born > trace.run_born and not state.outlives_trace(call.frame, optimizer):
-        call.frame.record_if_every_call(
-            Creation(call.at._replace(site=optimizer.site), "an optimizer's variables")
-        )
-    rate = optimizer.made_with and optimizer.made_with.get(0, "learning_rate")
-    if isinstance(rate, Instance) and (schedule := own_method(rate, "__call__")):
-        context = as_keras_calls(call.context, optimizer.keras, converted_in_keras2=False)
-        context = (
-            context.through("the optimizer calls its schedule", call.site.callee)
-            if context.chain
-            else context
-        )
-        call.call(schedule, Arguments.of(keras_objects.variable(call.site, "int64", scalar=True)), context)
-    return UNKNOWN
-
-
-@METHODS.on("schedule", "regularizer", "constraint")
-def _library_callable(call: Invocation, instance: Instance, name: str) -> Value:
-    return computed(call.at, [], None, None) if name == "__call__" and instance.library_class else UNKNOWN
 
 
 @FUNCTIONS.on("keras.utils.unpack_x_y_sample_weight", "keras.layers.data_adapter.unpack_x_y_sample_weight")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.frame import FUNCTIONS, Invocation
-from tf_graphlint.analysis.shape_rules import declared_shape
+from tf_graphlint.analysis.shapes import declared_shape
 from tf_graphlint.analysis.structures import definite, dtype_named, map_leaves, shape_of
 from tf_graphlint.analysis.tensors import as_eager
 from tf_graphlint.analysis.values import NONE, UNKNOWN, Const, Open, Origin, Shape, Spec, Tensor, Value

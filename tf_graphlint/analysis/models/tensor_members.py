@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis import shape_rules, syntax
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.facts import Attribute, ShapeRead
 from tf_graphlint.analysis.frame import ATTRIBUTES, METHODS, Frame, Invocation
 from tf_graphlint.analysis.models import arrays, ops
 from tf_graphlint.analysis.models.array_types import result_element
 from tf_graphlint.analysis.objects import Mapping, Sequence
+from tf_graphlint.analysis.shapes import declared_shape, element_count, merged
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
     UNSURE_DIM,
@@ -168,9 +169,9 @@ def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
 
 def _set_shape(call: Invocation, tensor: Tensor) -> None:
     """The tensor changes in place, so every name and container that holds it sees the new shape."""
-    declared = shape_rules.declared_shape(call.arguments.get(0, "shape"), call.site)
+    declared = declared_shape(call.arguments.get(0, "shape"), call.site)
     mended = tensor.but(
-        shape=shape_rules.merged(tensor.shape, declared),
+        shape=merged(tensor.shape, declared),
         batch=None,
         kind="dense" if not tensor.single else tensor.kind,
     )
@@ -213,7 +214,7 @@ def _shape_method(call: Invocation, shape: Shape, name: str) -> Value:
     if name == "is_fully_defined":
         if shape.batch or isinstance(dims, Unranked) or any(isinstance(dim, Open) for dim in dims or ()):
             return FALSE
-        return TRUE if shape.eager or shape_rules.element_count(dims) is not None else SHAPE_GUARD
+        return TRUE if shape.eager or element_count(dims) is not None else SHAPE_GUARD
     return BOOL if name == "is_compatible_with" else UNKNOWN
 
 

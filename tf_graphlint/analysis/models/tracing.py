@@ -39,6 +39,19 @@ def begin(call: Invocation, kind: str, text: str, site: Site | None = None) -> C
     )
 
 
+def as_keras_calls(context: Context, generation: int | None, *, converted_in_keras2: bool = True) -> Context:
+    """AutoGraph's state in a function that Keras calls."""
+    if not context.traced:
+        return context
+    if not converted_in_keras2:
+        return context.without_autograph("Keras does not apply it to this function")
+    if generation == 3:
+        return context.without_autograph(
+            "Keras 3 applies it to none of the code it calls", by_keras_version=True
+        )
+    return context.with_autograph() if generation == 2 else context.but(converted=None)
+
+
 def run(
     call: Invocation, callee: Value | None, arguments: Arguments, context: Context, bound: int = 0
 ) -> Value:

@@ -1,4 +1,4 @@
-"""Arithmetic and comparisons."""
+"""Arithmetic, and the comparisons that work like it."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from typing import Any
 
 from tf_graphlint.analysis import promotion
 from tf_graphlint.analysis.arguments import Arguments, Operand
-from tf_graphlint.analysis.facts import Condition, Operation
+from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
 from tf_graphlint.analysis.lattice import element_of, is_none, join_optional, join_standins
 from tf_graphlint.analysis.objects import Instance, Mapping, Sequence
 from tf_graphlint.analysis.python import classes, literals
-from tf_graphlint.analysis.shape_rules import broadcast, common_batch, is_inferable
+from tf_graphlint.analysis.shapes import broadcast, common_batch, is_inferable
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
     definite,
@@ -27,7 +27,6 @@ from tf_graphlint.analysis.structures import (
     python_type,
     shape_of,
     standin_of,
-    symbolic,
 )
 from tf_graphlint.analysis.tensors import computed, stand_in
 from tf_graphlint.analysis.values import (
@@ -295,61 +294,3 @@ def unary(frame: Frame, node: ast.UnaryOp) -> Value:
     if isinstance(value, Tensor) and not value.standin:
         return computed(frame.at(frame.site(node)), [value], value.dtype, value.shape)
     return value if isinstance(value, (Tensor, Array, Host, Fork)) else UNKNOWN
-
-
-@EXPRESSIONS.on(ast.Compare)
-def _comparison(frame: Frame, node: ast.Compare) -> Value:
-    site, left = frame.site(node), frame.operand(node.left)
-    results = []
-    for op, comparator in zip(node.ops, node.comparators, strict=True):
-        right = frame.operand(comparator)
-        if isinstance(op, (ast.Is, ast.IsNot)):
-            results.append(_negated(_identity(left.value, right.value), isinstance(op, ast.IsNot)))
-        elif isinstance(op, (ast.In, ast.NotIn)):
-            results.append(_membership(frame, site, type(op), left, right))
-        else:
-            results.append(binary(frame, site, type(op), left, right))
-        left = right
-    if len(results) == 1:
-        return results[0]
-    if all(isinstance(result, Const) for result in results):
-        return Const(all(result == Const(True) for result in results))
-    if symbolic(results[0], frame.context):
-        frame.record(Condition(frame.at(site), Operand(results[0], site), "comparison chain"))
-        return results[0] if frame.context.converted else stand_in(frame.at(site), "bool", results[:1])
-    return UNKNOWN
-
-
-def _negated(answer: bool | None, negate: bool) -> Value:
-    return BOOL if answer is None else Const(answer != negate)
-
-
-def _identity(left: Value, right: Value) -> bool | None:
-    if NONE in (left, right):
-        value = right if left == NONE else left
-        # A library may pass None for what is only assumed to be a tensor.
-        return None if isinstance(value, Tensor) and not value.single else is_none(value)
-    return left == right if isinstance(left, Const) and isinstance(right, Const) else None
-
-
-def _membership(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
-    item, container = definite(left.value), definite(right.value)
-    tensors = [
-        tensor for value in (item, container) if (tensor := symbolic(value, frame.context)) and tensor.single
-    ]
-    if tensors:
-        result = stand_in(frame.at(site), "bool", tensors, latent=True)
-        frame.record(Operation(frame.at(site), op, left, right, result))
-        return result
-    answer = None
-    if isinstance(container, Mapping) and isinstance(item, Const) and container.rest is None:
-        answer = item.value in container.entries
-    elif item == NONE and head_of(container):
-        answer = True
-    elif (items := items_of(container)) is not None:
-        if item == NONE:
-            answers = {is_none(member) for member in items}
-            answer = True if True in answers else None if None in answers else False
-        elif isinstance(item, Const) and all(isinstance(member, Const) for member in items):
-            answer = any(item.value == getattr(member, "value", None) for member in items)
-    return _negated(answer, op is ast.NotIn)

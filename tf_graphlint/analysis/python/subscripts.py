@@ -12,7 +12,7 @@ from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
 from tf_graphlint.analysis.lattice import element_of, join
 from tf_graphlint.analysis.objects import Instance, Mapping, Sequence
 from tf_graphlint.analysis.python import state
-from tf_graphlint.analysis.shape_rules import indexed, is_runtime
+from tf_graphlint.analysis.shapes import indexed, is_runtime
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import (
     UNSURE_DIM,

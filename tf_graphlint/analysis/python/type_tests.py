@@ -46,6 +46,10 @@ def agreed(answers: Iterable[bool | None]) -> bool | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
+def answer(decided: bool | None) -> Value:
+    return BOOL if decided is None else Const(decided)
+
+
 def truth(value: Value) -> bool | None:
     if type(value) is Const:
         return bool(value.value)
@@ -134,8 +138,8 @@ def answer_to_isinstance(value: Value, types: Value) -> Value:
 def answer_for_all(sequence: Sequence, *, decisive: bool) -> Value:
     """That of `any`, for which True decides, or of `all`."""
     answers = sequence.items if sequence.items is not None else [sequence.element or BOOL]
-    truths = {truth(answer) for answer in answers}
+    truths = set(map(truth, answers))
     # Of an unknown number of items that all answer alike, there is taken to be one at least.
     if decisive in truths or None not in truths:
         return Const(decisive if decisive in truths else not decisive)
-    return next((answer for answer in answers if isinstance(answer, KindGuard)), BOOL)
+    return next((each for each in answers if isinstance(each, KindGuard)), BOOL)
