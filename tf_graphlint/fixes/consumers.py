@@ -25,6 +25,7 @@ from tf_graphlint.analysis.structures import definite, dtype_of, map_leaves, sha
 from tf_graphlint.analysis.values import Open, Tensor
 from tf_graphlint.fixes import casting, op_arguments, operations
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend
+from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.fixes.tensor_loops import leaves_a_loop
 from tf_graphlint.knowledge import dtypes
 
@@ -122,7 +123,7 @@ def _escape(escape: Escape) -> Mend | None:
     if escape.construct != "returned":
         return None
     element = promotion.element_of(escape.subject)
-    if getattr(standin_of(escape.subject.value), "kind", "") == "object":
+    if stands_for(escape.subject.value) == "object":
         return None
     if element.number == "float" and element.dtype == "float64":
         return Mend(caveats=("a Python `float` that TensorFlow took as float32 is returned as float64",))
@@ -130,7 +131,7 @@ def _escape(escape: Escape) -> Mend | None:
 
 
 def _attribute(attribute: Attribute) -> Mend | None:
-    if getattr(standin_of(attribute.receiver.value), "kind", "") != "array":
+    if stands_for(attribute.receiver.value) != "array":
         return None
     if attribute.name == "dtype":
         return Mend(caveats=(f"{attribute.site.quoted} becomes a dtype of TensorFlow",))

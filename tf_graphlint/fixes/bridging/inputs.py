@@ -167,14 +167,18 @@ def _hoisted(roles: Roles, span: HostSpan) -> list[Site]:
     changed: set[str] = set()
     for root in span.roots:
         is_simple = isinstance(root, ast.Assign | ast.Expr | ast.Return | ast.expr)
-        private = {
-            n for c in ast.walk(root) if isinstance(c, ast.comprehension) for n in syntax.names_assigned(c)
-        }
-        private |= {node.arg for node in ast.walk(root) if isinstance(node, ast.arg)}
-        visit(root, root, changed | (private if is_simple else inner))
+        visit(root, root, changed | (_private_names(root) if is_simple else inner))
         if isinstance(root, ast.stmt):
             changed.update(assigned(root), mutated(root))
     return found
+
+
+@syntax.kept_on_node
+def _private_names(root: ast.AST) -> set[str]:
+    """Those that its comprehensions and lambdas bind."""
+    loops = (node for node in ast.walk(root) if isinstance(node, ast.comprehension))
+    parameters = {node.arg for node in ast.walk(root) if isinstance(node, ast.arg)}
+    return parameters.union(*map(syntax.names_assigned, loops))
 
 
 def _has_fault(roles: Roles, site: Site) -> bool:
@@ -200,7 +204,7 @@ def _free_names(roles: Roles, span: HostSpan, visible: set[ast.Name]) -> list[as
     bound: set[str] = set()
     for root in span.roots:
         is_plain = isinstance(root, ast.Assign | ast.expr)
-        for node in sorted((n for n in ast.walk(root) if isinstance(n, ast.Name)), key=flow.start_of):
+        for node in _names_in_order(root):
             is_read = isinstance(node.ctx, ast.Load) or not is_plain
             if (
                 node in visible
@@ -213,6 +217,16 @@ def _free_names(roles: Roles, span: HostSpan, visible: set[ast.Name]) -> list[as
     return list(free.values())
 
 
+@syntax.kept_on_node
+def _names_in_order(root: ast.AST) -> list[ast.Name]:
+    return sorted((node for node in ast.walk(root) if isinstance(node, ast.Name)), key=flow.start_of)
+
+
+@syntax.kept_on_node
+def _first_bindings(function: ast.AST) -> dict[str, tuple[int, int]]:
+    return {name: min(map(flow.start_of, bindings)) for name, bindings in bound_in(function).items()}
+
+
 def _comes_from_outside(roles: Roles, span: HostSpan, node: ast.Name) -> bool:
     site, start = span.home.at(node), flow.start_of(span.roots[0])
     for outer in ancestors_of(site):
@@ -223,9 +237,8 @@ def _comes_from_outside(roles: Roles, span: HostSpan, node: ast.Name) -> bool:
         elif isinstance(outer, FUNCTIONS) and (bindings := bound_in(outer).get(node.id)):
             if is_inner:
                 return False
-            earlier = (binding for binding in bindings if flow.start_of(binding) < start)
             is_kept = any(node.id in assigned(statement) for statement in span.kept)
-            is_bound = outer is not span.function or is_kept or any(True for _ in earlier)
+            is_bound = outer is not span.function or is_kept or _first_bindings(outer)[node.id] < start
             return is_bound and not _is_settled(roles, site, bindings)
     return roles.is_real(site)
 

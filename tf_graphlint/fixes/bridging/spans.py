@@ -61,6 +61,7 @@ class HostSpan:
         return [s for s in syntax.own_statements(list(self.statements)) if isinstance(s, ast.Return)]
 
 
+@syntax.kept_on_node
 def assigned(statement: ast.stmt) -> list[str]:
     """In the order of the text, without the variables of comprehensions."""
     private = {n for c in ast.walk(statement) if isinstance(c, ast.comprehension) for n in ast.walk(c.target)}
@@ -68,6 +69,7 @@ def assigned(statement: ast.stmt) -> list[str]:
     return [name.id for name in sorted(names, key=flow.start_of) if name not in private]
 
 
+@syntax.kept_on_node
 def mutated(statement: ast.stmt) -> list[str]:
     """The names whose objects a statement may change: by an item, or by a call whose result is dropped."""
     changed: list[ast.expr] = []
