@@ -70,6 +70,13 @@ async def test_fix_all_applies_the_safe_fixes_and_changes_nothing_itself(
     assert await editor.marked(uri) == before[2:]
 
 
+@pytest.mark.parametrize(("unsafe", "title"), [("false", "all safe fixes"), ("true", "unsafe ones too")])
+async def test_fix_all_says_if_it_is_safe(editor: Editor, tmp_path: Path, unsafe: str, title: str) -> None:
+    uri = editor.open(write_project(tmp_path, {"a.py": MIXED}, f"unsafe-fixes = {unsafe}") / "a.py")
+    [fix_all] = await editor.actions(uri, "import", "source.fixAll")
+    assert title in fix_all.title
+
+
 async def test_a_deferred_fix_is_refused_once_the_text_has_changed(editor: Editor, tmp_path: Path) -> None:
     uri = editor.open(write_project(tmp_path, {"a.py": FAULTY}) / "a.py")
     [deferred] = await editor.actions(uri, "import")

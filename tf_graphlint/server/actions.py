@@ -41,9 +41,11 @@ class Actions:
         # An editor that saves a notebook asks each cell for `source.fixAll`, and would apply every answer.
         fix_all = FIX_ALL_CELLS if is_notebook(self.document.path) else FIX_ALL
         actions = list(self._quick_fixes(params)) if _is_asked(QUICK_FIX, only) else []
-        if _is_asked(fix_all, only) and any(each.is_fixable for each in self._report().diagnostics):
+        diagnostics = self._report().diagnostics if _is_asked(fix_all, only) else ()
+        if fixes := [each.fix for each in diagnostics if each.fix and each.is_fixable]:
             data = {"uri": params.text_document.uri, "state": state_of(self.document)}
-            action = types.CodeAction(f"Apply all safe fixes ({SOURCE})", fix_all, data=data)
+            which = "safe fixes" if all(fix.safe for fix in fixes) else "fixes, unsafe ones too"
+            action = types.CodeAction(f"Apply all {which} ({SOURCE})", fix_all, data=data)
             # Editors ask at each move of the cursor, and fixing everything takes several rounds of analysis.
             is_deferred = self.resolves_edits and not only
             if is_deferred or ((only or actions) and self.resolved(action).edit):
