@@ -39,7 +39,7 @@ def test_the_findings_are_the_marked_statements(fixture: Fixture, version, tmp_p
     folder = fixture.write(tmp_path)
     reported = set()
     for finding in command.findings(folder, "--no-cache", "--target-tensorflow", version):
-        is_two_ended = fixture.header["family"] in TWO_ENDED or "two-ended" in fixture.header
+        is_two_ended = fixture.header["family"] in TWO_ENDED
         places = {statement_of(folder, entry) for entry in [finding, *(finding["related"] * is_two_ended)]}
         assert places & fixture.marked, f"a false alarm: {finding['message']}"
         reported |= places

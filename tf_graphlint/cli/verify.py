@@ -15,7 +15,7 @@ def _finite(context: click.Context, parameter: click.Parameter, value: float | N
     return value
 
 
-@click.command()
+@click.command(short_help="Run a function eagerly, as a graph and under XLA, and compare.")
 @click.argument("function", metavar="FILE::FUNCTION")
 @click.option(
     "--input",
