@@ -9,6 +9,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.objects import Dataset, Function, FunctionNode
 from tf_graphlint.analysis.values import NONE, UNKNOWN, Origin, Tensor, Union, Value
 from tf_graphlint.knowledge import datasets, tf_ops
+from tf_graphlint.source import trees
 
 Resolver = Callable[[ast.expr], str]
 """Gives the canonical name that a dotted expression has in the function's scope, or ""."""
@@ -30,7 +31,7 @@ def _lives(function: FunctionNode) -> dict[str, list[list[Use]]]:
     """For each name: its uses in the order of the text, split wherever it is assigned."""
     found: list[tuple[int, int, Use]] = []
     for parent in (function, *syntax.own_nodes(function)):
-        for child in ast.iter_child_nodes(parent):
+        for child in trees.children(parent):
             if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Load):
                 found.append((child.lineno, 0, (parent, child)))
             elif isinstance(child, ast.Name):

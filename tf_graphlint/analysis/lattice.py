@@ -13,7 +13,6 @@ from tf_graphlint.analysis.values import (
     UNKNOWN,
     Array,
     Bound,
-    Const,
     External,
     Fork,
     Host,
@@ -31,6 +30,7 @@ from tf_graphlint.analysis.values import (
 _LARGEST_UNION = 6
 _DEEPEST = 3
 _HOST_TYPES = ("int", "float", "bool", "str", "bytes")
+_MAY_CHANGE = frozenset({Sequence, Mapping, Instance, Bound, Dataset})
 
 
 def join_shapes(left: StaticShape, right: StaticShape) -> StaticShape:
@@ -135,13 +135,13 @@ def join_elements(left: Value, right: Value) -> Value:
 def join(left: Value, right: Value, depth: int = _DEEPEST) -> Value:
     if left is right:
         return left
-    if isinstance(left, Spoiled) or isinstance(right, Spoiled):
+    if type(left) is Spoiled or type(right) is Spoiled:
         return join(unspoiled(left), unspoiled(right), depth)
     if left is UNKNOWN or right is UNKNOWN or depth < 0:
         # A step that we cannot see turns a dataset into another dataset.
         return Dataset(Tensor(kind="nest")) if Dataset in (type(left), type(right)) else UNKNOWN
-    members = list(left.members) if isinstance(left, Union) else [left]
-    for added in right.members if isinstance(right, Union) else (right,):
+    members = list(left.members) if type(left) is Union else [left]
+    for added in right.members if type(right) is Union else (right,):
         for position, member in enumerate(members):
             if covering := _merge(member, added, depth):
                 members[position] = covering
@@ -185,8 +185,7 @@ def is_none(value: Value) -> bool | None:
 
 def fingerprint(value: Value | None, depth: int = _DEEPEST) -> Hashable:
     """Equal for values on which a function would do the same."""
-    kind = type(value)
-    if kind is Tensor or kind is Const or not depth:
+    if type(value) not in _MAY_CHANGE or not depth:
         return value
     if isinstance(value, Sequence):
         items = value.items and tuple([fingerprint(item, depth - 1) for item in value.items])

@@ -42,7 +42,7 @@ class Site(NamedTuple):
         return self.at(self.node.func) if isinstance(self.node, ast.Call) else self
 
     def at(self, node: ast.expr | ast.stmt) -> Site:
-        return Site(self.source, node)
+        return tuple.__new__(Site, (self.source, node))
 
     def holds(self, other: Site) -> bool:
         outer, inner = self.node, other.node

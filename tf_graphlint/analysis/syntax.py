@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from tf_graphlint.analysis.objects import FunctionNode
-from tf_graphlint.source import SourceFile
+from tf_graphlint.source import SourceFile, trees
 
 Node = TypeVar("Node", bound=ast.AST)
 Answer = TypeVar("Answer")
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_WITHOUT_OWN_BLOCKS = frozenset({*_SCOPES, ast.Assign, ast.AnnAssign, ast.Expr, ast.Return, ast.ImportFrom})
 
 
 def kept_on_node(question: Callable[[Node], Answer]) -> Callable[[Node], Answer]:
@@ -31,19 +32,19 @@ def kept_on_node(question: Callable[[Node], Answer]) -> Callable[[Node], Answer]
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """Everything below a node, without entering nested functions and classes."""
-    pending = list(ast.iter_child_nodes(node))
+    pending = trees.children(node)
     while pending:
         child = pending.pop()
         yield child
         if not isinstance(child, _SCOPES):
-            pending.extend(ast.iter_child_nodes(child))
+            pending += trees.children(child)
 
 
 def own_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """Likewise for statements alone, in order, which is much quicker."""
     for statement in body:
         yield statement
-        if not isinstance(statement, _SCOPES):
+        if type(statement) not in _WITHOUT_OWN_BLOCKS:
             for part in (*getattr(statement, "handlers", ()), *getattr(statement, "cases", ()), statement):
                 for block in ("body", "orelse", "finalbody"):
                     yield from own_statements(getattr(part, block, []))
@@ -62,6 +63,11 @@ def dotted(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
+def is_spread(call: ast.Call) -> bool:
+    """Whether it has `*args` or `**kwargs`."""
+    return any(isinstance(part, ast.Starred) for part in call.args) or not all(k.arg for k in call.keywords)
+
+
 def base_name(node: ast.AST) -> str | None:
     """The `x` of `x.a[0].b()`."""
     while isinstance(node, (ast.Attribute, ast.Subscript, ast.Call)):
@@ -71,7 +77,9 @@ def base_name(node: ast.AST) -> str | None:
 
 @kept_on_node
 def names_read(node: ast.AST) -> frozenset[str]:
-    return frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+    return frozenset(
+        n.id for n in trees.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)
+    )
 
 
 @kept_on_node
@@ -131,7 +139,7 @@ def parameter_defaults(function: FunctionNode) -> list[tuple[str, ast.expr]]:
 
 @kept_on_node
 def _lambdas(tree: ast.Module) -> list[ast.Lambda]:
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
+    return [node for node in trees.walk(tree) if isinstance(node, ast.Lambda)]
 
 
 def has_twin(source: SourceFile, function: ast.Lambda) -> bool:

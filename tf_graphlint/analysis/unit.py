@@ -91,9 +91,9 @@ class Unit:
         if born < moment:
             return True
         for start, end in reversed(self.loads):
-            if end < moment:
+            if end < born:
                 break
-            if moment <= start <= born <= end:
+            if moment <= start <= born:
                 return True
         return False
 

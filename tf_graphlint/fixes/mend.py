@@ -14,6 +14,7 @@ from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.lattice import join_shapes
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, dtype_of, shape_of
+from tf_graphlint.analysis.syntax import is_spread
 from tf_graphlint.analysis.values import UNKNOWN, Const, StaticShape, Tensor, Value
 from tf_graphlint.fixes.code import Code, Rewrite
 from tf_graphlint.knowledge import dtypes
@@ -126,10 +127,7 @@ class Case(Generic[F]):
         call, node, names = self.fact, self.site.node, signature.split()
         if not (isinstance(call, Call) and call.direct and isinstance(node, ast.Call)):
             return None
-        is_spread = any(isinstance(a, ast.Starred) for a in node.args) or not all(
-            k.arg for k in node.keywords
-        )
-        if is_spread or len(node.args) > len(names):
+        if is_spread(node) or len(node.args) > len(names):
             return None
         given = dict(zip(names, call.arguments.positional, strict=False)) | call.arguments.keywords
         bound = {name: known for name, operand in given.items() if (known := self.known(operand))}

@@ -14,6 +14,7 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.lattice import fingerprint, join_shapes
 from tf_graphlint.analysis.promotion import Element
 from tf_graphlint.analysis.structures import definite, shape_of, tuple_of
+from tf_graphlint.analysis.syntax import is_spread
 from tf_graphlint.analysis.values import NONE, UNKNOWN, OpenDim, Shape, StaticShape, Tensor, Value
 from tf_graphlint.fixes.casting import Unwritten
 from tf_graphlint.fixes.code import Code, Part, Rewrite, listed
@@ -21,7 +22,7 @@ from tf_graphlint.fixes.mend import Case, Mend
 from tf_graphlint.fixes.row_readings import READINGS, Reader, Refused, Unsettled
 from tf_graphlint.fixes.rows import Argument, Given, Row
 from tf_graphlint.fixes.standins import stands_for
-from tf_graphlint.fixes.surroundings import is_compiled, is_spread
+from tf_graphlint.fixes.surroundings import is_compiled
 from tf_graphlint.knowledge import dtypes
 
 _SPREAD_SIZES = ("reshape", "transpose")

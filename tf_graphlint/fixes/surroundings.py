@@ -13,6 +13,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.fixes.layout import margin_at
 from tf_graphlint.fixes.mend import Case
+from tf_graphlint.source import trees
 
 F = TypeVar("F", bound=Fact)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -20,7 +21,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 @syntax.kept_on_node
 def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
-    return {child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)}
+    return {child: parent for parent in trees.walk(tree) for child in trees.children(parent)}
 
 
 def parent_of(site: Site) -> Any:
@@ -107,11 +108,6 @@ def indent_of(site: Site) -> str | None:
 
 def indent_step(indent: str) -> str:
     return "\t" if "\t" in indent else "    "
-
-
-def is_spread(call: ast.Call) -> bool:
-    """Whether it has `*args` or `**kwargs`."""
-    return any(isinstance(part, ast.Starred) for part in call.args) or not all(k.arg for k in call.keywords)
 
 
 def is_compiled(case: Case[Any]) -> bool:

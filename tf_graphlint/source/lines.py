@@ -28,7 +28,7 @@ def split_lines(text: str) -> list[str]:
 
 def line_starts(normalised: str) -> list[int]:
     """The offset of each line, and then one past the end of the text."""
-    return list(accumulate((len(line) + 1 for line in normalised.split("\n")), initial=0))
+    return list(accumulate([len(line) + 1 for line in normalised.split("\n")], initial=0))
 
 
 def blank(text: str) -> str:

@@ -7,7 +7,7 @@ import re
 import warnings
 from typing import NamedTuple
 
-from tf_graphlint.source import limits
+from tf_graphlint.source import limits, trees
 from tf_graphlint.source.errors import InvalidSyntax, PastLimit, SourceError
 from tf_graphlint.source.lines import line_starts
 from tf_graphlint.source.newer_syntax import may_be_newer_syntax, with_older_syntax
@@ -74,7 +74,7 @@ def _check_nesting(tree: ast.Module, starts: list[int]) -> None:
                 continue
         if depth > limits.MAX_NESTING:
             raise limits.too_deep(offset)
-        pending += [(child, depth + 1, offset) for child in ast.iter_child_nodes(node)]
+        pending += [(child, depth + 1, offset) for child in trees.children(node)]
 
 
 def _offset_of(error: SyntaxError, text: str) -> int:

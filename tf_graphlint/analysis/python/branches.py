@@ -97,13 +97,13 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         frame.record(choice)
     if condition.value is SHAPE_GUARD:
         frame.forks = unit.has_forked = True
-    before, ends, context = scope.names, [], frame.context
+    before, ends, context, guard = scope.names, [], frame.context, condition.value
     for outcome, path in ((True, then), (False, otherwise)):
         unit.region = tick()
         scope.names = before
         narrower = {} if tensor else guards.narrowed(frame, node, outcome)
         scope.names = before | narrower
-        is_for_arrays = context.traced and condition.value == KindGuard(tensor_if=not outcome)
+        is_for_arrays = context.traced and type(guard) is KindGuard and guard.tensor_if != outcome
         frame.context = context.but(caught=context.caught | {MUTED}) if is_for_arrays else context
         value = path()
         if not tensor:

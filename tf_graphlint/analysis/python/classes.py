@@ -61,8 +61,10 @@ def define(frame: Frame, node: ast.ClassDef) -> Class:
 def lookup(made_from: Value, name: str, after: Class | None = None) -> Value | None:
     """What the project's classes define under a name, in the order in which Python searches them."""
     lineage = made_from.mro if isinstance(made_from, Class) else []
-    for kin in lineage[lineage.index(after) + 1 if after in lineage else 0 :]:
-        if isinstance(kin, Class):
+    if after and after in lineage:
+        lineage = lineage[lineage.index(after) + 1 :]
+    for kin in lineage:
+        if type(kin) is Class:
             if name in kin.names:
                 return kin.names[name]
         elif name in ("__init__", "__call__") and isinstance(kin, External) and keras_api.role_of(kin.name):

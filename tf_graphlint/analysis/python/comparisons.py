@@ -32,8 +32,8 @@ from tf_graphlint.analysis.values import (
 def _comparison(frame: Frame, node: ast.Compare) -> Value:
     site, left = frame.site(node), frame.operand(node.left)
     results = []
-    for op, comparator in zip(node.ops, node.comparators, strict=True):
-        right = frame.operand(comparator)
+    for position, op in enumerate(node.ops):
+        right = frame.operand(node.comparators[position])
         if isinstance(op, (ast.Is, ast.IsNot)):
             results.append(_negated(_identity(left.value, right.value), isinstance(op, ast.IsNot)))
         elif isinstance(op, (ast.In, ast.NotIn)):

@@ -21,8 +21,11 @@ _NEED_NUMBERS = frozenset(f"builtins.{name}" for name in ("range", "int", "float
 
 
 def _open_in(operands: list[Operand]) -> Operand | None:
-    found = (Operand(leaf, o.site) for o in operands for leaf in leaves(o.value) if isinstance(leaf, OpenDim))
-    return next(found, None)
+    for value, site in operands:
+        for leaf in leaves(value):
+            if isinstance(leaf, OpenDim):
+                return Operand(leaf, site)
+    return None
 
 
 def _left_open(origin: Site | None) -> tuple[tuple[str, Site], ...]:

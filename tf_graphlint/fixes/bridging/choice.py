@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from itertools import islice
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Entered, Escape, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import leaves, standin_of
@@ -200,11 +201,16 @@ class Bridger:
 
 
 def _reads_shape_later(span: HostSpan) -> bool:
-    end = flow.end_of(span.roots[-1])
-    attributes = (node for node in ast.walk(span.function) if isinstance(node, ast.Attribute))
-    return any(
-        node.attr in ("shape", "get_shape", "ndim")
-        and flow.start_of(node) > end
+    return _last_shape_read(span.function) > flow.end_of(span.roots[-1])
+
+
+@syntax.kept_on_node
+def _last_shape_read(function: ast.AST) -> flow.Position:
+    starts = (
+        flow.start_of(node)
+        for node in ast.walk(function)
+        if isinstance(node, ast.Attribute)
+        and node.attr in ("shape", "get_shape", "ndim")
         and getattr(node.value, "id", "") not in ("tf", "tensorflow")
-        for node in attributes
     )
+    return max(starts, default=(0, 0))

@@ -9,13 +9,14 @@ from tf_graphlint.analysis.facts import Bridge, Call, Entered, Fact
 from tf_graphlint.analysis.objects import Class, Function, Instance, Mapping
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite
+from tf_graphlint.analysis.syntax import is_spread
 from tf_graphlint.analysis.values import NONE, Bound, Tensor, Value
 from tf_graphlint.fixes.aliases import bound_in
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.inputs import unused_name
 from tf_graphlint.fixes.code import Code, Part, Rewrite, call_of, code, joined, listed
 from tf_graphlint.fixes.mend import Case, Mend, in_callback, mends, replacing
-from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of, function_of, is_spread
+from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of, function_of
 from tf_graphlint.knowledge import host_results, tensor_methods
 
 _OF_COMPOSITES = {"values", "indices", "dense_shape", "to_list", "to_tensor", "numpy", "flat_values", "nrows"}
