@@ -12,7 +12,7 @@ from measuring import installed, measure
 
 _IMPORTS = "import numpy as np\nimport tensorflow as tf\n"
 _SIGNATURE = "@tf.function(input_signature=[tf.TensorSpec([None, 8, 8], tf.float32)])"
-_REPEATS = 2
+_REPEATS = 3
 
 Files = dict[str, str]
 
@@ -64,10 +64,10 @@ def shared_fix(count: int) -> tuple[Files, int]:
 
 # What grows, how to make a project's files and the number of faults in them, and the smaller size.
 _CASES: list[tuple[str, Callable[[int], tuple[Files, int]], int]] = [
-    ("Files", many_files, 60),
-    ("Pairs of functions in one file", long_file, 150),
-    ("Findings in one file", many_findings, 250),
-    ("Findings that share one fix", shared_fix, 500),
+    ("Files", many_files, 100),
+    ("Pairs of functions in one file", long_file, 400),
+    ("Findings in one file", many_findings, 400),
+    ("Findings that share one fix", shared_fix, 1000),
 ]
 
 

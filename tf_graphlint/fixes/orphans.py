@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.findings import Edit, Span
-from tf_graphlint.source import SourceFile
+from tf_graphlint.source import SourceFile, trees
 
 _Import = ast.Import | ast.ImportFrom
 
@@ -20,15 +20,15 @@ def _bound_name(alias: ast.alias) -> str:
 def _scopes(tree: ast.Module) -> list[ast.AST]:
     return [
         tree,
-        *(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)),
+        *(node for node in trees.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)),
     ]
 
 
 def _used_in(scope: ast.AST) -> set[str]:
     """Strings count too, for `__all__` and quoted annotations."""
-    docstrings = {node.value for node in ast.walk(scope) if isinstance(node, ast.Expr)}
+    docstrings = {node.value for node in trees.walk(scope) if isinstance(node, ast.Expr)}
     used = set()
-    for node in ast.walk(scope):
+    for node in trees.walk(scope):
         if isinstance(node, ast.Name):
             used.add(node.id)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
@@ -65,7 +65,7 @@ def tidy_imports(before: SourceFile, after: SourceFile) -> list[Edit]:
 
 def _blocks(tree: ast.Module) -> Iterator[list[ast.stmt]]:
     """None of them may be left empty."""
-    for node in ast.walk(tree):
+    for node in trees.walk(tree):
         for field in ("body", "orelse", "finalbody"):
             if node is not tree and isinstance(block := getattr(node, field, None), list) and block:
                 yield block

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.source import trees
 
 
 @syntax.kept_on_node
 def _imports(tree: ast.Module) -> dict[str, ast.alias]:
     """By their full names. Those that are relative begin with a dot."""
     found: dict[str, ast.alias] = {}
-    for node in ast.walk(tree):
+    for node in trees.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{'.' * node.level}{node.module}." if isinstance(node, ast.ImportFrom) else ""
             found |= {prefix + alias.name: alias for alias in node.names}
@@ -39,5 +40,5 @@ def portable_ops(tree: ast.Module) -> str | None:
 def ops_in_use(tree: ast.Module) -> str | None:
     """Likewise where the file already uses `keras.ops`, and so is written for Keras 3."""
     ops = portable_ops(tree)
-    is_used = ops != "{keras}.ops" or any(syntax.dotted(node) == "keras.ops" for node in ast.walk(tree))
+    is_used = ops != "{keras}.ops" or any(syntax.dotted(node) == "keras.ops" for node in trees.walk(tree))
     return ops if is_used else None

@@ -14,7 +14,7 @@ from tf_graphlint.fixes import helper_library
 from tf_graphlint.fixes.aliases import MODULES, Alias, aliases_in, bound_in
 from tf_graphlint.fixes.layout import style_of
 from tf_graphlint.fixes.surroundings import FUNCTIONS, ancestors_of
-from tf_graphlint.source import SourceFile
+from tf_graphlint.source import SourceFile, trees
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -28,7 +28,7 @@ def _header(tree: ast.Module) -> list[ast.stmt]:
     """The docstring and the statements up to the last import that comes before any function or class."""
     length = int(ast.get_docstring(tree, clean=False) is not None)
     for position, statement in enumerate(tree.body):
-        if any(isinstance(node, (*FUNCTIONS, ast.ClassDef)) for node in ast.walk(statement)):
+        if any(isinstance(node, (*FUNCTIONS, ast.ClassDef)) for node in trees.walk(statement)):
             break
         if any(isinstance(part, _IMPORTS) for part in syntax.own_statements([statement])):
             length = position + 1
@@ -146,7 +146,7 @@ class Preamble:
 
 @syntax.kept_on_node
 def _imports_lazily(tree: ast.Module) -> bool:
-    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    functions = (node for node in trees.walk(tree) if isinstance(node, ast.FunctionDef))
     return any("tf" in aliases_in(function) for function in functions)
 
 

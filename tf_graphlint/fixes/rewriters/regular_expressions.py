@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.fixes import patterns
 from tf_graphlint.fixes import surroundings as around
@@ -12,6 +13,7 @@ from tf_graphlint.fixes.code import call_of
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends
 from tf_graphlint.fixes.patterns import raw
 from tf_graphlint.fixes.rewriters.text import MATCH, REPLACE, literal_text, may_be_text, text_mend
+from tf_graphlint.source import trees
 
 
 def _is_plain_replacement(known: Known) -> bool:
@@ -59,16 +61,22 @@ def _search(case: Case[Call]) -> Mend | None:
     return text_mend(case, call_of(MATCH, given["string"].site, raw(pattern)), *found[1])
 
 
+@syntax.kept_on_node
+def _stores_in(tree: ast.Module) -> dict[str, list[ast.AST]]:
+    """Each assignment, deletion, parameter and keyword of a name, in any scope."""
+    stores: dict[str, list[ast.AST]] = {}
+    for node in trees.walk(tree):
+        name = getattr(node, "id", getattr(node, "arg", None))
+        if name and not isinstance(getattr(node, "ctx", None), ast.Load):
+            stores.setdefault(name, []).append(node)
+    return stores
+
+
 @mends("re.compile().sub")
 def _substitute_compiled(case: Case[Call]) -> Mend | None:
     """`PATTERN.sub` becomes `tf.strings.regex_replace`, for a literal pattern without flags."""
     given, name = case.bind("repl string"), getattr(getattr(case.site.callee.node, "value", None), "id", "")
-    stores = [
-        n
-        for n in ast.walk(case.site.source.tree)
-        if getattr(n, "id", getattr(n, "arg", None)) == name
-        and not isinstance(getattr(n, "ctx", None), ast.Load)
-    ]
+    stores = _stores_in(case.site.source.tree).get(name, [])
     if not given or len(given) < 2 or len(stores) != 1 or not isinstance(stores[0], ast.Name):
         return None
     match around.parent_of(case.site.at(stores[0])):
