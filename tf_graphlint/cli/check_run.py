@@ -16,7 +16,7 @@ from tf_graphlint.cli.progress import progress_bar
 from tf_graphlint.cli.settings_flags import workspace_for
 from tf_graphlint.linter import Failure, FixResult, LintOptions, LintResult, Units, Veto, fix, lint
 from tf_graphlint.linter.accepting import current_baselines, updated_baselines, with_suppressions
-from tf_graphlint.linter.runtime import collector_paused
+from tf_graphlint.linter.runtime import collector
 from tf_graphlint.linter.units import default_jobs
 from tf_graphlint.report.text import counted, relative_path
 from tf_graphlint.source.errors import describe
@@ -39,7 +39,7 @@ class CheckRun:
         self._stdin = b""
         self._output = CheckOutput(flags, sys.stderr if self._prints_source else sys.stdout)
 
-    @collector_paused()
+    @collector.paused()
     def run(self) -> int:
         files = self._read_stdin() if self._reads_stdin else self._discover()
         if self._cache and files:

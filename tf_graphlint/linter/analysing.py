@@ -39,24 +39,22 @@ class Analysed(NamedTuple):
 class Analyst:
     """Analyses units one after another, and collects the garbage between them."""
 
-    # One for the process, since a server makes an analyst for each edit.
-    _collector = runtime.Collector()
-
     def __init__(self) -> None:
         self.witness = cache(Witness)
 
     def analyse(self, project: Project, root: str) -> Analysed:
         inquiry = Inquiry(project)
-        outcome = runtime.on_roomy_stack(lambda: self._outcome(inquiry.as_project(), root))
+        outcome = runtime.on_roomy_stack(lambda: _outcome(inquiry.as_project(), root))
         return Analysed(outcome, self.witness(project).evidence(inquiry.questions))
 
-    def _outcome(self, project: Project, root: str) -> Outcome:
+
+def _outcome(project: Project, root: str) -> Outcome:
+    try:
         try:
-            try:
-                with self._collector.making_lasting_objects():
-                    _ = project.source(root).tree
-            except SourceError as error:
-                return error.with_traceback(None)
-            return engine.analyse_unit(project, root)
-        except Exception as error:
-            return Failure.of_bug(root, error)
+            with runtime.collector.making_lasting_objects():
+                _ = project.source(root).tree
+        except SourceError as error:
+            return error.with_traceback(None)
+        return engine.analyse_unit(project, root)
+    except Exception as error:
+        return Failure.of_bug(root, error)

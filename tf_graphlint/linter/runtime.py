@@ -15,24 +15,24 @@ _STACK_SLOTS = 1 << 17
 _BLOCKS_BEFORE_SWEEP = 4_000_000
 
 
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """Python's collector walks the same syntax trees again and again, for a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.unfreeze()
-            gc.enable()
-
-
-class Collector:
-    """Collects the garbage at chosen moments, while Python's own collector is paused."""
+class _Collector:
+    """Python's own walks the same syntax trees again and again, for a third of the time."""
 
     def __init__(self) -> None:
         self._most_blocks = _BLOCKS_BEFORE_SWEEP
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_enabled:
+                gc.unfreeze()
+                gc.enable()
+                # A process that runs again is a server, in which each edit leaves a dead tree.
+                self._most_blocks = min(self._most_blocks, sys.getallocatedblocks() * 5 // 4)
 
     @contextlib.contextmanager
     def making_lasting_objects(self) -> Iterator[None]:
@@ -45,6 +45,9 @@ class Collector:
             self._most_blocks = max(self._most_blocks, 2 * sys.getallocatedblocks())
         yield
         gc.freeze()
+
+
+collector = _Collector()
 
 
 def on_roomy_stack(work: Callable[[], Result]) -> Result:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Generator, Sequence
 
 from tf_graphlint.cache import Cache
 from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job, Outcome
-from tf_graphlint.linter.runtime import collector_paused
+from tf_graphlint.linter.runtime import collector
 from tf_graphlint.source import SourceError
 
 # With fewer, starting a worker and parsing the shared modules once more costs what it saves.
@@ -39,7 +39,7 @@ class Units:
 
     def run(self, jobs: Sequence[Job]) -> dict[Job, Outcome]:
         analyst = Analyst()
-        with collector_paused():
+        with collector.paused():
             missing = [job for job in jobs if not self._recall(job, analyst)]
             with contextlib.closing(self._analyse(missing, analyst)) as analysed:
                 for done, (job, each) in enumerate(analysed, 1):

@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job
-from tf_graphlint.linter.runtime import collector_paused
+from tf_graphlint.linter.runtime import collector
 
 # With one unit in reserve, a worker never waits for the parent.
 _IN_FLIGHT = 2
@@ -110,7 +110,7 @@ def _serve(connection: Connection, parents_end: Connection, jobs: Sequence[Job],
     for project in {project for project, _ in jobs}:
         project.share_memory(count)
     analyst = Analyst()
-    with collector_paused(), contextlib.suppress(EOFError, OSError):
+    with collector.paused(), contextlib.suppress(EOFError, OSError):
         connection.send(None)  # ready
         while True:
             connection.send(analyst.analyse(*jobs[connection.recv()]))
