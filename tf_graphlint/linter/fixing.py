@@ -68,7 +68,8 @@ class _FixLoop:
     ) -> None:
         self._workspace = workspace
         self._units = units
-        self._lint = partial(lint, workspace, files, options, units)
+        self._lint_now = partial(lint, workspace, files, options, units)
+        self._changed_since: set[str] = set()
         self._veto = veto
         self._originals: dict[str, SourceFile] = {}
         self._fixed: list[Diagnostic] = []
@@ -98,6 +99,12 @@ class _FixLoop:
             self._fixed,
             changed,
         )
+
+    def _lint(self) -> LintResult:
+        if self._changed_since:
+            self._units.invalidate(self._changed_since)
+            self._changed_since = set()
+        return self._lint_now()
 
     def _apply_pass(self, report: Report) -> bool:
         """Whether anything changed, or a fix was refused that may have kept another one waiting."""
@@ -186,7 +193,7 @@ class _FixLoop:
     def _put(self, source: SourceFile) -> None:
         if source is not self._workspace.source(source.path):
             self._workspace.overlay(source)
-            self._units.invalidate({source.path})
+            self._changed_since.add(source.path)
 
     def _undo(self, paths: set[str]) -> None:
         for path in paths:
