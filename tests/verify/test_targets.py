@@ -33,6 +33,37 @@ def test_a_training_step_is_judged_by_its_variables(runner, write):
     assert "variable 1" in verify(runner, "new.py::step", ROWS, "old.py", GRAPH).cells[1].detail
 
 
+def test_a_method_that_its_instance_wraps_keeps_its_parameters(runner, write):
+    write(
+        "a.py",
+        """
+        class Total(tf.keras.metrics.Metric):
+            def __init__(self):
+                super().__init__()
+                self.total = self.add_weight(name="total", shape=(), initializer="zeros")
+            def update_state(self, y_true, y_pred, sample_weight=None):
+                self.total.assign_add(tf.reduce_sum(y_true - y_pred))
+            def result(self): return self.total
+
+        class Timed:
+            def __init__(self):
+                inner = self.step
+                self.step = (lambda _, *args, **kwargs: inner(*args, **kwargs)).__get__(self)
+            def step(self, x, mask): return x * mask
+
+        class Replaced:
+            def __init__(self): self.step = self.unmasked
+            def unmasked(self, x): return x
+            def step(self, x, mask): return x * mask
+        """,
+    )
+    metric = "a.py::Total.update_state"
+    assert "no input is known for `y_true`, `y_pred`" in verify(runner, metric, [], options=GRAPH).error
+    assert verify(runner, metric, ROWS * 2, options=GRAPH).exit_code == 0
+    assert "no input is known for `mask`" in verify(runner, "a.py::Timed.step", ROWS, options=GRAPH).error
+    assert verify(runner, "a.py::Replaced.step", ROWS, options=GRAPH).exit_code == 0
+
+
 def test_an_assignment_that_is_the_same_in_each_call(runner, write):
     write("old.py", "score = tf.Variable(0.0)\ndef f(x): score.assign(x)")
     write("new.py", "score = tf.Variable(0.0)\ndef f(x): score.assign(score)")

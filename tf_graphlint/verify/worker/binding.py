@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Sequence
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -70,9 +71,22 @@ def positional_names(function: Any) -> list[str]:
 def _signature(function: Any) -> inspect.Signature:
     function = function.call if is_layer(function) else function
     try:
-        return inspect.signature(getattr(function, "python_function", function))
+        signature = inspect.signature(getattr(function, "python_function", function))
     except (TypeError, ValueError):  # Functions written in C may have none.
         return inspect.signature(lambda *args, **kwargs: None)
+    kinds = [parameter.kind for parameter in signature.parameters.values()]
+    if kinds == [_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD] and (method := _shadowed(function)):
+        return inspect.signature(method)
+    return signature
+
+
+def _shadowed(wrapper: Any) -> Any:
+    """The class's method that an instance has wrapped, as a Keras 2 metric wraps `update_state`."""
+    owner = getattr(wrapper, "__self__", None)
+    for name, value in getattr(owner, "__dict__", {}).items():
+        if value is wrapper and inspect.isfunction(method := inspect.getattr_static(type(owner), name, None)):
+            return MethodType(method, owner)
+    return None
 
 
 def _value(spec: Spec, script: Script) -> Any:
