@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 import faulthandler
+import gc
 import json
 import os
 import sys
@@ -30,6 +31,7 @@ def serve(stack_path: str, fork: bool) -> None:
 
     # Keras loads lazily and slowly, so it pays to do that before forking.
     sys.modules["tensorflow"].keras.layers  # noqa: B018
+    gc.freeze()  # Else a fork's collector walks, and so copies, the whole heap.
     sys.dont_write_bytecode = True
     _send(answers, ready=True)
     for line in requests:
