@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 import runpy
 from collections.abc import Sequence
@@ -19,12 +20,18 @@ def error_of(text: str, folder: Path) -> Exception | None:
     import tensorflow as tf
 
     (folder / "main.py").write_text(text)
+    # On busy cores, freeing a dataset's iterator can block for as long as it has lived.
+    # So the program's objects stay in the youngest generation, and are freed at once.
+    gc.disable()
     try:
         runpy.run_path(str(folder / "main.py"))
     except Exception as error:
-        return error
+        error.__cause__ = error.__context__ = None
+        return error.with_traceback(None)
     finally:
         tf.random.set_seed(None)
+        gc.collect(0)
+        gc.enable()
     return None
 
 
