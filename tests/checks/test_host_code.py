@@ -138,6 +138,7 @@ def test_array_method(source, holds):
         traced("return ndimage.rotate(image, 30)  # TFG104", "from scipy import ndimage"),
         traced("return tf.py_function(lambda t: os.path.basename(t), [text], tf.string)  # TFG104"),
         traced("return tf.py_function(lambda t: tf.io.gfile.exists(t), [text], tf.bool)  # TFG104"),
+        traced("return tf.py_function(lambda t: tf.compat.as_bytes(t), [text], tf.string)  # TFG104"),
         traced("return tf.py_function(lambda t: tf.compat.as_str(t), [text], tf.string)  # TFG104"),
         traced("return math.factorial(tf.shape(x)[0])  # TFG104 on 2.15"),
         traced("return math.sqrt(tf.shape(x)[0])  # TFG104 on 2.15"),
@@ -175,6 +176,17 @@ def test_array_method(source, holds):
 )
 def test_host_library(source, holds):
     holds(source)
+
+
+@pytest.mark.tensorflow
+def test_tensorflows_file_utilities_never_get_the_text_of_a_tensor():
+    import tensorflow as tf
+
+    try:
+        read = tf.compat.as_bytes(tf.constant("a/b.png"))
+    except TypeError:
+        read = None
+    assert read != b"a/b.png"
 
 
 @pytest.mark.parametrize(

@@ -48,10 +48,14 @@ def check_callback(call: Call) -> Problem | None:
     passed = next(strings, None)
     if passed is None or call.stands_in:
         return None
+    consequence = "the callback raises an error when the graph runs"
+    # On 2.22 these take the tensor's buffer for the text, and that holds an address.
+    if call.callee.startswith(("tf.io.gfile.", "tf.compat.as_bytes")):
+        consequence = "the callback reads the wrong bytes, or raises an error"
     return Problem(
         f"{call.quoted} cannot read {passed.quoted}, an eager string tensor",
         "turn it into a `str` with `.numpy().decode()`",
-        consequence="the callback raises an error when the graph runs",
+        consequence=consequence,
         culprit=passed,
         site=call.site.callee,
     )
