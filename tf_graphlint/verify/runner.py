@@ -103,10 +103,13 @@ class _Server:
         self._messages: queue.Queue[dict[str, Any] | None] = queue.Queue()
         # AutoGraph leaves a temporary file for each function when its process exits abruptly.
         variables = {**_DEFAULT_ENVIRONMENT, **os.environ, **environment, "TMPDIR": self._folder.name}
+        # Importing librosa fails if Numba can write its cache nowhere.
+        variables["NUMBA_CACHE_DIR"] = self._folder.name
+        arguments = [str(self._stack), "fork" if fork else "once", variables.pop("PYTHONPATH", "")]
         try:
             with self._log.open("ab") as log:
                 self._process = subprocess.Popen(
-                    [python, str(_LAUNCHER), str(self._stack), "fork" if fork else "once"],
+                    [python, str(_LAUNCHER), *arguments],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,

@@ -8,13 +8,32 @@ from typing import Callable
 from .devices import full_float32
 from .errors import describe
 from .exporting import export
+from .files import landlock, protected
 from .harness import Harness
 from .loading import FileSource
 from .protocol import CannotRun, Cell, Job, Report
 
 
-def run(job: Job, report: Report, starting: Callable[[str | Cell], None]) -> None:
-    """Fill in the report. `starting` hears of each step first, since the process may not survive it."""
+def run(job: Job, report: Report, starting: Callable[[str | Cell], None], scratch: str) -> None:
+    """Fill in the report. `starting` hears of each step first, since the process may not survive it.
+
+    From here on, this process can write only into `scratch` and the job's folder for exports.
+    """
+    writable = [scratch, job.export] if job.export else [scratch]
+    landlock.confine(writable)
+
+    def starting_unless_refused(step: str | Cell) -> None:
+        guard.raise_if_refused()
+        starting(step)
+
+    try:
+        with protected(*writable) as guard:
+            _compare(job, report, starting_unless_refused)
+    except CannotRun as refusal:
+        report.cells, report.exported, report.error = [], [], str(refusal)
+
+
+def _compare(job: Job, report: Report, starting: Callable[[str | Cell], None]) -> None:
     try:
         with full_float32():
             starting("loading")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
+import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any, Callable
 
@@ -12,6 +14,7 @@ import tensorflow as tf
 
 from .binding import positional_names
 from .devices import full_float32
+from .files import protected
 from .harness import Harness
 from .inputs import Arguments
 from .protocol import Options, Report
@@ -35,12 +38,18 @@ def compare_live(
     original = None if reference is None else _LiveSource(reference, arguments, saved)
     tf.get_logger().addFilter(_not_about_retracing)
     try:
-        with full_float32():
+        with protected(_scratch().name), full_float32():
             Harness(rewrite, original, options, report, arrays_first=arrays and original is not None).run()
     finally:
         tf.get_logger().removeFilter(_not_about_retracing)
         _restore(saved)
     return report
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """It lasts as long as the process, since AutoGraph and the function may keep what they put there."""
+    return tempfile.TemporaryDirectory(prefix="tf-graphlint-")
 
 
 def _not_about_retracing(record: logging.LogRecord) -> bool:

@@ -22,6 +22,10 @@ def serve(stack_path: str, fork: bool) -> None:
     answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A crash would leave `core` in the user's folder.
     try:
         import tensorflow  # noqa: F401
     except ModuleNotFoundError as error:
@@ -32,7 +36,6 @@ def serve(stack_path: str, fork: bool) -> None:
     # Keras loads lazily and slowly, so it pays to do that before forking.
     sys.modules["tensorflow"].keras.layers  # noqa: B018
     gc.freeze()  # Else a fork's collector walks, and so copies, the whole heap.
-    sys.dont_write_bytecode = True
     _send(answers, ready=True)
     for line in requests:
         job = Job.from_json(json.loads(line))
@@ -58,7 +61,7 @@ def _run_and_exit(job: Job, answers: IO[str], stack_path: str) -> None:
     status = 0
     try:
         os.chdir(job.folder)
-        jobs.run(job, report, starting)
+        jobs.run(job, report, starting, scratch=os.path.dirname(stack_path))
         _send(answers, step=None, report=dataclasses.asdict(report))
     except BaseException:
         traceback.print_exc()
