@@ -59,6 +59,9 @@ class Fix:
     def safe(self) -> bool:
         return not self.caveats
 
+    def with_caveats(self, *more: str) -> Fix:
+        return Fix(self.message, self.edits, tuple(dict.fromkeys((*self.caveats, *more))))
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:

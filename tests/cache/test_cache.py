@@ -90,6 +90,28 @@ def test_damaged_entries_are_replaced(
     assert analysed == ["a.py", "a.py"]
 
 
+@pytest.mark.parametrize("flag", ["--fix", "--diff", "--add-noqa", "--write-baseline"])
+def test_a_forged_entry_puts_nothing_into_the_users_files(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, flag: str
+) -> None:
+    def outcome(project: Path) -> tuple[str, list[bytes]]:
+        printed = run(project, "check", flag).stdout
+        return printed, [path.read_bytes() for path in sorted(project.iterdir()) if path.is_file()]
+
+    honest, forged = (write_project(tmp_path / name, {"a.py": FAULTY}) for name in ("honest", "forged"))
+    with monkeypatch.context() as forger:
+        use_scripted_engine(forger, lambda source: replacing(source, "import numpy", "import forged"))
+        places(forged)
+    assert places(forged) != places(honest)
+    assert outcome(forged) == outcome(honest)
+
+
+def test_with_nothing_to_fix_the_cache_still_serves(tmp_path: Path, analysed: list[str]) -> None:
+    places(write_project(tmp_path, {"a.py": IMPORTS}))
+    assert run(tmp_path, "check", "--fix").exit_code == 0
+    assert analysed == ["a.py"]
+
+
 def test_another_build_of_the_tool_does_not_use_the_entries(
     tmp_path: Path, analysed: list[str], monkeypatch: pytest.MonkeyPatch
 ) -> None:
@@ -179,7 +201,7 @@ def test_every_field_of_a_result_survives_the_disk() -> None:
     span = Span("/p/\udcff é.py", 1, 2)
     fix = Fix("rewrite it", (Edit(span, "new"),), ("it may differ",))
     finding = Finding("TFG101", span, "what", "then", (Note("why", span),), (Note("also"),), "how", fix)
-    claim = Claim(finding, "assumed", "cause", frozenset({"changed"}), "place")
+    claim = Claim(finding, "assumed", "cause", frozenset({"changed"}), "place", frozenset({"name"}))
     result = UnitResult(
         "/p/a.py",
         (claim,),

@@ -27,7 +27,9 @@ def use_scripted_engine(
 
     monkeypatch.setattr(engine, "analyse_unit", analyse_unit)
     monkeypatch.setattr(
-        engine, "merge", lambda results: [claim.finding for each in results for claim in each.claims]
+        engine,
+        "merge",
+        lambda results, unseen_use: [claim.finding for each in results for claim in each.claims],
     )
     return analysed
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import NamedTuple
 
 from tf_graphlint.analysis.arguments import Arguments, Operand
@@ -14,7 +15,7 @@ from tf_graphlint.analysis.platform import Platform
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import leaves, standin_of, symbolic
 from tf_graphlint.analysis.uses import Uses
-from tf_graphlint.analysis.values import Tensor, Value
+from tf_graphlint.analysis.values import UNKNOWN, Origin, Tensor, Value
 
 
 class Occurrence(NamedTuple):
@@ -23,11 +24,43 @@ class Occurrence(NamedTuple):
     statement: ast.stmt | None
 
 
+class Substitution(NamedTuple):
+    """The parameters that a call was recorded with, and those of the caller that it is replayed for."""
+
+    recorded: dict[str, Value]
+    given: dict[str, Value]
+    outer: Substitution | None
+
+    def origin(self, origin: Origin) -> Origin:
+        """Where a value comes from for that caller."""
+        givens = (
+            getattr(new, "origin", None)
+            for name, value in self.recorded.items()
+            for old, new in zip(leaves(value), leaves(self.given[name]), strict=False)
+            if getattr(old, "origin", None) is origin
+        )
+        origin = next((given for given in givens if isinstance(given, Origin)), origin)
+        return self.outer.origin(origin) if self.outer else origin
+
+
+@cache
+def _own_fields(kind: type[Fact]) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(kind) if each.init and each.name != "at")
+
+
 @dataclass(slots=True, eq=False)
 class Fact:
     at: Occurrence
     platform: Platform = field(init=False)
     index: Uses = field(init=False)
+    substitution: Substitution | None = field(init=False, default=None)
+    """Set where the fact is replayed, and so holds the values of an earlier caller."""
+
+    def repeated(self, at: Occurrence, substitution: Substitution) -> Fact:
+        kind = type(self)
+        copy = kind(at, *[getattr(self, name) for name in _own_fields(kind)])
+        copy.platform, copy.substitution = self.platform, substitution
+        return copy
 
     @property
     def uses(self) -> list[Fact]:
@@ -290,6 +323,8 @@ class Generated(Fact):
 class Entered(Fact):
     function: Function
     parameters: dict[str, Value]
+    result: Value = UNKNOWN
+    """Set once the function has run."""
 
 
 @dataclass(slots=True, eq=False)

@@ -30,10 +30,13 @@ class Cache:
         folder_at = cache(Folder)
         self._folder_of = cache(lambda project: folder_at(folder or default_folder(project)))
         self._key_of = cache(lambda project: repr((str(project.root), project.analysis_settings)))
+        self.is_read = True
+        """Once this is False, results are still saved for later runs, and none is loaded."""
+        self.was_used = False
 
     def load_unit(self, project: Project, root: str) -> tuple[UnitResult | SourceError, Evidence] | None:
         """The outcome holds only if the project confirms the evidence."""
-        entry = self._folder_of(project).read(self._key_of(project) + root)
+        entry = self._read(project, self._key_of(project) + root)
         if entry is None:
             return None
         evidence = Evidence(tuple(map(tuple, entry["questions"])), entry["answers"])
@@ -51,7 +54,7 @@ class Cache:
     def table(self, project: Project, name: str) -> Iterator[dict[str, Any]]:
         """Rows by path, each of which must hold its file's digest. Changes are saved."""
         folder, key = self._folder_of(project), f"{name} {project.root}"
-        saved = folder.read(key) or {}
+        saved = self._read(project, key) or {}
         rows = dict(saved)
         yield rows
         if rows != saved:
@@ -59,8 +62,12 @@ class Cache:
 
     def recall_rules(self, project: Project) -> None:
         """Spares a run that analyses nothing the import of every check, and so of the interpreter."""
-        folder = self._folder_of(project)
-        if rules := folder.read("rules"):
+        if rules := self._read(project, "rules"):
             registry.remember(registry.Rule(*rule) for rule in rules)
         else:
-            folder.write("rules", [astuple(rule) for rule in registry.all_rules().values()])
+            self._folder_of(project).write("rules", [astuple(rule) for rule in registry.all_rules().values()])
+
+    def _read(self, project: Project, key: str) -> Any:
+        entry = self._folder_of(project).read(key) if self.is_read else None
+        self.was_used |= entry is not None
+        return entry

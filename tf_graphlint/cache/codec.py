@@ -16,11 +16,12 @@ def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
     fixes: dict[Fix | None, int] = {None: 0}
     changes: dict[frozenset[str], int] = {}
     claims = []
-    for found, assumption, cause, changed, *rest in outcome.claims:
+    for found, assumption, cause, changed, place, names in outcome.claims:
         words = (found.message, found.consequence, found.advice)
         fix = fixes.setdefault(found.fix, len(fixes))
         finding = (found.code, found.span, *words, found.chain, found.notes, fix)
-        claims.append((finding, assumption, cause, changes.setdefault(changed, len(changes)), *rest))
+        changed_at, names_at = (changes.setdefault(each, len(changes)) for each in (changed, names))
+        claims.append((finding, assumption, cause, changed_at, place, names_at))
     return {
         "root": outcome.root,
         "claims": claims,
@@ -30,6 +31,7 @@ def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
         "host_calls": sorted(outcome.host_calls),
         "gave_up": outcome.gave_up,
         "files_read": outcome.files_read,
+        "cut_short": outcome.cut_short,
     }
 
 
@@ -41,13 +43,14 @@ def decode(data: dict[str, Any]) -> UnitResult | InvalidSyntax:
     return UnitResult(
         data["root"],
         tuple(
-            Claim(_finding(finding, fixes), assumption, cause, changes[changed], *rest)
-            for finding, assumption, cause, changed, *rest in data["claims"]
+            Claim(_finding(finding, fixes), assumption, cause, changes[changed], place, changes[names])
+            for finding, assumption, cause, changed, place, names in data["claims"]
         ),
         frozenset(data["seen"]),
         frozenset(HostCall(*call) for call in data["host_calls"]),
         _notes(data["gave_up"]),
         tuple(data["files_read"]),
+        _notes(data["cut_short"]),
     )
 
 

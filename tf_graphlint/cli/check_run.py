@@ -33,6 +33,9 @@ class CheckRun:
             use_baseline=not flags["write_baseline"],
         )
         self._cache = None if flags["no_cache"] or flags["show_files"] else Cache(flags["cache_dir"])
+        if self._cache and (flags["add_noqa"] or flags["write_baseline"]):
+            # What goes into the user's files is computed from source, as an entry can be forged.
+            self._cache.is_read = False
         self._failures: list[Failure] = []
         self._reads_stdin = "-" in flags["paths"] or flags["stdin_filename"] is not None
         self._prints_source = self._reads_stdin and (flags["fix"] or flags["add_noqa"]) and not flags["diff"]
@@ -91,7 +94,7 @@ class CheckRun:
             result = FixResult(self._lint(files), (), ())
         if self._prints_source:
             emit(sys.stdout, result.changed[0][1].to_bytes() if result.changed else self._stdin)
-        self._output.report(result, is_complete=not self._failures)
+        self._output.report(self._workspace, result, is_complete=not self._failures)
         has_errors = any(each.severity == "error" for each in result.remaining.report.diagnostics)
         must_fail = has_errors or (result.changed and self._flags["exit_non_zero_on_fix"])
         return EXIT_FINDINGS if must_fail else EXIT_CLEAN
@@ -161,7 +164,7 @@ class CheckRun:
     def _note(self, result: LintResult) -> None:
         self._failures += result.failures
         if self._flags["verbose"]:
-            self._output.gave_up(self._workspace, result.gave_up)
+            self._output.gave_up(self._workspace, result)
 
     def _write(self, change: Change) -> bool:
         try:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +15,14 @@ _CUT_SHORT = "the analysis was cut short, so not every use of this code was seen
 
 Group = list[tuple[str, Claim]]
 """The claims of one finding, each with the root of its unit."""
+UnseenUse = Callable[[Fix, set[str], set[str]], str | None]
+"""Takes a fix, the names that reach its code and the roots that proposed it. Gives a caveat, or None."""
+
+
+@dataclass
+class _Reach:
+    names: set[str] = field(default_factory=set)
+    roots: set[str] = field(default_factory=set)
 
 
 @dataclass(eq=False)
@@ -30,13 +39,20 @@ class _Proposal:
 class Agreement:
     """A thousand claims may share one large fix, so what they share is known by identity, and read once."""
 
-    def __init__(self, groups: list[Group], eager_in: Mapping[str, set[str]], partly_seen: set[str]) -> None:
+    def __init__(
+        self,
+        groups: list[Group],
+        eager_in: Mapping[str, set[str]],
+        partly_seen: set[str],
+        unseen_use: UnseenUse,
+    ) -> None:
         """`eager_in` has the roots that run each place eagerly, and `partly_seen` the files cut short."""
         self._eager_in, self._partly_seen = eager_in, partly_seen
         self._unfixable = {claim.place for group in groups for _, claim in group if claim.finding.fix is None}
         self._by_edits: dict[tuple[Edit, ...], _Proposal] = {}
         self._by_identity: dict[int, _Proposal] = {}
         weighed = set()
+        reach: dict[_Proposal, _Reach] = defaultdict(_Reach)
         for group in groups:
             roots = frozenset(root for root, _ in group)
             fixes = (claim.finding.fix for _, claim in group)
@@ -48,6 +64,11 @@ class Agreement:
                 if claim.finding.fix and key not in weighed:
                     weighed.add(key)
                     self._weigh(claim.finding.fix, claim.changed, roots)
+                    reach[self._proposal(claim.finding.fix)].names |= claim.names
+                    reach[self._proposal(claim.finding.fix)].roots |= roots
+        for proposal, found in reach.items():
+            if caveat := unseen_use(proposal.first, found.names, found.roots):
+                proposal.caveats[caveat] = None
 
     def on(self, fix: Fix) -> Fix | None:
         """What becomes of the fix of one of the claims."""

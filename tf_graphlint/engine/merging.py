@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from tf_graphlint.engine.agreement import Agreement, Group
+from tf_graphlint.engine.agreement import Agreement, Group, UnseenUse
 from tf_graphlint.engine.results import Claim, UnitResult
 from tf_graphlint.findings import Finding, Note, Span
 
@@ -20,7 +20,7 @@ def overruling(seen: Iterable[tuple[str, frozenset[str]]]) -> Callable[[str, str
     return lambda assumption, root: seen_by.get(assumption, set()) <= {root}
 
 
-def merge(results: Iterable[UnitResult]) -> list[Finding]:
+def merge(results: Iterable[UnitResult], unseen_use: UnseenUse) -> list[Finding]:
     ordered = sorted(results, key=lambda result: result.root)
     holds = overruling((result.root, result.seen) for result in ordered)
     eager_in: dict[str, set[str]] = defaultdict(set)
@@ -33,7 +33,7 @@ def merge(results: Iterable[UnitResult]) -> list[Finding]:
             if holds(claim.assumption, result.root):
                 claims[claim.finding.code, claim.finding.span].append((result.root, claim))
     partly_seen = {path for result in ordered if result.gave_up for path in result.files_read}
-    agreement = Agreement(list(claims.values()), eager_in, partly_seen)
+    agreement = Agreement(list(claims.values()), eager_in, partly_seen, unseen_use)
     merged = [_one_of(group, agreement) for group in claims.values()]
     return _by_cause(sorted(merged, key=lambda claim: (claim.finding.span, claim.finding.code)))
 

@@ -18,6 +18,8 @@ class Claim(NamedTuple):
     """The places whose results its fix turns into tensors."""
     place: str = ""
     """That of the faulty operation, as `changed` would name it."""
+    names: frozenset[str] = frozenset()
+    """Those by which another file could reach the code that its fix changes."""
 
 
 class HostCall(NamedTuple):
@@ -35,3 +37,5 @@ class UnitResult:
     host_calls: frozenset[HostCall]
     gave_up: tuple[Note, ...]
     files_read: tuple[str, ...]
+    cut_short: tuple[Note, ...] = ()
+    """Where a budget kept traced code from being checked."""

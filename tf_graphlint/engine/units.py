@@ -9,6 +9,7 @@ from tf_graphlint.analysis.run import analyse
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.checks.verdicts import Verdict, judge
+from tf_graphlint.engine.oldest_version import OldestVersion
 from tf_graphlint.engine.results import Claim, HostCall, UnitResult
 from tf_graphlint.engine.wording import finding_for, span_of
 from tf_graphlint.findings import Note
@@ -24,23 +25,34 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
     planner = Planner(unit, verdicts) if reported else None
     # All the findings of a group share its sites, however many there are.
     keys_of = cache(lambda sites: frozenset(site.key for site in sites))
+    on_oldest = OldestVersion(project, root)
     claims = []
     for verdict in reported:
         plan = planner.plan_for(verdict) if planner else None
         cause = verdict.problem.cause
         claims.append(
             Claim(
-                finding_for(verdict, plan.fix if plan else None),
+                finding_for(verdict, on_oldest.rated(plan.fix) if plan else None),
                 verdict.fact.context.assumption or "",
                 cause.key if isinstance(cause, Site) else str(cause or ""),
                 keys_of(plan.sites) if plan else frozenset(),
                 verdict.fact.site.key if verdict.rule.default else "",
+                plan.names if plan else frozenset(),
             )
         )
-    gave_up = tuple(Note(text, span_of(site)) for site, text in unit.gave_up.items())
     return UnitResult(
-        root, tuple(claims), frozenset(unit.seen), _host_calls(unit), gave_up, tuple(sorted(unit.files_read))
+        root,
+        tuple(claims),
+        frozenset(unit.seen),
+        _host_calls(unit),
+        _notes(unit.gave_up),
+        tuple(sorted(unit.files_read)),
+        _notes(unit.cut_short),
     )
+
+
+def _notes(texts: dict[Site, str]) -> tuple[Note, ...]:
+    return tuple(Note(text, span_of(site)) for site, text in texts.items())
 
 
 def _shortest_chains(verdicts: list[Verdict]) -> list[Verdict]:
@@ -48,7 +60,7 @@ def _shortest_chains(verdicts: list[Verdict]) -> list[Verdict]:
 
     def length(verdict: Verdict) -> int:
         chain = verdict.fact.context.chain
-        return sum(1 for _ in chain.from_start()) if chain else 0
+        return chain.length if chain else 0
 
     best: dict[tuple[str, Site, str | None], Verdict] = {}
     for verdict in sorted(verdicts, key=length):

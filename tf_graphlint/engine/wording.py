@@ -26,6 +26,8 @@ def _notes(verdict: Verdict) -> Iterator[Note]:
     tensor = culprit and (symbolic(culprit.value, context) or culprit.value)
     origin = getattr(tensor, "origin", None)
     if culprit and origin and not isinstance(origin, Site):
+        if substitution := verdict.fact.substitution:
+            origin = substitution.origin(origin)
         subject = culprit.quoted if culprit.site else "the tensor"
         yield Note(f"{subject} comes from {origin.text}", span_of(origin.site))
     yield from (Note(text, span_of(site)) for text, site in problem.notes)

@@ -8,9 +8,15 @@ from collections.abc import Iterator
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.findings import Edit, Span
+from tf_graphlint.project import Workspace
+from tf_graphlint.project.import_scan import may_load_any
+from tf_graphlint.project.layout import module_name
 from tf_graphlint.source import SourceFile, trees
 
 _Import = ast.Import | ast.ImportFrom
+_WORD = re.compile(r"\w+")
+_DOCTEST = re.compile(r"(?m)^[ \t]*(?:>>>|\.\.\.) .*")
+_READ_ANY_NAME = ("eval", "exec", "globals", "locals")
 
 
 def _bound_name(alias: ast.alias) -> str:
@@ -25,35 +31,81 @@ def _scopes(tree: ast.Module) -> list[ast.AST]:
 
 
 def _used_in(scope: ast.AST) -> set[str]:
-    """Strings count too, for `__all__` and quoted annotations."""
+    """Strings count too, for `__all__`, quoted annotations and `eval`, and so do a docstring's examples."""
     docstrings = {node.value for node in trees.walk(scope) if isinstance(node, ast.Expr)}
     used = set()
     for node in trees.walk(scope):
         if isinstance(node, ast.Name):
             used.add(node.id)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
-            used.update(re.findall(r"^\w+(?=$|[.\[])", node.value))
+        elif isinstance(node, ast.Global | ast.Nonlocal):
+            used.update(node.names)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            code = "\n".join(_DOCTEST.findall(node.value)) if node in docstrings else node.value
+            used.update(_WORD.findall(code))
     return used
 
 
 def _unused(tree: ast.Module) -> Iterator[tuple[str, ast.AST, _Import, ast.alias]]:
     for scope in _scopes(tree):
-        imports = [s for s in syntax.own_statements(getattr(scope, "body", [])) if isinstance(s, _Import)]
+        statements = list(syntax.own_statements(getattr(scope, "body", [])))
+        # Whether such an import succeeds may decide what the program does.
+        guarded = {part for each in statements if isinstance(each, ast.Try | ast.With) for part in each.body}
+        imports = [each for each in statements if isinstance(each, _Import) and each not in guarded]
         used = _used_in(scope) if imports else set()
-        for statement in imports:
+        for statement in imports if used.isdisjoint(_READ_ANY_NAME) else ():
             for alias in statement.names:
                 if _bound_name(alias) not in used:
                     yield f"{getattr(scope, 'name', '')}:{ast.unparse(alias)}", scope, statement, alias
 
 
-def tidy_imports(before: SourceFile, after: SourceFile) -> list[Edit]:
-    """Edits of `after`. An import that was unused already, or that a package may re-export, stays."""
+def _is_used_unseen(source: SourceFile, statement: _Import, alias: ast.alias) -> bool:
+    """By a magic or a type comment, or as its author says."""
+    hidden = "\n".join([source.masked_text, *re.findall(r"#\s*type:.*", source.text)])
+    _, start, end = source.span(statement)
+    is_marked = alias.asname == alias.name or "noqa" in source.text[start : source.line_span(end).end].lower()
+    return is_marked or not {"run", _bound_name(alias)}.isdisjoint(_WORD.findall(hidden))
+
+
+def _is_taken(workspace: Workspace, path: str, name: str) -> bool:
+    """Whether another file may get the name from this one."""
+    module = re.escape(module_name(path))
+    takes = re.compile(
+        rf"{module}[ \t]+import[ \t(]*\*|[.'\"]{name}\b|{module}[ \t]+import[ \t]*"
+        rf"(?:\([^)]*|(?:.*\\\n)*.*)\b{name}\b"
+    )
+    texts = map(workspace.text_to_search, workspace.possible_users([path]) - {path})
+    return any(re.search(module, text) and (takes.search(text) or may_load_any(text)) for text in texts)
+
+
+def _has_effect(workspace: Workspace, source: SourceFile, statement: _Import, alias: ast.alias) -> bool:
+    """Importing `PIL.Image` makes it an attribute of `PIL` everywhere, and Addons registers its layers."""
+    dotted = f"{statement.module}.{alias.name}" if isinstance(statement, ast.ImportFrom) else alias.name
+    if dotted.startswith("tensorflow_addons"):
+        needs = r"load_model|deserialize|model_from_json|Addons>"
+    elif "." in dotted:
+        needs = rf"(?m)^(?![ \t]*(?:from|import)\b).*\b{re.escape('.'.join(dotted.split('.')[:2]))}\b"
+    else:
+        return False
+    users = workspace.possible_users([source.path])
+    others = (users | workspace.project_of(source.path).reached_from(users)) - {source.path}
+    code = "\n".join(filter(None, map(syntax.dotted, trees.walk(source.tree))))
+    return any(re.search(needs, text) for text in (code, *map(workspace.text_to_search, others)))
+
+
+def tidy_imports(workspace: Workspace, before: SourceFile, after: SourceFile) -> list[Edit]:
+    """Edits of `after`. An import that was unused already, or that anything else could use, stays."""
     if after.path.endswith("__init__.py"):
         return []
     already = {key for key, *_ in _unused(before.tree)}
     orphans: dict[_Import, list[ast.alias]] = {}
-    for key, _, statement, alias in _unused(after.tree):
-        if key not in already:
+    for key, scope, statement, alias in _unused(after.tree):
+        is_kept = (
+            key in already
+            or _is_used_unseen(after, statement, alias)
+            or (scope is after.tree and _is_taken(workspace, after.path, _bound_name(alias)))
+            or _has_effect(workspace, after, statement, alias)
+        )
+        if not is_kept:
             orphans.setdefault(statement, []).append(alias)
     whole = {statement for statement, aliases in orphans.items() if len(aliases) == len(statement.names)}
     for block in _blocks(after.tree) if whole else ():

@@ -17,8 +17,9 @@ from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.analysis.uses import producers
 from tf_graphlint.checks.verdicts import Verdict
 from tf_graphlint.findings import Fix
-from tf_graphlint.fixes import array_callers, consumers, keras_translation, rewriters
+from tf_graphlint.fixes import array_callers, consumers, hazards, keras_translation, rewriters
 from tf_graphlint.fixes.bridging import Bridger, flow
+from tf_graphlint.fixes.eager_results import EagerResults
 from tf_graphlint.fixes.evidence import Evidence, is_returned
 from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, in_callback, unfaulted
 from tf_graphlint.fixes.rendering import Unrenderable, edits_for
@@ -32,6 +33,8 @@ class Plan:
     fix: Fix
     sites: frozenset[Site]
     """All the places whose results the fix turns into tensors."""
+    names: frozenset[str]
+    """Those by which another file could reach the changed code or its results."""
 
 
 @cache
@@ -47,6 +50,7 @@ class Planner:
         self._evidence = Evidence(unit, verdicts)
         self._facts, self._verdicts = self._evidence.facts, self._evidence.verdicts
         self._bridger = Bridger(self._evidence)
+        self._eager_results = EagerResults(self._evidence)
         self._plans: dict[Site, Plan | None] = {}
 
     def plan_for(self, verdict: Verdict) -> Plan | None:
@@ -81,8 +85,7 @@ class Planner:
         except Unrenderable:
             return None
         changed = [site for site in mends if site not in mend.covers]
-        caveats = tuple(dict.fromkeys([*mend.caveats, *self._caveats(changed)]))
-        return Plan(Fix(mend.message, edits, caveats), frozenset(changed))
+        return self._rated(Fix(mend.message, edits, mend.caveats), changed)
 
     def _native(self, group: list[Site], mends: dict[Site, Mend | None]) -> Plan | None:
         covered = {site for mend in mends.values() if mend for site in mend.covers}
@@ -93,9 +96,15 @@ class Planner:
             edits = edits_for([rewrite for mend in chosen for rewrite in mend.rewrites])
         except Unrenderable:
             return None
-        caveats = [*(caveat for mend in chosen for caveat in mend.caveats), *self._caveats(group)]
-        fix = Fix(_message(mend.message for mend in chosen), edits, tuple(dict.fromkeys(caveats)))
-        return Plan(fix, frozenset(group)) if edits else None
+        caveats = tuple(caveat for mend in chosen for caveat in mend.caveats)
+        fix = Fix(_message(mend.message for mend in chosen), edits, caveats)
+        return self._rated(fix, group) if edits else None
+
+    def _rated(self, fix: Fix, changed: list[Site]) -> Plan:
+        """Adds the caveats that come from the code around the changed sites."""
+        exposure = self._eager_results.exposure(changed)
+        fix = fix.with_caveats(*self._caveats(changed), *exposure.caveats)
+        return Plan(fix, frozenset(changed), exposure.names)
 
     def _mend(self, site: Site) -> Mend | None:
         """One mend that is right for every context, or None."""
@@ -153,6 +162,7 @@ class Planner:
             )
             if is_float and any(fact.context.differentiated for fact in self._facts[fault.site]):
                 yield "a gradient now flows where host code had cut it"
+        yield from hazards.caveats(self._evidence, group)
         for site in group:
             yield from array_callers.caveats_within(self._facts[site])
         for use in (use for site in group for use in self._evidence.array_uses.get(site, ())):

@@ -77,7 +77,7 @@ class _FixLoop:
         self._failures: list[Failure] = []
 
     def run(self, *, write: bool) -> FixResult:
-        result = self._lint()
+        result = self._lint_from_source()
         for _ in range(MAX_PASSES):
             if not self._apply_pass(result.report):
                 break
@@ -99,6 +99,14 @@ class _FixLoop:
             self._fixed,
             changed,
         )
+
+    def _lint_from_source(self) -> LintResult:
+        """A cache entry can be forged, so the cache may only show that there is nothing to fix."""
+        result = self._lint()
+        if any(each.is_fixable for each in result.report.diagnostics) and self._units.stop_reading_cache():
+            self._workspace.forget_imports()
+            return self._lint()
+        return result
 
     def _lint(self) -> LintResult:
         if self._changed_since:
@@ -171,7 +179,7 @@ class _FixLoop:
         for path, before in self._originals.items():
             after = self._workspace.source(path)
             try:
-                self._put(_parsed(after, fixes.tidy_imports(before, after)))
+                self._put(_parsed(after, fixes.tidy_imports(self._workspace, before, after)))
             except SourceError:
                 continue  # an unused import does no harm
             except Exception as error:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 from tf_graphlint import engine
 from tf_graphlint.cache import Cache
 from tf_graphlint.checks.files import finding_for
 from tf_graphlint.findings import Finding, Note
+from tf_graphlint.linter import unseen_callers
 from tf_graphlint.linter.analysing import Failure
 from tf_graphlint.linter.units import Units
 from tf_graphlint.project import Project, Workspace
@@ -24,6 +26,7 @@ class Gathered:
     findings: list[Finding] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     gave_up: list[Note] = field(default_factory=list)
+    cut_short: list[Note] = field(default_factory=list)
     files_read: set[str] = field(default_factory=set)
     incomplete: set[str] = field(default_factory=set)
     """The files that may have more findings, because a unit that reaches them could not be analysed."""
@@ -48,6 +51,9 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
         if not isinstance(outcome, SourceError | Failure):
             results[_group(project)][root] = outcome
             gathered.gave_up += outcome.gave_up
+            gathered.cut_short += [
+                note for note in outcome.cut_short if root in files or (note.span and note.span.path in files)
+            ]
             gathered.files_read.update(outcome.files_read)
             continue
         stopped[project].append(root)
@@ -68,9 +74,11 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
         named[_group(project)].update(paths)
     for group, by_root in results.items():
         own = named[group]
-        gathered.findings += [found for found in engine.merge(by_root.values()) if found.span.path in own]
+        unseen_use = partial(unseen_callers.caveat_for, workspace, by_root)
+        merged = engine.merge(by_root.values(), unseen_use)
+        gathered.findings += [found for found in merged if found.span.path in own]
         if include_callees:
-            caused = engine.merge([result for root, result in by_root.items() if root in own])
+            caused = engine.merge([result for root, result in by_root.items() if root in own], unseen_use)
             gathered.findings += _in_callees(workspace, caused, files)
     return gathered
 

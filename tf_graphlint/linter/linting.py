@@ -41,6 +41,8 @@ class LintResult:
     failures: Sequence[Failure]
     gave_up: Sequence[Note]
     files_read: Collection[str]
+    cut_short: Sequence[Note] = ()
+    """Where a budget kept traced code from being checked."""
 
 
 def lint(
@@ -91,7 +93,8 @@ class _Run:
         report = Report(self._diagnostics(shown, hidden), self._sources)
         failures = [Failure(path, "it changed during the run") for path in sorted(self._unreadable)]
         gave_up = list(dict.fromkeys(gathered.gave_up))
-        return LintResult(report, len(accepted), gathered.failures + failures, gave_up, gathered.files_read)
+        failures = gathered.failures + failures
+        return LintResult(report, len(accepted), failures, gave_up, gathered.files_read, gathered.cut_short)
 
     def _selection_for(self, path: str) -> Selection:
         return self._selection(self._workspace.project_of(path))

@@ -58,6 +58,15 @@ class Units:
             and not any(path in changed for path in (job[1], *known.outcome.files_read))
         }
 
+    def stop_reading_cache(self) -> bool:
+        """Forgets all outcomes if any may rest on the cache, and says whether it did."""
+        if self.cache is None or not self.cache.is_read:
+            return False
+        self.cache.is_read = False
+        if self.cache.was_used:
+            self._known.clear()
+        return self.cache.was_used
+
     def _recall(self, job: Job, analyst: Analyst) -> bool:
         confirms = analyst.witness(job[0]).confirms
         if job in self._known and confirms(self._known[job].evidence):

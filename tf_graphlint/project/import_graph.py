@@ -6,10 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from tf_graphlint.project.import_scan import Import, Scan
+from tf_graphlint.project.layout import module_name
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.target import TELLING_IMPORTS
 
 _MENTIONS, _REQUIRES, _SWITCH = "mentions TensorFlow", "always imports TensorFlow", "may set a switch"
+_LOADS_ANY = "may load any file"
 _LIBRARIES = ("tensorflow", "keras", "tf_keras")
 
 
@@ -20,6 +22,8 @@ class ImportGraph:
         self._imported: dict[str, set[str]] = {}
         self._importers: defaultdict[str, set[str]] = defaultdict(set)
         self._firm_importers: defaultdict[str, set[str]] = defaultdict(set)
+        # The files with an import that leads to no file, by each name in it.
+        self._unresolved: defaultdict[str, set[str]] = defaultdict(set)
         # The files with each of the marks above, and those with each telling import.
         self._marked: defaultdict[str, set[str]] = defaultdict(set)
         self._reaching_marked: dict[str, set[str]] = {}
@@ -38,7 +42,7 @@ class ImportGraph:
         for imported in self._imported.pop(path):
             self._importers[imported].discard(path)
             self._firm_importers[imported].discard(path)
-        for marked in self._marked.values():
+        for marked in (*self._marked.values(), *self._unresolved.values()):
             marked.discard(path)
         self.add([path])
 
@@ -48,6 +52,17 @@ class ImportGraph:
 
     def reached_from(self, paths: Iterable[str]) -> set[str]:
         return _closure(paths, self._imported)
+
+    def possible_users(self, paths: Iterable[str]) -> set[str]:
+        """Like `reaching`, but an import that leads nowhere may mean any module of its name."""
+        users: set[str] = set()
+        fresh = set(paths)
+        while fresh:
+            users |= (reaching := self.reaching(fresh) - users)
+            fresh = {
+                user for path in reaching for user in self._unresolved.get(module_name(path), ())
+            } - users
+        return users | self._marked[_LOADS_ANY]
 
     def uses_tensorflow(self, path: str) -> bool:
         return self.is_tensorflow_code(path) or path in self._marked[_MENTIONS]
@@ -79,7 +94,7 @@ class ImportGraph:
 
     def _index(self, path: str) -> set[str]:
         self._reaching_marked.clear()
-        imports, mentions_tensorflow, may_set_switch = self._scan(path)
+        imports, mentions_tensorflow, may_set_switch, may_load_any = self._scan(path)
         if mentions_tensorflow:
             for mark in (_MENTIONS, *_telling_imports(imports)):
                 self._marked[mark].add(path)
@@ -88,9 +103,14 @@ class ImportGraph:
             self._marked[_REQUIRES].add(path)
         if may_set_switch:
             self._marked[_SWITCH].add(path)
+        if may_load_any:
+            self._marked[_LOADS_ANY].add(path)
         self._imported[path] = set()
         for found in imports:
-            for imported in self._files_of(path, found):
+            files = self._files_of(path, found)
+            for name in () if files else (found.module.rpartition(".")[2], *found.names):
+                self._unresolved[name].add(path)
+            for imported in files:
                 self._imported[path].add(imported)
                 self._importers[imported].add(path)
                 if found.unconditional:

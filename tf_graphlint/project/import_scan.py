@@ -10,6 +10,10 @@ _IMPORTED = re.compile(r"import\b(?:[ \t]|\\\n)*(\((?:[^)#]|#.*)*+\)|(?:\\\n|[^\
 _LEAD = re.compile(r"(?:^|[;:])[ \t\f]*(?:lazy[ \t]+)?(?:from\b[ \t]*(\.*)[ \t]*([\w.]*)[ \t]*)?$")
 _ALIAS = re.compile(r"([\w.]+|\*)(\s+as\s+\w+)?")
 _LONGEST_LEAD = 400
+_LOADERS = (
+    *("sys.path", "addsitedir", "import_module", "__import__", "spec_from_", "FileLoader", "load_source"),
+    *("runpy", "exec(", "%run", "\nrun ", "%aimport", "get_ipython"),
+)
 
 SETS_SWITCH = re.compile(r"enable_numpy_behavior|functions_eagerly|TF_USE_LEGACY_KERAS|KERAS_BACKEND")
 """Finds what may change how TensorFlow works for the whole process."""
@@ -30,10 +34,12 @@ class Scan(NamedTuple):
     imports: list[Import]
     mentions_tensorflow: bool
     may_set_switch: bool
+    may_load_any: bool
+    """Whether it may load a file that its import statements do not lead to."""
 
 
 def scan(text: str) -> Scan:
-    return Scan(scan_imports(text), mentions_tensorflow(text), may_set_switch(text))
+    return Scan(scan_imports(text), mentions_tensorflow(text), may_set_switch(text), may_load_any(text))
 
 
 def scan_imports(text: str) -> list[Import]:
@@ -60,6 +66,10 @@ def scan_imports(text: str) -> list[Import]:
 
 def mentions_tensorflow(text: str) -> bool:
     return "tensorflow" in text or "keras" in text
+
+
+def may_load_any(text: str) -> bool:
+    return any(loader in text for loader in _LOADERS)
 
 
 def may_set_switch(text: str) -> bool:

@@ -26,6 +26,12 @@ def is_package(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "__init__.py"))
 
 
+def module_name(path: str) -> str:
+    """The last part of the name under which a file is imported."""
+    folder, name = os.path.split(os.path.splitext(path)[0])
+    return os.path.basename(folder) if name == "__init__" else name
+
+
 def above_top_package(folder: str) -> str:
     """The folder itself, if it lies in no package."""
     base, gap = folder, 0

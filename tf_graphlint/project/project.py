@@ -41,6 +41,8 @@ class Project:
         default_roots = (str(self.root), str(self.root / "src"))
         self._resolver = Resolver(default_roots if self.settings.src is None else self.settings.src)
         self._imports = ImportGraph(self._resolver, self._scan)
+        self.files_left_out: frozenset[str] | None = None
+        """The excluded and ignored files. They are listed only once a fix has to be rated."""
         self._earlier_scans: dict[str, Any] | None = None
         self._pins: dict[str, tuple[tuple[Version, ...], str] | None] = {}
 
@@ -66,6 +68,9 @@ class Project:
     def reindex(self, path: str) -> None:
         self._imports.refresh(path)
 
+    def forget_imports(self) -> None:
+        self._imports = ImportGraph(self._resolver, self._scan)
+
     def resolve_import(self, importer: str, name: str, level: int = 0) -> str | None:
         """The module's `x.py` or `x/__init__.py`, or the folder of a namespace package."""
         return self._resolver.resolve(importer, name, level)
@@ -84,6 +89,13 @@ class Project:
         # An excluded file may link two others, but is a root only when it is named.
         candidates = self._imports.reaching(paths) & indexed
         return sorted(filter(self._imports.uses_tensorflow, candidates))
+
+    def possible_users(self, paths: Collection[str]) -> set[str]:
+        """The files that may load one of these in any way, among the excluded and ignored ones too."""
+        if self.files_left_out is None:
+            self.files_left_out = self.list_files_left_out()
+        self._imports.add(self._files | self.files_left_out)
+        return self._imports.possible_users(paths)
 
     def reached_from(self, roots: Collection[str]) -> set[str]:
         """These files, and all that they import, directly or not."""
@@ -131,12 +143,19 @@ class Project:
     def _files(self) -> frozenset[str]:
         return self.list_files()
 
+    def list_files_left_out(self) -> frozenset[str]:
+        """By the settings or by git. Environments and tools' folders hold none of the project's code."""
+        return self._walk(Settings(respect_gitignore=False)) - self._files
+
     def list_files(self) -> frozenset[str]:
         """The project's files as they are on the disk now."""
+        return self._walk(self.settings)
+
+    def _walk(self, settings: Settings) -> frozenset[str]:
         root = str(self.root)
 
         def belongs(folder: str) -> bool:
             # A loose script may lie in a home folder, of which only the packages can import it.
             return not self.loose or os.path.dirname(folder) != root or is_package(folder)
 
-        return frozenset(walk(root, lambda folder: self.settings, belongs))
+        return frozenset(walk(root, lambda folder: settings, belongs))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 
 from tf_graphlint.project.discovery import is_excluded, walk
-from tf_graphlint.project.layout import above_top_package, is_repository, marked_root
+from tf_graphlint.project.layout import above_top_package, ancestors, is_inside, is_repository, marked_root
 from tf_graphlint.project.project import Project
 from tf_graphlint.project.settings import Settings, SettingsError
 from tf_graphlint.project.settings_file import settings_in
@@ -57,6 +57,29 @@ class Workspace:
         """Read the file from the disk again."""
         self._sources.forget(path)
         self._reindex(path)
+
+    def forget_imports(self) -> None:
+        """Index every file again, from its text."""
+        for project in self._projects.values():
+            project.forget_imports()
+
+    def possible_users(self, paths: Collection[str]) -> set[str]:
+        """The files that may load one of these, in their own projects and in those around them."""
+        projects = {self.project_of(path) for path in paths}
+        for project in list(projects):
+            above = list(ancestors(str(project.root)))
+            top = next((depth for depth, folder in enumerate(above) if is_repository(folder)), 0)
+            projects.update(map(self.project_in, above[: top + 1]))
+        projects.update(
+            project
+            for project in self._projects.values()
+            if project.loose or any(is_inside(path, str(project.root)) for path in paths)
+        )
+        return {user for project in projects for user in project.possible_users(paths)}
+
+    def text_to_search(self, path: str) -> str:
+        """The code of any file, with its magics, or "" if it cannot be read."""
+        return self._sources.text_for_index(path)
 
     def discover(
         self, paths: Iterable[str], on_error: Callable[[str, OSError], None] = lambda folder, error: None

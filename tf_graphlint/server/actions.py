@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from lsprotocol import types
 
-from tf_graphlint.findings import Edit, Fix
-from tf_graphlint.fixes import tidy_imports
+from tf_graphlint.findings import Fix
 from tf_graphlint.linter.accepting import with_suppressions
 from tf_graphlint.linter.linting import edits_by_file
 from tf_graphlint.report import Diagnostic, Report
@@ -100,7 +99,8 @@ class Actions:
         if not any(each.fix == fix and each.finding == diagnostic.finding for each in report.diagnostics):
             return []
         try:
-            return [(report.sources[path], _applied(report.sources[path], by_file[path])) for path in by_file]
+            sources = (report.sources[path] for path in by_file)
+            return [(before, self.session.applied(before, by_file[before.path])) for before in sources]
         except SourceError:
             return []
 
@@ -124,12 +124,3 @@ def state_of(document: Document) -> str:
 
 def _is_asked(kind: str, only: Sequence[str] | None) -> bool:
     return not only or any(f"{kind}.".startswith(f"{getattr(asked, 'value', asked)}.") for asked in only)
-
-
-def _applied(before: SourceFile, edits: Iterable[Edit]) -> SourceFile:
-    """Without the imports that the edits orphan. Raises `SourceError` rather than break the file."""
-    after = before.edited(edits)
-    after = after.edited(tidy_imports(before, after))
-    if len(after.syntax_errors) > len(before.syntax_errors):
-        raise after.syntax_errors[-1]
-    return after

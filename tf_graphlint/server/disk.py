@@ -53,6 +53,10 @@ class DiskWatch:
             any(_stamp(path) != stamp for path, stamp in self._named_setup.items())
             or any(_setup_in(folder) != setup for folder, setup in self._folders.items())
             or any(project.list_files() != files for project, files in self._listings.items())
+            or any(
+                project.files_left_out is not None and project.files_left_out != project.list_files_left_out()
+                for project in self._listings
+            )
         )
 
     def take_modified(self) -> list[str]:

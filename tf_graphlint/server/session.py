@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from tf_graphlint.checks.files import UNUSED_SUPPRESSION
 from tf_graphlint.engine import UnitResult
 from tf_graphlint.engine.explaining import Explanation
 from tf_graphlint.engine.sightings import UnitView, view_of
+from tf_graphlint.findings import Edit
+from tf_graphlint.fixes import tidy_imports
 from tf_graphlint.linter import Failure, Units, fix, lint
 from tf_graphlint.linter.analysing import Outcome
 from tf_graphlint.project import Project, Workspace
@@ -75,6 +77,14 @@ class Session:
 
     def source(self, path: str) -> SourceFile:
         return self._opened().source(path)
+
+    def applied(self, before: SourceFile, edits: Iterable[Edit]) -> SourceFile:
+        """Without the imports that the edits orphan. Raises `SourceError` rather than break the file."""
+        after = before.edited(edits)
+        after = after.edited(tidy_imports(self._opened(), before, after))
+        if len(after.syntax_errors) > len(before.syntax_errors):
+            raise after.syntax_errors[-1]
+        return after
 
     def is_wanted(self, path: str) -> bool:
         """Editors also open the libraries that the user steps into, and what the settings exclude."""
@@ -156,7 +166,7 @@ class Session:
         result = lint(
             self._opened(), [path], units=self._units if runs_all else SomeUnits(self._units, first)
         )
-        self._disk.add_code(result.files_read)
+        self._disk.add_code([*result.files_read, *(project.files_left_out or ())])
         report = result.report
         if runs_all:
             outcomes = self._units.run([(project, root) for root in roots]).values()

@@ -88,6 +88,13 @@ class SourceFile:
             return "".join(f"{normalise(cell.source)}\n" for cell in self._saved.cells)
         return self.text
 
+    @cached_property
+    def masked_text(self) -> str:
+        """The lines that the tree lacks: a notebook's magics and broken cells."""
+        lines = zip(self.shown_text.split("\n"), self.text.split("\n"), strict=False)
+        # The statement after `%time` is kept, so only a line whose end differs is left out.
+        return "\n".join(shown for shown, kept in lines if shown.split()[-1:] != kept.split()[-1:])
+
     def span(self, node: ast.AST) -> Span:
         """Of any node that has a position."""
         place = vars(node)

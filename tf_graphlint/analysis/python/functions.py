@@ -6,18 +6,19 @@ import ast
 from collections.abc import Hashable
 from functools import partial, reduce
 
-from tf_graphlint.analysis import assumptions, reach, syntax
+from tf_graphlint.analysis import assumptions, budgets, syntax
 from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.context import Context
-from tf_graphlint.analysis.facts import Entered, Occurrence, UnderTensorCondition
+from tf_graphlint.analysis.context import Context, Trace
+from tf_graphlint.analysis.facts import Entered, Occurrence
 from tf_graphlint.analysis.frame import CALLEES, FUNCTIONS, Frame, Invocation, Names
 from tf_graphlint.analysis.lattice import fingerprint, fork, join, join_all
 from tf_graphlint.analysis.objects import Function, Instance, Mapping, Partial, Scope, Sequence
 from tf_graphlint.analysis.python import scopes
-from tf_graphlint.analysis.structures import map_leaves, python_type
+from tf_graphlint.analysis.recording import Recording, Visit, replay
+from tf_graphlint.analysis.structures import map_leaves
 from tf_graphlint.analysis.tensors import quietened
-from tf_graphlint.analysis.unit import DEEPEST_CALL
+from tf_graphlint.analysis.unit import Memoised, Running, Unit
 from tf_graphlint.analysis.values import NONE, UNKNOWN, Bound, Fork, Tensor, Value
 from tf_graphlint.analysis.wrapping import as_declared
 
@@ -122,57 +123,64 @@ def call_function(call: Invocation, function: Function) -> Value:
     context = _callee_context(call, function)
     trace = context.trace
     scope_version = 0 if function.scope.is_top_level else function.scope.version
-    repeat = (trace, unit.doubt <= trace.born) if trace and trace.repeating else None
-    key = (function, scope_version, context, repeat, *map(fingerprint, names.values()))
-    result = unit.memo.get(key)
-    if result is None:
-        if not reach.is_worth_following(unit, function, names, context) or _stops_here(call, function, names):
-            return call.run(UNKNOWN)
+    key = (function, scope_version, context, trace and trace.circumstances, *map(fingerprint, names.values()))
+    known = unit.memo.get(key)
+    if known and _still_holds(known, unit, trace):
+        result = _recall(call, function, names, context, known)
+    elif budgets.may_follow(call, function, names, context):
         result = _run(call, function, names, context, key)
-    elif isinstance(result, (Sequence, Mapping)) and result.born == _PRISTINE:
-        result = map_leaves(result, lambda leaf: leaf)
+    else:
+        return call.run(UNKNOWN)
     if isinstance(result, Fork) and (subject := call.arguments.operand(call.bound)) and subject.site:
         return Fork(result.host, result.tensor, subject.site.text)
     return result
 
 
-def _may_count_down(outer: Names, inner: Names) -> bool:
-    """Whether a Python argument may differ in a recursive call, and so bring the recursion to an end."""
-    return any(
-        value is UNKNOWN
-        or isinstance(value, (Sequence, Mapping))
-        or (python_type(value) and outer[name] != value)
-        for name, value in inner.items()
-    )
+def _is_certain(unit: Unit, trace: Trace | None) -> bool:
+    return trace is not None and unit.doubt <= trace.born
 
 
-def _stops_here(call: Invocation, function: Function, names: Names) -> bool:
-    unit, frame = call.unit, call.frame
-    running = [earlier for active, earlier in unit.stack if active.node is function.node]
-    branch = frame.tensor_branch
-    if running and branch and branch[1] == unit.doubt and not _may_count_down(running[-1], names):
-        frame.record(UnderTensorCondition(call.at, "recursion", branch[0]))
-    if len(running) > 1:
+def _still_holds(known: Memoised, unit: Unit, trace: Trace | None) -> bool:
+    if known.platform is not unit.platform and known.platform != unit.platform:
+        return False
+    if not known.recording.changes_trace:
         return True
-    if unit.exhausted or len(unit.stack) >= DEEPEST_CALL:
-        limit = "the budget of statements is spent" if unit.exhausted else f"calls are {DEEPEST_CALL} deep"
-        unit.gave_up.setdefault(call.site.callee, f"`{function.name}` was not followed: {limit}")
-        return True
-    return False
+    return known.recording.context.trace is trace and known.is_certain == _is_certain(unit, trace)
+
+
+def _enter(call: Invocation, function: Function, names: Names, context: Context) -> Entered:
+    """All that belongs to the caller, whether or not the function has to run."""
+    if call.unit.stack or context.assumption is None:
+        call.unit.seen.add(function.site.key)
+    entered = Entered(Occurrence(call.site, context, call.frame.statement), function, names)
+    call.frame.record(entered)
+    return entered
+
+
+def _recall(call: Invocation, function: Function, names: Names, context: Context, known: Memoised) -> Value:
+    unit, result, visit = call.unit, known.result, Visit(known.recording, context, names)
+    if isinstance(result, (Sequence, Mapping)) and result.born == _PRISTINE:
+        result = map_leaves(result, lambda leaf: leaf)
+    _enter(call, function, names, context).result = result
+    unit.facts += replay(visit)
+    unit.recording.include(visit)
+    if context.trace and known.recording.reads:
+        context.trace.reads = known.recording.reads | context.trace.reads
+    return result
 
 
 def _run(call: Invocation, function: Function, names: Names, context: Context, key: Hashable) -> Value:
     unit, node = call.unit, function.node
     unit.entered.add(node)
-    if unit.stack or context.assumption is None:
-        unit.seen.add(function.site.key)
+    entered = _enter(call, function, names, context)
     frame = Frame(unit, function.source, Scope(names=dict(names), parent=function.scope), context, function)
-    frame.record(Entered(Occurrence(call.site, context, call.frame.statement), function, names))
-    saved, oldest_changed = (unit.region, unit.doubt), unit.oldest_changed
+    saved, oldest_changed, platform = (unit.region, unit.doubt, unit.recording), unit.oldest_changed, unit.platform
+    recording = unit.recording = Recording(context, names)
+    recording.admit(context)
     started = unit.oldest_changed = tick()
     if function.source.path != unit.root:
         unit.foreign_steps += syntax.statement_count(node)
-    unit.stack.append((function, names))
+    unit.stack.append(Running(function, names, started, unit.steps))
     unit.scopes.append(frame.scope)
     if isinstance(node, ast.Lambda):
         frame.returns.append(frame.evaluate(node.body))
@@ -181,13 +189,16 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
         frame.note_return(None)
     unit.stack.pop()
     unit.scopes.pop()
-    unit.region, unit.doubt = saved
+    unit.region, unit.doubt, unit.recording = saved
+    unit.recording.include(Visit(recording, context, names))
     if frame.yields:
         result: Value = Sequence("iterator", None, join_all(frame.yields))
     else:
         result = quietened(reduce(fork if frame.forks else join, frame.returns)) if frame.returns else UNKNOWN
-    if unit.oldest_changed >= started and not isinstance(result, Instance) and not unit.exhausted:
-        unit.memo[key] = _kept(result, started)
+    entered.result = result
+    has_effects = unit.oldest_changed < started or unit.platform is not platform
+    if not (has_effects or isinstance(result, Instance) or unit.exhausted or recording.is_too_deep):
+        unit.memo[key] = Memoised(_kept(result, started), recording, platform, _is_certain(unit, context.trace))
     unit.oldest_changed = min(oldest_changed, unit.oldest_changed)
     return result
 
