@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Set up the project's environments, and run its demo, its tests or its static checks in them.
+"""Set up the project's environments, and run its demo, its tests or its checks in them.
 
 It needs only Python. The environments are `.venv` (TensorFlow 2.22) and `.venv-2.15`.
 """
@@ -14,6 +14,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import device_check
 
 ROOT = Path(__file__).resolve().parents[1]
 NEWEST, OLDEST = ROOT / ".venv", ROOT / ".venv-2.15"
@@ -87,13 +89,29 @@ def lint(arguments: list[str]) -> int:
     return max(run(NEWEST, *command) for command in commands)
 
 
+def gpu(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        "dev.py gpu", description="Run every fixed fixture under XLA on the GPU."
+    )
+    parser.add_argument("bundle", nargs="?", type=Path, help="replay this bundle, and install nothing")
+
+    def set_up() -> str:
+        install(NEWEST, "test", "tensorflow-2.22")
+        return program(NEWEST, "python")
+
+    record = ROOT / "docs" / "record-gpu.json"
+    return device_check.check("gpu", record, parser.parse_args(arguments).bundle, set_up)
+
+
 def main() -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this runs before anything has checked the version
         sys.exit("error: tf-graphlint needs Python 3.11 or later")
-    commands = {"demo": demo, "test": test, "lint": lint}
+    commands = {"demo": demo, "test": test, "lint": lint, "gpu": gpu}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=commands)
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for pytest, or for the demo's check")
+    parser.add_argument(
+        "arguments", nargs=argparse.REMAINDER, help="for pytest, for the demo's check, or a bundle"
+    )
     options = parser.parse_args()
     return commands[options.command](options.arguments)
 

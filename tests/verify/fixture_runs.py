@@ -1,6 +1,7 @@
 """Fix each fixture, and put the functions that changed through the harness.
 
-`python -m tests.verify.fixture_runs DIR` exports those that compile as one bundle.
+`python -m tests.verify.fixture_runs DIR` exports those that compile as one bundle. With `--record` it runs
+them under XLA instead. `scripts/dev.py gpu` chooses between the two.
 The README beside this file describes the `verify` key of a fixture's docstring.
 """
 
@@ -9,15 +10,17 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import shlex
+import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tests.support.fixtures import Fixture, all_fixtures
+from tests.support.fixtures import FIXTURES, Fixture, all_fixtures
 from tests.support.running import installed_version
+from tests.verify.recording import record_runs
 from tf_graphlint.linter import fix
 from tf_graphlint.project import Settings, Workspace
 from tf_graphlint.project.versions import parse_target
@@ -25,12 +28,11 @@ from tf_graphlint.verify import targets
 from tf_graphlint.verify.bundle import Bundle
 from tf_graphlint.verify.gate import Changed, Place, changed_functions, job_for
 from tf_graphlint.verify.inference import options_for
+from tf_graphlint.verify.replay import CannotReplay
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.specs import parse_specs
 from tf_graphlint.verify.table import problems
-from tf_graphlint.verify.worker.protocol import Job, Options, Report
-
-_VERSION = installed_version()
+from tf_graphlint.verify.worker.protocol import MODES, CannotRun, Job, Options, Report
 
 _KEY = argparse.ArgumentParser("verify:", add_help=False)
 _KEY.add_argument("function")
@@ -40,7 +42,7 @@ _KEY.add_argument("--against")
 _KEY.add_argument("--no-xla", action="store_true")
 _KEY.add_argument("--no-gradients", action="store_true")
 _KEY.add_argument("--skip", metavar="REASON")
-_KEY.add_argument("--on", metavar="VERSION", default=_VERSION)
+_KEY.add_argument("--on", metavar="VERSION")
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,15 @@ class Run:
         return [f"{self.function}: {problem}" for problem in problems(counted)]
 
 
-def fixtures_with_fixes() -> list[Fixture]:
-    """Those that apply to the installed TensorFlow, and that tf-graphlint repairs."""
-    return [fixture for fixture in all_fixtures() if _VERSION in fixture.versions and fixture.is_repaired]
+def fixtures_with_fixes(version: str | None = None) -> list[Fixture]:
+    """Those that apply to that TensorFlow, or to the installed one, and that tf-graphlint repairs."""
+    label = _label_for(version or installed_version())
+    return [fixture for fixture in all_fixtures() if label in fixture.versions and fixture.is_repaired]
+
+
+def _label_for(version: str) -> str:
+    """Fixtures are labelled for one version with Keras 2, and one with Keras 3."""
+    return "2.15" if version == "2.15" else "2.22"
 
 
 def verify_lines(fixture: Fixture) -> list[str]:
@@ -70,7 +78,17 @@ def verify_lines(fixture: Fixture) -> list[str]:
 class FixtureRuns:
     """Runs each fixture once, and gathers what compiles into the bundle."""
 
-    def __init__(self, runner: Runner, bundle: Bundle | None = None, device: str | None = None) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        bundle: Bundle | None = None,
+        device: str | None = None,
+        modes: Sequence[str] = MODES,
+        version: str | None = None,
+    ) -> None:
+        self.modes = list(modes)
+        self.version = version or installed_version()
+        """That of the runner's TensorFlow."""
         self.runner = runner
         self.bundle = bundle
         self.device = device
@@ -82,16 +100,22 @@ class FixtureRuns:
                 self._runs[fixture] = list(self._fix_and_verify(fixture, Path(folder).resolve()))
         return self._runs[fixture]
 
-    def export_all(self) -> list[str]:
+    def all(self, only: Sequence[str] = ()) -> list[Run]:
+        fixtures = [
+            fixture for fixture in fixtures_with_fixes(self.version) if not only or str(fixture) in only
+        ]
+        return [run for fixture in fixtures for run in self.of(fixture)]
+
+    def export_all(self, only: Sequence[str] = ()) -> list[str]:
         """Returns the problems."""
         assert self.bundle
-        runs = [run for fixture in fixtures_with_fixes() for run in self.of(fixture)]
-        self.bundle.write()
+        runs = self.all(only)
+        self.bundle.write(**_provenance())
         return [problem for run in runs for problem in run.problems]
 
     def _fix_and_verify(self, fixture: Fixture, folder: Path) -> Iterator[Run]:
         entry = fixture.write(folder) / "main.py"
-        workspace = Workspace(Settings(target_tensorflow=parse_target(_VERSION), unsafe_fixes=True))
+        workspace = Workspace(Settings(target_tensorflow=parse_target(self.version), unsafe_fixes=True))
         changed = fix(workspace, workspace.discover([str(folder)])).changed
         if not changed:
             return
@@ -99,7 +123,7 @@ class FixtureRuns:
         keys = [_KEY.parse_intermixed_args(shlex.split(line)) for line in verify_lines(fixture)]
         keys += [_KEY.parse_args([name]) for name in places if name not in {key.function for key in keys}]
         for key in keys or [_KEY.parse_args(["graph"])]:
-            if not (key.skip and key.on == _VERSION):
+            if not (key.skip and key.on in (None, _label_for(self.version))):
                 place = places.get(key.function, Place(str(entry), key.function))
                 yield from _Verification(self, fixture, key, workspace, changed, entry).runs(place)
 
@@ -157,7 +181,9 @@ class _Verification:
         return dataclasses.replace(
             job,
             reference=dataclasses.replace(job.reference, expression=against or job.reference.expression),
-            options=Options(device=self.owner.device, atol=atol, gradients=not self.key.no_gradients),
+            options=Options(
+                self.owner.modes, self.owner.device, atol=atol, gradients=not self.key.no_gradients
+            ),
             export=self.owner.bundle.scratch if self.owner.bundle else None,
             folder=str(self.entry.parent),
             **changes,
@@ -176,15 +202,43 @@ class _Verification:
         return run
 
 
-def main(destination: Path) -> int:
-    with Runner() as runner, Bundle(destination) as bundle:
-        found = FixtureRuns(runner, bundle).export_all()
+def _provenance() -> dict[str, str]:
+    """The commit, where there is a repository to ask."""
+    command = ["git", "describe", "--always", "--dirty", "--exclude=*"]
+    try:
+        commit = subprocess.run(command, cwd=FIXTURES, capture_output=True, text=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return {}
+    return {"commit": commit.strip()}
+
+
+def export(runner: Runner, destination: Path, only: Sequence[str] = ()) -> bool:
+    with Bundle(destination) as bundle:
+        found = FixtureRuns(runner, bundle).export_all(only)
     functions = {case["function"] for case in bundle.cases}
     print(*found, f"exported {len(functions)} functions, and left out {len(bundle.left_out)}", sep="\n")
-    return 1 if found or not functions else 0
+    return bool(functions) and not found
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Export or run the fixed functions of all fixtures.")
+    goal = parser.add_mutually_exclusive_group(required=True)
+    goal.add_argument("folder", nargs="?", type=Path, help="export them as a bundle")
+    goal.add_argument("--record", type=Path, help="run them under XLA, and write this record")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="gpu", help="for --record")
+    parser.add_argument("--python", help="for --record: the interpreter whose TensorFlow runs them")
+    parser.add_argument("--tensorflow", metavar="VERSION", help="for --record: the version of that one")
+    parser.add_argument("--only", action="append", default=[], metavar="GROUP/FIXTURE")
+    options = parser.parse_args()
+    try:
+        with Runner(options.python) as runner:
+            if options.folder:
+                return 0 if export(runner, options.folder, options.only) else 1
+            runs = FixtureRuns(runner, None, options.device, ["xla"], options.tensorflow).all(options.only)
+            return 0 if record_runs(runs, options.device, options.record, _provenance()) else 1
+    except (CannotRun, CannotReplay) as error:
+        sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Export the fixed functions of all fixtures as one bundle.")
-    parser.add_argument("folder", type=Path)
-    sys.exit(main(parser.parse_args().folder))
+    sys.exit(main())

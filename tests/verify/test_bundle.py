@@ -25,6 +25,9 @@ def mixed(x, count, shift, half):
     kept = tf.boolean_mask(x, x > 0.5)
     others = (kept, None, tf.zeros([count]), shift + 1, half, x[:, None] @ x[None])
     return {"a": x * scale + offset + calls.assign_add(1), "b": others}
+def step(x):
+    scale.assign_sub(x)
+    return x * scale
 def noisy(x): return x + tf.random.uniform([])
 """
 INPUTS = ["float32[3]", "python:tf.constant(2)", "int32[]", "bfloat16[2]"]
@@ -54,6 +57,7 @@ def manifest_of(bundle):
 def test_replays_variables_constants_folded_arguments_and_gradients(bundle):
     status, record = replay(bundle)
     assert (status, record["passed"], record["method"]) == (0, True, "stablehlo-replay")
+    assert record["counts"] == {"agree": 8, "only_ran": 0, "fail": 0}
     assert record["device"]["platform"] == "cpu"
     assert {"jax", "jaxlib"} <= set(record["versions"])
     assert "tensorflow" in record["exported_with"]
@@ -102,13 +106,23 @@ def test_a_replay_that_cannot_run_fails(bundle, change, arguments, cause):
 
 
 @needs_export
-def test_a_new_export_replaces_the_old_and_says_that_random_values_are_not_compared(runner, exported, bundle):
+def test_a_new_export_replaces_the_old_and_does_not_pass_on_cases_that_only_ran(runner, exported, bundle):
     (bundle / "notes.txt").write_text("mine")
     verify(runner, f"{exported.parent}/a.py::noisy", ["float32[3]"], options=Options(["xla"]), export=bundle)
     status, record = replay(bundle)
-    assert (status, [case["values_compared"] for case in record["cases"]]) == (0, [False, False])
+    assert [case["values_compared"] for case in record["cases"]] == [False, False]
+    assert (status, record["passed"], record["counts"]) == (1, False, {"agree": 0, "only_ran": 2, "fail": 0})
     assert len(list((bundle / "data").iterdir())) == 3
     assert (bundle / "notes.txt").exists()
+
+
+@needs_export
+def test_a_training_step_is_exported_without_the_copy_that_a_gpu_refuses(runner, exported, tmp_path):
+    verify(runner, f"{exported.parent}/a.py::step", ["float32[3]"], options=Options(["xla"]), export=tmp_path)
+    (text,) = [gzip.decompress(path.read_bytes()).decode() for path in tmp_path.rglob("*.gz")]
+    assert "stablehlo.optimization_barrier" in text
+    assert "mhlo.copy" not in text
+    assert replay(tmp_path)[0] == 0
 
 
 def test_a_function_that_fails_is_not_exported(runner, write):

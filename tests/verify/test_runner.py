@@ -1,5 +1,6 @@
 """The child process: its crashes, its hangs and its Python."""
 
+import os
 import sys
 import venv
 
@@ -54,6 +55,17 @@ def test_without_python(write):
     write("a.py", "def f(x): return x")
     with Runner("absent") as absent:
         assert verify(absent, "a.py::f", ROWS).error.startswith("cannot start `absent`")
+
+
+def test_the_projects_modules_do_not_replace_the_standard_library(write, monkeypatch):
+    for name in ("logging", "json", "random", "sitecustomize"):
+        write(f"{name}.py", "").write_text("open('imported', 'w')")
+    write("library/extra.py", "gain = 2")
+    write("a.py", "from extra import gain\ndef f(x): return x * gain")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([".", "library"]))
+    with Runner() as fresh:
+        assert verify(fresh, "a.py::f", ROWS, options=GRAPH).exit_code == 0
+    assert not os.path.exists("imported")
 
 
 def test_another_environment_starts_anew_with_each_files_own_settings(write):

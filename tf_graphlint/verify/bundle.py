@@ -42,11 +42,11 @@ class Bundle:
         if not report.exported:
             self.left_out.append({"function": function, "reason": str(report.export_error or report.error)})
 
-    def write(self) -> None:
+    def write(self, **provenance: str) -> None:
         manifest = {
             "format": FORMAT,
             "version": VERSION,
-            "exported_with": {"tf-graphlint": __version__, **self._versions},
+            "exported_with": {"tf-graphlint": __version__, **provenance, **self._versions},
             "cases": self.cases,
             "left_out": self.left_out,
         }

@@ -3,7 +3,8 @@
 Each function was lowered to StableHLO by TensorFlow on a CPU. XLA compiles and runs it here, and its results
 are compared with those of the reference. This tests XLA on this device, not TensorFlow's own kernels for it.
 
-Exits 0 if every case agrees, else 1.
+A case with no values to compare, such as a random one, only runs. Exits 0 if some case agrees and none
+differs or fails, else 1.
 """
 
 from __future__ import annotations
@@ -53,19 +54,21 @@ class Replayer:
         verdict = {"function": case["function"], "call": case["call"], "values_compared": not case["random"]}
         try:
             problem, error = self._compare(case)
+            verdict["values_compared"] = not case["random"] and (bool(problem) or error is not None)
         except Exception as failure:
             detail = f"{type(failure).__name__}: {failure}"[:600]
             return {**verdict, "status": "fails", "detail": detail, "max_error": None}
         return {**verdict, "status": "differs" if problem else "same", "detail": problem, "max_error": error}
 
     def _compare(self, case: dict[str, Any]) -> tuple[str, float | None]:
+        """What differs, and the largest error. That is None if no expected value is a number."""
         import numpy as np
 
         with np.load(self._data / case["arrays"], allow_pickle=False) as file:
             arrays = dict(file)
         dtypes = [self._jax.numpy.dtype(name) for name in case["input_dtypes"]]
         results = self._run(case["module"], [arrays[f"input{i}"].astype(d) for i, d in enumerate(dtypes)])
-        largest = 0.0
+        largest, compared = 0.0, False
         for index, output in enumerate(case["outputs"]):
             # The shapes follow the results, which are padded where their size depends on the data.
             name, shape = output["name"], results[len(case["outputs"]) + index].tolist()
@@ -84,6 +87,7 @@ class Replayer:
             else:
                 got, want = (a.astype(complex if a.dtype.kind == "c" else float) for a in (got, want))
                 close = np.isclose(got, want, output["rtol"], output["atol"], equal_nan=True)
+            compared = compared or not np.isnan(want.astype(complex)).all()
             with np.errstate(invalid="ignore"):
                 errors = np.abs(got.astype(complex) - want.astype(complex))
             largest = max(largest, float(errors[np.isfinite(errors)].max(initial=0)))
@@ -92,7 +96,7 @@ class Replayer:
                     f"{np.sum(~close)} of {want.size} values of {name} differ, by up to {largest:.3g}",
                     largest,
                 )
-        return "", None if case["random"] else largest
+        return "", largest if compared else None
 
     def _run(self, module: str, inputs: list[Any]) -> list[Any]:
         import numpy as np
@@ -125,43 +129,60 @@ def read_manifest(path: Path) -> dict[str, Any]:
 def replay(folder: Path, kind: str, record_path: Path) -> bool:
     manifest = read_manifest(folder / "manifest.json")
     replayer = Replayer(folder / "data", kind)
-    verdicts = []
-    for case in manifest["cases"]:
-        verdicts.append(verdict := replayer.judge(case))
-        if verdict["status"] != "same":
-            print(
-                f"{verdict['status']}: {case['function']} ({case['call']}): {verdict['detail']}", flush=True
-            )
-    agreeing = sum(verdict["status"] == "same" for verdict in verdicts)
     device = replayer.device
-    record = {
-        "format": "tf-graphlint-record",
-        "version": RECORD_VERSION,
+    facts = {
         "method": "stablehlo-replay",
-        "passed": agreeing == len(verdicts),
-        "time": datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds"),
         "device": {"platform": device.platform, "name": device.device_kind, "machine": platform.machine()},
         "versions": {"python": platform.python_version(), **replayer.versions},
         "exported_with": manifest.get("exported_with"),
         "manifest_sha256": hashlib.sha256((folder / "manifest.json").read_bytes()).hexdigest(),
-        "cases": verdicts,
+        "left_out": manifest.get("left_out", []),
     }
-    where = f"on {device.device_kind} with JAX {replayer.versions['jax']}"
-    print(f"{agreeing} of {len(verdicts)} cases agree {where}")
+    return write_record(record_path, facts, [replayer.judge(case) for case in manifest["cases"]])
+
+
+def count(cases: list[dict[str, Any]]) -> dict[str, int]:
+    ran = [case["values_compared"] for case in cases if case["status"] == "same"]
+    return {"agree": sum(ran), "only_ran": len(ran) - sum(ran), "fail": len(cases) - len(ran)}
+
+
+def write_record(path: Path, facts: dict[str, Any], cases: list[dict[str, Any]]) -> bool:
+    """Also prints the outcome. Returns whether the cases pass."""
+    counts = count(cases)
+    passed = counts["agree"] > 0 and counts["fail"] == 0
+    for case in cases:
+        if case["status"] != "same":
+            print(f"{case['status']}: {case['function']} ({case['call']}): {case['detail']}")
+    print(
+        f"Of {len(cases)} cases on {facts['device']['name']}, "
+        f"{counts['agree']} agree, {counts['only_ran']} only ran and {counts['fail']} fail"
+    )
+    if not passed and not counts["fail"]:
+        print("No value was compared, so that is not a pass")
+    record = {
+        "format": "tf-graphlint-record",
+        "version": RECORD_VERSION,
+        "passed": passed,
+        "counts": counts,
+        "time": datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds"),
+        **facts,
+        "cases": cases,
+    }
     try:
-        record_path.write_text(json.dumps(record, indent=1) + "\n", "utf-8")
+        path.write_text(json.dumps(record, indent=1) + "\n", "utf-8")
     except OSError as error:
-        raise CannotReplay(f"cannot write {record_path}: {error.strerror}; pass --record") from error
-    print(f"wrote {record_path}")
-    return agreeing == len(verdicts)
+        raise CannotReplay(f"cannot write {path}: {error.strerror}; pass --record") from error
+    print(f"wrote {path}")
+    return passed
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle", nargs="?", type=Path, help="default: the folder of this script")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--record", type=Path, help="default: record-DEVICE.json in the bundle")
     arguments = parser.parse_args()
-    folder = Path(__file__).resolve().parent
+    folder = arguments.bundle or Path(__file__).resolve().parent
     try:
         passed = replay(
             folder, arguments.device, arguments.record or folder / f"record-{arguments.device}.json"

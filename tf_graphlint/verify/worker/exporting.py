@@ -20,6 +20,7 @@ from .harness import Harness
 from .inputs import describe, unconverted
 from .protocol import CannotRun
 from .results import Leaf, capture, labelled
+from .stablehlo import portable
 from .subject import Subject
 
 
@@ -32,14 +33,13 @@ def export(harness: Harness, folder: str) -> Iterator[dict[str, Any]]:
         raise CannotRun("it returns nothing that a replay could compare")
     with harness.open_rewrite(HOST) as subject:
         values = _Exporter(subject, _results, folder)
-        for sample, result in zip(reference.samples, reference.results):
+        for call, (sample, result) in enumerate(zip(reference.samples, reference.results)):
             leaves = None if reference.draws_in("xla") else result.leaves
-            yield values.entry(describe(sample), sample, leaves, reference.tolerance.of)
+            yield values.entry(describe(sample), sample, leaves, reference.tolerance_in(call).of)
         if reference.draws_in("xla"):
             return
         differentiate = gradients.backward(reference.arguments.labels, subject.variables)
         exporters: dict[Any, _Exporter] = {}
-        bounds = functools.partial(gradients.bounds, tolerance=reference.tolerance)
         for call, expected in enumerate(reference.gradients):
             if not expected:
                 continue
@@ -47,6 +47,7 @@ def export(harness: Harness, folder: str) -> Iterator[dict[str, Any]]:
             if names not in exporters:
                 exporters[names] = _Exporter(subject, _gradients(differentiate, names), folder)
             sample = reference.samples[call]
+            bounds = functools.partial(gradients.bounds, tolerance=reference.tolerance_in(call))
             yield exporters[names].entry(
                 f"gradient on {describe(sample)}", sample, [*expected.values()], bounds
             )
@@ -74,13 +75,13 @@ class _Exporter:
             output = {"name": want.path, "dtype": got.dtype, "shape": list(want.array.shape)}
             if expected is not None:
                 arrays[f"output{index}"] = want.array
-                output["rtol"], output["atol"] = bounds(Leaf(want.path, got.dtype, want.array))
+                output["rtol"], output["atol"] = bounds(Leaf(want.path, got.dtype, want.array, want.series))
             outputs.append(output)
         packed = io.BytesIO()
         np.savez_compressed(packed, **arrays)
         return {
             "call": call,
-            "module": self._write(gzip.compress(_without_locations(text).encode(), mtime=0), ".mlir.gz"),
+            "module": self._write(gzip.compress(portable(text).encode(), mtime=0), ".mlir.gz"),
             "arrays": self._write(packed.getvalue(), ".npz"),
             "input_dtypes": [leaf.dtype for leaf in inputs],
             "outputs": outputs,
@@ -160,8 +161,3 @@ def _stablehlo(compiled: Any, tensors: Sequence[Any]) -> str:
 def _arity(text: str) -> int:
     main = next(line for line in text.splitlines() if "func.func @main(" in line)
     return len(re.findall(r"%arg\d+:", main))
-
-
-def _without_locations(text: str) -> str:
-    """They hold the paths of the machine that made the module."""
-    return re.sub(r"(?m)^(#loc\d*) = .*", r"\1 = loc(unknown)", text)
