@@ -14,6 +14,7 @@ from tf_graphlint.fixes.planner import load_rewriters
 from tf_graphlint.fixes.rewriters.table_rows import TABLES
 from tf_graphlint.fixes.row_readings import DESCRIPTIONS
 from tf_graphlint.fixes.rows import Row
+from tf_graphlint.fixes.tables.hazards import HAZARDS
 from tf_graphlint.knowledge import keras_ops
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "rewrites.md"
@@ -55,6 +56,9 @@ def _conditions(row: Row) -> Iterator[str]:
         yield "not under XLA"
     if row.inexact:
         yield f"integers only where no bridge can run, and then **unsafe**: {row.inexact}"
+    for hazard in HAZARDS.get(row.callee, ()):
+        exception = f", except {hazard.unless}" if hazard.unless else ""
+        yield f"**unsafe**{exception}: {hazard.caveat}"
     if row.caveat:
         yield f"**unsafe**: {row.caveat}"
 

@@ -16,6 +16,7 @@ from tf_graphlint.analysis.promotion import Element
 from tf_graphlint.analysis.structures import definite, shape_of, tuple_of
 from tf_graphlint.analysis.syntax import is_spread
 from tf_graphlint.analysis.values import NONE, UNKNOWN, OpenDim, Shape, StaticShape, Tensor, Value
+from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.casting import Unwritten
 from tf_graphlint.fixes.code import Code, Part, Rewrite, listed
 from tf_graphlint.fixes.mend import Case, Mend
@@ -23,6 +24,7 @@ from tf_graphlint.fixes.row_readings import READINGS, Reader, Refused, Unsettled
 from tf_graphlint.fixes.rows import Argument, Given, Row
 from tf_graphlint.fixes.standins import stands_for
 from tf_graphlint.fixes.surroundings import is_compiled
+from tf_graphlint.fixes.tables.hazards import HAZARDS
 from tf_graphlint.knowledge import dtypes
 
 _SPREAD_SIZES = ("reshape", "transpose")
@@ -47,6 +49,7 @@ def mend_by(row: Row, case: Case[Call]) -> Mend | None:
                 return None
             template, reader = row.at_run_time, _read(row, given, at_run_time=True)
         caveats = [*filter(None, [row.caveat]), *_dtype_caveats(row, reader.element or Element(), case)]
+        caveats += _hazards(row, given, case)
         new = _filled(template, reader.parts)
     except (Refused, Unwritten):
         return None
@@ -161,7 +164,15 @@ def _dtype_caveats(row: Row, element: Element, case: Case[Call]) -> list[str]:
     if element.dtype is None and not element.floating and not row.lacks.isdisjoint({"uint8", "int8"}):
         kind = "unsigned" if row.lacks.isdisjoint(dtypes.SIGNED) else "small"
         return [f"{subject} is taken not to hold {kind} integers"]
+    if element.dtype is None and not element.floating and "bool" in row.lacks:
+        return [f"{subject} is taken not to hold booleans"]
     return []
+
+
+def _hazards(row: Row, given: Given, case: Case[Call]) -> list[str]:
+    calls = [call for call in case.facts if call.context.traced]
+    found = [hazard.caveat for hazard in HAZARDS.get(row.callee, ()) if hazard.applies(given, calls)]
+    return found if row.xla else [*found, *devices.without_xla(calls)]
 
 
 def _filled(template: str, parts: dict[str, Part]) -> Code:

@@ -20,6 +20,9 @@ from tf_graphlint.fixes.mend import Case, Mend, replacing
 from tf_graphlint.fixes.operations import SIGNS
 
 _GIVES_SCALAR = re.compile("^(reduce_|count|size|rank|norm|sum|mean|max$|min$|any|all)|iterations|step")
+_HARMLESS = re.compile(
+    r"(reduce|logical|is)_\w+|(not_)?equal|(less|greater)(_equal)?|abs|cast|size|rank|shape"
+)
 
 
 def _is_boolean(operand: Operand) -> bool:
@@ -76,6 +79,15 @@ def logical_ops(case: Case[Any], site: Site) -> Mend | None:
     return replacing(site, new, "use TensorFlow's logical ops") if new else None
 
 
+def may_fail(node: ast.AST) -> bool:
+    """Whether it matters that an expression is evaluated: it may raise, or have an effect."""
+    return any(
+        isinstance(part, ast.Subscript | ast.FloorDiv | ast.Mod | ast.Pow)
+        or (isinstance(part, ast.Call) and not _HARMLESS.fullmatch(getattr(part.func, "attr", "")))
+        for part in ast.walk(node)
+    )
+
+
 def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | None:
     parts, is_and = [site.at(value) for value in node.values], isinstance(node.op, ast.And)
     is_tested = getattr(around.parent_of(site), "test", None) is node
@@ -83,15 +95,13 @@ def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | 
     # `a or b` gives one of its operands, which is a truth value only if they are.
     if {subject.site for subject in subjects} != set(parts[:-1]) or not is_last_boolean:
         return None
-    if not all(map(_is_boolean, subjects)):
+    if not all(map(_is_boolean, subjects)) or any(isinstance(n, ast.NamedExpr) for n in ast.walk(node)):
         return None
     is_plain = isinstance(node.values[-1], ast.Compare | ast.BoolOp | ast.UnaryOp)
     new = code("{0}" if is_plain else "{tf}.cast({0}, {tf}.bool)", parts[-1])
     for position in reversed(range(len(parts) - 1)):
-        # The first operand may be what keeps an index in the second from failing.
-        if any(
-            isinstance(n, ast.Subscript) for later in node.values[position + 1 :] for n in ast.walk(later)
-        ):
+        # The first operand may be what keeps the second from failing, or from having its effect.
+        if any(map(may_fail, node.values[position + 1 :])):
             branches = "lambda: {1}, lambda: False" if is_and else "lambda: True, lambda: {1}"
             new = code("{tf}.cond({0}, " + branches + ")", parts[position], new)
         else:
@@ -107,7 +117,10 @@ def _chain(site: Site, node: ast.Compare) -> Code | None:
         or any(isinstance(n, ast.Call) for n in ast.walk(node.comparators[0]))
     ):
         return None
-    template = f"{{tf}}.logical_and({{0}} {symbols[0]} {{1}}, {{1}} {symbols[1]} {{2}})"
+    first, second = f"{{0}} {symbols[0]} {{1}}", f"{{1}} {symbols[1]} {{2}}"
+    template = f"{{tf}}.logical_and({first}, {second})"
+    if may_fail(node.comparators[1]):
+        template = f"{{tf}}.cond({first}, lambda: {second}, lambda: False)"
     return code(template, *(compared(site.at(side)) for side in (node.left, *node.comparators)))
 
 

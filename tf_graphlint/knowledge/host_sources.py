@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 
 from tf_graphlint.knowledge.names import last_part, words
 
 GENERATORS = words("random.Random random.SystemRandom np.random.default_rng np.random.RandomState")
 SEEDERS = words("random.seed np.random.seed keras.utils.set_random_seed")
+# These, and the libraries that augment data, may take numbers from a generator that all threads share.
+MAY_DRAW = re.compile(r"(?i)random|shuffle|\.rvs$|^(albumentations|imgaug|audiomentations|nlpaug)\.")
 
 _INTEGER_DRAWS = words("randint randrange integers getrandbits binomial poisson random_integers permutation")
 _FLOAT_DRAWS = words(

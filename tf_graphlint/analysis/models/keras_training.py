@@ -140,6 +140,7 @@ def _run_objectives(call: Invocation, model: Instance, context: Context, batch: 
         Tensor(batch=batch, origin=Origin(f"the {what} that Keras passes as a symbolic tensor", call.site))
         for what in ("labels", "predictions")
     ]
+    uncast = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
     tensors[1] = tensors[1].but(floating=True)
     arguments = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
     for position, keyword in ((1, "loss"), (None, "metrics"), (None, "weighted_metrics")):
@@ -148,8 +149,10 @@ def _run_objectives(call: Invocation, model: Instance, context: Context, batch: 
             inner = context if is_keras_object else as_keras_calls(context, model.keras)
             if function_in(function):
                 inner = inner.onward(f"Keras calls {tracing.name_of(function)}", call.site.callee)
+            # Keras casts the predictions for a function, and not for the `update_state` of a metric.
+            given = uncast if isinstance(function, Instance) and function.role == "metric" else arguments
             tracing.run(
-                call, function, arguments, inner.but(differentiated=keyword == "loss" and context.traced)
+                call, function, given, inner.but(differentiated=keyword == "loss" and context.traced)
             )
 
 

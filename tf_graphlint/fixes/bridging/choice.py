@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Condition, Entered, Escape, Fact
+from tf_graphlint.analysis.context import MUTED
+from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import leaves, standin_of
 from tf_graphlint.analysis.values import Tensor
 from tf_graphlint.checks.verdicts import Verdict
+from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.bridging import flow
 from tf_graphlint.fixes.bridging.inputs import inputs_of
 from tf_graphlint.fixes.bridging.ranks import ShapeNeeds
@@ -20,9 +22,11 @@ from tf_graphlint.fixes.bridging.roles import Roles, fetched_from
 from tf_graphlint.fixes.bridging.spans import HostSpan, SpanFinder
 from tf_graphlint.fixes.bridging.writing import rewrites_for
 from tf_graphlint.fixes.evidence import Evidence
+from tf_graphlint.fixes.hazards.semantics import HANDLED
 from tf_graphlint.fixes.mend import Mend, combined
 from tf_graphlint.fixes.preamble import Unrenderable
-from tf_graphlint.fixes.surroundings import function_of, parent_of
+from tf_graphlint.fixes.surroundings import ancestors_of, function_of, parent_of
+from tf_graphlint.knowledge import host_sources
 
 _MESSAGE = "run this part in Python, through `tf.py_function`"
 _MOST_SPANS = 60
@@ -45,6 +49,10 @@ def _has_no_host_result(fact: Fact) -> bool:
     if fact.callee == "tf.make_tensor_proto":
         return not any(getattr(use, "callee", "") == "tf.make_ndarray" for use in fact.uses)
     return fact.callee in ("json.dump", "json.dumps") and tensor is not None and not standin_of(tensor.value)
+
+
+def _may_draw(fact: Fact) -> bool:
+    return bool(host_sources.MAY_DRAW.search(getattr(fact, "callee", ""))) or isinstance(fact, Draw)
 
 
 class Bridger:
@@ -153,7 +161,7 @@ class Bridger:
         except Unrenderable:
             return None
         rewrites += [each.rewrite for each in declared.exits if each.rewrite]
-        caveats = (*declared.caveats, *native.caveats, *self._caveats(facts, faults, declared))
+        caveats = (*declared.caveats, *native.caveats, *self._caveats(span, facts, faults, declared))
         elsewhere = sum(not fetched_from(rewrite.site.node) for rewrite in native.rewrites)
         # An object that tracing makes for the span is better made in the callback, once for each run.
         elsewhere += sum(
@@ -187,13 +195,17 @@ class Bridger:
         function = function_of(outermost)
         return function is not None and fact.context.assumption in ("", outermost.at(function).key)
 
-    def _caveats(self, facts: list[Fact], faults: list[Verdict], declared: Declared) -> Iterator[str]:
+    def _caveats(
+        self, span: HostSpan, facts: list[Fact], faults: list[Verdict], declared: Declared
+    ) -> Iterator[str]:
         traces = [(fact, fact.context.trace.kind) for fact in facts if fact.context.trace]
-        if any(
-            kind == "keras" and fact.platform.keras_generation(under_tensorflow=True) != 2
-            for fact, kind in traces
-        ):
-            yield "on a GPU, Keras 3 then needs `jit_compile=False`"
+        yield from devices.without_xla(facts)
+        is_parallel = any(fact.context.trace and fact.context.trace.parallel for fact in facts)
+        if is_parallel and any(map(_may_draw, (*facts, *(fault.fact for fault in faults)))):
+            yield "parallel calls draw from one generator in any order, so a seed no longer fixes results"
+        is_tried = any(isinstance(node, ast.Try) for node in ancestors_of(span.home.at(span.roots[0])))
+        if is_tried or any(entry.context.caught - {MUTED} for entry in self._roles.entries(span.home)):
+            yield HANDLED
         if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
             yield "no caller was seen, and one that compiles, saves or differentiates it would fail"
         if declared.lacks_rank and any(fault.rule.name in _SILENT_RULES for fault in faults):

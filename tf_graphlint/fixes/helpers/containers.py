@@ -17,8 +17,8 @@ def _index_along(values: object, indices: object, axis: int = 0) -> tf.Tensor:
     array, positions = tf.convert_to_tensor(values), tf.convert_to_tensor(indices)
     if positions.dtype == tf.bool:
         return tf.boolean_mask(array, positions, axis=axis)
-    positions = tf.cast(positions, tf.int32)
-    positions = tf.where(positions < 0, positions + tf.shape(array)[axis], positions)
+    positions, size = tf.cast(positions, tf.int64), tf.shape(array, tf.int64)[axis]
+    positions = tf.where(positions < 0, positions + size, positions)
     return tf.gather(array, positions, axis=axis)
 
 
@@ -48,7 +48,8 @@ def _matches(keys: "list[object]", key: object) -> tf.Tensor:
     wanted = tf.convert_to_tensor(key)
     if wanted.dtype == tf.string or wanted.dtype.is_floating:
         return tf.equal(tf.constant(list(keys), wanted.dtype), wanted)
-    return tf.equal(tf.constant(list(keys), tf.float64), tf.cast(wanted, tf.float64))
+    wide = tf.int64 if all(type(each) is int for each in keys) else tf.float64
+    return tf.equal(tf.constant(list(keys), wide), tf.cast(wanted, wide))
 
 
 def _position(keys: "list[object]", key: object) -> tf.Tensor:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from functools import reduce
 
 from tf_graphlint.analysis import promotion
@@ -13,9 +14,11 @@ from tf_graphlint.analysis.structures import definite, dtype_of, standin_of
 from tf_graphlint.analysis.values import OpenDim, Tensor
 from tf_graphlint.fixes import casting
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
-from tf_graphlint.fixes.mend import Case, Mend, mends, replacing
+from tf_graphlint.fixes.hazards.provenance import WHOLE
+from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing
 from tf_graphlint.fixes.operations import beside_real
 from tf_graphlint.fixes.standins import is_real, stands_for
+from tf_graphlint.fixes.tables.hazards import is_filled
 from tf_graphlint.knowledge import dtypes
 
 _REDUCTIONS = {
@@ -25,6 +28,7 @@ _REDUCTIONS = {
     "any": "reduce_any",
     "all": "reduce_all",
 }
+_SKIPS_NAN = "a NaN may win where Python passes over it, or the other way round"
 
 
 def _is_number(operand: Operand) -> bool:
@@ -36,7 +40,8 @@ def _is_number(operand: Operand) -> bool:
 def _cast(case: Case[Call]) -> Mend | None:
     """`int(x)` and `float(x)` become `tf.cast`, or `tf.strings.to_number` for text.
 
-    The result has 32 bits, as under AutoGraph, unless `x` has 64 of the same kind.
+    The result has 32 bits, as under AutoGraph, unless `x` has 64 of the same kind. Unsafe unless the number
+    is known to fit: see [Fixes](fixes.md#numbers).
     """
     call, given = case.fact, case.bind("x")
     if not given or not _is_number(call.operands[0]):
@@ -85,7 +90,8 @@ def _absolute(case: Case[Call]) -> Mend | None:
 def _extreme(case: Case[Call]) -> Mend | None:
     """`min(a, b)` and `max(a, b)` become `tf.minimum` and `tf.maximum`, also for a list that is written out.
 
-    The numbers are brought to one dtype. With `key` or `default` there is no rewrite.
+    The numbers are brought to one dtype. With `key` or `default` there is no rewrite. Unsafe for floats,
+    since Python may pass over a NaN.
     """
     call = case.fact
     if case.bind("a b c d e f") is None or call.arguments.keywords or not call.operands:
@@ -94,13 +100,14 @@ def _extreme(case: Case[Call]) -> Mend | None:
     if len(operands) == 1 and not isinstance(definite(operands[0].value), Sequence):
         return _reduced(case, call)
     operands = list(promotion.items_in(operands[0])) if len(operands) == 1 else operands
-    op = f"{call.method}imum"
+    op, caveats = f"{call.method}imum", [_SKIPS_NAN] * any(map(_may_be_nan, operands))
     if not all(operand.site for operand in operands):
         is_alike = promotion.meet([promotion.element_of(operand) for operand in operands]).settled
         is_alike = is_alike and len({dtype_of(operand.value) for operand in operands}) == 1
         whole = call.operands[0].site
         new = code(f"{{tf}}.reduce_{call.method}({{0}})", whole or "")
-        return replacing(case.site, new, f"use `tf.reduce_{call.method}`") if is_alike and whole else None
+        message = f"use `tf.reduce_{call.method}`"
+        return replacing(case.site, new, message, *caveats) if is_alike and whole else None
     if any(isinstance(definite(operand.value), Sequence) for operand in operands):
         return None
     # In a graph, the first argument decides the dtype of a Python number.
@@ -114,7 +121,13 @@ def _extreme(case: Case[Call]) -> Mend | None:
     function = f"{{tf}}.{op}" if meeting.settled else f"{{tnp}}.{op}"
     parts: list[Part] = [operand.site for operand in operands if operand.site]
     nested = reduce(lambda left, right: Code(f"{function}({{0}}, {{1}})", (left, right)), parts)
-    return Mend((*casts.rewrites, Rewrite(case.site, code("{0}", nested))), f"use `tf.{op}`", casts.caveats)
+    rewrites = (*casts.rewrites, Rewrite(case.site, code("{0}", nested)))
+    return Mend(rewrites, f"use `tf.{op}`", (*casts.caveats, *caveats))
+
+
+def _may_be_nan(operand: Operand) -> bool:
+    value = definite(operand.value)
+    return isinstance(value, Tensor) and value.dtype not in WHOLE
 
 
 @mends("builtins.sum", "builtins.any", "builtins.all")
@@ -131,7 +144,11 @@ def _of_tensor(case: Case[Call]) -> Mend | None:
 
 @mends("tensor-iteration")
 def _iterated(case: Case[Iteration]) -> Mend | None:
-    """`sum(x)`, `min(x)`, `max(x)`, `any(x)` and `all(x)` become `tf.reduce_sum` and its kin."""
+    """`sum(x)`, `min(x)`, `max(x)`, `any(x)` and `all(x)` become `tf.reduce_sum` and its kin.
+
+    Unsafe for `min` and `max`, except on a vector of integers that is known not to be empty, and for `sum` of
+    an array whose integers may have fewer than 64 bits.
+    """
     iteration = case.fact
     if not isinstance(iteration, Iteration) or iteration.construct not in _REDUCTIONS:
         return None
@@ -157,4 +174,16 @@ def _reduced(case: Case[Call], call: Call) -> Mend | None:
             return None
         values = code("{tf}.cast({0}, {tf}.int64)", values)
     axis = ", axis=0" if call.method == "sum" and x.rank != 1 else ""
-    return replacing(case.site, code(f"{{tf}}.{op}({{0}}{axis})", values), f"use `tf.{op}`")
+    new = code(f"{{tf}}.{op}({{0}}{axis})", values)
+    return replacing(case.site, new, f"use `tf.{op}`", *_reduction_caveats(call.method, x))
+
+
+def _reduction_caveats(name: str, x: Known) -> Iterator[str]:
+    if name in ("min", "max") and x.dtype not in WHOLE:
+        yield _SKIPS_NAN
+    if name in ("min", "max") and not is_filled(x.shape):
+        yield f"an empty {x.site.quoted} is no error"
+    if name != "sum" and x.rank != 1:
+        yield f"{x.site.quoted} is taken to be a vector"
+    if name == "sum" and standin_of(x.value) and x.dtype not in ("bool", "int64", *dtypes.FLOATS):
+        yield f"the sum may wrap around in the dtype of {x.site.quoted}, which NumPy 1 widens"

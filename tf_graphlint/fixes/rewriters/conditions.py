@@ -15,7 +15,7 @@ from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.fixes.mend import Case, Mend, combined, mends, replacing
 from tf_graphlint.fixes.operations import SIGNS
-from tf_graphlint.fixes.truth import is_one_value, logical_ops, truth_of
+from tf_graphlint.fixes.truth import is_one_value, logical_ops, may_fail, truth_of
 from tf_graphlint.knowledge import dtypes
 
 _MESSAGE = "choose with `tf.cond`"
@@ -238,7 +238,10 @@ def _condition(case: Case[Fact]) -> Mend | None:
 
 @mends("tensor-condition")
 def _quantifier(case: Case[Fact]) -> Mend | None:
-    """`any` and `all` of a list of boolean scalars become `tf.reduce_any` and `tf.reduce_all`."""
+    """`any` and `all` of a list of boolean scalars become `tf.reduce_any` and `tf.reduce_all`.
+
+    Unsafe for a generator whose items may fail or have an effect, since all are now computed.
+    """
     fact, node = case.fact, case.site.node
     if (
         not isinstance(fact, Condition)
@@ -251,4 +254,6 @@ def _quantifier(case: Case[Fact]) -> Mend | None:
     items = fact.subject.site
     is_lazy = isinstance(items.node, ast.GeneratorExp) or not isinstance(items.node, ast.List | ast.ListComp)
     new = code(f"{{tf}}.reduce_{fact.construct}({'list({0})' if is_lazy else '{0}'})", items)
-    return replacing(case.site, new, f"use `tf.reduce_{fact.construct}`")
+    is_cut_short = isinstance(items.node, ast.GeneratorExp) and may_fail(items.node.elt)
+    caveats = ["every item is now computed, also after the one that decides"] * is_cut_short
+    return replacing(case.site, new, f"use `tf.reduce_{fact.construct}`", *caveats)

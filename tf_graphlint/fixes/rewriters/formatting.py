@@ -124,7 +124,8 @@ def _tensor_as_text(field: Field, tensor: Tensor) -> tuple[Part, tuple[str, ...]
         width=number["width"] or None,
         fill='"0"' if number["fill"] else None,
     )
-    return written, ()
+    is_cut = not number["style"] and dtype not in dtypes.INTEGERS - {"uint64"} | {"bool"}
+    return written, (f"{value.quoted} is taken to hold an integer that fits 64 bits",) * is_cut
 
 
 @mends("tensor-as-text", "python-cast", unfaulted("Formatting"), unfaulted("builtins.str"))
@@ -132,7 +133,7 @@ def _formatted(case: Case[Fact]) -> Mend | None:
     """A formatted string becomes `tf.strings.join` of `tf.strings.as_string` of its tensors.
 
     The formats are `d`, `f` and `e`, with a width, zero fill and precision. Unsafe where a tensor or a float
-    has no format, since its text then differs.
+    has no format, since its text then differs, and for `d` of what may not be an integer.
     """
     facts = around.seen(case, case.site, Formatting)
     pieces = pieces_of(case.site) if facts else None

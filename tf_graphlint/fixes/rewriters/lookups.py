@@ -10,6 +10,7 @@ from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, shape_of, standin_of
 from tf_graphlint.analysis.values import Const, Tensor, Value
+from tf_graphlint.fixes import devices
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import code, joined
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing
@@ -34,7 +35,7 @@ def _keys(container: Value) -> list[Value] | None:
 def _caveats(case: Case[Any], key: Known) -> tuple[str, ...]:
     return (
         *around.for_eager_callers(case),
-        *[f"XLA does not check that {key.site.quoted} is there"] * around.is_compiled(case),
+        *[f"XLA does not check that {key.site.quoted} is there"] * devices.may_be_compiled(case.facts),
     )
 
 
@@ -53,6 +54,7 @@ def _look_up(case: Case[Fact]) -> Mend | None:
     """`table[key]` and `table.get(key, default)` compare the key with all keys, and gather the value.
 
     The values are numbers, strings or rows of one dtype. Unlike a hash table, this can be compiled and saved.
+    Unsafe where XLA may run, which drops the check for a missing key.
     """
     table, key, default = map(case.known, _operands(case))
     if not (table and key) or case.fact.context.caught:

@@ -12,7 +12,7 @@ from tf_graphlint.analysis.facts import Call, Subscript
 from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.structures import integer, leaves, python_type, standin_of
 from tf_graphlint.analysis.values import Tensor
-from tf_graphlint.fixes import patterns
+from tf_graphlint.fixes import devices, patterns
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.code import Code, Part, call_of, code
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing, unfaulted
@@ -29,7 +29,8 @@ def text_mend(case: Case[Any], new: Code, *caveats: str) -> Mend | None:
     """XLA has no strings."""
     if around.is_compiled(case):
         return None
-    return replacing(case.site, new, "use the ops of `tf.strings`", *caveats, *around.for_eager_callers(case))
+    caveats += (*devices.without_xla(case.facts), *around.for_eager_callers(case))
+    return replacing(case.site, new, "use the ops of `tf.strings`", *caveats)
 
 
 def may_be_text(known: Known) -> bool:
@@ -70,12 +71,17 @@ def _method(names: str, signature: str = "") -> Callable[[Method], Method]:
 
 @_method("decode encode", "encoding")
 def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """`decode` and `encode` are dropped for UTF-8 and ASCII, since a string tensor holds those bytes."""
+    """`decode` and `encode` are dropped for UTF-8 and ASCII, since a string tensor holds those bytes.
+
+    Unsafe for ASCII, since other characters are no error.
+    """
     encoding = str(given["encoding"].constant) if given else "utf8"
-    if re.sub("[-_]", "", encoding.lower()) not in ("utf8", "ascii"):
+    encoding = re.sub("[-_]", "", encoding.lower())
+    if encoding not in ("utf8", "ascii"):
         return None
+    caveats = ["text that is not ASCII is no error"] * (encoding == "ascii")
     is_tensor = standin_of(text.value) or not around.for_eager_callers(case)
-    return text_mend(case, code("{0}" if is_tensor else "{tf}.convert_to_tensor({0})", text.site))
+    return text_mend(case, code("{0}" if is_tensor else "{tf}.convert_to_tensor({0})", text.site), *caveats)
 
 
 @_method("lower upper")
@@ -207,7 +213,7 @@ def _length(case: Case[Call]) -> Mend | None:
 
 @mends(unfaulted("Subscript"))
 def _slice(case: Case[Subscript]) -> Mend | None:
-    """A slice of a string becomes `tf.strings.substr`."""
+    """A slice of a string becomes `tf.strings.substr`. Unsafe for one character, which may be missing."""
     text, index = case.known(case.fact.container), getattr(case.site.node, "slice", None)
     if text is None or not (standin_of(text.value) and is_text(text.value)) or case.fact.stored:
         return None

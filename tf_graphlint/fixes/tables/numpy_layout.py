@@ -6,6 +6,7 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.structures import leaves, shape_of
 from tf_graphlint.analysis.values import UNKNOWN
 from tf_graphlint.fixes.rows import Given, Row, When, equals, rank, ranked, whole
+from tf_graphlint.fixes.tables.hazards import is_filled
 
 _PAD = "array:data pad_width:int mode constant_values"
 _MIRRORS = {"reflect": '"REFLECT"', "symmetric": '"SYMMETRIC"'}
@@ -59,6 +60,9 @@ def _are_alike(given: Given, call: Call) -> bool:
 
 _PAIRS = When("`pad_width` has a pair for each axis", _has_pair_per_axis)
 _ONE_VALUE = When("`constant_values` is one number", _is_one_value)
+_FILLED = When(
+    "`m` is known not to be empty", lambda given, call: is_filled(shape_of(given["m"].operand.value))
+)
 _CONSTANT = equals("mode", None, "constant")
 
 ROWS = (
@@ -197,10 +201,10 @@ ROWS = (
         (ranked("array"),),
         choices={"mode": _BORDERS},
     ),
-    # At any other rank, the ops of `tf.image` raise or take other axes.
-    Row("np.fliplr", "m:data", "{tf}.image.flip_left_right({m})", (rank("m", 3),)),
+    # At any other rank, and on an empty image, the ops of `tf.image` raise or take other axes.
+    Row("np.fliplr", "m:data", "{tf}.image.flip_left_right({m})", (rank("m", 3), _FILLED)),
     Row("np.fliplr", "m:data", "{tf}.reverse({m}, [1])"),
-    Row("np.flipud", "m:data", "{tf}.image.flip_up_down({m})", (rank("m", 3),)),
+    Row("np.flipud", "m:data", "{tf}.image.flip_up_down({m})", (rank("m", 3), _FILLED)),
     Row("np.flipud", "m:data", "{tf}.reverse({m}, [0])"),
     Row("np.flip", "m:data axis:shape", "{tf}.reverse({m}, {axis})"),
     Row("np.flip", "m:data -axis", "{tnp}.flip({m})"),
@@ -208,13 +212,13 @@ ROWS = (
         "np.rot90",
         "m:data k:int=1 axes",
         "{tf}.image.rot90({m}, {k})",
-        (rank("m", 3), equals("axes", None, (0, 1))),
+        (rank("m", 3), _FILLED, equals("axes", None, (0, 1))),
     ),
     Row(
         "np.rot90",
         "m:data k:int=1 axes",
         "{tf}.image.rot90({m}, {k})",
-        (rank("m", 4), equals("axes", (1, 2))),
+        (rank("m", 4), _FILLED, equals("axes", (1, 2))),
     ),
     Row("np.rot90", "m:data k:int axes", "{_quarter_turns}({m}{k:kw}{axes:kw})", (ranked("m"),)),
     Row(

@@ -1,0 +1,131 @@
+"""Updates in place. Every name of an array sees them, and a tensor is only ever replaced."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf_graphlint.analysis import promotion, syntax
+from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import definite, dtype_of, shape_of
+from tf_graphlint.analysis.values import Array
+from tf_graphlint.fixes import surroundings as around
+from tf_graphlint.fixes.evidence import Evidence
+from tf_graphlint.fixes.standins import stands_for
+from tf_graphlint.knowledge import dtypes, numerics
+
+_LIBRARIES = ("np.", "tf.", "tensor.", "array.", "cv2.", "scipy.", "skimage.", "keras.", "math.")
+_READ_ONLY = ("len", "int", "float", "abs", "sum", "min", "max", "print")
+_DESCRIPTIONS = ("shape", "dtype", "ndim", "size")
+
+
+def caveats(fact: Fact, evidence: Evidence) -> Iterator[str]:
+    if isinstance(fact, Operation) and isinstance(fact.site.node, ast.AugAssign):
+        changed, target = fact.left, fact.site.at(fact.site.node.target)
+    elif isinstance(fact, Subscript) and fact.stored and fact.container.site:
+        changed, target = fact.container, fact.container.site
+    else:
+        return
+    is_array = stands_for(changed.value) == "array" or isinstance(definite(changed.value), Array)
+    if not is_array or shape_of(changed.value) == ():
+        return
+    if isinstance(target.node, ast.Subscript):
+        # The assignment of the item is a fact of its own.
+        return
+    if not _is_sole_owner(target, evidence):
+        yield f"{target.quoted} is no longer changed in place, so no other name of it sees the change"
+    if isinstance(fact, Operation) and fact.context.traced:
+        before, after = promotion.element_of(changed), dtype_of(fact.result)
+        is_widened = before.dtype in dtypes.INTEGERS and after != before.dtype
+        if is_widened or (not before.is_floating and getattr(fact.result, "floating", False)):
+            yield f"{fact.site.quoted} may change the dtype, which NumPy keeps or refuses to change"
+
+
+def _is_sole_owner(target: Site, evidence: Evidence) -> bool:
+    """Whether a local name holds an array that its function made, and gave to nothing that keeps it."""
+    if not isinstance(target.node, ast.Name) or (function := around.function_of(target)) is None:
+        return False
+    name = target.node.id
+    if any(isinstance(n, ast.Global | ast.Nonlocal) and name in n.names for n in ast.walk(function)):
+        return False
+    stores = [around.parent_of(store) for store in around.mentions(target, name, ast.Store)]
+    stores = [store for store in stores if not isinstance(store, ast.AugAssign)]
+    if not all(isinstance(store, ast.Assign) and len(store.targets) == 1 for store in stores):
+        return False
+    roots = {store: _viewed(target.at(store.value), evidence) for store in stores}
+    if any(root and getattr(root.node, "id", None) != name for root in roots.values()):
+        return False
+    # Until then, the name may hold the caller's array.
+    made = [store for store, root in roots.items() if root is None and store.lineno < target.node.lineno]
+    if around.is_parameter(target, name):
+        blocks = {function, *around.ancestors_of(target)}
+        made = [store for store in made if _dominates(target.at(store), target, blocks)]
+    if not made:
+        return False
+    is_repeated = any(isinstance(node, ast.For | ast.While) for node in around.ancestors_of(target))
+    reads = [
+        read
+        for read in around.mentions(target, name)
+        if read.span.start > target.at(made[0]).span.end and (is_repeated or read.span < target.span)
+    ]
+    return not any(_is_kept(read, name, evidence) for read in reads)
+
+
+def _dominates(statement: Site, later: Site, blocks: set[ast.AST]) -> bool:
+    return around.parent_of(statement) in blocks and any(
+        statement.at(other).holds(later) for other in around.following(statement)
+    )
+
+
+def _library_call(site: Site, evidence: Evidence) -> Call | None:
+    return next((f for f in evidence.facts.get(site, ()) if isinstance(f, Call) and f.direct), None)
+
+
+def _gives_new_array(site: Site, evidence: Evidence) -> bool:
+    assert isinstance(site.node, ast.Call)
+    if any(keyword.arg == "copy" for keyword in site.node.keywords):
+        return False
+    if call := _library_call(site, evidence):
+        is_known = call.callee.startswith(_LIBRARIES) or call.method in _READ_ONLY
+        return is_known and call.method not in numerics.VIEWS
+    # A call that took no tensor left no fact.
+    module, _, function = (syntax.dotted(site.node.func) or "").rpartition(".")
+    return module in ("np", "numpy") and function not in numerics.VIEWS
+
+
+def _viewed(value: Site, evidence: Evidence) -> Site | None:
+    """The expression whose memory a value may share. None for a new array."""
+    match value.node:
+        case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.List() | ast.Constant():
+            return None
+        case ast.Subscript(value=inner) | ast.Attribute(value=inner, attr="T"):
+            return _viewed(value.at(inner), evidence)
+        case ast.Call() if _gives_new_array(value, evidence):
+            return None
+        case ast.Call() if (call := _library_call(value, evidence)) and call.method in numerics.VIEWS:
+            source = call.operands[0].site if call.operands else None
+            return _viewed(source, evidence) if source else value
+    return value
+
+
+def _is_kept(read: Site, name: str, evidence: Evidence) -> bool:
+    """Whether the array, or a view of it, goes where it outlives the expression."""
+    match parent := around.parent_of(read):
+        case ast.Subscript() if parent.value is not read.node or isinstance(parent.ctx, ast.Store):
+            return False
+        case ast.Attribute(attr=attribute) if attribute in _DESCRIPTIONS:
+            return False
+        case ast.Call() if _gives_new_array(read.at(parent), evidence):
+            return False
+        case ast.Call() if _library_call(read.at(parent), evidence):
+            call = _library_call(read.at(parent), evidence)
+            is_view = call is not None and call.method in numerics.VIEWS
+            return not is_view or _is_kept(read.at(parent), name, evidence)
+        case ast.Subscript() | ast.Attribute() | ast.Tuple() | ast.List():
+            return _is_kept(read.at(parent), name, evidence)
+        case ast.Assign(targets=[ast.Name(id=other)]):
+            return other != name
+        case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=other))]):
+            return other != name
+    return not isinstance(parent, ast.BinOp | ast.UnaryOp | ast.Compare | ast.AugAssign | ast.Return)

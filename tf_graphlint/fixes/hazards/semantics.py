@@ -1,0 +1,109 @@
+"""Where Python raises, tells text from bytes or keeps any type in a variable, and a graph does not."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf_graphlint.analysis import promotion, syntax
+from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.context import MUTED
+from tf_graphlint.analysis.facts import Attribute, Condition, Fact, Iteration, Operation, Subscript
+from tf_graphlint.analysis.objects import Mapping, Sequence
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.analysis.values import Const, OpenDim, Tensor, Value
+from tf_graphlint.fixes import devices
+from tf_graphlint.fixes import surroundings as around
+from tf_graphlint.fixes.standins import is_real, stands_for
+
+HANDLED = "what fails now does so when the graph runs, where the `except` around it does not catch it"
+
+
+def caveats(fact: Fact) -> Iterator[str]:
+    if fact.context.caught - {MUTED}:
+        yield HANDLED
+    if isinstance(fact, Subscript):
+        yield from _of_indices(fact)
+    if isinstance(fact, Subscript | Operation) or getattr(fact, "callee", "") in ("dict.get", "list.index"):
+        yield from _of_contents(fact)
+    if isinstance(fact, Iteration | Condition) and standin_of(fact.subject.value):
+        yield from _of_loop(fact.site)
+    if isinstance(fact, Attribute) and fact.name == "shape" and stands_for(fact.receiver.value):
+        yield from _of_shape(fact)
+
+
+def _of_indices(subscript: Subscript) -> Iterator[str]:
+    container = definite(subscript.container.value)
+    if isinstance(container, Mapping):
+        return
+    for index in (index for index in subscript.indices if index not in subscript.bounds):
+        value, element = definite(index.value), promotion.element_of(index)
+        if element.dtype == "bool" or isinstance(value, OpenDim):
+            continue
+        is_one = shape_of(value) == () and element.dtype in ("int32", "int64") and not subscript.stored
+        if stands_for(container) == "str" and is_one:
+            yield f"past the end of the text, {subscript.site.quoted} is empty, and no error"
+        elif element.form != "tensor":
+            continue
+        # A slice checks its index on the host, and a gather does not.
+        elif devices.may_be_compiled([subscript]) or (
+            not is_one and dtype_of(container) != "string" and devices.may_be_on_gpu([subscript])
+        ):
+            yield f"on a GPU or under XLA, an index out of range in {subscript.site.quoted} is no error"
+
+
+def _contents(operand: Operand) -> list[Value]:
+    value = definite(operand.value)
+    return [Const(key) for key in value.entries] if isinstance(value, Mapping) else leaves(value)
+
+
+def _of_contents(fact: Fact) -> Iterator[str]:
+    """What the keys and items of Python's containers lose as tensors."""
+    if any(map(is_real, fact.operands)) and isinstance(fact, Operation):
+        return
+    operands = fact.operands[:2]
+    found = [definite(value) for operand in operands for value in _contents(operand)]
+    kinds = {stands_for(value) or python_type(value) for value in found}
+    # An array holds the strings of a tensor as bytes.
+    if "str" in kinds and not kinds.isdisjoint({"bytes", "array"}) and not _is_position(fact):
+        yield f"{fact.site.quoted} no longer tells `bytes` from `str`"
+    table = definite(operands[0].value)
+    if isinstance(fact, Operation) or not isinstance(table, Mapping | Sequence):
+        return
+    items = table.entries.values() if isinstance(table, Mapping) else [table]
+    numbers = [getattr(leaf, "value", None) for item in items for leaf in leaves(item)]
+    if float in map(type, numbers) and any(isinstance(n, int | float) and abs(n) > 1 << 24 for n in numbers):
+        yield f"the numbers of {operands[0].quoted} become float32, which keeps only 7 digits"
+
+
+def _is_position(fact: Fact) -> bool:
+    return isinstance(fact, Subscript) and not isinstance(definite(fact.container.value), Mapping)
+
+
+def _of_loop(subject: Site) -> Iterator[str]:
+    loop = around.parent_of(subject)
+    if not isinstance(loop, ast.For | ast.While):
+        return
+    for name in sorted(syntax.names_assigned(loop)):
+        stores = [around.parent_of(store) for store in around.mentions(subject, name, ast.Store)]
+        values = [getattr(store, "value", None) for store in stores if store.lineno < loop.lineno]
+        if any(isinstance(getattr(value, "operand", value), ast.Constant) for value in values):
+            is_counter = all(
+                type(getattr(getattr(store, "value", None), "value", None)) in (int, bool) for store in stores
+            )
+            if not is_counter:
+                yield f"`{name}` enters a tensor loop as a Python value, and must keep its dtype and shape"
+
+
+def _of_shape(read: Attribute) -> Iterator[str]:
+    """A size that is read by itself gets a fix of its own."""
+    owner = definite(read.receiver.value)
+    shape = owner.shape if isinstance(owner, Tensor) else None
+    if isinstance(shape, tuple) and all(isinstance(dim, int) for dim in shape):
+        return
+    for place in around.destinations(read.site):
+        while isinstance(getattr(parent := around.parent_of(place), "slice", None), ast.Slice):
+            place = place.at(parent)
+        if isinstance(parent, ast.Compare | ast.Return | ast.FormattedValue | ast.Tuple):
+            yield f"{read.site.quoted} holds `None` for each size that is not known while tracing"
