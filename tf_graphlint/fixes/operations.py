@@ -150,10 +150,7 @@ def _is_matrix(operand: Operand) -> bool:
 
 def _fits(number: int | None, dtype: str | None) -> bool:
     """NumPy 1 widens an array for a number that is too large for it."""
-    if number is None or dtype not in dtypes.INTEGERS:
-        return True
-    count = 1 << dtypes.bits(dtype or "")
-    return 0 <= number < count if dtype in dtypes.UNSIGNED else -count <= 2 * number < count
+    return number is None or dtype not in dtypes.INTEGERS or dtypes.holds(dtype or "", number)
 
 
 def _through_int64(operation: Operation, left: Operand, right: Operand, dtype: str) -> Mend | None:

@@ -53,6 +53,12 @@ def bits(dtype: str) -> int:
     return int("".join(filter(str.isdigit, dtype)) or 8)
 
 
+def holds(dtype: str, number: int) -> bool:
+    """Whether a number is in the range of an integer dtype."""
+    count = 1 << bits(dtype)
+    return 0 <= number < count if dtype in UNSIGNED else -count <= 2 * number < count
+
+
 def floating(dtype: str | None) -> str | None:
     """What NumPy's `sqrt`, `exp` and their kin return for an input."""
     if dtype in INTEGERS or dtype == "bool":

@@ -9,7 +9,7 @@ from tf_graphlint.analysis import promotion, syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, dtype_of, shape_of
-from tf_graphlint.analysis.values import Array
+from tf_graphlint.analysis.values import Array, Tensor
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.evidence import Evidence
 from tf_graphlint.fixes.standins import stands_for
@@ -30,7 +30,8 @@ def caveats(fact: Fact, evidence: Evidence) -> Iterator[str]:
     is_array = stands_for(changed.value) == "array" or isinstance(definite(changed.value), Array)
     if not is_array or shape_of(changed.value) == ():
         return
-    if isinstance(target.node, ast.Subscript):
+    items = [item for item in evidence.facts.get(target, ()) if isinstance(item, Subscript) and item.stored]
+    if any(isinstance(definite(item.container.value), Tensor | Array) for item in items):
         # The assignment of the item is a fact of its own.
         return
     if not _is_sole_owner(target, evidence):

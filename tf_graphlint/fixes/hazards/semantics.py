@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from tf_graphlint.analysis import promotion, syntax
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.context import MUTED
-from tf_graphlint.analysis.facts import Attribute, Condition, Fact, Iteration, Operation, Subscript
+from tf_graphlint.analysis.facts import Attribute, Call, Condition, Fact, Iteration, Operation, Subscript
 from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, shape_of, standin_of
@@ -16,8 +17,10 @@ from tf_graphlint.analysis.values import Const, OpenDim, Tensor, Value
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes import surroundings as around
 from tf_graphlint.fixes.standins import is_real, stands_for
+from tf_graphlint.knowledge import dtypes
 
 HANDLED = "what fails now does so when the graph runs, where the `except` around it does not catch it"
+_IS_OP = re.compile(r"^tf\.|\.(assign\w*|update_state|apply_gradients)$")
 
 
 def caveats(fact: Fact) -> Iterator[str]:
@@ -29,6 +32,9 @@ def caveats(fact: Fact) -> Iterator[str]:
         yield from _of_contents(fact)
     if isinstance(fact, Iteration | Condition) and standin_of(fact.subject.value):
         yield from _of_loop(fact.site)
+        yield from _of_effects(fact.site)
+    if isinstance(fact, Call | Operation) and stands_for(fact.result) == "array":
+        yield from _of_negation(fact.site, fact.result)
     if isinstance(fact, Attribute) and fact.name == "shape" and stands_for(fact.receiver.value):
         yield from _of_shape(fact)
 
@@ -96,6 +102,26 @@ def _of_loop(subject: Site) -> Iterator[str]:
                 yield f"`{name}` enters a tensor loop as a Python value, and must keep its dtype and shape"
 
 
+def _of_effects(subject: Site) -> Iterator[str]:
+    """Tracing runs each branch and the body of a loop just once, whatever the tensor holds."""
+    statement = around.statement_of(subject).node
+    if not isinstance(statement, ast.If | ast.For | ast.While):
+        return
+    for node in (node for part in (*statement.body, *statement.orelse) for node in ast.walk(part)):
+        is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        is_stored |= isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store | ast.Del)
+        call = node.value if isinstance(node, ast.Expr) else None
+        if is_stored or (isinstance(call, ast.Call) and not _IS_OP.search(ast.unparse(call.func))):
+            yield f"what Python does under {subject.quoted} now happens once, while tracing"
+
+
+def _of_negation(site: Site, result: Value) -> Iterator[str]:
+    if dtype_of(result) in dtypes.UNSIGNED:
+        for place in around.destinations(site):
+            if isinstance(getattr(around.parent_of(place), "op", None), ast.USub):
+                yield f"TensorFlow cannot negate {place.quoted}, which is unsigned"
+
+
 def _of_shape(read: Attribute) -> Iterator[str]:
     """A size that is read by itself gets a fix of its own."""
     owner = definite(read.receiver.value)
@@ -105,5 +131,7 @@ def _of_shape(read: Attribute) -> Iterator[str]:
     for place in around.destinations(read.site):
         while isinstance(getattr(parent := around.parent_of(place), "slice", None), ast.Slice):
             place = place.at(parent)
-        if isinstance(parent, ast.Compare | ast.Return | ast.FormattedValue | ast.Tuple):
+        sizes = around.destinations(place.at(parent)) if isinstance(parent, ast.Subscript) else []
+        is_tested = any(isinstance(around.parent_of(size), ast.BoolOp | ast.If | ast.IfExp) for size in sizes)
+        if is_tested or isinstance(parent, ast.Compare | ast.Return | ast.FormattedValue | ast.Tuple):
             yield f"{read.site.quoted} holds `None` for each size that is not known while tracing"

@@ -113,7 +113,7 @@ def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
     """`split` and `rsplit` become `tf.strings.split`.
 
     `rsplit` with a limit needs a separator of one character. Unsafe without a separator: only ASCII white
-    space splits.
+    space splits. Unsafe for `rsplit` by a longer separator, which may overlap itself.
     """
     separator, limit = given.get("sep"), given.get("maxsplit")
     count = integer(limit.value) if limit else -1
@@ -129,9 +129,9 @@ def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
             if is_character
             else None
         )
-    return text_mend(
-        case, call_of("{tf}.strings.split", text.site, separator.site, maxsplit=limit.site if limit else None)
-    )
+    new = call_of("{tf}.strings.split", text.site, separator.site, maxsplit=limit.site if limit else None)
+    may_overlap = case.fact.method == "rsplit" and len(literal_text(separator) or "") != 1
+    return text_mend(case, new, *["separators that overlap are found from the left"] * may_overlap)
 
 
 @_method("partition", "sep")

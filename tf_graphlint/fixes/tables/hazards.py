@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
@@ -121,6 +122,28 @@ def _has_scalar_and_number(given: Given, calls: list[Call]) -> bool:
     )
 
 
+def _has_unfit_integer(given: Given, calls: list[Call]) -> bool:
+    """Python's integers take the dtype of the tensor beside them."""
+    data = [argument for name, argument in given.items() if name != "condition"]
+    if any(argument.element.is_floating for argument in data):
+        return False
+    found = {a.element.dtype or "uint8" for a in data if a.element.form == "tensor" and not a.element.number}
+    return any(
+        not dtypes.holds(dtype, a.constant) if isinstance(a.constant, int) else dtypes.bits(dtype) < 32
+        for a in data
+        if a.element.number == "int"
+        for dtype in found & dtypes.INTEGERS
+    )
+
+
+def _has_float_end(given: Given, calls: list[Call]) -> bool:
+    return _FLOATS({name: given[name] for name in ("start", "stop") if name in given}, calls)
+
+
+def _is_subtracted(given: Given, calls: list[Call]) -> bool:
+    return any(getattr(use, "operator", None) is ast.Sub for use in calls[0].uses) if calls else False
+
+
 _FLOATS, _INTEGERS = _may_be(*dtypes.FLOATS), _may_be(*WHOLE)
 _NARROW, _HALF = _may_be("float16", "bfloat16", "float32"), _is("float16", "bfloat16")
 _LONG = _may_be("int64", "uint64")
@@ -157,6 +180,36 @@ _declare(
     f"for a `q` of Python, or {_IN_DATASET}",
     _varies("q"),
     _unchecked,
+)
+_declare(
+    "np.",
+    "add subtract multiply maximum minimum clip where power floor_divide mod remainder equal not_equal less "
+    "less_equal greater greater_equal",
+    "a Python integer that does not fit the dtype beside it wraps around",
+    "where it is known to fit",
+    _has_unfit_integer,
+)
+_declare(
+    "np.",
+    "cumsum cumprod",
+    "the result is signed, so a difference no longer wraps around",
+    "on signed numbers or where nothing is subtracted",
+    _is(*dtypes.UNSIGNED),
+    _is_subtracted,
+)
+_declare(
+    "np.",
+    "arange",
+    "a negative count may raise, and integers above 2**53 are rounded",
+    "on sizes",
+    _is_large,
+)
+_declare(
+    "np.",
+    "linspace",
+    "an end that is not finite leaves the first number as it is",
+    _ON_INTEGERS,
+    _has_float_end,
 )
 _declare("np.", "angle", "NaN and -0.0 give 0", _ON_INTEGERS, _FLOATS)
 _declare(
@@ -256,6 +309,28 @@ _declare(
     "it is computed in 16 bits, where Python has 64",
     "on other than 16-bit floats",
     _HALF,
+)
+_declare(
+    "np.",
+    "std var",
+    "with `ddof`, an empty result raises",
+    f"without `ddof` and `axis`, or {_FILLED}",
+    lambda given, calls: {"ddof", "axis"} <= given.keys(),
+    _has_empty_axis,
+)
+_declare(
+    "scipy.special.",
+    "gammaln softmax log_softmax",
+    "a NaN or an infinity gives other results",
+    _ON_INTEGERS,
+    _FLOATS,
+)
+_declare(
+    "",
+    "scipy.ndimage.gaussian_filter skimage.filters.gaussian",
+    "an empty input raises",
+    _FILLED,
+    _has_empty_axis,
 )
 _SPREADS = "a NaN or an infinity spreads to other pixels than in the library"
 _declare("cv2.", "blur resize", _SPREADS, f"{_ON_INTEGERS} or for the nearest pixel", _FLOATS, _interpolates)
