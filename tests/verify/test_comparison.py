@@ -179,7 +179,7 @@ class TestWrongRewrites:
         def forget(x):
             total.assign(tf.reduce_sum(x))
 
-        rejects("after the last call, variable 1", forget, IMAGE, reference=add)
+        rejects("after the call, variable 1", forget, IMAGE, reference=add)
 
     @pytest.mark.parametrize(
         ("got", "expected"),

@@ -87,6 +87,13 @@ def test_eager_code_round_a_traced_lambda_is_run_as_it_stands(check, write, repl
     assert "tf.abs" in path.read_text()
 
 
+def test_a_fix_that_no_input_reaches_is_not_written(check, write, replacements):
+    path = write("a.py", f"SIGNED = False\n{TRACED.format('')}def f(x): return np.abs(x) if SIGNED else x\n")
+    replacements[r"np\.abs"] = "tf.exp"
+    assert "not tried in `f`: no input reached the changed code `tf.exp(x)`" in check("--fix").stderr
+    assert "np.abs" in path.read_text()
+
+
 def test_a_fix_outside_any_function_is_not_tried(check, write, replacements):
     path = write("a.py", "data = tf.data.Dataset.range(3).map(lambda x: np.abs(x))\n")
     replacements[r"np\.abs"] = "tf.abs"

@@ -100,6 +100,7 @@ class Gate:
     def _judge(self, changed: Changed, place: Place) -> str | None:
         """Why the function is refused, or None. A job that an earlier round ran is not run again."""
         options = options_for(self._workspace.project_of(place.path), *place)
+        options = dataclasses.replace(options, fixed=place.function.rpartition(".")[2])
         job = dataclasses.replace(job_for(self._workspace, changed, place), options=options)
         if (key := repr(job)) not in self._verdicts:
             source = self._workspace.source(place.path)

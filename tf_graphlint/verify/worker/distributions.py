@@ -15,24 +15,38 @@ from typing import Any, Callable
 
 import numpy as np
 
-from .results import Difference, Leaf, Result, Tolerance, capture, compare_types
+from . import streams
+from .results import Difference, Leaf, Result, capture, compare_types
+from .tolerances import Tolerance
 
 DRAWS = 400
 _FALSE_ALARM = 1e-6
 """The chance that equal distributions are called different, for one input."""
 _PROBES = 4
+_SINGLE_ELEMENTS = 16
+
+
+def draw(value: Any) -> Result:
+    return capture(value, limits=streams.PER_DRAW)
 
 
 class Draws:
     """The statistics of many results. Each has a slack: how far rounding alone may move it."""
 
-    def __init__(self, call: Callable[[], Any], tolerance: Tolerance, like: Result | None = None) -> None:
-        self.first = capture(call())
+    def __init__(self, call: Callable[[], Result], tolerance: Tolerance, like: Result | None = None) -> None:
+        self.first = call()
+        self.examples: list[Result] = []
+        """The parts of the results that were empty or not finite at first, as they came out later."""
+        blank = {leaf.key for leaf in self.first.leaves if not _has_values(leaf)}
         rows = []
         for index in range(DRAWS):
-            result = capture(call()) if index else self.first
+            result = call() if index else self.first
             compare_types(like or self.first, result)
-            rows.append([row for leaf in result.leaves for row in _statistics(leaf, *tolerance.of(leaf))])
+            if filled := [leaf for leaf in result.leaves if leaf.key in blank and _has_values(leaf)]:
+                self.examples.append(Result(leaves=filled))
+                blank -= {leaf.key for leaf in filled}
+            leaves = _pooled(result.leaves)
+            rows.append([row for leaf in leaves for row in _statistics(leaf, *tolerance.of(leaf))])
         self.names = [name for name, _, _ in rows[0]]
         table = np.array([[numbers for _, *numbers in row] for row in rows]).reshape(DRAWS, -1, 2)
         self.values, self.slack = table[..., 0], table[..., 1].max(axis=0)
@@ -93,6 +107,24 @@ def _joint(series: list[tuple[str, Any, Any, float]]) -> list[tuple[str, Any, An
     ]
 
 
+def _has_values(leaf: Leaf) -> bool:
+    return bool(np.isfinite(leaf.array).any() if leaf.inexact else leaf.array.size)
+
+
+def _pooled(leaves: list[Leaf]) -> list[Leaf]:
+    """The first elements of a dataset count singly and the rest together, which saves most of the work."""
+    by_key: dict[str, list[Leaf]] = {}
+    for leaf in leaves:
+        by_key.setdefault(leaf.key, []).append(leaf)
+    pooled = []
+    for key, alike in by_key.items():
+        pooled += alike[:_SINGLE_ELEMENTS]
+        if rest := alike[_SINGLE_ELEMENTS:]:
+            values = np.concatenate([leaf.array.ravel() for leaf in rest])
+            pooled.append(Leaf(f"{rest[0].path} and later", rest[0].dtype, values, key))
+    return pooled
+
+
 def _statistics(leaf: Leaf, rtol: float, atol: float) -> Iterator[tuple[str, float, float]]:
     for axis, size in enumerate(leaf.array.shape):
         yield f"dimension {axis} of {leaf.path}", size, 0
@@ -117,6 +149,6 @@ def _statistics(leaf: Leaf, rtol: float, atol: float) -> Iterator[tuple[str, flo
         yield f"weighted sum {probe + 1} of {leaf.path}", total, total_slack + 1e-12 * abs(total)
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=64)
 def _weights(size: int) -> Any:
     return np.random.default_rng(0).standard_normal((_PROBES, size))

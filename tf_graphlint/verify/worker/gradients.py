@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, Callable
 
@@ -9,7 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from .inputs import unconverted
-from .results import Difference, Leaf, Tolerance, capture, compare_values, labelled
+from .results import Difference, Leaf, Result, capture, compare_values, labelled
+from .scales import largest
+from .tolerances import Tolerance
 
 Gradients = dict[str, Leaf]
 """By what they are for. One that is None, or zero throughout, is left out."""
@@ -29,8 +32,10 @@ def weights(shape: Any, output: int) -> Any:
     return tf.reshape(tf.cast(steps, tf.float32) / 101 + 0.5, shape)
 
 
-def backward(labels: Sequence[str], variables: Sequence[Any]) -> Callable[[Any, Sequence[Any]], Any]:
-    """A function that differentiates a call on some tensors."""
+def backward(
+    labels: Sequence[str], variables: Sequence[Any], gain: float = 1
+) -> Callable[[Any, Sequence[Any]], Any]:
+    """A function that differentiates a call on some tensors. A `gain` changes only how it is rounded."""
 
     # Only this frame leads to the user's code, so only this one stays open to AutoGraph.
     def run(call: Any, tensors: Sequence[Any]) -> Any:
@@ -38,7 +43,7 @@ def backward(labels: Sequence[str], variables: Sequence[Any]) -> Callable[[Any, 
         with tf.GradientTape() as tape:
             tape.watch(sources)
             terms = _terms(call(tensors))
-        return _dense_gradients(tape, terms, sources)
+        return _dense_gradients(tape, terms, sources, gain)
 
     return run
 
@@ -61,9 +66,11 @@ def _terms(value: Any) -> list[Any]:
 
 
 @unconverted
-def _dense_gradients(tape: Any, terms: list[Any], sources: dict[str, Any]) -> dict[str, Any]:
-    found = tape.gradient(terms, sources) if terms and sources else {}
-    return {name: tf.convert_to_tensor(g) for name, g in found.items() if g is not None}
+def _dense_gradients(tape: Any, terms: list[Any], sources: dict[str, Any], gain: float) -> dict[str, Any]:
+    gains = None if gain == 1 else [tf.constant(gain, term.dtype) for term in terms]
+    found = tape.gradient(terms, sources, gains) if terms and sources else {}
+    dense = {name: tf.convert_to_tensor(g) for name, g in found.items() if g is not None}
+    return dense if gain == 1 else {name: g / gain for name, g in dense.items()}
 
 
 def collect(found: dict[str, Any]) -> Gradients:
@@ -74,7 +81,7 @@ def collect(found: dict[str, Any]) -> Gradients:
 def bounds(want: Leaf, tolerance: Tolerance) -> tuple[float, float]:
     """A gradient sums many terms that cancel, so its rounding error follows its largest value."""
     rtol, atol = tolerance.of(want)
-    return rtol, atol + rtol * float(np.abs(want.array[np.isfinite(want.array)]).max(initial=0))
+    return rtol, atol + rtol * largest(want.array)
 
 
 def compare(name: str, want: Leaf, got: Leaf | None, tolerance: Tolerance) -> None:
@@ -87,13 +94,39 @@ def compare(name: str, want: Leaf, got: Leaf | None, tolerance: Tolerance) -> No
 
 
 def require(expected: Gradients, differentiate: Callable[[], Any]) -> None:
-    """Of a random function, ask only that the gradients exist. One draw may rightly make them zero."""
+    """That the gradients of a random function exist. One draw may rightly make them zero."""
     missing = set(expected)
     for _ in range(_DRAWS_UNTIL_CUT):
         missing -= set(collect(differentiate()))
         if not missing:
             return
     raise _cut(min(missing))
+
+
+def drawn(like: Gradients, differentiate: Callable[[], Any]) -> Callable[[], Result]:
+    """Draws of the gradients of a random function."""
+
+    def one() -> Result:
+        found = collect(differentiate())
+        zeros = {name: Leaf(leaf.path, leaf.dtype, np.zeros_like(leaf.array)) for name, leaf in like.items()}
+        leaves = [found.get(name, zeros[name]) for name in like]
+        # Its rounding error follows its largest value, as in `bounds`.
+        return Result(leaves=[dataclasses.replace(x, rounding=1e-4 * largest(x.array)) for x in leaves])
+
+    return one
+
+
+def is_partial(name: str, gradient: Leaf, weighted_sum: Callable[[str, Any], float]) -> bool:
+    """Whether finite differences find another slope than the gradient claims."""
+    direction = np.random.default_rng(0).uniform(0.5, 1, gradient.array.shape)
+    if weighted_sum(name, 0 * direction) != weighted_sum(name, 0 * direction):
+        return False
+    claimed, size = (float((array * direction).sum()) for array in (gradient.array, np.abs(gradient.array)))
+    slopes = (
+        (weighted_sum(name, step * direction) - weighted_sum(name, -step * direction)) / (2 * step)
+        for step in (1e-2, 1e-3)
+    )
+    return all(abs(slope - claimed) > 0.01 * size for slope in slopes)
 
 
 def _cut(name: str) -> Difference:

@@ -11,13 +11,14 @@ from typing import Any, Callable
 import numpy as np
 import tensorflow as tf
 
-from . import devices, gradients
+from . import devices, gaps, gradients, python_state, scales, variables
 from .distributions import Draws, compare_draws
 from .errors import locate, summarize
 from .inputs import describe, with_new_seeds
 from .protocol import CannotRun, Cell, Options, Report
 from .reference import Reference
-from .results import Difference, capture, compare, compare_values
+from .results import Difference, Leaf, capture, compare, compare_types, compare_values
+from .samples import Samples
 from .subject import Source, Subject, functions_run_eagerly
 
 
@@ -44,7 +45,13 @@ class Harness:
         report.devices = devices.choose(options.device)
         if any(not name.startswith("CPU") for name in report.devices):
             report.note("TensorFloat-32 was switched off, so float32 products have their full precision")
-        self.reference = Reference(original or rewrite, options, report, arrays_first)
+        chosen = Samples(original or rewrite, original and rewrite, report, arrays_first)
+        self.reference = Reference(original or rewrite, chosen, options, report)
+        self.gaps = rewrite.gaps[:1] or (original.gaps[:1] if original else [])
+        """What was left uncompared. A run that agrees otherwise is not the same while there is any."""
+        self.gaps += gaps.find(self.reference, chosen, options, report, two_versions=original is not None)
+        if original and options.atol is None:
+            self._measure_against_zero()
         report.inputs = [describe(tensors) for tensors in self.reference.samples]
         report.tolerances = self.reference.tolerance.used
         report.cells = list(self._plan(has_original=original is not None))
@@ -55,7 +62,9 @@ class Harness:
             if cell.pending:
                 starting(cell)
                 self._settle(cell)
-        if all(cell.status == "not-run" for cell in self.report.cells):
+        if self.gaps:
+            self.report.error = "; ".join(self.gaps)
+        elif all(cell.status == "not-run" for cell in self.report.cells):
             reasons = "; ".join(f"{cell.label}: {cell.detail}" for cell in self.report.cells)
             self.report.error = f"nothing was compared: {reasons}"
 
@@ -63,12 +72,14 @@ class Harness:
     def open_rewrite(self, device: str) -> Iterator[Subject]:
         """The rewrite on a device, with the variables that the reference had before its first call."""
         reference = self.reference
+        replaceable = self._replaceable if self._rewrite.loads_anew else set()
         copied: set[int] = set()
 
         def copy_variables(subject: Subject, count: int | None) -> None:
-            for index, variable in reference.pair_variables(subject.variables, count):
-                if self._rewrite.initialises_at_random and index not in copied:
-                    variable.assign(reference.variables_before[index])
+            for index, variable in reference.pair_variables(subject.variables, count).items():
+                if self._rewrite.loads_anew and index not in copied:
+                    if index in replaceable or self._is_rounded(index, variable):
+                        variable.assign(reference.variables_before[index])
                     copied.add(index)
 
         def warm_up(subject: Subject) -> None:
@@ -81,6 +92,40 @@ class Harness:
         with tf.device(device), functions_run_eagerly(False), self._rewrite.open(warm_up) as subject:
             copy_variables(subject, None)
             yield subject
+
+    def _is_rounded(self, index: int, variable: Any) -> bool:
+        """Whether it starts as the reference's does, give or take rounding."""
+        want, got = (capture(value).leaves[0] for value in (self.reference.variables_before[index], variable))
+        try:
+            compare_values(
+                want, got, self.reference.tolerance.precision(got.dtype).rtol if got.inexact else 0, 0
+            )
+        except Difference:
+            return False
+        return True
+
+    @functools.cached_property
+    def _replaceable(self) -> set[int]:
+        """A constant that a variable starts with is part of the code, and must not be copied over."""
+        reference = self.reference
+        if not reference.variables_before:
+            return set()
+        trained_already = {index for index in reference.changed if index >= len(reference.variables_at_load)}
+        return reference.initialised_at_random | trained_already
+
+    def _measure_against_zero(self) -> None:
+        """Where the reference gives only zeros, it is the rewrite's values that have a scale."""
+        reference = self.reference
+        keys = {leaf.key for result in reference.results for leaf in result.leaves}
+        zeros = [key for key, size in reference.sizes.items() if not size and key[1] in keys]
+
+        def observe(probe: scales.Probe) -> scales.Observed:
+            with self.open_rewrite(devices.HOST) as subject:
+                return reference.observe(subject, probe, results_only=True)
+
+        if zeros := [key for key in zeros if key not in reference.ceilings]:
+            with contextlib.suppress(Exception):  # If it cannot run eagerly, the eager cell says so.
+                reference.ceilings.update(scales.ceilings(observe, reference.tolerance, zeros))
 
     def _plan(self, has_original: bool) -> Iterator[Cell]:
         for device in self.report.devices:
@@ -103,8 +148,8 @@ class Harness:
         try:
             with self.open_rewrite(cell.device) as subject:
                 elsewhere = self._compare_results(subject, cell)
-                if not reference.draws_in(cell.mode):
-                    self._compare_variables(subject)
+                if cell.mode == "eager" and reference.python_state:
+                    self._compare_python_state(subject)
                 self._compare_gradients(subject, cell)
         except (Difference, CannotRun) as difference:
             cell.status, cell.detail = "differs", f"{difference}{self._on_which_input()}"
@@ -118,6 +163,8 @@ class Harness:
         else:
             if elsewhere:
                 cell.detail = f"TensorFlow computed the result on {elsewhere}"
+            elif self.gaps:
+                cell.detail = "too little was compared"
             else:
                 cell.status = "same"
         if cell.status != "same":
@@ -139,17 +186,26 @@ class Harness:
         """Returns the device that was used in place of the cell's, if any."""
         reference = self.reference
         call = self._runnable(subject, cell)
+        pairs = self._paired_variables(subject)
+        start = variables.values_of(pairs)
         elsewhere = None
         errors = []
         for self._call, sample in enumerate(reference.samples):
             tensors = _copied_to(cell.device, sample)
+            tolerance = reference.tolerance_in(self._call)
             value = call(tensors)
             if draws := reference.draws_in(cell.mode):
-                again = functools.partial(call, tensors) if reference.draws else with_new_seeds(call, tensors)
                 expected = draws[self._call]
-                compare_draws(expected, Draws(again, reference.tolerance, like=expected.first))
+                if expected.first.cut:
+                    compare_types(reference.results[self._call], capture(value))
+                again = functools.partial(call, tensors) if reference.draws else with_new_seeds(call, tensors)
+                changed = {index: pairs[index] for index in reference.changed}
+                updates = variables.with_updates(again, changed, reference.states[0])
+                compare_draws(expected, Draws(updates, tolerance, like=expected.first))
+                self._compare_variables({i: v for i, v in pairs.items() if i not in reference.moved}, start)
             else:
-                errors.append(compare(reference.results[self._call], capture(value), reference.tolerance))
+                errors.append(compare(reference.results[self._call], capture(value), tolerance))
+                self._compare_variables(pairs, start)
             computed = (
                 value if reference.results[self._call].leaves else [v.value() for v in subject.variables]
             )
@@ -157,15 +213,39 @@ class Harness:
         cell.max_error = max(errors, default=None)
         return elsewhere
 
-    def _compare_variables(self, subject: Subject) -> None:
+    def _paired_variables(self, subject: Subject) -> dict[int, Any]:
+        pairs = self.reference.pair_variables(subject.variables)
+        if unpaired := self.reference.changed - pairs.keys():
+            raise Difference(
+                f"the reference updates variable {min(unpaired) + 1}, "
+                "and the rewrite has not as many of that shape and dtype"
+            )
+        return pairs
+
+    def _compare_variables(self, pairs: dict[int, Any], start: dict[int, Leaf]) -> None:
         reference = self.reference
-        pairs = reference.pair_variables(subject.variables)
-        if reference.changes_variables and not pairs:
-            raise Difference("the reference updates variables, and the rewrite has none of the same shapes")
-        for index, variable in pairs:
-            path = f"after the last call, variable {index + 1}"
-            want, got = (capture(v, path).leaves[0] for v in (reference.variables_after[index], variable))
-            compare_values(want, got, *reference.tolerance.of(got))
+        tolerance = reference.tolerance_in(self._call)
+        for index, got in variables.values_of(pairs).items():
+            want = reference.states[self._call][index]
+            compare_values(want, got, *reference.tolerance.scaled({}, tolerance.growth).of(got))
+            if got.inexact and self._options.rtol is None:
+                expected = variables.update(index, reference.start[index], want)
+                rtol, atol = tolerance.of(expected)
+                if index not in reference.moved and self._options.atol is None:
+                    # It may move by no more than is lost in the rounding of the other updates.
+                    atol = expected.rounding + min(reference.rounding_of_updates, tolerance.of(got)[1])
+                compare_values(expected, variables.update(index, start[index], got), rtol, atol)
+
+    def _compare_python_state(self, subject: Subject) -> None:
+        reference = self.reference
+        state = python_state.snapshot(subject.function)
+        if reference.python_state_draws is None:
+            python_state.compare(reference.python_state, state, reference.tolerance)
+        elif reference.python_state.keys() <= state.keys():
+            self._call = 0
+            call = functools.partial(subject.call, reference.samples[0])
+            drawn = python_state.drawn(call, subject.function, reference.python_state)
+            compare_draws(reference.python_state_draws, Draws(drawn, reference.tolerance))
 
     def _compare_gradients(self, subject: Subject, cell: Cell) -> None:
         reference = self.reference
@@ -174,7 +254,7 @@ class Harness:
         if not any(reference.gradients):
             if cell.mode == "eager":
                 with contextlib.suppress(Exception):  # Nobody can have relied on this gradient.
-                    self._note_new_gradients({}, reference.eager_gradient(subject, 0))
+                    self._note_new_gradients({}, reference.eager_gradient(subject, reference.samples[0]))
             return
         self._differentiating = True
         call = self._runnable(
@@ -184,9 +264,26 @@ class Harness:
             differentiate = functools.partial(call, _copied_to(cell.device, sample))
             if reference.draws_in(cell.mode):
                 gradients.require(reference.gradients[self._call], differentiate)
+                if self._call in reference.gradient_draws:
+                    cell.gradients_compared = self._compare_drawn_gradients(differentiate)
             else:
                 self._compare_gradient(gradients.collect(differentiate()))
                 cell.gradients_compared = True
+
+    def _compare_drawn_gradients(self, differentiate: Callable[[], Any]) -> bool:
+        reference = self.reference
+        drawn = gradients.drawn(reference.gradients[self._call], differentiate)
+        actual = Draws(drawn, reference.tolerance_in(self._call))
+        try:
+            compare_draws(reference.gradient_draws[self._call], actual)
+        except Difference:
+            if not reference.lacks_a_term:
+                raise
+            self.report.note(
+                "The reference's gradient has a term that is cut, so the rewrite's only has to exist"
+            )
+            return False
+        return True
 
     def _compare_gradient(self, actual: gradients.Gradients) -> None:
         reference = self.reference
@@ -194,7 +291,7 @@ class Harness:
         self._note_new_gradients(expected, actual)
         for name, want in expected.items():
             try:
-                gradients.compare(name, want, actual.get(name), reference.tolerance)
+                gradients.compare(name, want, actual.get(name), reference.tolerance_in(self._call))
             except Difference:
                 if name not in actual or (self._call, name) in self._completed:
                     raise

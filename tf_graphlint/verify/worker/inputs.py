@@ -60,6 +60,9 @@ class Arguments:
         self._structure = (tuple(args), kwargs)
         self._leaves = [_classify(leaf, dynamic) for leaf in tf.nest.flatten(self._structure)]
         self.slots = [leaf for leaf in self._leaves if isinstance(leaf, (Random, Given))]
+        self.parameters = set(names)
+        self.given = {*names[: len(args)], *kwargs}
+        """The parameters that get an argument."""
         self.labels: list[str] = []
         """What to call each slot in a message."""
         called = [f"`{names[i]}`" if i < len(names) else f"argument {i + 1}" for i in range(len(args))]
@@ -87,6 +90,25 @@ class Arguments:
     def drawn(self) -> bool:
         return any(isinstance(slot, Random) for slot in self.slots)
 
+    @property
+    def constants(self) -> list[Any]:
+        return [leaf for leaf in self._leaves if not isinstance(leaf, (Random, Given))]
+
+    def shapes(self, sizes: Sequence[int]) -> list[list[int]]:
+        named: dict[str, int] = {}
+        return [_shape(slot, sizes, named) for slot in self.slots if isinstance(slot, Random)]
+
+    def draw(
+        self, slots: Sequence[Any] = (), sizes: Sequence[int] = _SIZES[0], call: int = 0, tameness: int = 0
+    ) -> list[Any]:
+        """Tensors for one call. `slots` stand in for its own."""
+        generator = np.random.default_rng([call, tameness])
+        shapes = iter(self.shapes(sizes))
+        return [
+            _draw(slot, next(shapes), call, tameness, generator) if isinstance(slot, Random) else slot.tensor
+            for slot in slots or self.slots
+        ]
+
     def attempts(self, call: int) -> Iterator[list[Any]]:
         """Tensors for one call, then tamer ones, in case the function does not accept those."""
         sizes = [_SIZES[call]]
@@ -94,14 +116,7 @@ class Arguments:
             sizes += [(_SIZES[call][1],) * 4, _LARGE_SIZES[call]]
         for by_axis in sizes:
             for tameness in range(3 if self.drawn else 1):
-                generator = np.random.default_rng([call, tameness])
-                named: dict[str, int] = {}
-                yield [
-                    _draw(slot, _shape(slot, by_axis, named), call, tameness, generator)
-                    if isinstance(slot, Random)
-                    else slot.tensor
-                    for slot in self.slots
-                ]
+                yield self.draw(sizes=by_axis, call=call, tameness=tameness)
 
 
 def describe(tensors: Sequence[Any]) -> str:

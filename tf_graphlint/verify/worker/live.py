@@ -59,16 +59,17 @@ def _not_about_retracing(record: logging.LogRecord) -> bool:
 class _LiveSource:
     """Its variables are put back for each run. Python state cannot be."""
 
-    initialises_at_random = False
+    loads_anew = False
 
     def __init__(self, function: Any, arguments: Arguments, saved: _Saved) -> None:
         self._function = function
         self._arguments = arguments
         self._saved = saved
+        self.gaps: list[str] = []
         self._save()
 
     @contextlib.contextmanager
-    def open(self, warm_up: Callable[[Subject], object]) -> Iterator[Subject]:
+    def open(self, warm_up: Callable[[Subject], object], seed: int = 0) -> Iterator[Subject]:
         subject = Subject(self._function, self._arguments)
         warm_up(subject)
         subject.variables = self._save()
@@ -76,7 +77,7 @@ class _LiveSource:
         yield subject
 
     def _save(self) -> list[Any]:
-        variables = variables_of(self._function)
+        variables = variables_of((self._function, self._arguments.constants))
         for variable in variables:
             if id(variable) not in self._saved:
                 self._saved[id(variable)] = (variable, variable.numpy())

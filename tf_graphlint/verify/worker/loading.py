@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import random
 import sys
 from collections.abc import Iterator
 from typing import Any, Callable
 from unittest import mock
-
-import numpy as np
-import tensorflow as tf
 
 from .binding import bind
 from .errors import describe
@@ -19,37 +15,68 @@ from .intercepting import intercept
 from .program import Program
 from .protocol import CannotRun, Job, Target
 from .resolving import resolve
-from .state import collect_variables
+from .set_up import Plan
+from .state import collect_variables, repeatable
 from .subject import Subject
 
 
 class FileSource:
     """Loading anew resets Python state, variables and the caches of inner `tf.function`s alike."""
 
-    initialises_at_random = True
+    loads_anew = True
 
     def __init__(self, target: Target, job: Job, like: FileSource | None = None) -> None:
         self._target = target
         self._job = job
         self._like = like
         self.input_signature: Any = None
+        self._plan: Plan | None = None
+        self.gaps: list[str] = []
+        """The set-up that may matter and is not run."""
         # The first load comes before any op, so that the file may still configure devices.
-        with Program(target).active() as program:
-            self._load(program)
-            self.calls_left_out = program.calls_left_out()
+        program, failure = self._try_loading(None)
+        try:
+            plan = program.find_set_up()
+        except (SyntaxError, ValueError):
+            raise failure or CannotRun(f"cannot read {target.path}") from None
+        if missing := [statement for statement in plan.harmless if not program.has_run(statement)]:
+            complete, problem = self._try_loading(plan)
+            if problem is None:
+                program, failure, self._plan = complete, None, plan
+            else:
+                self.gaps.append(f"{missing[0]}, but the set-up fails here: {problem}")
+        if failure:
+            raise failure
+        for statement in plan.withheld:
+            # `--called-by` runs the caller up to its first call, and so the set-up that it holds.
+            if not program.has_run(statement) and not (job.called_by and statement.drives):
+                does = "trains or calls the function" if statement.drives else "acts outside the process"
+                self.gaps.append(
+                    f"{statement}, and was not run, since it or what it needs {does}: "
+                    "name a caller with `--called-by`, or use `assert_equivalent` after the set-up"
+                )
+        self.calls_left_out = program.calls_left_out()
+
+    def _try_loading(self, plan: Plan | None) -> tuple[Program, CannotRun | None]:
+        with Program(self._target, plan).active() as program:
+            try:
+                self._load(program)
+            except CannotRun as error:
+                return program, error
+        return program, None
 
     @contextlib.contextmanager
-    def open(self, warm_up: Callable[[Subject], object]) -> Iterator[Subject]:
+    def open(self, warm_up: Callable[[Subject], object], seed: int = 0) -> Iterator[Subject]:
         variables: list[Any] = []
-        with Program(self._target).active() as program:
+        with Program(self._target, self._plan).active() as program:
             with collect_variables(variables):
-                subject = Subject(*self._load(program), variables)
+                subject = Subject(*self._load(program, seed), variables)
                 warm_up(subject)
             yield subject
 
-    def _load(self, program: Program) -> tuple[Any, Arguments]:
+    def _load(self, program: Program, seed: int = 0) -> tuple[Any, Arguments]:
         try:
-            with _repeatable(), mock.patch.object(sys, "argv", [self._target.path]):
+            with repeatable(seed), mock.patch.object(sys, "argv", [self._target.path]):
                 script = program.open_target()
                 if self._job.called_by:
                     return intercept(script, self._target.expression, self._job.called_by)
@@ -62,17 +89,6 @@ class FileSource:
             raise
         except (Exception, SystemExit) as error:
             raise CannotRun(f"cannot load `{self._target.expression}`: {describe(error)}") from error
-
-
-@contextlib.contextmanager
-def _repeatable() -> Iterator[None]:
-    """Make the constants and weights that a module draws the same in each load."""
-    random.seed(0)
-    np.random.seed(0)
-    tf.random.set_seed(0)
-    make = np.random.default_rng
-    with mock.patch.object(np.random, "default_rng", lambda seed=None: make(0 if seed is None else seed)):
-        yield
 
 
 @contextlib.contextmanager

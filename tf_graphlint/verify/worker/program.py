@@ -20,13 +20,16 @@ from unittest import mock
 
 from .errors import is_library
 from .protocol import CannotRun, Target
+from .set_up import Plan, Statement, plan_set_up
 from .slicing import Slicer, Step
+from .symbols import Symbols
 
 
 class Script:
     """The source of one module, and how much of it has run."""
 
-    def __init__(self, path: str, text: str, namespace: dict[str, Any]) -> None:
+    def __init__(self, path: str, text: str, namespace: dict[str, Any], set_up: Iterable[int] = ()) -> None:
+        self._set_up = set(set_up)
         self.path = path
         self.namespace = namespace
         self.tree = ast.parse(text, path)
@@ -41,9 +44,10 @@ class Script:
 
     def provide(self, names: Iterable[str]) -> None:
         new = set(names) - self._asked
-        if not new:
+        if not new and not self._set_up:
             return
-        steps, unbound = self.slicer.select(new)
+        set_up, self._set_up = self._set_up, set()
+        steps, unbound = self.slicer.select(new, set_up)
         stars = {step for step in steps if "*" in step.names.binds}
         for statement in self.slicer.statements(steps, self._done):
             if isinstance(statement, ast.ImportFrom) and "*" in (alias.name for alias in statement.names):
@@ -52,6 +56,9 @@ class Script:
                 self.run(statement)
         self._done -= stars  # They may have other names to give next time.
         self._asked |= new
+
+    def has_run(self, position: int) -> bool:
+        return self.slicer.steps[position] in self._done
 
     def calls_left_out(self) -> list[str]:
         calls = self.slicer.calls_left_out(self._done)
@@ -82,8 +89,9 @@ class _LazyModule(ModuleType):
 class Program:
     """One version of a project. It has its own modules, so two versions can share a process."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, plan: Plan | None = None) -> None:
         self._target = target
+        self._plan = plan or Plan()
         self._modules: dict[str, ModuleType] = {}
         self._lines: dict[str, Any] = {}
         self._search_path = list(target.roots)
@@ -103,7 +111,7 @@ class Program:
             return self._lines[path][2] if path in self._lines else reread(path, namespace)
 
         try:
-            with mock.patch.object(linecache, "updatecache", keep_ours):
+            with mock.patch.object(linecache, "updatecache", keep_ours), mock.patch.dict(os.environ):
                 yield self
         finally:
             sys.meta_path.remove(self)
@@ -126,9 +134,21 @@ class Program:
         script: Script = module.__script__
         return script
 
+    def find_set_up(self) -> Plan:
+        """After a load, since the code may have extended the search path."""
+        target = self._target
+        return plan_set_up(
+            Symbols(target.module, target.path, self._search_path, self._read), target.expression
+        )
+
+    def has_run(self, statement: Statement) -> bool:
+        return any(s.path == statement.path and s.has_run(statement.position) for s in self._scripts())
+
     def calls_left_out(self) -> list[str]:
-        scripts = (vars(module).get("__script__") for module in self._modules.values())
-        return [call for script in scripts if script for call in script.calls_left_out()]
+        return [call for script in self._scripts() for call in script.calls_left_out()]
+
+    def _scripts(self) -> list[Script]:
+        return [s for module in self._modules.values() if (s := vars(module).get("__script__"))]
 
     # What follows is the protocol of a finder and a loader.
 
@@ -158,7 +178,9 @@ class Program:
         lines = [f"{line}\n" for line in text.split("\n")]
         linecache.cache[path] = self._lines[path] = (len(text), None, lines, path)
         namespace["__builtins__"] = vars(builtins)
-        namespace["__script__"] = Script(path, text, namespace)
+        script = namespace["__script__"] = Script(path, text, namespace, self._plan.positions.get(path, ()))
+        if path != self._target.path:
+            script.provide(self._plan.names.get(path, ()))
 
     def _read(self, path: str) -> str:
         if (text := self._target.sources.get(os.path.abspath(path))) is not None:

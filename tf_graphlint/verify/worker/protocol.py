@@ -49,6 +49,8 @@ class Options:
     gradients: bool = True
     drives_graphs: bool = False
     """For eager code that calls traced code. Its graph run is a plain call, with `tf.function` left on."""
+    fixed: str | None = None
+    """The name of a function whose fixes are on trial. Every change in it must run, whatever rules it out."""
 
 
 @dataclass(frozen=True)

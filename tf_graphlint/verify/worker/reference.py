@@ -1,61 +1,158 @@
-"""Run the reference eagerly on the CPU: choose inputs that it accepts, and record what it computes."""
+"""Run the reference eagerly on the CPU, and record what it computes."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from . import gradients
+from . import gradients, python_state, scales, variables
+from .coverage import Coverage
 from .devices import HOST
 from .distributions import DRAWS, Draws
 from .errors import describe as describe_error
 from .errors import summarize
-from .inputs import CALLS, Form, describe, is_seed, with_new_seeds
+from .inputs import is_seed, with_new_seeds
 from .protocol import CannotRun, Options, Report
-from .results import Difference, Result, Tolerance, capture, tensors_in
-from .state import Randomness, watch_randomness
+from .results import Difference, Leaf, Result, capture
+from .samples import Samples
+from .state import seeded
 from .subject import Source, Subject
+from .tolerances import Tolerance
 
-_REPEATS_OF_GIVEN_INPUTS = 2
+_CALLS_TO_SEE_UPDATES = 32
+_CALLS_TO_SEE_SCALES = 4
 
 
 class Reference:
-    """`arrays_first` offers it arrays before tensors, for a caller that gave arrays."""
-
-    def __init__(self, source: Source, options: Options, report: Report, arrays_first: bool) -> None:
+    def __init__(self, source: Source, chosen: Samples, options: Options, report: Report) -> None:
         self._source = source
         self._report = report
-        self.form: Form = "tensors"
-        self.randomness = Randomness()
-        self.samples: list[list[Any]] = []
+        self._chosen = chosen
+        self.arguments, self.form, self.randomness = chosen.arguments, chosen.form, chosen.randomness
+        self.samples = chosen.all
+        self.tolerance = Tolerance(options, [spec.dtype.name for spec in self.arguments.signature])
+        self.ceilings: dict[scales.Key, float] = {}
+        self.coverage = Coverage()
         self.results: list[Result] = []
+        self.states: list[dict[int, Leaf]] = []
+        """The variables after each call, by index."""
+        self.changed: set[int] = set()
+        """The variables that a call was seen to change."""
+        self.moved: set[int] = set()
+        """Those, and any that changed only once in hundreds of random calls."""
+        self.python_state: dict[str, Result] = {}
+        """What the calls leave in the globals and attributes that they change."""
+        self.python_state_draws: Draws | None = None
         self.draws: list[Draws] = []
         """For each sample of a random reference."""
         self.draws_by_seed: list[Draws] = []
         """For each sample of a reference that is given a seed. XLA makes other numbers from it."""
         self.gradients: list[gradients.Gradients] = []
+        self.gradient_draws: dict[int, Draws] = {}
         self.variables_at_load: list[Any] = []
         """The values of those that exist before any call. A layer makes its own in the first."""
-        self._returned_tensors = False
-
-        with tf.device(HOST), source.open(lambda _: None) as subject:
-            self.arguments = subject.arguments
-            self.tolerance = Tolerance(options, [spec.dtype.name for spec in self.arguments.signature])
-            self._choose_samples(subject, arrays_first)
         try:
             with self._open() as subject:
                 self._record(subject, options)
+            self._measure(options)
+            self._draw(options)
         except CannotRun:
             raise
         except Difference as difference:
             raise CannotRun(f"the reference's results vary in type: {difference}") from None
         except Exception as error:
             raise CannotRun(f"the reference fails when called again: {describe_error(error)}") from error
+
+    def group_of(self, call: int) -> int:
+        """The usual inputs share one scale, and each of the others has its own."""
+        return max(0, call + 1 - len(self._chosen.usual))
+
+    def tolerance_in(self, call: int) -> Tolerance:
+        group = self.group_of(call)
+        ceilings = {key: ceiling for (among, key), ceiling in self.ceilings.items() if among == group}
+        return self.tolerance.scaled(ceilings, scales.growth(self.samples[call]) if group else 1)
+
+    def draws_in(self, mode: str) -> list[Draws]:
+        """Empty where results are compared one by one."""
+        return self.draws or (self.draws_by_seed if mode == "xla" else [])
+
+    def pair_variables(self, theirs: Sequence[Any], count: int | None = None) -> dict[int, Any]:
+        """The rewrite's variables by the indices of the first `count` of the reference's."""
+        return variables.pair({i: k for i, k in self._kinds.items() if count is None or i < count}, theirs)
+
+    @functools.cached_property
+    def initialised_at_random(self) -> set[int]:
+        """The variables that start with other values when the code is loaded with another seed."""
+        at_load: list[Any] = []
+
+        def warm_up(subject: Subject) -> None:
+            at_load.extend(variable.numpy() for variable in subject.variables)
+            subject.call(self.samples[0], self.form)
+
+        with tf.device(HOST), self._source.open(warm_up, seed=1) as subject:
+            other = [*at_load, *(variable.numpy() for variable in subject.variables[len(at_load) :])]
+        return {i for i, pair in enumerate(zip(self.variables_before, other)) if not np.array_equal(*pair)}
+
+    def observe(self, subject: Subject, probe: scales.Probe, results_only: bool = False) -> scales.Observed:
+        """What the calls give on slightly changed inputs. `results_only` is for the rewrite."""
+        found: dict[tuple[int, int, str], Leaf] = {}
+        watched = {} if results_only else {index: subject.variables[index] for index in self.changed}
+        for variable in subject.variables if probe.epsilon else ():
+            variable.assign(probe.moved(variable.value()))
+        start = variables.values_of(watched)
+        calls = [*range(len(self.samples))] * (_CALLS_TO_SEE_SCALES if self.randomness.drawn else 1)
+        with seeded(subject.function, 0) if self.randomness.drawn else contextlib.nullcontext():
+            for turn, call in enumerate(calls):
+                tensors = [probe.moved(tensor) for tensor in self.samples[call]]
+                before = variables.values_of(watched) if self.randomness.drawn else start
+                leaves = capture(subject.call(tensors, "tensors" if results_only else self.form)).leaves
+                after = variables.values_of(watched)
+                leaves += [variables.update(index, before[index], after[index]) for index in after]
+                if not results_only and any(self.gradients):
+                    leaves += self.eager_gradient(subject, tensors, probe.gain).values()
+                found.update({(self.group_of(call), turn, leaf.path): leaf for leaf in leaves})
+        return found
+
+    def eager_gradient(
+        self, subject: Subject, tensors: Sequence[Any], gain: float = 1
+    ) -> gradients.Gradients:
+        run = gradients.backward(self.arguments.labels, subject.variables, gain)
+        return gradients.collect(run(subject.call, tensors))
+
+    def weighted_sum(self, call: int, name: str, offset: Any, seed: int | None = None) -> float:
+        """What the gradients are of, with one argument or variable moved by an offset."""
+        tensors = list(self.samples[call])
+        labels = self.arguments.labels
+        with self._open() as subject:
+            source = gradients.sources_by_name(labels, tensors, subject.variables)[name]
+            if name in labels:
+                tensors[labels.index(name)] = source + tf.cast(offset, source.dtype)
+            else:
+                source.assign_add(tf.cast(offset, source.dtype))
+            with contextlib.nullcontext() if seed is None else seeded(subject.function, seed):
+                leaves = capture(subject.call(tensors)).leaves
+        return sum(
+            float((leaf.array.astype(float) * gradients.weights(tf.shape(leaf.array), output).numpy()).sum())
+            for output, leaf in enumerate(leaves)
+            if leaf.inexact
+        )
+
+    @functools.cached_property
+    def lacks_a_term(self) -> bool:
+        """Whether a random reference's gradient is not its true slope, as when NumPy hides a term of it."""
+        for seed, call in itertools.product(range(3), self.gradient_draws):
+            with self._open() as subject, seeded(subject.function, seed):
+                found = self.eager_gradient(subject, self.samples[call])
+            slope = functools.partial(self.weighted_sum, call, seed=seed)
+            if any(gradients.is_partial(name, leaf, slope) for name, leaf in found.items()):
+                return True
+        return False
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[Subject]:
@@ -66,137 +163,111 @@ class Reference:
         with tf.device(HOST), self._source.open(warm_up) as subject:
             yield subject
 
-    def _choose_samples(self, subject: Subject, arrays_first: bool) -> None:
-        forms: list[Form] = ["arrays", "tensors"] if arrays_first else ["tensors", "arrays"]
-        if any(spec.dtype == tf.string for spec in subject.arguments.signature):
-            forms.append("bytes")
-        problems: dict[str, Form] = {}
-        dropped: list[str] = []
-        for form in forms:
-            calls = range(CALLS if subject.arguments.drawn else 1)
-            found = [self._first_accepted(subject, call, form) for call in calls]
-            refused = [problem for problem in found if isinstance(problem, str)]
-            if len(refused) == len(found):
-                problems.setdefault(refused[0], form)
-                continue
-            self.form, dropped = form, refused
-            self.samples = [sample for sample in found if isinstance(sample, list)]
-            # Code that answers arrays with tensors is TensorFlow's, and has gradients only for tensors.
-            if not (arrays_first and form == "arrays" and self._returned_tensors):
-                break
-        if not self.samples:
-            causes = "; ".join(f"with {form} {problem}" for problem, form in problems.items())
-            raise CannotRun(f"the reference fails eagerly {causes}")
-        if dropped:
-            self._report.note(f"Some inputs were dropped, because the reference fails {dropped[0]}")
-        if self.form != "tensors" and not arrays_first:
-            self._report.note("The reference cannot take eager tensors, so it got arrays and strings")
-        if not subject.arguments.drawn:
-            self.samples *= _REPEATS_OF_GIVEN_INPUTS
-
-    def _first_accepted(self, subject: Subject, call: int, form: Form) -> list[Any] | str:
-        """Inputs on which the reference gives finite results, else any it accepts, else why it does not."""
-        accepted, problem = None, ""
-        for tensors in subject.arguments.attempts(call):
-            try:
-                with watch_randomness(subject.function) as seen:
-                    value = subject.call(tensors, form)
-                    result = capture(value)
-                if seen.drawn:
-                    # It may only have initialised its weights. That happens once.
-                    with watch_randomness(subject.function) as seen:
-                        capture(subject.call(tensors, form))
-            except CannotRun:
-                raise
-            except Exception as error:
-                problem = problem or f"on ({describe(tensors)}): {describe_error(error)}"
-                continue
-            self._returned_tensors = form == "arrays" and bool(tensors_in(value))
-            self.randomness.drawn |= seen.drawn
-            self.randomness.stateless |= seen.stateless
-            if all(np.isfinite(leaf.array).all() for leaf in result.leaves if leaf.inexact):
-                return tensors
-            accepted = accepted or tensors
-        return problem if accepted is None else accepted
-
     def _record(self, subject: Subject, options: Options) -> None:
         self.variables_before = [variable.numpy() for variable in subject.variables]
         self.variables_before[: len(self.variables_at_load)] = self.variables_at_load
-        self._trainable = [variable.trainable for variable in subject.variables]
-        self._kinds = [(tuple(variable.shape), variable.dtype) for variable in subject.variables]
+        self._kinds = variables.kinds_of(subject.variables)
+        watched = {index: subject.variables[index] for index in self._kinds}
+        self.start = variables.values_of(watched)
+        before = python_state.snapshot(subject.function)
+        for tensors in self.samples:
+            with self.coverage.watching():
+                self.results.append(capture(subject.call(tensors, self.form)))
+            self.states.append(variables.values_of(watched))
+        after = python_state.snapshot(subject.function)
+        later = []
         if self.randomness.drawn:
-            self._draw(subject)
-        else:
-            self.results = [capture(subject.call(tensors, self.form)) for tensors in self.samples]
-        self.variables_after = [variable.numpy() for variable in subject.variables[: len(self._trainable)]]
-        changed = [not np.array_equal(*pair) for pair in zip(self.variables_before, self.variables_after)]
-        self.changes_variables = any(changed) and not self.randomness.drawn
-        if not self.changes_variables and not any(result.leaves for result in self.results):
-            raise CannotRun("the reference returns nothing and changes no variable that could be compared")
+            self._chosen.cover(subject, self.form, self.coverage)
+            for call in range(_CALLS_TO_SEE_UPDATES if watched else 0):
+                subject.call(self.samples[call % len(self.samples)], self.form)
+            later = [variables.values_of(watched)]
+        if self._source.loads_anew:
+            self.python_state = {k: v for k, v in after.items() if not python_state.equal(v, before.get(k))}
+        first = variables.values_of({index: self.variables_before[index] for index in watched})
+        states = [self.start, *self.states, *later]
+        self.changed = {i for i in watched if not all(variables.same(first[i], state[i]) for state in states)}
+        self.moved = set(self.changed)
+        if not self.changed and not any(result.leaves or result.empty for result in self.results):
+            raise CannotRun(
+                "the reference returns nothing and changes no variable that could be compared: "
+                "give inputs on which it does, or name an expression that returns what it changes"
+            )
         # A training step has used its gradients already, and its variables show them.
-        trains = any(c and t for c, t in zip(changed, self._trainable))
-        inexact = any(leaf.inexact for result in self.results for leaf in result.leaves)
+        trains = any(self._kinds[index].trainable for index in self.changed)
+        inexact = any(leaf.inexact and not leaf.streamed for result in self.results for leaf in result.leaves)
         self.differentiated = options.gradients and inexact and not trains
         if self.differentiated:
-            self.gradients = [self._gradient(subject, call) for call in range(len(self.samples))]
-        seeded = self.randomness.stateless and any(map(is_seed, self.samples[0]))
-        if seeded and "xla" in options.modes and not self.draws:
-            call = functools.partial(subject.call, form=self.form)
-            self.draws_by_seed = [Draws(with_new_seeds(call, s), self.tolerance) for s in self.samples]
-            self._report.note(f"Under XLA, the results for {DRAWS} seeds are compared as distributions")
+            self.gradients = [self._gradient(subject, tensors) for tensors in self.samples]
 
-    def draws_in(self, mode: str) -> list[Draws]:
-        """Empty where results are compared one by one."""
-        return self.draws or (self.draws_by_seed if mode == "xla" else [])
-
-    def _draw(self, subject: Subject) -> None:
-        # Each input costs hundreds of calls. So one of each shape is kept, or two if there is one shape.
-        by_shape = list({describe(tensors): tensors for tensors in self.samples}.values())
-        self.samples = by_shape if len(by_shape) > 1 else self.samples[1:3] or by_shape
-        for tensors in self.samples:
-            self.draws.append(Draws(functools.partial(subject.call, tensors, self.form), self.tolerance))
-        self.results = [draws.first for draws in self.draws]
-        self._report.note(
-            f"The reference is random, so {DRAWS} results per input are compared as distributions"
-        )
-
-    def _gradient(self, subject: Subject, call: int) -> gradients.Gradients:
+    def _gradient(self, subject: Subject, tensors: Sequence[Any]) -> gradients.Gradients:
         if self.form != "tensors":
             return {}
         try:
-            return self.eager_gradient(subject, call)
+            return self.eager_gradient(subject, tensors)
         except Exception as error:
             self._report.note(f"The reference cannot be differentiated: {summarize(error)}")
             return {}
 
-    def eager_gradient(self, subject: Subject, call: int) -> gradients.Gradients:
-        run = gradients.backward(self.arguments.labels, subject.variables)
-        return gradients.collect(run(subject.call, self.samples[call]))
-
-    def weighted_sum(self, call: int, name: str, offset: Any) -> float:
-        """What the gradients are of, with one argument or variable moved by an offset."""
-        tensors = list(self.samples[call])
-        labels = self.arguments.labels
-        with self._open() as subject:
-            source = gradients.sources_by_name(labels, tensors, subject.variables)[name]
-            if name in labels:
-                tensors[labels.index(name)] = source + tf.cast(offset, source.dtype)
-            else:
-                source.assign_add(tf.cast(offset, source.dtype))
-            leaves = capture(subject.call(tensors)).leaves
-        return sum(
-            float((leaf.array.astype(float) * gradients.weights(tf.shape(leaf.array), output).numpy()).sum())
-            for output, leaf in enumerate(leaves)
-            if leaf.inexact
+    def _measure(self, options: Options) -> None:
+        if self.python_state:
+            # What differs between two runs of the reference, such as a time, says nothing.
+            with self._open() as subject:
+                for tensors in self.samples:
+                    capture(subject.call(tensors, self.form))
+                again = python_state.snapshot(subject.function)
+            self.python_state = {
+                k: v for k, v in self.python_state.items() if python_state.equal(v, again.get(k))
+            }
+        recorded = {}
+        for call, (result, state) in enumerate(zip(self.results, self.states)):
+            leaves = [*result.leaves, *(variables.update(i, self.start[i], state[i]) for i in self.changed)]
+            leaves += self.gradients[call].values() if self.gradients else ()
+            recorded.update({(self.group_of(call), call, leaf.path): leaf for leaf in leaves})
+        self.sizes = scales.sizes(recorded)
+        updates = {variables.update(i, self.start[i], self.start[i]).key for i in self.changed}
+        self.rounding_of_updates = 1e-4 * max(
+            (v for k, v in self.sizes.items() if k[1] in updates), default=0
         )
+        small = scales.small(recorded, self.tolerance)
 
-    def pair_variables(self, variables: Sequence[Any], count: int | None = None) -> list[tuple[int, Any]]:
-        """The rewrite's variables with the indices of the reference's: all, else the trainable, else none."""
-        for only_trainable in (False, True):
-            ours = [
-                i for i, trainable in enumerate(self._trainable[:count]) if trainable or not only_trainable
-            ]
-            theirs = [v for v in variables if v.trainable or not only_trainable]
-            if [self._kinds[i] for i in ours] == [(tuple(v.shape), v.dtype) for v in theirs]:
-                return list(zip(ours, theirs))
-        return []
+        def observe(probe: scales.Probe) -> scales.Observed:
+            if probe == scales.Probe() and not self.randomness.drawn:
+                return recorded
+            with self._open() as subject:
+                return self.observe(subject, probe)
+
+        if options.atol is None and small:
+            self.ceilings = scales.ceilings(observe, self.tolerance)
+
+    def _draw(self, options: Options) -> None:
+        by_seed = self.randomness.stateless and any(map(is_seed, self.samples[0])) and "xla" in options.modes
+        if not (self.randomness.drawn or by_seed):
+            return
+        with self._open() as subject:
+            changed = {index: subject.variables[index] for index in self.changed}
+            run = functools.partial(subject.call, form=self.form)
+            for call, tensors in enumerate(self.samples):
+                if self.randomness.drawn:
+                    again = variables.with_updates(functools.partial(run, tensors), changed, self.states[0])
+                    self.draws.append(Draws(again, self.tolerance_in(call)))
+                else:
+                    again = variables.with_updates(with_new_seeds(run, tensors), changed, self.states[0])
+                    self.draws_by_seed.append(Draws(again, self.tolerance_in(call)))
+            last = variables.values_of({index: subject.variables[index] for index in self._kinds})
+            self.moved |= {index for index in last if not variables.same(self.start[index], last[index])}
+            if self.python_state and self.draws:
+                first = functools.partial(run, self.samples[0])
+                drawn = python_state.drawn(first, subject.function, self.python_state)
+                self.python_state_draws = Draws(drawn, self.tolerance)
+            # Gradients cost several times what results do, so they are drawn for one input.
+            for call in [call for call, found in enumerate(self.gradients) if found and self.draws][:1]:
+                backward = gradients.backward(self.arguments.labels, subject.variables)
+                differentiate = functools.partial(backward, subject.call, self.samples[call])
+                drawn = gradients.drawn(self.gradients[call], differentiate)
+                self.gradient_draws[call] = Draws(drawn, self.tolerance_in(call))
+        if self.draws:
+            self._report.note(
+                f"The reference is random, so {DRAWS} results per input are compared as distributions"
+            )
+        else:
+            self._report.note(f"Under XLA, the results for {DRAWS} seeds are compared as distributions")

@@ -4,25 +4,19 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from .protocol import CannotRun, Options
+from . import streams
+from .protocol import CannotRun
+from .tolerances import PRECISIONS, Tolerance
 
-# (rtol, atol), loosest first.
-_TOLERANCES = {
-    "bfloat16": (3e-2, 3e-2),
-    "float16": (1e-2, 1e-2),
-    "float32": (1e-4, 1e-5),
-    "complex64": (1e-4, 1e-5),
-    "float64": (1e-7, 1e-9),
-    "complex128": (1e-7, 1e-9),
-}
-_DATASET_ELEMENTS = 16
+_LONGEST_RECORD = 8
+"""A longer list is a series of like values, and a shorter one may hold a loss beside a learning rate."""
 
 
 class Difference(Exception):
@@ -35,6 +29,17 @@ class Leaf:
     dtype: str
     """A dtype, or `int` or `float` for a Python number, which has no width."""
     array: Any
+    series: str = ""
+    """Its path with `[*]` for its place in a dataset or a long list, if it is in one."""
+    streamed: bool = False
+    """Whether it came out of a dataset or an iterator."""
+    rounding: Any = 0.0
+    """An error that comes from how it was measured."""
+
+    @property
+    def key(self) -> str:
+        """Leaves of one key are taken to have one scale."""
+        return self.series or self.path
 
     @property
     def numeric(self) -> bool:
@@ -42,38 +47,26 @@ class Leaf:
 
     @property
     def inexact(self) -> bool:
-        return self.dtype == "float" or self.dtype in _TOLERANCES
+        return self.dtype == "float" or self.dtype in PRECISIONS
 
 
-@dataclass(frozen=True)
+@dataclass
 class Result:
-    outline: str
+    outline: str = ""
     """The structure, such as `(tensor, {'mask': tensor})`."""
-    leaves: list[Leaf]
+    leaves: list[Leaf] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)
+    """The paths of the datasets and iterators that gave nothing."""
+    cut: dict[str, float | None] = field(default_factory=dict)
+    """The lengths, where known, of those that were not read to the end."""
 
 
-class Tolerance:
-    """Allows `atol + rtol * abs(expected)`. A result is no more precise than the inputs it came from."""
-
-    def __init__(self, options: Options, input_dtypes: Sequence[str]) -> None:
-        self._options = options
-        self._input_dtypes = input_dtypes
-        self.used: dict[str, dict[str, float]] = {}
-
-    def of(self, leaf: Leaf) -> tuple[float, float]:
-        if not leaf.inexact:
-            return 0.0, self._options.atol or 0.0
-        involved = {"float32" if leaf.dtype == "float" else leaf.dtype, *self._input_dtypes}
-        rtol, atol = next(pair for dtype, pair in _TOLERANCES.items() if dtype in involved)
-        rtol = rtol if self._options.rtol is None else self._options.rtol
-        atol = atol if self._options.atol is None else self._options.atol
-        self.used[leaf.dtype] = {"rtol": rtol, "atol": atol}
-        return rtol, atol
-
-
-def capture(value: Any, path: str = "result") -> Result:
-    leaves: list[Leaf] = []
-    return Result(_walk(value, path, leaves), leaves)
+def capture(value: Any, path: str = "result", limits: streams.Limits = streams.ONCE) -> Result:
+    result = Result()
+    result.outline = _walk(value, _Place(path, path), result, limits)
+    if not result.leaves and isinstance(value, (list, dict)):
+        result.empty.append(path)
+    return result
 
 
 def tensors_in(value: Any) -> list[Any]:
@@ -101,13 +94,16 @@ def compare(expected: Result, actual: Result, tolerance: Tolerance) -> float:
 def compare_types(expected: Result, actual: Result) -> None:
     if expected.outline != actual.outline:
         raise Difference(f"the structure is {actual.outline}, expected {expected.outline}")
+    for path, length in expected.cut.items():
+        if None not in (length, actual.cut.get(path)) and actual.cut[path] != length:
+            raise Difference(f"{path} has length {actual.cut[path]}, expected {length}")
     for want, got in zip(expected.leaves, actual.leaves):
         dtypes = {want.dtype, got.dtype}
         if len(dtypes) > 1 and not any(all(kind in d for d in dtypes) for kind in dtypes & {"int", "float"}):
             raise Difference(f"{got.path} has dtype {got.dtype}, expected {want.dtype}")
 
 
-def compare_values(want: Leaf, got: Leaf, rtol: float, atol: float) -> float:
+def compare_values(want: Leaf, got: Leaf, rtol: float, atol: Any) -> float:
     if want.array.shape != got.array.shape:
         raise Difference(f"{got.path} has shape {list(got.array.shape)}, expected {list(want.array.shape)}")
     with np.errstate(all="ignore"):
@@ -141,9 +137,6 @@ def _parts(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
         return "sparse", [(f".{name}", getattr(value, name)) for name in ("indices", "values", "dense_shape")]
     if isinstance(value, tf.RaggedTensor):
         return "ragged", [(".values", value.values), (".row_splits", value.row_splits)]
-    if isinstance(value, tf.data.Dataset) and tf.executing_eagerly():
-        elements = itertools.islice(value, _DATASET_ELEMENTS)
-        return "dataset", [(f"[{index}]", element) for index, element in enumerate(elements)]
     if isinstance(value, Mapping):
         return "dict", [(f"[{key!r}]", value[key]) for key in sorted(value, key=repr)]
     if isinstance(value, (list, tuple)):
@@ -155,18 +148,46 @@ def _parts(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
     return None
 
 
-def _walk(value: Any, path: str, leaves: list[Leaf]) -> str:
+@dataclass(frozen=True)
+class _Place:
+    path: str
+    series: str
+    streamed: bool = False
+
+
+def _walk(value: Any, place: _Place, result: Result, limits: streams.Limits) -> str:
     if value is None:
         return "None"
-    parts = _parts(value)
+    stream = streams.read(value, limits) if streams.is_stream(value) else None
+    parts = _parts(stream.elements if stream else value)
     if parts is None:
-        leaves.append(_leaf(value, path))
+        leaf = _leaf(value, place.path)
+        result.leaves.append(Leaf(leaf.path, leaf.dtype, leaf.array, place.series, place.streamed))
         return "tensor"
     kind, items = parts
-    inner = [(suffix, _walk(item, path + suffix, leaves)) for suffix, item in items]
+    alike = stream is not None or (not kind and len(items) > _LONGEST_RECORD)
+    streamed = place.streamed or stream is not None
+    inner = [
+        _walk(
+            item, _Place(place.path + at, place.series + ("[*]" if alike else at), streamed), result, limits
+        )
+        for at, item in items
+    ]
     if kind == "dict":
-        return "{" + ", ".join(f"{suffix[1:-1]}: {outline}" for suffix, outline in inner) + "}"
-    return f"{kind}({', '.join(outline for _, outline in inner)})"
+        return "{" + ", ".join(f"{at[1:-1]}: {outline}" for (at, _), outline in zip(items, inner)) + "}"
+    if alike:
+        inner = [f"{len(list(run))} x {outline}" for outline, run in itertools.groupby(inner)]
+    elif names := getattr(value, "_fields", None):
+        # Callers may read a named tuple by its names.
+        inner = [f"{name}={outline}" for name, outline in zip(names, inner)]
+    if stream is None:
+        return f"{kind}({', '.join(inner)})"
+    if not stream.ended:
+        result.cut[place.path] = stream.length
+        inner.append("and more")
+    elif not items:
+        result.empty.append(place.series)
+    return f"{'dataset' if isinstance(value, tf.data.Dataset) else 'iterator'}({', '.join(inner)})"
 
 
 def _leaf(value: Any, path: str) -> Leaf:

@@ -6,13 +6,13 @@ import ast
 import copy
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from .names import FUNCTIONS, Names, names_in, root_name
 
-# Methods that finish setting an object up. `fit`, `save` and all others are left out on purpose.
-_SETS_UP = re.compile(
+# Methods that finish setting an object up. Calls such as `fit` need the closer look of `set_up.py`.
+SETS_UP = re.compile(
     r"append|extend|insert|update|setdefault|sort|reverse|fill|assign|build|adapt|compile|load_weights"
     r"|fit_on_texts|(add|set|register)(_\w+)?"
 )
@@ -36,6 +36,8 @@ class Step:
     node: ast.AST
     position: int
     parents: list[Step]
+    own_nodes: list[ast.AST]
+    """The statement, or just the parts of its header."""
     names: Names
     last: int = 0
     """The position of the last step inside it."""
@@ -52,22 +54,28 @@ class Step:
 class Slicer:
     def __init__(self, body: list[ast.stmt]) -> None:
         self._body = body
-        self._steps: list[Step] = []
+        self.steps: list[Step] = []
         self._add(body, [])
         self._binders: dict[str, list[Step]] = {}
-        for step in self._steps:
+        for step in self.steps:
             for name in step.names.binds:
                 self._binders.setdefault(name, []).append(step)
         self._changers: dict[str, list[Step]] = {}
-        for step in self._steps:
+        for step in self.steps:
             for name in self._changed_by(step.node):
                 self._changers.setdefault(name, []).append(step)
 
     def binds(self, name: str) -> bool:
         return name in self._binders
 
-    def select(self, wanted: Iterable[str]) -> tuple[set[Step], set[str]]:
-        """The steps that give the names their values, and the names they read that no step binds."""
+    def binders(self, name: str) -> list[Step]:
+        return self._binders.get(name, [])
+
+    def select(self, wanted: Iterable[str], set_up: Container[int] = ()) -> tuple[set[Step], set[str]]:
+        """The steps that give the names their values, and the names they read that no step binds.
+
+        The steps at the positions in `set_up` are kept too, with all that they need.
+        """
         wanted = set(wanted)
         kept: set[Step] = set()
         seen: set[tuple[str, float]] = set()
@@ -83,8 +91,8 @@ class Slicer:
             for other in [*step.parents, *self._companions(step)]:
                 keep(other)
 
-        for step in self._steps:
-            if _is_switch(step.node):
+        for step in self.steps:
+            if _is_switch(step.node) or step.position in set_up:
                 keep(step)
         while needs:
             need = needs.pop()
@@ -111,7 +119,7 @@ class Slicer:
         made = {
             name for s in done if not isinstance(s.node, (*_IMPORTS, *_DEFINITIONS)) for name in s.names.binds
         }
-        for step in self._steps:
+        for step in self.steps:
             call = isinstance(step.node, (ast.Expr, ast.Assign)) and step not in done and step.node.value
             if (
                 isinstance(call, ast.Call)
@@ -126,15 +134,16 @@ class Slicer:
             blocks = _blocks(node)
             inside = {child for block in blocks.values() for child in block}
             header = [child for child in ast.iter_child_nodes(node) if child not in inside]
-            step = Step(node, len(self._steps), parents, names_in(header if blocks else [node]))
-            self._steps.append(step)
+            own: list[ast.AST] = header if blocks else [node]
+            step = Step(node, len(self.steps), parents, own, names_in(own))
+            self.steps.append(step)
             for block in blocks.values():
                 self._add(block, [*parents, step])
-            step.last = len(self._steps) - 1
+            step.last = len(self.steps) - 1
 
     def _companions(self, step: Step) -> list[Step]:
         """What a loop needs to end as it did, and a `try` to fail and recover as it did."""
-        inside = self._steps[step.position + 1 : step.last + 1]
+        inside = self.steps[step.position + 1 : step.last + 1]
         if isinstance(step.node, _LOOPS):
             return [s for s in inside if isinstance(s.node, (ast.Break, ast.Continue))]
         if isinstance(step.node, ast.Try):
@@ -159,7 +168,7 @@ class Slicer:
         changed: set[str | None] = set()
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             callee = node.value.func
-            if isinstance(callee, ast.Attribute) and _SETS_UP.fullmatch(callee.attr):
+            if isinstance(callee, ast.Attribute) and SETS_UP.fullmatch(callee.attr):
                 changed.add(root_name(callee))
         elif isinstance(node, _DEFINITIONS):
             # A decorator of this module may enter the definition in a registry.

@@ -15,6 +15,7 @@ from unittest import mock
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.eager import context
 from tensorflow.python.framework import op_callbacks
 
 from .errors import is_library
@@ -65,6 +66,37 @@ def watch_randomness(function: Any) -> Iterator[Randomness]:
     # Keras 3 feeds stateless ops from a variable that it advances.
     advanced = seen.stateless and any(op.startswith("Assign") for op in ops)
     seen.drawn |= advanced or states() != before or any(not op.startswith("Stateless") for op in draws)
+
+
+@contextlib.contextmanager
+def repeatable(seed: int) -> Iterator[None]:
+    """Make what is drawn the same each time."""
+    random.seed(seed)
+    np.random.seed(seed)
+    tf.random.set_seed(seed)
+    make, default = np.random.default_rng, seed
+    with mock.patch.object(
+        np.random, "default_rng", lambda seed=None: make(default if seed is None else seed)
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def seeded(function: Any, seed: int) -> Iterator[None]:
+    """Like `repeatable`, and afterwards the generators are as they were."""
+    found = [item for item in reachable(function) if isinstance(item, _GENERATORS)]
+    own: list[Any] = [getattr(g, "bit_generator", g) for g in found if not isinstance(g, random.SystemRandom)]
+    states = [generator.__getstate__() for generator in own]
+    python, numpy, tensorflow = random.getstate(), np.random.get_state(), context.global_seed()
+    try:
+        with repeatable(seed):
+            yield
+    finally:
+        for generator, state in zip(own, states):
+            generator.__setstate__(state)
+        random.setstate(python)
+        np.random.set_state(numpy)
+        tf.random.set_seed(tensorflow)
 
 
 @contextlib.contextmanager
@@ -124,18 +156,26 @@ def _referents(value: Any) -> list[Any]:
         for cell in value.__closure__ or ():
             with contextlib.suppress(ValueError):
                 cells.append(cell.cell_contents)
-        names = _global_names(value.__code__)
+        names = global_names(value.__code__)
         named = [value.__globals__.get(name) for name in names]
         named += [vars(module).get(name) for module in named if inspect.ismodule(module) for name in names]
         return [*cells, *named, value.__defaults__]
     if hasattr(kind, "python_function"):
         return [value.python_function]
+    methods = _own_methods(kind)
+    return [*own_attributes(value).values(), *methods]
+
+
+def _own_methods(kind: type) -> list[Any]:
     methods = [m for m in vars(kind).values() if inspect.isfunction(m) or hasattr(type(m), "python_function")]
-    if methods and not is_library(inspect.unwrap(methods[0]).__code__.co_filename):
-        return [*getattr(value, "__dict__", {}).values(), *methods]
-    return []
+    return methods if methods and not is_library(inspect.unwrap(methods[0]).__code__.co_filename) else []
 
 
-def _global_names(code: Any) -> list[str]:
-    inner = [name for const in code.co_consts if inspect.iscode(const) for name in _global_names(const)]
+def own_attributes(value: Any) -> dict[str, Any]:
+    """Nothing for an object of a library's class."""
+    return dict(getattr(value, "__dict__", {})) if _own_methods(type(value)) else {}
+
+
+def global_names(code: Any) -> list[str]:
+    inner = [name for const in code.co_consts if inspect.iscode(const) for name in global_names(const)]
     return [*code.co_names, *inner]

@@ -52,10 +52,13 @@ class Subject:
 
 
 class Source(Protocol):
-    initialises_at_random: bool
-    """Whether its variables start with values that mean nothing, and so may be replaced."""
+    loads_anew: bool
+    """If so, its Python state is reset for each run, and its random weights may be replaced."""
 
-    def open(self, warm_up: Callable[[Subject], object]) -> AbstractContextManager[Subject]:
+    gaps: list[str]
+    """What may matter to it, and was left out when it was loaded."""
+
+    def open(self, warm_up: Callable[[Subject], object], seed: int = 0) -> AbstractContextManager[Subject]:
         """The subject in the same state each time, after `warm_up` has had it create its variables."""
 
 

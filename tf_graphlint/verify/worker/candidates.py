@@ -1,0 +1,94 @@
+"""Inputs beyond the usual ranges, for code that those do not exercise."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Callable
+
+import numpy as np
+import tensorflow as tf
+
+from .inputs import Arguments, Random
+
+_MOST_CONSTANTS = 8
+_MOST_VALUES = 2**20
+_LARGEST_SIZE = 1024
+# Integers may be sizes, so they stay small unless the code names a larger one.
+_BLIND = ((0, 255), (-255, -4), (0, 0), (1, 1), (-3, -1), (256, 1000))
+_BLIND_FLOATS = ((1e3, 1e5), (0, 1e-4), (0, 1e-9))
+_Bounds = tuple[float, float]
+
+
+def round_thresholds(arguments: Arguments, thresholds: Sequence[float]) -> Iterator[Iterator[list[Any]]]:
+    """For each threshold that the usual values do not cross, ways to cross it. One of each is enough."""
+    scalar = all(not slot.shape for slot in _free(arguments))
+    for limit in [value for value in thresholds if abs(value) >= 3][: _MOST_CONSTANTS // 2]:
+        ranges = [(limit, limit), (limit * 1.1, limit * 1.4)] if scalar else [(0, 2 * limit)]
+        for bounds in ranges:
+            yield _in_range(arguments, bounds, integers=abs(limit) > 9)
+
+
+def wider(arguments: Arguments, constants: Sequence[Any]) -> Iterator[list[Any]]:
+    """Values round the constants of the code, then far and wide, then other sizes and texts."""
+    numbers = sorted(
+        {c for c in constants if not isinstance(c, str) and c}, key=lambda c: -abs(math.log(abs(c)))
+    )
+    numbers = numbers[:_MOST_CONSTANTS]
+    near = [((n * 1.1, n * 2), (n, n), (-2 * n, -1.1 * n), (0, n / 100)) for n in numbers]
+    for bounds in dict.fromkeys([*itertools.chain(*zip(*near)), *_BLIND]):
+        yield from _in_range(arguments, bounds, integers=True)
+    for bounds in _BLIND_FLOATS:
+        yield from _in_range(arguments, bounds, integers=False)
+    if arguments.dynamic:
+        for size in (int(n) + 1 for n in numbers if 2 <= n <= _LARGEST_SIZE):
+            for sizes in ((size, 5, 4, 3), (3, size, size, 3), (size, size, 3, 3)):
+                if all(math.prod(shape) <= _MOST_VALUES for shape in arguments.shapes(sizes)):
+                    yield arguments.draw(sizes=sizes)
+    usual = arguments.draw()
+    fillings = [(tf.bool, True), (tf.bool, False), *((tf.string, c) for c in constants if isinstance(c, str))]
+    for dtype, value in list(dict.fromkeys(fillings))[: 2 * _MOST_CONSTANTS]:
+        yield from _replaced(arguments, usual, functools.partial(_filled, dtype, value))
+    yield from _replaced(arguments, usual, _with_a_nan)
+
+
+def _free(arguments: Arguments) -> list[Random]:
+    """The slots whose range the user left open."""
+    drawn = [slot for slot in arguments.slots if isinstance(slot, Random) and not slot.bounds]
+    return [slot for slot in drawn if slot.dtype.is_floating or slot.dtype.is_integer]
+
+
+def _in_range(arguments: Arguments, bounds: _Bounds, integers: bool) -> Iterator[list[Any]]:
+    """All at once, then one at a time, since labels or sizes rarely accept what the data does."""
+    free = [slot for slot in _free(arguments) if integers or slot.dtype.is_floating]
+    for chosen in ([free] if free else []) + ([[slot] for slot in free[:3]] if len(free) > 1 else []):
+        slots = [_bounded(s, bounds) if any(s is c for c in chosen) else s for s in arguments.slots]
+        yield arguments.draw(slots)
+
+
+def _bounded(slot: Any, bounds: _Bounds) -> Random:
+    low, high = sorted(float(np.clip(end, float(slot.dtype.min), float(slot.dtype.max))) for end in bounds)
+    bounded: Random = dataclasses.replace(slot, bounds=[low, high])
+    return bounded
+
+
+def _replaced(arguments: Arguments, usual: list[Any], replace: Callable[[Any], Any]) -> Iterator[list[Any]]:
+    for index, (slot, tensor) in enumerate(zip(arguments.slots, usual)):
+        is_open = isinstance(slot, Random) and not slot.bounds and isinstance(tensor, tf.Tensor)
+        if is_open and (new := replace(tensor)) is not None:
+            yield [*usual[:index], new, *usual[index + 1 :]]
+
+
+def _filled(dtype: Any, value: Any, tensor: Any) -> Any:
+    return tf.fill(tensor.shape, value) if tensor.dtype == dtype else None
+
+
+def _with_a_nan(tensor: Any) -> Any:
+    if not tensor.dtype.is_floating:
+        return None
+    array = np.array(tensor)
+    array.flat[:1] = np.nan
+    return tf.constant(array)
