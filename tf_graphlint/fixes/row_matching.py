@@ -12,6 +12,7 @@ from tf_graphlint.analysis import promotion
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.lattice import fingerprint, join_shapes
+from tf_graphlint.analysis.objects import Sequence
 from tf_graphlint.analysis.promotion import Element
 from tf_graphlint.analysis.structures import definite, shape_of, tuple_of
 from tf_graphlint.analysis.syntax import is_spread
@@ -101,6 +102,8 @@ def _argument(case: Case[Call], operand: Operand) -> Argument | None:
     known, items = case.known(operand), tuple(promotion.items_in(operand))
     if known is None or not all(map(_is_plain, items)):
         return None
+    if isinstance(known.value, Sequence) and known.value.kind in ("iterator", "set"):
+        return None  # No op converts these.
     elements = [promotion.element_of(Operand(value, operand.site)) for value in known.values]
     is_steady = len({element._replace(like=None) for element in elements}) == 1
     element = elements[0]

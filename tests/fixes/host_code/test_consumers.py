@@ -70,6 +70,8 @@ def test_one_helper_serves_two_dtypes(tmp_path):
         "return np.array([byte]) + 300",
         "return np.sum(x, where=x > 0)",
         "return np.sort(m, axis=None)",
+        "return np.sum(v for v in x)",
+        "return ['low', 'high'][s > 0]",
         "return [1.0] * int(np.argmax(x))",
         "return np.array(m)[np.where(m > 1)]",
     ],

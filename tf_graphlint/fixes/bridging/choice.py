@@ -22,11 +22,11 @@ from tf_graphlint.fixes.bridging.roles import Roles, fetched_from
 from tf_graphlint.fixes.bridging.spans import HostSpan, SpanFinder
 from tf_graphlint.fixes.bridging.writing import rewrites_for
 from tf_graphlint.fixes.evidence import Evidence
-from tf_graphlint.fixes.hazards.semantics import HANDLED
+from tf_graphlint.fixes.hazards.semantics import HANDLED, as_options
 from tf_graphlint.fixes.mend import Mend, combined
 from tf_graphlint.fixes.preamble import Unrenderable
 from tf_graphlint.fixes.surroundings import ancestors_of, function_of, parent_of
-from tf_graphlint.knowledge import host_sources
+from tf_graphlint.knowledge import dtypes, host_sources
 
 _MESSAGE = "run this part in Python, through `tf.py_function`"
 _MOST_SPANS = 60
@@ -162,6 +162,10 @@ class Bridger:
             return None
         rewrites += [each.rewrite for each in declared.exits if each.rewrite]
         caveats = (*declared.caveats, *native.caveats, *self._caveats(span, facts, faults, declared))
+        if any(fault.rule.name in _SILENT_RULES for fault in faults):
+            # This code runs as it is, so an op that refuses the tensor would break it.
+            later = (fact for site in mends if site not in inside for fact in self._traced(site))
+            caveats += tuple(each for fact in later for each in as_options(fact, dtypes.IN_NUMPY))
         elsewhere = sum(not fetched_from(rewrite.site.node) for rewrite in native.rewrites)
         # An object that tracing makes for the span is better made in the callback, once for each run.
         elsewhere += sum(

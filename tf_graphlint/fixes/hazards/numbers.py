@@ -10,7 +10,7 @@ from tf_graphlint.analysis import promotion
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Fact, Operation
 from tf_graphlint.analysis.python.operators import COMPARISONS
-from tf_graphlint.analysis.structures import dtype_named, dtype_of, shape_of, standin_of
+from tf_graphlint.analysis.structures import dtype_named, dtype_of, leaves, python_type, shape_of, standin_of
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.hazards.provenance import WHOLE, Provenance, constant_of, is_whole
 from tf_graphlint.fixes.standins import is_real, stands_for
@@ -68,7 +68,12 @@ def _of_call(call: Call, known: Provenance) -> Iterator[str]:
 
 def _of_operation(operation: Operation, known: Provenance) -> Iterator[str]:
     left, right = operation.left, operation.right
-    if right is None or operation.operator in (ast.In, ast.NotIn):
+    if right is None:
+        return
+    if operation.operator in (ast.In, ast.NotIn):
+        for item in leaves(right.value):
+            if python_type(item) == "float":
+                yield from _of_comparison(operation, left, Operand(item, right.site))
         return
     if any(map(is_real, (left, right))) or not (standin_of(left.value) or standin_of(right.value)):
         return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from tf_graphlint.analysis import promotion, syntax
 from tf_graphlint.analysis.arguments import Operand
@@ -20,12 +20,14 @@ from tf_graphlint.fixes.standins import is_real, stands_for
 from tf_graphlint.knowledge import dtypes
 
 HANDLED = "what fails now does so when the graph runs, where the `except` around it does not catch it"
+_TAKES_ANY_TENSOR = re.compile(r"\.(print|equal|not_equal|where|logical_\w+|write_file|Assert)$")
 _IS_OP = re.compile(r"^tf\.|\.(assign\w*|update_state|apply_gradients)$")
 
 
 def caveats(fact: Fact) -> Iterator[str]:
     if fact.context.caught - {MUTED}:
         yield HANDLED
+    yield from as_options(fact, ("str", "bytes", "bool"))
     if isinstance(fact, Subscript):
         yield from _of_indices(fact)
     if isinstance(fact, Subscript | Operation) or getattr(fact, "callee", "") in ("dict.get", "list.index"):
@@ -37,6 +39,15 @@ def caveats(fact: Fact) -> Iterator[str]:
         yield from _of_negation(fact.site, fact.result)
     if isinstance(fact, Attribute) and fact.name == "shape" and stands_for(fact.receiver.value):
         yield from _of_shape(fact)
+
+
+def as_options(fact: Fact, kinds: Container[str]) -> Iterator[str]:
+    """An op converts its data, but may read an option such as `method` in Python."""
+    if not isinstance(fact, Call) or not fact.callee.startswith(("tf.", "keras.")):
+        return
+    for operand in list(fact.arguments)[1:] if not _TAKES_ANY_TENSOR.search(fact.callee) else ():
+        if any(stands_for(leaf) in kinds for leaf in leaves(operand.value)):
+            yield f"{fact.quoted} is taken to accept a tensor for {operand.quoted}"
 
 
 def _of_indices(subscript: Subscript) -> Iterator[str]:

@@ -101,6 +101,8 @@ def _array_by_tensor(case: Case[Subscript]) -> Mend | None:
     container = case.known(case.fact.container)
     if container is None or any(fact.stored for fact in case.facts):
         return None
+    if isinstance(container.value, Sequence) and dtype_of(case.fact.indices[0].value) == "bool":
+        return None  # A list takes it for 0 or 1, and a tensor for a mask.
     is_forked = isinstance(container.value, Fork) and not isinstance(container.value.host, Shape)
     if not (is_forked or all(isinstance(value, Array) or is_table(value) for value in container.values)):
         return None

@@ -21,6 +21,7 @@ from tf_graphlint.fixes.rewriters.indexing import is_scalar_index
 from tf_graphlint.fixes.standins import stands_for
 
 _ASCII_SPACE = "only ASCII white space counts as white space"
+_CHECKED = '{tf}.strings.unicode_transcode({0}, "UTF-8", "UTF-8", "strict")'
 REPLACE = "{tf}.strings.regex_replace"
 MATCH = "{tf}.strings.regex_full_match"
 
@@ -71,8 +72,9 @@ def _method(names: str, signature: str = "") -> Callable[[Method], Method]:
 
 @_method("decode encode", "encoding")
 def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
-    """`decode` and `encode` are dropped for UTF-8 and ASCII, since a string tensor holds those bytes.
+    """`encode` is dropped for UTF-8 and ASCII, since a string tensor holds those bytes.
 
+    `decode` becomes `tf.strings.unicode_transcode`, which raises as it did for bytes that are not UTF-8.
     Unsafe for ASCII, since other characters are no error.
     """
     encoding = str(given["encoding"].constant) if given else "utf8"
@@ -80,6 +82,8 @@ def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | No
     if encoding not in ("utf8", "ascii"):
         return None
     caveats = ["text that is not ASCII is no error"] * (encoding == "ascii")
+    if case.fact.method == "decode":
+        return text_mend(case, code(_CHECKED, text.site), *caveats)
     is_tensor = standin_of(text.value) or not around.for_eager_callers(case)
     return text_mend(case, code("{0}" if is_tensor else "{tf}.convert_to_tensor({0})", text.site), *caveats)
 

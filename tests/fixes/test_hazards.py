@@ -1,0 +1,179 @@
+"""A fix is unsafe where an input can tell it from the original, and safe where no such input can come."""
+
+import numpy as np
+import pytest
+
+from tests.support.rewriting import fixed, load, repaired, traced, unconverted
+
+TABLE = "TABLE = np.array([0.1, 0.2, 0.7])\nIDS = {'oak': 0, 'pine': 1}"
+
+DIFFERING = [
+    ("return int(np.log2(i))", "last digit"),
+    ("return np.floor(np.log10(x))", "last digit"),
+    ("return tf.cast(np.exp(x), tf.int32)", "last digit"),
+    ("return (np.array(x) / 49).astype('uint8')", "last digit"),
+    ("return np.std(x) > 0", "last digit"),
+    ("return int(batch.shape[0] / 49)", "last digit"),
+    ("return math.floor(s)", "a large number or NaN"),
+    ("return int(j.numpy())", "a large number or NaN"),
+    ("return int(word.numpy())", "32 bits"),
+    ("return float(j.numpy())", "7 digits"),
+    ("return [0.5, 1700000001][i]", "7 digits"),
+    ("return i.numpy().item() * 1000", "wrap around"),
+    ("return batch.shape[0] * 10**9", "wrap around"),
+    ("return 2 ** i.numpy().item()", "negative exponent"),
+    ("return 1 - math.sqrt(s)", "float32"),
+    ("return s.numpy().item() > 0.1", "round `0.1`"),
+    ("return s.numpy() in (0.1, 0.5)", "to float32"),
+    ("return math.exp(s)", "overflows"),
+    ("return byte.numpy() + 1", "NumPy 1 widens"),
+    ("return np.std(x) + 1e-7", "NumPy 1 widens"),
+    ("return np.array([byte, byte]) * i.numpy()", "NumPy 1 chooses"),
+    ("return np.clip([byte, byte], -1, 300)", "does not fit"),
+    ("return -np.array([byte, byte])", "negate"),
+    ("return np.array(x) // 0.1", "rounds the quotient"),
+    ("return np.array(ids) // i.numpy()", "divisor of 0"),
+    ("return np.sort(x)", "NaN"),
+    ("return np.argmax(x)", "NaN"),
+    ("return np.max(x)", "NaN"),
+    ("return max(0.0, s)", "NaN"),
+    ("return np.max(ids)", "no integers at all"),
+    ("return np.median(batch)", "empty"),
+    ("return np.fft.fft2(batch)", "empty"),
+    ("return np.take(TABLE, ids)", "out of range"),
+    ("return TABLE[ids]", "out of range"),
+    ("a = np.array(m)\nred = a[..., 0]\nred /= 2\nreturn a", "in place"),
+    ("a = np.array(m)\nb = a.reshape(-1)\na *= 2\nreturn b", "in place"),
+    ("a = np.array(m)\nb = np.flip(a)\na[0] = 5\nreturn b", "in place"),
+    ("a = np.array(m)\nheld = {'k': a}\nheld['k'] += 1\nreturn a", "in place"),
+    ("a = np.array(m)\nfor row in a:\n    row -= 1\nreturn a", "in place"),
+    ("a = np.array(ids)\na /= 2\nreturn a", "change the dtype"),
+    ("try:\n    return np.abs(x)\nexcept ValueError:\n    return np.abs(x) + 1", "`except`"),
+    ("total = 0\nfor v in x.numpy():\n    total += v\nreturn total", "tensor loop"),
+    ("seen = []\nif np.any(x > 0):\n    seen.append(1)\nreturn len(seen)", "happens once"),
+    ("return np.abs(batch).shape == np.abs(image).shape", "holds `None`"),
+    ("return IDS.get(word.numpy(), 0)", "`bytes` from `str`"),
+    ("return word.numpy() == 'oak'", "`bytes` from `str`"),
+    ("return word.numpy().decode()[5]", "past the end"),
+    ("return word.numpy().decode('ascii')", "not ASCII"),
+    ("return word.numpy().decode().rsplit('aa')", "overlap"),
+]
+
+RULED_OUT = [
+    "return np.log2(x)",
+    "return np.floor(np.array(x) / 4)",
+    "return np.mean(ids) > 1",
+    "return int(batch.shape[0] * 0.7), batch.shape[0] * 3 + 1",
+    "return int(np.count_nonzero(x)) * 2",
+    "return int(i.numpy()), byte.numpy().item() * 200",
+    "return s.numpy().item() > 0.5",
+    "return np.array([byte, byte]) + 1, np.clip([byte, byte], 0, 255)",
+    "return np.array(ids) // 2",
+    "return np.sort(ids), np.argmax(ids), np.max([i, i]), max(i, 2)",
+    "return np.median(x), np.fft.fft(x)",
+    "return TABLE[i]",
+    "x = np.array(x)\nx /= 2\nx -= np.mean(x)\nreturn x",
+    "a = np.array(x).reshape(2, 2)\na += 1\nreturn a",
+    "count = 0\nfor v in x.numpy():\n    count += 1\nreturn count",
+    "return IDS.get(word.numpy().decode(), 0), word.numpy() == b'oak'",
+]
+
+
+def caveats_of(source, folder):
+    fix = fixed(source, folder, "2.22")
+    assert fix.is_changed
+    return "\n".join(fix.caveats)
+
+
+@pytest.mark.parametrize(("body", "words"), DIFFERING)
+def test_a_fix_that_may_differ_says_how(body, words, tmp_path):
+    assert words in caveats_of(traced(body, TABLE), tmp_path)
+
+
+@pytest.mark.parametrize("body", RULED_OUT)
+def test_a_fix_is_safe_where_the_hazard_is_ruled_out(body, tmp_path):
+    assert caveats_of(traced(body, TABLE), tmp_path) == ""
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("np.sqrt(x)", "wider floats"),
+        ("x.numpy() + 1", "no booleans"),
+        ("np.square(x)", "booleans"),
+        ("np.fliplr(x)", ""),
+        ("np.mean(x), x.numpy() / 255", ""),
+    ],
+)
+def test_a_dtype_that_is_not_known_is_not_assumed(body, words, tmp_path):
+    caveats = caveats_of(f"@tf.function\ndef f(x: tf.Tensor):\n    return {body}", tmp_path)
+    assert words in caveats and bool(caveats) == bool(words)
+
+
+def test_xla_does_not_check_even_one_index(tmp_path):
+    assert "out of range" in caveats_of(traced("return TABLE[i]", TABLE, "jit_compile=True"), tmp_path)
+
+
+def test_an_argument_is_no_longer_changed(tmp_path):
+    source = traced("a = np.array(x)\nscale(a)\nreturn a", "def scale(a):\n    a *= 2")
+    assert "in place" in caveats_of(source, tmp_path)
+
+
+def mapped(body, options=""):
+    return f"{TABLE}\ndef f(x):\n    return {body}\ntf.data.Dataset.range(4).batch(2).map(f{options})\n"
+
+
+@pytest.mark.parametrize("body", ["np.take(TABLE, x)", "np.max(tf.cast(x, tf.float32))"])
+def test_a_dataset_stays_on_the_cpu(body, tmp_path):
+    assert caveats_of(mapped(body), tmp_path) == ""
+
+
+@pytest.mark.parametrize("is_parallel", [False, True])
+def test_a_bridge_round_a_generator_is_unsafe_in_a_parallel_map(is_parallel, tmp_path):
+    body = "np.random.triangular(0, 1, 2 + x.numpy()).astype('float32')"
+    caveats = caveats_of(mapped(body, ", num_parallel_calls=2" * is_parallel), tmp_path)
+    assert ("in any order" in caveats) == is_parallel
+
+
+@pytest.mark.parametrize(("target", "is_compiled"), [("2.15", False), ("2.22", True)])
+def test_keras_3_may_compile_an_op_that_xla_lacks(target, is_compiled, tmp_path):
+    source = """
+        class Hits(tf.keras.layers.Layer):
+            def call(self, x):
+                return np.flatnonzero(x > 0)
+        """
+    fix = fixed(source, tmp_path, target)
+    assert fix.is_changed
+    assert any("jit_compile=False" in caveat for caveat in fix.caveats) == is_compiled
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("source", "given", "meant"),
+    [
+        (unconverted("return i != 0 and 4 // i > 1"), np.int32(0), False),
+        (unconverted("return 0 < i < 4 // i"), np.int32(0), False),
+        (traced("return tf.size(np.rot90(np.fliplr(image)))"), np.zeros((0, 2, 3), np.float32), 0),
+        (traced("return {2**60: 1}.get(j, 0)"), np.int64(2**60 + 1), 0),
+    ],
+)
+def test_a_safe_fix_agrees_at_the_edge(source, given, meant, tmp_path):
+    fix = repaired(source, tmp_path)
+    assert not fix.caveats
+    assert load(fix.after).f(given).numpy() == meant
+
+
+@pytest.mark.tensorflow
+def test_bytes_that_are_not_text_still_raise(tmp_path):
+    import tensorflow as tf
+
+    function = load(repaired(traced("return word.numpy().decode().lower()"), tmp_path).after).f
+    assert function("ÉTÉ").numpy().decode() == "été"
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        function(b"\xff")
+
+
+@pytest.mark.parametrize("option", ["method=random.choice(['area', 'bicubic'])", "random.choice(['area'])"])
+def test_an_option_of_an_op_is_not_safely_made_a_tensor(option, tmp_path):
+    source = mapped(f"tf.image.resize(tf.ones([4, 4, 3]), (2, 2), {option})")
+    assert "accept a tensor" in caveats_of(source, tmp_path)
