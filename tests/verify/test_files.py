@@ -76,7 +76,7 @@ WRITES = [
     "list(numbers.snapshot(folder))",
     "numbers.save(folder)",
 ]
-UNSEEN = [
+NEVER_SAFE = [
     "os.system('echo > ' + path)",
     "subprocess.run(['rm', path])",
     "multiprocessing.get_context('spawn').Process(target=os.remove, args=[path]).start()",
@@ -126,7 +126,7 @@ def attempt(statement, folder):
         exec(statement, names)
 
 
-@pytest.mark.parametrize("statement", WRITES + UNSEEN)
+@pytest.mark.parametrize("statement", [*WRITES, *NEVER_SAFE, "pd.DataFrame([1]).to_parquet(path)"])
 def test_a_write_is_refused(project, statement):
     with pytest.raises(CannotRun, match=r"would (change .*(scratch-of-mine|graph computes)|start)"):
         attempt(statement, project.name)

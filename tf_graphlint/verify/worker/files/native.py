@@ -115,7 +115,7 @@ def _database_file(name: str) -> str:
 
 
 _FIRST, _SECOND = _Argument(0, "filename"), _Argument(1, "filename")
-# By module, then by attribute. Pillow, pandas, SciPy, NumPy and the like open their files through Python.
+# By module, then by attribute. Pillow, SciPy, NumPy and the like open their files through Python.
 _WRITERS: dict[str, dict[str, _Wrap]] = {
     "os": dict.fromkeys(["mkfifo", "mknod"], _writes(_Argument(0, "path"))),
     "multiprocessing.process": {"BaseProcess.start": _starts_process},
@@ -150,7 +150,8 @@ _WRITERS: dict[str, dict[str, _Wrap]] = {
     "h5py": {"File.__init__": _writes(_Argument(1, "name"), unless=_reading(_Argument(2, "mode")))},
     "soundfile": {"SoundFile.__init__": _writes(_Argument(1, "file"), unless=_reading(_Argument(2, "mode")))},
     "rasterio": {"open": _writes(_Argument(0, "fp"), unless=_reading(_Argument(1, "mode")))},
-    # What pandas writes HDF5, Parquet and Feather with.
+    # pandas writes HDF5 and Parquet through compiled libraries.
+    "pandas.io.parquet": {"to_parquet": _writes(_Argument(1, "path"))},
     "tables.file": {"File.__init__": _writes(_SECOND, unless=_reading(_Argument(2, "mode")))},
     "pyarrow.parquet": {"ParquetWriter.__init__": _writes(_Argument(1, "where"))},
     "pyarrow.feather": {"write_feather": _writes(_Argument(1, "dest"))},
