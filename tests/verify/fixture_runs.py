@@ -116,8 +116,10 @@ class FixtureRuns:
     def _fix_and_verify(self, fixture: Fixture, folder: Path) -> Iterator[Run]:
         entry = fixture.write(folder) / "main.py"
         workspace = Workspace(Settings(target_tensorflow=parse_target(self.version), unsafe_fixes=True))
-        changed = fix(workspace, workspace.discover([str(folder)])).changed
-        if not changed:
+        result = fix(workspace, workspace.discover([str(folder)]))
+        if result.remaining.failures:
+            raise CannotRun(f"{fixture} could not be analysed: {result.remaining.failures[0]}")
+        if not (changed := result.changed):
             return
         places = {place.function.replace(".<locals>", ""): place for place in changed_functions(changed)}
         keys = [_KEY.parse_intermixed_args(shlex.split(line)) for line in verify_lines(fixture)]
