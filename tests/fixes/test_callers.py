@@ -29,6 +29,8 @@ def is_safe(folder: Path, files: dict[str, str], settings: str = "") -> bool:
     [
         f"json.dumps({{'image': {CALL}}})",
         f"str({CALL})",
+        f"[n for n in range(3) if {CALL}[0, 0, 0]]",
+        f"np.abs(np.ones((2, 2, 3)), out={CALL})",
         f'f"{{{CALL}}}"',
         f"{CALL} + np.ones(3)",
         f"{CALL}[[0, 1]]",
@@ -56,6 +58,7 @@ def test_an_eager_use_that_may_not_take_a_tensor_is_unsafe(caller: str, tmp_path
         CALL,
         f"np.stack([{CALL} for _ in range(3)])",
         f"float({CALL}[0, 0, 0])",
+        f"np.savez('x', image={CALL})",
         f"tf.cast({CALL}, tf.float64)",
         f"def prepare():\n    return {CALL}, 1\nimage, label = prepare()\nnp.save('x', image)",
         "np.flip(np.ones(3)).copy()",

@@ -112,7 +112,7 @@ class _Search:
     def _follow(self, value: Site) -> None:
         flow = tensor_takers.flow_of(value)
         if flow is None:
-            use = value.at(parent_of(value))
+            use = value.at(next(n for n in ancestors_of(value) if isinstance(n, ast.expr | ast.stmt)))
             self.caveats[f"eager code gets a tensor in place of a host value, in {use.quoted}"] = None
             return
         self._pending += flow.onward

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.fixes.surroundings import ancestors_of, function_of, mentions, parent_of
+from tf_graphlint.fixes.surroundings import ancestors_of, function_of, mentions, parent_of, parents_in
 from tf_graphlint.source import trees
 
 _TENSORFLOW = ("tensorflow", "keras", "tf_keras")
@@ -50,6 +50,8 @@ def flow_of(value: Site) -> Flow | None:
             return Flow()
         case ast.Call(func=function) if function is not node:
             return _through_call(value, value.at(parent))
+        case ast.keyword(arg=name) if name != "out":
+            return _through_call(value, value.at(parents_in(value.source.tree)[parent]))
     return onward if isinstance(parent, _HOLDERS) else None
 
 
