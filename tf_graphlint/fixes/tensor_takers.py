@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.fixes.surroundings import ancestors_of, function_of, mentions, parent_of, parents_in
+from tf_graphlint.fixes.surroundings import ancestors_of, function_of, mentions, parent_of
 from tf_graphlint.source import trees
 
 _TENSORFLOW = ("tensorflow", "keras", "tf_keras")
@@ -51,7 +51,8 @@ def flow_of(value: Site) -> Flow | None:
         case ast.Call(func=function) if function is not node:
             return _through_call(value, value.at(parent))
         case ast.keyword(arg=name) if name != "out":
-            return _through_call(value, value.at(parents_in(value.source.tree)[parent]))
+            call = next(each for each in ancestors_of(value) if isinstance(each, ast.Call | ast.ClassDef))
+            return _through_call(value, value.at(call))
     return onward if isinstance(parent, _HOLDERS) else None
 
 
@@ -71,7 +72,8 @@ def hands_to_tensorflow(call: Site) -> bool:
 
 def _through_call(value: Site, site: Site) -> Flow | None:
     call = site.node
-    assert isinstance(call, ast.Call)
+    if not isinstance(call, ast.Call):
+        return None
     name = library_name(site.callee) or ""
     library, function = name.partition(".")[0], name.rpartition(".")[2]
     if library == "numpy":
