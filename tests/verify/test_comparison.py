@@ -77,6 +77,12 @@ class TestRightRewrites:
         original = lambda x: x * np.mean(x)  # noqa: E731
         assert_equivalent(lambda x: x * tf.reduce_mean(x), ROWS, reference=original, modes=["eager", "graph"])
 
+    def test_a_gradient_that_the_cut_term_cancels(self):
+        original = lambda x: x - np.mean(x)  # noqa: E731
+        assert_equivalent(
+            lambda x: x - tf.reduce_mean(x), tf.constant([2.0]), reference=original, modes=["graph"]
+        )
+
     def test_state_is_reset_for_each_run_and_restored(self):
         total = tf.Variable(5.0)
         layer = tf.keras.layers.BatchNormalization()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Callable
 
 import numpy as np
@@ -12,7 +12,7 @@ import tensorflow as tf
 from .inputs import unconverted
 from .results import Difference, Leaf, Result, capture, compare_values, labelled
 from .scales import largest
-from .tolerances import Tolerance
+from .tolerances import PRECISIONS, Tolerance
 
 Gradients = dict[str, Leaf]
 """By what they are for. One that is None, or zero throughout, is left out."""
@@ -122,11 +122,18 @@ def is_partial(name: str, gradient: Leaf, weighted_sum: Callable[[str, Any], flo
     if weighted_sum(name, 0 * direction) != weighted_sum(name, 0 * direction):
         return False
     claimed, size = (float((array * direction).sum()) for array in (gradient.array, np.abs(gradient.array)))
-    slopes = (
-        (weighted_sum(name, step * direction) - weighted_sum(name, -step * direction)) / (2 * step)
-        for step in (1e-2, 1e-3)
-    )
-    return all(abs(slope - claimed) > 0.01 * size for slope in slopes)
+    slopes = list(_slopes(name, gradient, direction, 0.01 * size, weighted_sum))
+    return bool(slopes) and all(abs(slope - claimed) > 0.01 * size for slope in slopes)
+
+
+def _slopes(
+    name: str, like: Leaf, direction: Any, resolution: float, weighted_sum: Callable[[str, Any], float]
+) -> Iterator[float]:
+    """Finite differences, for those steps that are not lost in the rounding of the results."""
+    for step in (1e-2, 1e-3):
+        high, low = weighted_sum(name, step * direction), weighted_sum(name, -step * direction)
+        if PRECISIONS[like.dtype].epsilon * abs(high) < 10 * step * resolution:
+            yield (high - low) / (2 * step)
 
 
 def _cut(name: str) -> Difference:
@@ -138,8 +145,6 @@ def completes(name: str, old: Leaf, new: Leaf, weighted_sum: Callable[[str, Any]
     direction = new.array - old.array
     direction = direction / np.abs(direction).max()
     claimed_old, claimed_new = (float((leaf.array * direction).sum()) for leaf in (old, new))
-    for step in (1e-2, 1e-3):
-        slope = (weighted_sum(name, step * direction) - weighted_sum(name, -step * direction)) / (2 * step)
-        if abs(slope - claimed_new) < 0.1 * abs(claimed_new - claimed_old):
-            return True
-    return False
+    resolution = 0.1 * abs(claimed_new - claimed_old)
+    slopes = _slopes(name, old, direction, resolution, weighted_sum)
+    return any(abs(slope - claimed_new) < resolution for slope in slopes)

@@ -153,6 +153,8 @@ class Harness:
                 self._compare_gradients(subject, cell)
         except (Difference, CannotRun) as difference:
             cell.status, cell.detail = "differs", f"{difference}{self._on_which_input()}"
+            if reference.ceilings:
+                self.report.note("For small values, the absolute tolerance shrinks with their scale")
             if cell.mode == "xla" and reference.randomness.stateless and not reference.draws_in("xla"):
                 self.report.note("XLA makes other numbers from the seed of a stateless random op")
         except Exception as error:
@@ -293,13 +295,15 @@ class Harness:
             try:
                 gradients.compare(name, want, actual.get(name), reference.tolerance_in(self._call))
             except Difference:
-                if name not in actual or (self._call, name) in self._completed:
+                if (self._call, name) in self._completed:
                     raise
+                # The missing term may cancel the rest, as in `x - np.mean(x)` of a single value.
+                got = actual.get(name) or Leaf(want.path, want.dtype, np.zeros_like(want.array))
                 slope = functools.partial(reference.weighted_sum, self._call)
-                if not gradients.completes(name, want, actual[name], slope):
+                if not gradients.completes(name, want, got, slope):
                     raise
                 # From here on, the other modes are held to this gradient.
-                expected[name] = actual[name]
+                expected[name] = got
                 self._completed.add((self._call, name))
                 self.report.note(f"The gradient for {name} now has a term that was cut in the reference")
 
