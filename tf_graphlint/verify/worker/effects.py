@@ -66,6 +66,7 @@ class _Scope:
     module: Module
     function: _Definition | None = None
     local: frozenset[str] = frozenset()
+    declared_global: frozenset[str] = frozenset()
 
 
 class Effects:
@@ -89,7 +90,8 @@ class Effects:
             self._known[function] = Effect()  # Recursion adds nothing new.
             names = names_in(function.body)
             local = {*names.binds, *(parameter.arg for parameter in parameters(function.args))} - names.outer
-            effect = self._of(function.body, _Scope(module, function, frozenset(local - set(module.imports))))
+            scope = _Scope(module, function, frozenset(local - set(module.imports)), frozenset(names.outer))
+            effect = self._of(function.body, scope)
             effect.runs.add(function)
             self._known[function] = effect
         return self._known[function]
@@ -113,7 +115,7 @@ class Effects:
     def _stores(self, node: ast.AST, scope: _Scope) -> Iterator[Write]:
         if not isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
             return
-        if isinstance(node, ast.Name) and scope.function and node.id in names_in(scope.function.body).outer:
+        if isinstance(node, ast.Name) and node.id in scope.declared_global:
             yield from self._writes_to(node, scope, follow=False)
         elif isinstance(node, ast.Attribute):
             yield from self._writes_to(node, scope)

@@ -39,6 +39,11 @@ class FileSource:
             plan = program.find_set_up()
         except (SyntaxError, ValueError):
             raise failure or CannotRun(f"cannot read {target.path}") from None
+        except RecursionError:
+            plan = Plan()
+            self.gaps.append(
+                "its calls nest too deeply to tell what set-up it needs: use `assert_equivalent`"
+            )
         if missing := [statement for statement in plan.harmless if not program.has_run(statement)]:
             complete, problem = self._try_loading(plan)
             if problem is None:
