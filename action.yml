@@ -22,9 +22,12 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+      # Python would otherwise import a `logging.py` from the checked repository, and so would pip's children.
       run: |
-        "$PYTHON" -m venv --clear --without-pip "$RUNNER_TEMP/tf-graphlint"
-        "$PYTHON" -m pip --python "$RUNNER_TEMP/tf-graphlint" install --quiet "$GITHUB_ACTION_PATH"
+        unset PYTHONPATH
+        cd "$RUNNER_TEMP"
+        "$PYTHON" -I -m venv --clear --without-pip "$RUNNER_TEMP/tf-graphlint"
+        "$PYTHON" -I -m pip --python "$RUNNER_TEMP/tf-graphlint" install --quiet "$GITHUB_ACTION_PATH"
     - name: Check
       shell: bash
       # Inputs come through the environment, so the shell never reads them as code.
@@ -32,6 +35,7 @@ runs:
         CHECKED: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
       run: |
+        unset PYTHONPATH
         PATH="$RUNNER_TEMP/tf-graphlint/bin:$RUNNER_TEMP/tf-graphlint/Scripts:$PATH"
         read -r -d '' -a arguments <<< "--output-format github $ARGS --" || true
         while IFS= read -r path; do

@@ -1,4 +1,6 @@
-"""Every program is analysed to an end, and `--verbose` says where that meant giving up."""
+"""Every program is analysed to an end, and the summary says where that meant giving up."""
+
+import pytest
 
 from tests.support import command
 from tests.support.files import write_project
@@ -42,8 +44,85 @@ def test_a_huge_function_is_checked_to_its_last_line():
     assert codes(f"@tf.function\ndef f(x):\n{body}    return np.sum(x)") == ["TFG101"]
 
 
-def test_verbose_names_the_call_that_was_not_followed(tmp_path):
-    chain = "".join(f"def f{n}(x):\n    return f{n + 1}(x)\n" for n in range(30))
-    folder = write_project(tmp_path, {"deep.py": program(f"{chain}tf.function(f0)(tf.ones(2))\n")})
-    assert "`f14` was not followed" in command.run(folder, "check", "--no-cache", "--verbose").output
-    assert "not followed" not in command.run(folder, "check", "--no-cache").output
+def chain(depth, call="f{}(x)"):
+    calls = "".join(f"def f{n + 1}(x):\n    return {call.format(n)}\n" for n in range(depth))
+    return f"def f0(x):\n    return np.sqrt(x)\n{calls}tf.data.Dataset.range(3).map(f{depth})\n"
+
+
+@pytest.mark.parametrize("call", ["f{}(x)", "tf.nest.flatten([tf.function(f{})(y) for y in [x]])"])
+def test_a_fault_is_found_far_down(call):
+    assert codes(chain(90, call)) == ["TFG101"]
+
+
+def test_a_call_that_was_too_deep_is_followed_for_a_nearer_caller():
+    assert codes(f"{chain(120)}tf.data.Dataset.range(3).map(f30)") == ["TFG101"]
+
+
+def test_a_recursion_that_python_decides_is_followed_to_its_end():
+    assert_marks("""
+        def down(x, n):
+            if n == 0:
+                return np.sum(x)  # TFG101
+            return down(x + 1, n - 1)
+        tf.function(down)(tf.ones(2), 30)
+    """)
+
+
+@pytest.mark.parametrize("use", ["for step in STEPS: step(x)", "[step(x) for step in STEPS]"])
+def test_each_function_of_a_long_list_is_followed(use):
+    steps = "lambda x: x + 1, " * 20
+    assert codes(f"STEPS = [{steps}lambda x: np.sum(x)]\n@tf.function\ndef f(x):\n    {use}") == ["TFG101"]
+
+
+def test_past_the_allowance_a_layer_is_followed_with_what_its_own_file_cannot_know():
+    library = f"""
+        def prepare():
+            {"a = 1; " * 1600}
+        class Masked(keras.layers.Layer):
+            def call(self, x, mask=()):
+                return x * np.sum(mask)  # TFG101
+        class Applied(keras.layers.Layer):
+            def __init__(self, function):
+                super().__init__()
+                self.function = function
+            def call(self, x):
+                return self.function(x)
+    """
+    main = """
+        from library import Applied, Masked, prepare
+        prepare()
+        masked, applied = Masked(), Applied(lambda x: np.abs(x))  # TFG101
+        tf.function(lambda x: masked(x, x) + applied(x))(tf.ones(2))
+    """
+    assert_marks(main, files={"library.py": library})
+
+
+CUT_SHORT = {
+    "calls are 100 deep": chain(110),
+    "deep": chain(60, "f{}(x)" + " + 1" * 400),
+    "the budget of statements is spent": "def g(x): return np.sum(x)\n@tf.function\ndef f(x):\n"
+    + "    a = 1\n" * 7_000
+    + "    return g(x)",
+    "it is not known where the recursion ends": "@tf.function\ndef f(x, n=9):\n"
+    "    if os.getenv('STOP'): return x\n    return f(x, n - 1) if n else np.sum(x)\nf(tf.ones(1))",
+}
+
+
+@pytest.mark.parametrize("reason", CUT_SHORT)
+def test_the_summary_says_where_traced_code_was_cut_short(tmp_path, reason):
+    write_project(tmp_path, {"m.py": program(CUT_SHORT[reason])})
+    result = command.run(tmp_path, "check")
+    verdict, count, place = result.stdout.splitlines()
+    assert (result.exit_code, verdict) == (0, "Nothing was found in the code that was checked.")
+    assert count.endswith("cut short in 1 place:")
+    assert place.startswith("  m.py:") and place.endswith(reason)
+    cached = command.run(tmp_path, "check", "--output-format", "json")
+    assert (cached.exit_code, cached.stdout.strip(), cached.stderr.splitlines()) == (0, "[]", [count, place])
+
+
+def test_only_verbose_lists_every_place_and_the_eager_calls(tmp_path):
+    body = "    a = 1\n" * 7_000 + "    g(x)\n" * 5
+    source = program(f"def g(x): pass\n@tf.function\ndef f(x):\n{body}def eager(x):\n{body}")
+    write_project(tmp_path, {"m.py": source})
+    assert command.run(tmp_path, "check").output.count("was not followed") == 3
+    assert command.run(tmp_path, "check", "--verbose").output.count("was not followed") == 10

@@ -56,9 +56,10 @@ from . import (f,  # a comment (with brackets)
     g as h)
 def run(): from ..i \\
     import j; import k
-importlib.import_module("no"); reimport = 1
+importlib.import_module("m"); reimport = 1
 """
     assert [found[:3] for found in scan_imports(text)] == [
+        ("m", 0, ()),
         ("a", 0, ()),
         ("a.b", 0, ()),
         ("c.d", 0, ()),

@@ -99,6 +99,10 @@ def is_used_as_python(function: Function, name: str) -> bool:
     )
 
 
+def is_read(function: Function, name: str) -> bool:
+    return bool(_uses(function, name))
+
+
 def _annotation(function: Function, name: str) -> ast.expr | None:
     return syntax.parameter_annotations(function.node).get(name)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,6 +24,11 @@ class Link(NamedTuple):
     text: str
     site: Site
     previous: Link | None = None
+    length: int = 1
+
+    @staticmethod
+    def after(previous: Link | None, text: str, site: Site) -> Link:
+        return Link(text, site, previous, previous.length + 1 if previous else 1)
 
     def from_start(self) -> Iterator[Link]:
         if self.previous:
@@ -63,6 +68,11 @@ class Trace:
     """The lists that it also takes from, which serve as scratch space."""
     writes: dict[tuple[Holder, str], Site] = field(default_factory=dict)
 
+    @property
+    def circumstances(self) -> Hashable:
+        """Equal for traces in which the same code gives the same findings."""
+        return self if self.repeating else (self.kind, self.parallel, self.reseeded, self.global_seed)
+
 
 @dataclass(slots=True, eq=False)
 class Loop:
@@ -98,7 +108,7 @@ class Context:
         return _changed_context(self, changes)
 
     def through(self, text: str, site: Site) -> Context:
-        return self.but(chain=Link(text, site, self.chain))
+        return self.but(chain=Link.after(self.chain, text, site))
 
     def onward(self, text: str, site: Site) -> Context:
         """Likewise, for a step that is worth telling only on the way from an entry point."""

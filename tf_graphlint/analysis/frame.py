@@ -81,7 +81,7 @@ class Frame:
 
     def run(self, body: list[ast.stmt]) -> bool:
         self.unit.steps += len(body)
-        is_watched = self.unit.watched == self.source.path
+        is_watched = self.unit.watched == self.source.identity
         for statement in body:
             self.statement = statement
             handler = STATEMENTS.get("watched" if is_watched else type(statement))
@@ -104,9 +104,11 @@ class Frame:
 
     def record(self, fact: Fact) -> None:
         trace = fact.at.context.trace
-        fact.platform = self.unit.platform
+        unit = self.unit
+        fact.platform = unit.platform
         if not (trace and trace.repeating):
-            self.unit.facts.append(fact)
+            unit.facts.append(fact)
+            unit.recording.events.append(fact)
 
     def note_return(self, value: Value | None) -> None:
         """AutoGraph merges all that is returned under a tensor condition. None is the end of the body."""
@@ -122,11 +124,13 @@ class Frame:
     def record_if_every_call(self, fact: Creation | Mutation) -> None:
         """Records what the second run of a trace does again, on a path that Python cannot skip."""
         trace = fact.context.trace
+        self.unit.recording.changes_trace = True
         if trace and self.unit.doubt <= trace.born:
             trace.worth_repeating = True
             if trace.repeating:
                 fact.platform = self.unit.platform
                 self.unit.facts.append(fact)
+                self.unit.recording.events.append(fact)
 
 
 @dataclass(slots=True, eq=False)

@@ -21,6 +21,8 @@ from tf_graphlint.project import Project
 # In statements run in other files.
 SCRIPT_ALLOWANCE = 1_500
 MODULE_ALLOWANCE = 150
+RESERVE = 4
+"""Up to so many allowances, it still follows a layer that gets a tensor which the contract lacks."""
 
 _ENTRY_POINT = re.compile(
     r"\.(?:function|map|filter|flat_map|interleave|scan|reduce|vectorized_map|compile|fit|evaluate|predict)\b"
@@ -65,6 +67,12 @@ def _shows_something(value: Value) -> bool:
     return is_marked or isinstance(value, (Dataset, Fork)) or function_in(value) is not None
 
 
+def may_start_trace(function: Function, names: Names) -> bool:
+    """Whether an eager call may trace something that the function's own unit cannot see."""
+    given = (leaf for value in names.values() for leaf in leaves(value, depth=1))
+    return mentions_entry_point(function) and any(map(_shows_something, given))
+
+
 def may_defer(unit: Unit, made: Class, arguments: Arguments) -> bool:
     """Whether a constructor can wait until one of the attributes that it sets is needed."""
     if made.site.source.path == unit.root or unit.foreign_steps < unit.allowance:
@@ -85,5 +93,11 @@ def is_worth_following(unit: Unit, function: Function, names: Names, context: Co
     if not context.traced:
         return mentions_entry_point(function)
     if isinstance(receiver, Instance) and receiver.role and function.name in _KERAS_HOOKS:
-        return context.compiled or any(map(_has_gaps, given))
+        return context.compiled or any(map(_has_gaps, given)) or _holds_function(receiver)
     return True
+
+
+def _holds_function(layer: Instance) -> bool:
+    """A layer's own unit knows none of the functions that it was given."""
+    held = (function_in(leaf) for value in layer.names.values() for leaf in leaves(value, depth=1))
+    return any(function and not function.is_method for function in held)

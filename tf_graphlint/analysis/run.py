@@ -8,6 +8,7 @@ from functools import cache
 
 from tf_graphlint.analysis import models, python, roots
 from tf_graphlint.analysis.platform import Platform
+from tf_graphlint.analysis.recording import Thrift
 from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.analysis.uses import Uses
 from tf_graphlint.project import Project, Target
@@ -21,12 +22,18 @@ def _fill_tables() -> None:
             importlib.import_module(module.name)
 
 
-def analyse(project: Project, root: str, watched: str | None = None, target: Target | None = None) -> Unit:
+def analyse(
+    project: Project,
+    root: str,
+    watched: str | None = None,
+    target: Target | None = None,
+    thrift: Thrift | None = None,
+) -> Unit:
     """The target is the project's unless given. Raises `SourceError` if the root cannot be parsed."""
     _fill_tables()
     project.source(root).tree  # noqa: B018
     allow_deep_recursion()
-    unit = Unit(project, root, Platform(target or project.target(root)), watched)
+    unit = Unit(project, root, Platform(target or project.target(root)), watched, thrift)
     roots.run_all(unit)
     unit.uses = Uses(unit.facts)
     for fact in unit.facts:

@@ -33,8 +33,8 @@ class Site(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Names the place across units."""
-        return f"{self.source.path}:{self.node.lineno}:{self.node.col_offset}"
+        """Names the place across units, whichever links they reach its file through."""
+        return f"{self.source.identity}:{self.node.lineno}:{self.node.col_offset}"
 
     @property
     def callee(self) -> Site:

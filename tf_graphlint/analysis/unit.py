@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tf_graphlint.analysis.arguments import Arguments
-from tf_graphlint.analysis.context import Context
+from tf_graphlint.analysis.context import MUTED, Context
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.makers import Maker, add_unbundled
 from tf_graphlint.analysis.objects import Class, Function, Holder, Instance, Module, Scope, Wrapper
 from tf_graphlint.analysis.platform import Platform
+from tf_graphlint.analysis.recording import Recording, Thrift
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import map_leaves, standin_of
 from tf_graphlint.analysis.uses import Uses
@@ -22,7 +23,24 @@ from tf_graphlint.project import Project
 # In statements run. Past a budget, calls are no longer followed and loops run once.
 ROOT_BUDGET = 6_000
 UNIT_BUDGET = 60_000
-DEEPEST_CALL = 14
+DEEPEST_CALL = 100
+SPENT = "the budget of statements is spent"
+
+
+class Memoised(NamedTuple):
+    result: Value
+    recording: Recording
+    platform: Platform
+    is_certain: bool
+    """Whether it ran on a path through its trace that Python cannot skip."""
+
+
+class Running(NamedTuple):
+    function: Function
+    parameters: dict[str, Value]
+    started: int
+    steps: int
+    """How many statements the unit had run by then."""
 
 
 @dataclass(slots=True, eq=False)
@@ -31,12 +49,16 @@ class Unit:
     root: str
     platform: Platform
     watched: str | None = None
-    """The file whose statements are recorded with the values of their names."""
+    """The identity of the file whose statements are recorded with the values of their names."""
+    thrift: Thrift | None = None
 
     facts: list[Fact] = field(default_factory=list)
     facts_noted: int = 0
     """How many of them `contracts` has looked through."""
     gave_up: dict[Site, str] = field(default_factory=dict)
+    """The calls whose uses of their arguments were not seen, for want of a budget."""
+    cut_short: dict[Site, str] = field(default_factory=dict)
+    """Where a budget kept traced code from being checked."""
     lost: set[Maker] = field(default_factory=set)
     """The sites whose stand-ins went where their uses are not seen."""
     uses: Uses = field(init=False)
@@ -64,8 +86,10 @@ class Unit:
     keras_traces: bool = False
     """Whether any model is compiled, run by Keras or saved."""
 
-    memo: dict[Hashable, Value] = field(default_factory=dict)
-    stack: list[tuple[Function, dict[str, Value]]] = field(default_factory=list)
+    memo: dict[Hashable, Memoised] = field(default_factory=dict)
+    recording: Recording = field(default_factory=Recording)
+    """That of the innermost call."""
+    stack: list[Running] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
     """Those of the calls on the stack."""
     steps: int = 0
@@ -100,6 +124,10 @@ class Unit:
     @property
     def exhausted(self) -> bool:
         return self.steps > self.limit
+
+    def note_cut(self, site: Site, context: Context, text: str) -> None:
+        if MUTED not in context.caught:
+            self.cut_short.setdefault(site, text)
 
     def lose_track(self, value: Value) -> None:
         def note(leaf: Value) -> Value:

@@ -6,20 +6,30 @@ import contextlib
 import os
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
 from tf_graphlint.cli.output import complain, emit, say, wants_color
-from tf_graphlint.findings import Note
-from tf_graphlint.linter import Failure, FixResult
+from tf_graphlint.findings import Note, Span
+from tf_graphlint.linter import Failure, FixResult, LintResult
 from tf_graphlint.project import SettingsError, Workspace
 from tf_graphlint.report import Report, formats
 from tf_graphlint.report.diagnostic import describe_place
 from tf_graphlint.report.styled import draw
-from tf_graphlint.report.summary import fixed_count, statistics_lines, summary, unsafe_hint
+from tf_graphlint.report.summary import cut_short, fixed_count, statistics_lines, summary, unsafe_hint
 from tf_graphlint.report.text import counted, relative_path
 from tf_graphlint.source import SourceError
 from tf_graphlint.source.writing import Change, WriteError, write_together
+
+
+def _described(workspace: Workspace, notes: Iterable[Note]) -> list[str]:
+    """One line for each place, in the order of the files."""
+    lines: dict[Span, str] = {}
+    for span, text in sorted((span, text) for text, span in notes if span):
+        with contextlib.suppress(SourceError):
+            text = f"{describe_place(workspace.source(span.path), span.start)}: {text}"
+        lines.setdefault(span, text)
+    return list(lines.values())
 
 
 class CheckOutput:
@@ -31,15 +41,19 @@ class CheckOutput:
         self._quiet: bool = flags["quiet"]
         self._verbose: bool = flags["verbose"]
 
-    def report(self, result: FixResult, *, is_complete: bool) -> None:
+    def report(self, workspace: Workspace, result: FixResult, *, is_complete: bool) -> None:
         report = result.remaining.report
         self._deliver(self._render(report))
         has_news = is_complete or report.diagnostics or result.fixed
         is_for_people = self._format in formats.FOR_PEOPLE
+        stream = self._stream if is_for_people else sys.stderr
+        places = _described(workspace, result.remaining.cut_short)
         # Beside a report for programs, only a change of files is worth a word, and not on standard output.
         if not self._quiet and has_news and (is_for_people or self._file or result.fixed):
-            lines = summary(report.diagnostics, result.fixed, result.remaining.accepted)
-            say(self._stream if is_for_people else sys.stderr, lines)
+            accepted = result.remaining.accepted
+            say(stream, summary(report.diagnostics, result.fixed, accepted, is_cut_short=bool(places)))
+        if places and not self._quiet:
+            say(stream, cut_short(places, in_full=self._verbose))
 
     def diff(self, result: FixResult) -> None:
         from tf_graphlint.report.patch import patch, styled_patch
@@ -74,10 +88,9 @@ class CheckOutput:
                     f"{counted(uses, 'file')} analysed for TensorFlow {versions}: {target.reason}", "note"
                 )
 
-    def gave_up(self, workspace: Workspace, notes: Sequence[Note]) -> None:
-        for text, span in notes:
-            with contextlib.suppress(SourceError):
-                text = f"{describe_place(workspace.source(span.path), span.start)}: {text}" if span else text
+    def gave_up(self, workspace: Workspace, result: LintResult) -> None:
+        """Those that the summary does not list."""
+        for text in _described(workspace, set(result.gave_up).difference(result.cut_short)):
             complain(text, "note")
 
     def failures(self, failures: Sequence[Failure]) -> None:

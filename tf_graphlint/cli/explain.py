@@ -16,7 +16,7 @@ from tf_graphlint.cli.settings_flags import analysis_options, workspace_for
 from tf_graphlint.engine.explaining import Explanation, Name, Situation
 from tf_graphlint.engine.sightings import UnitView, view_of
 from tf_graphlint.findings import Span
-from tf_graphlint.project import Project, SettingsError
+from tf_graphlint.project import SettingsError, Workspace
 from tf_graphlint.report.diagnostic import describe_place
 from tf_graphlint.report.snippet import around
 from tf_graphlint.report.styled import GUTTER, Line, chain_lines, labelled, with_code_styled
@@ -60,7 +60,8 @@ def _parse_place(ctx: click.Context, param: click.Parameter, text: str) -> _Plac
 def explain(ctx: click.Context, /, place: _Place, **flags: Any) -> None:
     """Say whether a line is traced, converted by AutoGraph and compiled by XLA, through which calls,
     and what is known of each name on it."""
-    project = workspace_for(flags).project_of(place.path)
+    workspace = workspace_for(flags)
+    project = workspace.project_of(place.path)
     try:
         source = project.source(place.path)
     except SourceError as error:
@@ -74,7 +75,7 @@ def explain(ctx: click.Context, /, place: _Place, **flags: Any) -> None:
     def locate(span: Span) -> str:
         return describe_place(project.source(span.path), span.start)
 
-    views = _views(project, place.path)
+    views = _views(workspace, place.path)
     explanation = Explanation(views)
     situations = explanation.of_line(line)
     shown = around(source.shown_text, line.start, line.start, line.end, line.end)[1]
@@ -101,10 +102,10 @@ def _line_at(source: SourceFile, place: _Place) -> Span:
     return source.line_span(cell.start + sum(len(row) + 1 for row in rows[: place.row - 1]))
 
 
-def _views(project: Project, path: str) -> list[UnitView]:
-    roots, views = project.roots_reaching([path]), []
+def _views(workspace: Workspace, path: str) -> list[UnitView]:
+    roots, views = workspace.units_reaching([path]), []
     with progress_bar(enabled=True) as progress:
-        for done, root in enumerate(roots, 1):
+        for done, (project, root) in enumerate(roots, 1):
             try:
                 views.append(view_of(project, root, path))
             except SourceError as error:

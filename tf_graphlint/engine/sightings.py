@@ -60,6 +60,7 @@ class Sighting(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class UnitView:
     root: str
+    """Its identity."""
     seen: frozenset[str]
     gave_up: tuple[Note, ...] = ()
     sightings: tuple[Sighting, ...] = ()
@@ -67,18 +68,19 @@ class UnitView:
 
 def view_of(project: Project, root: str, path: str) -> UnitView:
     """Raises `SourceError` if the root cannot be parsed."""
-    unit = analyse(project, root, watched=path)
+    watched = project.identity(path)
+    unit = analyse(project, root, watched)
     sightings: dict[Sighting, None] = {}
     for fact in unit.facts:
         if isinstance(fact, Snapshot):
-            sightings[_sighting(fact, fact.site, fact.names)] = None
-        elif isinstance(fact, Entered) and fact.function.source.path == path:
+            sightings[_sighting(fact, fact.site, fact.names, path)] = None
+        elif isinstance(fact, Entered) and fact.function.source.identity == watched:
             node = fact.function.node
             # A lambda has no statements, and so no snapshots.
             if isinstance(node, ast.Lambda):
-                sightings[_sighting(fact, fact.function.site, _in_lambda(node, fact.parameters))] = None
+                sightings[_sighting(fact, fact.function.site, _in_lambda(node, fact.parameters), path)] = None
     gave_up = tuple(Note(text, span_of(site)) for site, text in unit.gave_up.items())
-    return UnitView(root, frozenset(unit.seen), gave_up, tuple(sightings))
+    return UnitView(project.identity(root), frozenset(unit.seen), gave_up, tuple(sightings))
 
 
 def _in_lambda(function: ast.Lambda, parameters: dict[str, Value]) -> dict[ast.AST, Value]:
@@ -88,7 +90,8 @@ def _in_lambda(function: ast.Lambda, parameters: dict[str, Value]) -> dict[ast.A
     return {node: parameters[name] for node, name in named if name in parameters and name not in rebound}
 
 
-def _sighting(fact: Fact, site: Site, names: dict[ast.AST, Value]) -> Sighting:
+def _sighting(fact: Fact, site: Site, names: dict[ast.AST, Value], path: str) -> Sighting:
+    """The unit may know the file by another name than `path`."""
     context = fact.context
     mode = Mode(
         context.traced,
@@ -101,9 +104,9 @@ def _sighting(fact: Fact, site: Site, names: dict[ast.AST, Value]) -> Sighting:
         fact.platform.target,
     )
     chain = context.chain.from_start() if context.chain else ()
-    mentions = (_mention(site, node, value) for node, value in names.items())
+    mentions = (_mention(site, node, value, path) for node, value in names.items())
     return Sighting(
-        _extent(site),
+        _extent(site)._replace(path=path),
         isinstance(site.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda),
         mode,
         tuple(Note(link.text, span_of(link.site)) for link in chain),
@@ -112,8 +115,8 @@ def _sighting(fact: Fact, site: Site, names: dict[ast.AST, Value]) -> Sighting:
     )
 
 
-def _mention(site: Site, node: ast.AST, value: Value) -> Mention:
-    name, span = _name_of(node), site.source.span(node)
+def _mention(site: Site, node: ast.AST, value: Value, path: str) -> Mention:
+    name, span = _name_of(node), site.source.span(node)._replace(path=path)
     if isinstance(node, ast.arg):
         span = span._replace(end=span.start + len(name))
     origin = getattr(definite(value), "origin", None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.recording import Thrift
 from tf_graphlint.analysis.run import analyse
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.unit import Unit
@@ -19,8 +20,7 @@ from tf_graphlint.project import Project
 
 def analyse_unit(project: Project, root: str) -> UnitResult:
     """Raises `SourceError` if the root cannot be parsed."""
-    unit = analyse(project, root)
-    verdicts = judge(unit.facts)
+    unit, verdicts = _judged(project, root)
     reported = _shortest_chains([verdict for verdict in verdicts if verdict.reported])
     planner = Planner(unit, verdicts) if reported else None
     # All the findings of a group share its sites, however many there are.
@@ -49,6 +49,17 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
         tuple(sorted(unit.files_read)),
         _notes(unit.cut_short),
     )
+
+
+def _judged(project: Project, root: str) -> tuple[Unit, list[Verdict]]:
+    """Most units have no fault, and only one that has needs every caller's facts."""
+    thrift = Thrift()
+    unit = analyse(project, root, thrift=thrift)
+    verdicts = judge(unit.facts)
+    if thrift.has_skipped and any(verdict.reported for verdict in verdicts):
+        unit = analyse(project, root)
+        verdicts = judge(unit.facts)
+    return unit, verdicts
 
 
 def _notes(texts: dict[Site, str]) -> tuple[Note, ...]:

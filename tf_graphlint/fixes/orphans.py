@@ -68,7 +68,8 @@ def _is_used_unseen(source: SourceFile, statement: _Import, alias: ast.alias) ->
 
 def _is_taken(workspace: Workspace, path: str, name: str) -> bool:
     """Whether another file may get the name from this one."""
-    module = re.escape(module_name(path))
+    names = sorted({re.escape(module_name(each)) for each in workspace.names_of(path)})
+    module = f"(?:{'|'.join(names)})"
     takes = re.compile(
         rf"{module}[ \t]+import[ \t(]*\*|[.'\"]{name}\b|{module}[ \t]+import[ \t]*"
         rf"(?:\([^)]*|(?:.*\\\n)*.*)\b{name}\b"

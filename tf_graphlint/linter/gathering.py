@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from tf_graphlint import engine
 from tf_graphlint.cache import Cache
 from tf_graphlint.checks.files import finding_for
+from tf_graphlint.engine.renaming import under_one_name
 from tf_graphlint.findings import Finding, Note
 from tf_graphlint.linter import unseen_callers
 from tf_graphlint.linter.analysing import Failure
@@ -35,62 +37,55 @@ class Gathered:
 
 
 def gather(workspace: Workspace, files: Collection[str], units: Units, *, include_callees: bool) -> Gathered:
-    by_project: defaultdict[Project, list[str]] = defaultdict(list)
-    for path in files:
-        by_project[workspace.project_of(path)].append(path)
-    jobs = [
-        (project, root)
-        for project, paths in by_project.items()
-        for root in _roots(project, paths, units.cache)
-    ]
+    by_project = workspace.projects_around(files)
+    with contextlib.ExitStack() as stack:
+        for project in by_project:
+            stack.enter_context(_reusing_scans(project, units.cache))
+        jobs = workspace.units_reaching(files)
     gathered = Gathered()
-    results: defaultdict[Project | None, dict[str, engine.UnitResult]] = defaultdict(dict)
+    analysed: list[engine.UnitResult] = []
     errors: dict[str, SourceError] = {}
     stopped: defaultdict[Project, list[str]] = defaultdict(list)
     for (project, root), outcome in units.run(jobs).items():
         if not isinstance(outcome, SourceError | Failure):
-            results[_group(project)][root] = outcome
-            gathered.gave_up += outcome.gave_up
-            gathered.cut_short += [
-                note for note in outcome.cut_short if root in files or (note.span and note.span.path in files)
-            ]
-            gathered.files_read.update(outcome.files_read)
+            analysed.append(outcome)
             continue
         stopped[project].append(root)
         if isinstance(outcome, Failure):
             gathered.failures.append(outcome)
         else:
             errors[root] = outcome
-    for project, unanalysed in stopped.items():
-        gathered.incomplete |= project.reached_from(unanalysed)
+    named, identity = set(files), workspace.identities.of
+    spoilt = {identity(path) for project, roots in stopped.items() for path in project.reached_from(roots)}
+    gathered.incomplete = {path for path in files if identity(path) in spoilt}
     roots = {root for _, root in jobs}
     for project, paths in by_project.items():
         gathered.plain |= _plain_files(project, paths, units.cache)
     for path in files:
         if path in errors or path not in gathered.plain:
             gathered.findings += _file_findings(workspace, path, errors.get(path), is_root=path in roots)
-    named: defaultdict[Project | None, set[str]] = defaultdict(set)
-    for project, paths in by_project.items():
-        named[_group(project)].update(paths)
-    for group, by_root in results.items():
-        own = named[group]
-        unseen_use = partial(unseen_callers.caveat_for, workspace, by_root)
-        merged = engine.merge(by_root.values(), unseen_use)
-        gathered.findings += [found for found in merged if found.span.path in own]
-        if include_callees:
-            caused = engine.merge([result for root, result in by_root.items() if root in own], unseen_use)
-            gathered.findings += _in_callees(workspace, caused, files)
+    results = under_one_name(analysed, files, workspace.identities)
+    for root, result in results.items():
+        gathered.gave_up += result.gave_up
+        gathered.files_read.update(result.files_read)
+        gathered.cut_short += [
+            note for note in result.cut_short if root in named or (note.span and note.span.path in named)
+        ]
+    unseen_use = partial(unseen_callers.caveat_for, workspace, results)
+    merged = engine.merge(results.values(), unseen_use)
+    gathered.findings += [found for found in merged if found.span.path in named]
+    if include_callees:
+        caused = engine.merge([result for root, result in results.items() if root in named], unseen_use)
+        gathered.findings += _in_callees(workspace, caused, named)
     return gathered
 
 
-def _roots(project: Project, paths: list[str], cache: Cache | None) -> list[str]:
-    if cache is None:
-        return project.roots_reaching(paths)
-    with cache.table(project, "scans") as scans:
+@contextlib.contextmanager
+def _reusing_scans(project: Project, cache: Cache | None) -> Iterator[None]:
+    with cache.table(project, "scans") if cache else contextlib.nullcontext() as scans:
         project.reuse_scans(scans)
-        roots = project.roots_reaching(paths)
+        yield
         project.reuse_scans(None)
-    return roots
 
 
 def _plain_files(project: Project, paths: list[str], cache: Cache | None) -> set[str]:
@@ -109,11 +104,6 @@ def _is_plain(project: Project, path: str) -> bool:
     except SourceError:
         return False
     return not (source.is_notebook and source.syntax_errors) and not may_name_our_rules(source)
-
-
-def _group(project: Project) -> Project | None:
-    """Where no root is marked, `main.py` and its `utils/` without an `__init__.py` are two projects."""
-    return None if project.loose else project
 
 
 def _file_findings(

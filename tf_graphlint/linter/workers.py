@@ -19,6 +19,7 @@ from typing import Any
 
 from tf_graphlint.linter.analysing import Analysed, Analyst, Failure, Job
 from tf_graphlint.linter.runtime import collector
+from tf_graphlint.source.child_processes import safe_import_variables
 
 # With one unit in reserve, a worker never waits for the parent.
 _IN_FLIGHT = 2
@@ -131,13 +132,13 @@ def _interrupts_held() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _safe_import_path() -> Iterator[None]:
-    """A spawned Python would import the user's `signal.py` or `pickle.py` from the working folder."""
-    before = os.environ.get("PYTHONSAFEPATH")
-    os.environ["PYTHONSAFEPATH"] = "1"
+    """A spawned process takes no other environment than this one's."""
+    variables = safe_import_variables()
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
     try:
         yield
     finally:
-        if before is None:
-            del os.environ["PYTHONSAFEPATH"]
-        else:
-            os.environ["PYTHONSAFEPATH"] = before
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)

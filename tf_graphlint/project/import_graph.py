@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 
+from tf_graphlint.project.discovery import SUFFIXES
 from tf_graphlint.project.import_scan import Import, Scan
 from tf_graphlint.project.layout import module_name
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.target import TELLING_IMPORTS
 
-_MENTIONS, _REQUIRES, _SWITCH = "mentions TensorFlow", "always imports TensorFlow", "may set a switch"
+_MENTIONS, _REQUIRES, _SWITCH = "mentions TensorFlow", "relies on TensorFlow", "may set a switch"
 _LOADS_ANY = "may load any file"
+_ONE_OF_SEVERAL = "may import TensorFlow or another framework"
 _LIBRARIES = ("tensorflow", "keras", "tf_keras")
+_OTHER_FRAMEWORKS = ("torch", "jax", "flax")
 
 
 class ImportGraph:
-    def __init__(self, resolver: Resolver, scan: Callable[[str], Scan]) -> None:
+    def __init__(
+        self, resolver: Resolver, scan: Callable[[str], Scan], identity: Callable[[str], str]
+    ) -> None:
         self._resolver = resolver
         self._scan = scan
+        self._identity = identity
+        # The paths through which each file is reached, by its identity.
+        self._names: defaultdict[str, set[str]] = defaultdict(set)
+        self._added_folders: dict[str, tuple[str, ...]] = {}
         self._imported: dict[str, set[str]] = {}
         self._importers: defaultdict[str, set[str]] = defaultdict(set)
         self._firm_importers: defaultdict[str, set[str]] = defaultdict(set)
@@ -36,7 +45,20 @@ class ImportGraph:
             if path not in self._imported:
                 pending += self._index(path)
 
+    def names_of(self, identities: Set[str]) -> set[str]:
+        """The indexed paths that lead to these files."""
+        return {path for identity in identities for path in self._names.get(identity, ())}
+
+    def resolve(self, importer: str, name: str, level: int) -> str | None:
+        if not level and importer not in self._added_folders:
+            self.add([importer])
+        return self._resolver.resolve(importer, name, level, () if level else self._added_folders[importer])
+
     def refresh(self, path: str) -> None:
+        for name in {path, *self._names.get(self._identity(path), ())}:
+            self._refresh(name)
+
+    def _refresh(self, path: str) -> None:
         if path not in self._imported:
             return
         for imported in self._imported.pop(path):
@@ -48,7 +70,8 @@ class ImportGraph:
 
     def reaching(self, paths: Iterable[str]) -> set[str]:
         """These files, and all that import one of them, directly or not."""
-        return _closure(paths, self._importers)
+        given = set(paths)
+        return _closure(given | self.names_of(set(map(self._identity, given))), self._importers)
 
     def reached_from(self, paths: Iterable[str]) -> set[str]:
         return _closure(paths, self._imported)
@@ -68,12 +91,13 @@ class ImportGraph:
         return self.is_tensorflow_code(path) or path in self._marked[_MENTIONS]
 
     def is_tensorflow_code(self, path: str) -> bool:
-        """Whether it, or a file that it imports, cannot be loaded without TensorFlow."""
+        """Whether it, or a file that it imports, relies on TensorFlow."""
         self.add([path])
         if _REQUIRES not in self._reaching_marked:
             self._reaching_marked[_REQUIRES] = _closure(self._marked[_REQUIRES], self._firm_importers)
         requiring = self._reaching_marked[_REQUIRES]
-        return path in requiring or not requiring.isdisjoint(self._imported[path])
+        near = {path, *self._imported[path]}
+        return not (near.isdisjoint(requiring) and near.isdisjoint(self._marked[_ONE_OF_SEVERAL]))
 
     def switch_setters(self, path: str) -> list[str]:
         """The files that may set a process-wide switch, among those that importing this one always loads."""
@@ -94,13 +118,14 @@ class ImportGraph:
 
     def _index(self, path: str) -> set[str]:
         self._reaching_marked.clear()
-        imports, mentions_tensorflow, may_set_switch, may_load_any = self._scan(path)
+        imports, mentions_tensorflow, may_set_switch, may_load_any, added_folders = self._scan(path)
+        self._names[self._identity(path)].add(path)
+        self._added_folders[path] = tuple(added_folders)
         if mentions_tensorflow:
             for mark in (_MENTIONS, *_telling_imports(imports)):
                 self._marked[mark].add(path)
-        firm = [found for found in imports if found.unconditional]
-        if any(not found.level and found.module.startswith(_LIBRARIES) for found in firm):
-            self._marked[_REQUIRES].add(path)
+        if mark_of_use := _use_of_tensorflow(imports):
+            self._marked[mark_of_use].add(path)
         if may_set_switch:
             self._marked[_SWITCH].add(path)
         if may_load_any:
@@ -118,11 +143,11 @@ class ImportGraph:
         return self._imported[path]
 
     def _files_of(self, importer: str, found: Import) -> list[str]:
-        module = self._resolver.resolve(importer, found.module, found.level)
+        module = self.resolve(importer, found.module, found.level)
         if module is None:
             return []
         submodules = [self._resolver.submodule(module, name) for name in found.names]
-        return [file for file in (module, *submodules) if file and file.endswith(".py")]
+        return [file for file in (module, *submodules) if file and file.endswith(SUFFIXES)]
 
 
 def _closure(paths: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
@@ -133,6 +158,19 @@ def _closure(paths: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
         reached |= fresh
         pending += fresh
     return reached
+
+
+def _use_of_tensorflow(imports: list[Import]) -> str | None:
+    """An import counts wherever it stands. But a file for several frameworks says little of its users."""
+    ours = [
+        found
+        for found in imports
+        if (not found.level and found.module.startswith(_LIBRARIES)) or "tf" in found.names
+    ]
+    if not ours:
+        return None
+    has_others = any(found.module.partition(".")[0] in _OTHER_FRAMEWORKS for found in imports)
+    return _ONE_OF_SEVERAL if has_others and not any(found.unconditional for found in ours) else _REQUIRES
 
 
 def _telling_imports(imports: list[Import]) -> set[str]:

@@ -5,9 +5,17 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from tf_graphlint.project.search_path import added_folders
+from tf_graphlint.source.magics import files_run
+
+BY_PATH = -1
+"""The level of an import whose module is the path of a file, as that of `%run` is."""
+
 # A literal first, which the engine finds quickly. What stands before it is matched only at the hits.
 _IMPORTED = re.compile(r"import\b(?:[ \t]|\\\n)*(\((?:[^)#]|#.*)*+\)|(?:\\\n|[^\n#;])*)")
-_LEAD = re.compile(r"(?:^|[;:])[ \t\f]*(?:lazy[ \t]+)?(?:from\b[ \t]*(\.*)[ \t]*([\w.]*)[ \t]*)?$")
+_LEAD = re.compile(r"(?:^|[;:])[ \t\f]*(?:lazy[ \t]+)?(?:from\b[ \t]*([. \t]*+)([\w. \t]*))?$")
+_OPENS_BLOCK = re.compile(r"\s|(?:if|elif|else|try|except|finally|with|for|while|def|class|async|case)\b")
+_BY_CALL = re.compile(r"""import(?:_module|__|orskip)\(\s*["'](\w[\w.]*)["']""")
 _ALIAS = re.compile(r"([\w.]+|\*)(\s+as\s+\w+)?")
 _LONGEST_LEAD = 400
 _LOADERS = (
@@ -25,7 +33,7 @@ class Import(NamedTuple):
     names: tuple[str, ...]
     """What `from` takes of the module. Each may be a submodule."""
     unconditional: bool
-    """Whether the statement is unindented, and so not optional."""
+    """Whether the statement lies in no block, and so is not optional."""
 
 
 class Scan(NamedTuple):
@@ -36,15 +44,19 @@ class Scan(NamedTuple):
     may_set_switch: bool
     may_load_any: bool
     """Whether it may load a file that its import statements do not lead to."""
+    added_folders: list[str]
+    """Those that it puts on `sys.path`, relative to its own."""
 
 
 def scan(text: str) -> Scan:
-    return Scan(scan_imports(text), mentions_tensorflow(text), may_set_switch(text), may_load_any(text))
+    marks = mentions_tensorflow(text), may_set_switch(text), may_load_any(text)
+    return Scan(scan_imports(text), *marks, added_folders(text))
 
 
 def scan_imports(text: str) -> list[Import]:
     """An import that is quoted in a docstring counts too, which costs at most a needless unit."""
-    imports = []
+    imports = [Import(path, BY_PATH, (), True) for path in files_run(text)]
+    imports += [Import(module, 0, (), False) for module in _BY_CALL.findall(text)]
     for match in _IMPORTED.finditer(text):
         before = text[max(match.start() - _LONGEST_LEAD, 0) : match.start()]
         line = before.replace("\\\n", " ").rpartition("\n")[2]
@@ -52,9 +64,10 @@ def scan_imports(text: str) -> list[Import]:
         if lead is None:
             continue
         aliases = _ALIAS.findall(re.sub(r"#.*|\\\n", " ", match[1]))
-        unconditional = lead.start() == 0 and not line[:1].isspace()
+        unconditional = not _OPENS_BLOCK.match(line) and "#" not in line
         if lead[1] is not None:
-            imports.append(Import(lead[2], len(lead[1]), tuple(name for name, _ in aliases), unconditional))
+            names = tuple(name for name, _ in aliases)
+            imports.append(Import("".join(lead[2].split()), lead[1].count("."), names, unconditional))
             continue
         for name, alias in aliases:
             # `import a.b` binds `a`, and so reaches all that `a` holds.

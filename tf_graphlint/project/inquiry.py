@@ -14,7 +14,7 @@ Question = tuple[Any, ...]
 
 # For each method that a unit may call, the one that gives the same answer in a form that `repr` captures.
 _ANSWERED_BY: dict[str, Callable[..., object]] = {
-    "source": Project.digest,
+    "source": lambda project, path: (project.digest(path), project.identity(path)),
     "resolve_import": Project.resolve_import,
     "submodule": Project.submodule,
     "is_folder": Project.is_folder,

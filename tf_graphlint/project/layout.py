@@ -47,10 +47,28 @@ def is_repository(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".git"))
 
 
+def is_submodule(folder: str) -> bool:
+    """Its `.git` is a file, as that of a second working tree is too."""
+    try:
+        with open(os.path.join(folder, ".git"), "rb") as file:
+            return os.path.basename(os.path.dirname(file.read(4096).strip())) != b"worktrees"
+    except OSError:
+        return False
+
+
+def enclosing_root(root: str) -> str | None:
+    """The project that this one is a part of. A home folder under version control is none."""
+    if is_repository(root) and not is_submodule(root):
+        return None
+    outer = marked_root(os.path.dirname(root))
+    return None if outer in (root, os.path.expanduser("~")) else outer
+
+
+def is_marked(folder: str) -> bool:
+    has_settings = any(os.path.isfile(os.path.join(folder, name)) for name in (*OWN_FILES, PYPROJECT))
+    return has_settings or is_repository(folder)
+
+
 def marked_root(folder: str) -> str | None:
     """The nearest folder with settings or a `pyproject.toml`, else the repository's."""
-    for ancestor in ancestors(folder):
-        has_settings = any(os.path.isfile(os.path.join(ancestor, name)) for name in (*OWN_FILES, PYPROJECT))
-        if has_settings or is_repository(ancestor):
-            return ancestor
-    return None
+    return next(filter(is_marked, ancestors(folder)), None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from tf_graphlint.project.discovery import walk
 from tf_graphlint.project.import_graph import ImportGraph
 from tf_graphlint.project.import_scan import Import, Scan, scan
-from tf_graphlint.project.layout import ancestors, is_inside, is_package
+from tf_graphlint.project.layout import ancestors, is_inside, is_marked, is_package
 from tf_graphlint.project.pins import pins_in
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.settings import Settings
@@ -32,15 +32,23 @@ class Project:
         *,
         loose: bool = False,
         sources: SourceStore | None = None,
+        outer: Project | None = None,
+        checked_roots: Collection[str] = (),
     ) -> None:
+        """`outer` is the project that this one lies in, and `checked_roots` has those of the whole run."""
+        self.outer = outer
+        self._top: Project = outer._top if outer else self
+        self._checked_roots = checked_roots
         self.root = Path(os.path.abspath(root))
         self.settings = settings or Settings()
         self.analysis_settings = self.settings.for_analysis()
         self.loose = loose
         self._sources = sources or SourceStore()
         default_roots = (str(self.root), str(self.root / "src"))
-        self._resolver = Resolver(default_roots if self.settings.src is None else self.settings.src)
-        self._imports = ImportGraph(self._resolver, self._scan)
+        own_roots = default_roots if self.settings.src is None else self.settings.src
+        self._source_roots: tuple[str, ...] = (*own_roots, *(outer._source_roots if outer else ()))
+        self._resolver = Resolver(str(self.root), self._source_roots, self._neighbours)
+        self._imports = ImportGraph(self._resolver, self._scan, self.identity)
         self.files_left_out: frozenset[str] | None = None
         """The excluded and ignored files. They are listed only once a fix has to be rated."""
         self._earlier_scans: dict[str, Any] | None = None
@@ -52,6 +60,13 @@ class Project:
 
     def digest(self, path: str) -> str:
         return self._sources.digest(path)
+
+    def identity(self, path: str) -> str:
+        return self._sources.identities.of(path)
+
+    def names_of(self, path: str) -> set[str]:
+        """The paths under which the index has this file."""
+        return self._imports.names_of({self.identity(path)})
 
     def share_memory(self, processes: int) -> None:
         self._sources.share_memory(processes)
@@ -69,11 +84,11 @@ class Project:
         self._imports.refresh(path)
 
     def forget_imports(self) -> None:
-        self._imports = ImportGraph(self._resolver, self._scan)
+        self._imports = ImportGraph(self._resolver, self._scan, self.identity)
 
     def resolve_import(self, importer: str, name: str, level: int = 0) -> str | None:
         """The module's `x.py` or `x/__init__.py`, or the folder of a namespace package."""
-        return self._resolver.resolve(importer, name, level)
+        return self._imports.resolve(importer, name, level)
 
     def submodule(self, package_path: str, name: str) -> str | None:
         return self._resolver.submodule(package_path, name)
@@ -81,13 +96,17 @@ class Project:
     def is_folder(self, path: str) -> bool:
         return self._resolver.is_folder(path)
 
-    def roots_reaching(self, paths: Collection[str]) -> list[str]:
-        """Whose units can have findings in these files: they and their importers, if they use TensorFlow."""
-        # Nothing imports a notebook, so a run on notebooks alone needs no index of the project.
-        indexed = {*paths} if all(map(is_notebook, paths)) else {*self._files, *paths}
+    def roots_reaching(self, paths: Collection[str], others: Set[str] = frozenset()) -> list[str]:
+        """Whose units can have findings in these files: they and their importers, if they use TensorFlow.
+
+        `others` has the identities of more such files, which may lie in any project.
+        """
+        # Only a notebook can run a notebook, so a run on notebooks alone needs no index of the rest.
+        has_modules = not all(map(is_notebook, (*paths, *others)))
+        indexed = {*paths, *(self._files if has_modules else filter(is_notebook, self._files))}
         self._imports.add(indexed)
         # An excluded file may link two others, but is a root only when it is named.
-        candidates = self._imports.reaching(paths) & indexed
+        candidates = self._imports.reaching({*paths, *self._imports.names_of(others)}) & indexed
         return sorted(filter(self._imports.uses_tensorflow, candidates))
 
     def possible_users(self, paths: Collection[str]) -> set[str]:
@@ -114,7 +133,7 @@ class Project:
             return Target(self.settings.target_tensorflow, self.settings.target_reason, keras)
         # In a repository of examples, each folder may have requirements of its own.
         for folder in ancestors(os.path.dirname(path)):
-            if is_inside(folder, str(self.root)) and (pins := self._pins_in(folder)):
+            if is_inside(folder, str(self._top.root)) and (pins := self._pins_in(folder)):
                 return Target(pins[0], f"pinned in {pins[1]}", keras)
         if module := self._imports.telling_import(path):
             return Target((TELLING_IMPORTS[module],), f"the last that works with `{module}`", keras)
@@ -142,6 +161,14 @@ class Project:
     @cached_property
     def _files(self) -> frozenset[str]:
         return self.list_files()
+
+    def _neighbours(self) -> list[str]:
+        return sorted({*self._top._inner_roots, *self._checked_roots} - {str(self.root)})
+
+    @cached_property
+    def _inner_roots(self) -> list[str]:
+        folders = {above for folder in set(map(os.path.dirname, self._files)) for above in ancestors(folder)}
+        return [folder for folder in folders if is_inside(folder, str(self.root)) and is_marked(folder)]
 
     def list_files_left_out(self) -> frozenset[str]:
         """By the settings or by git. Environments and tools' folders hold none of the project's code."""

@@ -7,6 +7,7 @@ from collections import OrderedDict
 
 from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.source.file import is_notebook, read_bytes
+from tf_graphlint.source.identity import Identities
 from tf_graphlint.source.lines import normalise
 from tf_graphlint.source.notebook import python_sources
 
@@ -23,6 +24,10 @@ def digest_of(data: bytes) -> str:
 class SourceStore:
     def __init__(self) -> None:
         self._overlays: dict[str, SourceFile | SourceError] = {}
+        # The path of each overlay by its identity, and the overlays as their other names give them.
+        self._overlaid: dict[str, str] = {}
+        self._borrowed: dict[str, SourceFile | SourceError] = {}
+        self.identities = Identities()
         self._recent: OrderedDict[str, SourceFile] = OrderedDict()
         self._weight = 0
         self._budget = _BUDGET_BYTES
@@ -37,7 +42,7 @@ class SourceStore:
         self._budget = min(_BUDGET_BYTES, _BUDGET_BYTES * 3 // (2 * processes))
 
     def get(self, path: str) -> SourceFile:
-        if overlay := self._overlays.get(path):
+        if overlay := self._overlay_at(path):
             if isinstance(overlay, SourceError):
                 raise overlay.with_traceback(None)
             return overlay
@@ -52,7 +57,7 @@ class SourceStore:
 
     def digest(self, path: str) -> str:
         """Equal only where `get` gives the same file, or the same error. It decodes nothing."""
-        if overlay := self._overlays.get(path):
+        if overlay := self._overlay_at(path):
             # An editor's buffer ignores its `coding` comment, so equal bytes may still be other text.
             content = str(overlay) if isinstance(overlay, SourceError) else digest_of(overlay.to_bytes())
             return f"overlay {content}"
@@ -66,7 +71,7 @@ class SourceStore:
     def text_for_index(self, path: str) -> str:
         """Good enough to find imports in, and empty for a file that cannot be read."""
         try:
-            if path in self._overlays:
+            if self._overlay_at(path):
                 return self.get(path).shown_text
             # A file that nothing has relied on yet is still free to change.
             data = self._recent[path].to_bytes() if path in self._recent else self._read(path, binding=False)
@@ -77,19 +82,36 @@ class SourceStore:
             return ""
 
     def overlay(self, source: SourceFile) -> None:
-        self._overlays[source.path] = source
+        self._put(source.path, source)
 
     def overlay_bytes(self, path: str, data: bytes) -> None:
         try:
-            self._overlays[path] = SourceFile.from_bytes(path, data)
+            self._put(path, SourceFile.from_bytes(path, data))
         except SourceError as error:
-            self._overlays[path] = error
+            self._put(path, error)
 
     def forget(self, path: str) -> None:
         self._overlays.pop(path, None)
+        self.identities.forget(path)
+        self._overlaid = {self.identities.of(other): other for other in self._overlays}
+        self._borrowed.clear()
         self._first_seen.pop(path, None)
         if path in self._recent:
             self._weight -= _weight(self._recent.pop(path))
+
+    def _put(self, path: str, overlay: SourceFile | SourceError) -> None:
+        self._overlays[path] = overlay
+        self._overlaid[self.identities.of(path)] = path
+        self._borrowed.clear()
+
+    def _overlay_at(self, path: str) -> SourceFile | SourceError | None:
+        """An overlay stands for its file under every name."""
+        if path in self._overlays or not self._overlays:
+            return self._overlays.get(path)
+        if path not in self._borrowed and (other := self._overlaid.get(self.identities.of(path))):
+            overlay = self._overlays[other]
+            self._borrowed[path] = overlay.named(path) if isinstance(overlay, SourceFile) else overlay
+        return self._borrowed.get(path)
 
     def _read(self, path: str, *, binding: bool = True) -> bytes:
         if not binding and path not in self._first_seen:

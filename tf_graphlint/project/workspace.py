@@ -7,7 +7,13 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cache
 
 from tf_graphlint.project.discovery import is_excluded, walk
-from tf_graphlint.project.layout import above_top_package, ancestors, is_inside, is_repository, marked_root
+from tf_graphlint.project.layout import (
+    above_top_package,
+    enclosing_root,
+    is_inside,
+    is_repository,
+    marked_root,
+)
 from tf_graphlint.project.project import Project
 from tf_graphlint.project.settings import Settings, SettingsError
 from tf_graphlint.project.settings_file import settings_in
@@ -29,6 +35,8 @@ class Workspace:
         self._fixed_settings = settings
         self._adjust = adjust
         self._sources = SourceStore()
+        self.identities = self._sources.identities
+        self._checked_roots: set[str] = set()
         self._projects: dict[str, Project] = {}
         self._project_in = cache(self._find_project)
         self._written_settings = cache(self._find_settings)
@@ -39,6 +47,23 @@ class Workspace:
 
     def project_in(self, folder: str) -> Project:
         return self._project_in(folder)
+
+    def projects_around(self, paths: Iterable[str]) -> dict[Project, list[str]]:
+        """Those that may hold an importer of these files, each with the files that are its own."""
+        projects: dict[Project, list[str]] = {}
+        for path in paths:
+            projects.setdefault(self.project_of(path), []).append(path)
+        for project in list(projects):
+            while project.outer:
+                projects.setdefault(project := project.outer, [])
+        return projects
+
+    def units_reaching(self, paths: Collection[str]) -> list[tuple[Project, str]]:
+        """The roots whose units can have findings in these files, each with its own project."""
+        identities = set(map(self.identities.of, paths))
+        around = self.projects_around(paths).items()
+        roots = {root for project, own in around for root in project.roots_reaching(own, identities)}
+        return [(self.project_of(root), root) for root in sorted(roots)]
 
     def source(self, path: str) -> SourceFile:
         return self._sources.get(path)
@@ -65,17 +90,18 @@ class Workspace:
 
     def possible_users(self, paths: Collection[str]) -> set[str]:
         """The files that may load one of these, in their own projects and in those around them."""
-        projects = {self.project_of(path) for path in paths}
-        for project in list(projects):
-            above = list(ancestors(str(project.root)))
-            top = next((depth for depth, folder in enumerate(above) if is_repository(folder)), 0)
-            projects.update(map(self.project_in, above[: top + 1]))
+        projects = set(self.projects_around(paths))
         projects.update(
             project
             for project in self._projects.values()
-            if project.loose or any(is_inside(path, str(project.root)) for path in paths)
+            if project.loose
+            or any(is_inside(path, str(project.root)) or project.names_of(path) for path in paths)
         )
         return {user for project in projects for user in project.possible_users(paths)}
+
+    def names_of(self, path: str) -> set[str]:
+        """This path, and the others through which a file is imported."""
+        return {path}.union(*(project.names_of(path) for project in self._projects.values()))
 
     def text_to_search(self, path: str) -> str:
         """The code of any file, with its magics, or "" if it cannot be read."""
@@ -94,13 +120,9 @@ class Workspace:
                 files.update(
                     walk(path, self._settings_in, on_error=on_error) if os.path.isdir(path) else [path]
                 )
-        by_identity: dict[str, str] = {}
-        real_folder = cache(os.path.realpath)
-        for path in sorted(files, key=lambda path: (os.path.islink(path), path)):
-            folder, name = os.path.split(path)
-            real = os.path.realpath(path) if os.path.islink(path) else os.path.join(real_folder(folder), name)
-            by_identity.setdefault(real, path)
-        return sorted(by_identity.values())
+        projects = {self.project_of(path) for path in files}
+        self._checked_roots.update(str(project.root) for project in projects if not project.loose)
+        return sorted(self.identities.best_names(files).values())
 
     def is_force_excluded(self, path: str) -> bool:
         project = self.project_in(path) if os.path.isdir(path) else self.project_of(path)
@@ -117,8 +139,15 @@ class Workspace:
         marked = marked_root(folder)
         root = marked or above_top_package(folder)
         if root not in self._projects:
-            settings = self._settings_in(root)
-            self._projects[root] = Project(root, settings, loose=marked is None, sources=self._sources)
+            outer = enclosing_root(marked) if marked else None
+            self._projects[root] = Project(
+                root,
+                self._settings_in(root),
+                loose=marked is None,
+                sources=self._sources,
+                outer=self._project_in(outer) if outer else None,
+                checked_roots=self._checked_roots,
+            )
         return self._projects[root]
 
     def _find_settings(self, folder: str) -> Settings:

@@ -10,16 +10,26 @@ from tf_graphlint.report.diagnostic import Diagnostic
 from tf_graphlint.report.styled import SEVERITY_STYLES, Line, labelled, with_code_styled
 from tf_graphlint.report.text import counted, relative_path
 
+_MOST_PLACES = 3
+
 
 def summary(
-    remaining: Sequence[Diagnostic], fixed: Sequence[Diagnostic] = (), accepted: int = 0
+    remaining: Sequence[Diagnostic],
+    fixed: Sequence[Diagnostic] = (),
+    accepted: int = 0,
+    *,
+    is_cut_short: bool = False,
 ) -> Iterator[Line]:
     if fixed:
         yield from _fixed(fixed)
     baseline = f" ({accepted} in the baseline)" if accepted else ""
     severities = Counter(diagnostic.severity for diagnostic in remaining)
     found = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
-    if not remaining:
+    if not remaining and is_cut_short:
+        yield [
+            (f"Nothing {'remains' if fixed else 'was found'} in the code that was checked{baseline}.", "bold")
+        ]
+    elif not remaining:
         yield [(f"Nothing remains{baseline}." if fixed else f"All checks passed{baseline}!", "bold green")]
     elif fixed:
         yield [(f"{found} {'remains' if len(remaining) == 1 else 'remain'}{baseline}.", "bold")]
@@ -28,6 +38,18 @@ def summary(
     if fixable := sum(diagnostic.is_fixable for diagnostic in remaining):
         yield ["[", ("*", "cyan"), "] ", *with_code_styled(f"{fixable} fixable with `--fix`.")]
     yield from unsafe_hint(remaining, more=bool(fixable or fixed))
+
+
+def cut_short(places: Sequence[str], *, in_full: bool) -> Iterator[Line]:
+    """Each place comes with its reason."""
+    if not places:
+        return
+    shown = places if in_full else places[:_MOST_PLACES]
+    hint = " (`--verbose` lists them all)" if len(shown) < len(places) else ""
+    yield with_code_styled(
+        f"The analysis of traced code was cut short in {counted(len(places), 'place')}{hint}:"
+    )
+    yield from (["  ", place] for place in shown)
 
 
 def unsafe_hint(remaining: Sequence[Diagnostic], *, more: bool) -> Iterator[Line]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tf_graphlint.checks.files import UNUSED_SUPPRESSION
 from tf_graphlint.engine import UnitResult
 from tf_graphlint.engine.explaining import Explanation
+from tf_graphlint.engine.renaming import under_one_name
 from tf_graphlint.engine.sightings import UnitView, view_of
 from tf_graphlint.findings import Edit
 from tf_graphlint.fixes import tidy_imports
@@ -114,8 +115,7 @@ class Session:
     def explain(self, path: str, seconds: float = float("inf")) -> tuple[Explanation, int]:
         """From the first units and as many others as fit in the time, with the number that did not."""
         deadline = time.monotonic() + seconds
-        project = self._watched_project(path)
-        roots = project.roots_reaching([path])
+        roots = self._watched_roots(path)
         first = self._first_roots(path, roots)
         views: list[UnitView] = []
         for root in sorted(roots, key=lambda root: root not in first):
@@ -123,7 +123,7 @@ class Session:
             if kept and kept.revision == self._revision:
                 views.append(kept.view)
             elif root in first or time.monotonic() < deadline:
-                views.append(self._view(project, root, path))
+                views.append(self._view(roots[root], root, path))
                 self._progress(len(views), len(roots))
         return Explanation(views), len(roots) - len(views)
 
@@ -141,10 +141,10 @@ class Session:
                 _overlay(self._workspace, document)
         return self._workspace
 
-    def _watched_project(self, path: str) -> Project:
-        project = self._opened().project_of(path)
-        self._disk.add_project(project)
-        return project
+    def _watched_roots(self, path: str) -> dict[str, Project]:
+        for project in self._opened().projects_around([path]):
+            self._disk.add_project(project)
+        return {root: project for project, root in self._opened().units_reaching([path])}
 
     def _reload(self, path: str) -> None:
         """Reads a file anew, from the editor or else the disk. `Units` sees which results that spoils."""
@@ -158,20 +158,22 @@ class Session:
     def _check(self, path: str, *, completely: bool) -> Checked:
         if not self.is_wanted(path):
             return Checked(Report([], {}))
-        project = self._watched_project(path)
-        roots = project.roots_reaching([path])
+        roots = self._watched_roots(path)
         first = self._first_roots(path, roots)
         is_broken = self._is_broken(path)
         runs_all = not is_broken and (completely or len(first) == len(roots))
         result = lint(
             self._opened(), [path], units=self._units if runs_all else SomeUnits(self._units, first)
         )
-        self._disk.add_code([*result.files_read, *(project.files_left_out or ())])
+        self._disk.add_code(result.files_read)
+        for project in self._opened().projects_around([path]):
+            self._disk.add_code(project.files_left_out or ())
         report = result.report
         if runs_all:
-            outcomes = self._units.run([(project, root) for root in roots]).values()
-            results = (each for each in outcomes if isinstance(each, UnitResult))
-            self._deciding[path] = deciding_roots(path, results)
+            outcomes = self._units.run([(project, root) for root, project in roots.items()]).values()
+            results = [each for each in outcomes if isinstance(each, UnitResult)]
+            renamed = under_one_name(results, [path], self._opened().identities)
+            self._deciding[path] = deciding_roots(path, renamed.values())
         elif path not in self._deciding and not is_broken:
             # A unit that has yet to run may need the comment.
             kept = [each for each in report.diagnostics if each.rule != UNUSED_SUPPRESSION]
@@ -197,12 +199,12 @@ class Session:
         if kept and kept.outcome is outcome:
             view = kept.view
         elif not isinstance(outcome, UnitResult):
-            view = UnitView(root, frozenset())
-        elif path in outcome.files_read:
+            view = UnitView(project.identity(root), frozenset())
+        elif project.identity(path) in map(project.identity, outcome.files_read):
             view = view_of(project, root, path)
         else:
             # Most importers never use the file, and count only for the assumptions that they overrule.
-            view = UnitView(root, outcome.seen)
+            view = UnitView(project.identity(root), outcome.seen)
         self._views[path][root] = _KeptView(view, outcome, self._revision)
         return view
 

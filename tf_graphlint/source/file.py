@@ -14,6 +14,7 @@ from tf_graphlint.findings import Edit, Span
 from tf_graphlint.source import limits
 from tf_graphlint.source.encoding import encode
 from tf_graphlint.source.errors import SourceError, describe
+from tf_graphlint.source.identity import real_path
 from tf_graphlint.source.lines import Splice, line_starts, normalise
 from tf_graphlint.source.notebook import Notebook
 from tf_graphlint.source.parsing import Parsed, parse
@@ -62,6 +63,15 @@ class SourceFile:
     def empty(cls, path: str) -> SourceFile:
         """What a report shows for a file that could not be read."""
         return cls(path, Script.from_text(""))
+
+    def named(self, path: str) -> SourceFile:
+        """The same file under another of its names."""
+        return SourceFile(path, self._saved)
+
+    @cached_property
+    def identity(self) -> str:
+        """The same for all the names of a file."""
+        return real_path(self.path)
 
     @property
     def tree(self) -> ast.Module:

@@ -12,11 +12,11 @@ MAX_NOTEBOOK_SIZE = 512 * MIB
 MAX_NESTING = 500
 MAX_LIBCST_SECONDS = 60
 # Each level of the analysed code's nesting and calls takes several of Python's frames.
-_RECURSION_LIMIT = 30_000
+RECURSION_LIMIT = 30_000
 
 
 def allow_deep_recursion() -> None:
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
 
 
 def check_size(what: str, size: int, limit: int) -> None:

@@ -26,6 +26,7 @@ _MAGIC = re.compile(
     )""",
     re.VERBOSE | re.MULTILINE,
 )
+_RUN = re.compile(r"""^[ \t]*%run(?:[ \t]+-[a-zA-Z]\b)*[ \t]+(?:"(.+?)"|'(.+?)'|([^\s-]\S*))""", re.MULTILINE)
 _FIRST_INDENT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)")
 
 
@@ -55,6 +56,12 @@ def mask_magics(source: str) -> MaskedCell:
             splices.append(Splice(start, end, _unknown_value(source[start:end])))
             offset = end + 1
     return MaskedCell(apply_splices(source, splices), [(start, end) for start, end, _ in splices])
+
+
+def files_run(text: str) -> list[str]:
+    """The relative paths that `%run` is given. It adds the suffix of a Python file where there is none."""
+    paths = ["".join(match) for match in _RUN.findall(text)] if "%run" in text else []
+    return [path if path.endswith((".py", ".ipynb")) else f"{path}.py" for path in paths if path[0] != "/"]
 
 
 def mask_whole(source: str) -> MaskedCell:

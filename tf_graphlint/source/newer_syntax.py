@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from functools import lru_cache
 
 from tf_graphlint.source import limits
+from tf_graphlint.source.child_processes import safe_import_variables
 
 _NEWER_CONSTRUCT = re.compile(
     r"""\b(?:def|class)\s+\w+\s*\[ | \btype\s+\w+\s*[=\[] | \bexcept\b[^:\n]*,
@@ -35,11 +37,14 @@ def with_older_syntax(text: str) -> str | int:
     from pathlib import Path
 
     # LibCST's parser overflows the native stack on deep nesting, so it gets a process of its own.
-    # -P keeps the script's folder off the path; the user's working directory is never on it.
-    command = [sys.executable, "-P", str(Path(__file__).with_name("libcst_masking.py"))]
+    command = [sys.executable, str(Path(__file__).with_name("libcst_masking.py"))]
     try:
         child = subprocess.run(
-            command, input=json.dumps(text).encode(), capture_output=True, timeout=limits.MAX_LIBCST_SECONDS
+            command,
+            input=json.dumps(text).encode(),
+            capture_output=True,
+            env=os.environ | safe_import_variables(),
+            timeout=limits.MAX_LIBCST_SECONDS,
         )
     except subprocess.TimeoutExpired:
         raise limits.too_slow() from None

@@ -69,9 +69,11 @@ class Server {
     this.log.info(`Running ${outcome.executable} ${args.join(" ")}`);
     // Version managers' shims choose what to run by the files in the working folder.
     const cwd = (isTrusted && workspaceFolders[0]) || os.homedir();
+    // PYTHONPATH often names the project, whose modules the server must not import.
+    const env = { ...process.env, PYTHONPATH: "" };
     this.client = new LanguageClient(
       ID,
-      { command: outcome.executable, args, options: { cwd } },
+      { command: outcome.executable, args, options: { cwd, env } },
       {
         documentSelector: ["file", "untitled", "vscode-notebook-cell"].map((scheme) => ({ scheme, language: "python" })),
         outputChannel: this.log,

@@ -122,7 +122,7 @@ def _generator_method(call: Invocation, generator: Instance, method: str) -> Val
 @FUNCTIONS.on(*host_sources.SEEDERS)
 def _seed(call: Invocation) -> Value:
     if call.context.trace and call.arguments.get(0, "seed", "a") not in (None, NONE):
-        call.context.trace.reseeded = True
+        call.context.trace.reseeded = call.unit.recording.changes_trace = True
     return NONE
 
 

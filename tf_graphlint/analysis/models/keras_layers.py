@@ -26,6 +26,7 @@ from tf_graphlint.analysis.structures import (
     open_batch,
 )
 from tf_graphlint.analysis.tensors import as_eager, as_tensor
+from tf_graphlint.analysis.unit import SPENT
 from tf_graphlint.analysis.values import (
     BOOL,
     NONE,
@@ -161,10 +162,13 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
         return value if value is not UNKNOWN else some_result(call, arguments, context)
     if "graph" in layer.state:
         batch = open_batch(first_leaf(arguments.first))
-        for inner, inputs in layer.state["graph"] if not call.unit.exhausted else ():
-            if _runs_own_code(inner):
+        own = [(inner, inputs) for inner, inputs in layer.state["graph"] if _runs_own_code(inner)]
+        if not call.unit.exhausted:
+            for inner, inputs in own:
                 inputs = inputs.mapped(partial(_in_batches_of, batch) if context.traced else as_eager)
                 call.call(Method(inner, "forward"), inputs, context)
+        elif own and context.traced:
+            call.unit.note_cut(call.site.callee, context, f"the model's layers were not followed: {SPENT}")
         return map_leaves(
             layer.state["output"],
             lambda leaf: some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),

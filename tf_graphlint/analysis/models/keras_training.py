@@ -151,9 +151,7 @@ def _run_objectives(call: Invocation, model: Instance, context: Context, batch: 
                 inner = inner.onward(f"Keras calls {tracing.name_of(function)}", call.site.callee)
             # Keras casts the predictions for a function, and not for the `update_state` of a metric.
             given = uncast if isinstance(function, Instance) and function.role == "metric" else arguments
-            tracing.run(
-                call, function, given, inner.but(differentiated=keyword == "loss" and context.traced)
-            )
+            tracing.run(call, function, given, inner.but(differentiated=keyword == "loss" and context.traced))
 
 
 def _batch_size(call: Invocation, model: Instance, method: str, length: Dim) -> Dim:

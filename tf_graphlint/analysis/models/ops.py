@@ -95,6 +95,7 @@ def apply(call: Invocation, op: Op) -> Value:
         seed = arguments.operand(tf_demands.PYTHON_VALUES.get(call.name, {}).get("seed"), "seed")
         if seed and seed.site and seed.value not in (NONE, UNKNOWN):
             trace.seeds[call.site] = seed.site.text
+            call.unit.recording.changes_trace = True
     return tensor
 
 

@@ -12,6 +12,7 @@ from tf_graphlint.analysis.frame import Invocation
 from tf_graphlint.analysis.objects import Holder, function_in
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import map_leaves, standin_of
+from tf_graphlint.analysis.unit import SPENT
 from tf_graphlint.analysis.values import UNKNOWN, Tensor, Value
 
 Baked = dict[Hashable, tuple[int, dict[tuple[Holder, str], Site]]]
@@ -66,7 +67,9 @@ def run(
     map_leaves(result, lambda leaf: _note_returned(call, context, leaf))
     if trace and trace is not call.context.trace:
         # TensorFlow traces twice too, to see whether variables are made only the first time.
-        if trace.worth_repeating and not unit.exhausted:
+        if trace.worth_repeating and unit.exhausted:
+            unit.note_cut(call.site.callee, context, f"{name_of(callee)} was traced only once: {SPENT}")
+        elif trace.worth_repeating:
             trace.repeating, trace.run_born = True, tick()
             once()
             trace.repeating = False

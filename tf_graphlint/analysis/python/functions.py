@@ -162,7 +162,7 @@ def _recall(call: Invocation, function: Function, names: Names, context: Context
     if isinstance(result, (Sequence, Mapping)) and result.born == _PRISTINE:
         result = map_leaves(result, lambda leaf: leaf)
     _enter(call, function, names, context).result = result
-    unit.facts += replay(visit)
+    unit.facts += replay(visit, unit.thrift)
     unit.recording.include(visit)
     if context.trace and known.recording.reads:
         context.trace.reads = known.recording.reads | context.trace.reads
@@ -174,7 +174,11 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
     unit.entered.add(node)
     entered = _enter(call, function, names, context)
     frame = Frame(unit, function.source, Scope(names=dict(names), parent=function.scope), context, function)
-    saved, oldest_changed, platform = (unit.region, unit.doubt, unit.recording), unit.oldest_changed, unit.platform
+    saved, oldest_changed, platform = (
+        (unit.region, unit.doubt, unit.recording),
+        unit.oldest_changed,
+        unit.platform,
+    )
     recording = unit.recording = Recording(context, names)
     recording.admit(context)
     started = unit.oldest_changed = tick()
@@ -198,7 +202,9 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
     entered.result = result
     has_effects = unit.oldest_changed < started or unit.platform is not platform
     if not (has_effects or isinstance(result, Instance) or unit.exhausted or recording.is_too_deep):
-        unit.memo[key] = Memoised(_kept(result, started), recording, platform, _is_certain(unit, context.trace))
+        unit.memo[key] = Memoised(
+            _kept(result, started), recording, platform, _is_certain(unit, context.trace)
+        )
     unit.oldest_changed = min(oldest_changed, unit.oldest_changed)
     return result
 

@@ -12,14 +12,24 @@ from tf_graphlint.analysis.context import Loop
 from tf_graphlint.analysis.facts import Carried, Collected
 from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names, TensorLoop
 from tf_graphlint.analysis.lattice import element_of, fingerprint, join_all, unspoiled
-from tf_graphlint.analysis.objects import Dataset, Mapping, Scope, Sequence, Spoiled
+from tf_graphlint.analysis.objects import (
+    Class,
+    Dataset,
+    Instance,
+    Mapping,
+    Scope,
+    Sequence,
+    Spoiled,
+    function_in,
+)
 from tf_graphlint.analysis.python import branches, guards
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.nests import settled
 from tf_graphlint.analysis.python.type_tests import truth
 from tf_graphlint.analysis.python.variables import assign
-from tf_graphlint.analysis.structures import definite, python_type, tuple_of
+from tf_graphlint.analysis.structures import definite, leaves, python_type, tuple_of
 from tf_graphlint.analysis.tensors import as_tensor
+from tf_graphlint.analysis.unit import SPENT
 from tf_graphlint.analysis.values import UNKNOWN, Const, Host, Origin, Tensor, Value
 
 _LONGEST_UNROLLED = 6
@@ -108,7 +118,26 @@ def _unrolls(frame: Frame, node: LoopNode, sequence: Sequence) -> bool:
     count = len(sequence.items or ())
     breaks = count > 1 and any(isinstance(part, ast.Break) for part in syntax.own_statements(node.body))
     is_eager_count = not frame.context.traced and _is_long(sequence)
-    return count <= (1 if frame.unit.exhausted else _LONGEST_UNROLLED) and not breaks and not is_eager_count
+    return _fits(frame, node, sequence, _LONGEST_UNROLLED) and not breaks and not is_eager_count
+
+
+def _fits(frame: Frame, node: ast.stmt | ast.expr, sequence: Sequence, longest: int) -> bool:
+    """Whether each item gets a pass of its own. Many functions do, as a join of them would follow none."""
+    items, unit = sequence.items or [], frame.unit
+    if len(items) <= (1 if unit.exhausted else longest):
+        return True
+    if not frame.context.traced or len({_code_of(leaf) for leaf in leaves(sequence)} - {None}) < 2:
+        return False
+    if unit.exhausted:
+        unit.note_cut(frame.site(node), frame.context, f"the loop was run only once: {SPENT}")
+    return not unit.exhausted
+
+
+def _code_of(value: Value) -> ast.AST | Value | None:
+    if isinstance(value, Instance):
+        return value.type if isinstance(value.type, Class) else None
+    function = function_in(value)
+    return function.node if function else None
 
 
 def _is_long(sequence: Sequence) -> bool:
@@ -210,7 +239,7 @@ def _generate(
     clause = clauses[0]
     sequence = iterate(frame, frame.operand(clause.iter), "comprehension")
     items = sequence.items
-    counted = items is not None and len(items) <= 2 * _LONGEST_UNROLLED and not frame.unit.exhausted
+    counted = items is not None and _fits(frame, node, sequence, 2 * _LONGEST_UNROLLED)
     if not frame.context.traced and _is_long(sequence):
         frame.context = frame.context.but(loop=Loop(frame.site(node)))
         items, counted = [_counting(element_of(sequence) or UNKNOWN, frame.context.loop)], False

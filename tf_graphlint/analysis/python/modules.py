@@ -9,14 +9,17 @@ from functools import cache
 from tf_graphlint.analysis import top_level
 from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.context import Context
-from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, STATEMENTS, Frame
+from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, STATEMENTS, Frame, Invocation
 from tf_graphlint.analysis.objects import Imported, Mapping, Module, Scope, Sequence
 from tf_graphlint.analysis.python import state
+from tf_graphlint.analysis.recording import Recording
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.unit import ROOT_BUDGET, Unit
 from tf_graphlint.analysis.values import FLOAT, NONE, TEXT, UNKNOWN, Const, External, Value
 from tf_graphlint.knowledge import keras_api, names, numpy_functions
+from tf_graphlint.project.import_scan import BY_PATH
 from tf_graphlint.source import SourceError, SourceFile
+from tf_graphlint.source.magics import files_run
 
 _LONGEST_NAME = 8
 _BUILTINS = {name: f"builtins.{name}" for name in dir(builtins)}
@@ -42,6 +45,10 @@ def _source_of(unit: Unit, module: Module) -> SourceFile | None:
             module.source = unit.project.source(module.path)
         except SourceError:
             return None
+        # What `%run` defines serves wherever the notebook binds no such name itself.
+        for name in files_run(module.source.shown_text) if module.source.is_notebook else ():
+            if path := unit.project.resolve_import(module.path, name, BY_PATH):
+                module.stars.append(module_at(unit, path))
     return module.source
 
 
@@ -58,11 +65,12 @@ def _run(unit: Unit, module: Module, body: list[ast.stmt], scope: Scope) -> None
     assert module.source
     saved = unit.region, unit.doubt, unit.steps, unit.limit, unit.stack, unit.oldest_changed, unit.root_born
     foreign_steps, unit.foreign_steps = unit.foreign_steps, 0
+    recording, unit.recording = unit.recording, Recording()
     start = unit.region = unit.doubt = unit.root_born = tick()
     unit.limit, unit.stack = unit.steps + ROOT_BUDGET, []
     Frame(unit, module.source, scope, Context()).run(body)
     unit.region, unit.doubt, unit.steps, unit.limit, unit.stack, unit.oldest_changed, unit.root_born = saved
-    unit.foreign_steps = foreign_steps
+    unit.foreign_steps, unit.recording = foreign_steps, recording
     unit.loads.append((start, tick()))
 
 
@@ -133,10 +141,21 @@ def _find(frame: Frame, dotted: str, level: int = 0) -> Value:
 def _import(frame: Frame, node: ast.Import) -> bool:
     for alias in node.names:
         found, top = _find(frame, alias.name), alias.name.partition(".")[0]
-        frame.scope.names[alias.asname or top] = (
-            found if alias.asname or top == alias.name else _find(frame, top)
-        )
+        _bind(frame, alias.asname or top, found if alias.asname or top == alias.name else _find(frame, top))
     return True
+
+
+def _bind(frame: Frame, name: str, value: Value) -> None:
+    (frame.outer_names or {}).get(name, frame.scope).names[name] = value
+
+
+@FUNCTIONS.on("importlib.import_module", "pytest.importorskip", "builtins.__import__")
+def _import_by_call(call: Invocation) -> Value:
+    name = call.arguments.constant(0, "name", None)
+    if not isinstance(name, str) or not name[:1].isidentifier():
+        return UNKNOWN
+    gives_top = call.name == "builtins.__import__" and call.arguments.operand(3, "fromlist") is None
+    return _find(call.frame, name.partition(".")[0] if gives_top else name)
 
 
 @STATEMENTS.on(ast.ImportFrom)
@@ -151,7 +170,7 @@ def _import_from(frame: Frame, node: ast.ImportFrom) -> bool:
             value = member_of_library(unit, origin, alias.name)
         elif isinstance(origin, Module):
             value = Imported(origin, alias.name)
-        frame.scope.names[alias.asname or alias.name] = value
+        _bind(frame, alias.asname or alias.name, value)
     return True
 
 

@@ -42,6 +42,8 @@ def read(frame: Frame, holder: Holder, name: str, value: Value, site: Site) -> N
     trace = frame.context.trace
     if trace and isinstance(value, (Const, Host)) and outlives_trace(frame, holder):
         trace.reads.setdefault((holder, name), site)
+        if trace is frame.unit.recording.context.trace:
+            frame.unit.recording.reads.setdefault((holder, name), site)
 
 
 def write(
@@ -54,6 +56,7 @@ def write(
         frame.record(Escape(frame.at(site), Operand(value, site), "cached" if is_cache else "stored"))
     if trace and outlives_trace(frame, holder):
         trace.writes[holder, name] = site
+        unit.recording.changes_trace = True
     elif (
         not trace
         and old is not None
