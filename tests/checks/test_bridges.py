@@ -84,8 +84,10 @@ def test_bridge_result(source, holds):
     "source",
     [
         traced("""
-            with tf.GradientTape():
-                return tf.numpy_function(np.square, [x], tf.float32)  # TFG114
+            with tf.GradientTape() as tape:
+                tape.watch(x)
+                squares = tf.numpy_function(np.square, [x], tf.float32)  # TFG114
+            return tape.gradient(squares, x)
             """),
         traced("""
             with tf.GradientTape():

@@ -221,7 +221,10 @@ def test_python_cast(source, holds):
 @pytest.mark.parametrize(
     "source",
     [
-        traced('return str(i) == "1"  # TFG107'),
+        traced("""
+            is_one = str(i) == "1"  # TFG107
+            return is_one, str(i)  # TFG107
+            """),
         traced('return tf.strings.length(f"{i}.png")  # TFG107'),
         traced('return str(text).split("/")  # TFG107'),
         traced('tf.print(f"loss {s}")  # TFG107'),

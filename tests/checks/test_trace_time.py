@@ -51,7 +51,7 @@ def test_frozen_clock(source, holds):
 @pytest.mark.parametrize(
     "source",
     [
-        mapped("return x + next(numbers)  # TFG403", "numbers = iter([1.0, 2.0, 3.0])"),
+        mapped("return x + next(numbers)  # TFG403", "numbers = iter([1.0, 2.0, 3.0] * 4)"),
         traced("return next(numbers)", "numbers = iter(tf.data.Dataset.range(3))"),
         traced("return x + next(iter([1.0, 2.0]))"),
     ],
@@ -155,12 +155,12 @@ def test_leaked_tensor(source, holds):
         traced("""
             array = tf.TensorArray(tf.float32, 1)
             array.write(0, s)  # TFG408
-            return array.size()
+            return array.read(0)
             """),
         traced("""
             array = tf.TensorArray(tf.float32, 4)
             array.unstack(x)  # TFG408
-            return array.size()
+            return array.read(0)
             """),
         traced("""
             array = tf.TensorArray(tf.float32, 1)
@@ -272,7 +272,9 @@ def test_retracing(source, holds):
     "source",
     [
         mapped("return x + tf.random.normal([4], seed=1)  # TFG411"),
-        mapped("return tf.image.random_flip_left_right(image)  # TFG411", "tf.random.set_seed(1)"),
+        mapped(
+            "return tf.image.random_flip_left_right(tf.cumsum(image, 1))  # TFG411", "tf.random.set_seed(1)"
+        ),
         mapped("return x + tf.random.stateless_normal([4], seed=[1, 2])  # TFG411"),
         mapped("return x + tf.random.normal([4])"),
         mapped("return x + generator.normal([4])", "generator = tf.random.Generator.from_seed(1)"),
@@ -287,7 +289,7 @@ def test_replayed_seed(source, holds):
 @pytest.mark.parametrize(
     "source",
     [
-        compiled("return tf.random.normal([4], seed=1) + tf.random.normal([4], seed=1)  # TFG412"),
+        compiled("return tf.random.normal([4], seed=1), tf.random.normal([4], seed=1)  # TFG412"),
         traced("return tf.random.normal([4], seed=1) + tf.random.normal([4], seed=1)"),
         compiled("return tf.random.normal([4], seed=1) + tf.random.normal([4], seed=2)"),
     ],

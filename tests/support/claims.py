@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import re
 import runpy
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tf_graphlint.findings import Finding
@@ -15,23 +16,30 @@ _LONGEST_MESSAGE = 160
 _PROPER_NAMES = ("AutoGraph", "Keras", "NumPy", "Python", "TensorFlow", "XLA")
 
 
-def error_of(text: str, folder: Path) -> Exception | None:
-    """Runs a program in this process, which is much quicker than a fork. AutoGraph needs it in a file."""
+@contextlib.contextmanager
+def running_here(text: str, folder: Path) -> Iterator[Callable[[], dict[str, object]]]:
+    """Gives a function that runs the program and returns its globals. That is much quicker than a fork."""
     import tensorflow as tf
 
-    (folder / "main.py").write_text(text)
+    (folder / "main.py").write_text(text)  # AutoGraph needs it in a file.
     # On busy cores, freeing a dataset's iterator can block for as long as it has lived.
     # So the program's objects stay in the youngest generation, and are freed at once.
     gc.disable()
     try:
-        runpy.run_path(str(folder / "main.py"))
-    except Exception as error:
-        error.__cause__ = error.__context__ = None
-        return error.with_traceback(None)
+        yield lambda: runpy.run_path(str(folder / "main.py"))
     finally:
         tf.random.set_seed(None)
         gc.collect(0)
         gc.enable()
+
+
+def error_of(text: str, folder: Path) -> Exception | None:
+    with running_here(text, folder) as run:
+        try:
+            run()
+        except Exception as error:
+            error.__cause__ = error.__context__ = None
+            return error.with_traceback(None)
     return None
 
 
