@@ -80,11 +80,14 @@ def test_what_a_tensor_would_compute_differently_is_not_rewritten(body, tmp_path
     assert_no_native_fix(traced(body), tmp_path)
 
 
-@pytest.mark.parametrize("use", ["return np.max(result)", "return result[1:] * 2.0", "print(result)"])
-def test_a_caller_with_arrays_is_still_served(use, tmp_path):
+@pytest.mark.parametrize(
+    ("use", "is_safe"),
+    [("return np.max(result)", True), ("return result[1:] * 2.0", False), ("print(result)", False)],
+)
+def test_a_caller_with_arrays_is_served_if_no_tensor_shows(use, is_safe, tmp_path):
     fix = fixed(HELPER.format("np.fliplr(values[None])", "float32", use), tmp_path, "2.22")
     assert fix.is_changed
-    assert not fix.caveats
+    assert (not fix.caveats) == is_safe
 
 
 @pytest.mark.parametrize(

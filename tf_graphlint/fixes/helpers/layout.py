@@ -44,7 +44,8 @@ def _pad_constant(
     known = tf.get_static_value(tf.convert_to_tensor(pad_width))
     if known is not None:  # This keeps the static shape.
         widths = known + [[0, 0]] * array.shape.rank
-    return tf.pad(array, widths, constant_values=tf.cast(value, array.dtype))
+    fill = tf.convert_to_tensor(value, dtype_hint=array.dtype)
+    return tf.pad(array, widths, constant_values=tf.cast(fill, array.dtype))
 
 
 def _quarter_turns(

@@ -6,7 +6,9 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.structures import standin_of
 from tf_graphlint.analysis.values import Array, External
 from tf_graphlint.fixes.code import Part, call_of, code
+from tf_graphlint.fixes.hazards.provenance import WHOLE
 from tf_graphlint.fixes.mend import Case, Known, Mend, mends, replacing
+from tf_graphlint.fixes.tables.hazards import SPREADS
 
 _OPTIONS = ("mode", "cval", "order", "preserve_range", "clip")
 _MODES = ("constant", "edge", "symmetric", "reflect", "wrap")
@@ -28,9 +30,20 @@ def _options(given: dict[str, Known]) -> dict[str, Part] | None:
     return {name: known.site for name, known in given.items() if name in _OPTIONS} if is_image else None
 
 
+def _caveats(given: dict[str, Known]) -> list[str]:
+    dtype, order = given["image"].dtype, given["order"].constant if "order" in given else None
+    if order == 0 or (order is None and dtype == "bool"):
+        return ["halfway between two pixels, the other one may be taken"]
+    return [] if dtype in WHOLE else [SPREADS]
+
+
 @mends("skimage.transform.rotate")
 def _rotate(case: Case[Call]) -> Mend | None:
-    """`rotate` becomes `_rotate_image`, for orders 0 and 1 in any mode, without `resize` or `center`."""
+    """`rotate` becomes `_rotate_image`, for orders 0 and 1 in any mode, without `resize` or `center`.
+
+    This and `warp` are unsafe at order 0, where a tie may go to the other pixel, and on floats, where a NaN
+    or an infinity spreads differently.
+    """
     given = case.bind(
         "image angle resize center order mode cval clip preserve_range", ("image", "angle", *_OPTIONS)
     )
@@ -38,7 +51,9 @@ def _rotate(case: Case[Call]) -> Mend | None:
     if given is None or options is None:
         return None
     new = call_of("{_rotate_image}", given["image"].site, given["angle"].site, **options)
-    return replacing(case.site, new, "rotate with TensorFlow ops, keeping the borders as they are")
+    return replacing(
+        case.site, new, "rotate with TensorFlow ops, keeping the borders as they are", *_caveats(given)
+    )
 
 
 @mends("skimage.transform.warp")
@@ -60,7 +75,9 @@ def _warp(case: Case[Call]) -> Mend | None:
     ):
         return None
     new = call_of("{_warp_image}", given["image"].site, matrix, **options)
-    return replacing(case.site, new, "warp with TensorFlow ops, keeping the borders as they are")
+    return replacing(
+        case.site, new, "warp with TensorFlow ops, keeping the borders as they are", *_caveats(given)
+    )
 
 
 @mends(*_TRANSFORMS)

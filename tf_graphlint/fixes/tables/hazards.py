@@ -140,6 +140,14 @@ def _has_float_end(given: Given, calls: list[Call]) -> bool:
     return _FLOATS({name: given[name] for name in ("start", "stop") if name in given}, calls)
 
 
+def _lacks_matrix_size(given: Given, calls: list[Call]) -> bool:
+    shape = given["m"].shape
+    if not isinstance(shape, tuple):
+        return True
+    is_band = "k" not in given and 2 <= len(shape) <= 4
+    return not (is_band or all(isinstance(dim, int) for dim in shape[-2:]))
+
+
 def _is_subtracted(given: Given, calls: list[Call]) -> bool:
     return any(getattr(use, "operator", None) is ast.Sub for use in calls[0].uses) if calls else False
 
@@ -332,13 +340,21 @@ _declare(
     _FILLED,
     _has_empty_axis,
 )
-_SPREADS = "a NaN or an infinity spreads to other pixels than in the library"
-_declare("cv2.", "blur resize", _SPREADS, f"{_ON_INTEGERS} or for the nearest pixel", _FLOATS, _interpolates)
+_declare(
+    "np.",
+    "tril triu",
+    "the last two sizes are taken to be known while tracing",
+    "on a static shape, or without `k` at a known rank",
+    _lacks_matrix_size,
+)
+SPREADS = "a NaN or an infinity spreads to other pixels than in the library"
+_declare("cv2.", "blur resize", SPREADS, f"{_ON_INTEGERS} or for the nearest pixel", _FLOATS, _interpolates)
 _declare(
     "scipy.ndimage.",
     "rotate shift zoom map_coordinates affine_transform uniform_filter",
-    _SPREADS,
+    SPREADS,
     _ON_INTEGERS,
     _FLOATS,
 )
+_declare("tfa.image.", "rotate", SPREADS, "")
 _declare("keras.utils.", "to_categorical", "too large a label gives zeros, and no error", "", _varies("y"))
