@@ -209,6 +209,7 @@ def test_every_field_of_a_result_survives_the_disk() -> None:
         frozenset({HostCall("a", "b")}),
         (Note("long"),),
         ("/p/a.py",),
+        (Note("deep", span),),
     )
     # A new field with a default must be added here, and so to the codec.
     assert all(claim) and all(all(dataclasses.astuple(each)) for each in (fix, finding, result))

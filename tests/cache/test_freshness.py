@@ -39,10 +39,13 @@ RESHAPES = f"import tensorflow as tf\nimport helper\n{TRACED}    return image.re
 SWITCH = "import tensorflow as tf\ntf.experimental.numpy.experimental_enable_numpy_behavior()\n"
 OPTIONAL_TENSORFLOW = """\
 import numpy as np
-import helper
+import helper, importlib
+
+NAME = "tensorflow"
+library = importlib.import_module(NAME)
+trace, zeros = library.function, library.zeros
 
 def start():
-    from tensorflow import function as trace, zeros
     return trace(lambda image: np.fliplr(image))(zeros([4, 4, 3]))
 """
 OLD_PIN = "tensorflow==2.15\n"

@@ -70,7 +70,7 @@ def test_a_recursion_that_python_decides_is_followed_to_its_end():
 
 @pytest.mark.parametrize("use", ["for step in STEPS: step(x)", "[step(x) for step in STEPS]"])
 def test_each_function_of_a_long_list_is_followed(use):
-    steps = "lambda x: x + 1, " * 20
+    steps = "lambda x: x + 1, " * 70
     assert codes(f"STEPS = [{steps}lambda x: np.sum(x)]\n@tf.function\ndef f(x):\n    {use}") == ["TFG101"]
 
 
@@ -98,6 +98,8 @@ def test_past_the_allowance_a_layer_is_followed_with_what_its_own_file_cannot_kn
 
 
 CUT_SHORT = {
+    "too many functions": f"@tf.function\ndef f(x):\n    for step in [{'lambda: 1, ' * 9}]:\n"
+    "        if step(): break",
     "calls are 100 deep": chain(110),
     "deep": chain(60, "f{}(x)" + " + 1" * 400),
     "the budget of statements is spent": "def g(x): return np.sum(x)\n@tf.function\ndef f(x):\n"

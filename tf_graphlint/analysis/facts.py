@@ -44,7 +44,7 @@ class Substitution(NamedTuple):
 
 
 @cache
-def _own_fields(kind: type[Fact]) -> tuple[str, ...]:
+def _own_fields(kind: type) -> tuple[str, ...]:
     return tuple(each.name for each in fields(kind) if each.init and each.name != "at")
 
 
@@ -57,8 +57,8 @@ class Fact:
     """Set where the fact is replayed, and so holds the values of an earlier caller."""
 
     def repeated(self, at: Occurrence, substitution: Substitution) -> Fact:
-        kind = type(self)
-        copy = kind(at, *[getattr(self, name) for name in _own_fields(kind)])
+        kind: type = type(self)
+        copy: Fact = kind(at, *[getattr(self, name) for name in _own_fields(kind)])
         copy.platform, copy.substitution = self.platform, substitution
         return copy
 

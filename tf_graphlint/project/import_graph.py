@@ -97,7 +97,11 @@ class ImportGraph:
             self._reaching_marked[_REQUIRES] = _closure(self._marked[_REQUIRES], self._firm_importers)
         requiring = self._reaching_marked[_REQUIRES]
         near = {path, *self._imported[path]}
-        return not (near.isdisjoint(requiring) and near.isdisjoint(self._marked[_ONE_OF_SEVERAL]))
+        if not near.isdisjoint(requiring):
+            return True
+        # In a package for several frameworks, nearly every module imports one that may load TensorFlow.
+        is_script = self._resolver.resolve(path, "__init__", 1) is None
+        return not self._marked[_ONE_OF_SEVERAL].isdisjoint(near if is_script else [path])
 
     def switch_setters(self, path: str) -> list[str]:
         """The files that may set a process-wide switch, among those that importing this one always loads."""

@@ -49,7 +49,8 @@ def cut_short(places: Sequence[str], *, in_full: bool) -> Iterator[Line]:
     yield with_code_styled(
         f"The analysis of traced code was cut short in {counted(len(places), 'place')}{hint}:"
     )
-    yield from (["  ", place] for place in shown)
+    for place in shown:
+        yield ["  ", place]
 
 
 def unsafe_hint(remaining: Sequence[Diagnostic], *, more: bool) -> Iterator[Line]:

@@ -9,7 +9,7 @@ from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.facts import Call, Formatting
 from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
 from tf_graphlint.analysis.lattice import element_of, join_all, join_optional
-from tf_graphlint.analysis.objects import Mapping, Sequence
+from tf_graphlint.analysis.objects import Mapping, Sequence, function_in
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, symbolic
@@ -29,7 +29,7 @@ def _constant(frame: Frame, node: ast.Constant) -> Value:
 def _display(frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
     kind = type(node).__name__.lower()
     items: list[Value] = []
-    counted = len(node.elts) <= _LONGEST_DISPLAY
+    counted = True
     for part in node.elts:
         if not isinstance(part, ast.Starred):
             items.append(frame.evaluate(part))
@@ -38,6 +38,8 @@ def _display(frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
         else:
             items.append(element_of(spread) or UNKNOWN)
             counted = False
+    # A long table is summed up, but a join of many functions would follow none of them.
+    counted = counted and (len(node.elts) <= _LONGEST_DISPLAY or any(map(function_in, items)))
     return Sequence(kind, items) if counted else Sequence(kind, None, join_all(items))
 
 

@@ -106,6 +106,9 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
                 if not _one_pass(frame, node):
                     break
         else:
+            if context.traced and element is UNKNOWN and _holds_mixed_code(sequence):
+                text = "what the loop calls was not followed: it may be any of too many functions"
+                frame.unit.note_cut(frame.site(node), context, text)
             if not context.traced:
                 frame.context = context.but(loop=Loop(frame.site(node)) if _is_long(sequence) else None)
                 element = _counting(element, frame.context.loop)
@@ -126,11 +129,15 @@ def _fits(frame: Frame, node: ast.stmt | ast.expr, sequence: Sequence, longest: 
     items, unit = sequence.items or [], frame.unit
     if len(items) <= (1 if unit.exhausted else longest):
         return True
-    if not frame.context.traced or len({_code_of(leaf) for leaf in leaves(sequence)} - {None}) < 2:
+    if not frame.context.traced or not _holds_mixed_code(sequence):
         return False
     if unit.exhausted:
         unit.note_cut(frame.site(node), frame.context, f"the loop was run only once: {SPENT}")
     return not unit.exhausted
+
+
+def _holds_mixed_code(sequence: Sequence) -> bool:
+    return len({_code_of(leaf) for leaf in leaves(sequence)} - {None}) > 1
 
 
 def _code_of(value: Value) -> ast.AST | Value | None:

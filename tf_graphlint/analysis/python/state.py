@@ -7,13 +7,15 @@ from tf_graphlint.analysis.clock import tick
 from tf_graphlint.analysis.facts import Escape, Mutation, Occurrence
 from tf_graphlint.analysis.frame import Frame
 from tf_graphlint.analysis.lattice import element_of, join, join_all, join_optional
-from tf_graphlint.analysis.objects import Holder, Mapping, Scope, Sequence
+from tf_graphlint.analysis.objects import Holder, Mapping, Scope, Sequence, function_in
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import leaves, map_leaves, standin_of, symbolic
 from tf_graphlint.analysis.unit import Unit
 from tf_graphlint.analysis.values import UNKNOWN, Const, Host, Tensor, Value
 
 _LONGEST_LIST = 32
+# A join of many functions would follow none of them.
+_LONGEST_PIPELINE = 1_000
 
 
 def is_certain_change(unit: Unit, changed: Sequence | Mapping | Holder) -> bool:
@@ -84,7 +86,7 @@ def extend(frame: Frame, sequence: Sequence, added: Sequence) -> None:
         certain
         and sequence.items is not None
         and added.items is not None
-        and len(sequence.items) < _LONGEST_LIST
+        and len(sequence.items) < (_LONGEST_PIPELINE if any(map(function_in, added.items)) else _LONGEST_LIST)
     ):
         sequence.items = sequence.items + added.items
     else:
