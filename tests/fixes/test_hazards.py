@@ -180,3 +180,13 @@ def test_bytes_that_are_not_text_still_raise(tmp_path):
 def test_an_option_of_an_op_is_not_safely_made_a_tensor(option, tmp_path):
     source = mapped(f"tf.image.resize(tf.ones([4, 4, 3]), (2, 2), {option})")
     assert "accept a tensor" in caveats_of(source, tmp_path)
+
+
+@pytest.mark.parametrize(("effect", "is_safe"), [("SEEN.append(1)", False), ("pass", True)])
+def test_the_effects_of_a_function_under_a_new_tensor_condition_count(effect, is_safe, tmp_path):
+    setup = (
+        f"SEEN = []\ndef doubled(t):\n    {effect}\n    return 2 * t\ndef scaled(t):\n    return doubled(t)"
+    )
+    result = fixed(traced("if np.any(ids > 0):\n    x = scaled(x)\nreturn x", setup), tmp_path, "2.22")
+    assert result.is_changed
+    assert (not result.caveats) == is_safe

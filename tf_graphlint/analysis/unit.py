@@ -92,6 +92,8 @@ class Unit:
     stack: list[Running] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
     """Those of the calls on the stack."""
+    differentiating: set[Site] = field(default_factory=set)
+    """The uses of `tf.custom_gradient` whose gradient function is running."""
     steps: int = 0
     has_forked: bool = False
     foreign_steps: int = 0

@@ -102,3 +102,17 @@ def test_wrapping_on_the_first_pass_only_is_no_retracing() -> None:
         for _ in range(10):
             runner.run(tf.ones(1))
         """)
+
+
+def test_a_cycle_of_custom_gradients_ends():
+    assert_marks(
+        """
+        @tf.custom_gradient
+        def double(x):
+            @tf.custom_gradient
+            def back(dy):
+                return np.abs(dy), double  # TFG101
+            return 2 * x, back
+        tf.function(double)(tf.ones(2))
+        """
+    )

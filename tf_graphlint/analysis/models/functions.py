@@ -164,7 +164,11 @@ def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
     output, gradient = pair if len(pair) == 2 else (UNKNOWN, UNKNOWN)
     upstream = computed(call.at, [], None, None)
     context = call.context.onward("`tf.custom_gradient` calls its gradient", wrapper.site)
-    call.call(gradient, Arguments(more=upstream), context)
+    # A gradient may have a custom gradient of its own, which leads back to this one.
+    if wrapper.site not in call.unit.differentiating:
+        call.unit.differentiating.add(wrapper.site)
+        call.call(gradient, Arguments(more=upstream), context)
+        call.unit.differentiating.remove(wrapper.site)
     origin = Origin("the result of this call", call.site)
     return as_tensors(output, origin) if outer.traced else as_eager(as_tensors(output, origin))
 

@@ -21,6 +21,6 @@ def caveats(evidence: Evidence, group: list[Site]) -> Iterator[str]:
     facts = [fact for fact in (*sources, *uses) if fact.context.traced]
     yield from numbers.caveats(facts)
     for fact in facts:
-        yield from semantics.caveats(fact)
+        yield from semantics.caveats(fact, evidence)
     for fact in (*sources, *uses):
         yield from in_place.caveats(fact, evidence)

@@ -9,13 +9,23 @@ from collections.abc import Container, Iterator
 from tf_graphlint.analysis import promotion, syntax
 from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.context import MUTED
-from tf_graphlint.analysis.facts import Attribute, Call, Condition, Fact, Iteration, Operation, Subscript
+from tf_graphlint.analysis.facts import (
+    Attribute,
+    Call,
+    Condition,
+    Entered,
+    Fact,
+    Iteration,
+    Operation,
+    Subscript,
+)
 from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, shape_of, standin_of
 from tf_graphlint.analysis.values import Const, OpenDim, Tensor, Value
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes import surroundings as around
+from tf_graphlint.fixes.evidence import Evidence
 from tf_graphlint.fixes.standins import is_real, stands_for
 from tf_graphlint.knowledge import dtypes
 
@@ -24,7 +34,7 @@ _TAKES_ANY_TENSOR = re.compile(r"\.(print|equal|not_equal|where|logical_\w+|writ
 _IS_OP = re.compile(r"^tf\.|\.(assign\w*|update_state|apply_gradients)$")
 
 
-def caveats(fact: Fact) -> Iterator[str]:
+def caveats(fact: Fact, evidence: Evidence) -> Iterator[str]:
     if fact.context.caught - {MUTED}:
         yield HANDLED
     yield from as_options(fact, ("str", "bytes", "bool"))
@@ -34,7 +44,7 @@ def caveats(fact: Fact) -> Iterator[str]:
         yield from _of_contents(fact)
     if isinstance(fact, Iteration | Condition) and standin_of(fact.subject.value):
         yield from _of_loop(fact.site)
-        yield from _of_effects(fact.site)
+        yield from _of_effects(fact.site, evidence)
     if isinstance(fact, Call | Operation) and stands_for(fact.result) == "array":
         yield from _of_negation(fact.site, fact.result)
     if isinstance(fact, Attribute) and fact.name == "shape" and stands_for(fact.receiver.value):
@@ -113,17 +123,28 @@ def _of_loop(subject: Site) -> Iterator[str]:
                 yield f"`{name}` enters a tensor loop as a Python value, and must keep its dtype and shape"
 
 
-def _of_effects(subject: Site) -> Iterator[str]:
+def _of_effects(subject: Site, evidence: Evidence) -> Iterator[str]:
     """Tracing runs each branch and the body of a loop just once, whatever the tensor holds."""
     statement = around.statement_of(subject).node
     if not isinstance(statement, ast.If | ast.For | ast.While):
         return
-    for node in (node for part in (*statement.body, *statement.orelse) for node in ast.walk(part)):
-        is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-        is_stored |= isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store | ast.Del)
-        call = node.value if isinstance(node, ast.Expr) else None
-        if is_stored or (isinstance(call, ast.Call) and not _IS_OP.search(ast.unparse(call.func))):
-            yield f"what Python does under {subject.quoted} now happens once, while tracing"
+    blocks = [subject.at(part) for part in (*statement.body, *statement.orelse)]
+    for block in blocks:
+        for node in ast.walk(block.node):
+            if _has_effect(node):
+                yield f"what Python does under {subject.quoted} now happens once, while tracing"
+                return
+            facts = evidence.facts.get(block.at(node), ()) if isinstance(node, ast.Call) else ()
+            called = {fact.function.site for fact in facts if isinstance(fact, Entered)}
+            blocks += called.difference(blocks)
+
+
+def _has_effect(node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        return not isinstance(node.ctx, ast.Load)
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return not _IS_OP.search(ast.unparse(node.value.func))
+    return isinstance(node, ast.Global | ast.Nonlocal)
 
 
 def _of_negation(site: Site, result: Value) -> Iterator[str]:
