@@ -54,6 +54,17 @@ def test_a_fault_is_found_far_down(call):
     assert codes(chain(90, call)) == ["TFG101"]
 
 
+def test_one_decorator_or_method_at_every_level_is_no_recursion():
+    logged = "def logged(f):\n    return lambda x: f(x)\n"
+    assert codes(logged + chain(30).replace("def ", "@logged\ndef ")) == ["TFG101"]
+    assert_marks("""
+        class Step:
+            def __init__(self, inner): self.inner = inner
+            def __call__(self, x): return self.inner(x)
+        tf.data.Dataset.range(3).map(Step(Step(Step(Step(lambda x: np.sqrt(x))))))  # TFG101
+    """)
+
+
 def test_a_call_that_was_too_deep_is_followed_for_a_nearer_caller():
     assert codes(f"{chain(120)}tf.data.Dataset.range(3).map(f30)") == ["TFG101"]
 

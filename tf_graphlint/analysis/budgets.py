@@ -10,7 +10,7 @@ from tf_graphlint.analysis.context import Context
 from tf_graphlint.analysis.facts import UnderTensorCondition
 from tf_graphlint.analysis.frame import Invocation, Names
 from tf_graphlint.analysis.lattice import fingerprint
-from tf_graphlint.analysis.objects import Function, Mapping, Sequence
+from tf_graphlint.analysis.objects import Function, Instance, Mapping, Sequence, function_in
 from tf_graphlint.analysis.python import scopes
 from tf_graphlint.analysis.structures import definite, python_type
 from tf_graphlint.analysis.unit import DEEPEST_CALL, SPENT, Running, Unit
@@ -39,6 +39,8 @@ def may_follow(call: Invocation, function: Function, names: Names, context: Cont
             cut("the budget of statements in other files is spent")
             return False
     running = [each for each in unit.stack if each.function.node is function.node]
+    if running and context.traced:
+        running = [each for each in running if not _runs_other_code(each, function, names)]
     if running:
         _note_endless_recursion(call, running[-1].parameters, names)
     if len(running) > 1:
@@ -76,6 +78,17 @@ def _is_stack_half_full() -> bool:
     except ValueError:
         return False
     return True
+
+
+def _runs_other_code(outer: Running, function: Function, names: Names) -> bool:
+    """One decorator round two functions, or one method of two nested layers, is no recursion."""
+    pairs = [(outer.function, function), *((outer.parameters[name], value) for name, value in names.items())]
+    codes = ((function_in(old) or old, function_in(new) or new) for old, new in pairs)
+    # What the outer call made itself could go on without end.
+    return any(
+        isinstance(new, (Function, Instance)) and new is not old and new.born < outer.started
+        for old, new in codes
+    )
 
 
 def _shows_more(running: list[Running], names: Names) -> bool:
