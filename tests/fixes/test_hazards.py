@@ -105,7 +105,8 @@ def test_a_fix_is_safe_where_the_hazard_is_ruled_out(body, tmp_path):
         ("x.numpy() + 1", "no booleans"),
         ("np.square(x)", "booleans"),
         ("np.fliplr(x)", ""),
-        ("np.mean(x), x.numpy() / 255", ""),
+        ("np.mean(x)", "16 bits"),
+        ("x.numpy() / 255", ""),
     ],
 )
 def test_a_dtype_that_is_not_known_is_not_assumed(body, words, tmp_path):

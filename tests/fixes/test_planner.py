@@ -74,8 +74,8 @@ def test_a_loop_that_fills_a_list_is_not_safely_made_a_tensor_loop(tmp_path: Pat
 
 
 def test_a_fix_is_unsafe_if_the_analysis_was_cut_short(tmp_path: Path) -> None:
-    chain = "".join(f"def f{depth}(x):\n    return f{depth + 1}(tf.abs(x))\n" for depth in range(30))
-    source = f"{FLIP}{chain}def f30(x):\n    return flip(x)\n"
+    chain = "".join(f"def f{depth}(x):\n    return f{depth + 1}(tf.abs(x))\n" for depth in range(120))
+    source = f"{FLIP}{chain}def f120(x):\n    return flip(x)\n"
     calls = "tf.function(flip)(tf.ones([2, 2]))\ntf.function(f0)(tf.ones([2, 2]))\n"
     (fix,) = [finding.fix for finding in found_in(tmp_path, {"main.py": source + calls}) if finding.fix]
     assert any("cut short" in caveat for caveat in fix.caveats)

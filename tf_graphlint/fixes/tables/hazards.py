@@ -153,7 +153,7 @@ def _is_subtracted(given: Given, calls: list[Call]) -> bool:
 
 
 _FLOATS, _INTEGERS = _may_be(*dtypes.FLOATS), _may_be(*WHOLE)
-_NARROW, _HALF = _may_be("float16", "bfloat16", "float32"), _is("float16", "bfloat16")
+_NARROW, _HALF = _may_be("float16", "bfloat16", "float32"), _may_be("float16", "bfloat16")
 _LONG = _may_be("int64", "uint64")
 _ON_INTEGERS, _FILLED, _IN_DATASET = "on integers", "on a static shape that is not empty", "in a dataset"
 _EXTREMES = "max min amax amin ptp"
@@ -224,7 +224,7 @@ _declare(
     "np.",
     "mean nanmean average std var linalg.norm sum nansum cumsum dot matmul",
     "a sum in 16 bits overflows or loses its small terms",
-    "on other than 16-bit floats",
+    "on a known dtype other than 16-bit floats",
     _HALF,
 )
 _declare(
@@ -315,7 +315,7 @@ _declare(
     "math.",
     "sqrt sin cos tan asin acos atan atan2 tanh log log1p log2 log10 erf radians",
     "it is computed in 16 bits, where Python has 64",
-    "on other than 16-bit floats",
+    "on a known dtype other than 16-bit floats",
     _HALF,
 )
 _declare(
