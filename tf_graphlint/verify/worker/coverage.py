@@ -14,9 +14,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.autograph.impl import api as autograph
 
 from .branches import Function, Piece, callee_name, deciders, pieces_of, state_changed_by
 from .errors import is_library
@@ -87,11 +89,21 @@ class Coverage:
             frame.f_trace_opcodes = hasattr(code, "co_positions")
             return step
 
+        def convert_unwatched(*args: Any, convert: Any = autograph._convert_actual) -> Any:
+            # AutoGraph makes millions of calls for a large library, and watching them multiplies its time.
+            watcher = sys.gettrace()
+            sys.settrace(None)
+            try:
+                return convert(*args)
+            finally:
+                sys.settrace(watcher)
+
         outer = sys.gettrace()
         sys._getframe().f_trace_opcodes = True  # Python 3.12 sends none unless asked before `settrace`.
         sys.settrace(enter)
         try:
-            yield self
+            with mock.patch.object(autograph, "_convert_actual", convert_unwatched):
+                yield self
         finally:
             sys.settrace(outer)
             for code, scope in scopes.items():

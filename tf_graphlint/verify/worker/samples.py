@@ -146,6 +146,8 @@ class Samples:
                 self.cover(subject, "tensors", theirs)
                 proposals = list(self._proposals(subject))
         limits = coverage.thresholds([*ours.changes(theirs), *theirs.changes(ours)]) if rewrite else []
+        if self.randomness.drawn:
+            limits = sorted(limits, key=abs)[-1:]  # Each input costs hundreds of calls.
         crossings = list(candidates.round_thresholds(self.arguments, limits))
         usual = len(self.usual)
         if self.arguments.drawn and (crossings or proposals or ours.missed() or self._dull()):
