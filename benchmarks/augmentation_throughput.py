@@ -17,7 +17,7 @@ import numpy as np
 import tensorflow as tf
 from skimage.transform import AffineTransform, rotate, warp
 
-from tf_graphlint.fixes.helpers.skimage_warps import _affine_matrix, _rotate_image, _warp_image
+from tf_graphlint.fixes.snippets.skimage_warps import _affine_matrix, _rotate_image, _warp_image
 
 Pair = tuple[tf.Tensor, tf.Tensor]
 

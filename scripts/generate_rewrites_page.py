@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from tf_graphlint.fixes.mend import REWRITERS, Rewriter
-from tf_graphlint.fixes.planner import load_rewriters
-from tf_graphlint.fixes.rewriters.table_rows import TABLES
-from tf_graphlint.fixes.row_readings import DESCRIPTIONS
-from tf_graphlint.fixes.rows import Row
+from tf_graphlint.fixes.api import REWRITERS, Rewriter
+from tf_graphlint.fixes.rewriters import load_rewriters
+from tf_graphlint.fixes.rewriters.host_code.from_tables import TABLES
+from tf_graphlint.fixes.tables.argument_kinds import DESCRIPTIONS
 from tf_graphlint.fixes.tables.hazards import HAZARDS
+from tf_graphlint.fixes.tables.row import Row
 from tf_graphlint.knowledge import keras_ops
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "rewrites.md"

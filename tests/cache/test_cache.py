@@ -19,7 +19,7 @@ from tf_graphlint.cache import codec, folder, stamp
 from tf_graphlint.engine.results import Claim, HostCall, UnitResult
 from tf_graphlint.findings import Edit, Finding, Fix, Note, Span
 from tf_graphlint.project import Project
-from tf_graphlint.project.inquiry import Inquiry
+from tf_graphlint.project.dependencies import Inquiry
 from tf_graphlint.source import SourceFile
 
 CACHE = ".tf_graphlint_cache"

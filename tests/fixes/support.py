@@ -15,7 +15,7 @@ from tests.support.rewriting import load
 from tests.support.running import Outcome
 from tf_graphlint.findings import Finding
 from tf_graphlint.linter import lint
-from tf_graphlint.linter.fixing import fix
+from tf_graphlint.linter.fix_loop import fix
 from tf_graphlint.project import Workspace
 from tf_graphlint.project.settings import Settings
 from tf_graphlint.project.versions import parse_target

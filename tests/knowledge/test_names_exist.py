@@ -5,7 +5,7 @@ from functools import reduce
 
 import pytest
 
-from tf_graphlint.knowledge import host_sources, keras_api, tensor_methods, tf_demands, tf_ops
+from tf_graphlint.knowledge import keras_api, random_and_clocks, tensor_methods, tf_argument_needs, tf_ops
 from tf_graphlint.knowledge.names import last_part
 
 pytestmark = pytest.mark.tensorflow
@@ -33,7 +33,9 @@ def qualified_names_in(module) -> set[str]:
     return {name for table in tables for name in table if isinstance(name, str) and "." in name}
 
 
-@pytest.mark.parametrize("module", [host_sources, keras_api, tf_demands], ids=lambda m: last_part(m.__name__))
+@pytest.mark.parametrize(
+    "module", [random_and_clocks, keras_api, tf_argument_needs], ids=lambda m: last_part(m.__name__)
+)
 def test_every_qualified_name_exists(module):
     names = sorted(filter(is_checkable, qualified_names_in(module)))
     assert names

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import NamedTuple
 
-from tf_graphlint.analysis.arguments import Arguments, Operand
-from tf_graphlint.analysis.context import Context
-from tf_graphlint.analysis.objects import Function, Wrapper
-from tf_graphlint.analysis.platform import Platform
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import leaves, standin_of, symbolic
-from tf_graphlint.analysis.uses import Uses
-from tf_graphlint.analysis.values import UNKNOWN, Origin, Tensor, Value
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Origin, Tensor, Value
+from tf_graphlint.analysis.values.objects import Function, Wrapper
+from tf_graphlint.analysis.values.pending_uses import Uses
+from tf_graphlint.analysis.values.platform import Platform
+from tf_graphlint.analysis.values.queries import leaves, standin_of, symbolic
 
 
 class Occurrence(NamedTuple):

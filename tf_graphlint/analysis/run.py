@@ -6,11 +6,12 @@ import importlib
 import pkgutil
 from functools import cache
 
-from tf_graphlint.analysis import models, python, roots
-from tf_graphlint.analysis.platform import Platform
-from tf_graphlint.analysis.recording import Thrift
-from tf_graphlint.analysis.unit import Unit
-from tf_graphlint.analysis.uses import Uses
+from tf_graphlint.analysis import models, python
+from tf_graphlint.analysis.core.recording import Thrift
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.roots import schedule
+from tf_graphlint.analysis.values.pending_uses import Uses
+from tf_graphlint.analysis.values.platform import Platform
 from tf_graphlint.project import Project, Target
 from tf_graphlint.source.limits import allow_deep_recursion
 
@@ -18,7 +19,7 @@ from tf_graphlint.source.limits import allow_deep_recursion
 @cache
 def _fill_tables() -> None:
     for package in (python, models):
-        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
 
 
@@ -34,7 +35,7 @@ def analyse(
     project.source(root).tree  # noqa: B018
     allow_deep_recursion()
     unit = Unit(project, root, Platform(target or project.target(root)), watched, thrift)
-    roots.run_all(unit)
+    schedule.run_all(unit)
     unit.uses = Uses(unit.facts)
     for fact in unit.facts:
         fact.index = unit.uses

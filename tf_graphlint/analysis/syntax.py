@@ -6,9 +6,9 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from tf_graphlint.analysis.objects import FunctionNode
 from tf_graphlint.source import SourceFile, trees
 
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Node = TypeVar("Node", bound=ast.AST)
 Answer = TypeVar("Answer")
 

@@ -14,7 +14,7 @@ from tf_graphlint.cache.folder import DEFAULT_NAME, Folder
 from tf_graphlint.checks import registry
 from tf_graphlint.engine import UnitResult
 from tf_graphlint.project import Project
-from tf_graphlint.project.inquiry import Evidence
+from tf_graphlint.project.dependencies import Evidence
 from tf_graphlint.source import InvalidSyntax, SourceError
 
 

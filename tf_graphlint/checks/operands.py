@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Fact, Operation
-from tf_graphlint.analysis.objects import Instance
-from tf_graphlint.analysis.structures import definite
-from tf_graphlint.analysis.values import Open, Tensor, Value
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Open, Tensor, Value
+from tf_graphlint.analysis.values.objects import Instance
+from tf_graphlint.analysis.values.queries import definite
 
 _KINDS = {"keras": "a Keras tensor", "variable": "a variable in a graph", "ragged": "a ragged tensor"}
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.checks.registry import Rule
 
 SOME_ERROR = "Exception"

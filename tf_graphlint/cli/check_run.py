@@ -15,9 +15,9 @@ from tf_graphlint.cli.output import EXIT_CLEAN, EXIT_FAILURE, EXIT_FINDINGS, com
 from tf_graphlint.cli.progress import progress_bar
 from tf_graphlint.cli.settings_flags import workspace_for
 from tf_graphlint.linter import Failure, FixResult, LintOptions, LintResult, Units, Veto, fix, lint
-from tf_graphlint.linter.accepting import current_baselines, updated_baselines, with_suppressions
-from tf_graphlint.linter.runtime import collector
-from tf_graphlint.linter.units import default_jobs
+from tf_graphlint.linter.accept import current_baselines, updated_baselines, with_suppressions
+from tf_graphlint.linter.run.gc_tuning import collector
+from tf_graphlint.linter.run.scheduler import default_jobs
 from tf_graphlint.report.text import counted, relative_path
 from tf_graphlint.source.errors import describe
 from tf_graphlint.source.writing import Change, WriteError, write_together

@@ -10,7 +10,7 @@ import click
 
 from tf_graphlint.cli.output import say
 from tf_graphlint.project.discovery import DEFAULT_EXCLUDES
-from tf_graphlint.project.layout import marked_root
+from tf_graphlint.project.find_root import marked_root
 from tf_graphlint.report.text import relative_path
 
 

@@ -13,8 +13,8 @@ import click
 from tf_graphlint.cli.output import EXIT_FAILURE, EXIT_FINDINGS, complain, say
 from tf_graphlint.cli.progress import progress_bar
 from tf_graphlint.cli.settings_flags import analysis_options, workspace_for
-from tf_graphlint.engine.explaining import Explanation, Name, Situation
-from tf_graphlint.engine.sightings import UnitView, view_of
+from tf_graphlint.engine.explain.lines import Explanation, Name, Situation
+from tf_graphlint.engine.explain.snapshots import UnitView, view_of
 from tf_graphlint.findings import Span
 from tf_graphlint.project import SettingsError, Workspace
 from tf_graphlint.report.diagnostic import describe_place

@@ -3,17 +3,17 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from tf_graphlint.engine.merging import merge
+from tf_graphlint.engine.merge_units import merge
 from tf_graphlint.engine.results import UnitResult
 
 if TYPE_CHECKING:
     from tf_graphlint.engine.parameters import Parameter, traced_parameters
-    from tf_graphlint.engine.units import analyse_unit
+    from tf_graphlint.engine.run_unit import analyse_unit
 
 __all__ = ["Parameter", "UnitResult", "analyse_unit", "merge", "traced_parameters"]
 
 # These import the interpreter, which a run that finds all its results in the cache does without.
-_LAZY = {"Parameter": "parameters", "traced_parameters": "parameters", "analyse_unit": "units"}
+_LAZY = {"Parameter": "parameters", "traced_parameters": "parameters", "analyse_unit": "run_unit"}
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache, cached_property
 
 from tf_graphlint.analysis.run import analyse
-from tf_graphlint.checks.verdicts import judge
+from tf_graphlint.checks.results import judge
 from tf_graphlint.findings import Edit, Fix
 from tf_graphlint.fixes.planner import Planner
 from tf_graphlint.project import Project

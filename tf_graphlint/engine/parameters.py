@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.run import analyse
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite
-from tf_graphlint.analysis.values import UNKNOWN, Const, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Tensor, Value
+from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.project import Project
 from tf_graphlint.source import SourceError, SourceFile
 

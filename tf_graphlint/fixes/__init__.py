@@ -1,5 +1,5 @@
 """Rewrites as text edits. `planner` forms the groups, `rewriters` mends each kind of fault."""
 
-from tf_graphlint.fixes.orphans import tidy_imports
+from tf_graphlint.fixes.text.remove_imports import tidy_imports
 
 __all__ = ["tidy_imports"]

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import ast
-import importlib
-import pkgutil
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
+from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Call, Condition, Fact, Iteration
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import dtype_of
-from tf_graphlint.analysis.unit import Unit
-from tf_graphlint.analysis.uses import producers
-from tf_graphlint.checks.verdicts import Verdict
+from tf_graphlint.analysis.values.pending_uses import producers
+from tf_graphlint.analysis.values.queries import dtype_of
+from tf_graphlint.checks.results import Verdict
 from tf_graphlint.findings import Fix
-from tf_graphlint.fixes import array_callers, consumers, hazards, keras_translation, rewriters
-from tf_graphlint.fixes.bridging import Bridger, flow
-from tf_graphlint.fixes.eager_results import EagerResults
-from tf_graphlint.fixes.evidence import Evidence, is_returned
-from tf_graphlint.fixes.mend import REWRITERS, Case, Mend, combined, in_callback, unfaulted
-from tf_graphlint.fixes.rendering import Unrenderable, edits_for
-from tf_graphlint.fixes.surroundings import parent_of
-from tf_graphlint.fixes.tensor_loops import leaves_a_loop
+from tf_graphlint.fixes import eager_callers, hazards
+from tf_graphlint.fixes.api import REWRITERS, Case, Mend, combined, in_callback, unfaulted
+from tf_graphlint.fixes.consumers import dispatch
+from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
+from tf_graphlint.fixes.fact_index import Evidence, is_returned
+from tf_graphlint.fixes.hazards.eager_results import EagerResults
+from tf_graphlint.fixes.keras3 import translate
+from tf_graphlint.fixes.py_function import Bridger
+from tf_graphlint.fixes.rewriters import load_rewriters
+from tf_graphlint.fixes.scopes import def_use
+from tf_graphlint.fixes.scopes.surroundings import parent_of
+from tf_graphlint.fixes.text.render import Unrenderable, edits_for
 from tf_graphlint.knowledge import dtypes
 
 
@@ -35,12 +36,6 @@ class Plan:
     """All the places whose results the fix turns into tensors."""
     names: frozenset[str]
     """Those by which another file could reach the changed code or its results."""
-
-
-@cache
-def load_rewriters() -> None:
-    for module in pkgutil.walk_packages(rewriters.__path__, f"{rewriters.__name__}."):
-        importlib.import_module(module.name)
 
 
 class Planner:
@@ -69,10 +64,10 @@ class Planner:
         return self._native([case.site], {case.site: mend}) if mend else None
 
     def _plan(self, group: list[Site]) -> Plan | None:
-        mends = {site: keras_translation.fitted(self._mend(site), self._facts[site]) for site in group}
+        mends = {site: translate.fitted(self._mend(site), self._facts[site]) for site in group}
         for use in filter(is_returned, self._unit.uses.of(group)):
-            mends[use.site] = combined(mends.get(use.site, Mend()), consumers.adapt(use))
-        if any(keras_translation.is_for_any_backend(fact) for site in group for fact in self._facts[site]):
+            mends[use.site] = combined(mends.get(use.site, Mend()), dispatch.adapt(use))
+        if any(translate.is_for_any_backend(fact) for site in group for fact in self._facts[site]):
             return self._native(group, mends)
         return self._native(group, mends) or self._bridged(mends)
 
@@ -124,7 +119,7 @@ class Planner:
                 alike = [other for other in facts if type(other) is type(fact)]
                 if mend := rewriter(Case(alike, lambda place: self._facts[place])):
                     return {mend}
-        adapted = consumers.adapt_all([fact for fact in facts if producers(fact) and not is_returned(fact)])
+        adapted = dispatch.adapt_all([fact for fact in facts if producers(fact) and not is_returned(fact)])
         is_unmended_source = self._unit.uses.exist(site) and not (is_use or adapted or self._verdicts[site])
         return {None} if is_unmended_source else adapted
 
@@ -164,7 +159,7 @@ class Planner:
                 yield "a gradient now flows where host code had cut it"
         yield from hazards.caveats(self._evidence, group)
         for site in group:
-            yield from array_callers.caveats_within(self._facts[site])
+            yield from eager_callers.caveats_within(self._facts[site])
         for use in (use for site in group for use in self._evidence.array_uses.get(site, ())):
             if use not in members:
                 yield f"eager code goes on to use the result as an array, in {use.quoted}"
@@ -174,7 +169,7 @@ def _fills_list(iterated: Site) -> bool:
     """Whether a `for` over it appends to a list. The analysis sees that only once the loop is converted."""
     loop = parent_of(iterated)
     is_loop = isinstance(loop, ast.For) and loop.iter is iterated.node
-    return is_loop and loop is not None and any(map(flow.list_appended_to, ast.walk(loop)))
+    return is_loop and loop is not None and any(map(def_use.list_appended_to, ast.walk(loop)))
 
 
 def _agreed(mends: set[Mend | None]) -> Mend | None:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
+from tf_graphlint.project.find_root import ancestors, is_inside, is_repository
 from tf_graphlint.project.globs import Globs
-from tf_graphlint.project.layout import ancestors, is_inside, is_repository
 from tf_graphlint.project.settings import Settings
 from tf_graphlint.source import SourceError
 from tf_graphlint.source.encoding import decode_leniently

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 
 from tf_graphlint.project.discovery import SUFFIXES
+from tf_graphlint.project.find_root import module_name
 from tf_graphlint.project.import_scan import Import, Scan
-from tf_graphlint.project.layout import module_name
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.target import TELLING_IMPORTS
 

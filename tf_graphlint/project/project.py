@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tf_graphlint.project.discovery import walk
+from tf_graphlint.project.find_root import ancestors, is_inside, is_marked, is_package
 from tf_graphlint.project.import_graph import ImportGraph
 from tf_graphlint.project.import_scan import Import, Scan, scan
-from tf_graphlint.project.layout import ancestors, is_inside, is_marked, is_package
 from tf_graphlint.project.pins import pins_in
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.settings import Settings

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from tf_graphlint.project.find_root import above_top_package, is_package, marked_root
 from tf_graphlint.project.import_scan import BY_PATH
-from tf_graphlint.project.layout import above_top_package, is_package, marked_root
 
 # An installed package beats a plain folder of its name, and repositories of examples have many such.
 _INSTALLED = sys.stdlib_module_names | {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cache
 
 from tf_graphlint.project.discovery import is_excluded, walk
-from tf_graphlint.project.layout import (
+from tf_graphlint.project.find_root import (
     above_top_package,
     enclosing_root,
     is_inside,

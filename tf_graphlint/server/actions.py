@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from lsprotocol import types
 
 from tf_graphlint.findings import Fix
-from tf_graphlint.linter.accepting import with_suppressions
-from tf_graphlint.linter.linting import edits_by_file
+from tf_graphlint.linter.accept import with_suppressions
+from tf_graphlint.linter.lint_files import edits_by_file
 from tf_graphlint.report import Diagnostic, Report
 from tf_graphlint.server.diagnostics import SOURCE, converted
 from tf_graphlint.server.documents import Document

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 
 from tf_graphlint.project import Project
-from tf_graphlint.project.layout import ancestors
+from tf_graphlint.project.find_root import ancestors
 from tf_graphlint.project.pins import PIN_FILES
 from tf_graphlint.project.settings_file import OWN_FILES
 

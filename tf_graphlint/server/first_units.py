@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 
 from tf_graphlint.engine import UnitResult
 from tf_graphlint.linter import Units
-from tf_graphlint.linter.analysing import Job, Outcome
+from tf_graphlint.linter.run.in_process import Job, Outcome
 
 
 class SomeUnits(Units):

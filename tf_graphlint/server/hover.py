@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from lsprotocol import types
 
 from tf_graphlint.checks.registry import all_rules
-from tf_graphlint.engine.explaining import Name, Situation
+from tf_graphlint.engine.explain.lines import Name, Situation
 from tf_graphlint.findings import Note, Span
 from tf_graphlint.report import Diagnostic
 from tf_graphlint.report.pages import page_of

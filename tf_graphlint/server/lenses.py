@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from tf_graphlint.engine.explaining import Situation
+from tf_graphlint.engine.explain.lines import Situation
 from tf_graphlint.report.text import counted, printable
 from tf_graphlint.server.documents import Document
 from tf_graphlint.server.places import Places

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from tf_graphlint.checks.files import UNUSED_SUPPRESSION
 from tf_graphlint.engine import UnitResult
-from tf_graphlint.engine.explaining import Explanation
+from tf_graphlint.engine.explain.lines import Explanation
+from tf_graphlint.engine.explain.snapshots import UnitView, view_of
 from tf_graphlint.engine.renaming import under_one_name
-from tf_graphlint.engine.sightings import UnitView, view_of
 from tf_graphlint.findings import Edit
 from tf_graphlint.fixes import tidy_imports
 from tf_graphlint.linter import Failure, Units, fix, lint
-from tf_graphlint.linter.analysing import Outcome
+from tf_graphlint.linter.run.in_process import Outcome
 from tf_graphlint.project import Project, Workspace
 from tf_graphlint.project.discovery import is_excluded
 from tf_graphlint.report import Report

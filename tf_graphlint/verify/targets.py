@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 
 from tf_graphlint.project import Project
-from tf_graphlint.project.layout import above_top_package
+from tf_graphlint.project.find_root import above_top_package
 from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.verify.worker.protocol import CannotRun, Location, Report, Target
 

@@ -16,10 +16,10 @@ import pytest
 from tests.fixes.tables import calls
 from tests.support.rewriting import Fixed, fixed, load
 from tests.support.running import installed_version
-from tf_graphlint.analysis.values import Tensor, Value
-from tf_graphlint.fixes import row_matching
-from tf_graphlint.fixes.rewriters.table_rows import ROWS
-from tf_graphlint.fixes.rows import Row
+from tf_graphlint.analysis.values.immutable import Tensor, Value
+from tf_graphlint.fixes.rewriters.host_code.from_tables import ROWS
+from tf_graphlint.fixes.tables import matching
+from tf_graphlint.fixes.tables.row import Row
 
 EXAMPLES = int(os.environ.get("TF_GRAPHLINT_ROW_EXAMPLES", "1"))
 TRIES = 150
@@ -54,14 +54,14 @@ def on_host(value: np.ndarray) -> object:
 def examples_of(row: Row, seed: str, folder: Path, picture: str, monkeypatch) -> Iterator[Example]:
     """The random programs that the library takes, and that this row mends."""
     used: dict[int, Value] = {}
-    mend_by = row_matching.mend_by
+    mend_by = matching.mend_by
 
     def watched(tried, case):
         if mend := mend_by(tried, case):
             used[id(tried)] = case.fact.result
         return mend
 
-    monkeypatch.setattr(row_matching, "mend_by", watched)
+    monkeypatch.setattr(matching, "mend_by", watched)
     random_source = random.Random(seed)
     # Keras 3 takes a tensor in `to_categorical`.
     target = "2.15" if row.callee.endswith("to_categorical") else installed_version()

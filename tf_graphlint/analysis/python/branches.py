@@ -6,27 +6,17 @@ import ast
 from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.context import MUTED
+from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
+from tf_graphlint.analysis.core.frame import Frame, Names
+from tf_graphlint.analysis.core.make_tensors import stand_in
+from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Branches, Choice, Condition
-from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names
-from tf_graphlint.analysis.lattice import fork, join, join_all, join_standins, unspoiled
-from tf_graphlint.analysis.objects import Mapping, Sequence, Spoiled
 from tf_graphlint.analysis.python import guards, operators
 from tf_graphlint.analysis.python.type_tests import truth
-from tf_graphlint.analysis.structures import (
-    definite,
-    dtype_of,
-    head_of,
-    python_type,
-    shape_of,
-    standin_of,
-    symbolic,
-)
-from tf_graphlint.analysis.tensors import stand_in
-from tf_graphlint.analysis.unit import Unit
-from tf_graphlint.analysis.values import (
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.immutable import (
     BOOL,
     NONE,
     SHAPE_GUARD,
@@ -35,9 +25,20 @@ from tf_graphlint.analysis.values import (
     KindGuard,
     OpenDim,
     Origin,
-    StandIn,
     Tensor,
     Value,
+)
+from tf_graphlint.analysis.values.lattice import fork, join, join_all, join_standins, unspoiled
+from tf_graphlint.analysis.values.objects import Mapping, Sequence, Spoiled
+from tf_graphlint.analysis.values.pending import StandIn
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_of,
+    head_of,
+    python_type,
+    shape_of,
+    standin_of,
+    symbolic,
 )
 
 Path = Callable[[], Value | None]

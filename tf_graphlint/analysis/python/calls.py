@@ -5,16 +5,17 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from tf_graphlint.analysis.arguments import Arguments, Operand
-from tf_graphlint.analysis.context import MUTED
-from tf_graphlint.analysis.frame import ATTRIBUTES, CALLEES, EXPRESSIONS, Frame, Invocation
-from tf_graphlint.analysis.lattice import element_of, join_all, join_optional
-from tf_graphlint.analysis.objects import Mapping
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, EXPRESSIONS
+from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.python import branches
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite
-from tf_graphlint.analysis.values import NONE, UNKNOWN, External, Method, Tensor, Union, Value
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, External, Method, Tensor, Union, Value
+from tf_graphlint.analysis.values.lattice import element_of, join_all, join_optional
+from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.queries import definite
 
 
 @EXPRESSIONS.on(ast.Attribute)

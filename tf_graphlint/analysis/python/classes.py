@@ -5,11 +5,17 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from tf_graphlint.analysis import reach, syntax
-from tf_graphlint.analysis.arguments import Arguments
-from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.frame import ATTRIBUTES, CALLEES, METHODS, Frame, Invocation
-from tf_graphlint.analysis.objects import (
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core import allowance
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, METHODS
+from tf_graphlint.analysis.core.frame import Frame, Invocation
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.python import modules, mutation
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Bound, Const, External, Host, Method, Value
+from tf_graphlint.analysis.values.objects import (
     Class,
     Descriptor,
     Fields,
@@ -21,11 +27,7 @@ from tf_graphlint.analysis.objects import (
     Wrapper,
     function_in,
 )
-from tf_graphlint.analysis.python import modules, state
-from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, python_type
-from tf_graphlint.analysis.unit import Unit
-from tf_graphlint.analysis.values import UNKNOWN, Bound, Const, External, Host, Method, Value
+from tf_graphlint.analysis.values.queries import definite, python_type
 from tf_graphlint.knowledge import keras_api
 
 
@@ -115,7 +117,7 @@ def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site)
             return instance.type if name == "__class__" else _from_library(frame, instance, name, site)
         value = _bound(frame, member, instance, site)
     if isinstance(value, (Const, Host)):
-        state.read(frame, instance, name, value, site)
+        mutation.read(frame, instance, name, value, site)
         # A method that was not followed may have changed it.
         if isinstance(value, Const) and _set_by_methods(instance, name):
             return UNKNOWN if value.value is None else Host(python_type(value) or "")
@@ -154,7 +156,7 @@ def _class_attribute(frame: Frame, made: Class, name: str, site: Site) -> Value:
     member = lookup(made, name)
     if member is None:
         return UNKNOWN
-    state.read(frame, made, name, member, site)
+    mutation.read(frame, made, name, member, site)
     return _bound(frame, member, made, site)
 
 
@@ -204,7 +206,7 @@ def instantiate(call: Invocation, made: Class) -> Value:
         construction = partial(
             Invocation(call.frame, call.site, call.arguments, context).run, Bound(constructor, instance)
         )
-        if reach.may_defer(call.unit, made, call.arguments):
+        if allowance.may_defer(call.unit, made, call.arguments):
             instance.state["construction"] = construction
         else:
             construction()

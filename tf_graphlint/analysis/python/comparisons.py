@@ -4,28 +4,17 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
+from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.core.make_tensors import stand_in
 from tf_graphlint.analysis.facts import Condition, Operation
-from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
-from tf_graphlint.analysis.lattice import is_none
-from tf_graphlint.analysis.objects import Mapping
 from tf_graphlint.analysis.python.operators import Operator, binary
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import (
-    definite,
-    head_of,
-    items_of,
-    symbolic,
-)
-from tf_graphlint.analysis.tensors import stand_in
-from tf_graphlint.analysis.values import (
-    BOOL,
-    NONE,
-    UNKNOWN,
-    Const,
-    Tensor,
-    Value,
-)
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import BOOL, NONE, UNKNOWN, Const, Tensor, Value
+from tf_graphlint.analysis.values.lattice import is_none
+from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.queries import definite, head_of, items_of, symbolic
 
 
 @EXPRESSIONS.on(ast.Compare)

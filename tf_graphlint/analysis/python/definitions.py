@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.arguments import Arguments
-from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame
-from tf_graphlint.analysis.objects import Descriptor, Function, FunctionNode, Instance, Partial, Wrapper
+from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
+from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.python import classes, variables
-from tf_graphlint.analysis.values import Value
+from tf_graphlint.analysis.syntax import FunctionNode
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.immutable import Value
+from tf_graphlint.analysis.values.objects import Descriptor, Function, Instance, Partial, Wrapper
 
 _CALLABLES = (Function, Wrapper, Descriptor, Partial, Instance)
 

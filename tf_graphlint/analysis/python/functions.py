@@ -6,21 +6,23 @@ import ast
 from collections.abc import Hashable
 from functools import partial, reduce
 
-from tf_graphlint.analysis import assumptions, budgets, syntax
-from tf_graphlint.analysis.arguments import Arguments, Operand
-from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.context import Context, Trace
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core import budgets, parameter_guesses
+from tf_graphlint.analysis.core.declared_entry_points import as_declared
+from tf_graphlint.analysis.core.dispatch import CALLEES, FUNCTIONS
+from tf_graphlint.analysis.core.frame import Frame, Invocation, Names
+from tf_graphlint.analysis.core.make_tensors import quietened
+from tf_graphlint.analysis.core.recording import Recording, Visit, replay
+from tf_graphlint.analysis.core.unit import Memoised, Running, Unit
 from tf_graphlint.analysis.facts import Entered, Occurrence
-from tf_graphlint.analysis.frame import CALLEES, FUNCTIONS, Frame, Invocation, Names
-from tf_graphlint.analysis.lattice import fingerprint, fork, join, join_all
-from tf_graphlint.analysis.objects import Function, Instance, Mapping, Partial, Scope, Sequence
 from tf_graphlint.analysis.python import scopes
-from tf_graphlint.analysis.recording import Recording, Visit, replay
-from tf_graphlint.analysis.structures import map_leaves
-from tf_graphlint.analysis.tensors import quietened
-from tf_graphlint.analysis.unit import Memoised, Running, Unit
-from tf_graphlint.analysis.values import NONE, UNKNOWN, Bound, Fork, Tensor, Value
-from tf_graphlint.analysis.wrapping import as_declared
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.context import Context, Trace
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Bound, Fork, Tensor, Value
+from tf_graphlint.analysis.values.lattice import fingerprint, fork, join, join_all
+from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Partial, Scope, Sequence
+from tf_graphlint.analysis.values.queries import map_leaves
 
 _PRISTINE = -1
 
@@ -85,7 +87,9 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
     for name, value in names.items():
         if value is UNKNOWN and name not in positional[: call.bound]:
             if is_entry:
-                tensor = names[name] = assumptions.assumed(function, name, resolve, is_first=name in first)
+                tensor = names[name] = parameter_guesses.assumed(
+                    function, name, resolve, is_first=name in first
+                )
                 if (
                     isinstance(tensor, Tensor)
                     and name in first
@@ -94,7 +98,7 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
                 ):
                     tensor.batch = call.context.trace.batch
             else:
-                names[name] = assumptions.annotated_dataset(function, name, resolve)
+                names[name] = parameter_guesses.annotated_dataset(function, name, resolve)
 
 
 def _callee_context(call: Invocation, function: Function) -> Context:

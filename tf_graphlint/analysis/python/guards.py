@@ -6,12 +6,9 @@ import ast
 from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.frame import Frame, Names
-from tf_graphlint.analysis.lattice import is_none, join_all
-from tf_graphlint.analysis.objects import Mapping, Sequence
+from tf_graphlint.analysis.core.frame import Frame, Names
 from tf_graphlint.analysis.python import scopes, type_tests
-from tf_graphlint.analysis.structures import definite, head_of, items_of, symbolic
-from tf_graphlint.analysis.values import (
+from tf_graphlint.analysis.values.immutable import (
     NONE,
     SHAPE_GUARD,
     UNKNOWN,
@@ -22,6 +19,9 @@ from tf_graphlint.analysis.values import (
     Union,
     Value,
 )
+from tf_graphlint.analysis.values.lattice import is_none, join_all
+from tf_graphlint.analysis.values.objects import Mapping, Sequence
+from tf_graphlint.analysis.values.queries import definite, head_of, items_of, symbolic
 
 
 def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:

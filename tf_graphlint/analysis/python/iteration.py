@@ -2,14 +2,31 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.core.make_tensors import as_eager, row_of
 from tf_graphlint.analysis.facts import Iteration
-from tf_graphlint.analysis.frame import Frame
-from tf_graphlint.analysis.objects import Dataset, Mapping, Sequence
 from tf_graphlint.analysis.python.nests import settled
-from tf_graphlint.analysis.structures import UNSURE_DIM, definite, head_of, items_of, python_type, symbolic
-from tf_graphlint.analysis.tensors import as_eager, row_of
-from tf_graphlint.analysis.values import INT, TEXT, UNKNOWN, Array, Const, Fork, Shape, Tensor, Unranked
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import (
+    INT,
+    TEXT,
+    UNKNOWN,
+    Array,
+    Const,
+    Fork,
+    Shape,
+    Tensor,
+    Unranked,
+)
+from tf_graphlint.analysis.values.objects import Dataset, Mapping, Sequence
+from tf_graphlint.analysis.values.queries import (
+    UNSURE_DIM,
+    definite,
+    head_of,
+    items_of,
+    python_type,
+    symbolic,
+)
 
 
 def iterate(frame: Frame, iterable: Operand, construct: str) -> Sequence:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import ast
 import re
 
-from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
+from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.core.make_tensors import stand_in
 from tf_graphlint.analysis.facts import Call, Formatting
-from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
-from tf_graphlint.analysis.lattice import element_of, join_all, join_optional
-from tf_graphlint.analysis.objects import Mapping, Sequence, function_in
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, symbolic
-from tf_graphlint.analysis.tensors import stand_in
-from tf_graphlint.analysis.values import NONE, TEXT, UNKNOWN, Const, Slice, Value
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.immutable import NONE, TEXT, UNKNOWN, Const, Slice, Value
+from tf_graphlint.analysis.values.lattice import element_of, join_all, join_optional
+from tf_graphlint.analysis.values.objects import Mapping, Sequence, function_in
+from tf_graphlint.analysis.values.queries import definite, symbolic
 
 _LONGEST_DISPLAY = 64
 _PERCENT_FIELD = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")

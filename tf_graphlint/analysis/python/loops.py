@@ -6,13 +6,22 @@ import ast
 from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.context import Loop
+from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
+from tf_graphlint.analysis.core.frame import Frame, Names, TensorLoop
+from tf_graphlint.analysis.core.make_tensors import as_tensor
+from tf_graphlint.analysis.core.unit import SPENT
 from tf_graphlint.analysis.facts import Carried, Collected
-from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame, Names, TensorLoop
-from tf_graphlint.analysis.lattice import element_of, fingerprint, join_all, unspoiled
-from tf_graphlint.analysis.objects import (
+from tf_graphlint.analysis.python import branches, guards
+from tf_graphlint.analysis.python.iteration import iterate
+from tf_graphlint.analysis.python.nests import settled
+from tf_graphlint.analysis.python.type_tests import truth
+from tf_graphlint.analysis.python.variables import assign
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.context import Loop
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Origin, Tensor, Value
+from tf_graphlint.analysis.values.lattice import element_of, fingerprint, join_all, unspoiled
+from tf_graphlint.analysis.values.objects import (
     Class,
     Dataset,
     Instance,
@@ -22,15 +31,7 @@ from tf_graphlint.analysis.objects import (
     Spoiled,
     function_in,
 )
-from tf_graphlint.analysis.python import branches, guards
-from tf_graphlint.analysis.python.iteration import iterate
-from tf_graphlint.analysis.python.nests import settled
-from tf_graphlint.analysis.python.type_tests import truth
-from tf_graphlint.analysis.python.variables import assign
-from tf_graphlint.analysis.structures import definite, leaves, python_type, tuple_of
-from tf_graphlint.analysis.tensors import as_tensor
-from tf_graphlint.analysis.unit import SPENT
-from tf_graphlint.analysis.values import UNKNOWN, Const, Host, Origin, Tensor, Value
+from tf_graphlint.analysis.values.queries import definite, leaves, python_type, tuple_of
 
 _LONGEST_UNROLLED = 6
 MANY_PASSES = 5

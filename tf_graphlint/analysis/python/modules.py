@@ -6,16 +6,16 @@ import ast
 import builtins
 from functools import cache
 
-from tf_graphlint.analysis import top_level
-from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.context import Context
-from tf_graphlint.analysis.frame import ATTRIBUTES, FUNCTIONS, STATEMENTS, Frame, Invocation
-from tf_graphlint.analysis.objects import Imported, Mapping, Module, Scope, Sequence
-from tf_graphlint.analysis.python import state
-from tf_graphlint.analysis.recording import Recording
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, STATEMENTS
+from tf_graphlint.analysis.core.frame import Frame, Invocation
+from tf_graphlint.analysis.core.recording import Recording
+from tf_graphlint.analysis.core.unit import ROOT_BUDGET, Unit
+from tf_graphlint.analysis.python import module_slices, mutation
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.unit import ROOT_BUDGET, Unit
-from tf_graphlint.analysis.values import FLOAT, NONE, TEXT, UNKNOWN, Const, External, Value
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import FLOAT, NONE, TEXT, UNKNOWN, Const, External, Value
+from tf_graphlint.analysis.values.objects import Imported, Mapping, Module, Scope, Sequence
 from tf_graphlint.knowledge import keras_api, names, numpy_functions
 from tf_graphlint.project.import_scan import BY_PATH
 from tf_graphlint.source import SourceError, SourceFile
@@ -79,7 +79,9 @@ def run_root(unit: Unit) -> None:
     for path in unit.project.switch_setters(unit.root):
         module = module_at(unit, path)
         if path != unit.root and (tree := _tree_of(unit, module)) and module.source:
-            _run(unit, module, top_level.switch_statements(tree, module.source.text), Scope(parent=module))
+            _run(
+                unit, module, module_slices.switch_statements(tree, module.source.text), Scope(parent=module)
+            )
     module = module_at(unit, unit.root)
     if tree := _tree_of(unit, module):
         module.names["__name__"] = Const("__main__")
@@ -91,14 +93,14 @@ def demand(unit: Unit, module: Module, name: str) -> Value | None:
     if name not in module.names and name not in module.demanded and module.path != unit.root:
         module.demanded.add(name)
         tree = _tree_of(unit, module)
-        if body := tree and top_level.statements_for(tree, name):
+        if body := tree and module_slices.statements_for(tree, name):
             scope = Scope(parent=module, is_top_level=True)
             _run(unit, module, body, scope)
             if value := scope.names.pop(name, None):
                 module.names[name] = value
             # The statements that were left out may fill it, as decorators fill a registry.
             if (isinstance(value, Mapping) and not value.entries) or isinstance(value, Sequence):
-                state.escape(unit, value)
+                mutation.escape(unit, value)
     return module.names.get(name)
 
 
@@ -190,8 +192,8 @@ def _member(unit: Unit, module: Module, name: str, trail: tuple[Imported, ...] =
 
 def starred(unit: Unit, module: Module, name: str) -> Value | None:
     """A name that only a `from … import *` can have bound."""
-    if top_level.STARS not in module.demanded:
-        demand(unit, module, top_level.STARS)
+    if module_slices.STARS not in module.demanded:
+        demand(unit, module, module_slices.STARS)
     if not module.stars:
         return None
     stars, module.stars = module.stars, []  # Emptied, since modules may star each other.
@@ -226,7 +228,7 @@ def builtin(name: str) -> Value:
 @ATTRIBUTES.on(Module)
 def _module_attribute(frame: Frame, module: Module, name: str, site: Site) -> Value:
     value = _member(frame.unit, module, name) or UNKNOWN
-    state.read(frame, module, name, value, site)
+    mutation.read(frame, module, name, value, site)
     return value
 
 

@@ -7,29 +7,16 @@ import operator
 from collections.abc import Callable, Collection
 from typing import Any
 
-from tf_graphlint.analysis import promotion
-from tf_graphlint.analysis.arguments import Arguments, Operand
+from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
+from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.core.make_tensors import computed, stand_in
 from tf_graphlint.analysis.facts import Operation
-from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
-from tf_graphlint.analysis.lattice import element_of, is_none, join_optional, join_standins
-from tf_graphlint.analysis.objects import Instance, Mapping, Sequence
 from tf_graphlint.analysis.python import classes, literals
-from tf_graphlint.analysis.shapes import broadcast, common_batch, is_inferable
+from tf_graphlint.analysis.shapes.algebra import broadcast, common_batch, is_inferable
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import (
-    definite,
-    dtype_named,
-    head_of,
-    integer,
-    is_from_call,
-    items_of,
-    leaves,
-    python_type,
-    shape_of,
-    standin_of,
-)
-from tf_graphlint.analysis.tensors import computed, stand_in
-from tf_graphlint.analysis.values import (
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.immutable import (
     BOOL,
     NONE,
     UNKNOWN,
@@ -40,9 +27,23 @@ from tf_graphlint.analysis.values import (
     Host,
     OpenDim,
     Shape,
-    StandIn,
     Tensor,
     Value,
+)
+from tf_graphlint.analysis.values.lattice import element_of, is_none, join_optional, join_standins
+from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.pending import StandIn
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_named,
+    head_of,
+    integer,
+    is_from_call,
+    items_of,
+    leaves,
+    python_type,
+    shape_of,
+    standin_of,
 )
 from tf_graphlint.knowledge import dtypes
 

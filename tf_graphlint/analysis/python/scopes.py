@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.objects import Imported, Module, Scope
+from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.python import modules
-from tf_graphlint.analysis.unit import Unit
-from tf_graphlint.analysis.values import UNKNOWN, External, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, External, Value
+from tf_graphlint.analysis.values.objects import Imported, Module, Scope
 
 
 def scope_with(scope: Scope, name: str) -> Scope:

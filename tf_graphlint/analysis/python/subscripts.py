@@ -4,30 +4,17 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis import promotion
-from tf_graphlint.analysis.arguments import Arguments, Operand
-from tf_graphlint.analysis.context import Loop
+from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
+from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.core.make_tensors import computed, is_notable, stand_in
 from tf_graphlint.analysis.facts import Occurrence, Subscript
-from tf_graphlint.analysis.frame import EXPRESSIONS, Frame
-from tf_graphlint.analysis.lattice import element_of, join
-from tf_graphlint.analysis.objects import Instance, Mapping, Sequence
-from tf_graphlint.analysis.python import state
-from tf_graphlint.analysis.shapes import indexed, is_runtime
+from tf_graphlint.analysis.python import mutation
+from tf_graphlint.analysis.shapes.algebra import indexed, is_runtime
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import (
-    UNSURE_DIM,
-    definite,
-    dim_value,
-    dtype_of,
-    integer,
-    is_from_call,
-    python_type,
-    shape_of,
-    symbolic,
-    tuple_of,
-)
-from tf_graphlint.analysis.tensors import computed, is_notable, stand_in
-from tf_graphlint.analysis.values import (
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.context import Loop
+from tf_graphlint.analysis.values.immutable import (
     FLOAT,
     INT,
     NONE,
@@ -41,11 +28,25 @@ from tf_graphlint.analysis.values import (
     OpenDim,
     Shape,
     Slice,
-    StandIn,
     Tensor,
     Union,
     Unranked,
     Value,
+)
+from tf_graphlint.analysis.values.lattice import element_of, join
+from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.pending import StandIn
+from tf_graphlint.analysis.values.queries import (
+    UNSURE_DIM,
+    definite,
+    dim_value,
+    dtype_of,
+    integer,
+    is_from_call,
+    python_type,
+    shape_of,
+    symbolic,
+    tuple_of,
 )
 
 _WHOLE_AXIS = Slice(NONE, NONE, NONE)
@@ -205,7 +206,7 @@ def item(container: Value, key: Value) -> Value:
     if isinstance(container, Mapping):
         if isinstance(key, Const):
             return container.entries.get(key.value) or container.rest or UNKNOWN
-        return state.any_value(container)
+        return mutation.any_value(container)
     if isinstance(container, Shape):
         return _of_shape(container, key, position)
     if isinstance(container, Sequence):
@@ -259,7 +260,7 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
         frame.record(Subscript(frame.at(site), container, indices, bounds, stored))
     key = axes[0] if len(axes) == 1 else UNKNOWN
     if isinstance(value, Mapping):
-        state.put(frame, value, key, stored.value)
+        mutation.put(frame, value, key, stored.value)
     elif isinstance(value, Sequence):
         _store_in_list(frame, value, key, stored.value)
     elif isinstance(value, Tensor) and not value.single and isinstance(node.value, ast.Name):
@@ -277,13 +278,13 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
 def _store_in_list(frame: Frame, sequence: Sequence, key: Value, value: Value) -> None:
     position, items = integer(key), sequence.items
     if items is None or position is None or not -len(items) <= position < len(items):
-        state.forget_order(frame.unit, sequence, UNKNOWN if isinstance(key, Slice) else value)
+        mutation.forget_order(frame.unit, sequence, UNKNOWN if isinstance(key, Slice) else value)
         return
-    if state.outlives_trace(frame, sequence) and isinstance(value, Tensor):
+    if mutation.outlives_trace(frame, sequence) and isinstance(value, Tensor):
         value = UNKNOWN
     sequence.items = list(items)
     sequence.items[position] = (
-        value if state.is_certain_change(frame.unit, sequence) else join(items[position], value)
+        value if mutation.is_certain_change(frame.unit, sequence) else join(items[position], value)
     )
 
 

@@ -4,19 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tf_graphlint.analysis.objects import (
-    Class,
-    Dataset,
-    Function,
-    Instance,
-    Mapping,
-    Module,
-    Sequence,
-    Wrapper,
-)
 from tf_graphlint.analysis.python import classes
-from tf_graphlint.analysis.structures import items_of, python_type
-from tf_graphlint.analysis.values import (
+from tf_graphlint.analysis.values.immutable import (
     BOOL,
     Array,
     Bound,
@@ -29,6 +18,17 @@ from tf_graphlint.analysis.values import (
     Union,
     Value,
 )
+from tf_graphlint.analysis.values.objects import (
+    Class,
+    Dataset,
+    Function,
+    Instance,
+    Mapping,
+    Module,
+    Sequence,
+    Wrapper,
+)
+from tf_graphlint.analysis.values.queries import items_of, python_type
 from tf_graphlint.knowledge import tensor_methods
 from tf_graphlint.knowledge.names import last_part, words
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.clock import tick
-from tf_graphlint.analysis.frame import EXPRESSIONS, STATEMENTS, Frame
-from tf_graphlint.analysis.lattice import element_of
-from tf_graphlint.analysis.objects import Holder, Imported, Instance, Mapping, Sequence, Spoiled
-from tf_graphlint.analysis.python import classes, iteration, operators, state, subscripts
+from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
+from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.python import classes, iteration, mutation, operators, subscripts
 from tf_graphlint.analysis.python.scopes import found_in, library_name, scope_with
-from tf_graphlint.analysis.structures import definite, python_type
-from tf_graphlint.analysis.values import UNKNOWN, Const, Host, Tensor, Value
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Tensor, Value
+from tf_graphlint.analysis.values.lattice import element_of
+from tf_graphlint.analysis.values.objects import Holder, Imported, Instance, Mapping, Sequence, Spoiled
+from tf_graphlint.analysis.values.queries import definite, python_type
 from tf_graphlint.knowledge.tf_ops import ACCUMULATING
 
 
@@ -25,7 +26,7 @@ def _name(frame: Frame, node: ast.Name) -> Value:
         scope = scope_with(scope, name)
         value = found_in(frame.unit, scope, name)
         if frame.context.trace and isinstance(value, (Const, Host)):
-            state.read(frame, scope, name, value, frame.site(node))
+            mutation.read(frame, scope, name, value, frame.site(node))
     if type(value) is Spoiled:
         frame.record(value.fact)
         value = scope.names[name] = value.value
@@ -34,7 +35,7 @@ def _name(frame: Frame, node: ast.Name) -> Value:
 
 def bind(frame: Frame, name: str, value: Value, node: ast.expr | ast.stmt) -> None:
     if frame.outer_names and name in frame.outer_names:
-        state.write(frame, frame.outer_names[name], name, value, frame.site(node))
+        mutation.write(frame, frame.outer_names[name], name, value, frame.site(node))
         return
     scope = frame.scope
     if scope.captured and name in scope.names:
@@ -55,7 +56,7 @@ def assign(frame: Frame, target: ast.expr, assigned: Operand) -> None:
         holder = definite(frame.evaluate(target.value))
         if isinstance(holder, Holder):
             inherited = classes.lookup(holder.type, target.attr) if isinstance(holder, Instance) else None
-            state.write(frame, holder, target.attr, assigned.value, frame.site(target), inherited)
+            mutation.write(frame, holder, target.attr, assigned.value, frame.site(target), inherited)
         else:
             frame.unit.lose_track(assigned.value)
 
@@ -114,9 +115,9 @@ def _augmented_assignment(frame: Frame, node: ast.AugAssign) -> bool:
     if isinstance(current.value, Sequence) and current.value.kind == "list" and isinstance(node.op, ast.Add):
         # Padding a list up to some length adds nothing the second time.
         if current.site and f"len({current.site.text})" not in frame.site(node.value).text:
-            state.note_accumulation(frame, current.value, current.site)
-        state.note_collected(frame, current.value, change.value, frame.at(frame.site(node)))
-        state.extend(frame, current.value, iteration.iterate(frame, Operand(change.value), "quiet"))
+            mutation.note_accumulation(frame, current.value, current.site)
+        mutation.note_collected(frame, current.value, change.value, frame.at(frame.site(node)))
+        mutation.extend(frame, current.value, iteration.iterate(frame, Operand(change.value), "quiet"))
         return True
     _note_accumulation(frame, node.target, current.value)
     result = operators.binary(frame, frame.site(node), type(node.op), current, change)
@@ -142,7 +143,7 @@ def _note_accumulation(frame: Frame, target: ast.expr, current: Value) -> None:
         isinstance(held, Holder) and trace.writes.get((held, name), frame.site(target)).node is not target
     )
     if isinstance(held, (Holder, Sequence, Mapping)) and not was_reset:
-        state.note_accumulation(frame, held, frame.site(target))
+        mutation.note_accumulation(frame, held, frame.site(target))
 
 
 @EXPRESSIONS.on(ast.NamedExpr)
@@ -168,7 +169,7 @@ def _delete(frame: Frame, node: ast.Delete) -> bool:
             frame.scope.names[target.id] = UNKNOWN
         elif isinstance(target, ast.Subscript):
             container = frame.evaluate(target.value)
-            state.escape(frame.unit, container)
+            mutation.escape(frame.unit, container)
             if isinstance(container, Sequence):
-                state.forget_order(frame.unit, container)
+                mutation.forget_order(frame.unit, container)
     return True

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
+from tf_graphlint.analysis.core.make_tensors import with_latency
 from tf_graphlint.analysis.facts import Branches
-from tf_graphlint.analysis.structures import dtype_of, python_type, standin_of
-from tf_graphlint.analysis.tensors import with_latency
-from tf_graphlint.analysis.values import NONE, Tensor, Value
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import NONE, Tensor, Value
+from tf_graphlint.analysis.values.queries import dtype_of, python_type, standin_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Subscript
-from tf_graphlint.analysis.values import Array
+from tf_graphlint.analysis.values.immutable import Array
 from tf_graphlint.checks.operands import as_subject, described
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import UnderTensorCondition
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Condition, Operation
-from tf_graphlint.analysis.objects import Sequence
-from tf_graphlint.analysis.structures import definite, leaves, python_type
-from tf_graphlint.analysis.values import Tensor, Value
+from tf_graphlint.analysis.values.immutable import Tensor, Value
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import definite, leaves, python_type
 from tf_graphlint.checks.operands import described, kind_of, searched_by
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare

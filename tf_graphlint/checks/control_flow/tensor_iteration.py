@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis.facts import Call, Iteration, Operation
-from tf_graphlint.analysis.objects import Dataset
+from tf_graphlint.analysis.values.objects import Dataset
 from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare

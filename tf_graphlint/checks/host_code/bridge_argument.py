@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Bridge
-from tf_graphlint.analysis.objects import Class, Function, Instance, Mapping
-from tf_graphlint.analysis.structures import definite
-from tf_graphlint.analysis.values import NONE, Bound, External, Tensor, Value
+from tf_graphlint.analysis.values.immutable import NONE, Bound, External, Tensor, Value
+from tf_graphlint.analysis.values.objects import Class, Function, Instance, Mapping
+from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Bridge
-from tf_graphlint.analysis.structures import dtype_named, leaves
-from tf_graphlint.analysis.values import UNKNOWN
+from tf_graphlint.analysis.values.immutable import UNKNOWN
+from tf_graphlint.analysis.values.queries import dtype_named, leaves
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import dtypes

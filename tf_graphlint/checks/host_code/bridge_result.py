@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tf_graphlint.analysis.facts import Bridge
-from tf_graphlint.analysis.objects import Mapping
-from tf_graphlint.analysis.structures import definite, dtype_named, dtype_of, items_of, python_type
-from tf_graphlint.analysis.values import Array, DType, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Array, DType, Tensor, Value
+from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, items_of, python_type
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import dtypes

@@ -6,7 +6,7 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.operands import described, kind_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import tensor_methods, tf_demands
+from tf_graphlint.knowledge import tensor_methods, tf_argument_needs
 
 RULE = declare("TFG102", "eager-method", "The value of a symbolic tensor is fetched")
 
@@ -24,7 +24,7 @@ _ERRORS_OF_NUMPY = {"variable": "NotImplementedError", "ragged": "ValueError"}
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
     is_method = call.callee.startswith("tensor.") and call.method in tensor_methods.FETCHING
-    fetches = (is_method or call.callee in tf_demands.FETCHES) and call.stands_in
+    fetches = (is_method or call.callee in tf_argument_needs.FETCHES) and call.stands_in
     tensor = call.first_tensor(call.operands[:1]) if fetches else None
     if tensor is None:
         return None

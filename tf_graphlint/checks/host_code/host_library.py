@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.structures import dtype_of
+from tf_graphlint.analysis.values.queries import dtype_of
 from tf_graphlint.checks.operands import described, kind_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare

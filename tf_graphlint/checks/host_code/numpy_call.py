@@ -6,14 +6,14 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.operands import described, kind_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import host_sources, numpy_functions
+from tf_graphlint.knowledge import numpy_functions, random_and_clocks
 
 RULE = declare("TFG101", "numpy-call", "A NumPy function is given a symbolic tensor")
 
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    is_numpy = call.callee.startswith(("np.", "array.")) and not host_sources.draw_named(call.callee)
+    is_numpy = call.callee.startswith(("np.", "array.")) and not random_and_clocks.draw_named(call.callee)
     tensor = call.first_tensor(call.arguments) if is_numpy and call.stands_in else None
     if tensor is None or (call.callee == "np.size" and len(call.operands) > 1):
         return None

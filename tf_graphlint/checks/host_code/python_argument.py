@@ -6,7 +6,7 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.operands import described, serves_as_int
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import tf_demands
+from tf_graphlint.knowledge import tf_argument_needs
 
 RULE = declare(
     "TFG113", "python-argument", "An argument that TensorFlow needs as a Python value is a symbolic tensor"
@@ -17,7 +17,7 @@ _ADVICE = "pass a Python value, or use an op that takes a tensor there"
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    for name, operand in call.arguments.among(tf_demands.PYTHON_VALUES.get(call.callee, {})):
+    for name, operand in call.arguments.among(tf_argument_needs.PYTHON_VALUES.get(call.callee, {})):
         tensor = call.first_tensor([operand])
         is_constant = call.callee == "tf.constant"
         if tensor and (is_constant or not serves_as_int(call, tensor.value)):

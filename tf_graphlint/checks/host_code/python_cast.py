@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Formatting, Operation
-from tf_graphlint.analysis.structures import python_type
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.queries import python_type
 from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare

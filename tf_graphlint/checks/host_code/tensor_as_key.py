@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
-from tf_graphlint.analysis.objects import Mapping
-from tf_graphlint.analysis.structures import definite
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.checks.operands import as_subject, searched_by
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare

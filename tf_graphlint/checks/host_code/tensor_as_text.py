@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis.facts import Call, Escape, Fact, Formatting, Operation, Subscript
-from tf_graphlint.analysis.structures import standin_of
+from tf_graphlint.analysis.values.queries import standin_of
 from tf_graphlint.checks.operands import as_subject
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.objects import Instance
-from tf_graphlint.analysis.structures import integer
-from tf_graphlint.analysis.values import TRUE
+from tf_graphlint.analysis.values.immutable import TRUE
+from tf_graphlint.analysis.values.objects import Instance
+from tf_graphlint.analysis.values.queries import integer
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

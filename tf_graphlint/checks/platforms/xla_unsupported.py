@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Bridge, Call, Fact
-from tf_graphlint.analysis.values import TRUE, Const
+from tf_graphlint.analysis.values.immutable import TRUE, Const
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Subscript
-from tf_graphlint.analysis.objects import Sequence
-from tf_graphlint.analysis.structures import dtype_of, shape_of
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import dtype_of, shape_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import dtypes

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.checks.operands import described, kind_of, serves_as_int
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import tf_demands
+from tf_graphlint.knowledge import tf_argument_needs
 
 RULE = declare("TFG205", "dynamic-static-shape", "A symbolic tensor is given where a static shape is needed")
 
@@ -35,7 +35,7 @@ def _count_of_parts(call: Call) -> Operand | None:
 
 def _size(call: Call) -> Operand | None:
     is_method = call.callee == "tensor.set_shape"
-    parameters = {"shape": 0} if is_method else tf_demands.STATIC_SHAPES.get(call.callee, {})
+    parameters = {"shape": 0} if is_method else tf_argument_needs.STATIC_SHAPES.get(call.callee, {})
     tensor = call.first_tensor(operand for _, operand in call.arguments.among(parameters))
     if tensor is None or kind_of(tensor) in ("nest", "guess") or serves_as_int(call, tensor.value):
         return None

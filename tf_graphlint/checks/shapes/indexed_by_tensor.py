@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Subscript
-from tf_graphlint.analysis.objects import Sequence
-from tf_graphlint.analysis.structures import definite
-from tf_graphlint.analysis.values import Array, Fork, Shape, Value
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Array, Fork, Shape, Value
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.checks.operands import described, serves_as_int
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare

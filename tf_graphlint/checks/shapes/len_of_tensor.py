@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Operation
-from tf_graphlint.analysis.objects import Dataset, Instance, Sequence
-from tf_graphlint.analysis.structures import dtype_of, python_type
-from tf_graphlint.analysis.values import Fork, Tensor, Value
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Fork, Tensor, Value
+from tf_graphlint.analysis.values.objects import Dataset, Instance, Sequence
+from tf_graphlint.analysis.values.queries import dtype_of, python_type
 from tf_graphlint.checks.operands import described, serves_as_int
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Operation, Subscript
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, integer, leaves
-from tf_graphlint.analysis.values import Const, Open, OpenDim, Tensor, Value
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Const, Open, OpenDim, Tensor, Value
+from tf_graphlint.analysis.values.queries import definite, integer, leaves
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import keras_api, numpy_functions, tf_demands
+from tf_graphlint.knowledge import keras_api, numpy_functions, tf_argument_needs
 from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG203", "none-dimension", "A dimension that is `None` while tracing is used as a number")
@@ -52,7 +52,7 @@ def _problem(
     )
 
 
-def _open_among(call: Call, table: dict[str, tf_demands.Parameters]) -> Operand | None:
+def _open_among(call: Call, table: dict[str, tf_argument_needs.Parameters]) -> Operand | None:
     return _open_in([operand for _, operand in call.arguments.among(table.get(call.callee, {}))])
 
 
@@ -82,9 +82,9 @@ def check_call(call: Call) -> Problem | None:
     use = f"{call.quoted} needs a number" if call.direct else "is used as a number"
     if callee in _NEED_NUMBERS or callee in numpy_functions.FAIL_ON_NONE or callee.startswith("math."):
         return _problem(_open_in(call.operands), use, SOME_ERROR if callee.startswith("np.") else "TypeError")
-    if size := _open_among(call, tf_demands.SIZES):
+    if size := _open_among(call, tf_argument_needs.SIZES):
         return _problem(size, use, SOME_ERROR)
-    bound = _open_among(call, tf_demands.SIZES_WHERE_NONE_IS_SILENT)
+    bound = _open_among(call, tf_argument_needs.SIZES_WHERE_NONE_IS_SILENT)
     return _problem(bound, "is used as a bound", None, "`None` counts as no bound at all")
 
 

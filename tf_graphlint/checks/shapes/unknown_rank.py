@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tf_graphlint.analysis.arguments import Arguments, Operand
 from tf_graphlint.analysis.facts import Call, Iteration
-from tf_graphlint.analysis.objects import Class, Dataset, Instance
 from tf_graphlint.analysis.python.classes import lookup
-from tf_graphlint.analysis.structures import items_of, leaves, map_leaves
-from tf_graphlint.analysis.values import UNKNOWN, Const, Shape, StaticShape, Tensor, Unranked, Value
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Shape, StaticShape, Tensor, Unranked, Value
+from tf_graphlint.analysis.values.objects import Class, Dataset, Instance
+from tf_graphlint.analysis.values.queries import items_of, leaves, map_leaves
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import keras_api, tf_demands
+from tf_graphlint.knowledge import keras_api, tf_argument_needs
 
 RULE = declare("TFG204", "unknown-rank", "A tensor that has lost its rank reaches something that needs it")
 
@@ -69,8 +69,8 @@ def _problem(
 @checks(RULE, Call)
 def check_op(call: Call) -> Problem | None:
     callee, given = call.callee, call.arguments
-    if callee in tf_demands.NEEDS_RANK and not (callee == "tf.unstack" and given.get(1, "num")):
-        operand = next((operand for _, operand in given.among(tf_demands.NEEDS_RANK[callee])), None)
+    if callee in tf_argument_needs.NEEDS_RANK and not (callee == "tf.unstack" and given.get(1, "num")):
+        operand = next((operand for _, operand in given.among(tf_argument_needs.NEEDS_RANK[callee])), None)
         return _problem(operand, call.quoted, SOME_ERROR)
     # It takes a tensor of unknown rank for a batch, which a decoded picture is not.
     lost = _lost(given.first) if callee == "tf.image.rot90" else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Draw, Escape, Fact, Operation
-from tf_graphlint.analysis.structures import standin_of
+from tf_graphlint.analysis.values.queries import standin_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Draw, Escape, Fact
-from tf_graphlint.analysis.structures import standin_of
+from tf_graphlint.analysis.values.queries import standin_of
 from tf_graphlint.checks.operands import described
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import host_sources
+from tf_graphlint.knowledge import random_and_clocks
 
 RULE = declare("TFG401", "frozen-random", "A Python random number is drawn once, while tracing")
 
@@ -32,7 +32,7 @@ def check(draw: Draw) -> Problem | None:
     name, advice = draw.site.callee.quoted, "draw it with an op of `tf.random`"
     tensors = (operand for operand in draw.arguments if (tensor := draw.tensor(operand)) and not tensor.folds)
     operand = next(tensors, None)
-    if operand and draw.callee.replace("Random().", "") not in host_sources.TAKE_TENSORS:
+    if operand and draw.callee.replace("Random().", "") not in random_and_clocks.TAKE_TENSORS:
         message = f"{name} cannot read {described(operand)}, and would draw only once, while tracing"
         return Problem(message, advice, consequence="tracing raises an error")
     return Problem(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Fact, Operation
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, leaves
-from tf_graphlint.analysis.values import Tensor, Value
+from tf_graphlint.analysis.values.immutable import Tensor, Value
+from tf_graphlint.analysis.values.queries import definite, leaves
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_ops

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.structures import standin_of
-from tf_graphlint.analysis.values import UNKNOWN
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import UNKNOWN
+from tf_graphlint.analysis.values.queries import standin_of
 from tf_graphlint.checks.operands import kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.structures import integers
+from tf_graphlint.analysis.values.queries import integers
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import tf_demands
+from tf_graphlint.knowledge import tf_argument_needs
 
 RULE = declare(
     "TFG411",
@@ -19,7 +19,7 @@ RULE = declare(
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
     trace = call.context.trace
-    if call.callee not in tf_demands.STATEFUL_RANDOM_OPS or trace is None or trace.kind != "dataset":
+    if call.callee not in tf_argument_needs.STATEFUL_RANDOM_OPS or trace is None or trace.kind != "dataset":
         return None
     if call.site not in trace.seeds and trace.global_seed is None:
         return None

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis import assumptions, syntax
-from tf_graphlint.analysis.context import Loop
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core import parameter_guesses
 from tf_graphlint.analysis.facts import TracedCall
-from tf_graphlint.analysis.objects import Function, Wrapper, function_in
-from tf_graphlint.analysis.values import NONE, Bound, Host
+from tf_graphlint.analysis.values.context import Loop
+from tf_graphlint.analysis.values.immutable import NONE, Bound, Host
+from tf_graphlint.analysis.values.objects import Function, Wrapper, function_in
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
@@ -58,7 +59,7 @@ def _check_arguments(call: TracedCall, function: Function, loop: Loop) -> Proble
         if getattr(operand.value, "varies", None) is not loop:
             continue
         is_number = isinstance(operand.value, Host)
-        if is_number and not assumptions.is_used_as_python(function, name):
+        if is_number and not parameter_guesses.is_used_as_python(function, name):
             change, advice = "is a new Python number", "pass it as a tensor"
         elif not is_number and not relaxes:
             change, advice = "has another shape", _ADVICE_FOR_SHAPES

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.fixes.evidence import Evidence
+from tf_graphlint.fixes.fact_index import Evidence
 from tf_graphlint.fixes.hazards import in_place, numbers, semantics
 
 

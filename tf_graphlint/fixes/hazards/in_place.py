@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf_graphlint.analysis import promotion, syntax
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, dtype_of, shape_of
-from tf_graphlint.analysis.values import Array, Tensor
-from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.evidence import Evidence
-from tf_graphlint.fixes.standins import stands_for
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.immutable import Array, Tensor
+from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
+from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.knowledge import dtypes, numerics
 
 _LIBRARIES = ("np.", "tf.", "tensor.", "array.", "cv2.", "scipy.", "skimage.", "keras.", "math.")

@@ -6,14 +6,21 @@ import ast
 import struct
 from collections.abc import Iterator
 
-from tf_graphlint.analysis import promotion
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Fact, Operation
 from tf_graphlint.analysis.python.operators import COMPARISONS
-from tf_graphlint.analysis.structures import dtype_named, dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.queries import (
+    dtype_named,
+    dtype_of,
+    leaves,
+    python_type,
+    shape_of,
+    standin_of,
+)
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.hazards.provenance import WHOLE, Provenance, constant_of, is_whole
-from tf_graphlint.fixes.standins import is_real, stands_for
+from tf_graphlint.fixes.pending_values import is_real, stands_for
 from tf_graphlint.knowledge import dtypes, numerics
 from tf_graphlint.knowledge.names import words
 

@@ -6,12 +6,12 @@ import ast
 import math
 from typing import NamedTuple
 
-from tf_graphlint.analysis import promotion
-from tf_graphlint.analysis.arguments import Operand
 from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, standin_of
-from tf_graphlint.analysis.values import Const, OpenDim, Shape, Tensor, Value
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Const, OpenDim, Shape, Tensor, Value
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, standin_of
 from tf_graphlint.knowledge import dtypes, numerics
 from tf_graphlint.knowledge.names import words
 

@@ -6,9 +6,7 @@ import ast
 import re
 from collections.abc import Container, Iterator
 
-from tf_graphlint.analysis import promotion, syntax
-from tf_graphlint.analysis.arguments import Operand
-from tf_graphlint.analysis.context import MUTED
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import (
     Attribute,
     Call,
@@ -19,14 +17,17 @@ from tf_graphlint.analysis.facts import (
     Operation,
     Subscript,
 )
-from tf_graphlint.analysis.objects import Mapping, Sequence
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.structures import definite, dtype_of, leaves, python_type, shape_of, standin_of
-from tf_graphlint.analysis.values import Const, OpenDim, Tensor, Value
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.immutable import Const, OpenDim, Tensor, Value
+from tf_graphlint.analysis.values.objects import Mapping, Sequence
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, shape_of, standin_of
 from tf_graphlint.fixes import devices
-from tf_graphlint.fixes import surroundings as around
-from tf_graphlint.fixes.evidence import Evidence
-from tf_graphlint.fixes.standins import is_real, stands_for
+from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.fixes.pending_values import is_real, stands_for
+from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.knowledge import dtypes
 
 HANDLED = "what fails now does so when the graph runs, where the `except` around it does not catch it"

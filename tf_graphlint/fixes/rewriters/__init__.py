@@ -1,5 +1,36 @@
-"""One module for each family of rewrites. Each registers what it can mend with `mend.mends`.
+"""One module for each family of rewrites, in a folder for each theme of `checks`.
 
-Where several rewriters share a key, the first that gives a mend wins. They are tried in the order of import,
-which is that of the alphabet unless one module imports another.
+Each registers its rewriters with `api.fixes`. Of those for one key, the first that gives a fix wins.
 """
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from functools import cache
+
+from tf_graphlint.fixes.api import REWRITERS, Rewriter
+
+# The order in which modules that share a key are tried. Within a module, it is that of the text.
+_PRECEDENCE = (
+    *("assertions", "builtin_numbers", "conditions", "enable_autograph", "formatting", "indexing"),
+    *("iteration", "if_to_cond", "lookups", "dynamic_sizes", "strings"),
+)
+
+
+@cache
+def load_rewriters() -> None:
+    for module in pkgutil.walk_packages(__path__, f"{__name__}."):
+        importlib.import_module(module.name)
+    for key, rewriters in REWRITERS.items():
+        modules = set(map(_module_of, rewriters))
+        if len(modules) > 1:
+            if unranked := modules.difference(_PRECEDENCE):
+                raise RuntimeError(
+                    f"several modules rewrite `{key}`, so _PRECEDENCE must list {sorted(unranked)}"
+                )
+            rewriters.sort(key=lambda rewriter: _PRECEDENCE.index(_module_of(rewriter)))
+
+
+def _module_of(rewriter: Rewriter) -> str:
+    return rewriter.__module__.rpartition(".")[2]

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.structures import integers, leaves, shape_of
-from tf_graphlint.analysis.values import Const, Open, StaticShape
+from tf_graphlint.analysis.values.immutable import Const, Open, StaticShape
+from tf_graphlint.analysis.values.queries import integers, leaves, shape_of
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.hazards.provenance import WHOLE, Provenance
-from tf_graphlint.fixes.rows import Argument, Given
+from tf_graphlint.fixes.tables.row import Argument, Given
 from tf_graphlint.knowledge import dtypes, numerics
 
 Test = Callable[[Given, list[Call]], bool]

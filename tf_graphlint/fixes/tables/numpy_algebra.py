@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.fixes.rows import Given, Row, When, equals, rank, ranked, typed
+from tf_graphlint.fixes.tables.row import Given, Row, When, equals, rank, ranked, typed
 from tf_graphlint.knowledge import dtypes
 
 _NO_PRODUCT = (dtypes.INTEGERS - {"int32", "int64"}) | {"bool"}

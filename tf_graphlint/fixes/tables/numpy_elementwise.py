@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.objects import Sequence
-from tf_graphlint.fixes.rows import Given, Row, When, absent, not_typed, typed
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.fixes.tables.row import Given, Row, When, absent, not_typed, typed
 from tf_graphlint.knowledge import dtypes
 
 BOOL = frozenset({"bool"})

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.structures import leaves, shape_of
-from tf_graphlint.analysis.values import UNKNOWN
-from tf_graphlint.fixes.rows import Given, Row, When, equals, rank, ranked, whole
+from tf_graphlint.analysis.values.immutable import UNKNOWN
+from tf_graphlint.analysis.values.queries import leaves, shape_of
 from tf_graphlint.fixes.tables.hazards import is_filled
+from tf_graphlint.fixes.tables.row import Given, Row, When, equals, rank, ranked, whole
 
 _PAD = "array:data pad_width:int mode constant_values"
 _MIRRORS = {"reflect": '"REFLECT"', "symmetric": '"SYMMETRIC"'}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tf_graphlint.fixes.rows import Row, absent, equals, rank, ranked, whole
 from tf_graphlint.fixes.tables.numpy_elementwise import BOOL
+from tf_graphlint.fixes.tables.row import Row, absent, equals, rank, ranked, whole
 from tf_graphlint.knowledge import dtypes
 
 _AXES = "{axis:kw}{keepdims:kw}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.fixes.rows import Row, whole
+from tf_graphlint.fixes.tables.row import Row, whole
 
 _OF_ONE = {
     **{

@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from tf_graphlint.findings import Span
-from tf_graphlint.project.layout import ancestors, is_repository
+from tf_graphlint.project.find_root import ancestors, is_repository
 from tf_graphlint.report.diagnostic import Diagnostic, Report
 
 

@@ -1,0 +1,160 @@
+"""One running function or module body, and one call in progress."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, EXPRESSIONS, STATEMENTS
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.facts import Branches, Creation, Fact, Mutation, Occurrence
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Value
+from tf_graphlint.analysis.values.objects import Function, Scope, Sequence
+from tf_graphlint.source import SourceFile
+
+Names = dict[str, Value]
+
+# Makes a named tuple in less than half the time of its constructor, which is written in Python.
+_new = tuple.__new__
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    unit: Unit
+    source: SourceFile
+    scope: Scope
+    context: Context
+    function: Function | None = None
+    statement: ast.stmt | None = None
+    returns: list[Value] = field(default_factory=list)
+    yields: list[Value] = field(default_factory=list)
+    exits: list[Names] = field(default_factory=list)
+    """The names at each `break` and `continue` of the innermost loop."""
+    outer_names: dict[str, Scope] | None = None
+    """Those declared `global` or `nonlocal`."""
+    tensor_branch: tuple[Operand, int] | None = None
+    """The converted condition that the current statement is under, and the unit's doubt when it began."""
+    tensor_return: tuple[Operand, Value | None] | None = None
+    """The first such condition that the function returns under, and what it returns there."""
+    tensor_loop: TensorLoop | None = None
+    forks: bool = False
+    """Whether it has branched on `is_fully_defined()`."""
+
+    def evaluate(self, node: ast.expr) -> Value:
+        handler = EXPRESSIONS.get(type(node))
+        return handler(self, node) if handler else UNKNOWN
+
+    def operand(self, node: ast.expr) -> Operand:
+        handler = EXPRESSIONS.get(type(node))
+        return _new(Operand, (handler(self, node) if handler else UNKNOWN, _new(Site, (self.source, node))))
+
+    def run(self, body: list[ast.stmt]) -> bool:
+        self.unit.steps += len(body)
+        is_watched = self.unit.watched == self.source.identity
+        for statement in body:
+            self.statement = statement
+            handler = STATEMENTS.get("watched" if is_watched else type(statement))
+            if handler and not handler(self, statement):
+                return False
+        return True
+
+    def attribute(self, value: Value, name: str, site: Site) -> Value:
+        handler = ATTRIBUTES.get(type(value))
+        return handler(self, value, name, site) if handler else UNKNOWN
+
+    def invocation(self, site: Site, arguments: Arguments | None = None) -> Invocation:
+        return Invocation(self, site, arguments or Arguments(), self.context)
+
+    def site(self, node: ast.expr | ast.stmt) -> Site:
+        return _new(Site, (self.source, node))
+
+    def at(self, site: Site) -> Occurrence:
+        return _new(Occurrence, (site, self.context, self.statement))
+
+    def record(self, fact: Fact) -> None:
+        trace = fact.at.context.trace
+        unit = self.unit
+        fact.platform = unit.platform
+        if not (trace and trace.repeating):
+            unit.facts.append(fact)
+            unit.recording.events.append(fact)
+
+    def note_return(self, value: Value | None) -> None:
+        """AutoGraph merges all that is returned under a tensor condition. None is the end of the body."""
+        if not self.tensor_branch or self.tensor_branch[1] != self.unit.doubt or self.tensor_loop:
+            return
+        if self.tensor_return is None:
+            self.tensor_return = (self.tensor_branch[0], value)
+            return
+        condition, first = self.tensor_return
+        assert condition.site
+        self.record(Branches(self.at(condition.site), "return", first, value, condition.value))
+
+    def record_if_every_call(self, fact: Creation | Mutation) -> None:
+        """Records what the second run of a trace does again, on a path that Python cannot skip."""
+        trace = fact.context.trace
+        self.unit.recording.changes_trace = True
+        if trace and self.unit.doubt <= trace.born:
+            trace.worth_repeating = True
+            if trace.repeating:
+                fact.platform = self.unit.platform
+                self.unit.facts.append(fact)
+                self.unit.recording.events.append(fact)
+
+
+@dataclass(slots=True, eq=False)
+class TensorLoop:
+    """A loop that AutoGraph turns into `tf.while_loop`."""
+
+    site: Site
+    born: int
+    filled: dict[Sequence, Occurrence] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Invocation:
+    """A call in progress. The context is the callee's, which a library may have changed."""
+
+    frame: Frame
+    site: Site
+    arguments: Arguments
+    context: Context
+    name: str = ""
+    keras: int | None = None
+    direct: bool = True
+    assume: bool = False
+    """Whether unknown arguments are taken for tensors, as those of an entry point are."""
+    bound: int = 0
+    """How many of the first arguments a method's receiver or a partial supplied."""
+
+    @property
+    def unit(self) -> Unit:
+        return self.frame.unit
+
+    @property
+    def at(self) -> Occurrence:
+        return _new(Occurrence, (self.site, self.context, self.frame.statement))
+
+    def run(self, callee: Value) -> Value:
+        return (CALLEES.get(type(callee)) or CALLEES[Value])(self, callee)
+
+    def passing(self, arguments: Arguments) -> Invocation:
+        """The same call, handed on with other arguments."""
+        return Invocation(self.frame, self.site, arguments, self.context, direct=False, assume=self.assume)
+
+    def call(
+        self,
+        callee: Value | None,
+        arguments: Arguments,
+        context: Context | None = None,
+        *,
+        assume: bool = False,
+    ) -> Value:
+        """A call that the library being modelled makes."""
+        inner = Invocation(
+            self.frame, self.site, arguments, context or self.context, direct=False, assume=assume
+        )
+        return inner.run(callee or UNKNOWN)

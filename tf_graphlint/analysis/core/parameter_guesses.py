@@ -1,0 +1,175 @@
+"""What a parameter is taken to be when no caller shows it, judged by its annotation and its uses."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.syntax import FunctionNode
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Origin, Tensor, Union, Value
+from tf_graphlint.analysis.values.objects import Dataset, Function
+from tf_graphlint.knowledge import datasets, tf_ops
+from tf_graphlint.source import trees
+
+Resolver = Callable[[ast.expr], str]
+"""Gives the canonical name that a dotted expression has in the function's scope, or ""."""
+
+_TYPE_TESTS = ("isinstance", "type", "is_nested", "is_tensor", "hasattr", "flatten", "map_structure")
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+# Lists and strings have `+`, `*` and `%` too.
+_ARITHMETIC = (ast.Sub, ast.Div, ast.Pow, ast.MatMult, ast.FloorDiv)
+_SHAPES_FROM_LISTS = ("given", "range", "constant", "stack", "concat")
+_PYTHON_ANNOTATIONS = ("int", "float", "str", "bool", "bytes")
+
+
+Use = tuple[ast.AST, ast.Name]
+"""A name with the node that it is part of."""
+
+
+@syntax.kept_on_node
+def _lives(function: FunctionNode) -> dict[str, list[list[Use]]]:
+    """For each name: its uses in the order of the text, split wherever it is assigned."""
+    found: list[tuple[int, int, Use]] = []
+    for parent in (function, *syntax.own_nodes(function)):
+        for child in trees.children(parent):
+            if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Load):
+                found.append((child.lineno, 0, (parent, child)))
+            elif isinstance(child, ast.Name):
+                # The value is worked out before the name is bound.
+                end = parent.end_lineno if isinstance(parent, ast.Assign) else None
+                found.append((end or child.lineno, 1, (parent, child)))
+    lives: dict[str, list[list[Use]]] = {}
+    for _, is_store, use in sorted(found, key=lambda entry: entry[:2]):
+        runs = lives.setdefault(use[1].id, [[]])
+        if is_store:
+            runs.append([])
+        else:
+            runs[-1].append(use)
+    return lives
+
+
+def _uses(function: Function, name: str) -> list[Use]:
+    """Those of a parameter, until it is first assigned."""
+    return _lives(function.node).get(name, [[]])[0]
+
+
+def _shows_array(parent: ast.AST, name: ast.Name, resolve: Resolver) -> bool:
+    """A use that no Python number and no list would survive."""
+    if isinstance(parent, ast.Attribute):
+        return parent.attr in ("shape", "get_shape", "set_shape", "numpy")
+    if isinstance(parent, ast.Subscript):
+        return parent.value is name and isinstance(parent.slice, ast.Tuple)
+    return isinstance(parent, ast.Call) and parent.args[:1] == [name] and resolve(parent.func) == "tf.shape"
+
+
+def _shows_one_value(parent: ast.AST, name: ast.Name, resolve: Resolver) -> bool:
+    """A use that no list or dictionary would survive."""
+    if isinstance(parent, ast.BinOp):
+        has_float = any(type(getattr(side, "value", None)) is float for side in (parent.left, parent.right))
+        return isinstance(parent.op, _ARITHMETIC) or has_float
+    if isinstance(parent, ast.UnaryOp):
+        return isinstance(parent.op, ast.USub)
+    if isinstance(parent, ast.Compare):
+        return isinstance(parent.ops[0], _ORDERINGS)
+    if isinstance(parent, ast.Call) and parent.args[:1] == [name]:
+        return tf_ops.takes_one_tensor(resolve(parent.func))
+    return isinstance(parent, ast.Attribute) and parent.attr == "dtype"
+
+
+def _is_type_test(parent: ast.AST) -> bool:
+    return isinstance(parent, ast.Call) and (syntax.dotted(parent.func) or "").endswith(_TYPE_TESTS)
+
+
+def is_single_tensor(function: Function, name: ast.Name, resolve: Resolver) -> bool:
+    """Whether the other uses of a nest, before or after this one, show that it is one tensor."""
+    runs = _lives(function.node).get(name.id, [])
+    uses = next((run for run in runs if any(use is name for _, use in run)), [])
+    if any(_is_type_test(parent) for parent, _ in uses):
+        return False
+    return any(_shows_array(*use, resolve) or _shows_one_value(*use, resolve) for use in uses)
+
+
+def is_used_as_python(function: Function, name: str) -> bool:
+    """Whether a parameter indexes, counts or is formatted, so that a tensor could not replace it."""
+    return any(
+        isinstance(parent, (ast.FormattedValue, ast.keyword))
+        or (isinstance(parent, ast.Subscript) and parent.slice is use)
+        or (isinstance(parent, ast.Call) and syntax.dotted(parent.func) in ("range", "str"))
+        for parent, use in _uses(function, name)
+    )
+
+
+def is_read(function: Function, name: str) -> bool:
+    return bool(_uses(function, name))
+
+
+def _annotation(function: Function, name: str) -> ast.expr | None:
+    return syntax.parameter_annotations(function.node).get(name)
+
+
+def annotated_dataset(function: Function, name: str, resolve: Resolver) -> Value:
+    annotation = _annotation(function, name)
+    if annotation is None or resolve(annotation) != "tf.data.Dataset":
+        return UNKNOWN
+    return Dataset(
+        Tensor(kind="nest", origin=Origin("an element of this dataset", function.site.at(annotation)))
+    )
+
+
+def assumed(function: Function, name: str, resolve: Resolver, *, is_first: bool) -> Value:
+    """A parameter of a traced function. The first, and any that is used as a tensor, is a tensor."""
+    annotation, default = _annotation(function, name), function.defaults.get(name)
+    uses = _uses(function, name)
+    annotated = resolve(annotation) if annotation else ""
+    if annotated == "tf.data.Dataset":
+        return annotated_dataset(function, name, resolve)
+    if annotated.removeprefix("builtins.") in _PYTHON_ANNOTATIONS or default not in (None, NONE):
+        return UNKNOWN
+    if any(_is_type_test(parent) for parent, _ in uses) and not is_first:
+        return UNKNOWN
+    if not (is_first or annotated == "tf.Tensor" or any(_shows_array(*use, resolve) for use in uses)):
+        return UNKNOWN
+    if any(_is_object_use(*use) for use in uses):
+        return UNKNOWN
+    # People write `tf.Tensor` for a list of tensors too.
+    single = annotated == "tf.Tensor" and not any(_is_iterated(*use) for use in uses)
+    origin = Origin(
+        f"an argument of `{function.name}`, taken to be a tensor as no caller shows it", function.site
+    )
+    tensor = Tensor(kind="dense" if single else "guess", origin=origin)
+    return Union(frozenset({NONE, tensor})) if default else tensor
+
+
+def _is_iterated(parent: ast.AST, name: ast.Name) -> bool:
+    if isinstance(parent, ast.Call):
+        return syntax.dotted(parent.func) in ("zip", "enumerate", "reversed", "list", "tuple")
+    if isinstance(parent, ast.Assign):
+        return isinstance(parent.targets[0], (ast.Tuple, ast.List))
+    return isinstance(parent, (ast.For, ast.comprehension, ast.Starred))
+
+
+def _is_object_use(parent: ast.AST, name: ast.Name) -> bool:
+    """A use that shows a model, an iterator, a dataset, a variable or a count."""
+    if isinstance(parent, ast.Call):
+        return parent.func is name or syntax.dotted(parent.func) in ("next", "iter", "range")
+    return isinstance(parent, ast.Attribute) and parent.attr in datasets.CHAINING_METHODS - {"take", "repeat"}
+
+
+def given_to_ops(function: Function, resolve: Resolver) -> list[str]:
+    """The parameters that are used as one tensor, provided that a TensorFlow op is applied to any of them."""
+
+    def is_operand(parent: ast.AST, name: ast.Name) -> bool:
+        callee = resolve(parent.func) if isinstance(parent, ast.Call) and parent.args[:1] == [name] else ""
+        op = tf_ops.op_named(callee) if callee else None
+        return callee == "tf.shape" or (op is not None and op.shape not in _SHAPES_FROM_LISTS)
+
+    candidates = {
+        name: _uses(function, name)
+        for name in syntax.parameter_names(function.node)
+        if assumed(function, name, resolve, is_first=True) is not UNKNOWN
+        and not any(_is_iterated(*use) for use in _uses(function, name))
+    }
+    operands = [name for name, uses in candidates.items() if any(is_operand(*use) for use in uses)]
+    arrays = [name for name, uses in candidates.items() if any(_shows_array(*use, resolve) for use in uses)]
+    return list(dict.fromkeys([*operands, *arrays])) if operands else []

@@ -1,0 +1,1 @@
+"""Models of Python's built-in functions, its containers and its standard library."""

@@ -1,0 +1,171 @@
+"""The built-in functions that make, measure or go through collections, and AutoGraph's versions of them."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.core.dispatch import FUNCTIONS
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.make_tensors import as_eager, computed, stand_in
+from tf_graphlint.analysis.facts import Draw
+from tf_graphlint.analysis.python import literals, mutation
+from tf_graphlint.analysis.python.iteration import iterate
+from tf_graphlint.analysis.python.nests import settled
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.immutable import INT, UNKNOWN, Array, Const, External, Open, Tensor, Value
+from tf_graphlint.analysis.values.lattice import element_of
+from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    integer,
+    items_of,
+    one_tensor,
+    python_type,
+    tuple_of,
+)
+from tf_graphlint.knowledge.names import last_part, words
+
+_LONGEST_RANGE = 12
+
+
+def items_given(call: Invocation, position: int = 0) -> Sequence:
+    operand = call.arguments.operand(position) or Operand(
+        Sequence("list", []) if not call.arguments.more else UNKNOWN
+    )
+    return iterate(call.frame, operand, last_part(call.name))
+
+
+@FUNCTIONS.on("builtins.len")
+def _len(call: Invocation) -> Value:
+    call.arguments = Arguments([settled(call.frame, operand) for operand in call.arguments])
+    value = definite(call.arguments.first)
+    if (items := items_of(value)) is not None:
+        return Const(len(items))
+    if isinstance(value, Instance):
+        context = call.context.without_autograph("Python calls `__len__`, and AutoGraph does not follow")
+        length = call.call(call.frame.attribute(value, "__len__", call.site), Arguments(), context)
+        return length if one_tensor(length, call.context) else INT
+    tensor = one_tensor(value, call.context)
+    dims = value.shape if isinstance(value, (Tensor, Array)) else None
+    first = dims[0] if isinstance(dims, tuple) and dims else None
+    if tensor and tensor.standin and tensor.dtype == "string":
+        return stand_in(call.at, "int", [tensor], "int32", latent=True)
+    if isinstance(first, int):
+        return Const(first)
+    if tensor and (call.context.converted is False or tensor.kind == "keras"):
+        return stand_in(call.at, "int", [tensor], "int32", latent=True)
+    if tensor:
+        if not isinstance(first, Open) or tensor.standin or not call.context.converted:
+            return UNKNOWN
+        return computed(call.at, [tensor], "int32", ()).but(from_len=call.site)
+    return INT
+
+
+@FUNCTIONS.on("builtins.range")
+def _range(call: Invocation) -> Value:
+    values = [operand.value for operand in call.arguments]
+    tensors = [tensor for value in values if (tensor := one_tensor(value, call.context))]
+    if tensors and call.context.converted:
+        counter = computed(call.at, tensors, "int32", (None,))
+        return (
+            counter
+            if not all(t.standin for t in tensors)
+            else stand_in(call.at, "list", tensors, "int32", (None,))
+        )
+    numbers = [number for value in values if (number := integer(value)) is not None]
+    if len(numbers) < len(values) or not 0 < len(numbers) < 4 or numbers[2:] == [0]:
+        is_unsure = (
+            call.context.traced
+            and call.context.converted is not False
+            and any(not python_type(v) for v in values)
+        )
+        return Sequence("range", None, UNKNOWN if is_unsure else INT)
+    span = range(*numbers)
+    if len(span) > _LONGEST_RANGE:
+        return Sequence("range", None, INT, length=len(span))
+    return Sequence("range", [Const(number) for number in span])
+
+
+@FUNCTIONS.on(*words("list tuple set frozenset reversed sorted", "builtins."))
+def _collection(call: Invocation) -> Value:
+    name, value = last_part(call.name), definite(call.arguments.first)
+    if name == "sorted" and call.context.converted is not False and one_tensor(value, call.context):
+        return value
+    sequence = items_given(call)
+    kind = {"frozenset": "set", "reversed": "iterator", "sorted": "list"}.get(name, name)
+    if sequence.items is None or (sequence.items and name in ("set", "frozenset", "sorted")):
+        length = sequence.length if kind != "set" else None
+        head = sequence.head if name in ("list", "tuple") else None
+        return Sequence(kind, None, element_of(sequence), length=length, head=head)
+    return Sequence(kind, sequence.items[:: -1 if name == "reversed" else 1])
+
+
+@FUNCTIONS.on("builtins.dict", "collections.OrderedDict")
+def _dictionary(call: Invocation) -> Value:
+    mapping = Mapping({}, UNKNOWN if call.arguments.more_keywords else None)
+    if call.arguments.positional:
+        literals.merge_into(mapping, call.arguments.first)
+    mapping.entries |= {name: operand.value for name, operand in call.arguments.keywords.items()}
+    return mapping
+
+
+@FUNCTIONS.on("builtins.enumerate")
+def _enumerate(call: Invocation) -> Value:
+    value = definite(call.arguments.first)
+    if isinstance(value, Dataset) and call.context.traced:
+        return Dataset(tuple_of(Tensor(dtype="int64", shape=()), value.element))
+    sequence, start = items_given(call), integer(call.arguments.get(1, "start") or Const(0))
+    kind = sequence.kind if sequence.kind in ("range", "dataset") else "iterator"
+    if sequence.items is None or start is None:
+        return Sequence(kind, None, tuple_of(INT, element_of(sequence) or UNKNOWN), length=sequence.length)
+    return Sequence(
+        kind, [tuple_of(Const(number), item) for number, item in enumerate(sequence.items, start)]
+    )
+
+
+@FUNCTIONS.on("builtins.zip")
+def _zip(call: Invocation) -> Value:
+    values = [operand.value for operand in call.arguments.positional]
+    if call.context.traced and values and all(isinstance(value, Dataset) for value in values):
+        return Dataset(tuple_of(*(value.element for value in values if isinstance(value, Dataset))))
+    sequences = [items_given(call, position) for position in range(len(values))]
+    if call.arguments.more:
+        return Sequence("iterator", None, UNKNOWN)
+    if all(sequence.items is not None for sequence in sequences):
+        rows = zip(*(sequence.items or [] for sequence in sequences), strict=False)
+        return Sequence("iterator", [tuple_of(*row) for row in rows])
+    return Sequence("iterator", None, tuple_of(*(element_of(sequence) or UNKNOWN for sequence in sequences)))
+
+
+@FUNCTIONS.on("builtins.map")
+def _map(call: Invocation) -> Value:
+    given = call.arguments.positional
+    if any(isinstance(operand.value, Dataset) for operand in given) and call.context.traced:
+        return UNKNOWN
+    elements = [element_of(items_given(call, position)) or UNKNOWN for position in range(1, len(given))]
+    context = call.context.without_autograph("`map` calls it, and AutoGraph does not follow")
+    return Sequence("iterator", None, call.call(call.arguments.first, Arguments.of(*elements), context))
+
+
+@FUNCTIONS.on("builtins.iter")
+def _iter(call: Invocation) -> Value:
+    value = definite(call.arguments.first)
+    if isinstance(value, Dataset):
+        return Instance(External("tf.data.Iterator"), call.site, "iterator", state={"element": value.element})
+    return (
+        Sequence("iterator", None, element_of(items_given(call)))
+        if isinstance(value, (Sequence, Array))
+        else UNKNOWN
+    )
+
+
+@FUNCTIONS.on("builtins.next")
+def _next(call: Invocation) -> Value:
+    iterator = definite(call.arguments.first)
+    if isinstance(iterator, Instance) and iterator.role == "iterator":
+        element: Value = iterator.state["element"]
+        return element if call.context.traced else as_eager(element)
+    if not isinstance(iterator, Sequence):
+        return UNKNOWN
+    result = (element_of(iterator) if len(call.arguments.positional) == 1 else None) or UNKNOWN
+    if mutation.outlives_trace(call.frame, iterator):
+        call.frame.record(Draw(call.at, "iterator", call.name, call.arguments, result))
+    return result

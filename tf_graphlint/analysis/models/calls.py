@@ -1,0 +1,158 @@
+"""Every call that is not of the project's own code: finds its model, and records it."""
+
+from __future__ import annotations
+
+import ast
+from functools import cache
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core.declared_entry_points import as_declared
+from tf_graphlint.analysis.core.dispatch import CALLEES, FUNCTIONS, METHODS
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.make_tensors import is_notable
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.models.host import libraries, numpy_arrays
+from tf_graphlint.analysis.models.keras import construction
+from tf_graphlint.analysis.models.tensorflow import duck_typing, ops
+from tf_graphlint.analysis.python import mutation
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.immutable import (
+    UNKNOWN,
+    Array,
+    Bound,
+    External,
+    Method,
+    Shape,
+    Tensor,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Dataset, Descriptor, Instance, Mapping, Sequence, Wrapper
+from tf_graphlint.analysis.values.queries import leaves, python_type, standin_of, symbolic
+from tf_graphlint.knowledge import host_libraries, keras_api, random_and_clocks, tf_ops
+
+_RECEIVER_KINDS = {
+    Tensor: "tensor",
+    Array: "array",
+    Shape: "shape",
+    Sequence: "list",
+    Mapping: "dict",
+    Dataset: "dataset",
+    Descriptor: "property",
+    Wrapper: "function",
+    Bound: "function",
+}
+# Their results are followed by name, because `with` statements and later calls on them matter.
+_KEPT_BY_NAME = ("tf.init_scope", "tf.GradientTape", "keras.preprocessing.", "tfds.")
+
+
+def _has_notable_operand(call: Invocation, receiver: Value | None) -> bool:
+    for value, _ in call.arguments:
+        if is_notable(value, call.context):
+            return True
+    return receiver is not None and is_notable(receiver, call.context)
+
+
+@cache
+def _is_host_code(name: str) -> bool:
+    return name.startswith("np.") or name in keras_api.ARRAY_UTILITIES or host_libraries.reads_arguments(name)
+
+
+def _record(
+    call: Invocation, callee: str, result: Value, receiver: Value | None = None, always: bool = False
+) -> None:
+    if always or (call.context.traced and callee) or _has_notable_operand(call, receiver):
+        function = call.site.callee.node
+        written = (
+            call.site.at(function.value) if call.direct and isinstance(function, ast.Attribute) else None
+        )
+        operand = Operand(receiver, written) if receiver else None
+        call.frame.record(Call(call.at, callee, call.arguments, result, operand, call.keras, call.direct))
+
+
+@CALLEES.on(External)
+def _call_library(call: Invocation, function: External) -> Value:
+    name = call.name = function.name
+    call.keras = function.keras
+    is_host = _is_host_code(name)
+    if declared := as_declared(call, name):
+        return declared
+    if model := FUNCTIONS.get(name):
+        result = model(call)
+    elif op := tf_ops.op_named(name):
+        result = ops.apply(call, op)
+    elif random_and_clocks.draw_named(name):
+        result = libraries.draw(call, name)
+    elif name.startswith("np."):
+        result = numpy_arrays.apply(call, name, call.arguments)
+    elif is_host:
+        result = libraries.apply(call)
+    elif role := keras_api.role_of(name):
+        result = construction.construct(call, function, role)
+    else:
+        _escape(call)
+        result = External(f"{name}()", function.keras) if name.startswith(_KEPT_BY_NAME) else UNKNOWN
+    # A fix of host code has to suit its eager callers too, so those calls are kept as well.
+    _record(call, name, result, always=is_host or name.startswith("tfa."))
+    return result
+
+
+@CALLEES.on(Method)
+def _call_method(call: Invocation, method: Method) -> Value:
+    receiver = method.receiver
+    if receiver is UNKNOWN:
+        result = duck_typing.method(call, method.name)
+        return _call_unknown(call, receiver) if result is None else result
+    kind = receiver.role if isinstance(receiver, Instance) else _RECEIVER_KINDS.get(type(receiver))
+    kind = kind or ("str" if python_type(receiver) in ("str", "bytes") else "")
+    call.keras = getattr(receiver, "keras", None)
+    result = METHODS[kind](call, receiver, method.name) if kind in METHODS else UNKNOWN
+    _record(
+        call,
+        f"{kind}.{method.name}",
+        result,
+        receiver,
+        always=kind in ("dataset", "model") or getattr(receiver, "made_at", None) is not None,
+    )
+    return result
+
+
+def _escape(call: Invocation) -> None:
+    for value, _ in call.arguments:
+        if type(value) is Mapping:
+            call.unit.lose_track(value)
+        if type(value) is Mapping or type(value) is Sequence:
+            mutation.escape(call.unit, value)
+
+
+@CALLEES.on(Value)
+def _call_unknown(call: Invocation, callee: Value) -> Value:
+    _escape(call)
+    result: Value = UNKNOWN
+    if call.context.traced and _is_sublayer(call) and (tensor := _first_tensor(call, call.arguments)):
+        result = Tensor(kind="guess", origin=tensor.origin)
+    if standin_of(callee):
+        # As in PyTorch's `x.size(0)`: no tensor can be called, so nothing mends what gave this one.
+        _record(call, "", result, callee)
+    elif any(standin_of(leaf) for operand in call.arguments for leaf in leaves(operand.value)):
+        _record(call, "", result)
+    return result
+
+
+def _first_tensor(call: Invocation, arguments: Arguments) -> Tensor | None:
+    found = (symbolic(leaf, call.context) for leaf in leaves(arguments.first))
+    return next((tensor for tensor in found if tensor and not tensor.standin), None)
+
+
+def _is_sublayer(call: Invocation) -> bool:
+    """A callable that a layer holds or is handed is a layer or an activation: tensors in, tensors out."""
+    function, frame = call.site.callee.node, call.frame
+    if not call.direct or frame.function is None:
+        return False
+    while isinstance(function, ast.Subscript):
+        function = function.value
+    if isinstance(function, ast.Name) and function.id in frame.scope.names:
+        owner_name = next(iter(syntax.parameter_names(frame.function.node)), None)
+    else:
+        owner_name = syntax.dotted(function.value) if isinstance(function, ast.Attribute) else None
+    owner = frame.scope.names.get(owner_name or "")
+    return isinstance(owner, Instance) and owner.role is not None

@@ -1,0 +1,1 @@
+"""Models of NumPy and the other libraries that compute in Python."""

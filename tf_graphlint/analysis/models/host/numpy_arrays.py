@@ -1,0 +1,165 @@
+"""NumPy's functions and the methods of its arrays."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, METHODS
+from tf_graphlint.analysis.core.frame import Frame, Invocation
+from tf_graphlint.analysis.core.make_tensors import computed, stand_in
+from tf_graphlint.analysis.facts import Attribute
+from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
+from tf_graphlint.analysis.python import type_tests
+from tf_graphlint.analysis.shapes import numpy_rules, tf_rules  # noqa: F401
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.immutable import (
+    FALSE,
+    INT,
+    UNKNOWN,
+    Array,
+    Const,
+    DType,
+    External,
+    KindGuard,
+    Method,
+    Open,
+    OpenDim,
+    StaticShape,
+    Tensor,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.promotion import Element
+from tf_graphlint.analysis.values.queries import (
+    concrete,
+    definite,
+    dtype_named,
+    leaves,
+    python_type,
+    shape_of,
+    symbolic,
+    tuple_of,
+)
+from tf_graphlint.knowledge import dtypes, numpy_functions, tensor_methods
+from tf_graphlint.knowledge.names import last_part
+
+_SPREAD_SIZES = ("reshape", "transpose")
+
+
+def result_of(name: str, arguments: Arguments, site: Site) -> tuple[Element, StaticShape]:
+    if name in dtypes.BY_NAME:
+        return Element(dtypes.BY_NAME[name]), shape_of(arguments.first)
+    shape_rule, dtype_rule = numpy_functions.RESULTS.get(name, (None, None))
+    return result_element(dtype_rule, arguments), tf_rules.result_shape(shape_rule, arguments, site)
+
+
+def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
+    found = [leaf for operand in arguments for leaf in leaves(operand.value)]
+    is_answer = any(isinstance(leaf, KindGuard) for leaf in found) or {*map(python_type, found)} == {"bool"}
+    if name in ("np.any", "np.all") and isinstance(arguments.first, Sequence) and is_answer:
+        return type_tests.answer_for_all(arguments.first, decisive=name == "np.any")
+    tensors = [tensor for leaf in found if (tensor := symbolic(leaf, call.context))]
+    element, shape = result_of(name, arguments, call.site)
+    dtype = element.dtype
+    if name in numpy_functions.ACCEPT_SYMBOLIC and name != "np.flip":
+        return UNKNOWN
+    works = name == "np.flip" or (
+        call.unit.platform.numpy_behaviour and name in numpy_functions.ACCEPT_WITH_NUMPY_BEHAVIOUR
+    )
+    if tensors and works:
+        return tensors[0] if tensors[0].standin else computed(call.at, tensors, dtype, shape)
+    may_work = (
+        call.unit.platform.folds_indices
+        and name in numpy_functions.TAKE_SIZES
+        and all(t.folds for t in tensors)
+    )
+    lacks_size = name in numpy_functions.FAIL_ON_NONE and any(isinstance(leaf, OpenDim) for leaf in found)
+    returns_several = _returns_several(name, arguments)
+    if (tensors and not may_work) or lacks_size:
+        if name == "np.size":
+            return stand_in(call.at, "int", found, "int32")
+        if name in numpy_functions.RETURN_NO_ARRAY and name != "np.load":
+            return stand_in(call.at, "object", found)
+        array = element.on(stand_in(call.at, "array", found, None, None if returns_several else shape))
+        return _several(name, array, arguments, call.site) if returns_several else array
+    if returns_several:
+        return Sequence("tuple", None, Array(made_at=call.site))
+    is_function = last_part(name).islower() and name not in numpy_functions.RETURN_NO_ARRAY
+    return Array(dtype, concrete(shape), made_at=call.site) if is_function else UNKNOWN
+
+
+def _returns_several(name: str, arguments: Arguments) -> bool:
+    if name == "np.unique":
+        flags = [operand.value for key, operand in arguments.keywords.items() if key.startswith("return_")]
+        return len(arguments.positional) > 1 or any(flag != FALSE for flag in flags)
+    if name == "np.linalg.svd":
+        return arguments.get(2, "compute_uv") != FALSE
+    return name in numpy_functions.RETURN_SEVERAL or (name == "np.where" and len(list(arguments)) == 1)
+
+
+def _several(name: str, part: Tensor, arguments: Arguments, site: Site) -> Sequence:
+    """`part` has the type that the table gives."""
+    counts = Element("int64").on(part).but(shape=(Open(site),))
+    if name in ("np.where", "np.nonzero"):
+        return Sequence("tuple", None, counts)
+    if name == "np.unique" and arguments.keywords.keys() == {"return_counts"}:
+        return tuple_of(part.but(shape=counts.shape), counts)
+    if name == "np.histogram" and arguments.keywords.keys() <= {"bins", "range"}:
+        return tuple_of(counts.but(shape=(None,)), Element(floating=True).on(part).but(shape=(None,)))
+    return Sequence("tuple", None, Element().on(part) if name == "np.unique" else part)
+
+
+@FUNCTIONS.on("np.shape", "np.ndim")
+def _static(call: Invocation) -> Value:
+    return call.frame.attribute(definite(call.arguments.first), last_part(call.name), call.site)
+
+
+@FUNCTIONS.on("np.vectorize", "np.frompyfunc", "np.poly1d")
+def _array_function(call: Invocation) -> Value:
+    return External(f"{call.name}()")
+
+
+@FUNCTIONS.on("np.isscalar")
+def _is_scalar(call: Invocation) -> Value:
+    value = call.arguments.first
+    return Const(False) if isinstance(value, Tensor) and not value.standin else UNKNOWN
+
+
+def method_result(call: Invocation, receiver: Value, name: str) -> tuple[Element, StaticShape]:
+    """A method of an array does what the function of the same name does."""
+    arguments = call.arguments
+    if name == "astype":
+        return Element(dtype_named(arguments.first)), shape_of(receiver)
+    if name in _SPREAD_SIZES and len(arguments.positional) > 1:
+        arguments = Arguments.of(tuple_of(*(operand.value for operand in arguments.positional)))
+    owner = getattr(call.site.callee.node, "value", None) if call.direct else None
+    given = arguments.after(Operand(receiver, call.site.at(owner) if owner else None))
+    return result_of("np.ravel" if name == "flatten" else f"np.{name}", given, call.site)
+
+
+@ATTRIBUTES.on(Array)
+def _array_attribute(frame: Frame, array: Array, name: str, site: Site) -> Value:
+    dims = array.shape if isinstance(array.shape, tuple) else None
+    if array.made_at and name in tensor_methods.PROPERTIES:
+        frame.record(Attribute(frame.at(site), Operand(array), name))
+    if name == "shape":
+        return Sequence(
+            "tuple", (dims and [Const(dim) if isinstance(dim, int) else INT for dim in dims]) or None, INT
+        )
+    if name == "dtype":
+        return DType(array.dtype)
+    if name in ("ndim", "size"):
+        return Const(len(dims)) if dims is not None and name == "ndim" else INT
+    if name == "T":
+        return Array(array.dtype, dims and dims[::-1], made_at=array.made_at)
+    return Method(array, name)
+
+
+@METHODS.on("array")
+def _array_method(call: Invocation, array: Array, name: str) -> Value:
+    if name not in tensor_methods.OF_ARRAYS - {"item", "tolist", "tobytes", "nonzero"}:
+        return UNKNOWN
+    element, shape = method_result(call, array, name)
+    found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
+    if any(symbolic(leaf, call.context) and not getattr(leaf, "folds", False) for leaf in found):
+        return element.on(stand_in(call.at, "array", found, None, shape))
+    return Array(element.dtype, concrete(shape), made_at=array.made_at)

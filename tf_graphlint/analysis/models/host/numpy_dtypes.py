@@ -1,0 +1,79 @@
+"""The type of the elements that a host function returns, by the rules that the tables name."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.models.tensorflow.ops import given_dtype
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN
+from tf_graphlint.analysis.values.promotion import Element
+from tf_graphlint.analysis.values.queries import dtype_named
+from tf_graphlint.knowledge import dtypes
+
+_DATA_KEYWORDS = ("a_min", "a_max", "min", "max", "values", "weights", "fill_value", "start", "stop", "step")
+
+
+def result_element(rule: str | None, arguments: Arguments) -> Element:
+    """A rule is a dtype, one of the names below, or `key@position=rule` for an argument that may name it."""
+    if rule is None:
+        return Element()
+    if (named := arguments.get(None, "dtype")) not in (None, NONE) and "@" not in rule:
+        return Element(dtype_named(named))
+    dtype, rule = given_dtype(rule, arguments)
+    if rule is None or rule in dtypes.ALL:
+        return Element(dtype or rule)
+    leader = next(iter(arguments), Operand(UNKNOWN))
+    first = promotion.element_of(leader)
+    others = [operand for name, operand in arguments.keywords.items() if name in _DATA_KEYWORDS]
+    data = [promotion.element_of(o) for o in (*arguments.positional, *others) if o.value != NONE] or [first]
+    match rule:
+        case "same":
+            return first
+        case "second":
+            return data[-1]
+        case "real":
+            return first._replace(dtype=dtypes.real(first.dtype))
+        case "floating":
+            return first.as_small_float()
+        case "rounded":
+            # NumPy 1 gives floats for integers, and NumPy 2 integers.
+            return first.as_float() if first.is_floating or not first.dtype else Element()
+        case "widened":
+            return first.widened()
+        case "long":
+            return first.as_long()
+        case "averaged":
+            return first.as_float()
+        case "magnitude":
+            return first.as_float()._replace(dtype=dtypes.real(first.as_float().dtype))
+        case "complex":
+            single = first.dtype in ("float16", "float32", "complex64")
+            return Element(first.dtype and ("complex64" if single else "complex128"), floating=True)
+        case "promoted" | "quotient":
+            return promotion.meet(data, floating=rule == "quotient").element
+        case "weighted":
+            weights = arguments.operand(2, "weights")
+            elements = [first.as_float(), *([promotion.element_of(weights)] if weights else [])]
+            return promotion.meet(elements, floating=True).element
+        case "pair":
+            return promotion.meet(data[:2]).element
+        case "chosen":
+            return promotion.meet(data[1:] or [Element("int64")]).element
+        case "counted":
+            is_floating = any(element.is_floating for element in data)
+            return Element("float64" if is_floating else "int64" if all(e.dtype for e in data) else None)
+        case "quantile":
+            return first.as_float() if data[-1].number or len(data) > 2 else Element(floating=True)
+        case "intensity" | "sampled":
+            return _of_scikit_image(first, arguments, samples=rule == "sampled")
+    raise ValueError(f"no rule for dtypes is named {rule!r}")
+
+
+def _of_scikit_image(image: Element, arguments: Arguments, *, samples: bool) -> Element:
+    """It computes in floats, except that picking the nearest pixel keeps the dtype."""
+    order = arguments.constant(None, "order", 0 if image.dtype == "bool" else 1) if samples else 1
+    if image.dtype == "float16":
+        return Element("float32")
+    if order == 0 or image.is_floating:
+        return image
+    return Element() if order is UNKNOWN or len(arguments.positional) > 2 else image.as_float()

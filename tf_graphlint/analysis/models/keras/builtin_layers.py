@@ -1,0 +1,80 @@
+"""What the layers that come with Keras compute, and which of the user's functions they call."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.make_tensors import computed
+from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
+from tf_graphlint.analysis.shapes.algebra import broadcast, common_batch
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import FALSE, TRUE, UNKNOWN, Dim, Tensor, Unranked, Value
+from tf_graphlint.analysis.values.objects import Instance, Sequence, function_in
+from tf_graphlint.analysis.values.queries import concrete, definite, integer, items_of, open_batch, shape_of
+from tf_graphlint.knowledge import keras_api
+
+
+def some_result(call: Invocation, arguments: Arguments, context: Context, single: bool = False) -> Tensor:
+    at = call.at._replace(context=context)
+    return computed(at, [arguments.first], None, None, "dense" if single else "nest")
+
+
+def _gives_one_tensor(options: Arguments, arguments: Arguments) -> bool:
+    extras = (options.get(None, "return_state"), arguments.get(None, "return_attention_scores"))
+    return all(extra in (None, FALSE) for extra in extras)
+
+
+def _of_steps(result: Tensor, inputs: Value, options: Arguments, name: str) -> Tensor:
+    """What a recurrent or an attention layer makes of a batch of sequences."""
+    dims = shape_of(inputs)
+    keeps_steps = name.endswith("Attention") or options.get(None, "return_sequences") == TRUE
+    is_plain = not options.keywords.keys() & {"stateful", "time_major", "output_shape"}
+    if not (result.symbolic and is_plain):
+        return result
+    if keeps_steps and isinstance(dims, tuple) and len(dims) == 3:
+        return result.but(shape=(*dims[:2], None))
+    return result.but(batch=open_batch(inputs))
+
+
+def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
+    name, options, first = layer.library_class, layer.made_with or Arguments(), definite(arguments.first)
+    unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)
+    unconverted = unconverted.onward("Keras calls the layer's function", layer.site.callee)
+    if name == "keras.layers.Lambda":
+        result = call.call(options.get(0, "function"), Arguments.of(first), unconverted, assume=True)
+        return result if result is not UNKNOWN else some_result(call, arguments, context)
+    single = some_result(call, arguments, context, single=True)
+    if name in ("keras.layers.RNN", "keras.layers.TimeDistributed"):
+        states = [Sequence("list", None, single)] if name.endswith("RNN") else []
+        call.call(
+            options.get(0, "cell", "layer"),
+            Arguments.of(some_result(call, arguments, context), *states),
+            context,
+        )
+    activation = options.get(0 if name == "keras.layers.Activation" else None, "activation")
+    if function_in(activation):
+        call.call(activation, Arguments.of(single), unconverted)
+    for keyword, operand in options.keywords.items():
+        if keyword.endswith(("_regularizer", "_constraint")) and function_in(operand.value):
+            call.call(operand.value, Arguments.of(single), unconverted)
+    if name in keras_api.MERGING:
+        parts = items_of(first) or []
+        merged = broadcast([shape_of(part) for part in parts]) if context.traced else None
+        return single.but(shape=merged if isinstance(merged, tuple) else None, batch=common_batch(parts))
+    if name in keras_api.KEEP_STEPS and _gives_one_tensor(options, arguments):
+        return _of_steps(single, first, options, name)
+    if name not in keras_api.KEEP_BATCH:
+        return some_result(call, arguments, context)
+    dims = first.shape if isinstance(first, Tensor) and first.single else None
+    if not isinstance(dims, tuple) or not dims:
+        return single.but(batch=open_batch(first))
+    shape: tuple[Dim, ...] | Unranked | None = dims if name in keras_api.KEEP_SHAPE else None
+    if name == "keras.layers.Dense":
+        shape = (*dims[:-1], integer(options.get(0, "units")))
+    elif name == "keras.layers.Flatten":
+        shape = (dims[0], None)
+    elif name == "keras.layers.Embedding":
+        shape = (*dims, integer(options.get(1, "output_dim")))
+    elif name.endswith(("1D", "2D", "3D", "Transpose")) and "Global" not in name:
+        shape = (dims[0], *[None] * (len(dims) - 1))
+    return single.but(shape=shape if context.traced else concrete(shape))

@@ -1,0 +1,70 @@
+"""Making Keras objects, and their attributes."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS
+from tf_graphlint.analysis.core.frame import Frame, Invocation
+from tf_graphlint.analysis.facts import Creation
+from tf_graphlint.analysis.shapes.algebra import declared_shape
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import (
+    FALSE,
+    UNKNOWN,
+    Const,
+    External,
+    Method,
+    Open,
+    Origin,
+    Tensor,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Instance, Sequence
+from tf_graphlint.analysis.values.queries import dtype_named, integer
+from tf_graphlint.knowledge import keras_api
+
+ROLES = ("layer", "model", "loss", "metric", "optimizer", "schedule", "regularizer", "constraint", "callback")
+
+
+def construct(call: Invocation, made_from: External, role: str) -> Value:
+    instance = Instance(made_from, call.site, role, made_from.keras)
+    call.passing(call.arguments).run(Method(instance, "__init__"))
+    if role == "metric":
+        call.frame.record_if_every_call(Creation(call.at, "a metric's variables"))
+    return instance
+
+
+def variable(site: Site, dtype: str | None = None, scalar: bool = False) -> Tensor:
+    return Tensor(False, dtype, () if scalar else None, "variable", origin=Origin("a Keras variable", site))
+
+
+@FUNCTIONS.on("keras.Input")
+def keras_input(call: Invocation) -> Value:
+    given = call.arguments
+    whole = given.get(None, "batch_shape", "batch_input_shape")
+    shape = declared_shape(whole or given.get(0, "shape", "input_shape") or UNKNOWN, call.site)
+    if isinstance(shape, tuple) and not whole:
+        size = given.get(1, "batch_size")
+        shape = (Open(call.site) if size in (None, Const(None)) else integer(size), *shape)
+    dtype = dtype_named(given.get(None, "dtype") or Const("float32"))
+    origin = Origin("this `keras.Input`, a placeholder with no values", call.site)
+    return Tensor(
+        True, dtype, shape if isinstance(shape, tuple) else None, "keras", keras=call.keras, origin=origin
+    )
+
+
+@ATTRIBUTES.on(*ROLES)
+def _attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value:
+    if name in keras_api.WEIGHT_LISTS:
+        return Sequence("list", None, variable(site))
+    if name == "optimizer" and instance.role == "model":
+        made = Instance(External("keras.optimizers.Optimizer"), site, "optimizer", instance.keras, born=0)
+        optimizer: Value = instance.state.setdefault("optimizer", made)
+        return optimizer
+    if name == "iterations" and instance.role == "optimizer":
+        return variable(site, "int64", scalar=True)
+    if name == "run_eagerly" and frame.context.traced:
+        return FALSE
+    if name in ("input", "output", "model"):
+        found: Value = instance.state.get(name, UNKNOWN)
+        return found
+    return Method(instance, name) if name in keras_api.METHODS else UNKNOWN

@@ -1,0 +1,262 @@
+"""Calling Keras layers and models: eagerly, inside a graph, or on Keras tensors to build a model."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core.dispatch import METHODS
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor
+from tf_graphlint.analysis.core.unit import SPENT
+from tf_graphlint.analysis.facts import Creation
+from tf_graphlint.analysis.models.keras import construction
+from tf_graphlint.analysis.models.keras.builtin_layers import builtin_layer, some_result
+from tf_graphlint.analysis.models.tensorflow import tracing
+from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
+from tf_graphlint.analysis.python import classes, mutation
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import (
+    BOOL,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Array,
+    Bound,
+    Const,
+    Method,
+    Open,
+    Origin,
+    Shape,
+    Tensor,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Class, Instance, Sequence, function_in
+from tf_graphlint.analysis.values.queries import (
+    concrete,
+    definite,
+    first_leaf,
+    items_of,
+    leaves,
+    map_leaves,
+    open_batch,
+)
+from tf_graphlint.knowledge import keras_api
+
+
+def own_method(instance: Instance, name: str) -> Value | None:
+    member = classes.lookup(instance.type, name)
+    return member and Bound(member, instance)
+
+
+def initialise(call: Invocation, instance: Instance) -> Value:
+    given = instance.made_with = call.arguments
+    if given.get(None, "dynamic") == TRUE:
+        call.unit.keras_runs_eagerly = instance.state["dynamic"] = True
+    base = classes.keras_base(instance.type) if isinstance(instance.type, Class) else instance.type
+    name = base.name if base else ""
+    if name == "keras.Sequential":
+        layers = given.get(0, "layers")
+        instance.state["stack"] = []
+        for layer in [] if layers is None else items_of(layers) or [UNKNOWN]:
+            add(call, instance, layer)
+    elif name == "keras.Model" and given.operand(1, "outputs"):
+        instance.state |= {"input": given.get(0, "inputs"), "output": given.get(1, "outputs")}
+        instance.state["graph"], call.unit.keras_calls = call.unit.keras_calls, []
+    return NONE
+
+
+def add(call: Invocation, model: Instance, layer: Value) -> Value:
+    """A `Sequential` builds each layer as it is added, once it knows the shape of its input."""
+    stack: list[Value] = model.state.setdefault("stack", [])
+    output: Value | None = model.state.get("output")
+    if isinstance(layer, Tensor):
+        model.state["input"] = model.state["output"] = layer
+        return NONE
+    options = layer.made_with if isinstance(layer, Instance) else None
+    if not stack and options and not options.keywords.keys().isdisjoint({"input_shape", "batch_input_shape"}):
+        inner = call.passing(Arguments(keywords=options.keywords))
+        inner.keras = model.keras
+        output = construction.keras_input(inner)
+    stack.append(layer)
+    if output and not (isinstance(layer, Instance) and layer.library_class == "keras.layers.InputLayer"):
+        pending = list(call.unit.keras_calls)
+        output = call.call(layer, Arguments.of(output))
+        call.unit.keras_calls = pending
+    if output:
+        model.state["output"] = output
+    return NONE
+
+
+def _is_keras_tensor(value: Value) -> bool:
+    return any(getattr(definite(leaf), "kind", None) == "keras" for leaf in leaves(value))
+
+
+def apply(call: Invocation, layer: Instance) -> Value:
+    if not call.unit.platform.keras_on_tensorflow:
+        return UNKNOWN
+    first = call.arguments.first
+    layer.state.setdefault("first_input", first)
+    if _is_keras_tensor(first) and not call.context.traced:
+        return _construct(call, layer)
+    origin = Origin("an input of this layer", call.site)
+
+    def convert(leaf: Value) -> Value:
+        is_data = isinstance(leaf, Array) or (
+            isinstance(leaf, Tensor) and call.context.traced and not leaf.symbolic
+        )
+        if not is_data:
+            return leaf
+        return as_tensor(leaf, origin) if call.context.traced else as_eager(as_tensor(leaf, origin))
+
+    arguments = call.arguments
+    if arguments.positional:
+        arguments = arguments.without_first().after(Operand(map_leaves(first, convert)))
+    return forward(call, layer, arguments, call.context)
+
+
+def _construct(call: Invocation, layer: Instance) -> Value:
+    origin = Origin("a Keras tensor, which the layer gets as a symbolic tensor", call.site)
+
+    def in_graph(leaf: Value) -> Value:
+        return as_tensor(leaf, origin) if getattr(leaf, "kind", None) == "keras" else leaf
+
+    arguments = call.arguments.mapped(lambda value: map_leaves(value, in_graph))
+    call.unit.keras_calls.append((layer, arguments))
+    is_told_shape = own_method(layer, "compute_output_shape") or (
+        layer.made_with and layer.made_with.get(1, "output_shape") and layer.library_class.endswith("Lambda")
+    )
+    if layer.state.get("dynamic") or (is_told_shape and layer.keras != 2):
+        result: Value = Tensor(kind="guess")
+    else:
+        context = tracing.begin(call, "construction", "Keras traces the layer to build a functional model")
+        result = tracing.run(call, Method(layer, "forward"), arguments, context)
+
+    def outside(leaf: Value) -> Value:
+        if not isinstance(leaf, Tensor):
+            return leaf
+        made = Origin("a layer that is applied to a Keras tensor", call.site)
+        return (
+            Tensor(True, leaf.dtype, leaf.shape, "keras", batch=leaf.batch, keras=layer.keras, origin=made)
+            if leaf.single or is_told_shape
+            else UNKNOWN
+        )
+
+    return map_leaves(result, outside)
+
+
+def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
+    """What a layer computes from tensors."""
+    trace = context.trace
+    is_new = trace is not None and layer.born > trace.run_born
+    if is_new and _has_variables(layer) and not mutation.outlives_trace(call.frame, layer):
+        made_at = call.at._replace(site=layer.site, context=context)
+        call.frame.record_if_every_call(Creation(made_at, "a layer's variables"))
+    if method := own_method(layer, "call"):
+        return _run_call(call, layer, method, arguments, context)
+    if "stack" in layer.state:
+        value = arguments.first
+        for inner in layer.state["stack"]:
+            value = call.call(inner, Arguments.of(value), context)
+        return value if value is not UNKNOWN else some_result(call, arguments, context)
+    if "graph" in layer.state:
+        batch = open_batch(first_leaf(arguments.first))
+        own = [(inner, inputs) for inner, inputs in layer.state["graph"] if _runs_own_code(inner)]
+        if not call.unit.exhausted:
+            for inner, inputs in own:
+                inputs = inputs.mapped(partial(_in_batches_of, batch) if context.traced else as_eager)
+                call.call(Method(inner, "forward"), inputs, context)
+        elif own and context.traced:
+            call.unit.note_cut(call.site.callee, context, f"the model's layers were not followed: {SPENT}")
+        return map_leaves(
+            layer.state["output"],
+            lambda leaf: some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
+        )
+    return builtin_layer(call, layer, arguments, context)
+
+
+def _in_batches_of(batch: Open | None, inputs: Value) -> Value:
+    """What a layer of a functional model got when that was built, as it gets it when the model runs."""
+
+    def resized(leaf: Value) -> Value:
+        if not isinstance(leaf, Tensor):
+            return leaf
+        return leaf.but(shape=None, batch=batch if open_batch(leaf) else None)
+
+    return map_leaves(inputs, resized)
+
+
+def _has_variables(layer: Instance) -> bool:
+    name = layer.library_class
+    if name in keras_api.RANDOM_LAYERS_IN_KERAS3 and layer.keras == 3 and layer.made_with:
+        return layer.made_with.constant(0, "rate", 1) not in (0, UNKNOWN)
+    return name in keras_api.LAYERS_WITH_WEIGHTS or name in keras_api.RANDOM_LAYERS
+
+
+def _runs_own_code(layer: Instance) -> bool:
+    options = [operand.value for operand in layer.made_with or ()]
+    return (
+        isinstance(layer.type, Class)
+        or layer.role == "model"
+        or any(function_in(o) or isinstance(o, Instance) for o in options)
+    )
+
+
+def _run_call(
+    call: Invocation, layer: Instance, method: Value, arguments: Arguments, context: Context
+) -> Value:
+    build(call, layer, arguments.first)
+    function = function_in(method)
+    parameters = syntax.parameter_names(function.node)[1:] if function and context.traced else ()
+    if "training" in parameters and not arguments.operand(parameters.index("training"), "training"):
+        arguments = replace(arguments, keywords=arguments.keywords | {"training": Operand(BOOL)})
+    if isinstance(layer.type, Class):
+        context = context.onward(f"Keras calls `{layer.type.name}.call`", call.site.callee)
+    result = call.call(method, arguments, as_keras_calls(context, layer.keras), assume=True)
+    return (
+        some_result(call, arguments, context).but(kind="guess")
+        if result is UNKNOWN and context.traced
+        else result
+    )
+
+
+def build(call: Invocation, layer: Instance, inputs: Value) -> None:
+    if not layer.state.get("built") and (method := own_method(layer, "build")):
+        layer.state["built"] = True
+        unit = call.unit
+        # However the first call is reached, the attributes that `build` sets are there from then on.
+        region, unit.region, start = unit.region, 0, tick()
+        shapes = map_leaves(
+            inputs,
+            lambda leaf: (
+                Shape(concrete(leaf.shape), call.site)
+                if isinstance(leaf, Tensor) and leaf.single
+                else UNKNOWN
+            ),
+        )
+        call.call(method, Arguments.of(shapes), call.context.eager())
+        unit.region = region
+        unit.loads.append((start, tick()))
+
+
+@METHODS.on("layer")
+def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
+    if name == "__init__":
+        return initialise(call, layer)
+    if name == "__call__":
+        return apply(call, layer)
+    if name == "forward":
+        return forward(call, layer, call.arguments, call.context)
+    if name == "build":
+        layer.state.setdefault("first_input", UNKNOWN)
+    if name == "call":
+        return some_result(call, call.arguments, call.context)
+    if name in ("add_weight", "add_variable"):
+        call.frame.record_if_every_call(Creation(call.at, "a variable"))
+        return construction.variable(call.site, scalar=items_of(call.arguments.get(None, "shape")) == [])
+    if name == "get_weights":
+        return Sequence("list", None, UNKNOWN if call.context.traced else Array())
+    return Const(None) if name == "set_weights" else UNKNOWN

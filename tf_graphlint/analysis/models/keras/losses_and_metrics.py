@@ -1,0 +1,65 @@
+"""Calling losses, metrics, optimizers, and the schedules, regularizers and constraints beside them."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.core.dispatch import METHODS
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.make_tensors import computed
+from tf_graphlint.analysis.facts import Creation
+from tf_graphlint.analysis.models.keras import construction, layers
+from tf_graphlint.analysis.models.keras.layers import own_method
+from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
+from tf_graphlint.analysis.python import mutation
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Value
+from tf_graphlint.analysis.values.objects import Instance
+
+
+@METHODS.on("loss", "metric")
+def _objective_method(call: Invocation, objective: Instance, name: str) -> Value:
+    if name == "__call__":
+        context = as_keras_calls(call.context, objective.keras)
+        if not objective.library_class:
+            context = context.onward(f"Keras calls this {objective.role}", call.site.callee)
+        arguments = (
+            Arguments(call.arguments.positional[:2], more=call.arguments.more)
+            if objective.role == "loss"
+            else call.arguments
+        )
+        if method := own_method(objective, "call" if objective.role == "loss" else "update_state"):
+            call.call(method, arguments, context, assume=True)
+        if method := own_method(objective, "result"):
+            call.call(method, Arguments(), context)
+    if name in ("__call__", "result"):
+        return computed(
+            call.at,
+            [],
+            None,
+            None,
+            "dense" if objective.role == "loss" or objective.library_class else "nest",
+        )
+    return layers.layer_method(call, objective, name) if name.startswith("add_") else UNKNOWN
+
+
+@METHODS.on("optimizer")
+def _optimizer_method(call: Invocation, optimizer: Instance, name: str) -> Value:
+    if name == "__init__":
+        optimizer.made_with = call.arguments
+    if name not in ("apply_gradients", "apply", "minimize"):
+        return UNKNOWN
+    trace = call.context.trace
+    if trace and optimizer.born > trace.run_born and not mutation.outlives_trace(call.frame, optimizer):
+        call.frame.record_if_every_call(
+            Creation(call.at._replace(site=optimizer.site), "an optimizer's variables")
+        )
+    rate = optimizer.made_with and optimizer.made_with.get(0, "learning_rate")
+    if isinstance(rate, Instance) and (schedule := own_method(rate, "__call__")):
+        context = as_keras_calls(call.context, optimizer.keras, converted_in_keras2=False)
+        context = context.onward("the optimizer calls its schedule", call.site.callee)
+        call.call(schedule, Arguments.of(construction.variable(call.site, "int64", scalar=True)), context)
+    return UNKNOWN
+
+
+@METHODS.on("schedule", "regularizer", "constraint")
+def _library_callable(call: Invocation, instance: Instance, name: str) -> Value:
+    return computed(call.at, [], None, None) if name == "__call__" and instance.library_class else UNKNOWN

@@ -1,0 +1,255 @@
+"""What Keras traces when a model is compiled, trained, evaluated or asked to predict."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core.dispatch import FUNCTIONS, METHODS
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, computed, stand_in
+from tf_graphlint.analysis.models.keras import layers
+from tf_graphlint.analysis.models.keras.layers import own_method
+from tf_graphlint.analysis.models.tensorflow import tracing
+from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import (
+    INT,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Array,
+    Const,
+    Dim,
+    Method,
+    Open,
+    Origin,
+    Tensor,
+    Union,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence, function_in
+from tf_graphlint.analysis.values.queries import (
+    concrete,
+    definite,
+    first_leaf,
+    integer,
+    items_of,
+    leaves,
+    map_leaves,
+    open_batch,
+    tuple_of,
+)
+from tf_graphlint.knowledge import keras_api
+
+_CALLBACK_HOOKS = (
+    "on_epoch_begin",
+    "on_epoch_end",
+    "on_train_batch_begin",
+    "on_train_batch_end",
+    "on_batch_end",
+)
+
+
+@METHODS.on("model")
+def _model_method(call: Invocation, model: Instance, name: str) -> Value:
+    if name == "add":
+        return layers.add(call, model, call.arguments.first)
+    if name == "compile":
+        _compile(call, model)
+        return NONE
+    if name in keras_api.LOOPS:
+        if call.context.traced:
+            result = stand_in(call.at, "array", [call.arguments.first], "float32", latent=True)
+            statement = call.frame.statement
+            outputs = (
+                len(syntax.targets_of(statement))
+                if getattr(statement, "value", None) is call.site.node
+                else 1
+            )
+            return Sequence("list", [result] * outputs) if outputs > 1 else result
+        _run_loop(call, model, name)
+        return UNKNOWN
+    if name in ("compute_loss", "compiled_loss"):
+        return computed(call.at, [], None, ())
+    call.unit.keras_traces |= name in ("save", "export")
+    return layers.layer_method(call, model, name)
+
+
+def _runs_eagerly(call: Invocation, model: Instance) -> bool:
+    options: Arguments = model.state.get("compiled_with") or Arguments()
+    asked = TRUE in (options.get(None, "run_eagerly"), model.names.get("run_eagerly"))
+    is_dynamic = any(layer.state.get("dynamic") for layer in _layers_of(model))
+    eager = (
+        asked
+        or is_dynamic
+        or call.unit.platform.functions_run_eagerly
+        or not call.unit.platform.keras_on_tensorflow
+    )
+    call.unit.keras_runs_eagerly |= eager
+    return eager
+
+
+def _layers_of(model: Instance) -> list[Instance]:
+    held = [
+        model,
+        *model.state.get("stack", ()),
+        *(layer for layer, _ in model.state.get("graph", ())),
+        *model.names.values(),
+    ]
+    return [layer for layer in held if isinstance(layer, Instance)]
+
+
+def _compile(call: Invocation, model: Instance) -> None:
+    model.state |= {"compiled_with": call.arguments, "objectives_ran": False}
+    call.unit.keras_traces = True
+    if isinstance(optimizer := call.arguments.get(0, "optimizer"), Instance):
+        model.state["optimizer"] = optimizer
+    # Deferred, since `run_eagerly` may still be set on the model.
+    call.unit.keras_compiled.append(partial(_run_objectives_once, call, model))
+
+
+def _run_objectives_once(call: Invocation, model: Instance) -> None:
+    if not model.state["objectives_ran"]:
+        _run_objectives(
+            call, model, _context(call, model, "Keras traces the losses and metrics of a compiled model")
+        )
+
+
+def _context(call: Invocation, model: Instance, text: str) -> Context:
+    if _runs_eagerly(call, model):
+        return call.context.but(loop=None)
+    options: Arguments = model.state.get("compiled_with") or Arguments()
+    return tracing.begin(call, "keras", text).but(compiled=options.get(None, "jit_compile") == TRUE)
+
+
+def _callables(value: Value | None) -> list[Value]:
+    found = [
+        leaf
+        for part in (value.entries.values() if isinstance(value, Mapping) else [value or NONE])
+        for leaf in leaves(part)
+    ]
+    return [leaf for leaf in found if function_in(leaf) or isinstance(leaf, Instance)]
+
+
+def _run_objectives(call: Invocation, model: Instance, context: Context, batch: Open | None = None) -> None:
+    options: Arguments | None = model.state.get("compiled_with")
+    model.state["objectives_ran"] = True
+    if options is None:
+        return
+    tensors = [
+        Tensor(batch=batch, origin=Origin(f"the {what} that Keras passes as a symbolic tensor", call.site))
+        for what in ("labels", "predictions")
+    ]
+    uncast = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
+    tensors[1] = tensors[1].but(floating=True)
+    arguments = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
+    for position, keyword in ((1, "loss"), (None, "metrics"), (None, "weighted_metrics")):
+        for function in _callables(options.get(position, keyword)):
+            is_keras_object = isinstance(function, Instance) and function.role is not None
+            inner = context if is_keras_object else as_keras_calls(context, model.keras)
+            if function_in(function):
+                inner = inner.onward(f"Keras calls {tracing.name_of(function)}", call.site.callee)
+            # Keras casts the predictions for a function, and not for the `update_state` of a metric.
+            given = uncast if isinstance(function, Instance) and function.role == "metric" else arguments
+            tracing.run(call, function, given, inner.but(differentiated=keyword == "loss" and context.traced))
+
+
+def _batch_size(call: Invocation, model: Instance, method: str, length: Dim) -> Dim:
+    """Keras leaves the batch open when the last one is short. Keras 3 finds that out on reaching it."""
+    position = {"fit": 2, "evaluate": 2, "predict": 1}.get(method)
+    size = integer(call.arguments.get(position, "batch_size") or Const(32))
+    if (
+        position is None
+        or not size
+        or not isinstance(length, int)
+        or call.arguments.get(None, "validation_split")
+    ):
+        return None
+    return None if length % size == 0 or (length < size and model.keras != 2) else Open(call.site)
+
+
+def _as_first_traced(leaf: Value) -> Value:
+    """Keras 3 traces with the sizes of the first batch, and opens them only if others follow."""
+    return leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf
+
+
+def _data(call: Invocation, model: Instance, method: str) -> Value:
+    """One batch, as the step function gets it."""
+    features = definite(call.arguments.get(0, "x") or UNKNOWN)
+    origin = Origin("a batch that Keras passes as a symbolic tensor", call.site)
+    if isinstance(features, Dataset):
+        return features.element if model.keras == 2 else map_leaves(features.element, _as_first_traced)
+
+    def batch(leaf: Value) -> Value:
+        tensor = as_tensor(leaf if isinstance(leaf, (Tensor, Array)) else UNKNOWN, origin)
+        if isinstance(tensor, Tensor) and isinstance(tensor.shape, tuple) and tensor.shape:
+            size = _batch_size(call, model, method, tensor.shape[0])
+            return tensor.but(
+                dtype="float32" if tensor.dtype == "float64" else tensor.dtype,
+                shape=(size, *tensor.shape[1:]),
+            )
+        return tensor
+
+    labels = call.arguments.operand(1, "y") if keras_api.LOOPS[method] != "predict" else None
+    if call.arguments.get(None, "sample_weight", "class_weight"):
+        return Tensor(kind="nest", origin=origin)
+    return (
+        tuple_of(map_leaves(features, batch), map_leaves(labels.value, batch))
+        if labels
+        else map_leaves(features, batch)
+    )
+
+
+def _run_loop(call: Invocation, model: Instance, method: str) -> None:
+    loop, unit = keras_api.LOOPS[method], call.unit
+    unit.keras_traces = True
+    contract, data = keras_api.STEPS[loop], _data(call, model, method)
+    context = _context(call, model, f"`{method}` traces the model").but(differentiated=loop == "fit")
+    data = data if context.traced else as_eager(data)
+    if step := own_method(model, contract.method):
+        inner = context.onward(f"Keras calls `{contract.method}`", call.site.callee)
+        tracing.run(
+            call,
+            step,
+            Arguments.of(data),
+            as_keras_calls(inner.but(differentiated=False), model.keras, converted_in_keras2=False),
+        )
+    else:
+        parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
+        tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
+    if loop != "predict":
+        _run_objectives(call, model, context, open_batch(first_leaf(data)))
+    if loop == "fit" and isinstance(optimizer := model.state.get("optimizer"), Instance):
+        call.call(Method(optimizer, "apply"), Arguments(), context)
+    if context.trace:
+        baked = model.state.setdefault("baked", {})
+        signature = (loop, id(model.state.get("compiled_with")))
+        tracing.note_baked_state(call, baked, signature, context.trace)
+        if loop == "fit" and _run_callbacks(call, model):
+            tracing.note_baked_state(call, baked, signature, context.trace)
+
+
+def _run_callbacks(call: Invocation, model: Instance) -> bool:
+    callbacks = [
+        leaf for leaf in leaves(call.arguments.get(None, "callbacks") or NONE) if isinstance(leaf, Instance)
+    ]
+    hooks = [
+        hook for callback in callbacks for name in _CALLBACK_HOOKS if (hook := own_method(callback, name))
+    ]
+    for callback in callbacks:
+        callback.state["model"] = model
+    for hook in hooks:
+        call.call(hook, Arguments.of(INT, UNKNOWN))
+    return bool(hooks)
+
+
+@FUNCTIONS.on("keras.utils.unpack_x_y_sample_weight", "keras.layers.data_adapter.unpack_x_y_sample_weight")
+def _unpack_batch(call: Invocation) -> Value:
+    data = definite(call.arguments.first)
+    if isinstance(data, Tensor):
+        rest = NONE if data.single else Union(frozenset({NONE, data}))
+        return tuple_of(data, rest, rest)
+    parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
+    return tuple_of(*[*parts, NONE, NONE][:3]) if parts else UNKNOWN

@@ -1,0 +1,1 @@
+"""Models of TensorFlow: its ops, `tf.function`, `tf.data` and its objects."""

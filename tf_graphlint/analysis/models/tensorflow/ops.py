@@ -1,0 +1,112 @@
+"""The results of the TensorFlow ops in the table."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.make_tensors import computed
+from tf_graphlint.analysis.shapes import tf_rules
+from tf_graphlint.analysis.shapes.algebra import is_inferable, is_runtime
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, Open, StaticShape, Tensor, Value
+from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, leaves, shape_of
+from tf_graphlint.knowledge import dtypes, tf_argument_needs
+from tf_graphlint.knowledge.names import last_part
+from tf_graphlint.knowledge.tf_ops import Op
+
+_from_argument = cache(re.compile(r"(\w+)@(\d)(?:=(\w+))?").fullmatch)
+
+
+def given_dtype(rule: str, arguments: Arguments) -> tuple[str | None, str | None]:
+    """For a rule such as `dtype@1=same`: the dtype that the argument names, else the rule to use."""
+    match = _from_argument(rule)
+    if match is None:
+        return None, rule
+    value = arguments.get(int(match[2]), match[1])
+    return (None, match[3]) if value in (None, NONE) else (dtype_named(value), None)
+
+
+def result_dtype(rule: str | None, arguments: Arguments) -> str | None:
+    dtype, rule = given_dtype(rule, arguments) if rule else (None, None)
+    if rule in ("same", "real", "where"):
+        values = [definite(operand.value) for operand in arguments]
+        values = values[1:3] if rule == "where" else values[: max(len(arguments.positional), 1)]
+        first = values[0] if values else Tensor(dtype="int64")
+        # A Python number adopts the dtype of the tensor beside it.
+        typed = (
+            first
+            if not isinstance(first, Const)
+            else next((v for v in values if not isinstance(v, Const)), first)
+        )
+        return dtypes.real(dtype_of(typed)) if rule == "real" else dtype_of(typed)
+    if rule == "sparse":
+        return dtype_of(arguments.get(1, "values") or UNKNOWN)
+    if rule == "resized":
+        method = arguments.constant(2, "method", "bilinear")
+        return None if method is UNKNOWN else dtype_of(arguments.first) if method == "nearest" else "float32"
+    return dtype or rule
+
+
+def result(call: Invocation, dtype: str | None, shape: StaticShape, kind: str = "dense") -> Tensor:
+    return computed(call.at, [operand.value for operand in call.arguments], dtype, shape, kind)
+
+
+def apply(call: Invocation, op: Op) -> Value:
+    arguments = call.arguments
+    first = definite(arguments.first)
+    kind = op.kind
+    if isinstance(first, Tensor) and first.kind in ("ragged", "sparse") and kind == "dense":
+        keeps_kind = op.shape == "same" and call.name != "tf.sparse.to_dense"
+        kind = first.kind if keeps_kind else "dense" if call.name.startswith("tf.sparse.") else "nest"
+    shape = tf_rules.result_shape(op.shape, arguments, call.site)
+    tensor = result(call, result_dtype(op.dtype, arguments), shape, kind)
+    if tensor.symbolic:
+        tensor.batch = tf_rules.result_batch(op.shape, arguments) if kind == "dense" else None
+        if tensor.shape == () and op.shape in ("same", "broadcast", "reduce"):
+            tensor.inferable = is_inferable([operand.value for operand in arguments])
+        is_static = op.shape == "scalar" and not _has_open_dim(first)
+        tensor.folds = op.folds and (is_static or not any(is_runtime(o.value) for o in arguments))
+        if tensor.dtype is None and isinstance(first, Tensor) and op.dtype == "same":
+            tensor.floating = first.floating or last_part(call.name) in dtypes.OPS_ON_FLOATS
+            tensor.like = promotion.like_of(first, next(iter(arguments)))
+        tensor.holds = first.holds if isinstance(first, Tensor) and op.folds and op.shape == "same" else None
+    elif call.context.loop and _grows(call, op):
+        tensor.varies = call.context.loop
+    elif call.context.loop and op.shape == "same":
+        tensor.varies = getattr(first, "varies", None)
+    trace = call.context.trace
+    if trace and call.name in tf_argument_needs.STATEFUL_RANDOM_OPS:
+        seed = arguments.operand(tf_argument_needs.PYTHON_VALUES.get(call.name, {}).get("seed"), "seed")
+        if seed and seed.site and seed.value not in (NONE, UNKNOWN):
+            trace.seeds[call.site] = seed.site.text
+            call.unit.recording.changes_trace = True
+    return tensor
+
+
+def _has_open_dim(value: Value) -> bool:
+    shape = shape_of(value)
+    return shape is not None and (not isinstance(shape, tuple) or any(isinstance(dim, Open) for dim in shape))
+
+
+def _grows(call: Invocation, op: Op) -> bool:
+    """Whether an eager loop gives the result another shape on each pass."""
+    if op.shape in ("given", "range"):
+        sizes = [leaf for operand in call.arguments.positional[:1] for leaf in leaves(operand.value)]
+        is_one_bound = op.shape == "given" or len(call.arguments.positional) == 1
+        return is_one_bound and any(
+            getattr(size, "varies", None) is call.context.loop
+            for size in sizes
+            if not isinstance(size, Tensor)
+        )
+    parts = call.arguments.positional[0].site if call.arguments.positional else None
+    assigned = {syntax.dotted(target) for target in syntax.targets_of(call.frame.statement)} - {None}
+    joined = {syntax.dotted(part) for part in getattr(parts and parts.node, "elts", ())}
+    return (
+        op.shape == "concat"
+        and bool(assigned & joined)
+        and getattr(call.frame.statement, "value", None) is call.site.node
+    )

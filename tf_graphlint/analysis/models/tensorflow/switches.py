@@ -1,0 +1,40 @@
+"""Calls that change how TensorFlow or Keras works for the whole process."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.core.dispatch import FUNCTIONS
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.values.immutable import NONE, Value
+
+
+@FUNCTIONS.on("tf.experimental.numpy.experimental_enable_numpy_behavior")
+def _numpy_behaviour(call: Invocation) -> Value:
+    call.unit.switch(numpy_behaviour=True)
+    return NONE
+
+
+@FUNCTIONS.on("tf.config.run_functions_eagerly")
+def _run_functions_eagerly(call: Invocation) -> Value:
+    # A context manager switches back after its `yield`, which is when its `with` block ends.
+    if call.frame.yields:
+        return NONE
+    # Behind a flag it is a way to debug, and the code is still meant to be traced.
+    if call.unit.doubt <= call.unit.root_born:
+        call.unit.switch(functions_run_eagerly=call.arguments.constant(0, "run_eagerly", False) is True)
+    return NONE
+
+
+@FUNCTIONS.on("tf.random.set_seed")
+def _set_seed(call: Invocation) -> Value:
+    call.unit.switch(global_seed=call.site if call.arguments.first != NONE else None)
+    return NONE
+
+
+@FUNCTIONS.on("os.putenv", "os.environ.setdefault")
+def _set_environment(call: Invocation) -> Value:
+    name, value = call.arguments.constant(0, "", ""), call.arguments.constant(1, "", "")
+    if name == "TF_USE_LEGACY_KERAS":
+        call.unit.switch(legacy_keras=value in ("1", "true", "True"))
+    elif name == "KERAS_BACKEND":
+        call.unit.switch(keras_on_tensorflow=value not in ("jax", "torch", "numpy", "openvino"))
+    return NONE

@@ -1,0 +1,225 @@
+"""Attributes and methods of tensors and of their shapes."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, METHODS
+from tf_graphlint.analysis.core.frame import Frame, Invocation
+from tf_graphlint.analysis.core.make_tensors import computed, stand_in
+from tf_graphlint.analysis.facts import Attribute, ShapeRead
+from tf_graphlint.analysis.models.host import numpy_arrays
+from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
+from tf_graphlint.analysis.models.tensorflow import ops
+from tf_graphlint.analysis.shapes.algebra import declared_shape, element_count, merged
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.immutable import (
+    BOOL,
+    FALSE,
+    INT,
+    NONE,
+    SHAPE_GUARD,
+    TEXT,
+    TRUE,
+    UNKNOWN,
+    Array,
+    Const,
+    DType,
+    Host,
+    Method,
+    Open,
+    Shape,
+    Tensor,
+    Unranked,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Mapping, Sequence
+from tf_graphlint.analysis.values.queries import (
+    UNSURE_DIM,
+    concrete,
+    definite,
+    head_of,
+    items_of,
+    map_leaves,
+    symbolic,
+    tuple_of,
+)
+from tf_graphlint.knowledge import dtypes, tensor_methods
+
+_COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
+
+
+def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
+    if tensor.symbolic:
+        frame.record(ShapeRead(frame.at(read), tensor))
+    is_eager = not (tensor.symbolic or tensor.unsure) and tensor.kind == "dense"
+    batch = tensor.batch if tensor.shape is None else None
+    return Shape(tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.standin, is_eager, batch)
+
+
+@ATTRIBUTES.on(Tensor)
+def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Value:
+    is_object = tensor.standin is not None and tensor.standin.kind == "object"
+    if (
+        name in tensor_methods.PROPERTIES
+        or (tensor.standin and name not in _METHODS and name != "ndim")
+        or is_object
+    ):
+        written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
+        frame.record(Attribute(frame.at(site), Operand(tensor, written), name))
+    if is_object:
+        return tensor
+    if name == "shape":
+        return shape_value(frame, tensor, site)
+    if name == "dtype":
+        return DType(tensor.dtype)
+    if name == "ndim":
+        return UNKNOWN if tensor.rank is None else Const(tensor.rank)
+    if name in tensor_methods.PROPERTIES:
+        return _array_property(frame, tensor, name, site)
+    if tensor.kind in ("sparse", "ragged") and name in _COMPONENTS:
+        kind = "nest" if tensor.kind == "ragged" and name == "values" else "dense"
+        return computed(
+            frame.at(site), [tensor], tensor.dtype if name.endswith("values") else "int64", None, kind
+        )
+    return Method(tensor, name) if name in _METHODS or (not tensor.single and name in _OF_NESTS) else UNKNOWN
+
+
+_OF_NESTS = ("items", "values", "get", "pop", "keys")
+_METHODS = (
+    tensor_methods.FETCHING
+    | tensor_methods.OF_ARRAYS
+    | tensor_methods.OF_STRINGS
+    | tensor_methods.OF_PYTORCH
+    | {"get_shape", "set_shape", "to_tensor", "to_sparse", "row_lengths", "read_value", "value"}
+    | {"assign", "assign_add", "assign_sub"}
+)
+
+
+def _array_property(frame: Frame, tensor: Tensor, name: str, site: Site) -> Value:
+    shape = tensor.shape[::-1] if isinstance(tensor.shape, tuple) and name == "T" else None
+    if not symbolic(tensor, frame.context) or not tensor.single or frame.unit.platform.numpy_behaviour:
+        return tensor.but(shape=shape) if name == "T" and tensor.single else UNKNOWN
+    if name == "size":
+        return stand_in(frame.at(site), "int", [tensor], "int32")
+    written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
+    element = result_element("same" if name == "T" else "real", Arguments([Operand(tensor, written)]))
+    return element.on(
+        stand_in(frame.at(site), "array", [tensor], None, shape if name == "T" else tensor.shape)
+    )
+
+
+@METHODS.on("tensor")
+def _tensor_method(call: Invocation, tensor: Tensor, name: str) -> Value:
+    if name == "get_shape":
+        return shape_value(call.frame, tensor, call.site)
+    if name == "set_shape":
+        _set_shape(call, tensor)
+        return NONE
+    if name in ("to_tensor", "to_sparse", "row_lengths"):
+        return computed(call.at, [tensor], None, None, "sparse" if name == "to_sparse" else "dense")
+    if name in ("read_value", "value", "assign", "assign_add", "assign_sub"):
+        return (
+            computed(call.at, [tensor], tensor.dtype, tensor.shape) if tensor.kind == "variable" else UNKNOWN
+        )
+    if not tensor.single and name in (*_OF_NESTS, "copy"):
+        return _of_dictionary(tensor, name)
+    if not symbolic(tensor, call.context):
+        if name != "numpy":
+            return UNKNOWN
+        is_text = tensor.dtype == "string" and tensor.shape == ()
+        return Host("bytes") if is_text else Array(tensor.dtype, concrete(tensor.shape), made_at=call.site)
+    if call.unit.platform.numpy_behaviour and name in tensor_methods.WITH_NUMPY_BEHAVIOUR:
+        return ops.result(call, None, None)
+    if tensor.kind == "guess" and name not in tensor_methods.FETCHING | tensor_methods.OF_ARRAYS_ONLY:
+        return UNKNOWN
+    return _host_method(call, tensor, name)
+
+
+def _of_dictionary(nest: Tensor, name: str) -> Value:
+    if name in ("items", "values", "keys"):
+        return Sequence(
+            "iterator", None, tuple_of(TEXT, nest) if name == "items" else nest if name == "values" else TEXT
+        )
+    return nest if name in ("pop", "copy") else UNKNOWN
+
+
+def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
+    inputs = [tensor, *(operand.value for operand in call.arguments)]
+    if name in tensor_methods.FETCHING:
+        is_text = tensor.dtype == "string" and tensor.shape == ()
+        element, _ = numpy_arrays.method_result(call, tensor, "copy")
+        return element.on(stand_in(call.at, "bytes" if is_text else "array", inputs, None, tensor.shape))
+    if name in tensor_methods.OF_STRINGS:
+        kind = tensor_methods.STRING_RESULTS.get(name, "str")
+        if name.endswith("partition"):
+            return tuple_of(*[stand_in(call.at, "str", inputs)] * 3)
+        return stand_in(call.at, kind, inputs, *(("string", (None,)) if kind == "list" else ()))
+    if name in ("item", "tolist"):
+        element, _ = numpy_arrays.method_result(call, tensor, "copy")
+        if name == "tolist" and tensor.shape != ():
+            return element.on(stand_in(call.at, "list", inputs, None, tensor.shape))
+        kind = "float" if element.is_floating else dtypes.python_type_of(element.dtype) or "array"
+        number = element._replace(dtype=dtypes.of_python_number(element.dtype))
+        return number.on(stand_in(call.at, kind, inputs, None, ()))
+    element, shape = numpy_arrays.method_result(call, tensor, name)
+    array = element.on(stand_in(call.at, "array", inputs, None, shape))
+    return Sequence("tuple", None, array.but(dtype="int64")) if name == "nonzero" else array
+
+
+def _set_shape(call: Invocation, tensor: Tensor) -> None:
+    """The tensor changes in place, so every name and container that holds it sees the new shape."""
+    declared = declared_shape(call.arguments.get(0, "shape"), call.site)
+    mended = tensor.but(
+        shape=merged(tensor.shape, declared),
+        batch=None,
+        kind="dense" if not tensor.single else tensor.kind,
+    )
+    unit, found = call.unit, False
+    unit.oldest_changed = 0
+    for scope in (*unit.scopes, call.frame.scope):
+        for name, value in scope.names.items():
+            if definite(value) is tensor:
+                scope.names[name], found = (mended if tensor.single else mended.but(kind=tensor.kind)), True
+            elif isinstance(value, Mapping):
+                value.entries = {
+                    key: mended if item is tensor else item for key, item in value.entries.items()
+                }
+            elif isinstance(value, Sequence) and value.items:
+                value.items = [mended if item is tensor else item for item in value.items]
+    owner = syntax.base_name(call.site.node)
+    if not found and owner in call.frame.scope.names:
+        # Which of the container's tensors it was may be unknown, so none is still held to lack a shape.
+        call.frame.scope.names[owner] = map_leaves(call.frame.scope.names[owner], _without_gaps)
+
+
+def _without_gaps(leaf: Value) -> Value:
+    return leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf
+
+
+@ATTRIBUTES.on(Shape)
+def _shape_attribute(frame: Frame, shape: Shape, name: str, site: Site) -> Value:
+    if name in ("rank", "ndims"):
+        if isinstance(shape.dims, tuple):
+            return Const(len(shape.dims))
+        return NONE if shape.dims else INT if shape.eager else UNSURE_DIM
+    return Method(shape, name) if name != "dims" else UNKNOWN
+
+
+@METHODS.on("shape")
+def _shape_method(call: Invocation, shape: Shape, name: str) -> Value:
+    dims = shape.dims
+    if name == "as_list":
+        return Sequence("list", items_of(shape), INT if shape.eager else UNSURE_DIM, head=head_of(shape))
+    if name == "is_fully_defined":
+        if shape.batch or isinstance(dims, Unranked) or any(isinstance(dim, Open) for dim in dims or ()):
+            return FALSE
+        return TRUE if shape.eager or element_count(dims) is not None else SHAPE_GUARD
+    return BOOL if name == "is_compatible_with" else UNKNOWN
+
+
+@ATTRIBUTES.on(DType)
+def _dtype_attribute(frame: Frame, dtype: DType, name: str, site: Site) -> Value:
+    return dtype if name in ("as_numpy_dtype", "base_dtype") else UNKNOWN

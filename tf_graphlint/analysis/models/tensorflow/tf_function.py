@@ -1,0 +1,206 @@
+"""`tf.function` and the other decorators that change how a function runs."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core.declared_entry_points import wrap
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, FUNCTIONS, METHODS, WRAPPERS
+from tf_graphlint.analysis.core.frame import Frame, Invocation
+from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, as_tensors, computed, unshaped
+from tf_graphlint.analysis.facts import TracedCall
+from tf_graphlint.analysis.models.tensorflow import tracing
+from tf_graphlint.analysis.python import classes
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    Array,
+    Bound,
+    Host,
+    Method,
+    Origin,
+    Spec,
+    Tensor,
+    Value,
+)
+from tf_graphlint.analysis.values.lattice import fingerprint
+from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, Wrapper, function_in
+from tf_graphlint.analysis.values.queries import items_of, leaves, map_leaves
+from tf_graphlint.knowledge.names import last_part
+
+
+@FUNCTIONS.on(
+    "tf.function", "tf.autograph.experimental.do_not_convert", "tf.custom_gradient", "tf.recompute_grad"
+)
+def _decorator(call: Invocation) -> Value:
+    function = (
+        call.arguments.get(0, "func", "f")
+        if not call.arguments.more_keywords or call.arguments.positional
+        else None
+    )
+    return wrap(call, last_part(call.name), None if function == NONE else function, call.arguments, call.site)
+
+
+@CALLEES.on(Wrapper)
+def _call_wrapper(call: Invocation, wrapper: Wrapper) -> Value:
+    if wrapper.function is None:
+        return wrap(call, wrapper.kind, call.arguments.first, wrapper.options, wrapper.site)
+    return WRAPPERS[wrapper.kind](call, wrapper)
+
+
+def _option(wrapper: Wrapper, name: str, position: int | None = None, default: object = None) -> object:
+    return wrapper.options.constant(position, name, default)
+
+
+def _traced_arguments(call: Invocation, wrapper: Wrapper) -> Arguments:
+    origin = Origin(
+        "an argument of a `tf.function`, which gets tensors and arrays as symbolic tensors", call.site
+    )
+
+    def convert(leaf: Value) -> Value:
+        is_converted = isinstance(leaf, (Array, Spec)) or (
+            isinstance(leaf, Tensor) and leaf.kind != "variable"
+        )
+        if isinstance(leaf, Tensor) and leaf.symbolic and leaf.kind != "keras":
+            return leaf
+        return (
+            as_tensor(leaf, origin) if is_converted else Host(leaf.type) if isinstance(leaf, Host) else leaf
+        )
+
+    arguments = call.arguments.mapped(lambda value: map_leaves(value, convert))
+    signature = wrapper.options.get(1, "input_signature")
+    if signature in (None, NONE):
+        return arguments
+    origin = Origin("the `input_signature` of this `tf.function`", wrapper.site)
+    receiver = arguments.positional[: call.bound]
+    specs = items_of(signature)
+    if specs is None:
+        return (
+            Arguments(receiver, more=Tensor(kind="nest", origin=origin))
+            if isinstance(signature, Sequence)
+            else arguments.mapped(unshaped)
+        )
+    return Arguments([*receiver, *(Operand(as_tensors(spec, origin)) for spec in specs)])
+
+
+def _context_of(call: Invocation, wrapper: Wrapper) -> Context:
+    context = tracing.begin(
+        call, "function", f"`tf.function` traces {tracing.name_of(wrapper)}", wrapper.site
+    )
+    autograph = _option(wrapper, "autograph", 2, True)
+    if autograph is False:
+        context = context.but(converted=None).without_autograph("`autograph=False` turns it off")
+    else:
+        context = context.but(converted=None if autograph is UNKNOWN else True, unconverted=None)
+    compiled = context.compiled or True in (
+        _option(wrapper, "jit_compile", 3),
+        _option(wrapper, "experimental_compile"),
+    )
+    converts_asserts = wrapper.options.get(None, "experimental_autograph_options") not in (None, NONE)
+    return context.but(
+        autograph_disabled=autograph is False, compiled=compiled, converts_asserts=converts_asserts
+    )
+
+
+@WRAPPERS.on("function")
+def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
+    unit, function = call.unit, function_in(wrapper)
+    wrapper.state["called"] = True
+    if function and call.context.assumption != function.site.key:
+        unit.seen.add(function.site.key)
+    if unit.platform.functions_run_eagerly and not call.context.traced:
+        return call.run(wrapper.function or UNKNOWN)
+    context, arguments = _context_of(call, wrapper), _traced_arguments(call, wrapper)
+    result = tracing.run(call, wrapper.function, arguments, context, call.bound)
+    origin = Origin("the result of this `tf.function`", call.site)
+    result = map_leaves(
+        result,
+        lambda leaf: leaf if leaf is UNKNOWN or isinstance(leaf, Instance) else as_tensor(leaf, origin),
+    )
+    if call.context.traced:
+        return result
+    values = [operand.value for operand in call.arguments]
+    if not any(getattr(leaf, "varies", None) for value in values for leaf in leaves(value)):
+        signature = tuple(
+            o.value if isinstance(o.value, Instance) else fingerprint(o.value) for o in arguments
+        )
+        tracing.note_baked_state(call, wrapper.state.setdefault("baked", {}), signature, context.trace)
+    if call.context.loop and function:
+        positional = syntax.parameter_names(function.node)[isinstance(wrapper.function, Bound) :]
+        given = dict(zip(positional, call.arguments.positional, strict=False)) | call.arguments.keywords
+        call.frame.record(TracedCall(call.at, wrapper, given))
+    return as_eager(result)
+
+
+@ATTRIBUTES.on(Wrapper, Bound)
+def _wrapper_attribute(frame: Frame, wrapper: Wrapper | Bound, name: str, site: Site) -> Value:
+    return Method(wrapper, name) if name == "get_concrete_function" else UNKNOWN
+
+
+@METHODS.on("function")
+def _get_concrete_function(call: Invocation, wrapper: Value, name: str) -> Value:
+    call.call(wrapper, call.arguments, call.context.but(loop=None))
+    return UNKNOWN
+
+
+@WRAPPERS.on("do_not_convert")
+def _call_unconverted(call: Invocation, wrapper: Wrapper) -> Value:
+    call.context = call.context.without_autograph("`do_not_convert` turns it off").but(
+        autograph_disabled=True
+    )
+    return call.run(wrapper.function or UNKNOWN)
+
+
+@WRAPPERS.on("custom_gradient", "recompute_grad")
+def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
+    outer = call.context
+    call.context = outer.without_autograph(f"`tf.{wrapper.kind}` calls it, and AutoGraph does not follow")
+    call.context = call.context.but(differentiated=False)
+    result = call.run(wrapper.function or UNKNOWN)
+    if wrapper.kind == "recompute_grad":
+        return result
+    pair = items_of(result) or []
+    output, gradient = pair if len(pair) == 2 else (UNKNOWN, UNKNOWN)
+    upstream = computed(call.at, [], None, None)
+    context = call.context.onward("`tf.custom_gradient` calls its gradient", wrapper.site)
+    # A gradient may have a custom gradient of its own, which leads back to this one.
+    if wrapper.site not in call.unit.differentiating:
+        call.unit.differentiating.add(wrapper.site)
+        call.call(gradient, Arguments(more=upstream), context)
+        call.unit.differentiating.remove(wrapper.site)
+    origin = Origin("the result of this call", call.site)
+    return as_tensors(output, origin) if outer.traced else as_eager(as_tensors(output, origin))
+
+
+@FUNCTIONS.on("tf.saved_model.save")
+def _save(call: Invocation) -> Value:
+    """Saving traces each `tf.function` that has a signature, and each one among `signatures`."""
+    saved, context = call.arguments.first, call.context.but(exported=True)
+    call.unit.keras_traces = True
+    signatures = call.arguments.get(2, "signatures") or NONE
+    candidates = list(signatures.entries.values()) if isinstance(signatures, Mapping) else [signatures]
+    if isinstance(saved, Instance):
+        names = [
+            *saved.names,
+            *(name for kin in getattr(saved.type, "mro", ()) for name in getattr(kin, "names", ())),
+        ]
+        candidates += [
+            saved.names.get(name) or Bound(classes.lookup(saved.type, name) or NONE, saved) for name in names
+        ]
+    for candidate in candidates:
+        wrapper = candidate.function if isinstance(candidate, Bound) else candidate
+        if (
+            isinstance(wrapper, Wrapper)
+            and wrapper.kind == "function"
+            and wrapper.options.operand(1, "input_signature")
+        ):
+            call.call(candidate, Arguments.unknown(), context)
+    return NONE
+
+
+@WRAPPERS.on("eager")
+def _call_eagerly(call: Invocation, wrapper: Wrapper) -> Value:
+    call.call(wrapper.function, call.arguments.mapped(as_eager), call.context.eager())
+    return UNKNOWN

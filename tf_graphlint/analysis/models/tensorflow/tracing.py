@@ -1,0 +1,116 @@
+"""Entering and leaving a graph, for every kind of entry point."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.unit import SPENT
+from tf_graphlint.analysis.facts import Escape, Occurrence, StaleState
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.context import Context, Link, Trace
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
+from tf_graphlint.analysis.values.objects import Holder, function_in
+from tf_graphlint.analysis.values.queries import map_leaves, standin_of
+
+Baked = dict[Hashable, tuple[int, dict[tuple[Holder, str], Site]]]
+"""For each signature of a graph: when it was traced, and the Python state that it read."""
+
+
+def name_of(callee: Value | None) -> str:
+    function = function_in(callee)
+    return f"`{function.name}`" if function else "its function"
+
+
+def begin(call: Invocation, kind: str, text: str, site: Site | None = None) -> Context:
+    """The context inside an entry point. AutoGraph's state is still the caller's."""
+    outer, site = call.context, site or call.site.callee
+    if outer.traced:
+        return outer.through(text, site)
+    return Context(
+        traced=True,
+        differentiated=outer.differentiated,
+        exported=outer.exported,
+        caught=outer.caught,
+        trace=Trace(kind, global_seed=call.unit.platform.global_seed),
+        chain=Link(text, site),
+        assumption=outer.assumption,
+    )
+
+
+def as_keras_calls(context: Context, generation: int | None, *, converted_in_keras2: bool = True) -> Context:
+    """AutoGraph's state in a function that Keras calls."""
+    if not context.traced:
+        return context
+    if not converted_in_keras2:
+        return context.without_autograph("Keras does not apply it to this function")
+    if generation == 3:
+        return context.without_autograph(
+            "Keras 3 applies it to none of the code it calls", by_keras_version=True
+        )
+    return context.with_autograph() if generation == 2 else context.but(converted=None)
+
+
+def run(
+    call: Invocation, callee: Value | None, arguments: Arguments, context: Context, bound: int = 0
+) -> Value:
+    """Runs a callback in the context that `begin` made."""
+    unit, trace = call.unit, context.trace
+
+    def once() -> Value:
+        inner = Invocation(call.frame, call.site, arguments, context, direct=False, assume=True, bound=bound)
+        return inner.run(callee or UNKNOWN)
+
+    result = once()
+    map_leaves(result, lambda leaf: _note_returned(call, context, leaf))
+    if trace and trace is not call.context.trace:
+        # TensorFlow traces twice too, to see whether variables are made only the first time.
+        if trace.worth_repeating and unit.exhausted:
+            unit.note_cut(call.site.callee, context, f"{name_of(callee)} was traced only once: {SPENT}")
+        elif trace.worth_repeating:
+            trace.repeating, trace.run_born = True, tick()
+            once()
+            trace.repeating = False
+        _leave(trace)
+    return result
+
+
+def _note_returned(call: Invocation, context: Context, leaf: Value) -> Value:
+    if standin_of(leaf):
+        call.frame.record(Escape(Occurrence(call.site, context, None), Operand(leaf), "returned"))
+    return leaf
+
+
+def _leave(trace: Trace) -> None:
+    """The symbolic tensors that were left in attributes and globals are of no use outside."""
+    for (holder, name), site in trace.writes.items():
+
+        def leaked(leaf: Value, site: Site = site) -> Value:
+            if not (isinstance(leaf, Tensor) and leaf.symbolic):
+                return leaf
+            is_certain = trace.kind in ("function", "dataset") and leaf.kind == "dense" and not leaf.standin
+            return Tensor(False, leaf.dtype, leaked=site) if is_certain else UNKNOWN
+
+        if name in holder.names:
+            holder.names[name] = map_leaves(holder.names[name], leaked)
+
+
+def note_baked_state(call: Invocation, baked: Baked, signature: Hashable, trace: Trace | None) -> None:
+    """Called whenever eager code runs a graph. Records the state that has changed since it was traced."""
+    unit = call.unit
+    if trace and (signature not in baked or baked[signature][0] < unit.root_born):
+        baked[signature] = (
+            tick(),
+            {key: site for key, site in trace.reads.items() if key not in trace.writes},
+        )
+    traced_at, reads = baked.get(signature, (0, {}))
+    if reads:
+        unit.last_baking_call = tick()
+    for key, read in reads.items():
+        written, when = unit.eager_writes.get(key, (read, 0))
+        if when > traced_at and trace:
+            context = Context(traced=True, caught=call.context.caught, assumption=call.context.assumption)
+            at = Occurrence(read, context.through("runs the graph again here", call.site.callee), None)
+            call.frame.record(StaleState(at, key[1], written))

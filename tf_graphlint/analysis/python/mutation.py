@@ -1,0 +1,130 @@
+"""Changes to objects. Where the change may not happen, the object keeps its earlier possibilities too."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.facts import Escape, Mutation, Occurrence
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Tensor, Value
+from tf_graphlint.analysis.values.lattice import element_of, join, join_all, join_optional
+from tf_graphlint.analysis.values.objects import Holder, Mapping, Scope, Sequence, function_in
+from tf_graphlint.analysis.values.queries import leaves, map_leaves, standin_of, symbolic
+
+_LONGEST_LIST = 32
+# A join of many functions would follow none of them.
+_LONGEST_PIPELINE = 1_000
+
+
+def is_certain_change(unit: Unit, changed: Sequence | Mapping | Holder) -> bool:
+    if not isinstance(changed, Holder):
+        unit.oldest_changed = min(unit.oldest_changed, changed.born)
+    return not unit.predates(changed.born, unit.region)
+
+
+def outlives_trace(frame: Frame, held: Sequence | Mapping | Holder) -> bool:
+    trace = frame.context.trace
+    return trace is not None and frame.unit.predates(held.born, trace.born)
+
+
+def note_accumulation(frame: Frame, held: Sequence | Mapping | Holder, target: Site) -> None:
+    if frame.statement and outlives_trace(frame, held):
+        frame.record_if_every_call(Mutation(frame.at(frame.site(frame.statement)), target))
+
+
+def note_collected(frame: Frame, container: Sequence, added: Value, at: Occurrence) -> None:
+    loop = frame.tensor_loop
+    if loop and container.born < loop.born and any(symbolic(leaf, at.context) for leaf in leaves(added)):
+        loop.filled.setdefault(container, at)
+
+
+def read(frame: Frame, holder: Holder, name: str, value: Value, site: Site) -> None:
+    trace = frame.context.trace
+    if trace and isinstance(value, (Const, Host)) and outlives_trace(frame, holder):
+        trace.reads.setdefault((holder, name), site)
+        if trace is frame.unit.recording.context.trace:
+            frame.unit.recording.reads.setdefault((holder, name), site)
+
+
+def write(
+    frame: Frame, holder: Holder, name: str, value: Value, site: Site, inherited: Value | None = None
+) -> None:
+    """Assigns an attribute, or a variable of an outer scope."""
+    unit, trace, old = frame.unit, frame.context.trace, holder.names.get(name)
+    if standin_of(value):
+        is_cache = trace is not None and (unit.doubt > trace.born or isinstance(holder, Scope))
+        frame.record(Escape(frame.at(site), Operand(value, site), "cached" if is_cache else "stored"))
+    if trace and outlives_trace(frame, holder):
+        trace.writes[holder, name] = site
+        unit.recording.changes_trace = True
+    elif (
+        not trace
+        and old is not None
+        and isinstance(value, (Const, Host))
+        and (old != value or isinstance(old, Host))
+    ):
+        unit.eager_writes[holder, name] = (site, tick())
+    if is_certain_change(unit, holder):
+        holder.doubtful -= {name}
+    elif earlier := old or inherited:
+        value = join(earlier, value)
+    else:
+        holder.doubtful |= {name}
+    if value != old:
+        holder.names[name] = value
+        holder.version += 1
+
+
+def extend(frame: Frame, sequence: Sequence, added: Sequence) -> None:
+    if outlives_trace(frame, sequence):
+        # Tensors left there are the fault of the append, not of the eager code that finds them.
+        added = Sequence("list", None, UNKNOWN)
+    certain = is_certain_change(frame.unit, sequence)
+    if (
+        certain
+        and sequence.items is not None
+        and added.items is not None
+        and len(sequence.items) < (_LONGEST_PIPELINE if any(map(function_in, added.items)) else _LONGEST_LIST)
+    ):
+        sequence.items = sequence.items + added.items
+    else:
+        forget_order(frame.unit, sequence, element_of(added))
+
+
+def forget_order(unit: Unit, sequence: Sequence, added: Value | None = None) -> None:
+    is_certain_change(unit, sequence)
+    sequence.element = join_optional(element_of(sequence), added)
+    sequence.items = sequence.length = sequence.head = None
+
+
+def put(frame: Frame, mapping: Mapping, key: Value, value: Value) -> None:
+    if outlives_trace(frame, mapping):
+        value = map_leaves(
+            value, lambda leaf: UNKNOWN if isinstance(leaf, Tensor) and leaf.symbolic else leaf
+        )
+    certain = is_certain_change(frame.unit, mapping)
+    if not isinstance(key, Const):
+        mapping.entries = {name: join(old, value) for name, old in mapping.entries.items()}
+        mapping.rest = join_optional(mapping.rest, value)
+    elif certain:
+        mapping.entries[key.value] = value
+    elif key.value in mapping.entries:
+        mapping.entries[key.value] = join(mapping.entries[key.value], value)
+    else:
+        mapping.entries[key.value] = value
+        mapping.rest = mapping.rest or UNKNOWN
+
+
+def any_value(mapping: Mapping) -> Value:
+    return join_all([*mapping.entries.values(), *([mapping.rest] if mapping.rest else [])])
+
+
+def escape(unit: Unit, value: Value) -> None:
+    """Code that is not followed may fill an empty container."""
+    if isinstance(value, Sequence) and value.kind in ("list", "set") and value.items == []:
+        forget_order(unit, value, UNKNOWN)
+    elif isinstance(value, Mapping) and value.rest is None:
+        is_certain_change(unit, value)
+        value.rest = UNKNOWN

@@ -1,0 +1,118 @@
+"""The methods that Keras traces by contract, whether or not their caller is in the project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core import allowance
+from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.facts import Entered
+from tf_graphlint.analysis.models.keras import construction, layers
+from tf_graphlint.analysis.models.tensorflow import tracing
+from tf_graphlint.analysis.python import classes
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Open, Origin, Tensor, Value
+from tf_graphlint.analysis.values.objects import Class, Function, Instance, function_in
+from tf_graphlint.knowledge import keras_api
+from tf_graphlint.knowledge.keras_api import Contract
+
+_CONTRACT_METHODS = {contract.method for group in keras_api.CONTRACTS.values() for contract in group}
+
+
+def is_contract(function: Function) -> bool:
+    return function.name in _CONTRACT_METHODS | {"build"} and bool(
+        function.owner and classes.keras_base(function.owner)
+    )
+
+
+def instance_of(call: Invocation, made: Class) -> Value:
+    seen = call.unit.instances.get(made)
+    return seen[0] if seen else call.call(made, Arguments.unknown())
+
+
+def _key(made: Class, method: str) -> str:
+    return f"{made.site.key}:{method}"
+
+
+def _is_driven_by_hand(unit: Unit, model: Instance, method: Function) -> bool:
+    """A script that calls a step of a model that it never compiles has a training loop of its own."""
+    is_step = method.name.endswith("_step") and "compiled_with" not in model.state
+    return is_step and allowance.is_script(unit.project, unit.root)
+
+
+def note_seen(unit: Unit) -> None:
+    """Marks the contracts that this unit overrules, by tracing the method or by running it only eagerly."""
+    only_eager = unit.keras_runs_eagerly or (
+        not unit.keras_traces and allowance.is_script(unit.project, unit.root)
+    )
+    for fact in unit.facts[unit.facts_noted :]:
+        if isinstance(fact, Entered) and fact.function.name in _CONTRACT_METHODS:
+            receiver = next(iter(fact.parameters.values()), None)
+            if isinstance(receiver, Instance) and isinstance(receiver.type, Class) and fact.function.owner:
+                keys = {_key(made, fact.function.name) for made in (receiver.type, fact.function.owner)}
+                is_root = fact.context.assumption in (*keys, fact.function.site.key)
+                if not is_root and (fact.context.traced or only_eager):
+                    unit.seen |= keys
+                elif not is_root and _is_driven_by_hand(unit, receiver, fact.function):
+                    unit.seen |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}
+    unit.facts_noted = len(unit.facts)
+    if unit.keras_runs_eagerly or not unit.platform.keras_on_tensorflow:
+        lineages = (kin for made in unit.instances for kin in made.mro if isinstance(kin, Class))
+        unit.seen |= {_key(made, method) for made in lineages for method in _CONTRACT_METHODS}
+
+
+def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation], None]]]:
+    base = classes.keras_base(made)
+    if base is None or not unit.platform.keras_on_tensorflow or unit.platform.functions_run_eagerly:
+        return
+    if keras_api.role_of(base.name) == "metric" and classes.lookup(made, "__new__"):
+        # That is where Keras 2 wraps a metric's methods, and where a metric replaces them.
+        return
+    for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
+        note_seen(unit)
+        method = function_in(classes.lookup(made, contract.method))
+        if method is None or _key(made, contract.method) in unit.seen:
+            continue
+        # An inherited step is traced in its own file. Here it only adds the hooks that it calls.
+        is_inherited_step = contract in keras_api.STEPS.values() and method.source.path != unit.root
+        if not is_inherited_step or unit.foreign_steps < unit.allowance:
+            yield _key(made, contract.method), partial(_trace, made, contract)
+
+
+def _argument(kind: str, call: Invocation, method: Function) -> Value:
+    if kind == "step":
+        return construction.variable(method.site, "int64", scalar=True)
+    origin = Origin(f"an argument that Keras passes to `{method.name}` as a symbolic tensor", method.site)
+    if kind == "nest":
+        # A metric of one argument is fed by the project's own code, and not with Keras's batches.
+        needed = [name for name in syntax.parameter_names(method.node)[1:] if name not in method.defaults]
+        is_fed_by_hand = method.name == "update_state" and len(needed) < 2
+        return Tensor(kind="guess", batch=None if is_fed_by_hand else Open(method.site), origin=origin)
+    return Tensor(origin=origin)
+
+
+def _trace(made: Class, contract: Contract, call: Invocation) -> None:
+    instance = instance_of(call, made)
+    if not isinstance(instance, Instance) or instance.state.get("dynamic"):
+        return
+    method = layers.own_method(instance, contract.method)
+    function = function_in(method)
+    if function is None:
+        return
+    layers.build(call, instance, UNKNOWN)
+    text = f"Keras traces `{made.name}.{contract.method}` whenever it trains, evaluates or predicts"
+    context = tracing.begin(call, "keras", text, function.site)
+    context = tracing.as_keras_calls(
+        context, instance.keras, converted_in_keras2=contract.converted_in_keras2
+    )
+    context = context.but(differentiated=contract.method == "call")
+    if context.trace:
+        context.trace.batch = Open(function.site)
+    # The first parameter of `call` is judged by the method's own code, as that of any entry point is.
+    given = [] if contract.method == "call" and instance.role != "loss" else contract.parameters
+    arguments = Arguments.of(*(_argument(kind, call, function) for kind in given))
+    arguments.more_keywords = True
+    tracing.run(call, method, arguments, context)

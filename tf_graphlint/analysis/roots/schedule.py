@@ -1,0 +1,121 @@
+"""Choosing what to run in a unit: the module's body, then whatever nothing was seen to call."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from tf_graphlint.analysis.core import allowance
+from tf_graphlint.analysis.core.frame import Frame, Invocation
+from tf_graphlint.analysis.core.unit import ROOT_BUDGET, UNIT_BUDGET, Unit
+from tf_graphlint.analysis.python import modules
+from tf_graphlint.analysis.roots import assume_traced, keras_contracts
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import Bound, Value
+from tf_graphlint.analysis.values.objects import Descriptor, Function, Wrapper, function_in
+
+_WORD = re.compile(r"\w+")
+_PROSE = re.compile(r'"""(?:[^"]++|"(?!""))*+"""|\'\'\'.*?\'\'\'|#[^\n]*', re.DOTALL)
+
+
+def run_all(unit: Unit) -> None:
+    text = unit.project.source(unit.root).text
+    # Whichever function makes this call, it is meant for the whole program.
+    unit.switch(numpy_behaviour="enable_numpy_behavior(" in text)
+    unit.allowance = allowance.allowance_for(unit.project, unit.root)
+    modules.run_root(unit)
+    _finish(unit)
+    # Callers come first, so that what they pass replaces assumptions.
+    mentions = Counter(_WORD.findall(_PROSE.sub("", text)))
+    _run_functions(
+        unit, lambda function: mentions[function.name] < 2 and not keras_contracts.is_contract(function)
+    )
+    for made in list(unit.classes.values()):
+        for key, run in keras_contracts.pending(unit, made):
+            _root(unit, made.site, key, run)
+    _run_functions(unit, lambda function: True)
+    for wrapper, context in unit.wrappers:
+        function = function_in(wrapper)
+        if function and not wrapper.state.get("called") and function.site.key not in unit.seen:
+            _root(unit, function.site, function.site.key, partial(_enter, function, wrapper), context.caught)
+    if unit.project.settings.assume_traced:
+        for function in filter(partial(assume_traced.applies_to, unit), list(unit.functions.values())):
+            _root(unit, function.site, "", partial(_trace_as_library, function))
+    keras_contracts.note_seen(unit)
+
+
+def _root(
+    unit: Unit,
+    site: Site,
+    assumption: str,
+    run: Callable[[Invocation], object],
+    caught: frozenset[str] = frozenset(),
+) -> None:
+    module = modules.module_at(unit, unit.root)
+    frame = Frame(unit, site.source, module, Context(assumption=assumption, caught=caught))
+    platform = unit.platform
+    unit.region, unit.doubt = 0, tick()
+    unit.root_born = unit.doubt
+    # However much the earlier roots have spent, each still gets a share.
+    unit.limit = min(unit.steps + ROOT_BUDGET, max(UNIT_BUDGET, unit.steps + ROOT_BUDGET // 20))
+    run(frame.invocation(site))
+    _finish(unit)
+    unit.platform = replace(platform, numpy_behaviour=unit.platform.numpy_behaviour)
+
+
+def _finish(unit: Unit) -> None:
+    while unit.keras_compiled:
+        unit.keras_compiled.pop(0)()
+    unit.keras_calls = []
+    unit.keras_runs_eagerly |= unit.platform.functions_run_eagerly
+
+
+def _not_entered(unit: Unit) -> Iterator[Function]:
+    """Running one function may define more."""
+    done = 0
+    while done < len(unit.functions):
+        for function in list(unit.functions.values())[done:]:
+            done += 1
+            if function.node not in unit.entered:
+                yield function
+
+
+def _run_functions(unit: Unit, wanted: Callable[[Function], bool]) -> None:
+    is_tensorflow_code = unit.project.is_tensorflow_code(unit.root)
+    for function in filter(wanted, _not_entered(unit)):
+        if not (is_tensorflow_code or allowance.mentions_entry_point(function)):
+            continue
+        # As its decorators left it, where they can be seen through.
+        named = (function.owner or function.scope).names.get(function.name)
+        callee = named if named and function_in(named) is function else function
+        _root(unit, function.site, function.site.key, partial(_enter, function, callee))
+
+
+def _enter(function: Function, callee: Value, call: Invocation) -> None:
+    if function.name == "__init__" and function.owner and function.is_method:
+        keras_contracts.instance_of(call, function.owner)
+    else:
+        call.call(_callable(call, function, callee), Arguments.unknown())
+
+
+def _trace_as_library(function: Function, call: Invocation) -> None:
+    assume_traced.trace(call, _callable(call, function, function))
+
+
+def _callable(call: Invocation, function: Function, callee: Value) -> Value:
+    """A method, bound to an instance that was seen or else to one made from unknown arguments."""
+    member = function.owner.names.get(function.name) if function.owner and function.is_method else None
+    is_bound = isinstance(callee, Wrapper) and isinstance(callee.function, Bound)
+    kind = member.kind if isinstance(member, Descriptor) else "method"
+    callee = callee.function if isinstance(callee, Descriptor) else callee
+    if function.owner is None or member is None or is_bound or kind == "staticmethod":
+        return callee
+    return Bound(
+        callee, function.owner if kind == "classmethod" else keras_contracts.instance_of(call, function.owner)
+    )

@@ -1,0 +1,130 @@
+"""The circumstances under which code runs. They are independent of each other."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.fast_copy import copier
+
+if TYPE_CHECKING:
+    from tf_graphlint.analysis.values.immutable import Open
+    from tf_graphlint.analysis.values.objects import Holder, Sequence
+
+MUTED = "*"
+"""Among the caught exceptions: the code is expected to fail, or may never run."""
+
+
+class Link(NamedTuple):
+    """One step on the way from an entry point."""
+
+    text: str
+    site: Site
+    previous: Link | None = None
+    length: int = 1
+
+    @staticmethod
+    def after(previous: Link | None, text: str, site: Site) -> Link:
+        return Link(text, site, previous, previous.length + 1 if previous else 1)
+
+    def from_start(self) -> Iterator[Link]:
+        if self.previous:
+            yield from self.previous.from_start()
+        yield self
+
+
+class Reason(NamedTuple):
+    """Why AutoGraph does not convert some code."""
+
+    text: str
+    by_keras_version: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Trace:
+    """One tracing, from its outermost entry point."""
+
+    kind: str
+    """`function`, `dataset`, `keras` or `construction` (of a functional model)."""
+    born: int = field(default_factory=tick)
+    run_born: int = field(default_factory=tick)
+    """When the current run began: the first, or the second."""
+    repeating: bool = False
+    """Whether this is the second run, which shows what every call does and not only the first."""
+    worth_repeating: bool = False
+    batch: Open | None = None
+    """The first dimension of the inputs, where Keras is only assumed to trace the code."""
+    reseeded: bool = False
+    parallel: bool = False
+    global_seed: Site | None = None
+    seeds: dict[Site, str] = field(default_factory=dict)
+    """The text of the `seed=` that each random op was given."""
+    reads: dict[tuple[Holder, str], Site] = field(default_factory=dict)
+    """The Python state that is baked into the graph."""
+    emptied: set[Sequence] = field(default_factory=set)
+    """The lists that it also takes from, which serve as scratch space."""
+    writes: dict[tuple[Holder, str], Site] = field(default_factory=dict)
+
+    @property
+    def circumstances(self) -> Hashable:
+        """Equal for traces in which the same code gives the same findings."""
+        return self if self.repeating else (self.kind, self.parallel, self.reseeded, self.global_seed)
+
+
+@dataclass(slots=True, eq=False)
+class Loop:
+    """An eager loop that runs many times."""
+
+    site: Site
+    born: int = field(default_factory=tick)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Context:
+    traced: bool = False
+    converted: bool | None = None
+    """Whether AutoGraph rewrites the code. None where that depends on something unknown."""
+    autograph_disabled: bool = False
+    """Set by `autograph=False` and `do_not_convert`, which library code that would convert also obeys."""
+    converts_asserts: bool = False
+    compiled: bool = False
+    differentiated: bool = False
+    exported: bool = False
+    bridge: str | None = None
+    """The `tf.py_function` or `tf.numpy_function` whose callback this is."""
+    caught: frozenset[str] = frozenset()
+    """The exceptions that enclosing code handles or expects."""
+    loop: Loop | None = None
+    trace: Trace | None = field(default=None, compare=False)
+    unconverted: Reason | None = field(default=None, compare=False)
+    chain: Link | None = field(default=None, compare=False)
+    assumption: str | None = field(default=None, compare=False)
+    """The key of the root that runs on assumed arguments, which a caller in another unit overrules."""
+
+    def but(self, **changes: Any) -> Context:
+        return _changed_context(self, changes)
+
+    def through(self, text: str, site: Site) -> Context:
+        return self.but(chain=Link.after(self.chain, text, site))
+
+    def onward(self, text: str, site: Site) -> Context:
+        """Likewise, for a step that is worth telling only on the way from an entry point."""
+        return self.through(text, site) if self.chain else self
+
+    def without_autograph(self, why: str, *, by_keras_version: bool = False) -> Context:
+        if self.converted is False:
+            return self
+        return self.but(converted=False, unconverted=Reason(why, by_keras_version))
+
+    def with_autograph(self) -> Context:
+        return self if self.autograph_disabled else self.but(converted=True, unconverted=None)
+
+    def eager(self, bridge: str | None = None) -> Context:
+        chain = self.chain if bridge else None
+        return Context(bridge=bridge, caught=self.caught, chain=chain, assumption=self.assumption)
+
+
+_changed_context = copier(Context)

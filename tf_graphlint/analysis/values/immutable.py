@@ -1,0 +1,258 @@
+"""What the analysis knows of a value that never changes. Mutable objects are in `objects`.
+
+The classes are not frozen, because creating frozen ones is slow, but nothing assigns to their fields.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import Loop
+from tf_graphlint.analysis.values.fast_copy import copier
+from tf_graphlint.analysis.values.pending import StandIn
+
+
+class Value:
+    __slots__ = ()
+
+
+class Unknown(Value):
+    __slots__ = ()
+
+
+class ShapeGuard(Value):
+    """The answer of `is_fully_defined()` where it could be either. False proves that the code is traced."""
+
+    __slots__ = ()
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class KindGuard(Value):
+    """The answer to "tensor or array?" where it could be either. Host code on the array's side is fine."""
+
+    tensor_if: bool
+
+
+UNKNOWN = Unknown()
+SHAPE_GUARD = ShapeGuard()
+
+
+class Const(Value):
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Const and type(other.value) is type(self.value) and other.value == self.value
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+
+NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Host(Value):
+    """A Python `int`, `float`, `bool`, `str` or `bytes` of which only the type is known."""
+
+    type: str
+    varies: Loop | None = None
+    """It differs from one pass of this loop to the next."""
+
+
+INT, FLOAT, BOOL, TEXT = Host("int"), Host("float"), Host("bool"), Host("str")
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class External(Value):
+    """Something from outside the project, by its canonical name."""
+
+    name: str
+    keras: int | None = None
+    """The generation of Keras, where the way it was imported or the target version settles that."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class DType(Value):
+    name: str | None
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Open:
+    """A dimension that is known to be None while tracing."""
+
+    origin: Site | None = field(default=None, compare=False)
+    of_picture: bool = field(default=False, compare=False)
+    """Whether decoding a picture left it open, so that it really differs from one input to the next."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Unranked:
+    """A rank that is known to be unknown while tracing."""
+
+    origin: Site
+    of_picture: bool = False
+
+
+# In both, None means that the analysis does not know. Only what is known to be missing gets reported.
+Dim = int | Open | None
+StaticShape = tuple[Dim, ...] | Unranked | None
+
+
+class Origin(NamedTuple):
+    """Completes the sentence "`x` comes from …"."""
+
+    text: str
+    site: Site
+
+
+class Like:
+    """The dtype, whichever it is, of the tensor that a name held at one place."""
+
+    __slots__ = ("site", "tensor")
+
+    def __init__(self, site: Site, tensor: Tensor) -> None:
+        self.site = site
+        self.tensor = tensor
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Like) and other.tensor is self.tensor and other.site.text == self.site.text
+
+    def __hash__(self) -> int:
+        return id(self.tensor)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Tensor(Value):
+    symbolic: bool = True
+    dtype: str | None = None
+    shape: StaticShape = None
+    kind: str = "dense"
+    """`dense`, `sparse`, `ragged`, `variable`, `keras`; `nest` for a tensor or a structure of them;
+    `guess` for a nest that is assumed rather than seen."""
+    folds: bool = False
+    """Whether its value may be known while tracing, which makes it a valid index from TensorFlow 2.16 on."""
+    inferable: bool = False
+    """Whether it is worked out from such tensors alone. It is no index, but gives a static size."""
+    holds: tuple[Dim, ...] | None = None
+    """The dimensions that a result of `tf.shape` holds."""
+    unsure: bool = False
+    """Taken to be eager, but made from values that a caller whom we do not see may be tracing."""
+    batch: Open | None = None
+    """An open first dimension, where not even the rank is known."""
+    keras: int | None = None
+    standin: StandIn | None = None
+    varies: Loop | None = None
+    """Its shape differs from one pass of this loop to the next."""
+    leaked: Site | None = None
+    """Where a trace left it behind."""
+    from_len: Site | None = None
+    """The `len` that AutoGraph turned into this tensor, where eager code gets an `int`."""
+    floating: bool = False
+    """Whether a dtype that is not known is at least known to be floating."""
+    like: Like | None = field(default=None, compare=False)
+    """Whose dtype it shares, within one function. If it is floating and that is not, it has float64."""
+    origin: Origin | None = field(default=None, compare=False)
+
+    def but(self, **changes: Any) -> Tensor:
+        return _changed_tensor(self, changes)
+
+    @property
+    def single(self) -> bool:
+        return self.kind not in ("nest", "guess")
+
+    @property
+    def rank(self) -> int | None:
+        return len(self.shape) if isinstance(self.shape, tuple) else None
+
+
+_changed_tensor = copier(Tensor)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Array(Value):
+    """A NumPy array or scalar."""
+
+    dtype: str | None = None
+    shape: StaticShape = None
+    varies: Loop | None = None
+    made_at: Site | None = field(default=None, compare=False)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class OpenDim(Value):
+    """The None that a static shape gives for an open dimension."""
+
+    read: Site
+    """The `x.shape` or `x.get_shape()` that it came out of."""
+    axis: int
+    standin: StandIn
+    origin: Site | None = field(default=None, compare=False)
+    of_picture: bool = field(default=False, compare=False)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Shape(Value):
+    """A `TensorShape`, or the tuple that Keras 3 has in its place."""
+
+    dims: StaticShape
+    read: Site
+    first_axis: int = 0
+    """Where a slice of a shape starts in the whole."""
+    standin: StandIn | None = None
+    eager: bool = False
+    batch: Open | None = None
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Union(Value):
+    """One of several values. Which one may depend on what is unknown, so a fault must hold for all."""
+
+    members: frozenset[Value]
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Fork(Value):
+    """A shape, or a part of one, from code that returns the static shape if it can and else `tf.shape`.
+
+    Both happen, so a fault of either is reported.
+    """
+
+    host: Value
+    tensor: Tensor
+    subject: str = ""
+    """Whose shape it is: two forks of one subject go the same way."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Slice(Value):
+    lower: Value
+    upper: Value
+    step: Value
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Method(Value):
+    """A method that a model implements, bound to its receiver."""
+
+    receiver: Value
+    name: str
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Bound(Value):
+    """A function of the project, bound to an instance or a class."""
+
+    function: Value
+    receiver: Value
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Spec(Value):
+    """A `TensorSpec`, a feature of `tf.io` or the like: the description of a tensor."""
+
+    tensor: Tensor

@@ -1,0 +1,202 @@
+"""Joining what two paths know, and telling when two calls get the same arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from functools import reduce
+
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    Array,
+    Bound,
+    External,
+    Fork,
+    Host,
+    KindGuard,
+    OpenDim,
+    Origin,
+    Shape,
+    StaticShape,
+    Tensor,
+    Union,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence, Spoiled
+from tf_graphlint.analysis.values.pending import StandIn, merged
+from tf_graphlint.analysis.values.queries import open_batch, python_type
+
+_LARGEST_UNION = 6
+_DEEPEST = 3
+_HOST_TYPES = ("int", "float", "bool", "str", "bytes")
+_MAY_CHANGE = frozenset({Sequence, Mapping, Instance, Bound, Dataset})
+
+
+def join_shapes(left: StaticShape, right: StaticShape) -> StaticShape:
+    if left == right:
+        return left
+    if isinstance(left, tuple) and isinstance(right, tuple) and len(left) == len(right):
+        return tuple(a if a == b else None for a, b in zip(left, right, strict=True))
+    return None
+
+
+def join_standins(*standins: StandIn | None) -> StandIn | None:
+    found = [standin for standin in standins if standin]
+    if not found:
+        return None
+    makers = merged(*(standin.makers for standin in found))
+    return StandIn(found[0].kind, makers, all(standin.latent for standin in found))
+
+
+def _join_tensors(left: Tensor, right: Tensor) -> Tensor:
+    kinds = {left.kind, right.kind}
+    standin = join_standins(left.standin, right.standin)
+    return Tensor(
+        left.symbolic,
+        left.dtype if left.dtype == right.dtype else None,
+        join_shapes(left.shape, right.shape),
+        left.kind if len(kinds) == 1 else "guess" if "guess" in kinds else "nest",
+        folds=left.folds or right.folds,
+        inferable=left.inferable or right.inferable,
+        batch=open_batch(left) and open_batch(right),
+        keras=left.keras if left.keras == right.keras else None,
+        standin=standin,
+        varies=left.varies or right.varies,
+        origin=left.origin,
+    )
+
+
+def element_of(sequence: Sequence, depth: int = _DEEPEST) -> Value | None:
+    """What any one item is. None if there is none."""
+    if sequence.items is None:
+        return sequence.element
+    return reduce(lambda a, b: join(a, b, depth), sequence.items) if sequence.items else None
+
+
+def join_optional(left: Value | None, right: Value | None, depth: int = _DEEPEST) -> Value | None:
+    return join(left, right, depth) if left and right else left or right
+
+
+def _join_sequences(left: Sequence, right: Sequence, depth: int) -> Sequence:
+    born = min(left.born, right.born)
+    if left.items is not None and right.items is not None and len(left.items) == len(right.items):
+        items = [join(a, b, depth) for a, b in zip(left.items, right.items, strict=True)]
+        return Sequence(left.kind, items, born=born, fields=left.fields)
+    return Sequence(
+        left.kind, None, join_optional(element_of(left, depth), element_of(right, depth), depth), born
+    )
+
+
+def _join_mappings(left: Mapping, right: Mapping, depth: int) -> Mapping:
+    entries = {**left.entries, **right.entries}
+    for key in left.entries.keys() & right.entries.keys():
+        entries[key] = join(left.entries[key], right.entries[key], depth)
+    rest = join_optional(left.rest, right.rest, depth)
+    if rest is None and left.entries.keys() != right.entries.keys():
+        rest = UNKNOWN
+    return Mapping(entries, rest, min(left.born, right.born))
+
+
+def _merge(left: Value, right: Value, depth: int) -> Value | None:
+    """One value that covers both, where they are of a kind."""
+    if left == right:
+        return left
+    if (name := python_type(left)) in _HOST_TYPES and name == python_type(right):
+        return Host(name or "", varies=getattr(left, "varies", None) or getattr(right, "varies", None))
+    if isinstance(left, KindGuard) != isinstance(right, KindGuard) and "bool" in (name, python_type(right)):
+        return left if isinstance(left, KindGuard) else right
+    match left, right:
+        case Tensor() as a, Tensor() as b if a.symbolic == b.symbolic:
+            return _join_tensors(a, b)
+        case Array() as c, Array() as d:
+            return Array(
+                c.dtype if c.dtype == d.dtype else None, join_shapes(c.shape, d.shape), made_at=c.made_at
+            )
+        case Sequence() as e, Sequence() as f:
+            return _join_sequences(e, f, depth - 1)
+        case Mapping() as g, Mapping() as h:
+            return _join_mappings(g, h, depth - 1)
+        case Dataset() as i, Dataset() as j:
+            return Dataset(join_elements(i.element, j.element))
+        case External() as k, External() as m if k.name == m.name:
+            return External(k.name)
+        case Fork() as n, Fork() as p:
+            return Fork(join(n.host, p.host), _join_tensors(n.tensor, p.tensor), n.subject)
+    return None
+
+
+def join_elements(left: Value, right: Value) -> Value:
+    """Whatever two datasets hold, it is tensors."""
+    joined = join(left, right)
+    return Tensor(kind="nest") if joined is UNKNOWN or isinstance(joined, Union) else joined
+
+
+def join(left: Value, right: Value, depth: int = _DEEPEST) -> Value:
+    if left is right:
+        return left
+    if type(left) is Spoiled or type(right) is Spoiled:
+        return join(unspoiled(left), unspoiled(right), depth)
+    if left is UNKNOWN or right is UNKNOWN or depth < 0:
+        # A step that we cannot see turns a dataset into another dataset.
+        return Dataset(Tensor(kind="nest")) if Dataset in (type(left), type(right)) else UNKNOWN
+    members = list(left.members) if type(left) is Union else [left]
+    for added in right.members if type(right) is Union else (right,):
+        for position, member in enumerate(members):
+            if covering := _merge(member, added, depth):
+                members[position] = covering
+                break
+        else:
+            members.append(added)
+    if len(members) == 1:
+        return members[0]
+    return Union(frozenset(members)) if len(members) <= _LARGEST_UNION else UNKNOWN
+
+
+def join_all(values: Iterable[Value]) -> Value:
+    joined: Value | None = None
+    for value in values:
+        joined = value if joined is None else join(joined, value)
+    return joined or UNKNOWN
+
+
+def fork(left: Value, right: Value) -> Value:
+    """Joins the two sides of a test of `is_fully_defined()`."""
+    for host, tensor in ((left, right), (right, left)):
+        is_host = isinstance(host, (Array, Sequence, Shape))
+        if is_host and isinstance(tensor, Tensor) and tensor.symbolic and tensor.rank == 1:
+            origin = tensor.origin and Origin("`tf.shape`, whenever a dimension is None", tensor.origin.site)
+            return Fork(host, tensor.but(folds=False, holds=None, origin=origin))
+    return join(left, right)
+
+
+def unspoiled(value: Value) -> Value:
+    return value.value if isinstance(value, Spoiled) else value
+
+
+def is_none(value: Value) -> bool | None:
+    if value == NONE or isinstance(value, OpenDim):
+        return True
+    if isinstance(value, Union):
+        answers = {is_none(member) for member in value.members}
+        return answers.pop() if len(answers) == 1 else None
+    return None if value is UNKNOWN or isinstance(value, External) else False
+
+
+def fingerprint(value: Value | None, depth: int = _DEEPEST) -> Hashable:
+    """Equal for values on which a function would do the same."""
+    if type(value) not in _MAY_CHANGE or not depth:
+        return value
+    if isinstance(value, Sequence):
+        items = value.items and tuple([fingerprint(item, depth - 1) for item in value.items])
+        element = fingerprint(value.element, depth - 1)
+        return (value.kind, value.items is None, items or None, element, value.head)
+    if isinstance(value, Mapping):
+        entries = tuple([(key, fingerprint(item, depth - 1)) for key, item in value.entries.items()])
+        return (entries, fingerprint(value.rest, depth - 1))
+    if isinstance(value, Instance):
+        return (value, value.version)
+    if isinstance(value, Bound):
+        return (value.function, fingerprint(value.receiver, depth))
+    if isinstance(value, Dataset):
+        return ("dataset", fingerprint(value.element, depth))
+    return value

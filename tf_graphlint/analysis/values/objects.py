@@ -1,0 +1,191 @@
+"""Values with an identity: containers, functions, classes, instances, modules and datasets.
+
+`born` is the clock's tick when the object was made. It tells what existed before a trace or a branch.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.syntax import FunctionNode
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Bound, External, Value
+from tf_graphlint.source import SourceFile
+
+if TYPE_CHECKING:
+    from tf_graphlint.analysis.facts import Fact
+    from tf_graphlint.analysis.values.arguments import Arguments
+
+
+class Fields(tuple[str, ...]):
+    """The field names of a named tuple. They carry its class along wherever the tuple is copied."""
+
+    owner: Class
+
+
+@dataclass(slots=True, eq=False)
+class Sequence(Value):
+    kind: str
+    """`list`, `tuple`, `set`, `range` or `iterator`."""
+    items: list[Value] | None
+    element: Value | None = None
+    """Where the items are not known: what each of them is, or None while there is none."""
+    born: int = field(default_factory=tick)
+    length: int | None = None
+    fields: tuple[str, ...] = ()
+    head: Value | None = None
+    """The first item, where only that is known: the open batch size in a shape of unknown length."""
+
+
+@dataclass(slots=True, eq=False)
+class Mapping(Value):
+    entries: dict[Any, Value]
+    rest: Value | None = None
+    """What the keys that are not known map to. None when there are no others."""
+    born: int = field(default_factory=tick)
+
+
+@dataclass(slots=True, eq=False)
+class Holder(Value):
+    """Anything with names that can be assigned."""
+
+    names: dict[str, Value] = field(default_factory=dict, kw_only=True)
+    born: int = field(default_factory=tick, kw_only=True)
+    version: int = field(default=0, kw_only=True)
+    doubtful: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """The names that only some paths have set."""
+
+
+@dataclass(slots=True, eq=False)
+class Scope(Holder):
+    parent: Scope | None = None
+    of_class: Class | None = None
+    is_top_level: bool = False
+    captured: bool = False
+    """Whether a function that is defined in it can see its names change."""
+
+
+@dataclass(slots=True, eq=False)
+class Module(Scope):
+    path: str = ""
+    source: SourceFile | None = None
+    demanded: set[str] = field(default_factory=set)
+    stars: list[Value] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Imported(Value):
+    """A name from a module of the project, which is only read once the name is used."""
+
+    module: Module
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Spoiled(Value):
+    """A variable that is at fault only if it is read again."""
+
+    value: Value
+    fact: Fact
+
+
+@dataclass(slots=True, eq=False)
+class Function(Value):
+    node: FunctionNode
+    source: SourceFile
+    scope: Scope
+    defaults: dict[str, Value]
+    converted: bool = False
+    """AutoGraph converts a function together with the code that it is written in."""
+    owner: Class | None = None
+    """The class that `super()` refers to in it."""
+    is_method: bool = False
+    born: int = field(default_factory=tick)
+
+    @property
+    def name(self) -> str:
+        return getattr(self.node, "name", "<lambda>")
+
+    @property
+    def site(self) -> Site:
+        return Site(self.source, self.node)
+
+
+@dataclass(slots=True, eq=False)
+class Class(Holder):
+    site: Site
+    mro: list[Value] = field(default_factory=list)
+    fields: tuple[str, ...] = ()
+    """Those of a dataclass or a named tuple."""
+    is_tuple: bool = False
+
+    @property
+    def name(self) -> str:
+        return getattr(self.site.node, "name", "tuple")
+
+
+@dataclass(slots=True, eq=False)
+class Instance(Holder):
+    type: Class | External
+    site: Site
+    role: str | None = None
+    """What a library makes of it: a role in Keras, or `table`, `tensor_array`, `strategy` and so on."""
+    keras: int | None = None
+    made_with: Arguments | None = None
+    state: dict[str, Any] = field(default_factory=dict)
+    """What the models of that role remember about it."""
+
+    @property
+    def library_class(self) -> str:
+        return self.type.name if isinstance(self.type, External) else ""
+
+
+@dataclass(slots=True, eq=False)
+class Super(Value):
+    owner: Class
+    receiver: Value
+
+
+@dataclass(slots=True, eq=False)
+class Descriptor(Value):
+    kind: str
+    """`property`, `staticmethod` or `classmethod`."""
+    function: Value
+
+
+@dataclass(slots=True, eq=False)
+class Partial(Value):
+    function: Value
+    arguments: Arguments
+
+
+@dataclass(slots=True, eq=False)
+class Wrapper(Value):
+    """A function that a library decorator wraps, such as `tf.function`."""
+
+    kind: str
+    function: Value | None
+    """None while it is a decorator that waits for its function."""
+    options: Arguments
+    site: Site
+    born: int = field(default_factory=tick)
+    state: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Dataset(Value):
+    element: Value = UNKNOWN
+    """As a traced callback gets it: symbolic tensors in their structure."""
+
+
+def function_in(value: Value | None) -> Function | None:
+    """The function of the project behind any number of wrappers."""
+    while isinstance(value, (Wrapper, Descriptor, Partial, Bound)):
+        value = value.function
+    return value if isinstance(value, Function) else None
+
+
+Leaf = Callable[[Value], Value]

@@ -1,0 +1,211 @@
+"""Questions about values that need no frame: their items, their leaves, their dtype and shape."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import (
+    INT,
+    NONE,
+    UNKNOWN,
+    Array,
+    Const,
+    Dim,
+    DType,
+    External,
+    Fork,
+    Host,
+    Open,
+    OpenDim,
+    Shape,
+    StaticShape,
+    Tensor,
+    Union,
+    Unranked,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Leaf, Mapping, Sequence
+from tf_graphlint.analysis.values.pending import StandIn, merged
+from tf_graphlint.knowledge import dtypes
+
+_DEEPEST_NEST = 4
+UNSURE_DIM = Union(frozenset({NONE, INT}))
+
+
+def tuple_of(*items: Value) -> Sequence:
+    return Sequence("tuple", list(items))
+
+
+def definite(value: Value) -> Value:
+    """What a value is where code uses it, so is not None. Several possibilities count as unknown."""
+    if type(value) is not Union:
+        return value
+    others = value.members - {NONE}
+    return next(iter(others)) if len(others) == 1 else UNKNOWN
+
+
+def symbolic(value: Value, context: Context) -> Tensor | None:
+    """The value as a tensor whose contents Python cannot see. A variable is one while tracing."""
+    if type(value) is Fork:
+        value = value.tensor
+    elif type(value) is Union:
+        value = definite(value)
+    if type(value) is Tensor and (value.symbolic or (value.kind == "variable" and context.traced)):
+        return value
+    return None
+
+
+def one_tensor(value: Value, context: Context) -> Tensor | None:
+    """Likewise, if it is certainly one tensor, and neither a nest nor a fork."""
+    value = definite(value)
+    return symbolic(value, context) if type(value) is Tensor and value.single else None
+
+
+def standin_of(value: Value) -> StandIn | None:
+    if type(value) is Union:
+        value = definite(value)
+    return value.standin if type(value) is Tensor or type(value) is OpenDim or type(value) is Shape else None
+
+
+def is_from_call(value: Value) -> bool:
+    """Whether it is an array from a call that a fix might rewrite, so that its uses are worth recording."""
+    return type(value) is Array and value.made_at is not None
+
+
+def dim_value(shape: Shape, position: int, dim: Dim) -> Value:
+    if isinstance(dim, int):
+        return Const(dim)
+    if dim is None:
+        return INT if shape.eager else UNSURE_DIM
+    makers = frozenset({shape.read, *(merged(shape.standin.makers) if shape.standin else ())})
+    standin = StandIn("int", makers, latent=shape.standin is not None)
+    return OpenDim(shape.read, shape.first_axis + position, standin, dim.origin, dim.of_picture)
+
+
+def items_of(value: Value | None) -> list[Value] | None:
+    """The items of a list, tuple or shape, where their number is known."""
+    if type(value) is Sequence:
+        return value.items
+    if type(value) is Shape and isinstance(value.dims, tuple):
+        return [dim_value(value, position, dim) for position, dim in enumerate(value.dims)]
+    return None
+
+
+def head_of(value: Value) -> Value | None:
+    """The open batch size that a shape of unknown length starts with."""
+    if type(value) is Shape:
+        return dim_value(value, 0, value.batch) if value.batch else None
+    return value.head if type(value) is Sequence else None
+
+
+def open_batch(value: Value) -> Open | None:
+    """The first dimension of a tensor, if that is known to be open."""
+    if not (isinstance(value, Tensor) and value.symbolic):
+        return None
+    if value.shape is None:
+        return value.batch
+    first = value.shape[0] if isinstance(value.shape, tuple) and value.shape else None
+    return first if isinstance(first, Open) else None
+
+
+def leaves(value: Value, depth: int = _DEEPEST_NEST) -> list[Value]:
+    """The values inside lists, tuples and shapes. Dictionaries are leaves."""
+    if type(value) is not Sequence and type(value) is not Shape:
+        return [value]
+    items = items_of(value)
+    if items is None and isinstance(value, Sequence):
+        items = [item for item in (value.head, value.element) if item]
+    elif type(value) is Shape and value.batch:
+        items = [dim_value(value, 0, value.batch), UNSURE_DIM]
+    if items is None:
+        return [value]
+    return [leaf for item in items for leaf in leaves(item, depth - 1)] if depth else []
+
+
+def first_leaf(value: Value) -> Value:
+    return next(iter(leaves(value)), UNKNOWN)
+
+
+def map_leaves(value: Value, change: Leaf, depth: int = _DEEPEST_NEST) -> Value:
+    """A copy of a nest of lists, tuples and dictionaries with each leaf changed."""
+
+    def inner(item: Value) -> Value:
+        return map_leaves(item, change, depth - 1) if depth else UNKNOWN
+
+    if isinstance(value, Sequence) and value.kind in ("list", "tuple"):
+        items = None if value.items is None else [inner(item) for item in value.items]
+        element = value.element and inner(value.element)
+        return Sequence(value.kind, items, element, length=value.length, fields=value.fields)
+    if isinstance(value, Mapping):
+        return Mapping(
+            {key: inner(item) for key, item in value.entries.items()}, value.rest and inner(value.rest)
+        )
+    if isinstance(value, Union):
+        return Union(frozenset(inner(member) for member in value.members))
+    return change(value)
+
+
+def python_type(value: Value) -> str | None:
+    if type(value) is Const:
+        return type(value.value).__name__
+    return value.type if type(value) is Host else None
+
+
+def integer(value: Value | None) -> int | None:
+    return value.value if isinstance(value, Const) and type(value.value) is int else None
+
+
+def integers(value: Value | None) -> list[int] | None:
+    """One constant integer or a sequence of them, as a list."""
+    items = items_of(value)
+    found = [integer(item) for item in ([value] if items is None else items)]
+    return None if None in found else [number for number in found if number is not None]
+
+
+def dtype_named(value: Value | None) -> str | None:
+    """The dtype that an argument such as `tf.float32`, `"uint8"` or `x.dtype` stands for."""
+    if isinstance(value, External):
+        return dtypes.BY_NAME.get(value.name)
+    if isinstance(value, Const):
+        return dtypes.BY_TEXT.get(value.value)
+    return value.name if isinstance(value, DType) else None
+
+
+def dtype_of(value: Value, of_python: dict[str, str] = dtypes.IN_TENSORFLOW) -> str | None:
+    """The dtype that a value has, or gets when it is converted."""
+    value = definite(value)
+    if isinstance(value, (Tensor, Array)):
+        return value.dtype
+    if isinstance(value, OpenDim):
+        return "int32"
+    if not isinstance(value, (Sequence, Shape)):
+        return of_python.get(python_type(value) or "")
+    found = [definite(leaf) for leaf in leaves(value)]
+    typed = {leaf.dtype for leaf in found if isinstance(leaf, (Tensor, Array))}
+    types = {python_type(leaf) for leaf in found if not isinstance(leaf, (Tensor, Array))}
+    if typed:
+        return typed.pop() if len(typed) == 1 and None not in types else None
+    if types == {"int", "float"}:
+        return of_python["float"]
+    return of_python.get(types.pop() or "") if len(types) == 1 else None
+
+
+def shape_of(value: Value, depth: int = _DEEPEST_NEST) -> StaticShape:
+    value = definite(value)
+    if isinstance(value, (Tensor, Array)):
+        return value.shape
+    if python_type(value) in dtypes.IN_TENSORFLOW:
+        return ()
+    if not isinstance(value, Sequence) or not depth:
+        return None
+    members = value.items if value.items is not None else [value.element or UNKNOWN]
+    inner = {shape_of(member, depth - 1) for member in members} or {()}
+    shape = inner.pop()
+    length = value.length if value.items is None else len(value.items)
+    return (length, *shape) if isinstance(shape, tuple) and not inner else None
+
+
+def concrete(shape: StaticShape) -> StaticShape:
+    """The shape at run time, when nothing is open."""
+    if isinstance(shape, tuple):
+        return tuple(None if isinstance(dim, Open) else dim for dim in shape)
+    return None if isinstance(shape, Unranked) else shape

@@ -1,0 +1,62 @@
+"""Running every check on a unit's facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.queries import standin_of
+from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
+from tf_graphlint.checks.registry import Rule, load_checks
+
+_PARENT_EXCEPTIONS = {
+    "OperatorNotAllowedInGraphError": "TypeError",
+    "NotImplementedError": "RuntimeError",
+    "InaccessibleTensorError": "ValueError",
+    "InvalidArgumentError": "OpError",
+}
+
+
+class Verdict(NamedTuple):
+    rule: Rule
+    problem: Problem
+    fact: Fact
+    reported: bool
+    """False where the problem only follows from mending another, which its fix has to take along."""
+
+    @property
+    def site(self) -> Site:
+        return self.problem.site or self.fact.site
+
+
+def _is_handled(problem: Problem, fact: Fact) -> bool:
+    caught = fact.context.caught
+    if MUTED in caught or problem.raises is None:
+        return MUTED in caught
+    if problem.raises == SOME_ERROR:
+        # Any handler may be the one for it.
+        return bool(caught)
+    return not caught.isdisjoint({problem.raises, _PARENT_EXCEPTIONS.get(problem.raises), "Exception"})
+
+
+def _follows_from_another(problem: Problem, fact: Fact) -> bool:
+    standin = problem.culprit and standin_of(problem.culprit.value)
+    if not standin:
+        return False
+    reads = getattr(problem.culprit and problem.culprit.value, "read", None)
+    return standin.latent or any(
+        fact.site.holds(site) for site in standin.sites if site not in (fact.site, reads)
+    )
+
+
+def judge(facts: Iterable[Fact]) -> list[Verdict]:
+    load_checks()
+    return [
+        Verdict(rule, problem, fact, not _follows_from_another(problem, fact))
+        for fact in facts
+        for rule, check in CHECKS.get(type(fact), ())
+        if (problem := check(fact)) and not _is_handled(problem, fact)
+    ]

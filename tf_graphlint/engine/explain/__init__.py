@@ -1,0 +1,1 @@
+"""What `explain` and the editor's hover say about a line."""

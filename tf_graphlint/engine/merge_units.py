@@ -1,0 +1,57 @@
+"""Merging the results of units, in a way that depends neither on their order nor on what was named."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from tf_graphlint.engine.fix_conflicts import Agreement, Group, UnseenUse
+from tf_graphlint.engine.results import Claim, UnitResult
+from tf_graphlint.findings import Finding, Note, Span
+
+
+def overruling(seen: Iterable[tuple[str, frozenset[str]]]) -> Callable[[str, str], bool]:
+    """From what each root has seen: a test of whether an assumption of a root stands against the others."""
+    seen_by: dict[str, set[str]] = defaultdict(set)
+    for root, keys in seen:
+        for key in keys:
+            seen_by[key].add(root)
+    return lambda assumption, root: seen_by.get(assumption, set()) <= {root}
+
+
+def merge(results: Iterable[UnitResult], unseen_use: UnseenUse) -> list[Finding]:
+    ordered = sorted(results, key=lambda result: result.root)
+    holds = overruling((result.root, result.seen) for result in ordered)
+    eager_in: dict[str, set[str]] = defaultdict(set)
+    claims: dict[tuple[str, Span], Group] = defaultdict(list)
+    for result in ordered:
+        for call in result.host_calls:
+            if holds(call.assumption, result.root):
+                eager_in[call.place].add(result.root)
+        for claim in result.claims:
+            if holds(claim.assumption, result.root):
+                claims[claim.finding.code, claim.finding.span].append((result.root, claim))
+    partly_seen = {path for result in ordered if result.gave_up for path in result.files_read}
+    agreement = Agreement(list(claims.values()), eager_in, partly_seen, unseen_use)
+    merged = [_one_of(group, agreement) for group in claims.values()]
+    return _by_cause(sorted(merged, key=lambda claim: (claim.finding.span, claim.finding.code)))
+
+
+def _one_of(group: Group, agreement: Agreement) -> Claim:
+    """The claim with the shortest chain."""
+    best = min((claim for _, claim in group), key=lambda claim: len(claim.finding.chain))
+    fix = best.finding.fix and agreement.on(best.finding.fix)
+    return best._replace(finding=replace(best.finding, fix=fix))
+
+
+def _by_cause(claims: list[Claim]) -> list[Finding]:
+    """Within a file, the first effect of a cause is reported, and notes the others."""
+    effects: dict[object, list[Finding]] = defaultdict(list)
+    for claim in claims:
+        finding = claim.finding
+        effects[finding.code, finding.span.path, claim.cause or finding.span].append(finding)
+    return [
+        replace(first, notes=(*first.notes, *(Note("it matters here too", other.span) for other in others)))
+        for first, *others in effects.values()
+    ]

@@ -1,0 +1,58 @@
+"""A verdict as a finding: with the chain from the entry point, and where the value came from."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.queries import symbolic
+from tf_graphlint.checks.results import Verdict
+from tf_graphlint.findings import Finding, Fix, Note, Span
+from tf_graphlint.project import Target
+
+
+def span_of(site: Site) -> Span:
+    """A whole function or loop is pointed at by its first line."""
+    span = site.span
+    if isinstance(site.node, ast.stmt) and hasattr(site.node, "body"):
+        return span._replace(end=span.start + len(site.text.partition("\n")[0]))
+    return span
+
+
+def _notes(verdict: Verdict) -> Iterator[Note]:
+    problem, context = verdict.problem, verdict.fact.context
+    culprit = problem.culprit
+    tensor = culprit and (symbolic(culprit.value, context) or culprit.value)
+    origin = getattr(tensor, "origin", None)
+    if culprit and origin and not isinstance(origin, Site):
+        if substitution := verdict.fact.substitution:
+            origin = substitution.origin(origin)
+        subject = culprit.quoted if culprit.site else "the tensor"
+        yield Note(f"{subject} comes from {origin.text}", span_of(origin.site))
+    yield from (Note(text, span_of(site)) for text, site in problem.notes)
+    reason = context.unconverted if problem.needs_autograph else None
+    if reason:
+        yield Note(f"AutoGraph would rewrite this, but is off here: {reason.text}")
+    if problem.by_version or (reason and reason.by_keras_version):
+        yield Note(versions_assumed(verdict.fact.platform.target))
+
+
+def versions_assumed(target: Target) -> str:
+    versions = " to ".join(f"{major}.{minor}" for major, minor in target.versions)
+    keras = f", with Keras {target.keras} by the settings" if target.keras else ""
+    return f"this assumes TensorFlow {versions} ({target.reason}){keras}"
+
+
+def finding_for(verdict: Verdict, fix: Fix | None) -> Finding:
+    problem, chain = verdict.problem, verdict.fact.context.chain
+    return Finding(
+        verdict.rule.code,
+        span_of(verdict.site),
+        problem.message,
+        problem.effect,
+        tuple(Note(link.text, span_of(link.site)) for link in chain.from_start()) if chain else (),
+        tuple(_notes(verdict)),
+        problem.advice,
+        fix,
+    )

@@ -1,0 +1,193 @@
+"""What a rewriter is given and what it returns."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any, Generic, TypeVar
+
+from tf_graphlint.analysis.facts import Call, Entered, Fact
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.syntax import is_spread
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, StaticShape, Tensor, Value
+from tf_graphlint.analysis.values.lattice import join_shapes
+from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
+from tf_graphlint.fixes.scopes.surroundings import function_of, parent_of, parents_in
+from tf_graphlint.fixes.text.templates import Code, Rewrite
+from tf_graphlint.knowledge import dtypes
+
+F = TypeVar("F", bound=Fact)
+
+
+@dataclass(frozen=True, slots=True)
+class Mend:
+    rewrites: tuple[Rewrite, ...] = ()
+    message: str = ""
+    """An imperative that names the replacement."""
+    caveats: tuple[str, ...] = ()
+    """How results may differ. Any caveat makes the whole group's fix unsafe."""
+    covers: frozenset[Site] = frozenset()
+    """Other sites of the group that these rewrites take care of."""
+
+
+def replacing(site: Site, new: Code, message: str, *caveats: str) -> Mend:
+    return Mend((Rewrite(site, new),), message, caveats)
+
+
+def combined(*mends: Mend | None) -> Mend | None:
+    """All of them as one, or None if any is missing."""
+    found = [mend for mend in mends if mend]
+    if not found or len(found) < len(mends):
+        return None
+    return Mend(
+        tuple(dict.fromkeys(rewrite for mend in found for rewrite in mend.rewrites)),
+        next((mend.message for mend in found if mend.message), ""),
+        tuple(dict.fromkeys(caveat for mend in found for caveat in mend.caveats)),
+        frozenset().union(*(mend.covers for mend in found)),
+    )
+
+
+def in_callback(rule: str) -> str:
+    """The key for a rule's faults in the callback of a bridge, whose code has to keep its host values."""
+    return f"{rule} in a callback"
+
+
+def unfaulted(name: str) -> str:
+    """The key for a callee, or a class of facts, that is not at fault but belongs to a fault's group."""
+    return f"unfaulted {name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """One expression, with its value in every context that reaches it. What it tells holds in all of them."""
+
+    site: Site
+    values: tuple[Value, ...]
+
+    @property
+    def value(self) -> Value:
+        """In the context where the fault is."""
+        return self.values[0]
+
+    @property
+    def dtype(self) -> str | None:
+        found = {dtype_of(value, dtypes.IN_NUMPY) for value in self.values}
+        return found.pop() if len(found) == 1 else None
+
+    @property
+    def shape(self) -> StaticShape:
+        return reduce(join_shapes, map(shape_of, self.values))
+
+    @property
+    def rank(self) -> int | None:
+        return len(self.shape) if isinstance(self.shape, tuple) else None
+
+    @property
+    def constant(self) -> Any:
+        """Its Python value, or `UNKNOWN`."""
+        return self.value.value if isinstance(self.value, Const) and len(set(self.values)) == 1 else UNKNOWN
+
+    @property
+    def kind(self) -> str | None:
+        """That of the tensor at fault: `dense`, `keras`, `ragged` and so on."""
+        return self.value.kind if isinstance(self.value, Tensor) else None
+
+
+class Case(Generic[F]):
+    """One site to mend, with all that the unit saw there: the faulty contexts first, then the clean ones."""
+
+    def __init__(self, facts: list[F], facts_at: Callable[[Site], list[Fact]]) -> None:
+        self.facts = facts
+        self.fact = facts[0]
+        self.site = self.fact.site
+        self.facts_at = facts_at
+
+    @cached_property
+    def _values(self) -> dict[Site | None, list[Value]]:
+        values = defaultdict(list)
+        for fact in self.facts:
+            for operand in fact.operands:
+                values[operand.site].append(definite(operand.value))
+        return values
+
+    def known(self, operand: Operand | None) -> Known | None:
+        """None for what is not written out at this site."""
+        if operand is None or operand.site is None:
+            return None
+        return Known(operand.site, tuple(self._values.get(operand.site) or [definite(operand.value)]))
+
+    def bind(self, signature: str, supported: Iterable[str] | None = None) -> dict[str, Known] | None:
+        """The arguments of a call, by the parameter names of its callee in order, such as `"a axis out"`.
+
+        None if the call is not written out plainly, or has an argument that is not among those supported.
+        """
+        call, node, names = self.fact, self.site.node, signature.split()
+        if not (isinstance(call, Call) and call.direct and isinstance(node, ast.Call)):
+            return None
+        if is_spread(node) or len(node.args) > len(names):
+            return None
+        given = dict(zip(names, call.arguments.positional, strict=False)) | call.arguments.keywords
+        bound = {name: known for name, operand in given.items() if (known := self.known(operand))}
+        return bound if given.keys() == bound.keys() <= set(supported or names) else None
+
+
+Rewriter = Callable[[Case[Any]], Mend | None]
+REWRITERS: dict[str, list[Rewriter]] = defaultdict(list)
+
+
+def mends(*keys: str) -> Callable[[Rewriter], Rewriter]:
+    """Registers a rewriter for calls of these canonical names, or else for the faults of these rules.
+
+    Its docstring is its entry in docs/rewrites.md, which `scripts/generate_rewrites_page.py` writes. The
+    first line says what becomes what, as in "`len(x)` becomes `tf.shape(x)[0]`." The rest gives the
+    conditions, and when the fix is unsafe, in Markdown for users.
+    """
+
+    def register(rewriter: Rewriter) -> Rewriter:
+        for key in keys:
+            REWRITERS[key].append(rewriter)
+        return rewriter
+
+    return register
+
+
+def is_compiled(case: Case[Any]) -> bool:
+    """Whether XLA compiles the site for any of its callers."""
+    return any(fact.context.compiled for fact in case.facts)
+
+
+def seen(case: Case[Any], site: Site, kind: type[F]) -> list[F]:
+    return [fact for fact in case.facts_at(site) if isinstance(fact, kind)]
+
+
+def call_taking(case: Case[Any], site: Site) -> Call | None:
+    """The library call that an expression is an argument of."""
+    parent = parent_of(site)
+    if isinstance(parent, ast.keyword):
+        parent = parents_in(site.source.tree)[parent]
+    if not isinstance(parent, ast.Call) or parent.func is site.node:
+        return None
+    return next((call for call in seen(case, site.at(parent), Call) if call.direct), None)
+
+
+def entries_of(case: Case[Any]) -> list[Entered]:
+    """Each time that the function around the site was run."""
+    function = function_of(case.site)
+    return seen(case, case.site.at(function), Entered) if function else []
+
+
+def for_eager_callers(case: Case[Any]) -> tuple[str, ...]:
+    """The caveat of a rewrite that makes a tensor of a Python string or object."""
+    is_eager = any(not (entry.context.traced or entry.context.assumption) for entry in entries_of(case))
+    return ("code that calls this function eagerly gets a tensor in place of a Python value",) * is_eager
+
+
+def for_host_callers(case: Case[Any]) -> tuple[str, ...]:
+    """The caveat of a rewrite that changes nothing for tensors, and makes tensors of arrays."""
+    eager = (entry for entry in entries_of(case) if not (entry.context.traced or entry.context.assumption))
+    passes_none = any(not any(isinstance(v, Tensor) for v in entry.parameters.values()) for entry in eager)
+    return ("code that calls this function without tensors now gets tensors from it",) * passes_none

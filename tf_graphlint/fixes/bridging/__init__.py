@@ -1,5 +1,0 @@
-"""The last resort for a group that no op can mend: running a span of its code in Python."""
-
-from tf_graphlint.fixes.bridging.choice import Bridger
-
-__all__ = ["Bridger"]

@@ -1,0 +1,1 @@
+"""Correct code that gets a tensor in place of a host value once a fix is applied."""

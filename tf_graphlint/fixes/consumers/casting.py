@@ -1,0 +1,71 @@
+"""Bringing operands to the type that `analysis.promotion` chose for them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.promotion import Element
+from tf_graphlint.fixes.keras3.backend_neutral import ops_in_use
+from tf_graphlint.fixes.text.templates import Code, Rewrite, code, dtype_code
+
+
+class Unwritten(Exception):
+    """An operand needs a conversion, but has no code of its own to put it around."""
+
+
+def wrapped(operand: Operand, template: str, *parts: Code | str) -> Rewrite:
+    """`{0}` is the operand."""
+    if operand.site is None:
+        raise Unwritten
+    return Rewrite(operand.site, code(template, operand.site, *parts))
+
+
+def cast(operand: Operand, dtype: Code | str) -> Rewrite:
+    if operand.site and isinstance(dtype, str) and (ops := ops_in_use(operand.site.source.tree)):
+        return wrapped(operand, ops + ".cast({0}, {1})", f'"{dtype}"')
+    return wrapped(operand, "{tf}.cast({0}, {1})", dtype_code(dtype) if isinstance(dtype, str) else dtype)
+
+
+def to_type(operand: Operand, element: Element, wanted: Element) -> list[Rewrite]:
+    """Casts a tensor. A host value is left to adopt the dtype of the tensors beside it."""
+    if element.form != "tensor":
+        return []
+    if wanted.dtype:
+        return [] if element.dtype == wanted.dtype else [cast(operand, wanted.dtype)]
+    return [wrapped(operand, "{_to_float}({0})")] if wanted.floating and not element.is_floating else []
+
+
+def all_to_type(operands: Iterable[Operand], wanted: Element) -> list[Rewrite]:
+    return [
+        rewrite for operand in operands for rewrite in to_type(operand, promotion.element_of(operand), wanted)
+    ]
+
+
+def dtype_of_real(real: Operand) -> Code | None:
+    """Code for the dtype of a tensor that needs no mending, without computing the tensor again."""
+    element, site = promotion.element_of(real), real.site
+    if element.dtype:
+        return dtype_code(element.dtype)
+    if site is None:
+        return None
+    if _is_plain(site.node):
+        return code("{0}.dtype", site.text)
+    if element.like and site.holds(element.like.site):
+        return code("{0}.dtype", element.like.site.text)
+    return None
+
+
+def _is_plain(node: ast.AST) -> bool:
+    """A name, an attribute, or an item of either by a constant."""
+    if isinstance(node, ast.Subscript):
+        return isinstance(node.slice, ast.Constant) and _is_plain(node.value)
+    return bool(syntax.dotted(node))
+
+
+def is_target(site: Site | None) -> bool:
+    return site is not None and isinstance(getattr(site.node, "ctx", None), ast.Store)

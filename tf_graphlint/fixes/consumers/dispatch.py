@@ -1,0 +1,170 @@
+"""Code that is not at fault, but gets a tensor in place of a host value once a fix is applied."""
+
+from __future__ import annotations
+
+import copy
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+from tf_graphlint.analysis.facts import (
+    Attribute,
+    Call,
+    Condition,
+    Escape,
+    Fact,
+    Iteration,
+    Operation,
+    Subscript,
+)
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Open, Tensor
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import definite, dtype_of, map_leaves, shape_of, standin_of
+from tf_graphlint.fixes.api import REWRITERS, Case, Mend
+from tf_graphlint.fixes.consumers import casting, op_arguments, operators
+from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
+from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.knowledge import dtypes
+
+_UNCHANGED = Mend()
+_CONVERTED_BY_AUTOGRAPH = ("builtins.int", "builtins.float", "builtins.range", "builtins.len")
+
+
+def adapt_all(uses: list[Fact]) -> set[Mend | None]:
+    """For all the contexts of one site. If their dtypes ask for different casts, it assumes none of them."""
+    adapted = {adapt(use) for use in uses}
+    if None in adapted or len({mend.rewrites for mend in adapted if mend}) < 2:
+        return adapted
+    dtypes_at: dict[Site | None, set[str | None]] = defaultdict(set)
+    for item in (item for use in uses for operand in use.operands for item in promotion.items_in(operand)):
+        dtypes_at[item.site].add(dtype_of(item.value))
+
+    def blinded(operand: Operand) -> Operand:
+        found = [dtypes_at[item.site] for item in promotion.items_in(operand)]
+        if all(len(each) == 1 for each in found):
+            return operand
+        element = promotion.Element(floating=all(each <= dtypes.FLOATS for each in found))
+        value = map_leaves(operand.value, lambda leaf: element.on(leaf) if isinstance(leaf, Tensor) else leaf)
+        return Operand(value, operand.site)
+
+    return {adapt(_with_operands(use, blinded)) for use in uses}
+
+
+def _with_operands(use: Fact, change: Callable[[Operand], Operand]) -> Fact:
+    changed = copy.copy(use)
+    if isinstance(changed, Operation):
+        changed.left, changed.right = change(changed.left), changed.right and change(changed.right)
+    elif isinstance(changed, Call):
+        given = changed.arguments
+        keywords = {name: change(operand) for name, operand in given.keywords.items()}
+        changed.arguments = replace(given, positional=list(map(change, given.positional)), keywords=keywords)
+    return changed
+
+
+def adapt(use: Fact) -> Mend | None:
+    """What a consumer needs so that it computes the same from a tensor. None if that cannot be had."""
+    try:
+        match use:
+            case Operation():
+                return operators.adapt(use)
+            case Call():
+                return _call(use)
+            case Condition():
+                return _condition(use)
+            case Iteration():
+                return _UNCHANGED if use.context.converted and use.construct == "for" else None
+            case Escape():
+                return _escape(use)
+            case Attribute():
+                return _attribute(use)
+            case Subscript():
+                return _subscript(use)
+    except casting.Unwritten:
+        return None
+    return None
+
+
+def _call(call: Call) -> Mend | None:
+    if call.callee in _CONVERTED_BY_AUTOGRAPH and call.context.converted:
+        return _converted_builtin(call)
+    if call.callee.startswith(("builtins.", "np.")):
+        # Such as `round` and `np.flip`, which take a tensor, but do not give what they gave.
+        case = Case([call], lambda site: [])
+        if mend := next(filter(None, (rewriter(case) for rewriter in REWRITERS.get(call.callee, ()))), None):
+            return mend
+    return op_arguments.adapt(call)
+
+
+def _converted_builtin(call: Call) -> Mend | None:
+    if call.method == "range":
+        return Mend(tuple(casting.all_to_type(call.arguments, promotion.Element("int32"))))
+    shape = shape_of(call.arguments.first)
+    if call.method == "len" and not (isinstance(shape, tuple) and shape and isinstance(shape[0], int)):
+        return Mend(caveats=(f"{call.site.quoted} is taken to be known while tracing",))
+    return _UNCHANGED
+
+
+def _condition(condition: Condition) -> Mend | None:
+    """A graph takes only a boolean for a condition."""
+    if not condition.context.converted or leaves_a_loop(condition.site):
+        return None
+    dtype = promotion.element_of(condition.subject).dtype
+    if dtype == "bool":
+        return _UNCHANGED
+    if dtype == "string" or condition.construct not in ("if", "while", "not"):
+        return None
+    return Mend((casting.cast(condition.subject, "bool"),))
+
+
+def _escape(escape: Escape) -> Mend | None:
+    if escape.construct != "returned":
+        return None
+    element = promotion.element_of(escape.subject)
+    if stands_for(escape.subject.value) == "object":
+        return None
+    if element.number == "float" and element.dtype == "float64":
+        return Mend(caveats=("a Python `float` that TensorFlow took as float32 is returned as float64",))
+    return _UNCHANGED
+
+
+def _attribute(attribute: Attribute) -> Mend | None:
+    if stands_for(attribute.receiver.value) != "array":
+        return None
+    if attribute.name == "dtype":
+        return Mend(caveats=(f"{attribute.site.quoted} becomes a dtype of TensorFlow",))
+    shape = shape_of(attribute.receiver.value)
+    if attribute.name != "shape":
+        return None
+    if isinstance(shape, tuple) and all(isinstance(dim, int | Open) for dim in shape):
+        return _UNCHANGED
+    return Mend(caveats=(f"{attribute.site.quoted} is taken to be known while tracing",))
+
+
+def _subscript(subscript: Subscript) -> Mend | None:
+    container = standin_of(subscript.container.value)
+    if subscript.stored or (container and container.kind not in ("array", "list")):
+        return None
+    if not isinstance(definite(subscript.container.value), Tensor):
+        return None
+    if any(isinstance(definite(index.value), Sequence) for index in subscript.indices):
+        return None
+    tensors = [index for index in subscript.indices if promotion.element_of(index).form == "tensor"]
+    found = {promotion.element_of(index).dtype for index in tensors}
+    if found == {"bool"} and len(subscript.indices) == 1:
+        return _UNCHANGED
+    caveats = []
+    for index in (index for index in subscript.indices if index not in subscript.bounds):
+        element, shape = promotion.element_of(index), shape_of(index.value)
+        if element.number or shape == () or getattr(index.value, "value", 0) in (None, ...):
+            continue
+        if shape is not None or element.dtype == "bool" or element.form == "host":
+            return None
+        if element.form == "tensor":
+            caveats.append(f"{index.quoted} is taken to be one number")
+    # The indices of one subscript are stacked, so they need one dtype.
+    agree = found in ({"int32"}, {"int64"})
+    casts = () if agree else casting.all_to_type(tensors, promotion.Element("int32"))
+    return Mend(tuple(casts), caveats=tuple(caveats))

@@ -1,0 +1,203 @@
+"""Operators that get a tensor in place of a host value. Host values adapt, and tensors do not."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.facts import Operation
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import OpenDim, Shape
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.promotion import Element
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_of,
+    integer,
+    leaves,
+    python_type,
+    shape_of,
+    standin_of,
+)
+from tf_graphlint.fixes.api import Mend
+from tf_graphlint.fixes.consumers import casting
+from tf_graphlint.fixes.pending_values import is_real, stands_for
+from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code
+from tf_graphlint.knowledge import dtypes
+
+# The sign of each operator, and the function of `tf.experimental.numpy` that promotes as it runs.
+_OPERATORS: dict[type[ast.AST], tuple[str, str]] = {
+    ast.Add: ("+", "add"),
+    ast.Sub: ("-", "subtract"),
+    ast.Mult: ("*", "multiply"),
+    ast.Div: ("/", "divide"),
+    ast.FloorDiv: ("//", "floor_divide"),
+    ast.Mod: ("%", "mod"),
+    ast.Pow: ("**", "power"),
+    ast.MatMult: ("@", "matmul"),
+    ast.BitAnd: ("&", "bitwise_and"),
+    ast.BitOr: ("|", "bitwise_or"),
+    ast.BitXor: ("^", "bitwise_xor"),
+    ast.Eq: ("==", "equal"),
+    ast.NotEq: ("!=", "not_equal"),
+    ast.Lt: ("<", "less"),
+    ast.LtE: ("<=", "less_equal"),
+    ast.Gt: (">", "greater"),
+    ast.GtE: (">=", "greater_equal"),
+}
+SIGNS = {operator: sign for operator, (sign, _) in _OPERATORS.items()}
+_ON_BOOLEANS = {ast.Add: "|", ast.Mult: "&"}
+_LACK_KERNELS: dict[type[ast.AST], frozenset[str]] = {
+    ast.Pow: dtypes.UNSIGNED,
+    ast.MatMult: dtypes.INTEGERS - {"int32", "int64"},
+}
+
+
+def adapt(operation: Operation) -> Mend | None:
+    """Raises `casting.Unwritten`."""
+    left, right, operator = operation.left, operation.right, operation.operator
+    standins = [operand for operand in operation.operands if standin_of(operand.value)]
+    if any(stands_for(operand.value) in ("list", "object") for operand in standins):
+        return None
+    if right is None:
+        return Mend()
+    if operator not in _OPERATORS:
+        return None
+    if real := next(filter(is_real, operation.operands), None):
+        listed = next((o for o in operation.operands if isinstance(o.value, Sequence | Shape)), None)
+        if listed:
+            return _listed_beside_real(listed, real)
+        return _in_place(operation, beside_real(standins, real, promotes=True))
+    elements = [promotion.element_of(operand) for operand in operation.operands]
+    values = [definite(operand.value) for operand in operation.operands]
+    if any(python_type(value) == "NoneType" for value in values):
+        return None
+    if operator in (ast.Eq, ast.NotEq) and any(isinstance(value, OpenDim) for value in values):
+        return None
+    if "string" in (element.dtype for element in elements):
+        is_text = all(element.dtype in ("string", None) for element in elements)
+        return Mend() if is_text and operator in (ast.Add, ast.Eq, ast.NotEq) else None
+    if any(isinstance(value, Sequence) for value in values) and any(element.number for element in elements):
+        return None
+    return _in_place(operation, _among_host_values(operation, left, right))
+
+
+def _listed_beside_real(listed: Operand, real: Operand) -> Mend | None:
+    """A list of sizes, as in `box / [height, width]`, is converted to the dtype of the tensor."""
+    items = list(leaves(listed.value))
+    if not all(dtype_of(item) == "int32" for item in items):
+        return None
+    dtype = casting.dtype_of_real(real)
+    caveats = () if dtype else (f"{real.quoted} is taken to be float32",)
+    return Mend(
+        () if dtype_of(real.value) == "int32" else (casting.cast(listed, dtype or "float32"),),
+        caveats=caveats,
+    )
+
+
+def beside_real(standins: list[Operand], real: Operand, *, promotes: bool = False) -> Mend:
+    """A host value adopts the dtype of the tensor that it meets.
+
+    With `promotes`, integers that meet floats become floats, where eager code would cut the floats short.
+    """
+    target = promotion.element_of(real)
+    differing = [operand for operand in standins if not promotion.element_of(operand).shares_dtype(target)]
+    elements = [promotion.element_of(operand) for operand in differing]
+    if promotes and target.dtype in dtypes.INTEGERS and any(element.is_floating for element in elements):
+        wanted = promotion.meet([target, *elements]).element
+        caveat = f"{real.quoted} becomes floating, as in NumPy, where eager code stayed in `{target.dtype}`"
+        caveats = () if all(element.number for element in elements) else (caveat,)
+        if wanted.dtype:
+            return Mend(tuple(casting.all_to_type([real, *standins], wanted)), caveats=caveats)
+        casts = (casting.cast(operand, "float64") for operand in (real, *differing))
+        return Mend(tuple(casts), caveats=caveats)
+    if not differing:
+        return Mend()
+    if dtype := casting.dtype_of_real(real):
+        return Mend(tuple(casting.cast(operand, dtype) for operand in differing))
+    casts = (casting.cast(o, "float32") for o in differing if promotion.element_of(o).dtype != "float32")
+    return Mend(tuple(casts), caveats=(f"{real.quoted} is taken to be float32",))
+
+
+def _among_host_values(operation: Operation, left: Operand, right: Operand) -> Mend | None:
+    operator, site = operation.operator, operation.site
+    meeting = promotion.of_operation(operator, left, right, in_place=isinstance(site.node, ast.AugAssign))
+    wanted = meeting.element
+    is_vector_product = operator is ast.MatMult and not all(map(_is_matrix, (left, right)))
+    may_be_unsigned = operator is ast.Pow and not wanted.is_floating and wanted.dtype not in dtypes.SIGNED
+    if may_be_unsigned and integer(right.value) == 2 and meeting.settled:
+        return _rebuilt(operation, "{tf}.square({0})", casting.all_to_type([left], wanted))
+    if wanted.dtype in _LACK_KERNELS.get(operator, ()):
+        return _through_int64(operation, left, right, wanted.dtype or "")
+    if not meeting.settled or is_vector_product:
+        return _at_run_time(operation, left, right, wanted)
+    if wanted.dtype == "bool" and operator in _ON_BOOLEANS:
+        return _rebuilt(operation, f"{{0:atom}} {_ON_BOOLEANS[operator]} {{1:atom}}", [])
+    if any(not _fits(integer(operand.value), wanted.dtype) for operand in (left, right)):
+        return None
+    unknown = next((o for o in (left, right) if promotion.element_of(o).form == "unknown"), right)
+    caveats: tuple[str, ...] = (
+        (f"{unknown.quoted} is taken not to be a tensor of another dtype",) if meeting.assumes else ()
+    )
+    if may_be_unsigned:
+        caveats = (f"{left.quoted} is taken not to hold unsigned integers",)
+    return Mend(tuple(casting.all_to_type((left, right), wanted)), caveats=caveats)
+
+
+def _is_matrix(operand: Operand) -> bool:
+    return isinstance(shape := shape_of(operand.value), tuple) and len(shape) >= 2
+
+
+def _fits(number: int | None, dtype: str | None) -> bool:
+    """NumPy 1 widens an array for a number that is too large for it."""
+    return number is None or dtype not in dtypes.INTEGERS or dtypes.holds(dtype or "", number)
+
+
+def _through_int64(operation: Operation, left: Operand, right: Operand, dtype: str) -> Mend | None:
+    """TensorFlow has no kernel for the dtype, and the result wraps around just the same."""
+    sign, name = _OPERATORS[operation.operator]
+    inner = f"{{tnp}}.{name}({{0}}, {{1}})" if sign == "@" else f"{{0:atom}} {sign} {{1:atom}}"
+    casts = casting.all_to_type((left, right), Element("int64"))
+    return _rebuilt(operation, f"{{tf}}.cast({inner}, {{tf}}.{dtype})", casts)
+
+
+def _at_run_time(operation: Operation, left: Operand, right: Operand, wanted: Element) -> Mend | None:
+    pairs = [(operand, promotion.element_of(operand)) for operand in (left, right)]
+    unknown = next((operand for operand, element in pairs if element.form == "unknown"), None)
+    is_count = any(element.number == "int" and element.form == "tensor" for _, element in pairs)
+    # What is added to a size or compared with it is another size, but a factor is often a fraction.
+    if unknown and is_count and operation.operator not in (ast.Mult, ast.Div, ast.Pow):
+        return Mend(caveats=(f"{unknown.quoted} is taken to be an integer",))
+    # A Python number never widens an array of floats.
+    casts = [
+        casting.cast(operand, "float32")
+        for operand, element in pairs
+        if wanted.floating and element.number and element.form == "tensor" and not unknown
+        if element.dtype not in (None, "float32")
+    ]
+    return _rebuilt(operation, f"{{tnp}}.{_OPERATORS[operation.operator][1]}({{0}}, {{1}})", casts)
+
+
+def _rebuilt(operation: Operation, template: str, casts: list[Rewrite]) -> Mend | None:
+    """The operation in other words. `{0}` and `{1}` are its operands."""
+    site, node = operation.site, operation.site.node
+    sites = [operand.site for operand in operation.operands if operand.site]
+    if len(sites) < 2 or (isinstance(node, ast.Compare) and len(node.ops) > 1):
+        return None
+    if not isinstance(node, ast.AugAssign):
+        return Mend((*casts, Rewrite(site, Code(template, tuple(sites)))))
+    # The target is written twice, so its casts cannot be edits of its own code.
+    current: Part = sites[0].text
+    for rewrite in (rewrite for rewrite in casts if rewrite.site == sites[0]):
+        current = Code(rewrite.code.template, (current, *rewrite.code.parts[1:]))
+    new = code("{0} = {1}", sites[0].text, code(template, current, sites[1]))
+    return Mend((*(rewrite for rewrite in casts if rewrite.site != sites[0]), Rewrite(site, new)))
+
+
+def _in_place(operation: Operation, mend: Mend | None) -> Mend | None:
+    """`n *= 0.5` becomes `n = tf.cast(n, ...) * 0.5`."""
+    if mend is None or not any(casting.is_target(rewrite.site) for rewrite in mend.rewrites):
+        return mend
+    template = f"{{0:atom}} {_OPERATORS[operation.operator][0]} {{1:atom}}"
+    rebuilt = _rebuilt(operation, template, list(mend.rewrites))
+    return rebuilt and Mend(rebuilt.rewrites, caveats=mend.caveats)

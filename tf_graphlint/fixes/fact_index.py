@@ -1,0 +1,80 @@
+"""A unit's facts and verdicts, indexed once for all the fixes that are planned from them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.facts import Call, Draw, Entered, Escape, Fact, Operation
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import Value
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.pending import Bundle, Maker
+from tf_graphlint.analysis.values.pending_uses import producers
+from tf_graphlint.analysis.values.queries import definite, python_type
+from tf_graphlint.checks.results import Verdict
+from tf_graphlint.fixes import eager_callers
+
+
+def is_returned(fact: Fact) -> bool:
+    """All that a function returns to a library leaves at one site, which must not make one group of it."""
+    return isinstance(fact, Escape) and fact.construct == "returned"
+
+
+class Evidence:
+    def __init__(self, unit: Unit, verdicts: list[Verdict]) -> None:
+        self.unit = unit
+        self.facts: dict[Site, list[Fact]] = defaultdict(list)
+        self.verdicts: dict[Site, list[Verdict]] = defaultdict(list)
+        for fact in unit.facts:
+            self.facts[fact.site].append(fact)
+            if isinstance(fact, Entered) and fact.function.site != fact.site:
+                self.facts[fact.function.site].append(fact)
+        for verdict in verdicts:
+            if verdict.rule.default:
+                self.verdicts[verdict.fact.site].append(verdict)
+
+    def group_of(self, start: Site) -> list[Site]:
+        """All the sites that stand-ins link to one, in the order of the text."""
+        group: set[Maker] = {start}
+        pending = list(group)
+        while pending:
+            linked = self._linked_to(pending.pop())
+            pending += linked - group
+            group |= linked
+        sites = (maker for maker in group if isinstance(maker, Site))
+        return sorted(sites, key=lambda site: (site.span, type(site.node).__name__))
+
+    def _linked_to(self, maker: Maker) -> set[Maker]:
+        uses = self.unit.uses
+        later: set[Maker] = {use.site for use in uses.direct(maker) if not is_returned(use)}
+        later.update(uses.bundles_with(maker))
+        if isinstance(maker, Bundle):
+            return later | maker.makers
+        return later.union(*(producers(fact) for fact in self.facts[maker] if not is_returned(fact)))
+
+    @cached_property
+    def values(self) -> dict[Site, list[Value]]:
+        """What each expression was seen to be while tracing."""
+        found: dict[Site, list[Value]] = defaultdict(list)
+        for fact in (fact for fact in self.unit.facts if fact.context.traced):
+            for operand in fact.operands:
+                if operand.site:
+                    found[operand.site].append(definite(operand.value))
+            if isinstance(fact, Operation | Draw) or (isinstance(fact, Call) and fact.direct):
+                found[fact.site].append(definite(fact.result))
+        return dict(found)
+
+    @cached_property
+    def python_operands(self) -> set[Site | None]:
+        """The expressions that an eager caller makes a Python number, string or list."""
+        operands = (
+            operand for fact in self.unit.facts if not fact.context.traced for operand in fact.operands
+        )
+        return {site for value, site in operands if python_type(value) or isinstance(value, Sequence)}
+
+    @cached_property
+    def array_uses(self) -> dict[Site | None, list[Site]]:
+        """Where other callers need the array that a site made."""
+        return eager_callers.uses_by_maker(self.unit.facts)

@@ -1,0 +1,5 @@
+"""The last resort for a group that no op can mend: running a span of its code in Python."""
+
+from tf_graphlint.fixes.py_function.plan import Bridger
+
+__all__ = ["Bridger"]

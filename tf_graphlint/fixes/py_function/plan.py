@@ -1,0 +1,232 @@
+"""Choosing the span of a bridge for a group, and refusing where a bridge would be wrong."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from itertools import islice
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, Fact
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.queries import leaves, standin_of
+from tf_graphlint.checks.results import Verdict
+from tf_graphlint.fixes import devices
+from tf_graphlint.fixes.api import Mend, combined
+from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.fixes.hazards.semantics import HANDLED, as_options
+from tf_graphlint.fixes.py_function.classify import Roles, fetched_from
+from tf_graphlint.fixes.py_function.emit import rewrites_for
+from tf_graphlint.fixes.py_function.inputs import inputs_of
+from tf_graphlint.fixes.py_function.results import Declared, declare, results_of
+from tf_graphlint.fixes.py_function.shape_needs import ShapeNeeds
+from tf_graphlint.fixes.py_function.spans import HostSpan, SpanFinder
+from tf_graphlint.fixes.scopes import def_use
+from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
+from tf_graphlint.fixes.text.add_imports import Unrenderable
+from tf_graphlint.knowledge import dtypes, random_and_clocks
+
+_MESSAGE = "run this part in Python, through `tf.py_function`"
+_MOST_SPANS = 60
+_SILENT_RULES = ("frozen-random", "tensor-as-text")
+_HOST_RULES = (
+    *("numpy-call", "eager-method", "array-method", "host-library", "keras-array-utility"),
+    *("python-cast", "tensor-as-key", *_SILENT_RULES),
+)
+
+Mends = dict[Site, Mend | None]
+
+
+def _has_no_host_result(fact: Fact) -> bool:
+    """What fails on an eager tensor too fails inside a bridge, and a proto cannot come out of one."""
+    if not isinstance(fact, Call):
+        return False
+    tensor = fact.first_tensor(fact.operands)
+    if fact.callee == "tensor.numpy":
+        return tensor is not None and getattr(tensor.value, "kind", "") == "sparse"
+    if fact.callee == "tf.make_tensor_proto":
+        return not any(getattr(use, "callee", "") == "tf.make_ndarray" for use in fact.uses)
+    return fact.callee in ("json.dump", "json.dumps") and tensor is not None and not standin_of(tensor.value)
+
+
+def _may_draw(fact: Fact) -> bool:
+    return bool(random_and_clocks.MAY_DRAW.search(getattr(fact, "callee", ""))) or isinstance(fact, Draw)
+
+
+class Bridger:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._roles = Roles(evidence)
+        self._needs = ShapeNeeds(evidence)
+
+    def mend(self, mends: Mends) -> Mend | None:
+        """One mend for a whole group, given the native mends that its sites have.
+
+        It covers the sites that go on computing host values.
+        """
+        faults = [v for site in mends for v in self._evidence.verdicts.get(site, ()) if v.reported]
+        sources = list(dict.fromkeys(v.fact.site for v in faults if v.rule.name in _HOST_RULES))
+        if not sources or not all(fault.fact.context.traced for fault in faults):
+            return None
+        if any(_has_no_host_result(fault.fact) for fault in faults):
+            return None
+        covered = {site for mend in mends.values() if mend for site in mend.covers}
+        stuck = [s for s, mend in mends.items() if mend is None and s not in covered and self._is_host(s)]
+        best: tuple[tuple[int, int], Mend] | None = None
+        for span in islice(self._spans(stuck or sources, sources), _MOST_SPANS):
+            if (found := self._around(span, mends)) and (best is None or found[0] < best[0]):
+                best = found
+                if best[0] == (0, 0):
+                    break
+        return best[1] if best else None
+
+    def _is_host(self, site: Site) -> bool:
+        facts = [fact for fact in self._traced(site) if not isinstance(fact, Entered | Escape)]
+        is_taken_over = self._roles.is_op(site) or self._roles.tensor_beside(site)
+        return bool(facts) and not is_taken_over
+
+    def _traced(self, site: Site) -> list[Fact]:
+        return [fact for fact in self._evidence.facts.get(site, ()) if fact.context.traced]
+
+    def _stack(self, fact: Fact) -> Iterator[Site]:
+        """Its own site, and then each call of the project's code that leads to it."""
+        yield fact.site
+        link = fact.context.chain
+        while link and link.text.startswith("calls "):
+            call = parent_of(link.site)
+            if not isinstance(call, ast.Call):
+                return
+            yield link.site.at(call)
+            link = link.previous
+
+    def _seen_from(self, function: ast.AST, site: Site) -> Site | None:
+        stacks = (each for fact in self._traced(site) for each in self._stack(fact))
+        return next((each for each in stacks if function_of(each) is function), None)
+
+    def _spans(self, needed: list[Site], sources: list[Site]) -> Iterator[HostSpan]:
+        for place in (each for fact in self._traced(needed[0])[:1] for each in self._stack(fact)):
+            function = function_of(place)
+            if function is None:
+                return
+            here = [self._seen_from(function, site) for site in needed]
+            faults: set[ast.AST] = {s.node for site in sources if (s := self._seen_from(function, site))}
+            if None not in here:
+                yield from SpanFinder(
+                    self._roles, place.at(function), list(filter(None, here)), faults
+                ).spans()
+
+    def _is_within(self, span: HostSpan, site: Site) -> bool:
+        facts = self._traced(site)
+        return site.node in span.nodes or (
+            bool(facts) and all(any(s.node in span.nodes for s in self._stack(fact)) for fact in facts)
+        )
+
+    def _faults_in(self, span: HostSpan, inside: list[Site]) -> list[Verdict]:
+        """Those of other groups run in the callback too."""
+        written = [span.home.at(node) for node in span.nodes if isinstance(node, ast.expr | ast.stmt)]
+        called = [function.site for site in written if (function := self._roles.function_called(site))]
+        written += [f.at(n) for f in called for n in ast.walk(f.node) if isinstance(n, ast.expr | ast.stmt)]
+        return [
+            v for site in dict.fromkeys([*inside, *written]) for v in self._evidence.verdicts.get(site, ())
+        ]
+
+    def _around(self, span: HostSpan, mends: Mends) -> tuple[tuple[int, int], Mend] | None:
+        """With its cost: the caveats, and then the rewrites that it needs elsewhere."""
+        inside = [site for site in mends if self._is_within(span, site)]
+        facts = [fact for site in inside for fact in self._traced(site)]
+        faults = self._faults_in(span, inside)
+        inputs = inputs_of(self._roles, span, faults)
+        results = results_of(self._roles, span) if inputs and facts else None
+        if inputs is None or results is None:
+            return None
+        declared = declare(span, results, needs_sizes=self._needs.after(facts, "sizes"))
+        if declared is None or not self._is_allowed(span, facts, declared):
+            return None
+        taken_over = {each.site for each in declared.exits}
+        remaining = {site: mend for site, mend in mends.items() if site not in {*inside, *taken_over}}
+        covered = {site for mend in remaining.values() if mend for site in mend.covers}
+        native = combined(Mend(), *(mend for site, mend in remaining.items() if site not in covered))
+        if native is None or any(rewrite.site.node in span.nodes for rewrite in native.rewrites):
+            return None
+        if any(kept.site.node in ast.walk(statement) for kept in native.rewrites for statement in span.kept):
+            return None
+        is_condition = (isinstance(fact, Condition) and fact.site.node in span.parts for fact in facts)
+        if any(is_condition) and not all(fact.context.converted for fact in facts):
+            return None
+        several = len(results) != 1
+        try:
+            rewrites = rewrites_for(span, inputs, declared.outputs, several=several)
+        except Unrenderable:
+            return None
+        rewrites += [each.rewrite for each in declared.exits if each.rewrite]
+        caveats = (*declared.caveats, *native.caveats, *self._caveats(span, facts, faults, declared))
+        if any(fault.rule.name in _SILENT_RULES for fault in faults):
+            # This code runs as it is, so an op that refuses the tensor would break it.
+            later = (fact for site in mends if site not in inside for fact in self._traced(site))
+            caveats += tuple(each for fact in later for each in as_options(fact, dtypes.IN_NUMPY))
+        elsewhere = sum(not fetched_from(rewrite.site.node) for rewrite in native.rewrites)
+        # An object that tracing makes for the span is better made in the callback, once for each run.
+        elsewhere += sum(
+            not any(isinstance(v, Tensor) for v in self._roles.values(s)) for s in inputs.passed.values()
+        )
+        mend = Mend((*rewrites, *native.rewrites), _MESSAGE, caveats, frozenset({*inside, *taken_over}))
+        return (len(caveats), elsewhere), mend
+
+    def _is_allowed(self, span: HostSpan, facts: list[Fact], declared: Declared) -> bool:
+        entries = self._roles.entries(span.home)
+        for context in (fact.context for fact in (*facts, *entries)):
+            is_keras = context.trace is not None and context.trace.kind in ("keras", "construction")
+            if context.compiled or context.exported:
+                return False
+            # What Keras differentiates is the model, which is saved sooner or later.
+            if context.differentiated and (declared.has_floats or is_keras):
+                return False
+            if is_keras and declared.lacks_rank:
+                return False
+        # A library's own arithmetic is likely to be differentiated by callers that are not seen.
+        is_numpy = all(getattr(fact, "callee", "np.").startswith("np.") for fact in facts)
+        if is_numpy and declared.has_floats and any(map(self._has_no_caller, facts)):
+            return False
+        values = (leaf for fact in facts for operand in fact.operands for leaf in leaves(operand.value))
+        if any(getattr(value, "kind", "") == "keras" for value in values):
+            return False
+        return not (declared.lacks_rank and (self._needs.after(facts, "rank") or _reads_shape_later(span)))
+
+    def _has_no_caller(self, fact: Fact) -> bool:
+        *_, outermost = self._stack(fact)
+        function = function_of(outermost)
+        return function is not None and fact.context.assumption in ("", outermost.at(function).key)
+
+    def _caveats(
+        self, span: HostSpan, facts: list[Fact], faults: list[Verdict], declared: Declared
+    ) -> Iterator[str]:
+        traces = [(fact, fact.context.trace.kind) for fact in facts if fact.context.trace]
+        yield from devices.without_xla(facts)
+        is_parallel = any(fact.context.trace and fact.context.trace.parallel for fact in facts)
+        if is_parallel and any(map(_may_draw, (*facts, *(fault.fact for fault in faults)))):
+            yield "parallel calls draw from one generator in any order, so a seed no longer fixes results"
+        is_tried = any(isinstance(node, ast.Try) for node in ancestors_of(span.home.at(span.roots[0])))
+        if is_tried or any(entry.context.caught - {MUTED} for entry in self._roles.entries(span.home)):
+            yield HANDLED
+        if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
+            yield "no caller was seen, and one that compiles, saves or differentiates it would fail"
+        if declared.lacks_rank and any(fault.rule.name in _SILENT_RULES for fault in faults):
+            yield "the result loses its static shape"
+
+
+def _reads_shape_later(span: HostSpan) -> bool:
+    return _last_shape_read(span.function) > def_use.end_of(span.roots[-1])
+
+
+@syntax.kept_on_node
+def _last_shape_read(function: ast.AST) -> def_use.Position:
+    starts = (
+        def_use.start_of(node)
+        for node in ast.walk(function)
+        if isinstance(node, ast.Attribute)
+        and node.attr in ("shape", "get_shape", "ndim")
+        and getattr(node.value, "id", "") not in ("tf", "tensorflow")
+    )
+    return max(starts, default=(0, 0))

@@ -1,0 +1,179 @@
+"""The results that leave a span: where they go, and how the bridge declares them."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from functools import reduce
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.queries import dtype_of
+from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.py_function.classify import Roles
+from tf_graphlint.fixes.py_function.downstream import Dtype, Exit, ExitFinder, Exits
+from tf_graphlint.fixes.py_function.emit import Output
+from tf_graphlint.fixes.py_function.inference.describing import Describer
+from tf_graphlint.fixes.py_function.inference.outcomes import Outcome, joined
+from tf_graphlint.fixes.py_function.spans import HostSpan
+from tf_graphlint.fixes.scopes import def_use
+from tf_graphlint.fixes.scopes.aliases import bound_in
+from tf_graphlint.fixes.scopes.surroundings import function_of, parent_of
+from tf_graphlint.fixes.text.templates import Code, code, dtype_code, listed
+from tf_graphlint.knowledge import dtypes
+
+_NARROWED = {"float64": "float32", "int64": "int32"}
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    source: str | ast.expr | None
+    title: str
+    outcome: Outcome
+    exits: Exits
+
+
+@dataclass
+class Declared:
+    outputs: list[Output] = field(default_factory=list)
+    exits: list[Exit] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    has_floats: bool = False
+    lacks_rank: bool = False
+
+
+def results_of(roles: Roles, span: HostSpan) -> list[Result] | None:
+    """None if one goes on to code that takes it for a host value, and that the analysis does not follow."""
+    home, finder, describer = span.home, ExitFinder(roles), Describer(roles, span.home)
+    describer.run(list(span.statements))
+    if span.returns:
+        outcome, place = reduce(joined, describer.returned), home.at(span.returns[0])
+        paths = [(position,) for position in range(len(outcome.items))] if outcome.items else [()]
+        found = [
+            Result(None, "the result", item, finder.of_return(place, path))
+            for item, path in zip(outcome.items or [outcome], paths, strict=True)
+        ]
+        return found if all(result.exits is not None for result in found) else None
+    found, witnesses = [], []
+    for part in span.parts:
+        site = home.at(part)
+        if not isinstance(parent_of(site), ast.Expr):
+            found.append(Result(part, site.quoted, describer.of(part), finder.of(site)))
+            witnesses.append([site])
+    for name in (
+        name for name in span.changed if name in bound_in(span.function) and name not in ("self", "cls")
+    ):
+        last = home.at(span.statements[-1])
+        reads = def_use.later_reads(name, last, def_use.end_of(last.node))
+        reads = [r for r in reads if not any(home.at(part).holds(r) for part in span.parts)]
+        if reads:
+            mentions = (node for node in span.nodes if isinstance(node, ast.Name) and node.id == name)
+            outcome = describer.of(min(mentions, key=def_use.start_of))
+            exits = finder.of_reads(reads)
+            found.append(Result(name, f"`{name}`", outcome, exits))
+            witnesses.append(reads)
+    is_followed = (
+        result.exits is not None or all(_is_tracked(roles, site, result.outcome) for site in sites)
+        for result, sites in zip(found, witnesses, strict=True)
+    )
+    return found if all(is_followed) else None
+
+
+def _is_tracked(roles: Roles, site: Site, outcome: Outcome) -> bool:
+    """Whether the consumers of a value are mended for a tensor of the very dtype that the bridge gives."""
+    values = roles.values(site)
+    return bool(values) and all(
+        stands_for(value) not in (None, "object") and dtype_of(value) == outcome.dtype is not None
+        for value in values
+    )
+
+
+def declare(span: HostSpan, results: list[Result], *, needs_sizes: bool) -> Declared | None:
+    declared = Declared()
+    for result in results:
+        outcome = result.outcome
+        chosen = _dtype(span, result)
+        is_object = outcome.items is not None or (outcome.maker and not outcome.dtype and not result.exits)
+        if chosen is None or is_object or (outcome.maker.startswith("PIL") and not _are_ops(result.exits)):
+            return None
+        dtype, is_assumed = chosen
+        if is_assumed:
+            declared.caveats.append(
+                f"{result.title} is taken to be {dtype if isinstance(dtype, str) else 'of that dtype'}"
+            )
+        shape = _shape(outcome, needs_sizes=needs_sizes)
+        if needs_sizes and not _has_sizes(outcome):
+            return None
+        declared.outputs.append(
+            Output(result.source, dtype_code(dtype) if isinstance(dtype, str) else dtype, shape)
+        )
+        declared.exits += result.exits or ()
+        declared.has_floats |= not isinstance(dtype, str) or dtype in dtypes.FLOATS or "complex" in dtype
+        declared.lacks_rank |= shape is None
+    return declared
+
+
+def _are_ops(exits: Exits) -> bool:
+    return bool(exits) and all(each.is_op for each in exits or ())
+
+
+def _is_valid_in(span: HostSpan, dtype: Dtype | None, site: Site) -> bool:
+    """Whether code from an exit means the same where the bridge is."""
+    if not isinstance(dtype, Code):
+        return True
+    name = syntax.base_name(ast.parse(str(dtype.parts[0]), mode="eval").body) or ""
+    bindings = bound_in(span.function).get(name, [])
+    return function_of(site) is span.function and all(isinstance(node, ast.arg) for node in bindings)
+
+
+def _dtype(span: HostSpan, result: Result) -> tuple[Dtype, bool] | None:
+    """With whether it is assumed."""
+    outcome, exits = result.outcome, result.exits or []
+    demands = {each.demands for each in exits if each.demands and _is_valid_in(span, each.demands, each.site)}
+    adapts = any(each.adapts for each in exits)
+    is_certain = outcome.dtype is not None and not outcome.assumed
+    if len(demands) > 1:
+        return None
+    if demands:
+        demanded = demands.pop()
+        return demanded, any(not each.demands for each in exits) and not (
+            is_certain and demanded == outcome.dtype
+        )
+    if adapts:
+        return "float32", True
+    suggestions = {each.suggests if _is_valid_in(span, each.suggests, each.site) else None for each in exits}
+    suggested = suggestions.pop() if len(suggestions) == 1 else None
+    if outcome.typed_like and not outcome.assumed and (is_certain or not suggested):
+        return code("{0:atom}.dtype", outcome.typed_like.text), False
+    if is_certain and outcome.dtype:
+        is_narrowed = outcome.is_python and not suggested and result.exits is not None and _meets_op(exits)
+        return (_NARROWED.get(outcome.dtype, outcome.dtype) if is_narrowed else outcome.dtype), False
+    if suggested:
+        return suggested, False
+    if outcome.typed_like and not outcome.dtype:
+        return code("{0:atom}.dtype", outcome.typed_like.text), outcome.assumed
+    return (outcome.dtype, True) if outcome.dtype else None
+
+
+def _meets_op(exits: list[Exit]) -> bool:
+    return any(each.is_op and not each.suggests for each in exits)
+
+
+def _sizes(outcome: Outcome) -> list[int | Site | None]:
+    shape = outcome.shape or ()
+    return [size or seen for size, seen in zip(shape, outcome.seen or (None,) * len(shape), strict=False)]
+
+
+def _has_sizes(outcome: Outcome) -> bool:
+    """Whether Keras can build a layer from it. Only the first of several axes may be open."""
+    sizes = _sizes(outcome)
+    return bool(outcome.shaped_like) or (outcome.shape is not None and None not in (sizes[1:] or sizes))
+
+
+def _shape(outcome: Outcome, *, needs_sizes: bool) -> Code | None:
+    if outcome.shaped_like and outcome.rank != 0:
+        return code("{0:atom}.shape", outcome.shaped_like.text)
+    if outcome.shape is None:
+        return None
+    sizes = _sizes(outcome) if needs_sizes else outcome.shape
+    return listed([size.text if isinstance(size, Site) else str(size) for size in sizes])

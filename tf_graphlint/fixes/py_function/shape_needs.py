@@ -1,0 +1,66 @@
+"""Whether later code needs a rank or a size that a bridge cannot restore."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from tf_graphlint.analysis.facts import Call, Fact
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
+from tf_graphlint.analysis.values.objects import Dataset
+from tf_graphlint.analysis.values.queries import map_leaves
+from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.knowledge import tf_argument_needs
+
+_OF_KERAS = (
+    "layer.__call__",
+    "model.__call__",
+    "model.fit",
+    "model.evaluate",
+    "model.predict",
+    "layer.adapt",
+)
+_PAD = ("dataset.padded_batch", "dataset.ragged_batch", "dataset.bucket_by_sequence_length")
+_OTHERS = ("tf.image.rot90", "shape.as_list", "tf.image.resize_with_pad", "tf.signal.stft", "tf.signal.frame")
+
+
+class ShapeNeeds:
+    """Tensors are not followed through ops, so any later need of a shape that is not known counts."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._facts = evidence.unit.facts
+
+    @cached_property
+    def _order(self) -> dict[Fact, int]:
+        return {fact: position for position, fact in enumerate(self._facts)}
+
+    @cached_property
+    def _last(self) -> dict[tuple[str, str | None], int]:
+        """The last need of each kind, for each root."""
+        found = {}
+        for position, fact in enumerate(self._facts):
+            if isinstance(fact, Call):
+                for need in _needs_of(fact):
+                    found[need, fact.context.assumption] = position
+        return found
+
+    def after(self, facts: list[Fact], need: str) -> bool:
+        """`rank`, or the `sizes` that Keras builds its layers from."""
+        return any(self._last.get((need, f.context.assumption), -1) > self._order[f] for f in facts)
+
+
+def _needs_of(call: Call) -> list[str]:
+    is_keras = call.callee in _OF_KERAS
+    if call.callee in _PAD and call.arguments.get(None, "padded_shapes"):
+        return []
+    if not (is_keras or call.callee in (*_PAD, *_OTHERS) or call.callee in tf_argument_needs.NEEDS_RANK):
+        return []
+    subject = call.receiver.value if call.receiver and not is_keras else call.arguments.first
+    shapes: list[object] = []
+
+    def note(leaf: Value) -> Value:
+        if leaf is UNKNOWN or (isinstance(leaf, Tensor) and leaf.symbolic and leaf.kind != "keras"):
+            shapes.append(getattr(leaf, "shape", None))
+        return leaf
+
+    map_leaves(subject.element if isinstance(subject, Dataset) else subject, note)
+    return ["rank", *["sizes"] * is_keras] if shapes else []

@@ -1,0 +1,1 @@
+"""Rewrites of conditions, loops and assertions on tensors (TFG3xx)."""

@@ -1,0 +1,118 @@
+"""`assert` and `raise` that depend on a tensor, as assertions of `tf.debugging`."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from tf_graphlint.analysis.facts import Call, Condition, Fact, UnderTensorCondition
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.rewriters.control_flow.truth import compared, logical_ops, truth_of
+from tf_graphlint.fixes.rewriters.host_code.formatting import pieces_of
+from tf_graphlint.fixes.rewriters.host_code.re2 import quoted
+from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.text.templates import Code, Part, code, listed
+
+_OPPOSITES = {ast.Lt: ">=", ast.LtE: ">", ast.Gt: "<=", ast.GtE: "<", ast.Eq: "!=", ast.NotEq: "=="}
+
+
+def _data(site: Site, message: ast.expr | None, otherwise: str) -> Code | None:
+    """What the assertion shows. It is evaluated on every call, so it holds nothing that could fail."""
+    if message is None:
+        return code("[{0}]", quoted(otherwise))
+    if isinstance(message, ast.Constant | ast.Name):
+        return code("[{0}]", site.at(message))
+    pieces = pieces_of(site.at(message))
+    if pieces is None:
+        return None
+    parts: list[Part] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            parts += [quoted(piece.strip())] if piece.strip() else []
+        elif (nodes := list(ast.walk(piece.value.node))) and any(isinstance(n, ast.Attribute) for n in nodes):
+            is_op = piece.value.text.startswith("tf.") and ".numpy" not in piece.value.text
+            is_static = not any(isinstance(node, ast.Call) for node in nodes)
+            if not (is_op or is_static):
+                return None
+            parts.append(piece.value if is_op else code("str({0})", piece.value))
+        else:
+            parts.append(piece.value)
+    return listed(parts)
+
+
+def _assertion(case: Case[Any], statement: Site, holds: Part, data: Code | None) -> Mend | None:
+    if data is None or any(fact.context.caught for fact in case.facts):
+        return None
+    caveats = ["XLA drops the assertion"] * api.is_compiled(case)
+    caveats += ["a failure raises `InvalidArgumentError`"]
+    new = code("{tf}.debugging.Assert({0}, {1})", holds, data)
+    return replacing(statement, new, "use `tf.debugging.Assert`", *caveats)
+
+
+def _raised(site: Site, node: ast.Raise) -> Code | None:
+    arguments = getattr(node.exc, "args", [])
+    if node.exc is None or len(arguments) > 1:
+        return None
+    return _data(site, next(iter(arguments), None), ast.unparse(getattr(node.exc, "func", node.exc)))
+
+
+def _calls_in(case: Case[Any], site: Site) -> list[Call]:
+    return api.seen(case, site.at(site.node.value) if isinstance(site.node, ast.Subscript) else site, Call)
+
+
+def _negation(case: Case[Any], test: Site) -> Part:
+    if isinstance(test.node, ast.UnaryOp) and isinstance(test.node.op, ast.Not):
+        conditions = [fact for fact in api.seen(case, test, Condition) if fact.construct == "not"]
+        if conditions and conditions[0].context.converted:
+            return truth_of(conditions[0].subject)
+    if isinstance(node := test.node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _OPPOSITES:
+        sides = test.at(node.left), test.at(node.comparators[0])
+        # An order cannot be turned round where a side may be NaN.
+        is_size = any(call.callee in ("tf.shape", "tf.size", "tf.rank") for call in _calls_in(case, sides[0]))
+        if isinstance(node.ops[0], ast.Eq | ast.NotEq) or (is_size and sides[1].text.isdecimal()):
+            return code(f"{{0:atom}} {_OPPOSITES[type(node.ops[0])]} {{1}}", sides[0], compared(sides[1]))
+    subject = next(fact.subject for fact in api.seen(case, test, Condition) if fact.construct == "if")
+    return code("{tf}.logical_not({0})", truth_of(subject))
+
+
+def _is_guard(site: Site, node: ast.AST) -> bool:
+    """`if ...: raise ...`, and nothing more."""
+    match node:
+        case ast.If(body=[ast.Raise()], orelse=[]):
+            return not site.at(node).text.startswith("elif")
+    return False
+
+
+@mends("assert-on-tensor", "tensor-condition")
+def _assert(case: Case[Fact]) -> Mend | None:
+    """`assert`, and an `if` that only raises, become `tf.debugging.Assert`.
+
+    Unsafe: a failure raises `InvalidArgumentError`, and XLA drops the check.
+    """
+    facts, node = api.seen(case, case.site, Condition), around.parent_of(case.site)
+    subject = next((fact.subject for fact in facts if fact.construct in ("assert", "if")), None)
+    if not isinstance(case.fact, Condition) or subject is None or not isinstance(subject.value, Tensor):
+        return None
+    if isinstance(node, ast.Assert):
+        mend = _assertion(
+            case, case.site.at(node), truth_of(subject), _data(case.site, node.msg, case.site.text)
+        )
+    elif _is_guard(case.site, node):
+        mend = _assertion(
+            case, case.site.at(node), _negation(case, case.site), _raised(case.site, node.body[0])
+        )
+    else:
+        return None
+    return combined(mend, logical_ops(case, case.site))
+
+
+@mends("raise-under-tensor-condition")
+def _raise(case: Case[UnderTensorCondition]) -> Mend | None:
+    """Under AutoGraph, a `raise` that is all of its `if` becomes the same unsafe assertion."""
+    test, node = case.fact.condition.site, around.parent_of(case.site)
+    if test is None or not _is_guard(case.site, node) or node.test is not test.node:
+        return None
+    return _assertion(case, case.site.at(node), _negation(case, test), _raised(case.site, node.body[0]))

@@ -1,0 +1,258 @@
+"""Conditions on tensors where AutoGraph does not convert them."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, NamedTuple
+
+from tf_graphlint.analysis.facts import Choice, Condition, Fact
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
+from tf_graphlint.analysis.values.lattice import unspoiled
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import dtype_of, leaves, python_type
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.consumers.operators import SIGNS
+from tf_graphlint.fixes.rewriters.control_flow.truth import is_one_value, logical_ops, may_fail, truth_of
+from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code
+from tf_graphlint.knowledge import dtypes
+
+_MESSAGE = "choose with `tf.cond`"
+_LONGEST_LINE = 88
+_CONVERTED = ("if", "while", "and", "or", "not")
+
+
+class _Arm(NamedTuple):
+    """What a branch gives: an expression, or the result of a further condition."""
+
+    code: Part
+    node: ast.expr | None = None
+
+
+def tensor_test(case: Case[Any], test: Site) -> Part | None:
+    """None unless the test is a tensor whenever it is traced, as `tf.cond` needs."""
+    facts = [fact for fact in api.seen(case, test, Condition) if fact.construct == "if"]
+    if not facts or getattr(facts[0].subject.value, "kind", "") == "keras":
+        return None
+    if isinstance(test.node, ast.BoolOp):
+        tensors = {fact.subject.site for fact in api.seen(case, test, Condition)}
+        if not all(test.at(value) in tensors for value in test.node.values[:-1]):
+            return None
+    return truth_of(facts[0].subject) if is_one_value(facts[0].subject) else None
+
+
+def _common_dtype(values: list[Value]) -> tuple[str | None, tuple[str, ...]] | None:
+    """The dtype that Python numbers among the results of branches have to take. None if there is none."""
+    if len({len(list(leaves(value))) for value in values}) > 1:
+        return None
+    # Eagerly, `tf.cond` unwraps a sequence of one item.
+    if any(isinstance(value, Sequence) and len(value.items or ()) < 2 for value in values):
+        return None
+    found = [leaf for value in values for leaf in leaves(value)]
+    if not all(
+        isinstance(leaf, Tensor) or leaf is UNKNOWN or python_type(leaf) in dtypes.IN_TENSORFLOW
+        for leaf in found
+    ):
+        return None
+    if len(found) > len(values):
+        columns = zip(*(leaves(value) for value in values), strict=True)
+        return (
+            (None, ()) if all(len({dtype_of(v) for v in column} - {None}) < 2 for column in columns) else None
+        )
+    typed = {leaf.dtype for leaf in found if isinstance(leaf, Tensor)} - {None}
+    numbers = {python_type(leaf) for leaf in found} - {None}
+    if len(typed) > 1:
+        return None
+    if typed or not numbers:
+        return next(iter(typed), None), ()
+    is_all_numbers = all(map(python_type, found))
+    dtype = (
+        "float32" if "float" in numbers or not is_all_numbers else dtypes.IN_TENSORFLOW[str(numbers.pop())]
+    )
+    return dtype, () if is_all_numbers else ("the branches are taken to give float32",)
+
+
+def _as_dtype(arm: _Arm, value: Value | None, dtype: str | None) -> Part:
+    if dtype is None or value is None or not python_type(value) or dtype_of(value) == dtype:
+        return arm.code
+    if dtype == "float32" and isinstance(arm.node, ast.Constant) and type(arm.node.value) is int:
+        return f"{arm.node.value}.0"
+    return code("{tf}.cast({0}, {1})", arm.code, dtype_code(dtype))
+
+
+def _cond(test: Part, then: Part, otherwise: Part, indent: str | None) -> Code:
+    if indent is None:
+        return code("{tf}.cond({0}, lambda: {1}, lambda: {2})", test, then, otherwise)
+    inner = f"\n{indent}{around.indent_step(indent)}"
+    template = f"{{tf}}.cond({inner}{{0}},{inner}lambda: {{1}},{inner}lambda: {{2}},\n{indent})"
+    return code(template, test, then, otherwise)
+
+
+def can_be_deferred(node: ast.AST) -> bool:
+    """Whether it means the same inside a nested function."""
+    return not any(
+        isinstance(part, ast.NamedExpr | ast.Yield | ast.Await) or getattr(part, "id", "") == "super"
+        for part in ast.walk(node)
+    )
+
+
+def _can_be_branch(node: ast.expr) -> bool:
+    """`tf.cond` unwraps a sequence of one item."""
+    return can_be_deferred(node) and not (isinstance(node, ast.List | ast.Tuple) and len(node.elts) < 2)
+
+
+def _expression(case: Case[Condition], node: ast.IfExp) -> Mend | None:
+    test, choices = tensor_test(case, case.site), api.seen(case, case.site, Choice)
+    values = [value for choice in choices for value in choice.outcomes.get("", ()) if value]
+    common = _common_dtype(values) if values else None
+    if test is None or common is None or not (_can_be_branch(node.body) and _can_be_branch(node.orelse)):
+        return None
+    arms = [_Arm(case.site.at(part), part) for part in (node.body, node.orelse)]
+    then, otherwise = (_as_dtype(arm, value, common[0]) for arm, value in zip(arms, values, strict=False))
+    return replacing(case.site.at(node), _cond(test, then, otherwise, None), _MESSAGE, *common[1])
+
+
+def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
+    """The name that a branch of one statement assigns, or "return", and the value."""
+    match statement:
+        case ast.Return(value=ast.expr() as value):
+            name, new = "return", code("{0}", site.at(value))
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            new = code("{0}", site.at(value))
+        case ast.AugAssign(target=ast.Name(id=name), op=op, value=value) if type(op) in SIGNS:
+            operand = "{1}" if isinstance(value, ast.Constant) else "{1:atom}"
+            return name, _Arm(code(f"{{0}} {SIGNS[type(op)]} {operand}", name, site.at(value)))
+        case _:
+            return None
+    return (name, _Arm(new, value)) if _can_be_branch(value) else None
+
+
+def _is_early_return(case: Case[Any], node: ast.AST | None) -> bool:
+    if not isinstance(node, ast.If) or node.orelse or len(node.body) > 1:
+        return False
+    return isinstance(node.body[0], ast.Return) and bool(api.seen(case, case.site.at(node.test), Condition))
+
+
+def _chain(case: Case[Any], node: ast.If) -> tuple[list[ast.If], list[ast.stmt]]:
+    """The tests that an `if` is one of, through `elif` or early returns, and what runs if none holds."""
+    site = case.site
+    while site.at(node).text.startswith("elif"):
+        node = around.parent_of(site.at(node))
+    block = around.block_of(site.at(node))
+    while (position := block.index(node)) and _is_early_return(case, earlier := block[position - 1]):
+        assert isinstance(earlier, ast.If)
+        node = earlier
+    chain, rest = [node], around.following(site.at(node))
+    while True:
+        last = chain[-1].orelse
+        if not last and isinstance(node.body[0], ast.Return):
+            last, rest = rest[:1], rest[1:]
+        if len(last) != 1 or not isinstance(last[0], ast.If):
+            return chain, last
+        chain.append(last[0])
+
+
+def _statement(case: Case[Condition], node: ast.If) -> Mend | None:
+    """An `if`, with any `elif`, whose branches each return a value or each assign the same name."""
+    site, (chain, last) = case.site, _chain(case, node)
+    node, blocks = chain[0], [*(link.body for link in chain), *filter(None, [last])]
+    found = [_arm(site, block[0]) if len(block) == 1 else None for block in blocks]
+    tests, indent = [tensor_test(case, site.at(link.test)) for link in chain], around.indent_of(site.at(node))
+    names, arms = {arm[0] for arm in found if arm}, [arm[1] for arm in found if arm]
+    if len(arms) < len(found) or len(names) > 1 or None in tests or indent is None:
+        return None
+    name = names.pop()
+    if len(arms) == len(chain):
+        if name == "return":
+            return None
+        arms.append(_Arm(name))
+    values = _results(case, [site.at(link.test) for link in chain], name)
+    common = _common_dtype(values) if len(values) == len(arms) else None
+    if common is None:
+        return None
+    parts = [_as_dtype(arm, value, common[0]) for arm, value in zip(arms, values, strict=True)]
+    texts = [node.test, *(arm.node or block[0] for arm, block in zip(arms, blocks, strict=False))]
+    width = len(f"{indent}{name} = tf.cond(, lambda: , lambda: {name})") + sum(
+        len(site.at(n).text) for n in texts
+    )
+    new = parts[-1]
+    for depth in reversed(range(len(chain))):
+        margin = indent + around.indent_step(indent) * depth
+        new = _cond(
+            tests[depth] or "", parts[depth], new, margin if width > _LONGEST_LINE or chain[1:] else None
+        )
+    new = code("return {0}", new) if name == "return" else code("{0} = {1}", name, new)
+    return Mend((Rewrite(site.at(node), new, site.at(blocks[-1][-1]).span.end),), _MESSAGE, common[1])
+
+
+def _results(case: Case[Any], tests: list[Site], name: str) -> list[Value]:
+    """What each branch of a chain of conditions gives, in order."""
+    choices = [next(iter(api.seen(case, test, Choice)), None) for test in tests]
+    if choices[0] is None or None in choices:
+        return []
+    if name == "return":
+        return choices[0].returns[choices[0].first_return :][: len(tests) + 1]
+    pairs = [choice.outcomes.get(name, (None, None)) for choice in choices if choice]
+    values = [*(pair[0] for pair in pairs), pairs[-1][1]]
+    return [unspoiled(value) for value in values if value]
+
+
+def _against_zero(case: Case[Any]) -> Mend | None:
+    """AutoGraph takes only a bool for a condition. The operands of `and` and `or` are also their result."""
+    node = case.site.node
+    if isinstance(node, ast.BoolOp) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
+        return None
+    for fact in case.facts:
+        tested = fact.subject.value
+        if getattr(tested, "shape", None) != () or dtype_of(tested) in (None, "bool", "string"):
+            return None
+    return replacing(case.site, code("{0:atom} != 0", case.site), "compare it with zero")
+
+
+@mends("tensor-condition")
+def _condition(case: Case[Fact]) -> Mend | None:
+    """`and`, `or` and `not` become logical ops, and a condition with simple branches becomes `tf.cond`.
+
+    Each branch returns a value or assigns one name. Under AutoGraph, a number is compared with zero.
+    Unsafe where a Python number meets a result of unknown dtype, which is taken to be float32.
+    """
+    if not isinstance(case.fact, Condition) or getattr(case.fact.subject.value, "kind", "") == "keras":
+        return None
+    conditions = Case(api.seen(case, case.site, Condition), case.facts_at)
+    parent, constructs = around.parent_of(case.site), {fact.construct for fact in conditions.facts}
+    if case.fact.construct in _CONVERTED and any(fact.context.converted for fact in case.facts):
+        return _against_zero(case)
+    if constructs & {"while", "comprehension", "any", "all", "assert"}:
+        return None
+    ops = logical_ops(case, case.site)
+    if "if" not in constructs:
+        return ops if ops and ops.rewrites else None
+    choice = (
+        _expression(conditions, parent) if isinstance(parent, ast.IfExp) else _statement(conditions, parent)
+    )
+    return combined(choice, ops)
+
+
+@mends("tensor-condition")
+def _quantifier(case: Case[Fact]) -> Mend | None:
+    """`any` and `all` of a list of boolean scalars become `tf.reduce_any` and `tf.reduce_all`.
+
+    Unsafe for a generator whose items may fail or have an effect, since all are now computed.
+    """
+    fact, node = case.fact, case.site.node
+    if (
+        not isinstance(fact, Condition)
+        or fact.construct not in ("any", "all")
+        or not isinstance(node, ast.Call)
+    ):
+        return None
+    if dtype_of(fact.subject.value) != "bool" or fact.subject.site is None:
+        return None
+    items = fact.subject.site
+    is_lazy = isinstance(items.node, ast.GeneratorExp) or not isinstance(items.node, ast.List | ast.ListComp)
+    new = code(f"{{tf}}.reduce_{fact.construct}({'list({0})' if is_lazy else '{0}'})", items)
+    is_cut_short = isinstance(items.node, ast.GeneratorExp) and may_fail(items.node.elt)
+    caveats = ["every item is now computed, also after the one that decides"] * is_cut_short
+    return replacing(case.site, new, f"use `tf.reduce_{fact.construct}`", *caveats)

@@ -1,0 +1,76 @@
+"""Control flow on tensors that only AutoGraph can convert."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call, Condition, Fact
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import Case, Mend, mends, replacing
+from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
+from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree, is_one_value
+from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.text.templates import code
+
+# What these leave behind in Python would be a tensor of the inner graph.
+_KEEP_TENSORS = ("add_loss", "add_metric", "add_update")
+
+
+def _can_be_traced_alone(function: ast.FunctionDef) -> bool:
+    is_special = function.name.startswith("__") and function.name != "__call__"
+    if function.decorator_list or is_special or function.name == "build" or syntax.is_generator(function):
+        return False
+    return leaves_no_trace(list(ast.walk(function)), syntax.names_assigned(function))
+
+
+def leaves_no_trace(nodes: list[ast.AST], own: frozenset[str]) -> bool:
+    """Whether code puts no tensor into Python objects but those that its `own` names hold."""
+    for node in nodes:
+        is_store = isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
+        method = node.attr if isinstance(node, ast.Attribute) else ""
+        if (is_store or method in ("append", "extend", "update")) and syntax.base_name(node) not in own:
+            return False
+        if method in _KEEP_TENSORS or isinstance(node, ast.Global | ast.Nonlocal | ast.Raise):
+            return False
+    return True
+
+
+def decorated(case: Case[Any]) -> Mend | None:
+    """Turns AutoGraph on for the function around a site."""
+    node, context = around.function_of(case.site), case.fact.context
+    if not isinstance(node, ast.FunctionDef) or context.converted is not False or context.autograph_disabled:
+        return None
+    function = case.site.at(node)
+    indent = around.indent_of(function)
+    if not _can_be_traced_alone(node) or indent is None:
+        return None
+    if any(getattr(operand.value, "kind", "") == "keras" for operand in case.fact.operands):
+        return None
+    # `tf.function` cannot take a variable of Keras 3 as an argument.
+    passed = [value for entry in api.entries_of(case) for value in entry.parameters.values()]
+    if any(getattr(value, "kind", "") == "variable" for value in passed):
+        return None
+    caveat = f"`{node.name}` is now traced for every caller, so its Python side effects happen once"
+    new = code(f"@{{tf}}.function\n{indent}{{0}}", function)
+    return replacing(function, new, "decorate the function with `tf.function`", caveat)
+
+
+@mends("tensor-condition", "tensor-iteration")
+def _decorate(case: Case[Fact]) -> Mend | None:
+    """An `if`, `while` or `for` that no op can replace gets AutoGraph from `@tf.function` on its function.
+
+    The function has no decorator, and leaves no tensor behind in Python. Unsafe: it is traced for every
+    caller.
+    """
+    fact, parent = case.fact, around.parent_of(case.site)
+    is_range = isinstance(fact, Call) and fact.callee == "builtins.range" and isinstance(parent, ast.For)
+    if not is_range and getattr(fact, "construct", "") not in ("if", "while", "and", "or", "not", "for"):
+        return None
+    if isinstance(fact, Condition) and not is_one_value(fact.subject):
+        return None
+    is_loop = isinstance(parent, ast.While | ast.For)
+    if is_loop and not runs_as_tensor_loop(case.site.at(parent), parent.target if is_range else None):
+        return None
+    return decorated(case) if branches_agree(case, case.site) else None

@@ -1,0 +1,159 @@
+"""Python's ways of going through a tensor: unpacking, comprehensions, `enumerate` and `zip`."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call, Fact, Iteration
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import UNKNOWN
+from tf_graphlint.analysis.values.lattice import element_of
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import Case, Mend, combined, mends
+from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
+from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.rewriters.control_flow.enable_autograph import decorated
+from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.text.templates import Part, Rewrite, call_of, code, dtype_code, joined
+
+_LONGEST_UNROLLED = 64
+_UNSTACK = "go through `tf.unstack` of it"
+_TAKE_LISTS = ("comprehension", "for", "unpacking", "enumerate", "zip", "list", "tuple", "reversed", "map")
+# These take a list of tensors as they take the stacked tensor.
+_STACKING = (
+    "tf.stack",
+    "tf.convert_to_tensor",
+    "tf.constant",
+    "np.array",
+    "np.asarray",
+    *(f"tf.reduce_{name}" for name in ("sum", "mean", "max", "min", "prod", "any", "all")),
+)
+
+
+def _iterations(case: Case[Fact]) -> list[Iteration]:
+    """Those of a dense tensor, which no caller replaces by a Python sequence."""
+    facts = [fact for fact in case.facts if isinstance(fact, Iteration)]
+    name = getattr(case.site.node, "id", "")
+    is_sequence = any(isinstance(entry.parameters.get(name), Sequence) for entry in api.entries_of(case))
+    are_dense = all(getattr(definite(f.subject.value), "kind", "") in ("dense", "variable") for f in facts)
+    is_text = any(stands_for(f.subject.value) in ("str", "bytes") for f in facts)
+    return facts if are_dense and not (is_sequence or is_text) else []
+
+
+def _has_static_length(facts: list[Iteration]) -> bool:
+    shapes = [shape_of(fact.subject.value) for fact in facts]
+    lengths = [shape[0] if isinstance(shape, tuple) and shape else None for shape in shapes]
+    return all(isinstance(length, int) and length <= _LONGEST_UNROLLED for length in lengths)
+
+
+@mends("tensor-iteration")
+def _unstack(case: Case[Fact]) -> Mend | None:
+    """A tensor that is unpacked, or whose length is static and at most 64, goes through `tf.unstack`."""
+    facts, parent = _iterations(case), around.parent_of(case.site)
+    if not facts or any(fact.construct not in _TAKE_LISTS for fact in facts):
+        return None
+    if isinstance(getattr(case.site.node, "ctx", None), ast.Store):
+        return None
+    targets = getattr(parent.targets[0], "elts", None) if isinstance(parent, ast.Assign) else None
+    is_counted = targets and len(parent.targets) == 1 and not any(isinstance(t, ast.Starred) for t in targets)
+    is_static = _has_static_length(facts)
+    if not (is_static or is_counted):
+        return None
+    new = call_of("{tf}.unstack", case.site, num=None if is_static else str(len(targets or ())))
+    builtin = frozenset({case.site.at(parent)} if isinstance(parent, ast.Call) else ())
+    return Mend((Rewrite(case.site, new),), _UNSTACK, api.for_host_callers(case), builtin)
+
+
+def stacking_call(case: Case[Fact], place: Site) -> Call | None:
+    """The call that takes the list at a place as its first argument, and stacks it along the first axis."""
+    call = api.call_taking(case, place)
+    if (
+        call is None
+        or call.callee not in _STACKING
+        or getattr(call.arguments.operand(0), "site", None) != place
+    ):
+        return None
+    return call if call.callee != "tf.stack" or call.arguments.constant(1, "axis", 0) == 0 else None
+
+
+@mends("tensor-iteration")
+def _map(case: Case[Fact]) -> Mend | None:
+    """A list comprehension of any length, whose result is only stacked or reduced, becomes `tf.map_fn`."""
+    facts, clause = _iterations(case), around.parent_of(case.site)
+    if not facts or not isinstance(clause, ast.comprehension) or not isinstance(clause.target, ast.Name):
+        return None
+    node = list(around.ancestors_of(case.site))[1]
+    if not isinstance(node, ast.ListComp) or len(node.generators) > 1 or clause.ifs:
+        return None
+    whole = case.site.at(node)
+    calls = [stacking_call(case, place) for place in around.destinations(whole)]
+    first = calls[0] if calls and all(calls) else None
+    items = first.arguments.first if first else None
+    element = element_of(items) if isinstance(items, Sequence) else None
+    if (
+        first is None
+        or element is None
+        or (element is not UNKNOWN and getattr(element, "kind", "") != "dense")
+    ):
+        return None
+    is_range = any(call.callee == "builtins.range" for call in api.seen(case, case.site, Call))
+    if is_range and not runs_as_tensor_loop(whole, clause.target):
+        return None
+    function, dtype = code("lambda {0}: {1}", clause.target.id, case.site.at(node.elt)), dtype_of(element)
+    if dtype is None:
+        new = call_of("{_map_rows}", function, case.site)
+    else:
+        is_same = all(dtype_of(fact.subject.value) == dtype for fact in facts)
+        signature = None if is_same else dtype_code(dtype)
+        new = call_of("{tf}.map_fn", function, case.site, fn_output_signature=signature)
+    is_stacked_here = first.callee == "tf.stack" and first.site.holds(whole)
+    rewrites = [Rewrite(first.site if is_stacked_here else whole, new)]
+    rewrites += [Rewrite(case.site.callee, code("{tf}.range"))] * is_range
+    return Mend(tuple(rewrites), "use `tf.map_fn`")
+
+
+@mends("tensor-iteration")
+def _index_loop(case: Case[Fact]) -> Mend | None:
+    """A `for` over `enumerate` or `zip` of tensors of any length becomes a loop over their indices.
+
+    The counter serves only as an index. Where AutoGraph is off, the function also gets `@tf.function`.
+    """
+    facts, ancestors = _iterations(case), list(around.ancestors_of(case.site))
+    if not facts or facts[0].construct not in ("enumerate", "zip"):
+        return None
+    call, loop = ancestors[:2]
+    if (
+        not (isinstance(call, ast.Call) and isinstance(loop, ast.For))
+        or loop.iter is not call
+        or call.keywords
+    ):
+        return None
+    site, targets = case.site, list(getattr(loop.target, "elts", ()))
+    counter = targets.pop(0) if facts[0].construct == "enumerate" and targets else None
+    tensors, first = [site.at(node) for node in call.args], site.at(loop.body[0])
+    are_tensors = all(api.seen(case, tensor, Iteration) and syntax.dotted(tensor.node) for tensor in tensors)
+    is_reassigned = not syntax.names_assigned(loop).isdisjoint(syntax.names_read(call))
+    indent = around.indent_of(first)
+    if len(targets) != len(tensors) or not are_tensors or is_reassigned or indent is None:
+        return None
+    if not all(isinstance(t, ast.Name) for t in targets) or not runs_as_tensor_loop(site.at(loop), counter):
+        return None
+    if any(_has_static_length(api.seen(case, tensor, Iteration)) for tensor in tensors):
+        return None
+    index = getattr(counter, "id", None) or around.fresh_name(site, "i")
+    lengths: list[Part] = [code("{tf}.shape({0})[0]", tensor) for tensor in tensors]
+    template = {1: "{}", 2: "{tf}.minimum({})"}.get(len(lengths), "{tf}.reduce_min([{}])")
+    rows = [
+        code("{0} = {1}[{2}]", site.at(t).text, tensor, index)
+        for t, tensor in zip(targets, tensors, strict=True)
+    ]
+    rewrites = (
+        Rewrite(site.at(loop.target), code("{0}", index)),
+        Rewrite(site.at(call), code("{tf}.range({0})", joined(lengths, around=template))),
+        Rewrite(first, joined([*rows, first], f"\n{indent}")),
+    )
+    mend = Mend(rewrites, "loop over the indices", covers=frozenset({site.at(call)}))
+    return mend if all(fact.context.converted for fact in facts) else combined(mend, decorated(case))

@@ -1,0 +1,156 @@
+"""The truth of a tensor as ops, where AutoGraph does not supply them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Any
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Choice, Condition
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Array, OpenDim, Tensor, Union, Unknown, Value
+from tf_graphlint.analysis.values.lattice import unspoiled
+from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.queries import dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import Case, Mend, replacing
+from tf_graphlint.fixes.consumers.operators import SIGNS
+from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.text.templates import Code, Part, code
+
+_GIVES_SCALAR = re.compile("^(reduce_|count|size|rank|norm|sum|mean|max$|min$|any|all)|iterations|step")
+_HARMLESS = re.compile(
+    r"(reduce|logical|is)_\w+|(not_)?equal|(less|greater)(_equal)?|abs|cast|size|rank|shape"
+)
+
+
+def _is_boolean(operand: Operand) -> bool:
+    node = operand.site and operand.site.node
+    return dtype_of(operand.value) == "bool" or isinstance(node, ast.Compare)
+
+
+def is_one_value(operand: Operand) -> bool:
+    """An `if` on a whole tensor is meant element by element, and no `tf.cond` does that."""
+    shape = shape_of(operand.value)
+    if isinstance(shape, tuple) or operand.site is None:
+        return isinstance(shape, tuple) and all(dim in (1, None) for dim in shape)
+    site = operand.site
+    names = [site.at(node) for node in ast.walk(site.node) if isinstance(node, ast.Name)]
+    nodes = [node for part in (site, *map(around.only_value, names)) for node in ast.walk(part.node)]
+    return any(
+        isinstance(node, ast.Subscript) or _GIVES_SCALAR.search(getattr(node, "attr", "")) for node in nodes
+    )
+
+
+def truth_of(operand: Operand) -> Part:
+    """A scalar of `tf.bool`, from a tensor with one element."""
+    assert operand.site
+    truth: Part = operand.site if _is_boolean(operand) else code("{tf}.cast({0}, {tf}.bool)", operand.site)
+    return code("{tf}.reduce_all({0})", truth) if getattr(operand.value, "rank", None) else truth
+
+
+def compared(side: Site) -> Part:
+    """One side of a comparison, with the brackets that it needs to be a side of another."""
+    node = side.node
+    is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+    is_loose = is_negation or isinstance(node, ast.Compare | ast.BoolOp | ast.IfExp)
+    return code("({0})", side) if is_loose else side
+
+
+def logical_ops(case: Case[Any], site: Site) -> Mend | None:
+    """What the `and`, `or`, `not` or chained comparison at a site needs. Anything else needs nothing."""
+    facts = [
+        fact for fact in api.seen(case, site, Condition) if fact.construct not in ("if", "while", "assert")
+    ]
+    if all(fact.context.converted is not False for fact in facts):
+        return Mend()
+    match site.node:
+        case ast.UnaryOp():
+            new: Code | None = code("{tf}.logical_not({0})", truth_of(facts[0].subject))
+        case ast.BoolOp() as node:
+            new = _connected(site, node, [fact.subject for fact in facts])
+        case ast.Compare() as node:
+            new = _chain(site, node)
+        case ast.Call() if facts[0].construct == "bool":
+            new = code("{0}", truth_of(facts[0].subject))
+        case _:
+            new = None
+    return replacing(site, new, "use TensorFlow's logical ops") if new else None
+
+
+def may_fail(node: ast.AST) -> bool:
+    """Whether it matters that an expression is evaluated: it may raise, or have an effect."""
+    return any(
+        isinstance(part, ast.Subscript | ast.FloorDiv | ast.Mod | ast.Pow)
+        or (isinstance(part, ast.Call) and not _HARMLESS.fullmatch(getattr(part.func, "attr", "")))
+        for part in ast.walk(node)
+    )
+
+
+def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | None:
+    parts, is_and = [site.at(value) for value in node.values], isinstance(node.op, ast.And)
+    is_tested = getattr(around.parent_of(site), "test", None) is node
+    is_last_boolean = is_tested or isinstance(node.values[-1], ast.Compare | ast.BoolOp | ast.UnaryOp)
+    # `a or b` gives one of its operands, which is a truth value only if they are.
+    if {subject.site for subject in subjects} != set(parts[:-1]) or not is_last_boolean:
+        return None
+    if not all(map(_is_boolean, subjects)) or any(isinstance(n, ast.NamedExpr) for n in ast.walk(node)):
+        return None
+    is_plain = isinstance(node.values[-1], ast.Compare | ast.BoolOp | ast.UnaryOp)
+    new = code("{0}" if is_plain else "{tf}.cast({0}, {tf}.bool)", parts[-1])
+    for position in reversed(range(len(parts) - 1)):
+        # The first operand may be what keeps the second from failing, or from having its effect.
+        if any(map(may_fail, node.values[position + 1 :])):
+            branches = "lambda: {1}, lambda: False" if is_and else "lambda: True, lambda: {1}"
+            new = code("{tf}.cond({0}, " + branches + ")", parts[position], new)
+        else:
+            new = code("{tf}.logical_" + ("and" if is_and else "or") + "({0}, {1})", parts[position], new)
+    return new
+
+
+def _chain(site: Site, node: ast.Compare) -> Code | None:
+    symbols = [SIGNS.get(type(op)) for op in node.ops]
+    if (
+        len(symbols) != 2
+        or None in symbols
+        or any(isinstance(n, ast.Call) for n in ast.walk(node.comparators[0]))
+    ):
+        return None
+    first, second = f"{{0}} {symbols[0]} {{1}}", f"{{1}} {symbols[1]} {{2}}"
+    template = f"{{tf}}.logical_and({first}, {second})"
+    if may_fail(node.comparators[1]):
+        template = f"{{tf}}.cond({first}, lambda: {second}, lambda: False)"
+    return code(template, *(compared(site.at(side)) for side in (node.left, *node.comparators)))
+
+
+def _can_join(values: list[Value]) -> bool:
+    """Whether `tf.cond` can give each of them as the same result."""
+    rows = [list(leaves(unspoiled(value))) for value in values]
+    if len({len(row) for row in rows}) > 1:
+        return False
+    for column in zip(*rows, strict=True):
+        if len(set(column)) == 1:
+            continue
+        numbers = ("bool", "int", "float")
+        if not all(
+            isinstance(v, Tensor | Array | OpenDim | Union | Mapping | Unknown) or python_type(v) in numbers
+            for v in column
+        ):
+            return False
+        if len({dtype_of(value) for value in column if not standin_of(value)} - {None}) > 1:
+            return False
+    return True
+
+
+def branches_agree(case: Case[Any], test: Site) -> bool:
+    """Whether the branches of a condition give matching values, as they must once it is a tensor."""
+    for choice in api.seen(case, test, Choice):
+        pairs = [[side for side in pair if side] for pair in choice.outcomes.values()]
+        branch = around.parent_of(test)
+        if any(isinstance(node, ast.Return) for node in syntax.own_nodes(branch)):
+            pairs.append(choice.returns[choice.first_return :])
+        if not all(_can_join(pair) for pair in pairs):
+            return False
+    return True

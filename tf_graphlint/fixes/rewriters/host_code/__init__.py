@@ -1,0 +1,1 @@
+"""Rewrites of NumPy and other host code on tensors (TFG1xx)."""

@@ -1,0 +1,49 @@
+"""The functions in the tables, and the methods of arrays that do the same."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.fixes.api import Case, Mend, mends
+from tf_graphlint.fixes.tables import (
+    images,
+    numpy_algebra,
+    numpy_elementwise,
+    numpy_layout,
+    numpy_reductions,
+    python_numbers,
+)
+from tf_graphlint.fixes.tables.matching import first_mend
+from tf_graphlint.fixes.tables.row import Row
+from tf_graphlint.knowledge import tensor_methods
+
+TABLES = {
+    "NumPy: conversions and single elements": numpy_elementwise.ROWS,
+    "NumPy: reductions, sorting and searching": numpy_reductions.ROWS,
+    "NumPy: making and rearranging arrays": numpy_layout.ROWS,
+    "NumPy: products, linear algebra and Fourier transforms": numpy_algebra.ROWS,
+    "`math` and `scipy.special`": python_numbers.ROWS,
+    "Images and labels": images.ROWS,
+}
+ROWS: dict[str, list[Row]] = defaultdict(list)
+for _row in (row for table in TABLES.values() for row in table):
+    ROWS[_row.callee].append(_row)
+
+FUNCTION_OF = {name: f"np.{name}" for name in tensor_methods.OF_ARRAYS if f"np.{name}" in ROWS}
+FUNCTION_OF["flatten"] = "np.ravel"
+
+
+@mends(*ROWS)
+def _function(case: Case[Call]) -> Mend | None:
+    """A function of the tables becomes the code of its first row that fits."""
+    return first_mend(ROWS[case.fact.callee], case)
+
+
+@mends(*(f"tensor.{name}" for name in FUNCTION_OF))
+def _method(case: Case[Call]) -> Mend | None:
+    """A method of arrays, such as `x.mean(axis=0)`, becomes what `np.mean(x, axis=0)` becomes.
+
+    `x.flatten()` is `np.ravel(x)`, and `x.reshape(2, -1)` and `x.transpose(1, 0)` may spread their sizes.
+    """
+    return first_mend(ROWS[FUNCTION_OF[case.fact.method]], case)

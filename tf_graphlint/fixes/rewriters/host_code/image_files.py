@@ -1,0 +1,40 @@
+"""Image files that Keras reads only to hand over an array."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.fixes.api import Case, Mend, mends
+from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.text.templates import Rewrite, code
+
+# This op decodes PNG too, and only its accurate method gives the pixels that Pillow gives.
+_DECODE = '{tf}.io.decode_jpeg({tf}.io.read_file({0}), channels=3, dct_method="INTEGER_ACCURATE")'
+_FORMATS = "only JPEG and 8-bit PNG are decoded"
+_TO_ARRAY = {
+    "np.array": "{0}",
+    "np.asarray": "{0}",
+    "keras.utils.img_to_array": "{tf}.cast({0}, {tf}.float32)",
+}
+
+
+@mends("keras.utils.load_img")
+def _read(case: Case[Call]) -> Mend | None:
+    """`img_to_array(load_img(path))` and `np.array(load_img(path))` become `tf.io.decode_jpeg` of the file.
+
+    Neither call may have another argument, or be under XLA. It is unsafe, since only JPEG and 8-bit PNG are
+    decoded.
+    """
+    given = case.bind("path")
+    if not given or given["path"].dtype not in ("string", None) or case.fact.context.compiled:
+        return None
+    if stands_for(given["path"].value) not in (None, "str", "bytes"):
+        return None
+    for use in case.fact.uses:
+        if (
+            isinstance(use, Call)
+            and use.callee in _TO_ARRAY
+            and [o.site for o in use.operands] == [case.site]
+        ):
+            rewrite = Rewrite(use.site, code(_TO_ARRAY[use.callee], code(_DECODE, given["path"].site)))
+            return Mend((rewrite,), "decode it with `tf.io`", (_FORMATS,), frozenset({use.site}))
+    return None

@@ -1,0 +1,151 @@
+"""Dictionaries that are keyed by a tensor, and searches with `in` and `index`."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Const, Tensor, Value
+from tf_graphlint.analysis.values.objects import Mapping, Sequence
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.fixes import api, devices
+from tf_graphlint.fixes.api import Case, Known, Mend, mends, replacing
+from tf_graphlint.fixes.rewriters.host_code.re2 import escaped, is_text, raw
+from tf_graphlint.fixes.rewriters.shapes.indexing import are_functions, choice_of_function, is_table
+from tf_graphlint.fixes.text.templates import code, joined
+
+
+def _comparable(key: Known, keys: list[Value]) -> bool:
+    """Whether the key is a scalar, and the others are all strings or all numbers, as it is."""
+    types = {python_type(value) for value in keys}
+    allowed = [{"str", "bytes"}] * (key.dtype in ("string", None))
+    allowed += [{"int", "float", "bool"}] * (key.dtype != "string")
+    return shape_of(key.value) in ((), None) and any(types <= kinds for kinds in allowed)
+
+
+def _keys(container: Value) -> list[Value] | None:
+    if isinstance(container, Mapping):
+        return [Const(key) for key in container.entries] if container.entries or container.rest else None
+    return list(leaves(container, depth=1)) or None if isinstance(container, Sequence) else None
+
+
+def _caveats(case: Case[Any], key: Known) -> tuple[str, ...]:
+    return (
+        *api.for_eager_callers(case),
+        *[f"XLA does not check that {key.site.quoted} is there"] * devices.may_be_compiled(case.facts),
+    )
+
+
+def _operands(case: Case[Fact]) -> tuple[Operand | None, Operand | None, Operand | None]:
+    fact = case.fact
+    if isinstance(fact, Subscript) and not fact.stored and len(fact.indices) == 1:
+        return fact.container, fact.indices[0], None
+    if isinstance(fact, Call) and fact.callee == "dict.get" and case.bind("key default"):
+        default = fact.arguments.operand(1)
+        return (fact.receiver, fact.arguments.operand(0), default) if default else (None, None, None)
+    return None, None, None
+
+
+@mends("tensor-as-key")
+def _look_up(case: Case[Fact]) -> Mend | None:
+    """`table[key]` and `table.get(key, default)` compare the key with all keys, and gather the value.
+
+    The values are numbers, strings or rows of one dtype. Unlike a hash table, this can be compiled and saved.
+    Unsafe where XLA may run, which drops the check for a missing key.
+    """
+    table, key, default = map(case.known, _operands(case))
+    if not (table and key) or case.fact.context.caught:
+        return None
+    for mapping in table.values:
+        if not isinstance(mapping, Mapping) or (keys := _keys(mapping)) is None:
+            return None
+        values = [
+            *mapping.entries.values(),
+            *filter(None, [mapping.rest, default.value if default else None]),
+        ]
+        if not (_comparable(key, keys) and is_table(Sequence("list", values))):
+            return None
+    arguments = joined([known.site for known in (table, key, default) if known])
+    new = code("{_look_up}({0})", arguments)
+    return replacing(case.site, new, "look it up with TensorFlow ops", *_caveats(case, key))
+
+
+@mends("list.index")
+def _index(case: Case[Call]) -> Mend | None:
+    """`names.index(key)` compares the key with all items, which are strings or numbers."""
+    given, items = case.bind("value"), case.known(case.fact.receiver)
+    if not (given and items) or case.fact.context.caught:
+        return None
+    if not all((keys := _keys(value)) and _comparable(given["value"], keys) for value in items.values):
+        return None
+    new = code("{_position}({0}, {1})", items.site, given["value"].site)
+    return replacing(case.site, new, "search it with TensorFlow ops", *_caveats(case, given["value"]))
+
+
+@mends("tensor-as-key", "tensor-condition", "tensor-iteration", "python-cast")
+def _membership(case: Case[Fact]) -> Mend | None:
+    """`in` becomes `tf.reduce_any` of a comparison, or a regular expression where it searches a string."""
+    operation = case.fact
+    if not isinstance(operation, Operation) or len(getattr(case.site.node, "ops", ())) != 1:
+        return None
+    item, container = case.known(operation.left), case.known(operation.right)
+    if not (item and container) or operation.operator not in (ast.In, ast.NotIn):
+        return None
+    searched = container.value
+    if is_text(searched) and (is_text(item.value) or item.dtype is None):
+        literal = getattr(item.site.node, "value", None)
+        new = (
+            code(
+                "{tf}.strings.regex_full_match({0}, {1})", container.site, raw(f"(?s).*{escaped(literal)}.*")
+            )
+            if isinstance(literal, str)
+            else code("{_contains}({0}, {1})", container.site, item.site)
+        )
+    elif isinstance(searched, Tensor):
+        if not (searched.rank and _fits(item.value, searched.dtype)):
+            return None
+        new = code("{tf}.reduce_any({tf}.equal({0}, {1}))", container.site, item.site)
+    else:
+        keys = [_keys(value) for value in container.values]
+        if not all(found is not None and _comparable(item, found) for found in keys):
+            return None
+        is_plain = getattr(searched, "kind", "") in ("list", "tuple") and all(
+            _fits(key, dtype_of(item.value)) for found in keys for key in found or ()
+        )
+        test = "{tf}.equal({1}, {0})" if is_plain else "{_matches}({0}, {1})"
+        new = code("{tf}.reduce_any({0})", code(test, container.site, item.site))
+    new = code("{tf}.logical_not({0})", new) if operation.operator is ast.NotIn else new
+    return replacing(case.site, new, "compare with TensorFlow ops", *api.for_eager_callers(case))
+
+
+def _fits(value: Value, dtype: str | None) -> bool:
+    """Whether a scalar can be compared with a tensor of this dtype as it is."""
+    value = definite(value)
+    if isinstance(value, Tensor) or standin_of(value):
+        return dtype is not None and dtype_of(value) == dtype and shape_of(value) == ()
+    kind = python_type(value)
+    if kind == "int":
+        return dtype in ("int32", "int64", "float32", "float64")
+    return (
+        dtype == "string" if kind in ("str", "bytes") else kind == "float" and dtype in ("float32", "float64")
+    )
+
+
+@mends("tensor-as-key")
+def _function_by_key(case: Case[Fact]) -> Mend | None:
+    """`functions[key](x)` becomes `tf.switch_case` over the dictionary's functions.
+
+    Unsafe: they are taken to return the same dtypes.
+    """
+    table, key, default = map(case.known, _operands(case))
+    if not (table and key) or default or not isinstance(mapping := table.value, Mapping) or mapping.rest:
+        return None
+    if not (
+        are_functions(Sequence("list", [*mapping.entries.values()]))
+        and _comparable(key, _keys(mapping) or [])
+    ):
+        return None
+    index = code("{_position}({0}, {1})", table.site, key.site)
+    return choice_of_function(case, code("list({0:atom}.values())", table.site), index)

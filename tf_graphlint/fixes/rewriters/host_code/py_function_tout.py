@@ -1,0 +1,149 @@
+"""Bridges that the user wrote, whose `Tout` is wrong."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Bridge, Entered
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import Array, Spec, Tensor, Value
+from tf_graphlint.analysis.values.objects import Function, Mapping
+from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, items_of, python_type
+from tf_graphlint.fixes.api import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.rewriters.host_code.py_function_inputs import (
+    has_faulty_input,
+    input_of_bridge,
+    through_nests,
+)
+from tf_graphlint.fixes.text.templates import Rewrite, code
+from tf_graphlint.knowledge import dtypes
+
+
+@mends("bridge-result")
+def _result_of_bridge(case: Case[Bridge]) -> Mend | None:
+    """A `Tout` and the result of its callback are made to agree.
+
+    A sparse or ragged result of `tf.py_function` gets its spec as `Tout`; a ragged rank that is not known
+    is taken to be 1, which is unsafe. A result of `tf.numpy_function` is converted where the callback
+    returns it, which is unsafe as eager callers then get the declared dtype too. A dictionary as `Tout`
+    goes through a helper that flattens it.
+    """
+    if has_faulty_input(case.fact):
+        # One site has one fix. What is still wrong with the result is mended in the next pass.
+        return input_of_bridge(case)
+    declared = case.fact.declared
+    if declared is None or declared.site is None:
+        return None
+    if isinstance(declared.value, Mapping):
+        return through_nests(case)
+    descriptions = items_of(declared.value)
+    if descriptions is None:
+        return _one_result(case, declared.site, declared.value, None)
+    written = getattr(declared.site.node, "elts", [])
+    sites = [declared.site.at(node) for node in written] if len(written) == len(descriptions) else []
+    return combined(
+        *(
+            _one_result(case, sites[position] if sites else None, description, position)
+            for position, description in enumerate(descriptions)
+        )
+    )
+
+
+def _item(returned: Value, position: int | None) -> Value:
+    items = items_of(returned) if position is not None else None
+    return definite(items[position] if items and position is not None and position < len(items) else returned)
+
+
+def _one_result(case: Case[Bridge], site: Site | None, declared: Value, position: int | None) -> Mend | None:
+    results = [_item(fact.returned, position) for fact in case.facts]
+    kinds = {result.kind if isinstance(result, Tensor) else "host" for result in results}
+    if not kinds.isdisjoint({"sparse", "ragged"}):
+        if isinstance(declared, Spec):
+            return Mend()
+        if site is None or len(kinds) > 1 or case.fact.api != "tf.py_function":
+            return None
+        return _as_spec(case, site, kinds.pop(), results, position)
+    dtype = dtype_named(declared)
+    hosts = [r for r in results if isinstance(r, Array) or python_type(r) in ("int", "float")]
+    actual = {dtype_of(result, dtypes.IN_NUMPY) for result in hosts} - {dtype, None}
+    if case.fact.api != "tf.numpy_function" or dtype is None or not actual:
+        return Mend()
+    return None if "string" in (dtype, *actual) else _converted(case, dtype, hosts, position)
+
+
+def _callback(case: Case[Bridge]) -> Function | None:
+    entered = {f.function.node: f.function for f in case.facts_at(case.site) if isinstance(f, Entered)}
+    return next(iter(entered.values())) if len(entered) == 1 else None
+
+
+def _returned(function: Function, position: int | None) -> list[Site] | None:
+    """The expression at one position of each `return`."""
+    node = function.node
+    if isinstance(node, ast.Lambda):
+        values: list[ast.expr | None] = [node.body]
+    else:
+        values = [s.value for s in syntax.own_statements(node.body) if isinstance(s, ast.Return)]
+    found = []
+    for value in values:
+        if position is not None and isinstance(value, ast.Tuple | ast.List):
+            value = value.elts[position] if position < len(value.elts) else None
+        elif position:
+            return None
+        if value is None or isinstance(value, ast.Starred):
+            return None
+        found.append(function.site.at(value))
+    return found
+
+
+def _as_spec(case: Case[Bridge], site: Site, kind: str, results: list[Value], position: int | None) -> Mend:
+    ranks = {result.rank for result in results if isinstance(result, Tensor)}
+    rank = ranks.pop() if len(ranks) == 1 else None
+    message = f"describe the result with a `tf.{kind.title()}TensorSpec`"
+    if kind == "sparse":
+        shape = "None" if rank is None else str([None] * rank)
+        return replacing(site, code("{tf}.SparseTensorSpec({0}, {1})", shape, site), message)
+    caveats = [] if rank == 2 else ["every dimension of the result but the first is taken to be ragged"]
+    if rank is None:
+        function = _callback(case)
+        returned = function and _returned(function, position)
+        rank = (
+            max(2, *(_nesting(each.node, function.node) for each in returned)) if function and returned else 2
+        )
+        caveats = [f"the result is taken to have {rank} dimensions, all but the first of them ragged"]
+    return replacing(
+        site, code("{tf}.RaggedTensorSpec({0}, {1})", str([None] * rank), site), message, *caveats
+    )
+
+
+def _nesting(node: ast.AST, function: ast.AST, depth: int = 6) -> int:
+    """How deep the lists are that an expression is seen to be made of."""
+    if not depth:
+        return 0
+    if isinstance(node, ast.Call) and node.args:
+        return _nesting(node.args[0], function, depth - 1) if "ragged" in ast.unparse(node.func) else 0
+    if isinstance(node, ast.ListComp) or (isinstance(node, ast.List) and node.elts):
+        return 1 + _nesting(node.elt if isinstance(node, ast.ListComp) else node.elts[0], function, depth - 1)
+    assignments = (s for s in ast.walk(function) if isinstance(s, ast.Assign) and isinstance(node, ast.Name))
+    values = (s.value for s in assignments if syntax.dotted(s.targets[0]) == syntax.dotted(node))
+    return max((_nesting(value, function, depth - 1) for value in values), default=0)
+
+
+def _converted(case: Case[Bridge], dtype: str, hosts: list[Value], position: int | None) -> Mend | None:
+    function = _callback(case)
+    returned = function and _returned(function, position)
+    if not (function and returned):
+        return None
+    entries = [fact for fact in case.facts_at(function.site) if isinstance(fact, Entered)]
+    if any(entry.context.bridge and entry.site != case.site for entry in entries):
+        return None
+    name = "bool_" if dtype == "bool" else dtype
+    is_array = (
+        len(returned) == 1 and len(hosts) == len(case.facts) and all(isinstance(h, Array) for h in hosts)
+    )
+    template = "{0:atom}.astype({np}.{1})" if is_array else "{np}.asarray({0}, {np}.{1})"
+    return Mend(
+        tuple(Rewrite(site, code(template, site, name)) for site in returned),
+        f"convert the result to {dtype} in the callback",
+        (f"the result is {dtype} for eager callers too",),
+    )

@@ -1,0 +1,97 @@
+"""The functions of `re` as ops of `tf.strings`."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.fixes.api import Case, Known, Mend, mends
+from tf_graphlint.fixes.rewriters.host_code import re2
+from tf_graphlint.fixes.rewriters.host_code.re2 import raw
+from tf_graphlint.fixes.rewriters.host_code.strings import (
+    MATCH,
+    REPLACE,
+    literal_text,
+    may_be_text,
+    text_mend,
+)
+from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.text.templates import call_of
+from tf_graphlint.source import trees
+
+
+def _is_plain_replacement(known: Known) -> bool:
+    """RE2 knows no escape there but a numbered group."""
+    return isinstance(known.constant, str) and not re.search(r"\\(?![1-9](?!\d))", known.constant)
+
+
+def _pattern(given: dict[str, Known] | None) -> tuple[str, tuple[str, ...]] | None:
+    pattern = given["pattern"].constant if given and {"pattern", "string"} <= given.keys() else None
+    caveats = re2.differences(pattern) if isinstance(pattern, str) else None
+    return (
+        None if caveats is None or not given or not may_be_text(given["string"]) else (str(pattern), caveats)
+    )
+
+
+@mends("re.sub")
+def _substitute(case: Case[Call]) -> Mend | None:
+    """`re.sub` becomes `tf.strings.regex_replace`.
+
+    The pattern is a constant that RE2 reads, and does not match the empty string. Unsafe with classes such
+    as `\\w`, which match only ASCII, and with `$`.
+    """
+    given = case.bind("pattern repl string")
+    found = _pattern(given)
+    if not (given and found and "repl" in given and _is_plain_replacement(given["repl"])):
+        return None
+    new = call_of(REPLACE, given["string"].site, given["pattern"].site, given["repl"].site)
+    return text_mend(case, new, *found[1])
+
+
+@mends("re.match", "re.search", "re.fullmatch")
+def _search(case: Case[Call]) -> Mend | None:
+    """A match that only an `if` tests becomes `tf.strings.regex_full_match`."""
+    given, parent = case.bind("pattern string"), around.parent_of(case.site)
+    found = _pattern(given)
+    is_test = getattr(parent, "test", None) is case.site.node and isinstance(parent, ast.If | ast.IfExp)
+    if not (given and found and is_test) or not case.fact.context.converted:
+        return None
+    method, written = case.fact.method, literal_text(given["pattern"])
+    if method == "fullmatch":
+        return text_mend(case, call_of(MATCH, given["string"].site, given["pattern"].site), *found[1])
+    if written is None:
+        return None
+    pattern = f"{'(?s:.*)' * (method == 'search')}(?:{written})(?s:.*)"
+    return text_mend(case, call_of(MATCH, given["string"].site, raw(pattern)), *found[1])
+
+
+@syntax.kept_on_node
+def _stores_in(tree: ast.Module) -> dict[str, list[ast.AST]]:
+    """Each assignment, deletion, parameter and keyword of a name, in any scope."""
+    stores: dict[str, list[ast.AST]] = {}
+    for node in trees.walk(tree):
+        name = getattr(node, "id", getattr(node, "arg", None))
+        if name and not isinstance(getattr(node, "ctx", None), ast.Load):
+            stores.setdefault(name, []).append(node)
+    return stores
+
+
+@mends("re.compile().sub")
+def _substitute_compiled(case: Case[Call]) -> Mend | None:
+    """`PATTERN.sub` becomes `tf.strings.regex_replace`, for a literal pattern without flags."""
+    given, name = case.bind("repl string"), getattr(getattr(case.site.callee.node, "value", None), "id", "")
+    stores = _stores_in(case.site.source.tree).get(name, [])
+    if not given or len(given) < 2 or len(stores) != 1 or not isinstance(stores[0], ast.Name):
+        return None
+    match around.parent_of(case.site.at(stores[0])):
+        case ast.Assign(value=ast.Call(args=[ast.Constant(value=str(pattern))], keywords=[])):
+            caveats = re2.differences(pattern)
+        case _:
+            return None
+    if caveats is None or not (_is_plain_replacement(given["repl"]) and may_be_text(given["string"])):
+        return None
+    return text_mend(
+        case, call_of(REPLACE, given["string"].site, f"{name}.pattern", given["repl"].site), *caveats
+    )

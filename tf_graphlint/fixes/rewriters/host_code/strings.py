@@ -1,0 +1,256 @@
+"""The methods of strings and `os.path` as ops of `tf.strings`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from tf_graphlint.analysis.facts import Call, Subscript
+from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import integer, leaves, python_type, standin_of
+from tf_graphlint.fixes import api, devices
+from tf_graphlint.fixes.api import Case, Known, Mend, mends, replacing, unfaulted
+from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.rewriters.host_code import re2
+from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, raw
+from tf_graphlint.fixes.rewriters.shapes.indexing import is_scalar_index
+from tf_graphlint.fixes.text.templates import Code, Part, call_of, code
+
+_ASCII_SPACE = "only ASCII white space counts as white space"
+_CHECKED = '{tf}.strings.unicode_transcode({0}, "UTF-8", "UTF-8", "strict")'
+REPLACE = "{tf}.strings.regex_replace"
+MATCH = "{tf}.strings.regex_full_match"
+
+
+def text_mend(case: Case[Any], new: Code, *caveats: str) -> Mend | None:
+    """XLA has no strings."""
+    if api.is_compiled(case):
+        return None
+    caveats += (*devices.without_xla(case.facts), *api.for_eager_callers(case))
+    return replacing(case.site, new, "use the ops of `tf.strings`", *caveats)
+
+
+def may_be_text(known: Known) -> bool:
+    """A tensor that is used as a string is one, unless it is known not to be."""
+    value = known.value
+    if not isinstance(value, Tensor) or is_text(value):
+        return is_text(value)
+    return stands_for(value) in (None, "array") and value.dtype in ("string", None) and not value.rank
+
+
+def _is_bytes(known: Known) -> bool:
+    return stands_for(known.value) == "bytes"
+
+
+def literal_text(known: Known | None) -> str | None:
+    """The text of a literal. A named constant keeps its name, so it cannot go into a pattern."""
+    value = known.site.node.value if known and isinstance(known.site.node, ast.Constant) else None
+    if isinstance(value, bytes) and value.isascii():
+        return value.decode()
+    return value if isinstance(value, str) else None
+
+
+Method = Callable[[Case[Call], Known, dict[str, Known]], Mend | None]
+
+
+def _method(names: str, signature: str = "") -> Callable[[Method], Method]:
+    def register(method: Method) -> Method:
+        @wraps(method)
+        def rewriter(case: Case[Call]) -> Mend | None:
+            text, given = case.known(case.fact.receiver), case.bind(signature)
+            return method(case, text, given) if text and given is not None and may_be_text(text) else None
+
+        mends(*(f"tensor.{name}" for name in names.split()))(rewriter)
+        return method
+
+    return register
+
+
+@_method("decode encode", "encoding")
+def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`encode` is dropped for UTF-8 and ASCII, since a string tensor holds those bytes.
+
+    `decode` becomes `tf.strings.unicode_transcode`, which raises as it did for bytes that are not UTF-8.
+    Unsafe for ASCII, since other characters are no error.
+    """
+    encoding = str(given["encoding"].constant) if given else "utf8"
+    encoding = re.sub("[-_]", "", encoding.lower())
+    if encoding not in ("utf8", "ascii"):
+        return None
+    caveats = ["text that is not ASCII is no error"] * (encoding == "ascii")
+    if case.fact.method == "decode":
+        return text_mend(case, code(_CHECKED, text.site), *caveats)
+    is_tensor = standin_of(text.value) or not api.for_eager_callers(case)
+    return text_mend(case, code("{0}" if is_tensor else "{tf}.convert_to_tensor({0})", text.site), *caveats)
+
+
+@_method("lower upper")
+def _letter_case(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`lower` and `upper` become `tf.strings.lower` and `tf.strings.upper`."""
+    encoding = None if _is_bytes(text) else '"utf-8"'
+    return text_mend(case, call_of(f"{{tf}}.strings.{case.fact.method}", text.site, encoding=encoding))
+
+
+@_method("strip lstrip rstrip", "chars")
+def _strip(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`strip` and its kin become `tf.strings.strip` or a regular expression.
+
+    Unsafe without given characters: only ASCII white space is stripped.
+    """
+    method, characters = case.fact.method, literal_text(given.get("chars"))
+    caveats = [] if given or _is_bytes(text) else [_ASCII_SPACE]
+    if not given and method == "strip":
+        return text_mend(case, code("{tf}.strings.strip({0})", text.site), *caveats)
+    if given and not characters:
+        return None
+    run = (re2.any_of(characters) if characters else "[[:space:]]") + "+"
+    pattern = {"strip": f"^{run}|{run}$", "lstrip": f"^{run}", "rstrip": f"{run}$"}[method]
+    return text_mend(case, call_of(REPLACE, text.site, raw(pattern), '""'), *caveats)
+
+
+@_method("split rsplit", "sep maxsplit")
+def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`split` and `rsplit` become `tf.strings.split`.
+
+    `rsplit` with a limit needs a separator of one character. Unsafe without a separator: only ASCII white
+    space splits. Unsafe for `rsplit` by a longer separator, which may overlap itself.
+    """
+    separator, limit = given.get("sep"), given.get("maxsplit")
+    count = integer(limit.value) if limit else -1
+    if count is None or count == 0 or (separator and python_type(separator.value) == "NoneType"):
+        return None
+    if separator is None:
+        caveats = [] if _is_bytes(text) else [_ASCII_SPACE]
+        return None if limit else text_mend(case, code("{tf}.strings.split({0})", text.site), *caveats)
+    if limit and case.fact.method == "rsplit":
+        is_character = count > 0 and len(literal_text(separator) or "") == 1
+        return (
+            text_mend(case, call_of("{_rsplit}", text.site, separator.site, limit.site))
+            if is_character
+            else None
+        )
+    new = call_of("{tf}.strings.split", text.site, separator.site, maxsplit=limit.site if limit else None)
+    may_overlap = case.fact.method == "rsplit" and len(literal_text(separator) or "") != 1
+    return text_mend(case, new, *["separators that overlap are found from the left"] * may_overlap)
+
+
+@_method("partition", "sep")
+def _partition(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`partition` becomes a helper that splits once."""
+    return text_mend(case, call_of("{_partition}", text.site, given["sep"].site)) if given else None
+
+
+@_method("replace", "old new")
+def _replace(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`replace` becomes `tf.strings.regex_replace` for literals, and else a split that is joined again."""
+    if len(given) < 2 or not given["old"].constant:
+        return None
+    old, new = literal_text(given["old"]), literal_text(given["new"])
+    if old and new is not None:
+        pattern, rewrite = raw(re2.escaped(old)), raw(re2.escaped(new, "\\"))
+        return text_mend(case, call_of(REPLACE, text.site, pattern, rewrite))
+    if not python_type(given["new"].value):
+        return None
+    parts = call_of("{tf}.strings.split", text.site, given["old"].site)
+    return text_mend(case, call_of("{tf}.strings.reduce_join", parts, separator=given["new"].site))
+
+
+@_method("startswith endswith", "affix")
+def _affix(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`startswith` and `endswith` become a regular expression for literals, and else a helper."""
+    affix, starts = given.get("affix"), case.fact.method == "startswith"
+    if affix is None:
+        return None
+    nodes = getattr(affix.site.node, "elts", [affix.site.node])
+    options = [literal_text(Known(affix.site.at(node), affix.values)) for node in nodes]
+    if options and None not in options:
+        pattern = "|".join(re2.escaped(option or "") for option in options)
+        pattern = f"({pattern})" if len(options) > 1 else pattern
+        return text_mend(
+            case, call_of(MATCH, text.site, raw(f"(?s){pattern}.*" if starts else f"(?s).*{pattern}"))
+        )
+    helper = "{_starts_with}" if starts else "{_ends_with}"
+    return text_mend(case, call_of(helper, text.site, affix.site)) if is_text(affix.value) else None
+
+
+@_method("isalpha isdigit")
+def _character_class(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+    """`isalpha` and `isdigit` become a regular expression. Unsafe for `isdigit`, which knows only 0 to 9."""
+    is_alpha, is_bytes = case.fact.method == "isalpha", _is_bytes(text)
+    pattern = "[0-9]+" if not is_alpha else "[A-Za-z]+" if is_bytes else r"\pL+"
+    caveats = [] if is_alpha or is_bytes else ["only 0 to 9 count as digits"]
+    return text_mend(case, call_of(MATCH, text.site, raw(pattern)), *caveats)
+
+
+@mends("str.join")
+def _join(case: Case[Call]) -> Mend | None:
+    """`join` becomes `tf.strings.reduce_join` for a vector of strings, and `tf.strings.join` for a list."""
+    given, separator = case.bind("parts"), case.known(case.fact.receiver)
+    if not (given and separator):
+        return None
+    parts = given["parts"]
+    if isinstance(parts.value, Tensor) and parts.value.rank == 1:
+        return text_mend(case, call_of("{tf}.strings.reduce_join", parts.site, separator=separator.site))
+    is_list = isinstance(parts.value, Sequence) and parts.value.kind in ("list", "tuple")
+    if not is_list or not all(map(is_text, leaves(parts.value))):
+        return None
+    return text_mend(case, call_of("{tf}.strings.join", parts.site, separator=separator.site))
+
+
+@mends("builtins.len", unfaulted("builtins.len"))
+def _length(case: Case[Call]) -> Mend | None:
+    """`len` becomes `tf.strings.length` for a string, and `tf.size` for the list that splitting it gave."""
+    text = (case.bind("obj") or {}).get("obj")
+    if text is None or not standin_of(text.value) or text.dtype != "string":
+        return None
+    if text.rank == 1:
+        return text_mend(case, code("{tf}.size({0})", text.site))
+    unit = None if _is_bytes(text) else '"UTF8_CHAR"'
+    return (
+        text_mend(case, call_of("{tf}.strings.length", text.site, unit=unit)) if is_text(text.value) else None
+    )
+
+
+@mends(unfaulted("Subscript"))
+def _slice(case: Case[Subscript]) -> Mend | None:
+    """A slice of a string becomes `tf.strings.substr`. Unsafe for one character, which may be missing."""
+    text, index = case.known(case.fact.container), getattr(case.site.node, "slice", None)
+    if text is None or not (standin_of(text.value) and is_text(text.value)) or case.fact.stored:
+        return None
+    if not all(is_scalar_index(operand.value) for operand in case.fact.indices):
+        return None
+    ends: list[Part]
+    if isinstance(index, ast.Slice) and index.step is None:
+        ends = [case.site.at(end) if end else "None" for end in (index.lower, index.upper)]
+    elif (
+        not case.fact.bounds
+        and not _is_bytes(text)
+        and (at := integer(case.fact.indices[0].value)) is not None
+    ):
+        ends = [str(at), str(at + 1 or None)]
+    else:
+        return None
+    return text_mend(
+        case, call_of("{_substring}", text.site, *ends, unit='"BYTE"' if _is_bytes(text) else None)
+    )
+
+
+@mends(*(f"os.path.{name}" for name in ("basename", "dirname", "split", "splitext", "join")))
+def _path(case: Case[Call]) -> Mend | None:
+    """The functions of `os.path` that work on text become helpers, for paths with "/" as the separator."""
+    call = case.fact
+    given = case.bind(" ".join(f"p{position}" for position in range(len(call.arguments.positional))))
+    if not given or any(
+        isinstance(known.value, Tensor) and not may_be_text(known) for known in given.values()
+    ):
+        return None
+    # What may be a `pathlib.Path` does not convert to a tensor.
+    parts: list[Part] = [
+        known.site if is_text(known.value) or known.kind else code("str({0})", known.site)
+        for known in given.values()
+    ]
+    return text_mend(case, call_of(f"{{_path_{call.method}}}", *parts))

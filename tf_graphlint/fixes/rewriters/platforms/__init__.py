@@ -1,0 +1,1 @@
+"""Rewrites for XLA and TensorFlow Addons (TFG5xx)."""

@@ -1,0 +1,1 @@
+"""Rewrites of sizes, ranks and indices (TFG2xx)."""

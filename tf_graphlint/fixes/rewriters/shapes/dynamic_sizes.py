@@ -1,0 +1,253 @@
+"""Sizes that only `tf.shape` has: `len`, and dimensions that are `None` while tracing."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead, Subscript
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import Array, Open, OpenDim, Shape, Tensor
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import dtype_of, python_type, shape_of
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import Case, Mend, mends, replacing, unfaulted
+from tf_graphlint.fixes.consumers import dispatch
+from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
+from tf_graphlint.fixes.keras3.backend_neutral import portable_ops
+from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code, joined
+from tf_graphlint.knowledge import tf_argument_needs
+
+_MESSAGE = "read the size from `tf.shape`"
+
+
+def _keras_ops(fact: Fact) -> str | None:
+    is_keras_3 = fact.platform.keras_generation(under_tensorflow=False) == 3
+    return portable_ops(fact.site.source.tree) if is_keras_3 else None
+
+
+def _shape_call(fact: Fact, owner: Site) -> Code:
+    return code((_keras_ops(fact) or "{tf}") + ".shape({0})", owner)
+
+
+@mends("len-of-tensor")
+def _length(case: Case[Fact]) -> Mend | None:
+    """`len(x)` becomes `x.shape[0]` where that is static, and else `tf.shape(x)[0]`."""
+    given = case.bind("obj")
+    if given is None or given["obj"].kind not in ("dense", "keras"):
+        return None
+    tensor = given["obj"]
+    if not all(isinstance(value, Tensor | Array) for value in tensor.values):
+        return None
+    if not any(isinstance(fact, Call) and fact.stands_in for fact in case.facts):
+        shapes = [call for call in api.seen(case, tensor.site, Call) if call.callee == "tf.shape"]
+        if shapes and (owner := shapes[0].arguments.positional[:1]) and owner[0].site:
+            return replacing(tensor.site, code("{0:atom}.shape", owner[0].site), "read the static shape")
+        return replacing(case.site, code("{0:atom}.shape[0]", tensor.site), "read the static shape")
+    if tensor.kind == "keras":
+        return None
+    return replacing(
+        case.site,
+        code("{0}[0]", _shape_call(case.fact, tensor.site)),
+        _MESSAGE,
+        *api.for_host_callers(case),
+    )
+
+
+@mends("len-of-tensor")
+def _length_in_arithmetic(case: Case[Fact]) -> Mend | None:
+    """The int32 tensor that AutoGraph makes of `len(x)` is cast to the dtype that it is combined with."""
+    operation = case.fact
+    if not isinstance(operation, Operation) or operation.right is None:
+        return None
+    length, other = sorted(
+        operation.operands, key=lambda operand: not getattr(operand.value, "from_len", None)
+    )
+    found = {dtype_of(value) for value in getattr(case.known(other), "values", ())}
+    if length.site is None or length.site.node is getattr(case.site.node, "target", None) or len(found) != 1:
+        return None
+    new = code("{tf}.cast({0}, {1})", length.site, dtype_code(str(found.pop())))
+    caveats = [f"{case.site.quoted} is computed in float32"] if python_type(other.value) else []
+    return replacing(length.site, new, "cast the length", *caveats)
+
+
+@mends(unfaulted("builtins.len"))
+def _length_of_container(case: Case[Call]) -> Mend | None:
+    """`len` of a list or a shape stays as it is when its items become tensors."""
+    is_container = all(isinstance(call.arguments.first, Sequence | Shape) for call in case.facts)
+    return Mend() if is_container else None
+
+
+class _Read(NamedTuple):
+    """A static shape with the conversions and the subscript that are written around it."""
+
+    owner: Site
+    whole: Site
+    subscript: ast.expr | None
+    kind: str
+    """`shape`, or the `list` or `tuple` that it was converted to."""
+    covers: frozenset[Site]
+
+
+def _read_at(site: Site) -> _Read | None:
+    node = site.node
+    if isinstance(node, ast.Call):
+        is_method = getattr(node.func, "attr", "") == "get_shape"
+        owner = getattr(node.func, "value", None) if is_method else next(iter(node.args), None)
+        kind = "shape" if is_method else "tuple"
+    else:
+        owner, kind = getattr(node, "value", None), "shape"
+    if owner is None:
+        return None
+    whole, index, covers = site, None, set()
+    while index is None or isinstance(index, ast.Slice):
+        match parent := around.parent_of(whole):
+            case ast.Attribute(attr="as_list") if isinstance(around.parent_of(site.at(parent)), ast.Call):
+                parent, kind = around.parent_of(site.at(parent)), "list"
+            case ast.Call(func=ast.Name(id="list" | "tuple" as name), args=[_]):
+                kind = name
+            case ast.Subscript() if parent.value is whole.node and index is None:
+                index = parent.slice
+            case _:
+                break
+        whole = site.at(parent)
+        covers |= {whole} if isinstance(parent, ast.Call) else set()
+    return _Read(site.at(owner), whole, index, kind, frozenset(covers))
+
+
+def _subscripted(base: Part, read: _Read) -> Code:
+    return code("{0}[{1}]", base, read.whole.at(read.subscript)) if read.subscript else code("{0}", base)
+
+
+def _is_tested_for_none(read: _Read) -> bool:
+    """Code that asks whether a size is None takes a path that the analysis has not seen once it is not."""
+    parent = around.parent_of(read.whole)
+    names = syntax.names_assigned(parent) if isinstance(parent, ast.Assign) else frozenset()
+    for node in ast.walk(around.scope_of(read.whole)):
+        parts = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+        if any(isinstance(part, ast.Constant) and part.value is None for part in parts):
+            if names & syntax.names_read(node):
+                return True
+        elif isinstance(node, ast.BoolOp) and syntax.base_name(node.values[0]) in names:
+            return True
+    return False
+
+
+def dynamic_read(case: Case[Fact], site: Site) -> Mend | None:
+    """The mend of a static shape that is read at a site, whichever use of it is at fault."""
+    read, owners = _read_at(site), [fact.owner for fact in api.seen(case, site, ShapeRead)]
+    if read is None or not owners or _is_tested_for_none(read):
+        return None
+    if any(owner.kind == "sparse" or (owner.kind == "keras" and owner.keras != 2) for owner in owners):
+        return None
+    is_one_size = read.subscript is not None and not isinstance(read.subscript, ast.Slice)
+    call = api.call_taking(case, read.whole)
+    is_op_argument = (
+        call is not None and call.callee.startswith("tf.") and call.callee in tf_argument_needs.SIZES
+    )
+    is_op_argument |= call is not None and call.callee.startswith("np.random.") and not _keras_ops(case.fact)
+    if is_one_size or is_op_argument or _has_tensor_bound(case, read):
+        new: Code | None = _subscripted(_shape_call(case.fact, read.owner), read)
+    else:
+        new = _sizes(case, read, owners)
+    return (
+        Mend((Rewrite(read.whole, new),), _MESSAGE, api.for_host_callers(case), read.covers) if new else None
+    )
+
+
+def _has_tensor_bound(case: Case[Fact], read: _Read) -> bool:
+    operands = (operand for fact in case.facts_at(read.whole) for operand in getattr(fact, "bounds", ()))
+    return any(isinstance(operand.value, Tensor) for operand in operands)
+
+
+def _sizes(case: Case[Fact], read: _Read, owners: list[Tensor]) -> Code | None:
+    """Several dimensions as a Python sequence, in which the static ones stay static."""
+    parent = around.parent_of(read.whole)
+    is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple | ast.List)
+    kind = _sequence_kind(read)
+    if kind is None or any(not isinstance(owner.shape, tuple | None) for owner in owners):
+        return None
+    if _keras_ops(case.fact):
+        sizes = _subscripted(_shape_call(case.fact, read.owner), read)
+        return code("list({0})", sizes) if kind == "list" and not is_unpacked else sizes
+    axes = _open_axes(read, owners)
+    if is_unpacked and axes and all(axes.values()):
+        return code("{tf}.unstack({0})", _subscripted(code("{tf}.shape({0})", read.owner), read))
+    if is_unpacked and axes and len(axes) <= 3 and syntax.dotted(read.owner.node):
+        parts: list[Part] = [
+            code("{tf}.shape({0})[{1}]" if is_open else "{0}.shape[{1}]", read.owner, str(axis))
+            for axis, is_open in axes.items()
+        ]
+        return joined(parts)
+    sizes = _subscripted(code("{_shape_list}({0})", read.owner), read)
+    return code("tuple({0})", sizes) if kind == "tuple" and not is_unpacked else sizes
+
+
+def _sequence_kind(read: _Read) -> str | None:
+    """A `TensorShape` has methods, and can be added to both lists and tuples. Its replacement cannot."""
+    if read.kind != "shape":
+        return read.kind
+    kinds = set()
+    for place in around.destinations(read.whole):
+        while isinstance(parent := around.parent_of(place), ast.Subscript) and isinstance(
+            parent.slice, ast.Slice
+        ):
+            place = place.at(parent)
+        if isinstance(parent, ast.Attribute | ast.Compare):
+            return None
+        if isinstance(parent, ast.BinOp):
+            kinds.add(type(parent.right if parent.left is place.node else parent.left))
+    return "tuple" if kinds == {ast.Tuple} else "list" if kinds <= {ast.List} else None
+
+
+def _open_axes(read: _Read, owners: list[Tensor]) -> dict[int, bool] | None:
+    """For each axis that is read, whether some context leaves it open. None unless all that is known."""
+    shapes = [owner.shape for owner in owners if isinstance(owner.shape, tuple) and None not in owner.shape]
+    if len(shapes) < len(owners) or len({len(shape) for shape in shapes}) > 1:
+        return None
+    ends = [getattr(read.subscript, end, None) for end in ("lower", "upper", "step")]
+    try:
+        axes = range(len(shapes[0]))[slice(*(end and ast.literal_eval(end) for end in ends))]
+    except (ValueError, TypeError):
+        return None
+    return {axis: any(isinstance(shape[axis], Open) for shape in shapes) for axis in axes}
+
+
+@mends(unfaulted("ShapeRead"), unfaulted("tensor.get_shape"), unfaulted("keras.backend.int_shape"))
+def _static_shape(case: Case[Fact]) -> Mend | None:
+    """`x.shape` becomes `tf.shape(x)` where a dimension that is read is `None`. Static ones stay static.
+
+    A file that imports Keras 3 and not TensorFlow gets `keras.ops.shape`.
+    """
+    return dynamic_read(case, case.site) if case.fact.uses or any(f.uses for f in case.facts) else None
+
+
+@mends("none-dimension")
+def _use_of_dimension(case: Case[Fact]) -> Mend | None:
+    """What uses a dimension that becomes a tensor gets the casts that it needs.
+
+    A comparison needs AutoGraph, and `range` needs a `for` loop that can run in the graph.
+    """
+    fact = case.fact
+    if isinstance(fact, Operation) and fact.operator in (ast.Eq, ast.NotEq):
+        return Mend() if all(other.context.converted for other in case.facts) else None
+    if isinstance(fact, Subscript) and isinstance(fact.container.value, Array) and not fact.stored:
+        # An eager array takes a tensor for a bound. In a graph, that is a fault with a fix of its own.
+        return Mend()
+    if not isinstance(fact, Call):
+        found = {dispatch.adapt(other) for other in case.facts}
+        return found.pop() if len(found) == 1 else None
+    if fact.callee == "builtins.range":
+        loop = around.parent_of(case.site)
+        is_loop = isinstance(loop, ast.For) and all(other.context.converted for other in case.facts)
+        return Mend() if is_loop and runs_as_tensor_loop(case.site.at(loop), loop.target) else None
+    is_count = fact.callee == "tf.split" and isinstance(fact.arguments.get(1, "num_or_size_splits"), OpenDim)
+    if fact.callee == "tf.unstack" or is_count:
+        return None
+    if fact.callee in ("np.prod", "math.prod") and (given := case.bind("a")) and shape_of(fact.result) == ():
+        product, dtype = code("{tf}.reduce_prod({0})", given["a"].site), dtype_of(fact.result)
+        new = product if dtype in ("int32", None) else code("{tf}.cast({0}, {1})", product, dtype_code(dtype))
+        return replacing(case.site, new, _MESSAGE)
+    return dispatch.adapt(fact) if fact.direct else Mend()

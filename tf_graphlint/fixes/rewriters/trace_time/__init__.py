@@ -1,0 +1,1 @@
+"""Rewrites of what happens only once, while tracing (TFG4xx)."""

@@ -1,0 +1,287 @@
+"""Python's and NumPy's random numbers as ops of `tf.random`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact
+from tf_graphlint.analysis.values.immutable import Array, OpenDim, Shape, Tensor
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import dtype_of, integer, python_type, standin_of
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import Case, Known, Mend, mends, replacing
+from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree
+from tf_graphlint.fixes.rewriters.shapes import indexing
+from tf_graphlint.fixes.text.templates import Code, Part, call_of, code, dtype_code, listed
+
+_OTHER_GENERATOR = (
+    "the numbers have 32 bits and come from TensorFlow's generator, which Python's seeds do not set"
+)
+_MESSAGE = "draw it with `tf.random`"
+_PYTHON = ("random", "random.Random()", "random.SystemRandom()")
+_NUMPY = ("np.random", "np.random.default_rng()", "np.random.RandomState()")
+_UNIFORM, _NORMAL, _INT32 = "{tf}.random.uniform", "{tf}.random.normal", dtype_code("int32")
+
+Given = dict[str, Known]
+Distribution = Callable[[Case[Call], Given], Code | None]
+
+
+def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[Distribution], Distribution]:
+    """Registers a distribution for signatures such as `"uniform(a b), random()"`."""
+
+    def register(distribution: Distribution) -> Distribution:
+        signatures = {
+            f"{owner}.{name}": parameters.rstrip(")")
+            for owners, text in ((_PYTHON, python), (_NUMPY, numpy))
+            for name, _, parameters in (entry.partition("(") for entry in text.split(", ") if entry)
+            for owner in owners
+        }
+
+        @wraps(distribution)
+        def rewriter(case: Case[Any]) -> Mend | None:
+            calls = _frozen_calls(case)
+            given = calls.bind(signatures[calls.fact.callee]) if calls else None
+            if calls is None or given is None or (not xla and api.is_compiled(calls)):
+                return None
+            # Parameters that are arrays would decide the shape.
+            is_broadcast = any(
+                known.rank for name, known in given.items() if name not in ("size", "a", "p", "x")
+            )
+            new = None if is_broadcast and "size" not in given else distribution(calls, given)
+            return replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR) if new else None
+
+        mends(*signatures)(rewriter)
+        return distribution
+
+    return register
+
+
+def _frozen_calls(case: Case[Fact]) -> Case[Call] | None:
+    """The calls that make a draw. A generator's methods are recorded under another name than the draw."""
+    draws = api.seen(case, case.site, Draw)
+    calls = [Call(draw.at, draw.callee, draw.arguments, draw.result) for draw in draws]
+    is_direct = all(call.direct for call in api.seen(case, case.site, Call))
+    tests = {use.site for draw in draws for use in draw.uses if isinstance(use, Condition)}
+    is_sound = is_direct and all(branches_agree(case, test) for test in tests)
+    return Case(calls, case.facts_at) if calls and is_sound else None
+
+
+def _number(known: Known, dtype: str = "float32") -> Part:
+    """A tensor of another dtype is not converted, as a Python number is."""
+    value = known.value
+    own = "int32" if isinstance(value, OpenDim) else dtype_of(value)
+    is_typed = isinstance(value, Tensor | OpenDim) or (dtype == "int32" and python_type(value) == "float")
+    return (
+        code("{tf}.cast({0}, {1})", known.site, dtype_code(dtype))
+        if is_typed and own != dtype
+        else known.site
+    )
+
+
+def _shape(given: Given) -> Part:
+    size = given.get("size")
+    if size is None or python_type(size.value) == "NoneType":
+        return "[]"
+    if size.rank == 0 or isinstance(size.value, OpenDim):
+        return code("[{0}]", size.site)
+    if isinstance(size.value, Sequence | Shape) or size.rank == 1:
+        return size.site
+    node = size.site.node
+    # What an object keeps was made before the trace, so it has static sizes, and need not be a tensor.
+    if isinstance(node, ast.Attribute) and node.attr == "shape" and syntax.base_name(node) != "self":
+        return code("{tf}.shape({0})", size.site.at(node.value))
+    return code("{tf}.reshape({0}, [-1])", size.site)
+
+
+def _op(op: str, given: Given, **parameters: str) -> Code:
+    """`parameters` names the argument that each keyword of the op takes."""
+    values = {keyword: _number(given[name]) for keyword, name in parameters.items() if name in given}
+    if len(values) == len(parameters):
+        return call_of(op, _shape(given), *values.values())
+    return call_of(op, _shape(given), **values)
+
+
+@_draws(
+    "random(), uniform(low high)", "uniform(low high size), random(size), random_sample(size), ranf(size)"
+)
+def _uniform(case: Case[Call], given: Given) -> Code | None:
+    """Uniform draws become `tf.random.uniform`.
+
+    The fix of any draw is unsafe: the numbers have 32 bits, and Python's seeds do not set them. A condition
+    on a draw needs branches that give matching tensors.
+    """
+    if "low" in given and "high" not in given:
+        return call_of(_UNIFORM, _shape(given), _number(given["low"]), "1.0")
+    return _op(_UNIFORM, given, minval="low", maxval="high")
+
+
+@_draws("gauss(mu sigma), normalvariate(mu sigma)", "normal(loc scale size), standard_normal(size)")
+def _normal(case: Case[Call], given: Given) -> Code | None:
+    """Normal draws become `tf.random.normal`."""
+    mean, deviation = ("mu", "sigma") if case.fact.callee.startswith("random.") else ("loc", "scale")
+    return _op(_NORMAL, given, mean=mean, stddev=deviation)
+
+
+@_draws("lognormvariate(mean sigma)", "lognormal(mean sigma size)")
+def _lognormal(case: Case[Call], given: Given) -> Code | None:
+    """Log-normal draws become `tf.exp` of `tf.random.normal`."""
+    return code("{tf}.exp({0})", _op(_NORMAL, given, mean="mean", stddev="sigma"))
+
+
+@mends(*(f"{owner}.{name}" for owner in _NUMPY for name in ("rand", "randn")))
+def _by_spread_shape(case: Case[Fact]) -> Mend | None:
+    """`np.random.randn(*shape)` becomes `tf.random.normal(shape)`, and likewise `rand`."""
+    calls, arguments = _frozen_calls(case), getattr(case.site.node, "args", [])
+    if calls is None or len(arguments) != 1 or not isinstance(arguments[0], ast.Starred):
+        return None
+    new = call_of(_UNIFORM if calls.fact.method == "rand" else _NORMAL, case.site.at(arguments[0].value))
+    return replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR)
+
+
+@_draws(numpy="rand(d0 d1 d2 d3 d4), randn(d0 d1 d2 d3 d4)")
+def _by_dimensions(case: Case[Call], given: Given) -> Code | None:
+    """`rand` and `randn` become `tf.random.uniform` and `tf.random.normal`."""
+    shape = listed([known.site for known in given.values()])
+    return call_of(_UNIFORM if case.fact.method == "rand" else _NORMAL, shape)
+
+
+def _above(known: Known) -> Part:
+    number = integer(known.value) if known.site.text.isdecimal() else None
+    return code("{0:atom} + 1", _number(known, "int32")) if number is None else str(number + 1)
+
+
+@_draws(
+    "randint(low high), randrange(low high)",
+    "randint(low high size), integers(low high size), random_integers(low high size)",
+)
+def _integers(case: Case[Call], given: Given) -> Code | None:
+    """Integer draws become `tf.random.uniform` of int32, with the same bounds."""
+    call, shape = case.fact, _shape(given)
+    includes = call.method == "random_integers" or (
+        call.method == "randint" and call.callee.startswith("random.")
+    )
+    if "low" not in given or any(known.rank for name, known in given.items() if name != "size"):
+        return None
+    if any(abs(integer(known.value) or 0) >= 2**31 - includes for known in given.values()):
+        return None
+    high = given.get("high", given["low"])
+    low = _number(given["low"], "int32") if "high" in given else str(int(includes))
+    return call_of(_UNIFORM, shape, low, _above(high) if includes else _number(high, "int32"), dtype=_INT32)
+
+
+@_draws("getrandbits(k)")
+def _bits(case: Case[Call], given: Given) -> Code | None:
+    """`getrandbits` becomes `tf.random.uniform` of int32, for up to 30 bits."""
+    bits = integer(given["k"].value) if given else None
+    return call_of(_UNIFORM, "[]", "0", str(2**bits), dtype=_INT32) if bits and 0 < bits < 31 else None
+
+
+@_draws("betavariate(alpha beta)", "beta(a b size)", xla=False)
+def _beta(case: Case[Call], given: Given) -> Code | None:
+    """Beta draws become a helper that combines two gamma draws, in float64. Not under XLA."""
+    size = given.pop("size", None)
+    if len(given) < 2 or (size is None and any(known.rank for known in given.values())):
+        return None
+    return call_of(
+        "{_random_beta}", *(given[name].site for name in sorted(given)), size=size.site if size else None
+    )
+
+
+@_draws("gammavariate(shape scale)", "gamma(shape scale size)", xla=False)
+def _gamma(case: Case[Call], given: Given) -> Code | None:
+    """Gamma draws become `tf.random.gamma`, times the scale. Not under XLA."""
+    if "shape" not in given or given["shape"].rank:
+        return None
+    drawn = _op("{tf}.random.gamma", given, alpha="shape")
+    return code("{0} * {1:atom}", drawn, _number(given["scale"])) if "scale" in given else drawn
+
+
+@_draws("expovariate(lambd)", "exponential(scale size)")
+def _exponential(case: Case[Call], given: Given) -> Code | None:
+    """Exponential draws become the logarithm of `tf.random.uniform`."""
+    drawn = code("-{tf}.math.log1p(-{tf}.random.uniform({0}))", _shape(given))
+    if "lambd" in given:
+        return code("{0} / {1:atom}", drawn, _number(given["lambd"]))
+    return code("{0} * {1:atom}", drawn, _number(given["scale"])) if "scale" in given else drawn
+
+
+@_draws(numpy="poisson(lam size)", xla=False)
+def _poisson(case: Case[Call], given: Given) -> Code | None:
+    """Poisson draws become `tf.random.poisson`, for one rate. Not under XLA."""
+    if "lam" not in given or given["lam"].rank:
+        return None
+    return call_of("{tf}.random.poisson", _shape(given), _number(given["lam"]), dtype=_INT32)
+
+
+@_draws(numpy="binomial(n p size)")
+def _coin(case: Case[Call], given: Given) -> Code | None:
+    """A binomial draw of one trial becomes a comparison with `tf.random.uniform`."""
+    if not {"n", "p"} <= given.keys() or integer(given["n"].value) != 1 or given["p"].rank:
+        return None
+    return code(
+        "{tf}.cast({tf}.random.uniform({0}) < {1:atom}, {tf}.int32)",
+        _shape(given),
+        _number(given["p"]),
+    )
+
+
+@_draws(numpy="permutation(x)", xla=False)
+def _permutation(case: Case[Call], given: Given) -> Code | None:
+    """`permutation(n)` becomes `tf.random.shuffle(tf.range(n))`. Not under XLA."""
+    count = given.get("x")
+    if count is None or not (count.rank == 0 or isinstance(count.value, OpenDim)):
+        return None
+    return code("{tf}.random.shuffle({tf}.range({0}))", _number(count, "int32"))
+
+
+def _random_index(options: Known) -> Code:
+    written = getattr(options.site.node, "elts", None)
+    is_counted = written and not any(isinstance(node, ast.Starred) for node in written)
+    count = str(len(written or ())) if is_counted else code("len({0})", options.site)
+    return call_of(_UNIFORM, "[]", "0", count, dtype=_INT32)
+
+
+def _is_data(case: Case[Call]) -> bool:
+    """A string that is drawn may be an option of an op, such as a method of resizing, and not data."""
+    calls = (use for draw in api.seen(case, case.site, Draw) for use in draw.uses if isinstance(use, Call))
+    return all(
+        call.callee.startswith(("tf.io.", "tf.strings.", "tensor.", "os.path.", "str.")) for call in calls
+    )
+
+
+@_draws("choice(a)", "choice(a size replace p)")
+def _choice(case: Case[Call], given: Given) -> Code | None:
+    """`choice` among numbers, strings or tensors becomes a random index. Weights and sizes go to a helper."""
+    options = given.get("a")
+    if options is None:
+        return None
+    value = options.value
+    is_repeatable = not any(isinstance(node, ast.Call) for node in ast.walk(options.site.node))
+    if len(given) == 1 and indexing.are_tensors(value) and is_repeatable:
+        return code("{_pick}({0}, {1})", options.site, _random_index(options))
+    is_count = python_type(value) == "int" and case.fact.callee.startswith("np.")
+    if not (indexing.is_table(value) or isinstance(value, Array) or is_count):
+        return None
+    is_nested = (options.rank or 0) > 1
+    if not standin_of(case.fact.result) or (options.dtype == "string" and not _is_data(case)):
+        return None
+    if len(given) == 1 and is_count:
+        return call_of(_UNIFORM, "[]", "0", options.site, dtype=_INT32)
+    if len(given) == 1 and is_repeatable:
+        return code("{tf}.gather({0}, {1})", options.site, _random_index(options))
+    others = {name: known.site for name, known in given.items() if name != "a"}
+    return None if is_nested else call_of("{_random_choice}", options.site, **others)
+
+
+@mends("frozen-random")
+def _choice_of_function(case: Case[Draw]) -> Mend | None:
+    """`random.choice` among functions, whose result is only called, becomes `tf.switch_case`."""
+    calls = _frozen_calls(Case([case.fact], case.facts_at))
+    options = (calls.bind("a") or {}).get("a") if calls and calls.fact.method == "choice" else None
+    if options is None or not indexing.are_functions(options.value):
+        return None
+    return indexing.choice_of_function(case, options.site, _random_index(options), _OTHER_GENERATOR)

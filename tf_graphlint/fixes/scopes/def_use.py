@@ -1,0 +1,149 @@
+"""Where the statements of a function lie, and where its names are bound and read."""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice, takewhile
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.syntax import FunctionNode
+from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of, parent_of
+
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_LOOPS = (ast.For, ast.While)
+
+Position = tuple[int, int]
+
+
+def start_of(node: ast.AST) -> Position:
+    return vars(node)["lineno"], vars(node)["col_offset"]
+
+
+def end_of(node: ast.AST) -> Position:
+    return vars(node)["end_lineno"], vars(node)["end_col_offset"]
+
+
+def enclosing(site: Site) -> list[ast.AST]:
+    """A node and those around it, up to its function."""
+    return [site.node, *takewhile(lambda node: not isinstance(node, FUNCTIONS), ancestors_of(site))]
+
+
+@syntax.kept_on_node
+def places_in(function: FunctionNode) -> dict[ast.AST, tuple[list[ast.stmt], int]]:
+    """The block of each statement, and its position there."""
+    blocks = (
+        block
+        for node in (function, *syntax.own_nodes(function))
+        for field in ("body", "orelse", "finalbody")
+        if isinstance(block := getattr(node, field, None), list)
+    )
+    return {statement: (block, position) for block in blocks for position, statement in enumerate(block)}
+
+
+@syntax.kept_on_node
+def mentions_in(function: FunctionNode) -> dict[str, list[ast.Name]]:
+    found = defaultdict(list)
+    for name in sorted((node for node in ast.walk(function) if isinstance(node, ast.Name)), key=start_of):
+        found[name.id].append(name)
+    return dict(found)
+
+
+def is_unconditional(site: Site, within: ast.AST) -> bool:
+    """Whether an expression is evaluated exactly once whenever a node around it is."""
+    child: ast.AST = site.node
+    for node in ancestors_of(site):
+        if child is within:
+            return True
+        if isinstance(node, ast.IfExp | ast.If | ast.For | ast.BoolOp):
+            first = node.values[0] if isinstance(node, ast.BoolOp) else getattr(node, "test", None)
+            if child is not (first or getattr(node, "iter", None)):
+                return False
+        elif isinstance(node, (*FUNCTIONS, *COMPREHENSIONS, ast.While, ast.Try, ast.Match, ast.Assert)):
+            return False
+        child = node
+    return False
+
+
+def list_appended_to(node: ast.AST | None) -> str | None:
+    """The `items` of `items.append(x)`."""
+    function = node.func if isinstance(node, ast.Call) else None
+    is_append = isinstance(function, ast.Attribute) and function.attr == "append"
+    return getattr(getattr(function, "value", None), "id", None) if is_append else None
+
+
+def _is_rebound_privately(site: Site, name: str, function: FunctionNode) -> bool:
+    for node in takewhile(lambda node: node is not function, ancestors_of(site)):
+        if isinstance(node, COMPREHENSIONS):
+            if any(name in syntax.names_assigned(part) for part in node.generators):
+                return True
+        elif isinstance(node, FUNCTIONS) and name in syntax.parameter_names(node):
+            return True
+    return False
+
+
+def later_reads(name: str, last: Site, after: Position) -> list[Site]:
+    """The reads that may see what a name holds at a position, in or at the end of a statement."""
+    function = function_of(last)
+    assert function
+    places, mentions = places_in(function), mentions_in(function).get(name, [])
+    around = enclosing(last)
+    blocks = {id(places[node][0]) for node in around if node in places}
+    position = bisect_left(mentions, after, key=start_of)
+    ahead: Iterator[ast.Name] = (mentions[index] for index in range(position, len(mentions)))
+    reads, is_rebound = _reads_until_rebound(last, ahead, function, blocks)
+    loop = next((node for node in reversed(around[1:]) if isinstance(node, _LOOPS)), None)
+    if loop and not (is_rebound and is_rebound < end_of(loop)):
+        again = islice(mentions, bisect_left(mentions, start_of(loop), key=start_of), position)
+        reads += _reads_until_rebound(last, again, function, blocks)[0]
+    if _has_closures(function):
+        earlier = (last.at(node) for node in mentions[:position] if isinstance(node.ctx, ast.Load))
+        reads += [
+            site
+            for site in earlier
+            if isinstance(owner := function_of(site), ast.FunctionDef)
+            and owner is not function
+            and name not in chain(syntax.names_assigned(owner), syntax.parameter_names(owner))
+        ]
+    return reads
+
+
+@syntax.kept_on_node
+def _has_closures(function: FunctionNode) -> bool:
+    return any(isinstance(node, ast.FunctionDef) for node in syntax.own_nodes(function))
+
+
+def _reads_until_rebound(
+    last: Site, mentions: Iterator[ast.Name], function: FunctionNode, blocks: set[int]
+) -> tuple[list[Site], Position | None]:
+    places, around = places_in(function), set(enclosing(last))
+    reads: list[Site] = []
+    limit: Position | None = None
+    for node in mentions:
+        if limit and start_of(node) >= limit:
+            break
+        site = last.at(node)
+        if _is_rebound_privately(site, node.id, function):
+            continue
+        statements = [outer for outer in ancestors_of(site) if outer in places]
+        is_in_other_branch = any(
+            isinstance(parent := parent_of(site.at(inner)), ast.If)
+            and parent in around
+            and parent is not last.node
+            and id(places[inner][0]) not in blocks
+            for inner in statements
+            if isinstance(inner, ast.stmt)
+        )
+        if is_in_other_branch and not any(isinstance(outer, _LOOPS) for outer in around):
+            continue
+        statement = statements[0]
+        if isinstance(node.ctx, ast.Load) or isinstance(statement, ast.AugAssign):
+            reads.append(site)
+        elif isinstance(statement, ast.Assign) and id(places[statement][0]) in blocks:
+            limit = limit or end_of(statement)
+        elif isinstance(statement, ast.For) and statement in around:
+            limit = limit or end_of(statement.iter)
+    return reads, limit

@@ -1,0 +1,110 @@
+"""What is around a site: its parents, its function, and the uses of a name."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.syntax import FunctionNode
+from tf_graphlint.source import SourceFile, trees
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+
+
+@syntax.kept_on_node
+def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
+    return {child: parent for parent in trees.walk(tree) for child in trees.children(parent)}
+
+
+def parent_of(site: Site) -> Any:
+    return parents_in(site.source.tree).get(site.node)
+
+
+def ancestors_of(site: Site) -> Iterator[ast.AST]:
+    parents, node = parents_in(site.source.tree), site.node
+    found: ast.AST | None = parents.get(node)
+    while found:
+        yield found
+        found = parents.get(found)
+
+
+def statement_of(site: Site) -> Site:
+    return site.at(next(node for node in (site.node, *ancestors_of(site)) if isinstance(node, ast.stmt)))
+
+
+def block_of(statement: Site) -> list[ast.stmt]:
+    parent = parent_of(statement)
+    blocks: list[list[ast.stmt]] = [getattr(parent, name, []) for name in ("body", "orelse", "finalbody")]
+    return next(block for block in blocks if statement.node in block)
+
+
+def following(statement: Site) -> list[ast.stmt]:
+    """The rest of its block."""
+    block = block_of(statement)
+    assert isinstance(statement.node, ast.stmt)
+    return block[block.index(statement.node) + 1 :]
+
+
+def function_of(site: Site) -> FunctionNode | None:
+    return next((node for node in ancestors_of(site) if isinstance(node, FUNCTIONS)), None)
+
+
+def scope_of(site: Site) -> ast.AST:
+    return function_of(site) or site.source.tree
+
+
+def mentions(site: Site, name: str, context: type[ast.AST] = ast.Load) -> list[Site]:
+    """Where the function around a site, with those nested in it, reads or assigns a name."""
+    nodes = (node for node in ast.walk(scope_of(site)) if isinstance(node, ast.Name))
+    found = [site.at(node) for node in nodes if node.id == name and isinstance(node.ctx, context)]
+    return sorted(found, key=lambda mention: mention.span)
+
+
+def is_parameter(site: Site, name: str) -> bool:
+    return any(isinstance(n, ast.arg) and n.arg == name for n in syntax.own_nodes(scope_of(site)))
+
+
+def assigned_name(site: Site) -> str | None:
+    """The `x` of `x = <site>`."""
+    parent = parent_of(site)
+    is_plain = isinstance(parent, ast.Assign) and len(parent.targets) == 1 and parent.value is site.node
+    return getattr(parent.targets[0], "id", None) if is_plain else None
+
+
+def only_value(site: Site) -> Site:
+    """What a local name is assigned, if that happens just once. Anything else is its own value."""
+    if not isinstance(site.node, ast.Name) or is_parameter(site, site.node.id):
+        return site
+    stores = [parent_of(store) for store in mentions(site, site.node.id, ast.Store)]
+    return site.at(stores[0].value) if len(stores) == 1 and isinstance(stores[0], ast.Assign) else site
+
+
+def destinations(site: Site) -> list[Site]:
+    """Where a value goes: the reads of the name that it is assigned to, or else its own place."""
+    name = assigned_name(site)
+    return mentions(site, name) if name else [site]
+
+
+def fresh_name(site: Site, wanted: str) -> str:
+    scope = scope_of(site)
+    while wanted in syntax.names_read(scope) | syntax.names_assigned(scope) or is_parameter(site, wanted):
+        wanted += "_"
+    return wanted
+
+
+def indent_of(site: Site) -> str | None:
+    """None for a statement that does not begin its line."""
+    before = margin_at(site.source, site.span.start)
+    return None if before.strip() else before
+
+
+def indent_step(indent: str) -> str:
+    return "\t" if "\t" in indent else "    "
+
+
+def margin_at(source: SourceFile, offset: int) -> str:
+    """What stands on a line before an offset."""
+    return source.text[source.text.rfind("\n", 0, offset) + 1 : offset]

@@ -1,0 +1,229 @@
+"""How a row reads each argument: the conversions that make TensorFlow see what the host library saw."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.immutable import DType, Shape
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.promotion import Element
+from tf_graphlint.analysis.values.queries import definite, dtype_named, items_of
+from tf_graphlint.fixes.consumers import casting
+from tf_graphlint.fixes.tables.row import Argument
+from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code
+from tf_graphlint.knowledge import dtypes
+
+
+class Refused(Exception):
+    """The row does not fit the call."""
+
+
+class Unsettled(Exception):
+    """The row needs dtypes that are not known."""
+
+
+@dataclass
+class Reader:
+    """Collects the parts of a template, and the casts inside them."""
+
+    has_fallback: bool
+    parts: dict[str, Part] = field(default_factory=dict)
+    rewrites: list[Rewrite] = field(default_factory=list)
+    element: Element | None = None
+    """The type in which the op gets its first data."""
+
+
+Reading = Callable[[Reader, dict[str, Argument]], None]
+"""Gets all the arguments that are read in its way."""
+READINGS: dict[str, Reading] = {}
+DESCRIPTIONS: dict[str, str] = {}
+
+
+def _reading(name: str) -> Callable[[Reading], Reading]:
+    def register(reading: Reading) -> Reading:
+        READINGS[name], DESCRIPTIONS[name] = reading, reading.__doc__ or ""
+        return reading
+
+    return register
+
+
+def _is_list(argument: Argument) -> bool:
+    return isinstance(definite(argument.operand.value), Sequence | Shape)
+
+
+def _converted(reader: Reader, name: str, argument: Argument, wanted: Element, *, leads: bool = True) -> None:
+    """One tensor of the wanted type. A number that does not lead adopts the dtype by itself."""
+    element, part = argument.element, argument.part
+    if _is_list(argument) and element.form == "tensor":
+        part, element = _stacked(reader, argument), element._replace(number=None)
+    is_one_number = bool(element.number) or element.form == "scalar"
+    if element.form in ("host", "scalar") and (leads or not is_one_number):
+        part = _constant(argument, wanted)
+    elif element.form in ("host", "scalar") or (element.form == "unknown" and not leads):
+        pass
+    elif wanted.dtype and wanted.dtype != element.dtype:
+        part = code("{tf}.cast({0}, {1})", part, dtype_code(wanted.dtype))
+    elif wanted.floating and not element.is_floating:
+        part = code("{_to_float}({0})", part)
+    reader.parts[name] = part
+    reader.element = reader.element or wanted
+
+
+def _stacked(reader: Reader, argument: Argument) -> Code:
+    meeting = promotion.meet(promotion.elements_in(argument.operand))
+    has_unwritten = any(item.site is None for item in argument.items) and len(argument.items) > 1
+    is_mixed = len({promotion.element_of(item).dtype for item in argument.items}) > 1
+    if not (meeting.settled and argument.is_steady) or (has_unwritten and is_mixed):
+        items = items_of(definite(argument.operand.value)) or ()
+        if any(isinstance(item, Sequence) for item in items):
+            raise Unsettled
+        return code("{tnp}.stack({0})", argument.part)
+    reader.rewrites += casting.all_to_type(argument.items, meeting.element)
+    return code("{tf}.stack({0})", argument.part)
+
+
+def _constant(argument: Argument, wanted: Element) -> Part:
+    element, site = argument.element, argument.operand.site
+    is_array = not (element.number or _is_list(argument))
+    if is_array and wanted.dtype == element.dtype and wanted.is_floating == element.is_floating:
+        return argument.part
+    if element.number and dtypes.IN_TENSORFLOW[element.number] == wanted.dtype:
+        return argument.part
+    if wanted.dtype is None:
+        raise Unsettled
+    if wanted.dtype == "float32" and site and isinstance(site.node, ast.Constant) and site.text.isdecimal():
+        return f"{site.text}.0"
+    return code("{tf}.constant({0}, {1})", argument.part, dtype_code(wanted.dtype))
+
+
+def _each(name: str, description: str, wanted: Callable[[Element], Element | None]) -> None:
+    """A reading that takes each argument alone. `wanted` gives None where it has to know the dtype."""
+
+    def reading(reader: Reader, arguments: dict[str, Argument]) -> None:
+        for parameter, argument in arguments.items():
+            element = wanted(argument.element)
+            if element is None or (
+                reader.has_fallback and element.floating != argument.element.floating and not element.dtype
+            ):
+                raise Unsettled
+            _converted(reader, parameter, argument, element)
+
+    READINGS[name], DESCRIPTIONS[name] = reading, description
+
+
+_each("data", "It stays as it is. A list becomes one tensor.", lambda element: element)
+_each("float", "Integers and booleans become float64.", Element.as_float)
+_each(
+    "ufunc",
+    "Integers become the smallest floats that hold them, or float64 if their dtype is not known.",
+    Element.as_small_float,
+)
+_each(
+    "wide",
+    "Integers and booleans get 64 bits, as in `np.sum`.",
+    lambda element: element.widened() if element.dtype or element.floating else None,
+)
+_each("truth", "It becomes a boolean.", lambda element: Element("bool"))
+_each("double", "It becomes float64.", lambda element: Element("float64"))
+_each(
+    "index",
+    "Integers of fewer than 32 bits are widened.",
+    lambda element: element if element.dtype in ("int32", "int64") else Element("int64"),
+)
+
+
+def _together(reader: Reader, arguments: dict[str, Argument], *, floating: bool) -> None:
+    meeting = promotion.meet([argument.element for argument in arguments.values()], floating=floating)
+    if not meeting.settled or meeting.assumes:
+        raise Unsettled
+    for position, (name, argument) in enumerate(arguments.items()):
+        _converted(reader, name, argument, meeting.element, leads=position == 0)
+
+
+@_reading("long")
+def _long(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """Integers and booleans become int64, also where NumPy takes uint64."""
+    for name, argument in arguments.items():
+        _converted(reader, name, argument, argument.element.as_long())
+        if not (argument.element.dtype or argument.element.floating):
+            reader.parts[name] = code("{_widened}({0})", reader.parts[name])
+
+
+@_reading("common")
+def _common(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """They are promoted to one dtype, to which Python numbers adapt."""
+    _together(reader, arguments, floating=False)
+
+
+@_reading("quotient")
+def _quotient(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """They are promoted to one floating dtype, which is float64 for integers."""
+    _together(reader, arguments, floating=True)
+
+
+@_reading("parts")
+def _parts(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """The items of the list are promoted to one dtype."""
+    for name, argument in arguments.items():
+        if not _is_list(argument):
+            raise Refused
+        meeting = promotion.meet(promotion.elements_in(argument.operand))
+        if not (meeting.settled and argument.is_steady):
+            raise Unsettled
+        try:
+            reader.rewrites += casting.all_to_type(argument.items, meeting.element)
+        except casting.Unwritten:
+            raise Unsettled from None
+        reader.parts[name], reader.element = argument.part, meeting.element
+
+
+@_reading("int")
+def _integers(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """Sizes and counts. Those that are tensors become int32."""
+    for name, argument in arguments.items():
+        if argument.element.is_floating:
+            raise Refused
+        reader.rewrites += casting.all_to_type(argument.items, Element("int32"))
+        reader.parts[name] = argument.part
+
+
+@_reading("shape")
+def _shape(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """As `int`, and one size becomes a list."""
+    _integers(reader, arguments)
+    for name, argument in arguments.items():
+        if argument.shape == () or argument.element.number:
+            reader.parts[name] = code("[{0}]", argument.part)
+        elif argument.rank is None and not _is_list(argument):
+            reader.parts[name] = code("{tf}.reshape({0}, [-1])", argument.part)
+
+
+@_reading("any")
+def _any(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """A tensor or a host value, which the new code converts."""
+    reader.parts |= {name: argument.part for name, argument in arguments.items()}
+    reader.element = reader.element or next(iter(arguments.values())).element
+
+
+@_reading("python")
+def _python(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """It has to be a Python value."""
+    if any(argument.element.form == "tensor" for argument in arguments.values()):
+        raise Refused
+    reader.parts |= {name: argument.part for name, argument in arguments.items()}
+
+
+@_reading("dtype")
+def _dtype(reader: Reader, arguments: dict[str, Argument]) -> None:
+    """A dtype that is known, or that of a tensor."""
+    for name, argument in arguments.items():
+        dtype = dtype_named(argument.fixed)
+        if isinstance(argument.operand.value, DType):
+            reader.parts[name] = argument.part
+        elif dtype in (None, "string"):
+            raise Refused
+        else:
+            reader.parts[name] = dtype_code(dtype or "")

@@ -1,0 +1,145 @@
+"""Rewrites as rows of a table: a signature, a template, and the conditions under which they are equal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, External, StaticShape, Value
+from tf_graphlint.analysis.values.lattice import is_none
+from tf_graphlint.analysis.values.promotion import Element
+from tf_graphlint.analysis.values.queries import integers, shape_of
+from tf_graphlint.fixes.text.templates import Part
+from tf_graphlint.knowledge import dtypes
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """What it tells holds in every context that reaches the call."""
+
+    operand: Operand
+    items: tuple[Operand, ...]
+    """The leaves of a list, or else the operand alone."""
+    part: Part
+    element: Element
+    shape: StaticShape
+    is_steady: bool
+    """Whether it has the same type in all contexts."""
+    fixed: Value
+    """Its value if that is the same in all contexts, or `UNKNOWN`."""
+
+    @property
+    def rank(self) -> int | None:
+        return len(self.shape) if isinstance(self.shape, tuple) else None
+
+    @property
+    def constant(self) -> Any:
+        """A Python value, a tuple of integers, the name of a library's constant, or `UNKNOWN`."""
+        if isinstance(self.fixed, Const | External):
+            return self.fixed.value if isinstance(self.fixed, Const) else self.fixed.name
+        numbers = integers(self.fixed)
+        return UNKNOWN if numbers is None else tuple(numbers)
+
+
+Given = dict[str, Argument]
+
+
+class When(NamedTuple):
+    text: str
+    holds: Callable[[Given, Call], bool]
+
+
+class Parameter(NamedTuple):
+    name: str
+    reading: str
+    default: str | None
+
+
+@dataclass(frozen=True)
+class Row:
+    """`signature` lists the parameters in order, each as `name:reading=default`.
+
+    A reading is a key of `row_readings.READINGS`. Without one, the argument has to be a Python value, and
+    `-name` is a parameter that must not be given. In templates, `{name}` is an argument, which then has to be
+    given or have a default. `{name:kw}` adds it as a keyword if it is given, and `{name:kw other}` does so
+    under another name.
+    """
+
+    callee: str
+    signature: str
+    template: str
+    when: tuple[When, ...] = ()
+    at_run_time: str | None = None
+    """The template for dtypes that are not known. It gets the arguments as they are."""
+    choices: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    """The only values that a parameter may have, each with its new code."""
+    lacks: frozenset[str] = frozenset()
+    """The dtypes for which TensorFlow has no kernel."""
+    xla: bool = True
+    caveat: str | None = None
+    inexact: str | None = None
+    """How integers may differ. For them the row serves only where a bridge cannot, and is unsafe."""
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        found = []
+        for word in self.signature.split():
+            declared, _, default = word.partition("=")
+            name, _, reading = declared.partition(":")
+            reading = "refused" if name.startswith("-") else reading or "python"
+            found.append(Parameter(name.lstrip("-"), reading, default or None))
+        return tuple(found)
+
+
+def absent(*names: str) -> When:
+    return When(f"no {_listed(names)}", lambda given, call: given.keys().isdisjoint(names))
+
+
+def rank(name: str, *ranks: int) -> When:
+    text = f"`{name}` has rank {' or '.join(map(str, ranks))}"
+    return When(text, lambda given, call: name in given and given[name].rank in ranks)
+
+
+def ranked(name: str) -> When:
+    """For code that reads the static rank. One that the analysis does not know is rarely lost."""
+    return When(
+        f"`{name}` has not lost its rank",
+        lambda given, call: name in given and isinstance(shape_of(given[name].operand.value), tuple | None),
+    )
+
+
+def equals(name: str, *values: Any) -> When:
+    """None among the values allows the argument to be left out."""
+    text = f"`{name}` is {' or '.join('left out' if v is None else f'`{v}`' for v in values)}"
+    return When(text, lambda given, call: (given[name].constant if name in given else None) in values)
+
+
+def whole(name: str) -> When:
+    def holds(given: Given, call: Call) -> bool:
+        element = given[name].element if name in given else Element()
+        if element.dtype not in dtypes.INTEGERS or is_none(given[name].operand.value) is not False:
+            return False
+        return element.number == "int" or given[name].shape == ()
+
+    return When(f"`{name}` is one integer", holds)
+
+
+def typed(name: str, text: str, allowed: frozenset[str]) -> When:
+    return When(
+        f"`{name}` is {text}", lambda given, call: name in given and given[name].element.dtype in allowed
+    )
+
+
+def not_typed(name: str, text: str, refused: frozenset[str]) -> When:
+    return When(
+        f"`{name}` is not {text}",
+        lambda given, call: name in given and given[name].element.dtype not in refused,
+    )
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    return " or ".join(f"`{name}`" for name in names)

@@ -1,0 +1,161 @@
+"""The imports and helper functions that new code needs, and where in the file they go."""
+
+from __future__ import annotations
+
+import ast
+import re
+from itertools import takewhile
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.syntax import FunctionNode
+from tf_graphlint.findings import Edit, Span
+from tf_graphlint.fixes.scopes.aliases import MODULES, Alias, aliases_in, bound_in
+from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of
+from tf_graphlint.fixes.text import helper_source
+from tf_graphlint.fixes.text.line_breaks import style_of
+from tf_graphlint.source import SourceFile, trees
+
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+class Unrenderable(Exception):
+    """The new code cannot be written into this file without a risk."""
+
+
+@syntax.kept_on_node
+def _header(tree: ast.Module) -> list[ast.stmt]:
+    """The docstring and the statements up to the last import that comes before any function or class."""
+    length = int(ast.get_docstring(tree, clean=False) is not None)
+    for position, statement in enumerate(tree.body):
+        if any(isinstance(node, (*FUNCTIONS, ast.ClassDef)) for node in trees.walk(statement)):
+            break
+        if any(isinstance(part, _IMPORTS) for part in syntax.own_statements([statement])):
+            length = position + 1
+    return tree.body[:length]
+
+
+class Preamble:
+    def __init__(self, source: SourceFile, first_use: int) -> None:
+        self._source = source
+        self._first_use = first_use
+        self._header = list(filter(self._precedes, _header(source.tree)))
+        self._imports: dict[str, str] = {}
+        self._helpers: dict[str, str] = {}
+
+    def _precedes(self, node: ast.AST) -> bool:
+        return self._source.span(node).end <= self._first_use
+
+    def name_for(self, placeholder: str, site: Site) -> str:
+        scopes = [node for node in ancestors_of(site) if isinstance(node, FUNCTIONS)]
+        if placeholder.startswith("_"):
+            return _unshadowed(self._helper(placeholder, bool(scopes)), scopes)
+        for depth, scope in enumerate(scopes):
+            local = aliases_in(scope).get(placeholder)
+            if local and not local.is_optional and (depth or self._precedes(local.statement)):
+                return _unshadowed(local.name, scopes[:depth])
+        if alias := self._imported(placeholder):
+            return _unshadowed(alias.name, scopes)
+        if placeholder == "keras":
+            return f"{self.name_for('tf', site)}.keras"
+        return _unshadowed(self._import(placeholder), scopes)
+
+    def _imported(self, placeholder: str) -> Alias | None:
+        alias = aliases_in(self._source.tree).get(placeholder)
+        return alias if alias and self._precedes(alias.statement) else None
+
+    def _import(self, placeholder: str) -> str:
+        module, bound = MODULES[placeholder][0], bound_in(self._source.tree)
+        others = [node for node in bound.get(placeholder, ()) if getattr(node, "name", None) != module]
+        if others and module in bound:
+            raise Unrenderable(f"`{placeholder}` and `{module}` are both taken")
+        self._imports[placeholder] = f"import {module}\n" if others else f"import {module} as {placeholder}\n"
+        return module if others else placeholder
+
+    def _helper(self, name: str, runs_later: bool) -> str:
+        bound = bound_in(self._source.tree)
+        for needed in helper_source.with_dependencies(name):
+            if not bound.keys().isdisjoint(helper_source.builtins_of(needed)):
+                raise Unrenderable(f"a built-in that `{needed}` uses is shadowed")
+            text, definitions = self._helper_text(needed), bound.get(needed, [])
+            if not definitions:
+                self._helpers[needed] = text
+            elif {_behaviour(node) for node in definitions} != {_behaviour(ast.parse(text).body[0])}:
+                raise Unrenderable(f"`{needed}` is taken")
+            elif not (runs_later or any(map(self._precedes, definitions))):
+                raise Unrenderable(f"`{needed}` is defined too late")
+        return name
+
+    def _helper_text(self, name: str) -> str:
+        """A file that loads without TensorFlow, or imports it late, must go on doing so."""
+        tree = self._source.tree
+        alias = aliases_in(tree).get("tf")
+        is_lazy = alias.is_optional or alias.statement not in self._header if alias else _imports_lazily(tree)
+        if is_lazy:
+            text = helper_source.self_contained(name)
+        else:
+            text = helper_source.source_of(name, alias.name if alias else self._import("tf"))
+        unit = style_of(self._source).indent
+        return re.sub(r"(?m)^(?:    )+", lambda match: unit * (len(match[0]) // 4), text)
+
+    def _gap_after(self, length: int) -> tuple[int, int]:
+        """Where the first statements end, and where the code after them begins."""
+        body, text = self._source.tree.body, self._source.text
+        following = body[length]
+        start = self._source.span([*getattr(following, "decorator_list", ()), following][0]).start
+        start = text.rfind("\n", 0, start) + 1
+        end = text.find("\n", self._source.span(body[length - 1]).end) + 1 if length else start
+        if end > start or (length and not end):
+            raise Unrenderable("the imports share a line with other code")
+        # The comments right above the next statement are its own.
+        floor = max(end, self._source.cell_start(start))
+        while (
+            start > floor and text[(above := text.rfind("\n", 0, start - 1) + 1) : start].lstrip()[:1] == "#"
+        ):
+            start = above
+        return (end if end >= self._source.cell_start(start) else start), start
+
+    def _import_place(self) -> tuple[int, str]:
+        """Where a sorter would most often put an import, and the blank lines that have to follow it."""
+        first = int(ast.get_docstring(self._source.tree, clean=False) is not None)
+        run = list(takewhile(lambda statement: isinstance(statement, _IMPORTS), self._header[first:]))
+        ahead = [
+            position
+            for position, statement in enumerate(run, first)
+            if isinstance(statement, ast.Import) or getattr(statement, "module", "") == "__future__"
+        ]
+        if ahead:
+            return self._gap_after(ahead[-1] + 1)[0], ""
+        return self._gap_after(first)[1], "" if run else "\n\n"
+
+    def edits(self) -> list[Edit]:
+        edits, path, text = [], self._source.path, self._source.text
+        if self._imports:
+            place, blank = self._import_place()
+            edits += [Edit(Span(path, place, place), line + blank) for line in self._imports.values()]
+        if self._helpers:
+            end, start = self._gap_after(len(self._header))
+            gap, span = text[end:start], Span(path, start, start)
+            blank_lines = len(gap) - len(gap.rstrip("\n")) - bool(gap.strip())
+            follows_code = any(not isinstance(statement, ast.Expr) for statement in self._header)
+            if blank_lines < 2 and follows_code and start != self._source.cell_start(start):
+                edits.append(Edit(span, "\n" * (2 - blank_lines)))
+            edits += [Edit(span, f"{helper}\n\n\n") for helper in self._helpers.values()]
+        return edits
+
+
+@syntax.kept_on_node
+def _imports_lazily(tree: ast.Module) -> bool:
+    functions = (node for node in trees.walk(tree) if isinstance(node, ast.FunctionDef))
+    return any("tf" in aliases_in(function) for function in functions)
+
+
+def _unshadowed(name: str, scopes: list[FunctionNode]) -> str:
+    if any(name.partition(".")[0] in bound_in(scope) for scope in scopes):
+        raise Unrenderable(f"`{name}` is shadowed")
+    return name
+
+
+def _behaviour(definition: ast.AST) -> tuple[str, ...]:
+    """A function without its docstring, which a formatter may have changed."""
+    return tuple(ast.dump(statement) for statement in getattr(definition, "body", [])[1:])
