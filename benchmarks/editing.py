@@ -2,7 +2,7 @@
 
     python benchmarks/editing.py PROJECT/path/to/file.py [--edits 200] [--settle]
 
-The edits stay in the server's buffer. In turn, they add a faulty function and mend it, so each one changes
+The edits stay in the server's buffer. In turn, they add a faulty function and fix it, so each one changes
 the diagnostics. The yardstick is the time that LibCST takes to parse the file, measured between the edits.
 """
 

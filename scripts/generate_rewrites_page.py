@@ -50,8 +50,8 @@ def _conditions(row: Row) -> Iterator[str]:
     yield from (f"`{name}` is `{'`, `'.join(map(str, values))}`" for name, values in row.choices.items())
     if row.at_run_time and row.at_run_time != row.template:
         yield f"for unknown dtypes `{_shown(row.at_run_time)}`"
-    if row.lacks:
-        yield f"not for {', '.join(sorted(row.lacks))}"
+    if row.unsupported_dtypes:
+        yield f"not for {', '.join(sorted(row.unsupported_dtypes))}"
     if not row.xla:
         yield "not under XLA"
     if row.inexact:
@@ -65,9 +65,9 @@ def _conditions(row: Row) -> Iterator[str]:
 
 def _line(row: Row) -> str:
     parameters = (
-        name if reading in ("python", "any") else f"{name}:{reading}"
-        for name, reading, _ in row.parameters
-        if reading != "refused"
+        name if argument_kind in ("python", "any") else f"{name}:{argument_kind}"
+        for name, argument_kind, _ in row.parameters
+        if argument_kind != "refused"
     )
     cells = (
         f"`{row.callee}({', '.join(parameters)})`",
@@ -86,7 +86,7 @@ def _rewriters() -> Iterator[str]:
         yield f"### {title}\n"
         for rewriter in sorted(rewriters, key=lambda function: inspect.getsourcelines(function)[1]):
             if (text := inspect.getdoc(rewriter)) is None:
-                raise SystemExit(f"{name}.{rewriter.__name__} needs a docstring: see `mends`")
+                raise SystemExit(f"{name}.{rewriter.__name__} needs a docstring: see `fixes`")
             yield f"- {' '.join(text.split())}"
         yield ""
 

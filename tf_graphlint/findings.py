@@ -32,7 +32,7 @@ class Note(NamedTuple):
 class Fix:
     """Edits that are applied together or not at all. They may lie in several files.
 
-    Findings that must be mended together carry equal fixes. Different fixes may hold equal insertions,
+    Findings that must be fixed together carry equal fixes. Different fixes may hold equal insertions,
     such as an import that both need, and those are applied once.
     """
 

@@ -16,10 +16,10 @@ from tests.support.programs import FAULTY, IMPORTS
 from tests.support.scripted_engine import replacing, use_scripted_engine
 from tf_graphlint import engine
 from tf_graphlint.cache import codec, folder, stamp
-from tf_graphlint.engine.results import Claim, HostCall, UnitResult
+from tf_graphlint.engine.results import EagerHostCall, UnitFinding, UnitResult
 from tf_graphlint.findings import Edit, Finding, Fix, Note, Span
 from tf_graphlint.project import Project
-from tf_graphlint.project.dependencies import Inquiry
+from tf_graphlint.project.dependencies import RecordingProject
 from tf_graphlint.source import SourceFile
 
 CACHE = ".tf_graphlint_cache"
@@ -201,21 +201,23 @@ def test_every_field_of_a_result_survives_the_disk() -> None:
     span = Span("/p/\udcff é.py", 1, 2)
     fix = Fix("rewrite it", (Edit(span, "new"),), ("it may differ",))
     finding = Finding("TFG101", span, "what", "then", (Note("why", span),), (Note("also"),), "how", fix)
-    claim = Claim(finding, "assumed", "cause", frozenset({"changed"}), "place", frozenset({"name"}))
+    unit_finding = UnitFinding(
+        finding, "assumed", "cause", frozenset({"changed"}), "place", frozenset({"name"})
+    )
     result = UnitResult(
         "/p/a.py",
-        (claim,),
+        (unit_finding,),
         frozenset({"seen"}),
-        frozenset({HostCall("a", "b")}),
+        frozenset({EagerHostCall("a", "b")}),
         (Note("long"),),
         ("/p/a.py",),
         (Note("deep", span),),
     )
     # A new field with a default must be added here, and so to the codec.
-    assert all(claim) and all(all(dataclasses.astuple(each)) for each in (fix, finding, result))
+    assert all(unit_finding) and all(all(dataclasses.astuple(each)) for each in (fix, finding, result))
     assert codec.decode(json.loads(json.dumps(codec.encode(result)))) == result
 
 
 def test_a_unit_cannot_ask_what_would_go_unrecorded(tmp_path: Path) -> None:
     with pytest.raises(AttributeError, match="roots_reaching"):
-        Inquiry(Project(tmp_path)).as_project().roots_reaching([])
+        RecordingProject(Project(tmp_path)).as_project().roots_reaching([])

@@ -103,7 +103,7 @@ def outcome(folder: Path, *args: str) -> tuple[int, str, str]:
             {"pyproject.toml": "[tool.tf-graphlint]\ntarget-tensorflow = '2.15'\n"},
             id="a setting changes",
         ),
-        pytest.param({"main.py": CALLER, "helper.py": b"\xff"}, {"helper.py": HOST}, id="a file is mended"),
+        pytest.param({"main.py": CALLER, "helper.py": b"\xff"}, {"helper.py": HOST}, id="a file is fixed"),
         pytest.param({"main.py": "import keras\n("}, {"main.py": "import keras\n\n("}, id="an error moves"),
         pytest.param({"main.py": ""}, {"main.py": "x = 1  # noqa: TFG101\n"}, id="a comment is added"),
         pytest.param(

@@ -1,4 +1,4 @@
-"""A group is mended whole, and is rated by all that may happen to its values."""
+"""A group is fixed whole, and is rated by all that may happen to its values."""
 
 import sys
 import textwrap

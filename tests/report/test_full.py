@@ -47,7 +47,7 @@ TFG101 `second` cannot either
 5 |         画像)
   |         ^^^^^
   |
-help: the fix shown for a.py:3:7 mends this too
+help: the fix shown for a.py:3:7 fixes this too
 
 Found 2 errors.
 2 fixable with `--fix --unsafe-fixes`, which may change results.

@@ -57,12 +57,12 @@ def test_rules_and_pages_match():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=str)
-def test_the_faulty_example_gets_just_its_rule_and_the_mended_one_none(page: Page):
+def test_the_faulty_example_gets_just_its_rule_and_the_fixed_one_none(page: Page):
     for version in versions_of(page):
         [found] = snippets.findings(page.faulty, target=version, advice=True)
         assert found.finding.code == page.rule.code
         assert_well_worded(found.finding)
-        assert snippets.codes(page.mended, target=version, advice=True) == []
+        assert snippets.codes(page.fixed, target=version, advice=True) == []
 
 
 @pytest.mark.parametrize(("page", "quote"), LINES)
@@ -95,12 +95,12 @@ def test_the_faulty_example_goes_wrong_as_the_page_says(page: Page, tmp_path, ca
 
 @pytest.mark.tensorflow
 @pytest.mark.parametrize("page", PAGES, ids=str)
-def test_the_mended_example_works(page: Page, tmp_path, capsys, monkeypatch):
+def test_the_fixed_example_works(page: Page, tmp_path, capsys, monkeypatch):
     if installed_version() not in versions_of(page):
         pytest.skip("it is written for the other version")
     monkeypatch.chdir(tmp_path)
-    assert error_of(page.mended, tmp_path) is None
-    assert_prints_what_its_comments_say(page.mended, capsys.readouterr().out)
+    assert error_of(page.fixed, tmp_path) is None
+    assert_prints_what_its_comments_say(page.fixed, capsys.readouterr().out)
 
 
 @pytest.mark.tensorflow
@@ -115,7 +115,7 @@ def test_a_line_raises_the_error_that_is_quoted_for_it(page: Page, quote: Quote,
 def test_a_saved_bridge_fails_in_another_process(tmp_path):
     page = Page(all_rules()["TFG115"])
     errors = []
-    for example in (page.faulty, page.mended):
+    for example in (page.faulty, page.fixed):
         enter = f"import os\nos.chdir({str(tmp_path)!r})\n"
         load = "import tensorflow as tf\ntf.saved_model.load('median')(tf.ones([3]))\n"
         (tmp_path / "save.py").write_text(enter + example)

@@ -86,7 +86,7 @@ async def test_changed_settings_are_noticed_without_any_message(editor: Editor, 
     await until(lambda: editor.codes(uri) == [])
 
 
-async def test_faulty_settings_are_told_of_once_and_can_be_mended(editor: Editor, tmp_path: Path) -> None:
+async def test_faulty_settings_are_told_of_once_and_can_be_fixed(editor: Editor, tmp_path: Path) -> None:
     uri = editor.open(write_project(tmp_path, {"a.py": FAULTY}, "selct = []") / "a.py")
     assert await editor.marked(uri) == []
     editor.change(uri, f"{FAULTY}\n")

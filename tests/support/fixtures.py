@@ -41,7 +41,7 @@ class Fixture:
 
     @property
     def is_repaired(self) -> bool:
-        """Whether tf-graphlint is expected to mend all of it."""
+        """Whether tf-graphlint is expected to fix all of it."""
         return self.header.get("fix", "none") != "none" and "unfixed" not in self.header
 
     @property

@@ -44,7 +44,7 @@ class Page:
         return self._blocks("python")[0]
 
     @property
-    def mended(self) -> str:
+    def fixed(self) -> str:
         return self._blocks("python")[1]
 
     @property

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 import pytest
 
 from tf_graphlint import engine
-from tf_graphlint.engine.results import Claim, UnitResult
+from tf_graphlint.engine.results import UnitFinding, UnitResult
 from tf_graphlint.findings import Edit, Finding, Fix, Span
 from tf_graphlint.project import Project
 from tf_graphlint.source import SourceFile
@@ -22,14 +22,16 @@ def use_scripted_engine(
 
     def analyse_unit(project: Project, root: str) -> UnitResult:
         analysed.append(root)
-        claims = tuple(Claim(finding, "") for finding in script(project.source(root)))
-        return UnitResult(root, claims, frozenset(), frozenset(), (), (root,))
+        unit_findings = tuple(UnitFinding(finding, "") for finding in script(project.source(root)))
+        return UnitResult(root, unit_findings, frozenset(), frozenset(), (), (root,))
 
     monkeypatch.setattr(engine, "analyse_unit", analyse_unit)
     monkeypatch.setattr(
         engine,
         "merge",
-        lambda results, unseen_use: [claim.finding for each in results for claim in each.claims],
+        lambda results, unseen_use: [
+            unit_finding.finding for each in results for unit_finding in each.unit_findings
+        ],
     )
     return analysed
 

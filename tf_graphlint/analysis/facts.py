@@ -15,7 +15,7 @@ from tf_graphlint.analysis.values.immutable import UNKNOWN, Origin, Tensor, Valu
 from tf_graphlint.analysis.values.objects import Function, Wrapper
 from tf_graphlint.analysis.values.pending_uses import Uses
 from tf_graphlint.analysis.values.platform import Platform
-from tf_graphlint.analysis.values.queries import leaves, standin_of, symbolic
+from tf_graphlint.analysis.values.queries import leaves, pending_of, symbolic
 
 
 class Occurrence(NamedTuple):
@@ -85,14 +85,14 @@ class Fact:
         return symbolic(operand.value, self.context) if operand else None
 
     def first_tensor(self, operands: Iterable[Operand]) -> Operand | None:
-        """The first such tensor, also within lists and tuples. Real ones come before stand-ins."""
+        """The first such tensor, also within lists and tuples. Real ones come before pending tensors."""
         tensors = [
             (tensor, operand.site)
             for operand in operands
             for leaf in leaves(operand.value)
             if (tensor := symbolic(leaf, self.context))
         ]
-        ranked = sorted(tensors, key=lambda pair: pair[0].standin.latent + 1 if pair[0].standin else 0)
+        ranked = sorted(tensors, key=lambda pair: pair[0].pending.silenced + 1 if pair[0].pending else 0)
         return Operand(*ranked[0]) if ranked else None
 
 
@@ -114,10 +114,10 @@ class Call(Fact):
         return [*([self.receiver] if self.receiver else []), *self.arguments]
 
     @property
-    def stands_in(self) -> bool:
-        """Whether the result had to be replaced by a stand-in, because the call needs real values."""
-        standins = (standin_of(leaf) for leaf in leaves(self.result))
-        return any(standin and self.site in standin.makers for standin in standins)
+    def gives_pending(self) -> bool:
+        """Whether the result had to be replaced by a pending tensor, because the call needs real values."""
+        pendings = (pending_of(leaf) for leaf in leaves(self.result))
+        return any(pending and self.site in pending.source_sites for pending in pendings)
 
     @property
     def method(self) -> str:

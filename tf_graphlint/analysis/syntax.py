@@ -16,7 +16,7 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _WITHOUT_OWN_BLOCKS = frozenset({*_SCOPES, ast.Assign, ast.AnnAssign, ast.Expr, ast.Return, ast.ImportFrom})
 
 
-def kept_on_node(question: Callable[[Node], Answer]) -> Callable[[Node], Answer]:
+def cache_on_node(question: Callable[[Node], Answer]) -> Callable[[Node], Answer]:
     """Caches an answer for as long as its tree lives, so that later units share it."""
     key = f"_{question.__name__}"
 
@@ -75,14 +75,14 @@ def base_name(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
-@kept_on_node
+@cache_on_node
 def names_read(node: ast.AST) -> frozenset[str]:
     return frozenset(
         n.id for n in trees.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)
     )
 
 
-@kept_on_node
+@cache_on_node
 def names_assigned(node: ast.AST) -> frozenset[str]:
     return frozenset(
         n.id for n in own_nodes(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
@@ -95,7 +95,7 @@ def targets_of(statement: ast.stmt | None) -> list[ast.expr]:
     return [statement.target] if isinstance(statement, (ast.AugAssign, ast.AnnAssign)) else []
 
 
-@kept_on_node
+@cache_on_node
 def is_generator(function: FunctionNode) -> bool:
     if isinstance(function, ast.Lambda):
         return False
@@ -103,7 +103,7 @@ def is_generator(function: FunctionNode) -> bool:
     return any(isinstance(value, (ast.Yield, ast.YieldFrom)) for value in values)
 
 
-@kept_on_node
+@cache_on_node
 def attributes_set_later(definition: ast.AST) -> frozenset[str]:
     """The attributes that methods of a class other than `__init__` assign."""
     methods = (
@@ -115,19 +115,19 @@ def attributes_set_later(definition: ast.AST) -> frozenset[str]:
     return frozenset(target.attr for target in targets if isinstance(target, ast.Attribute))
 
 
-@kept_on_node
+@cache_on_node
 def parameter_names(function: FunctionNode) -> tuple[str, ...]:
     """Those that can be given by position."""
     return tuple(parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args))
 
 
-@kept_on_node
+@cache_on_node
 def parameter_annotations(function: FunctionNode) -> dict[str, ast.expr]:
     parameters = (*function.args.args, *function.args.kwonlyargs)
     return {parameter.arg: parameter.annotation for parameter in parameters if parameter.annotation}
 
 
-@kept_on_node
+@cache_on_node
 def parameter_defaults(function: FunctionNode) -> list[tuple[str, ast.expr]]:
     arguments, names = function.args, parameter_names(function)
     by_keyword = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
@@ -137,7 +137,7 @@ def parameter_defaults(function: FunctionNode) -> list[tuple[str, ast.expr]]:
     ]
 
 
-@kept_on_node
+@cache_on_node
 def _lambdas(tree: ast.Module) -> list[ast.Lambda]:
     return [node for node in trees.walk(tree) if isinstance(node, ast.Lambda)]
 
@@ -154,6 +154,6 @@ def has_twin(source: SourceFile, function: ast.Lambda) -> bool:
     )
 
 
-@kept_on_node
+@cache_on_node
 def statement_count(function: FunctionNode) -> int:
     return sum(1 for _ in own_statements(function.body)) if isinstance(function.body, list) else 1

@@ -14,7 +14,7 @@ from tf_graphlint.cache.folder import DEFAULT_NAME, Folder
 from tf_graphlint.checks import registry
 from tf_graphlint.engine import UnitResult
 from tf_graphlint.project import Project
-from tf_graphlint.project.dependencies import Evidence
+from tf_graphlint.project.dependencies import Dependencies
 from tf_graphlint.source import InvalidSyntax, SourceError
 
 
@@ -34,20 +34,20 @@ class Cache:
         """Once this is False, results are still saved for later runs, and none is loaded."""
         self.was_used = False
 
-    def load_unit(self, project: Project, root: str) -> tuple[UnitResult | SourceError, Evidence] | None:
+    def load_unit(self, project: Project, root: str) -> tuple[UnitResult | SourceError, Dependencies] | None:
         """The outcome holds only if the project confirms the evidence."""
         entry = self._read(project, self._key_of(project) + root)
         if entry is None:
             return None
-        evidence = Evidence(tuple(map(tuple, entry["questions"])), entry["answers"])
-        return codec.decode(entry["outcome"]), evidence
+        dependencies = Dependencies(tuple(map(tuple, entry["questions"])), entry["answers"])
+        return codec.decode(entry["outcome"]), dependencies
 
     def save_unit(
-        self, project: Project, root: str, outcome: UnitResult | SourceError, evidence: Evidence
+        self, project: Project, root: str, outcome: UnitResult | SourceError, dependencies: Dependencies
     ) -> None:
         # The other errors may be the machine's, such as a lack of memory.
         if isinstance(outcome, UnitResult | InvalidSyntax):
-            entry = {"outcome": codec.encode(outcome), **evidence._asdict()}
+            entry = {"outcome": codec.encode(outcome), **dependencies._asdict()}
             self._folder_of(project).write(self._key_of(project) + root, entry)
 
     @contextlib.contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tf_graphlint.engine.results import Claim, HostCall, UnitResult
+from tf_graphlint.engine.results import EagerHostCall, UnitFinding, UnitResult
 from tf_graphlint.findings import Edit, Finding, Fix, Note, Span
 from tf_graphlint.source import InvalidSyntax
 
@@ -15,21 +15,21 @@ def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
     # A thousand findings may share one fix of a thousand edits, so what they share is written once.
     fixes: dict[Fix | None, int] = {None: 0}
     changes: dict[frozenset[str], int] = {}
-    claims = []
-    for found, assumption, cause, changed, place, names in outcome.claims:
+    unit_findings = []
+    for found, assumption, cause, changed, place, names in outcome.unit_findings:
         words = (found.message, found.consequence, found.advice)
         fix = fixes.setdefault(found.fix, len(fixes))
         finding = (found.code, found.span, *words, found.chain, found.notes, fix)
         changed_at, names_at = (changes.setdefault(each, len(changes)) for each in (changed, names))
-        claims.append((finding, assumption, cause, changed_at, place, names_at))
+        unit_findings.append((finding, assumption, cause, changed_at, place, names_at))
     return {
         "root": outcome.root,
-        "claims": claims,
+        "unit_findings": unit_findings,
         "fixes": [(fix.message, fix.edits, fix.caveats) for fix in fixes if fix],
         "changes": [sorted(changed) for changed in changes],
-        "seen": sorted(outcome.seen),
+        "overruled": sorted(outcome.overruled),
         "host_calls": sorted(outcome.host_calls),
-        "gave_up": outcome.gave_up,
+        "truncated": outcome.truncated,
         "files_read": outcome.files_read,
         "cut_short": outcome.cut_short,
     }
@@ -43,12 +43,12 @@ def decode(data: dict[str, Any]) -> UnitResult | InvalidSyntax:
     return UnitResult(
         data["root"],
         tuple(
-            Claim(_finding(finding, fixes), assumption, cause, changes[changed], place, changes[names])
-            for finding, assumption, cause, changed, place, names in data["claims"]
+            UnitFinding(_finding(finding, fixes), assumption, cause, changes[changed], place, changes[names])
+            for finding, assumption, cause, changed, place, names in data["unit_findings"]
         ),
-        frozenset(data["seen"]),
-        frozenset(HostCall(*call) for call in data["host_calls"]),
-        _notes(data["gave_up"]),
+        frozenset(data["overruled"]),
+        frozenset(EagerHostCall(*call) for call in data["host_calls"]),
+        _notes(data["truncated"]),
         tuple(data["files_read"]),
         _notes(data["cut_short"]),
     )

@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Fact, Operation
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Open, Tensor, Value
+from tf_graphlint.analysis.values.immutable import DynamicDim, Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.queries import definite
 
@@ -32,9 +32,9 @@ def as_subject(operand: Operand) -> str:
 
 def serves_as_int(fact: Fact, value: Value) -> bool:
     """Whether TensorFlow may know the tensor's value while tracing, and then hands it to Python."""
-    if not (isinstance(value, Tensor) and value.folds and fact.platform.folds_indices):
+    if not (isinstance(value, Tensor) and value.static_value and fact.platform.takes_static_value_as_int):
         return False
-    return not any(isinstance(dim, Open) for dim in value.holds or ())
+    return not any(isinstance(dim, DynamicDim) for dim in value.shape_values or ())
 
 
 def receiver_of(call: Call, *methods: str) -> Instance | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED
-from tf_graphlint.analysis.values.queries import standin_of
+from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
 from tf_graphlint.checks.registry import Rule, load_checks
 
@@ -20,12 +20,12 @@ _PARENT_EXCEPTIONS = {
 }
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     rule: Rule
     problem: Problem
     fact: Fact
     reported: bool
-    """False where the problem only follows from mending another, which its fix has to take along."""
+    """False where the problem only follows from fixing another, which its fix has to take along."""
 
     @property
     def site(self) -> Site:
@@ -43,19 +43,19 @@ def _is_handled(problem: Problem, fact: Fact) -> bool:
 
 
 def _follows_from_another(problem: Problem, fact: Fact) -> bool:
-    standin = problem.culprit and standin_of(problem.culprit.value)
-    if not standin:
+    pending = problem.culprit and pending_of(problem.culprit.value)
+    if not pending:
         return False
     reads = getattr(problem.culprit and problem.culprit.value, "read", None)
-    return standin.latent or any(
-        fact.site.holds(site) for site in standin.sites if site not in (fact.site, reads)
+    return pending.silenced or any(
+        fact.site.holds(site) for site in pending.sites if site not in (fact.site, reads)
     )
 
 
-def judge(facts: Iterable[Fact]) -> list[Verdict]:
+def run_checks(facts: Iterable[Fact]) -> list[CheckResult]:
     load_checks()
     return [
-        Verdict(rule, problem, fact, not _follows_from_another(problem, fact))
+        CheckResult(rule, problem, fact, not _follows_from_another(problem, fact))
         for fact in facts
         for rule, check in CHECKS.get(type(fact), ())
         if (problem := check(fact)) and not _is_handled(problem, fact)

@@ -88,9 +88,9 @@ class CheckOutput:
                     f"{counted(uses, 'file')} analysed for TensorFlow {versions}: {target.reason}", "note"
                 )
 
-    def gave_up(self, workspace: Workspace, result: LintResult) -> None:
+    def truncated(self, workspace: Workspace, result: LintResult) -> None:
         """Those that the summary does not list."""
-        for text in _described(workspace, set(result.gave_up).difference(result.cut_short)):
+        for text in _described(workspace, set(result.truncated).difference(result.cut_short)):
             complain(text, "note")
 
     def failures(self, failures: Sequence[Failure]) -> None:

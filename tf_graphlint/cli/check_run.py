@@ -164,7 +164,7 @@ class CheckRun:
     def _note(self, result: LintResult) -> None:
         self._failures += result.failures
         if self._flags["verbose"]:
-            self._output.gave_up(self._workspace, result)
+            self._output.truncated(self._workspace, result)
 
     def _write(self, change: Change) -> bool:
         try:

@@ -84,8 +84,8 @@ def explain(ctx: click.Context, /, place: _Place, **flags: Any) -> None:
         say(sys.stdout, [[], *_paragraph(situation, locate)])
     if not situations:
         say(sys.stdout, [[], [_why_unseen(source, line, is_reached=bool(views))]])
-    if explanation.gave_up:
-        places = counted(len(explanation.gave_up), "call")
+    if explanation.truncated:
+        places = counted(len(explanation.truncated), "call")
         complain(f"the analysis left {places} unfollowed, which `check --verbose` lists", "note")
     ctx.exit(0 if situations else EXIT_FINDINGS)
 
@@ -97,8 +97,8 @@ def _line_at(source: SourceFile, place: _Place) -> Span:
         raise SettingsError(f"{name} has no Python code in cell {place.cell}; Markdown cells count too")
     rows = source.text[cell.start : cell.end].removesuffix("\n").split("\n")
     if not 1 <= place.row <= len(rows):
-        holder = f"cell {place.cell} of {name}" if place.cell else name
-        raise SettingsError(f"there is no line {place.row}: {holder} has {counted(len(rows), 'line')}")
+        namespace = f"cell {place.cell} of {name}" if place.cell else name
+        raise SettingsError(f"there is no line {place.row}: {namespace} has {counted(len(rows), 'line')}")
     return source.line_span(cell.start + sum(len(row) + 1 for row in rows[: place.row - 1]))
 
 

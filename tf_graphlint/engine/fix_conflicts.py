@@ -1,4 +1,4 @@
-"""A fix stands only if every unit arrived at the same edits, for each finding that it mends."""
+"""A fix stands only if every unit arrived at the same edits, for each finding that it fixes."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tf_graphlint.engine.results import Claim
+from tf_graphlint.engine.results import UnitFinding
 from tf_graphlint.findings import Edit, Fix
 
 _EAGER_ELSEWHERE = "another file runs this code eagerly, and then gets a tensor in place of an array"
 _CUT_SHORT = "the analysis was cut short, so not every use of this code was seen"
 
-Group = list[tuple[str, Claim]]
+Group = list[tuple[str, UnitFinding]]
 """The claims of one finding, each with the root of its unit."""
 UnseenUse = Callable[[Fix, set[str], set[str]], str | None]
 """Takes a fix, the names that reach its code and the roots that proposed it. Gives a caveat, or None."""
@@ -48,24 +48,29 @@ class Agreement:
     ) -> None:
         """`eager_in` has the roots that run each place eagerly, and `partly_seen` the files cut short."""
         self._eager_in, self._partly_seen = eager_in, partly_seen
-        self._unfixable = {claim.place for group in groups for _, claim in group if claim.finding.fix is None}
+        self._unfixable = {
+            unit_finding.place
+            for group in groups
+            for _, unit_finding in group
+            if unit_finding.finding.fix is None
+        }
         self._by_edits: dict[tuple[Edit, ...], _Proposal] = {}
         self._by_identity: dict[int, _Proposal] = {}
         weighed = set()
         reach: dict[_Proposal, _Reach] = defaultdict(_Reach)
         for group in groups:
             roots = frozenset(root for root, _ in group)
-            fixes = (claim.finding.fix for _, claim in group)
+            fixes = (unit_finding.finding.fix for _, unit_finding in group)
             proposals = {self._proposal(fix) if fix else None for fix in fixes}
             for proposal in filter(None, proposals):
                 proposal.is_disputed |= len(proposals) > 1
-            for _, claim in group:
-                key = (id(claim.finding.fix), id(claim.changed), roots)
-                if claim.finding.fix and key not in weighed:
+            for _, unit_finding in group:
+                key = (id(unit_finding.finding.fix), id(unit_finding.changed), roots)
+                if unit_finding.finding.fix and key not in weighed:
                     weighed.add(key)
-                    self._weigh(claim.finding.fix, claim.changed, roots)
-                    reach[self._proposal(claim.finding.fix)].names |= claim.names
-                    reach[self._proposal(claim.finding.fix)].roots |= roots
+                    self._weigh(unit_finding.finding.fix, unit_finding.changed, roots)
+                    reach[self._proposal(unit_finding.finding.fix)].names |= unit_finding.names
+                    reach[self._proposal(unit_finding.finding.fix)].roots |= roots
         for proposal, found in reach.items():
             if caveat := unseen_use(proposal.first, found.names, found.roots):
                 proposal.caveats[caveat] = None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from tf_graphlint.engine.fix_conflicts import Agreement, Group, UnseenUse
-from tf_graphlint.engine.results import Claim, UnitResult
+from tf_graphlint.engine.results import UnitFinding, UnitResult
 from tf_graphlint.findings import Finding, Note, Span
 
 
@@ -22,35 +22,41 @@ def overruling(seen: Iterable[tuple[str, frozenset[str]]]) -> Callable[[str, str
 
 def merge(results: Iterable[UnitResult], unseen_use: UnseenUse) -> list[Finding]:
     ordered = sorted(results, key=lambda result: result.root)
-    holds = overruling((result.root, result.seen) for result in ordered)
+    holds = overruling((result.root, result.overruled) for result in ordered)
     eager_in: dict[str, set[str]] = defaultdict(set)
-    claims: dict[tuple[str, Span], Group] = defaultdict(list)
+    unit_findings: dict[tuple[str, Span], Group] = defaultdict(list)
     for result in ordered:
         for call in result.host_calls:
             if holds(call.assumption, result.root):
                 eager_in[call.place].add(result.root)
-        for claim in result.claims:
-            if holds(claim.assumption, result.root):
-                claims[claim.finding.code, claim.finding.span].append((result.root, claim))
-    partly_seen = {path for result in ordered if result.gave_up for path in result.files_read}
-    agreement = Agreement(list(claims.values()), eager_in, partly_seen, unseen_use)
-    merged = [_one_of(group, agreement) for group in claims.values()]
-    return _by_cause(sorted(merged, key=lambda claim: (claim.finding.span, claim.finding.code)))
+        for unit_finding in result.unit_findings:
+            if holds(unit_finding.assumption, result.root):
+                unit_findings[unit_finding.finding.code, unit_finding.finding.span].append(
+                    (result.root, unit_finding)
+                )
+    partly_seen = {path for result in ordered if result.truncated for path in result.files_read}
+    agreement = Agreement(list(unit_findings.values()), eager_in, partly_seen, unseen_use)
+    merged = [_one_of(group, agreement) for group in unit_findings.values()]
+    return _by_cause(
+        sorted(merged, key=lambda unit_finding: (unit_finding.finding.span, unit_finding.finding.code))
+    )
 
 
-def _one_of(group: Group, agreement: Agreement) -> Claim:
+def _one_of(group: Group, agreement: Agreement) -> UnitFinding:
     """The claim with the shortest chain."""
-    best = min((claim for _, claim in group), key=lambda claim: len(claim.finding.chain))
+    best = min(
+        (unit_finding for _, unit_finding in group), key=lambda unit_finding: len(unit_finding.finding.chain)
+    )
     fix = best.finding.fix and agreement.on(best.finding.fix)
     return best._replace(finding=replace(best.finding, fix=fix))
 
 
-def _by_cause(claims: list[Claim]) -> list[Finding]:
+def _by_cause(unit_findings: list[UnitFinding]) -> list[Finding]:
     """Within a file, the first effect of a cause is reported, and notes the others."""
     effects: dict[object, list[Finding]] = defaultdict(list)
-    for claim in claims:
-        finding = claim.finding
-        effects[finding.code, finding.span.path, claim.cause or finding.span].append(finding)
+    for unit_finding in unit_findings:
+        finding = unit_finding.finding
+        effects[finding.code, finding.span.path, unit_finding.cause or finding.span].append(finding)
     return [
         replace(first, notes=(*first.notes, *(Note("it matters here too", other.span) for other in others)))
         for first, *others in effects.values()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache, cached_property
 
 from tf_graphlint.analysis.run import analyse
-from tf_graphlint.checks.results import judge
+from tf_graphlint.checks.results import run_checks
 from tf_graphlint.findings import Edit, Fix
 from tf_graphlint.fixes.planner import Planner
 from tf_graphlint.project import Project
@@ -32,7 +32,7 @@ class OldestVersion:
     @cached_property
     def _fixes(self) -> dict[tuple[Edit, ...], Fix]:
         unit = analyse(self._project, self._root, target=self._target)
-        verdicts = judge(unit.facts)
-        planner = Planner(unit, verdicts)
-        plans = {planner.plan_for(verdict) for verdict in verdicts if verdict.reported}
+        check_results = run_checks(unit.facts)
+        planner = Planner(unit, check_results)
+        plans = {planner.plan_for(check_result) for check_result in check_results if check_result.reported}
         return {plan.fix.edits: plan.fix for plan in plans if plan}

@@ -41,18 +41,18 @@ def _renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
             return None
         return Fix(old.message, tuple(Edit(span(edit.span), edit.content) for edit in old.edits), old.caveats)
 
-    claims = []
-    for claim in result.claims:
-        old = claim.finding
+    unit_findings = []
+    for unit_finding in result.unit_findings:
+        old = unit_finding.finding
         new = replace(
             old, span=span(old.span), chain=notes(old.chain), notes=notes(old.notes), fix=fix(old.fix)
         )
-        claims.append(claim._replace(finding=new))
+        unit_findings.append(unit_finding._replace(finding=new))
     return replace(
         result,
         root=names.get(result.root, result.root),
-        claims=tuple(claims),
-        gave_up=notes(result.gave_up),
+        unit_findings=tuple(unit_findings),
+        truncated=notes(result.truncated),
         cut_short=notes(result.cut_short),
         files_read=(*result.files_read, *(names[path] for path in result.files_read if path in names)),
     )
@@ -62,10 +62,10 @@ def _combined(first: UnitResult, second: UnitResult) -> UnitResult:
     """As two units, each would overrule the other's assumptions."""
     return UnitResult(
         first.root,
-        first.claims + second.claims,
-        first.seen | second.seen,
+        first.unit_findings + second.unit_findings,
+        first.overruled | second.overruled,
         first.host_calls | second.host_calls,
-        first.gave_up + second.gave_up,
+        first.truncated + second.truncated,
         first.files_read + second.files_read,
         first.cut_short + second.cut_short,
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tf_graphlint.findings import Finding, Note
 
 
-class Claim(NamedTuple):
+class UnitFinding(NamedTuple):
     finding: Finding
     assumption: str
     """The root whose assumed arguments it rests on, or "". Another unit that calls that root overrules it."""
@@ -22,7 +22,7 @@ class Claim(NamedTuple):
     """Those by which another file could reach the code that its fix changes."""
 
 
-class HostCall(NamedTuple):
+class EagerHostCall(NamedTuple):
     """Host code that a caller runs eagerly, and that another unit may want to rewrite."""
 
     place: str
@@ -32,10 +32,10 @@ class HostCall(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class UnitResult:
     root: str
-    claims: tuple[Claim, ...]
-    seen: frozenset[str]
-    host_calls: frozenset[HostCall]
-    gave_up: tuple[Note, ...]
+    unit_findings: tuple[UnitFinding, ...]
+    overruled: frozenset[str]
+    host_calls: frozenset[EagerHostCall]
+    truncated: tuple[Note, ...]
     files_read: tuple[str, ...]
     cut_short: tuple[Note, ...] = ()
     """Where a budget kept traced code from being checked."""

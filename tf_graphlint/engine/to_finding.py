@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.queries import symbolic
-from tf_graphlint.checks.results import Verdict
+from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.findings import Finding, Fix, Note, Span
 from tf_graphlint.project import Target
 
@@ -20,13 +20,13 @@ def span_of(site: Site) -> Span:
     return span
 
 
-def _notes(verdict: Verdict) -> Iterator[Note]:
-    problem, context = verdict.problem, verdict.fact.context
+def _notes(check_result: CheckResult) -> Iterator[Note]:
+    problem, context = check_result.problem, check_result.fact.context
     culprit = problem.culprit
     tensor = culprit and (symbolic(culprit.value, context) or culprit.value)
     origin = getattr(tensor, "origin", None)
     if culprit and origin and not isinstance(origin, Site):
-        if substitution := verdict.fact.substitution:
+        if substitution := check_result.fact.substitution:
             origin = substitution.origin(origin)
         subject = culprit.quoted if culprit.site else "the tensor"
         yield Note(f"{subject} comes from {origin.text}", span_of(origin.site))
@@ -35,7 +35,7 @@ def _notes(verdict: Verdict) -> Iterator[Note]:
     if reason:
         yield Note(f"AutoGraph would rewrite this, but is off here: {reason.text}")
     if problem.by_version or (reason and reason.by_keras_version):
-        yield Note(versions_assumed(verdict.fact.platform.target))
+        yield Note(versions_assumed(check_result.fact.platform.target))
 
 
 def versions_assumed(target: Target) -> str:
@@ -44,15 +44,15 @@ def versions_assumed(target: Target) -> str:
     return f"this assumes TensorFlow {versions} ({target.reason}){keras}"
 
 
-def finding_for(verdict: Verdict, fix: Fix | None) -> Finding:
-    problem, chain = verdict.problem, verdict.fact.context.chain
+def finding_for(check_result: CheckResult, fix: Fix | None) -> Finding:
+    problem, chain = check_result.problem, check_result.fact.context.chain
     return Finding(
-        verdict.rule.code,
-        span_of(verdict.site),
+        check_result.rule.code,
+        span_of(check_result.site),
         problem.message,
         problem.effect,
         tuple(Note(link.text, span_of(link.site)) for link in chain.from_start()) if chain else (),
-        tuple(_notes(verdict)),
+        tuple(_notes(check_result)),
         problem.advice,
         fix,
     )

@@ -1,4 +1,4 @@
-"""Rewrites as text edits. `planner` forms the groups, `rewriters` mends each kind of fault."""
+"""Rewrites as text edits. `planner` forms the groups, `rewriters` fixes each kind of fault."""
 
 from tf_graphlint.fixes.text.remove_imports import tidy_imports
 

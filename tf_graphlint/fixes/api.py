@@ -24,7 +24,7 @@ F = TypeVar("F", bound=Fact)
 
 
 @dataclass(frozen=True, slots=True)
-class Mend:
+class SiteFix:
     rewrites: tuple[Rewrite, ...] = ()
     message: str = ""
     """An imperative that names the replacement."""
@@ -34,20 +34,20 @@ class Mend:
     """Other sites of the group that these rewrites take care of."""
 
 
-def replacing(site: Site, new: Code, message: str, *caveats: str) -> Mend:
-    return Mend((Rewrite(site, new),), message, caveats)
+def replacing(site: Site, new: Code, message: str, *caveats: str) -> SiteFix:
+    return SiteFix((Rewrite(site, new),), message, caveats)
 
 
-def combined(*mends: Mend | None) -> Mend | None:
+def combined(*site_fixes: SiteFix | None) -> SiteFix | None:
     """All of them as one, or None if any is missing."""
-    found = [mend for mend in mends if mend]
-    if not found or len(found) < len(mends):
+    found = [fix for fix in site_fixes if fix]
+    if not found or len(found) < len(site_fixes):
         return None
-    return Mend(
-        tuple(dict.fromkeys(rewrite for mend in found for rewrite in mend.rewrites)),
-        next((mend.message for mend in found if mend.message), ""),
-        tuple(dict.fromkeys(caveat for mend in found for caveat in mend.caveats)),
-        frozenset().union(*(mend.covers for mend in found)),
+    return SiteFix(
+        tuple(dict.fromkeys(rewrite for fix in found for rewrite in fix.rewrites)),
+        next((fix.message for fix in found if fix.message), ""),
+        tuple(dict.fromkeys(caveat for fix in found for caveat in fix.caveats)),
+        frozenset().union(*(fix.covers for fix in found)),
     )
 
 
@@ -62,7 +62,7 @@ def unfaulted(name: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class SiteValues:
     """One expression, with its value in every context that reaches it. What it tells holds in all of them."""
 
     site: Site
@@ -97,8 +97,8 @@ class Known:
         return self.value.kind if isinstance(self.value, Tensor) else None
 
 
-class Case(Generic[F]):
-    """One site to mend, with all that the unit saw there: the faulty contexts first, then the clean ones."""
+class FixSite(Generic[F]):
+    """One site to fix, with all that the unit saw there: the faulty contexts first, then the clean ones."""
 
     def __init__(self, facts: list[F], facts_at: Callable[[Site], list[Fact]]) -> None:
         self.facts = facts
@@ -114,13 +114,13 @@ class Case(Generic[F]):
                 values[operand.site].append(definite(operand.value))
         return values
 
-    def known(self, operand: Operand | None) -> Known | None:
+    def known(self, operand: Operand | None) -> SiteValues | None:
         """None for what is not written out at this site."""
         if operand is None or operand.site is None:
             return None
-        return Known(operand.site, tuple(self._values.get(operand.site) or [definite(operand.value)]))
+        return SiteValues(operand.site, tuple(self._values.get(operand.site) or [definite(operand.value)]))
 
-    def bind(self, signature: str, supported: Iterable[str] | None = None) -> dict[str, Known] | None:
+    def bind(self, signature: str, supported: Iterable[str] | None = None) -> dict[str, SiteValues] | None:
         """The arguments of a call, by the parameter names of its callee in order, such as `"a axis out"`.
 
         None if the call is not written out plainly, or has an argument that is not among those supported.
@@ -135,11 +135,11 @@ class Case(Generic[F]):
         return bound if given.keys() == bound.keys() <= set(supported or names) else None
 
 
-Rewriter = Callable[[Case[Any]], Mend | None]
+Rewriter = Callable[[FixSite[Any]], SiteFix | None]
 REWRITERS: dict[str, list[Rewriter]] = defaultdict(list)
 
 
-def mends(*keys: str) -> Callable[[Rewriter], Rewriter]:
+def fixes(*keys: str) -> Callable[[Rewriter], Rewriter]:
     """Registers a rewriter for calls of these canonical names, or else for the faults of these rules.
 
     Its docstring is its entry in docs/rewrites.md, which `scripts/generate_rewrites_page.py` writes. The
@@ -155,39 +155,41 @@ def mends(*keys: str) -> Callable[[Rewriter], Rewriter]:
     return register
 
 
-def is_compiled(case: Case[Any]) -> bool:
+def is_compiled(fix_site: FixSite[Any]) -> bool:
     """Whether XLA compiles the site for any of its callers."""
-    return any(fact.context.compiled for fact in case.facts)
+    return any(fact.context.compiled for fact in fix_site.facts)
 
 
-def seen(case: Case[Any], site: Site, kind: type[F]) -> list[F]:
-    return [fact for fact in case.facts_at(site) if isinstance(fact, kind)]
+def seen(fix_site: FixSite[Any], site: Site, kind: type[F]) -> list[F]:
+    return [fact for fact in fix_site.facts_at(site) if isinstance(fact, kind)]
 
 
-def call_taking(case: Case[Any], site: Site) -> Call | None:
+def call_taking(fix_site: FixSite[Any], site: Site) -> Call | None:
     """The library call that an expression is an argument of."""
     parent = parent_of(site)
     if isinstance(parent, ast.keyword):
         parent = parents_in(site.source.tree)[parent]
     if not isinstance(parent, ast.Call) or parent.func is site.node:
         return None
-    return next((call for call in seen(case, site.at(parent), Call) if call.direct), None)
+    return next((call for call in seen(fix_site, site.at(parent), Call) if call.direct), None)
 
 
-def entries_of(case: Case[Any]) -> list[Entered]:
+def entries_of(fix_site: FixSite[Any]) -> list[Entered]:
     """Each time that the function around the site was run."""
-    function = function_of(case.site)
-    return seen(case, case.site.at(function), Entered) if function else []
+    function = function_of(fix_site.site)
+    return seen(fix_site, fix_site.site.at(function), Entered) if function else []
 
 
-def for_eager_callers(case: Case[Any]) -> tuple[str, ...]:
+def for_eager_callers(fix_site: FixSite[Any]) -> tuple[str, ...]:
     """The caveat of a rewrite that makes a tensor of a Python string or object."""
-    is_eager = any(not (entry.context.traced or entry.context.assumption) for entry in entries_of(case))
+    is_eager = any(not (entry.context.traced or entry.context.assumption) for entry in entries_of(fix_site))
     return ("code that calls this function eagerly gets a tensor in place of a Python value",) * is_eager
 
 
-def for_host_callers(case: Case[Any]) -> tuple[str, ...]:
+def for_host_callers(fix_site: FixSite[Any]) -> tuple[str, ...]:
     """The caveat of a rewrite that changes nothing for tensors, and makes tensors of arrays."""
-    eager = (entry for entry in entries_of(case) if not (entry.context.traced or entry.context.assumption))
+    eager = (
+        entry for entry in entries_of(fix_site) if not (entry.context.traced or entry.context.assumption)
+    )
     passes_none = any(not any(isinstance(v, Tensor) for v in entry.parameters.values()) for entry in eager)
     return ("code that calls this function without tensors now gets tensors from it",) * passes_none

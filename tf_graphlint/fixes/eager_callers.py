@@ -16,15 +16,15 @@ from tf_graphlint.knowledge import dtypes
 _TAKE_TENSORS = ("np.", "tf.", "keras.", "builtins.", "list.", "dict.", "layer.", "model.", "tensor.assign")
 
 
-def uses_by_maker(facts: Iterable[Fact]) -> dict[Site | None, list[Site]]:
+def uses_by_source_site(facts: Iterable[Fact]) -> dict[Site | None, list[Site]]:
     """For the call that made each array: the places where a tensor would not do in its stead."""
     found: dict[Site | None, list[Site]] = defaultdict(list)
     for fact in facts:
         if isinstance(fact, Call | Subscript | Operation | Attribute):
             values = [definite(leaf) for operand in fact.operands for leaf in leaves(operand.value)]
-            makers = [value.made_at for value in values if isinstance(value, Array) and value.made_at]
-            for maker in makers if makers and _needs_array(fact) else ():
-                found[maker].append(fact.site)
+            source_sites = [value.made_at for value in values if isinstance(value, Array) and value.made_at]
+            for source_site in source_sites if source_sites and _needs_array(fact) else ():
+                found[source_site].append(fact.site)
     return found
 
 

@@ -10,10 +10,10 @@ from tf_graphlint.analysis.facts import Call, Draw, Entered, Escape, Fact, Opera
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Value
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.pending import Bundle, Maker
+from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite
 from tf_graphlint.analysis.values.pending_uses import producers
 from tf_graphlint.analysis.values.queries import definite, python_type
-from tf_graphlint.checks.results import Verdict
+from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes import eager_callers
 
 
@@ -22,37 +22,37 @@ def is_returned(fact: Fact) -> bool:
     return isinstance(fact, Escape) and fact.construct == "returned"
 
 
-class Evidence:
-    def __init__(self, unit: Unit, verdicts: list[Verdict]) -> None:
+class FactIndex:
+    def __init__(self, unit: Unit, check_results: list[CheckResult]) -> None:
         self.unit = unit
         self.facts: dict[Site, list[Fact]] = defaultdict(list)
-        self.verdicts: dict[Site, list[Verdict]] = defaultdict(list)
+        self.check_results: dict[Site, list[CheckResult]] = defaultdict(list)
         for fact in unit.facts:
             self.facts[fact.site].append(fact)
             if isinstance(fact, Entered) and fact.function.site != fact.site:
                 self.facts[fact.function.site].append(fact)
-        for verdict in verdicts:
-            if verdict.rule.default:
-                self.verdicts[verdict.fact.site].append(verdict)
+        for check_result in check_results:
+            if check_result.rule.default:
+                self.check_results[check_result.fact.site].append(check_result)
 
     def group_of(self, start: Site) -> list[Site]:
-        """All the sites that stand-ins link to one, in the order of the text."""
-        group: set[Maker] = {start}
+        """All the sites that pending tensors link to one, in the order of the text."""
+        group: set[SourceSite] = {start}
         pending = list(group)
         while pending:
             linked = self._linked_to(pending.pop())
             pending += linked - group
             group |= linked
-        sites = (maker for maker in group if isinstance(maker, Site))
+        sites = (source_site for source_site in group if isinstance(source_site, Site))
         return sorted(sites, key=lambda site: (site.span, type(site.node).__name__))
 
-    def _linked_to(self, maker: Maker) -> set[Maker]:
+    def _linked_to(self, source_site: SourceSite) -> set[SourceSite]:
         uses = self.unit.uses
-        later: set[Maker] = {use.site for use in uses.direct(maker) if not is_returned(use)}
-        later.update(uses.bundles_with(maker))
-        if isinstance(maker, Bundle):
-            return later | maker.makers
-        return later.union(*(producers(fact) for fact in self.facts[maker] if not is_returned(fact)))
+        later: set[SourceSite] = {use.site for use in uses.direct(source_site) if not is_returned(use)}
+        later.update(uses.site_groups_with(source_site))
+        if isinstance(source_site, SiteGroup):
+            return later | source_site.source_sites
+        return later.union(*(producers(fact) for fact in self.facts[source_site] if not is_returned(fact)))
 
     @cached_property
     def values(self) -> dict[Site, list[Value]]:
@@ -77,4 +77,4 @@ class Evidence:
     @cached_property
     def array_uses(self) -> dict[Site | None, list[Site]]:
         """Where other callers need the array that a site made."""
-        return eager_callers.uses_by_maker(self.unit.facts)
+        return eager_callers.uses_by_source_site(self.unit.facts)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor, Value
-from tf_graphlint.analysis.values.queries import definite, standin_of
+from tf_graphlint.analysis.values.queries import definite, pending_of
 
 
-def stands_for(value: Value) -> str | None:
+def replaced_kind(value: Value) -> str | None:
     """What the code expects in its place: `array`, `list`, `object`, or the name of a Python type."""
-    standin = standin_of(value)
-    return standin.kind if standin else None
+    pending = pending_of(value)
+    return pending.kind if pending else None
 
 
 def is_real(operand: Operand) -> bool:
-    return isinstance(definite(operand.value), Tensor) and not standin_of(operand.value)
+    return isinstance(definite(operand.value), Tensor) and not pending_of(operand.value)

@@ -1,4 +1,4 @@
-"""Forming groups: once a host value becomes a tensor, all that consumes it has to be mended with it."""
+"""Forming groups: once a host value becomes a tensor, all that consumes it has to be fixed with it."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from tf_graphlint.analysis.facts import Call, Condition, Fact, Iteration
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.pending_uses import producers
 from tf_graphlint.analysis.values.queries import dtype_of
-from tf_graphlint.checks.results import Verdict
+from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.findings import Fix
 from tf_graphlint.fixes import eager_callers, hazards
-from tf_graphlint.fixes.api import REWRITERS, Case, Mend, combined, in_callback, unfaulted
+from tf_graphlint.fixes.api import REWRITERS, FixSite, SiteFix, combined, in_callback, unfaulted
 from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
-from tf_graphlint.fixes.fact_index import Evidence, is_returned
+from tf_graphlint.fixes.fact_index import FactIndex, is_returned
 from tf_graphlint.fixes.hazards.eager_results import EagerResults
 from tf_graphlint.fixes.keras3 import translate
 from tf_graphlint.fixes.py_function import Bridger
@@ -39,60 +39,62 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, unit: Unit, verdicts: list[Verdict]) -> None:
+    def __init__(self, unit: Unit, check_results: list[CheckResult]) -> None:
         load_rewriters()
         self._unit = unit
-        self._evidence = Evidence(unit, verdicts)
-        self._facts, self._verdicts = self._evidence.facts, self._evidence.verdicts
-        self._bridger = Bridger(self._evidence)
-        self._eager_results = EagerResults(self._evidence)
+        self._fact_index = FactIndex(unit, check_results)
+        self._facts, self._check_results = self._fact_index.facts, self._fact_index.check_results
+        self._bridger = Bridger(self._fact_index)
+        self._eager_results = EagerResults(self._fact_index)
         self._plans: dict[Site, Plan | None] = {}
 
-    def plan_for(self, verdict: Verdict) -> Plan | None:
-        site = verdict.fact.site
-        if not verdict.rule.default:
-            return self._for_advice(verdict)
+    def plan_for(self, check_result: CheckResult) -> Plan | None:
+        site = check_result.fact.site
+        if not check_result.rule.default:
+            return self._for_advice(check_result)
         if site not in self._plans:
-            group = self._evidence.group_of(site)
+            group = self._fact_index.group_of(site)
             self._plans |= dict.fromkeys(group, self._plan(group))
         return self._plans.get(site)
 
-    def _for_advice(self, verdict: Verdict) -> Plan | None:
+    def _for_advice(self, check_result: CheckResult) -> Plan | None:
         """The code works as it is, so no other site has to change with it."""
-        case = Case([verdict.fact], lambda place: self._facts[place])
-        mend = next(filter(None, (rewriter(case) for rewriter in REWRITERS[verdict.rule.name])), None)
-        return self._native([case.site], {case.site: mend}) if mend else None
+        fix_site = FixSite([check_result.fact], lambda place: self._facts[place])
+        site_fix = next(
+            filter(None, (rewriter(fix_site) for rewriter in REWRITERS[check_result.rule.name])), None
+        )
+        return self._native([fix_site.site], {fix_site.site: site_fix}) if site_fix else None
 
     def _plan(self, group: list[Site]) -> Plan | None:
-        mends = {site: translate.fitted(self._mend(site), self._facts[site]) for site in group}
+        site_fixes = {site: translate.fitted(self._site_fix(site), self._facts[site]) for site in group}
         for use in filter(is_returned, self._unit.uses.of(group)):
-            mends[use.site] = combined(mends.get(use.site, Mend()), dispatch.adapt(use))
+            site_fixes[use.site] = combined(site_fixes.get(use.site, SiteFix()), dispatch.adapt(use))
         if any(translate.is_for_any_backend(fact) for site in group for fact in self._facts[site]):
-            return self._native(group, mends)
-        return self._native(group, mends) or self._bridged(mends)
+            return self._native(group, site_fixes)
+        return self._native(group, site_fixes) or self._bridged(site_fixes)
 
-    def _bridged(self, mends: dict[Site, Mend | None]) -> Plan | None:
-        mend = self._bridger.mend(mends)
-        if mend is None or any(leaves_a_loop(rewrite.site) for rewrite in mend.rewrites):
+    def _bridged(self, site_fixes: dict[Site, SiteFix | None]) -> Plan | None:
+        site_fix = self._bridger.fix(site_fixes)
+        if site_fix is None or any(leaves_a_loop(rewrite.site) for rewrite in site_fix.rewrites):
             return None
         try:
-            edits = edits_for(list(mend.rewrites))
+            edits = edits_for(list(site_fix.rewrites))
         except Unrenderable:
             return None
-        changed = [site for site in mends if site not in mend.covers]
-        return self._rated(Fix(mend.message, edits, mend.caveats), changed)
+        changed = [site for site in site_fixes if site not in site_fix.covers]
+        return self._rated(Fix(site_fix.message, edits, site_fix.caveats), changed)
 
-    def _native(self, group: list[Site], mends: dict[Site, Mend | None]) -> Plan | None:
-        covered = {site for mend in mends.values() if mend for site in mend.covers}
-        if any(mend is None and site not in covered for site, mend in mends.items()):
+    def _native(self, group: list[Site], site_fixes: dict[Site, SiteFix | None]) -> Plan | None:
+        covered = {site for site_fix in site_fixes.values() if site_fix for site in site_fix.covers}
+        if any(site_fix is None and site not in covered for site, site_fix in site_fixes.items()):
             return None
-        chosen = [mend for site, mend in mends.items() if mend and site not in covered]
+        chosen = [site_fix for site, site_fix in site_fixes.items() if site_fix and site not in covered]
         try:
-            edits = edits_for([rewrite for mend in chosen for rewrite in mend.rewrites])
+            edits = edits_for([rewrite for site_fix in chosen for rewrite in site_fix.rewrites])
         except Unrenderable:
             return None
-        caveats = tuple(caveat for mend in chosen for caveat in mend.caveats)
-        fix = Fix(_message(mend.message for mend in chosen), edits, caveats)
+        caveats = tuple(caveat for site_fix in chosen for caveat in site_fix.caveats)
+        fix = Fix(_message(site_fix.message for site_fix in chosen), edits, caveats)
         return self._rated(fix, group) if edits else None
 
     def _rated(self, fix: Fix, changed: list[Site]) -> Plan:
@@ -101,30 +103,32 @@ class Planner:
         fix = fix.with_caveats(*self._caveats(changed), *exposure.caveats)
         return Plan(fix, frozenset(changed), exposure.names)
 
-    def _mend(self, site: Site) -> Mend | None:
-        """One mend that is right for every context, or None."""
+    def _site_fix(self, site: Site) -> SiteFix | None:
+        """One fix that is right for every context, or None."""
         is_called = getattr(parent_of(site), "func", None) is site.node
-        if is_called and isinstance(site.node, ast.Attribute) and self._verdicts[site]:
+        if is_called and isinstance(site.node, ast.Attribute) and self._check_results[site]:
             return None  # PyTorch's `x.size(1)` is not the property of an array.
         # What computes an expression, and the `if` or `for` that takes it, are recorded at the same site.
-        layers = [self._mends_of_layer(site, is_use) for is_use in (False, True)]
+        layers = [self._fixes_of_layer(site, is_use) for is_use in (False, True)]
         return combined(*(_agreed(layer) for layer in layers if layer))
 
-    def _mends_of_layer(self, site: Site, is_use: bool) -> set[Mend | None]:
+    def _fixes_of_layer(self, site: Site, is_use: bool) -> set[SiteFix | None]:
         facts = [fact for fact in self._facts[site] if isinstance(fact, Condition | Iteration) == is_use]
-        if by_kind := {(v.rule.name, type(v.fact)) for v in self._verdicts[site] if v.fact in facts}:
+        if by_kind := {(v.rule.name, type(v.fact)) for v in self._check_results[site] if v.fact in facts}:
             return {self._rewritten(site, rule, kind) for rule, kind in by_kind}
         for fact in facts:
             for rewriter in REWRITERS[unfaulted(getattr(fact, "callee", type(fact).__name__))]:
                 alike = [other for other in facts if type(other) is type(fact)]
-                if mend := rewriter(Case(alike, lambda place: self._facts[place])):
-                    return {mend}
+                if site_fix := rewriter(FixSite(alike, lambda place: self._facts[place])):
+                    return {site_fix}
         adapted = dispatch.adapt_all([fact for fact in facts if producers(fact) and not is_returned(fact)])
-        is_unmended_source = self._unit.uses.exist(site) and not (is_use or adapted or self._verdicts[site])
-        return {None} if is_unmended_source else adapted
+        is_unfixed_source = self._unit.uses.exist(site) and not (
+            is_use or adapted or self._check_results[site]
+        )
+        return {None} if is_unfixed_source else adapted
 
-    def _rewritten(self, site: Site, rule: str, kind: type[Fact]) -> Mend | None:
-        faulty = [v.fact for v in self._verdicts[site] if (v.rule.name, type(v.fact)) == (rule, kind)]
+    def _rewritten(self, site: Site, rule: str, kind: type[Fact]) -> SiteFix | None:
+        faulty = [v.fact for v in self._check_results[site] if (v.rule.name, type(v.fact)) == (rule, kind)]
         clean = [fact for fact in self._facts[site] if type(fact) is kind and fact not in faulty]
         # What a library goes on to call from a clean call is recorded at that call's site too.
         clean = [fact for fact in clean if getattr(fact, "direct", True)]
@@ -132,35 +136,35 @@ class Planner:
         callees = {re.sub(r"^array\.", "tensor.", getattr(fact, "callee", "")) for fact in (*faulty, *clean)}
         if len(callees) > 1:
             return None
-        case = Case([*faulty, *clean], lambda place: self._facts[place])
+        fix_site = FixSite([*faulty, *clean], lambda place: self._facts[place])
         candidates = (*REWRITERS[callees.pop()], *REWRITERS[rule])
         if rule == "leaked-tensor":
-            # No op can use such a tensor either, so rewriting the call that reads it mends nothing.
+            # No op can use such a tensor either, so rewriting the call that reads it fixes nothing.
             return None
-        if case.fact.context.bridge and not case.fact.context.traced:
+        if fix_site.fact.context.bridge and not fix_site.fact.context.traced:
             candidates = tuple(REWRITERS[in_callback(rule)])
-        return next(filter(None, (rewriter(case) for rewriter in candidates)), None)
+        return next(filter(None, (rewriter(fix_site) for rewriter in candidates)), None)
 
     def _caveats(self, group: list[Site]) -> Iterator[str]:
         members = set(group)
-        faults = [verdict.fact for site in group for verdict in self._verdicts[site]]
-        if not self._unit.lost.isdisjoint(group):
+        faults = [check_result.fact for site in group for check_result in self._check_results[site]]
+        if not self._unit.escaped.isdisjoint(group):
             yield "the result goes on to code that was not followed, which may expect a host value"
         loops = [site for site in group if _fills_list(site)]
-        if any(not any(isinstance(v.fact, Iteration) for v in self._verdicts[site]) for site in loops):
+        if any(not any(isinstance(v.fact, Iteration) for v in self._check_results[site]) for site in loops):
             yield "a loop becomes a tensor loop, in which its Python list needs a fix of its own"
         for fault in faults:
             is_float = (
                 isinstance(fault, Call)
-                and fault.stands_in
+                and fault.gives_pending
                 and dtype_of(fault.result) in (None, *dtypes.FLOATS)
             )
             if is_float and any(fact.context.differentiated for fact in self._facts[fault.site]):
                 yield "a gradient now flows where host code had cut it"
-        yield from hazards.caveats(self._evidence, group)
+        yield from hazards.caveats(self._fact_index, group)
         for site in group:
             yield from eager_callers.caveats_within(self._facts[site])
-        for use in (use for site in group for use in self._evidence.array_uses.get(site, ())):
+        for use in (use for site in group for use in self._fact_index.array_uses.get(site, ())):
             if use not in members:
                 yield f"eager code goes on to use the result as an array, in {use.quoted}"
 
@@ -172,12 +176,12 @@ def _fills_list(iterated: Site) -> bool:
     return is_loop and loop is not None and any(map(def_use.list_appended_to, ast.walk(loop)))
 
 
-def _agreed(mends: set[Mend | None]) -> Mend | None:
-    found = [mend for mend in mends if mend]
-    if not found or len(found) < len(mends) or len({mend.rewrites for mend in found}) > 1:
+def _agreed(site_fixes: set[SiteFix | None]) -> SiteFix | None:
+    found = [site_fix for site_fix in site_fixes if site_fix]
+    if not found or len(found) < len(site_fixes) or len({site_fix.rewrites for site_fix in found}) > 1:
         return None
-    caveats = tuple(sorted({caveat for mend in found for caveat in mend.caveats}))
-    return Mend(found[0].rewrites, found[0].message, caveats, found[0].covers)
+    caveats = tuple(sorted({caveat for site_fix in found for caveat in site_fix.caveats}))
+    return SiteFix(found[0].rewrites, found[0].message, caveats, found[0].covers)
 
 
 def _message(messages: Iterable[str]) -> str:

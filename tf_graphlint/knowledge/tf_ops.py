@@ -19,7 +19,7 @@ class Op:
     """A dtype; `same` as the first tensor; `real` part of it; or `key@position=default` for an argument."""
     kind: str = "dense"
     """`dense`, `sparse`, `ragged`, or `nest` where there are several results or the kind varies."""
-    folds: bool = False
+    static_value: bool = False
     """Whether `tf.get_static_value` sees through it."""
 
 
@@ -37,7 +37,7 @@ OPS: dict[str, Op] = {
         l2_normalize softmax log_softmax relu stop_gradient clip_by_value clip_by_norm reverse roll sort""",
         *_MATH,
     ),
-    **_rows(Op("same", "same", folds=True), "identity"),
+    **_rows(Op("same", "same", static_value=True), "identity"),
     **_rows(Op("same", "real"), "abs angle real imag", *_MATH),
     **_rows(
         Op("same", "same"),
@@ -60,11 +60,11 @@ OPS: dict[str, Op] = {
     ),
     **_rows(Op("same", "float32"), "per_image_standardization", "tf.image"),
     **_rows(Op("same", "bool"), "logical_not is_nan is_inf is_finite", *_MATH),
-    **_rows(Op("same", "dtype@1", folds=True), "cast saturate_cast", *_MATH),
+    **_rows(Op("same", "dtype@1", static_value=True), "cast saturate_cast", *_MATH),
     **_rows(Op("same", "dtype@1"), "convert_image_dtype", "tf.image"),
     **_rows(Op("same", "dtype@1=same"), "zeros_like ones_like", *_MATH),
-    **_rows(Op("same", "dtype@1=same", folds=True), "convert_to_tensor", *_MATH),
-    **_rows(Op("constant", "dtype@1=same", folds=True), "constant", *_MATH),
+    **_rows(Op("same", "dtype@1=same", static_value=True), "convert_to_tensor", *_MATH),
+    **_rows(Op("constant", "dtype@1=same", static_value=True), "constant", *_MATH),
     **_rows(Op("same", "float32"), "to_float"),
     **_rows(Op("same", "int32"), "to_int32 argsort"),
     **_rows(
@@ -75,7 +75,7 @@ OPS: dict[str, Op] = {
     ),
     **_rows(Op("broadcast"), "divide truediv complex", *_MATH),
     **_rows(
-        Op("broadcast", "bool", folds=True),
+        Op("broadcast", "bool", static_value=True),
         "equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor",
         *_MATH,
     ),
@@ -89,8 +89,8 @@ OPS: dict[str, Op] = {
     **_rows(Op("reduce", "bool"), "reduce_all reduce_any all any", *_MATH),
     **_rows(Op("reduce", "int64"), "count_nonzero", *_MATH[:2]),
     **_rows(Op("argmax", "output_type@2=int64"), "argmax argmin", *_MATH[:2]),
-    **_rows(Op("given", "dtype@1=float32", folds=True), "zeros ones", "tf", "keras.ops"),
-    **_rows(Op("given", folds=True), "fill"),
+    **_rows(Op("given", "dtype@1=float32", static_value=True), "zeros ones", "tf", "keras.ops"),
+    **_rows(Op("given", static_value=True), "fill"),
     **_rows(Op("given", "dtype@3=float32"), "uniform normal truncated_normal", "tf.random"),
     **_rows(Op("given", "dtype@4=float32"), "stateless_uniform stateless_normal", "tf.random"),
     **_rows(Op("same", "same"), "shuffle", "tf.random"),
@@ -100,9 +100,9 @@ OPS: dict[str, Op] = {
     **_rows(Op("expand_dims", "same"), "expand_dims"),
     **_rows(Op("squeeze", "same"), "squeeze"),
     **_rows(Op("transpose", "same"), "transpose"),
-    **_rows(Op("stack", "same", folds=True), "stack"),
-    **_rows(Op("concat", "same", folds=True), "concat"),
-    **_rows(Op("range", "dtype@3=same", folds=True), "range"),
+    **_rows(Op("stack", "same", static_value=True), "stack"),
+    **_rows(Op("concat", "same", static_value=True), "concat"),
+    **_rows(Op("range", "dtype@3=same", static_value=True), "range"),
     **_rows(Op("mask", "same"), "boolean_mask"),
     **_rows(Op("where", "where"), "where"),
     **_rows(Op("matmul", "same"), "matmul", "tf", "tf.linalg"),
@@ -115,17 +115,17 @@ OPS: dict[str, Op] = {
     **_rows(Op("resize_to"), "resize_with_pad", "tf.image"),
     **_rows(Op("resize_to", "same"), "resize_with_crop_or_pad", "tf.image"),
     **_rows(Op("rot90", "same"), "rot90", "tf.image"),
-    **_rows(Op("picture", "uint8"), "decode_jpeg decode_bmp", "tf.io"),
-    **_rows(Op("picture", "dtype@2=uint8"), "decode_png", "tf.io"),
-    **_rows(Op("any_picture", "dtype@2=uint8"), "decode_image", "tf.io"),
-    **_rows(Op("animation", "uint8"), "decode_gif", "tf.io"),
+    **_rows(Op("decode_png", "uint8"), "decode_jpeg decode_bmp", "tf.io"),
+    **_rows(Op("decode_png", "dtype@2=uint8"), "decode_png", "tf.io"),
+    **_rows(Op("decode_image", "dtype@2=uint8"), "decode_image", "tf.io"),
+    **_rows(Op("decode_gif", "uint8"), "decode_gif", "tf.io"),
     **_rows(Op("lost", "out_type@1"), "parse_tensor", "tf.io"),
-    **_rows(Op("new_open_axis", "out_type@1"), "decode_raw", "tf.io"),
+    **_rows(Op("new_dynamic_axis", "out_type@1"), "decode_raw", "tf.io"),
     **_rows(Op("scalar", "string"), "read_file encode_png encode_jpeg serialize_tensor", "tf.io"),
     **_rows(Op("scalar", "string"), "encode_wav", "tf.audio"),
     **_rows(Op("scalar", "string"), "format", "tf.strings"),
-    **_rows(Op("scalar", "int32", folds=True), "rank"),
-    **_rows(Op("scalar", "out_type@1=int32", folds=True), "size"),
+    **_rows(Op("scalar", "int32", static_value=True), "rank"),
+    **_rows(Op("scalar", "out_type@1=int32", static_value=True), "size"),
     **_rows(Op("scalar", "float64"), "timestamp"),
     **_rows(Op("same", "string"), "lower upper strip regex_replace as_string substr", "tf.strings", "tf"),
     **_rows(Op("same", "bool"), "regex_full_match", "tf.strings"),

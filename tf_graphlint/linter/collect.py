@@ -27,7 +27,7 @@ from tf_graphlint.source import SourceError
 class Gathered:
     findings: list[Finding] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    gave_up: list[Note] = field(default_factory=list)
+    truncated: list[Note] = field(default_factory=list)
     cut_short: list[Note] = field(default_factory=list)
     files_read: set[str] = field(default_factory=set)
     incomplete: set[str] = field(default_factory=set)
@@ -66,7 +66,7 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
             gathered.findings += _file_findings(workspace, path, errors.get(path), is_root=path in roots)
     results = under_one_name(analysed, files, workspace.identities)
     for root, result in results.items():
-        gathered.gave_up += result.gave_up
+        gathered.truncated += result.truncated
         gathered.files_read.update(result.files_read)
         gathered.cut_short += [
             note for note in result.cut_short if root in named or (note.span and note.span.path in named)

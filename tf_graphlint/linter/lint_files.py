@@ -39,7 +39,7 @@ class LintResult:
     accepted: int
     """How many findings the baseline hides."""
     failures: Sequence[Failure]
-    gave_up: Sequence[Note]
+    truncated: Sequence[Note]
     files_read: Collection[str]
     cut_short: Sequence[Note] = ()
     """Where a budget kept traced code from being checked."""
@@ -92,9 +92,9 @@ class _Run:
         hidden = {finding.fix for finding in set(gathered.findings).difference(shown) if finding.fix}
         report = Report(self._diagnostics(shown, hidden), self._sources)
         failures = [Failure(path, "it changed during the run") for path in sorted(self._unreadable)]
-        gave_up = list(dict.fromkeys(gathered.gave_up))
+        truncated = list(dict.fromkeys(gathered.truncated))
         failures = gathered.failures + failures
-        return LintResult(report, len(accepted), failures, gave_up, gathered.files_read, gathered.cut_short)
+        return LintResult(report, len(accepted), failures, truncated, gathered.files_read, gathered.cut_short)
 
     def _selection_for(self, path: str) -> Selection:
         return self._selection(self._workspace.project_of(path))
@@ -141,7 +141,7 @@ class _Run:
         }
 
     def _diagnostics(self, findings: list[Finding], hidden: set[Fix]) -> list[Diagnostic]:
-        withheld = dict.fromkeys(hidden, "the fix also mends a finding that is suppressed or not selected")
+        withheld = dict.fromkeys(hidden, "the fix also fixes a finding that is suppressed or not selected")
         for finding in findings:
             if finding.fix and finding.code in self._selection_for(finding.span.path).unfixable:
                 withheld[finding.fix] = f"`unfixable` lists {finding.code}"

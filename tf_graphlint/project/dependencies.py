@@ -24,13 +24,13 @@ _ANSWERED_BY: dict[str, Callable[..., object]] = {
 }
 
 
-class Evidence(NamedTuple):
+class Dependencies(NamedTuple):
     questions: tuple[Question, ...]
     answers: str
     """One digest of them all."""
 
 
-class Inquiry:
+class RecordingProject:
     """Stands in for a project, notes each question, and offers nothing that it cannot note."""
 
     def __init__(self, project: Project) -> None:
@@ -54,15 +54,15 @@ class Inquiry:
         return ask
 
 
-class Witness:
+class DependencyChecker:
     """Answers for a project as it is now. After a file of it changes, make a new one."""
 
     def __init__(self, project: Project) -> None:
         self._answer = cache(lambda asked: repr(_ANSWERED_BY[asked[0]](project, *asked[1:])))
 
-    def evidence(self, questions: Iterable[Question]) -> Evidence:
+    def dependencies(self, questions: Iterable[Question]) -> Dependencies:
         asked = tuple(questions)
-        return Evidence(asked, digest_of("\n".join(map(self._answer, asked)).encode()))
+        return Dependencies(asked, digest_of("\n".join(map(self._answer, asked)).encode()))
 
-    def confirms(self, evidence: Evidence) -> bool:
-        return self.evidence(evidence.questions) == evidence
+    def confirms(self, dependencies: Dependencies) -> bool:
+        return self.dependencies(dependencies.questions) == dependencies

@@ -67,11 +67,11 @@ class Actions:
             report = self._report(completely=True)
         here = self._on_rows(report, params)
         for fix in dict.fromkeys(each.finding.fix for each in here):
-            mended = [each for each in here if each.finding.fix == fix]
-            if fix and (edit := self._edit(self._fixed(fix, mended[0], report))):
+            fixed = [each for each in here if each.finding.fix == fix]
+            if fix and (edit := self._edit(self._fixed(fix, fixed[0], report))):
                 caveats = f" (unsafe: {'; '.join(fix.caveats)})" if fix.caveats else ""
                 title = f"{fix.message[:1].upper()}{fix.message[1:]}{caveats}"
-                shown = [converted(each, report, self.places) for each in mended]
+                shown = [converted(each, report, self.places) for each in fixed]
                 yield types.CodeAction(title, QUICK_FIX, shown, is_preferred=fix.safe, edit=edit)
         for code in dict.fromkeys(each.rule.code for each in here):
             hidden = [each for each in here if each.rule.code == code]

@@ -28,21 +28,21 @@ def deciding_roots(path: str, results: Iterable[UnitResult]) -> set[str]:
     With these among the first units after the next edit, findings neither vanish nor appear for a moment.
     """
     ordered = sorted(results, key=lambda result: (result.root != path, len(result.files_read), result.root))
-    claims = [
-        (result.root, claim)
+    unit_findings = [
+        (result.root, unit_finding)
         for result in ordered
-        for claim in result.claims
-        if claim.finding.span.path == path
+        for unit_finding in result.unit_findings
+        if unit_finding.finding.span.path == path
     ]
-    assumptions = {claim.assumption for _, claim in claims}
+    assumptions = {unit_finding.assumption for _, unit_finding in unit_findings}
     seen_by: defaultdict[str, list[str]] = defaultdict(list)
     for result in ordered:
-        for assumption in assumptions & result.seen:
+        for assumption in assumptions & result.overruled:
             seen_by[assumption].append(result.root)
     deciding: dict[Hashable, str] = {}
-    for root, claim in claims:
-        if overruling := next((other for other in seen_by[claim.assumption] if other != root), None):
-            deciding.setdefault(claim.assumption, overruling)
+    for root, unit_finding in unit_findings:
+        if overruling := next((other for other in seen_by[unit_finding.assumption] if other != root), None):
+            deciding.setdefault(unit_finding.assumption, overruling)
         else:
-            deciding.setdefault((claim.finding.code, claim.finding.span), root)
+            deciding.setdefault((unit_finding.finding.code, unit_finding.finding.span), root)
     return set(deciding.values())

@@ -204,7 +204,7 @@ class Session:
             view = view_of(project, root, path)
         else:
             # Most importers never use the file, and count only for the assumptions that they overrule.
-            view = UnitView(project.identity(root), outcome.seen)
+            view = UnitView(project.identity(root), outcome.overruled)
         self._views[path][root] = _KeptView(view, outcome, self._revision)
         return view
 

@@ -1,6 +1,6 @@
 """`check --fix --verify`: let through only the fixes whose functions the harness confirms.
 
-A function with two faults fails until both are mended, so no fix can be judged alone. All are applied in
+A function with two faults fails until both are fixed, so no fix can be judged alone. All are applied in
 memory, and each changed function is verified. The fixes of those that do not pass are then refused, and that
 repeats, because a function that passed may have relied on one of them.
 """

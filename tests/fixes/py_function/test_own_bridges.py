@@ -192,7 +192,7 @@ PROGRAMS = {
 
 
 @pytest.mark.parametrize("source", PROGRAMS.values(), ids=PROGRAMS)
-def test_a_mended_bridge_gives_what_was_meant(source: str, tmp_path: Path) -> None:
+def test_a_fixed_bridge_gives_what_was_meant(source: str, tmp_path: Path) -> None:
     text = HEAD + dedent(source)
     result = fixed(tmp_path, text, installed_version())
     assert result.text != text

@@ -32,7 +32,7 @@ IS_NUMPY_1 = np.__version__.startswith("1.")
 class Example(NamedTuple):
     program: calls.Program
     fix: Fixed
-    stand_in: Value
+    pending_tensor: Value
     expected: object
 
 
@@ -52,14 +52,14 @@ def on_host(value: np.ndarray) -> object:
 
 
 def examples_of(row: Row, seed: str, folder: Path, picture: str, monkeypatch) -> Iterator[Example]:
-    """The random programs that the library takes, and that this row mends."""
+    """The random programs that the library takes, and that this row fixes."""
     used: dict[int, Value] = {}
-    mend_by = matching.mend_by
+    fix_by = matching.fix_by
 
-    def watched(tried, case):
-        if mend := mend_by(tried, case):
-            used[id(tried)] = case.fact.result
-        return mend
+    def watched(tried, fix_site):
+        if site_fix := fix_by(tried, fix_site):
+            used[id(tried)] = fix_site.fact.result
+        return site_fix
 
     monkeypatch.setattr(matching, "mend_by", watched)
     random_source = random.Random(seed)
@@ -79,7 +79,7 @@ def examples_of(row: Row, seed: str, folder: Path, picture: str, monkeypatch) ->
         fix = fixed(program.source, folder / str(attempt), target)
         # A dtype that is unknown is taken to have a kernel, with a caveat unless it is boolean or complex.
         is_unseen = "input_signature" not in program.source and any(
-            value.dtype.name in row.lacks for value in program.inputs
+            value.dtype.name in row.unsupported_dtypes for value in program.inputs
         )
         if id(row) in used and not is_unseen:
             yield Example(program, fix, used[id(row)], expected)
@@ -134,7 +134,7 @@ def check(example: Example, row: Row) -> None:
         rtol=2e-2 if is_half else 1e-4,
         atol=2 if is_coarse else 0 if not is_float else 2e-2 if is_half else 1e-4,
     )
-    believed = example.stand_in
+    believed = example.pending_tensor
     if isinstance(believed, Tensor):
         assert believed.dtype in (None, got.dtype.name)
         assert got.dtype.is_floating or got.dtype.is_complex or not believed.floating

@@ -67,8 +67,8 @@ def test_workers_see_standard_input_and_import_nothing_of_the_project(
     alone = outcome(tmp_path, 1, *args, stdin=buffer)
     monkeypatch.setattr(pool, "start_method", lambda: method)
     # The parent would quietly redo what its workers got wrong.
-    parent, analyse = os.getpid(), scheduler.Analyst.analyse
-    monkeypatch.setattr(scheduler.Analyst, "analyse", lambda *job: os.getpid() != parent and analyse(*job))
+    parent, analyse = os.getpid(), scheduler.UnitRunner.analyse
+    monkeypatch.setattr(scheduler.UnitRunner, "analyse", lambda *job: os.getpid() != parent and analyse(*job))
     assert outcome(tmp_path, 2, *args, stdin=buffer) == alone
     assert "TFG101" in alone[1] and not (tmp_path / "imported").exists()
 
@@ -112,11 +112,11 @@ def test_the_parent_does_the_work_if_no_worker_starts(
 def test_an_idle_worker_takes_the_far_half_of_the_longest_stretch() -> None:
     worker = pool._Worker.__new__(pool._Worker)
     worker.connection, far_end = multiprocessing.Pipe()
-    worker.stretch, worker.in_flight = deque(), deque()
-    stretches = [deque([0, 1]), worker.stretch, deque(range(10, 18))]
-    worker.supply(stretches)
+    worker.chunk, worker.in_flight = deque(), deque()
+    chunks = [deque([0, 1]), worker.chunk, deque(range(10, 18))]
+    worker.supply(chunks)
     assert [far_end.recv(), far_end.recv()] == [14, 15]
-    assert list(map(list, stretches)) == [[0, 1], [16, 17], [10, 11, 12, 13]]
+    assert list(map(list, chunks)) == [[0, 1], [16, 17], [10, 11, 12, 13]]
 
 
 STALLING = """\

@@ -13,7 +13,7 @@ from tf_graphlint.analysis.core.frame import Names
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Context
-from tf_graphlint.analysis.values.immutable import Fork, Open, Tensor, Unranked, Value
+from tf_graphlint.analysis.values.immutable import DynamicDim, StaticOrDynamicShape, Tensor, Unranked, Value
 from tf_graphlint.analysis.values.objects import Class, Dataset, Function, Instance, function_in
 from tf_graphlint.analysis.values.queries import definite, leaves
 from tf_graphlint.project import Project
@@ -58,13 +58,13 @@ def mentions_entry_point(function: Function) -> bool:
 def _has_gaps(value: Value) -> bool:
     if isinstance(value, Tensor):
         shape = value.shape
-        return isinstance(shape, Unranked) or any(isinstance(dim, Open) for dim in (shape or ())[1:])
+        return isinstance(shape, Unranked) or any(isinstance(dim, DynamicDim) for dim in (shape or ())[1:])
     return False
 
 
 def _shows_something(value: Value) -> bool:
-    is_marked = isinstance(value, Tensor) and bool(value.standin or value.leaked)
-    return is_marked or isinstance(value, (Dataset, Fork)) or function_in(value) is not None
+    is_marked = isinstance(value, Tensor) and bool(value.pending or value.leaked)
+    return is_marked or isinstance(value, (Dataset, StaticOrDynamicShape)) or function_in(value) is not None
 
 
 def may_start_trace(function: Function, names: Names) -> bool:

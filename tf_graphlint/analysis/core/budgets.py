@@ -47,15 +47,15 @@ def may_follow(call: Invocation, function: Function, names: Names, context: Cont
         if not (context.traced and _shows_more(running, names)):
             return False
         # While Python decides every branch, the recursion is followed to its end.
-        if unit.doubt > running[0].started or unit.steps - running[0].steps > _RECURSION_BUDGET:
+        if unit.python_branch_start > running[0].started or unit.steps - running[0].steps > _RECURSION_BUDGET:
             cut("it is not known where the recursion ends")
             return False
     if unit.exhausted:
-        unit.gave_up.setdefault(call.site.callee, cut(SPENT))
+        unit.truncated.setdefault(call.site.callee, cut(SPENT))
         return False
     if len(unit.stack) >= DEEPEST_CALL or (len(unit.stack) > _ALWAYS_FITS and _is_stack_half_full()):
         unit.recording.is_too_deep = True
-        unit.gave_up.setdefault(call.site.callee, cut(f"calls are {len(unit.stack)} deep"))
+        unit.truncated.setdefault(call.site.callee, cut(f"calls are {len(unit.stack)} deep"))
         return False
     return True
 
@@ -86,7 +86,7 @@ def _runs_other_code(outer: Running, function: Function, names: Names) -> bool:
     codes = ((function_in(old) or old, function_in(new) or new) for old, new in pairs)
     # What the outer call made itself could go on without end.
     return any(
-        isinstance(new, (Function, Instance)) and new is not old and new.born < outer.started
+        isinstance(new, (Function, Instance)) and new is not old and new.created_at < outer.started
         for old, new in codes
     )
 
@@ -105,7 +105,7 @@ def _shows_more(running: list[Running], names: Names) -> bool:
 
 def _note_endless_recursion(call: Invocation, outer: Names, inner: Names) -> None:
     branch = call.frame.tensor_branch
-    if branch and branch[1] == call.unit.doubt and not _may_count_down(outer, inner):
+    if branch and branch[1] == call.unit.python_branch_start and not _may_count_down(outer, inner):
         call.frame.record(UnderTensorCondition(call.at, "recursion", branch[0]))
 
 

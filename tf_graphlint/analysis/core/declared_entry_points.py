@@ -13,7 +13,7 @@ from tf_graphlint.analysis.values.objects import Function, Wrapper, function_in
 
 def wrap(call: Invocation, kind: str, function: Value | None, options: Arguments, site: Site) -> Wrapper:
     wrapper = Wrapper(kind, function, options, site)
-    wrapper.state["doubt"] = call.unit.doubt
+    wrapper.state["doubt"] = call.unit.python_branch_start
     if function and kind == "function" and site.source.path == call.unit.root:
         call.unit.wrappers.append((wrapper, call.context))
     return wrapper

@@ -40,7 +40,7 @@ class Frame:
     tensor_return: tuple[Operand, Value | None] | None = None
     """The first such condition that the function returns under, and what it returns there."""
     tensor_loop: TensorLoop | None = None
-    forks: bool = False
+    tests_fully_defined: bool = False
     """Whether it has branched on `is_fully_defined()`."""
 
     def evaluate(self, node: ast.expr) -> Value:
@@ -84,7 +84,11 @@ class Frame:
 
     def note_return(self, value: Value | None) -> None:
         """AutoGraph merges all that is returned under a tensor condition. None is the end of the body."""
-        if not self.tensor_branch or self.tensor_branch[1] != self.unit.doubt or self.tensor_loop:
+        if (
+            not self.tensor_branch
+            or self.tensor_branch[1] != self.unit.python_branch_start
+            or self.tensor_loop
+        ):
             return
         if self.tensor_return is None:
             self.tensor_return = (self.tensor_branch[0], value)
@@ -97,7 +101,7 @@ class Frame:
         """Records what the second run of a trace does again, on a path that Python cannot skip."""
         trace = fact.context.trace
         self.unit.recording.changes_trace = True
-        if trace and self.unit.doubt <= trace.born:
+        if trace and self.unit.python_branch_start <= trace.created_at:
             trace.worth_repeating = True
             if trace.repeating:
                 fact.platform = self.unit.platform
@@ -110,7 +114,7 @@ class TensorLoop:
     """A loop that AutoGraph turns into `tf.while_loop`."""
 
     site: Site
-    born: int
+    created_at: int
     filled: dict[Sequence, Occurrence] = field(default_factory=dict)
 
 

@@ -10,34 +10,34 @@ from tf_graphlint.analysis.values.immutable import (
     NONE,
     UNKNOWN,
     Array,
-    Fork,
-    OpenDim,
+    NoneDimValue,
     Origin,
     Shape,
     Spec,
+    StaticOrDynamicShape,
     StaticShape,
     Tensor,
     Union,
     Value,
 )
-from tf_graphlint.analysis.values.lattice import join_standins
+from tf_graphlint.analysis.values.lattice import join_pending
 from tf_graphlint.analysis.values.objects import Dataset, Mapping, Sequence
-from tf_graphlint.analysis.values.pending import StandIn
+from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
     dtype_of,
     leaves,
     map_leaves,
+    pending_of,
     python_type,
     shape_of,
-    standin_of,
     symbolic,
 )
 from tf_graphlint.knowledge import dtypes
 
 _PYTHON_TYPES = {"string": "str", "int32": "int", "int64": "int"}
-_MAY_BE_NOTABLE = frozenset({Tensor, Fork, OpenDim, Shape, Sequence, Union})
+_MAY_BE_NOTABLE = frozenset({Tensor, StaticOrDynamicShape, NoneDimValue, Shape, Sequence, Union})
 
 
 def is_notable(value: Value, context: Context) -> bool:
@@ -49,7 +49,7 @@ def is_notable(value: Value, context: Context) -> bool:
         if type(leaf) is Tensor:
             if leaf.symbolic or leaf.leaked or context.traced or context.bridge:
                 return True
-        elif isinstance(leaf, (Fork, OpenDim, Shape)):
+        elif isinstance(leaf, (StaticOrDynamicShape, NoneDimValue, Shape)):
             return True
     return False
 
@@ -61,8 +61,8 @@ def computed(
     inputs = list(inputs)
     tensors = [tensor for value in inputs for leaf in leaves(value) if (tensor := symbolic(leaf, at.context))]
     if not (tensors or at.context.traced):
-        unsure = any(value is UNKNOWN or getattr(value, "unsure", False) for value in inputs[:1])
-        return Tensor(False, dtype, concrete(shape), kind, unsure=unsure)
+        maybe_traced = any(value is UNKNOWN or getattr(value, "maybe_traced", False) for value in inputs[:1])
+        return Tensor(False, dtype, concrete(shape), kind, maybe_traced=maybe_traced)
     origin = tensors[0].origin if tensors and tensors[0].origin else Origin("this TensorFlow op", at.site)
     keras = next((tensor for tensor in tensors if tensor.kind == "keras"), None)
     if keras:
@@ -72,22 +72,22 @@ def computed(
     return Tensor(True, dtype, shape, kind, origin=origin)
 
 
-def stand_in(
+def pending_tensor(
     at: Occurrence,
     kind: str,
     inputs: Iterable[Value],
     dtype: str | None = None,
     shape: StaticShape = None,
     *,
-    latent: bool = False,
+    silenced: bool = False,
 ) -> Tensor:
-    """What a faulty host operation gives once it is mended. It keeps one fault from hiding the next."""
+    """What a faulty host operation gives once it is fixed. It keeps one fault from hiding the next."""
     tensors = [tensor for value in inputs for leaf in leaves(value) if (tensor := symbolic(leaf, at.context))]
-    inherited = join_standins(*(standin_of(leaf) for value in inputs for leaf in leaves(value)))
-    makers = frozenset({at.site, *(inherited.makers if inherited else ())})
-    hidden = all(tensor.standin and tensor.standin.latent for tensor in tensors)
-    hidden |= any(isinstance(leaf, Fork) for value in inputs for leaf in leaves(value))
-    latent = latent or hidden or kind == "object" or bool(at.context.caught)
+    inherited = join_pending(*(pending_of(leaf) for value in inputs for leaf in leaves(value)))
+    source_sites = frozenset({at.site, *(inherited.source_sites if inherited else ())})
+    hidden = all(tensor.pending and tensor.pending.silenced for tensor in tensors)
+    hidden |= any(isinstance(leaf, StaticOrDynamicShape) for value in inputs for leaf in leaves(value))
+    silenced = silenced or hidden or kind == "object" or bool(at.context.caught)
     if kind in dtypes.IN_NUMPY:
         dtype, shape = dtype or dtypes.IN_NUMPY[kind], ()
     keras = next((tensor for tensor in tensors if tensor.kind == "keras"), None)
@@ -95,22 +95,22 @@ def stand_in(
         True,
         dtype,
         shape,
-        "guess" if kind == "object" else "keras" if keras else "dense",
+        "assumed_nest" if kind == "object" else "keras" if keras else "dense",
         keras=keras.keras if keras else None,
-        standin=StandIn(kind, makers, latent),
-        origin=Origin("this operation, which gives a tensor once it is mended", at.site),
+        pending=Pending(kind, source_sites, silenced),
+        origin=Origin("this operation, which gives a tensor once it is fixed", at.site),
     )
 
 
-def with_latency(value: Value, latent: bool) -> Value:
-    if isinstance(value, Tensor) and value.standin and value.standin.latent != latent:
-        return value.but(standin=StandIn(value.standin.kind, value.standin.makers, latent))
+def with_silenced(value: Value, silenced: bool) -> Value:
+    if isinstance(value, Tensor) and value.pending and value.pending.silenced != silenced:
+        return value.but(pending=Pending(value.pending.kind, value.pending.source_sites, silenced))
     return value
 
 
-def quietened(value: Value) -> Value:
-    """A stand-in as another function sees it: the fault is the one that made it, and is already reported."""
-    if type(value) is Sequence and value.items and any(map(standin_of, value.items)):
+def silence(value: Value) -> Value:
+    """A pending tensor as another function sees it. The fault that made it is already reported."""
+    if type(value) is Sequence and value.items and any(map(pending_of, value.items)):
         return Sequence(value.kind, [_handed_over(item) for item in value.items], fields=value.fields)
     return _handed_over(value)
 
@@ -119,14 +119,14 @@ def _handed_over(value: Value) -> Value:
     if type(value) is not Tensor:
         return value
     # Calls with equal arguments share one result, though the dtypes that are not known may differ.
-    return with_latency(value.but(like=None) if value.like else value, True)
+    return with_silenced(value.but(same_dtype_as=None) if value.same_dtype_as else value, True)
 
 
 def as_tensor(value: Value, origin: Origin) -> Value:
     """One leaf as TensorFlow converts it while tracing. What is not known is at least a nest of tensors."""
-    value = value.tensor if isinstance(value, (Spec, Fork)) else value
+    value = value.tensor if isinstance(value, (Spec, StaticOrDynamicShape)) else value
     if isinstance(value, Tensor):
-        kind = {"variable": "dense", "keras": "dense", "guess": "nest"}.get(value.kind, value.kind)
+        kind = {"variable": "dense", "keras": "dense", "assumed_nest": "nest"}.get(value.kind, value.kind)
         return Tensor(True, value.dtype, value.shape, kind, batch=value.batch, origin=origin)
     if isinstance(value, Array) or python_type(value) in dtypes.IN_TENSORFLOW:
         return Tensor(True, dtype_of(value), shape_of(value), origin=origin)
@@ -154,12 +154,12 @@ def as_eager(value: Value) -> Value:
     """A nest as the code outside the graph gets it."""
 
     def convert(leaf: Value) -> Value:
-        leaf = leaf.tensor if isinstance(leaf, Fork) else leaf
+        leaf = leaf.tensor if isinstance(leaf, StaticOrDynamicShape) else leaf
         if isinstance(leaf, Tensor) and leaf.symbolic:
             return Tensor(
                 False, leaf.dtype, concrete(leaf.shape), "dense" if leaf.kind == "keras" else leaf.kind
             )
-        return Tensor(False, "int32", ()) if isinstance(leaf, OpenDim) else leaf
+        return Tensor(False, "int32", ()) if isinstance(leaf, NoneDimValue) else leaf
 
     return map_leaves(value, convert)
 
@@ -175,13 +175,13 @@ def row_of(tensor: Tensor) -> Tensor:
     if tensor.kind == "ragged":
         return Tensor(tensor.symbolic, tensor.dtype, kind="nest", origin=tensor.origin)
     shape = tensor.shape[1:] if isinstance(tensor.shape, tuple) else tensor.shape
-    standin = tensor.standin
-    if standin and standin.kind == "list" and shape == () and tensor.dtype in _PYTHON_TYPES:
-        standin = StandIn(_PYTHON_TYPES[tensor.dtype], standin.makers, standin.latent)
+    pending = tensor.pending
+    if pending and pending.kind == "list" and shape == () and tensor.dtype in _PYTHON_TYPES:
+        pending = Pending(_PYTHON_TYPES[tensor.dtype], pending.source_sites, pending.silenced)
     return tensor.but(
-        standin=standin,
+        pending=pending,
         shape=shape,
-        holds=None,
+        shape_values=None,
         batch=None,
         varies=None,
         kind="dense" if tensor.kind == "variable" else tensor.kind,

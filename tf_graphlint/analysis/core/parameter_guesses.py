@@ -27,7 +27,7 @@ Use = tuple[ast.AST, ast.Name]
 """A name with the node that it is part of."""
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _lives(function: FunctionNode) -> dict[str, list[list[Use]]]:
     """For each name: its uses in the order of the text, split wherever it is assigned."""
     found: list[tuple[int, int, Use]] = []
@@ -137,7 +137,7 @@ def assumed(function: Function, name: str, resolve: Resolver, *, is_first: bool)
     origin = Origin(
         f"an argument of `{function.name}`, taken to be a tensor as no caller shows it", function.site
     )
-    tensor = Tensor(kind="dense" if single else "guess", origin=origin)
+    tensor = Tensor(kind="dense" if single else "assumed_nest", origin=origin)
     return Union(frozenset({NONE, tensor})) if default else tensor
 
 

@@ -13,11 +13,11 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import MUTED, Context
 from tf_graphlint.analysis.values.immutable import Value
-from tf_graphlint.analysis.values.objects import Class, Function, Holder, Instance, Module, Scope, Wrapper
-from tf_graphlint.analysis.values.pending import Maker, add_unbundled
+from tf_graphlint.analysis.values.objects import Class, Function, Instance, Module, Namespace, Scope, Wrapper
+from tf_graphlint.analysis.values.pending import SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.pending_uses import Uses
 from tf_graphlint.analysis.values.platform import Platform
-from tf_graphlint.analysis.values.queries import map_leaves, standin_of
+from tf_graphlint.analysis.values.queries import map_leaves, pending_of
 from tf_graphlint.project import Project
 
 # In statements run. Past a budget, calls are no longer followed and loops run once.
@@ -55,16 +55,16 @@ class Unit:
     facts: list[Fact] = field(default_factory=list)
     facts_noted: int = 0
     """How many of them `contracts` has looked through."""
-    gave_up: dict[Site, str] = field(default_factory=dict)
+    truncated: dict[Site, str] = field(default_factory=dict)
     """The calls whose uses of their arguments were not seen, for want of a budget."""
     cut_short: dict[Site, str] = field(default_factory=dict)
     """Where a budget kept traced code from being checked."""
-    lost: set[Maker] = field(default_factory=set)
-    """The sites whose stand-ins went where their uses are not seen."""
+    escaped: set[SourceSite] = field(default_factory=set)
+    """The sites whose pending tensors went where their uses are not seen."""
     uses: Uses = field(init=False)
     """Once the unit has run."""
     files_read: set[str] = field(default_factory=set)
-    seen: set[str] = field(default_factory=set)
+    overruled: set[str] = field(default_factory=set)
     """The keys of the assumptions that a call in this unit overrules."""
 
     modules: dict[str, Module] = field(default_factory=dict)
@@ -74,7 +74,7 @@ class Unit:
     wrappers: list[tuple[Wrapper, Context]] = field(default_factory=list)
     """With `functions` and `classes`: what the root module defines, of which some will become roots."""
     entered: set[ast.AST] = field(default_factory=set)
-    eager_writes: dict[tuple[Holder, str], tuple[Site, int]] = field(default_factory=dict)
+    eager_writes: dict[tuple[Namespace, str], tuple[Site, int]] = field(default_factory=dict)
     """Where and when eager code last gave another Python value to a name that had one."""
     last_baking_call: int = 0
     """When eager code last ran a graph that has Python state baked in."""
@@ -95,7 +95,7 @@ class Unit:
     differentiating: set[Site] = field(default_factory=set)
     """The uses of `tf.custom_gradient` whose gradient function is running."""
     steps: int = 0
-    has_forked: bool = False
+    has_static_or_dynamic_shape: bool = False
     foreign_steps: int = 0
     constructing: Instance | None = None
     """The instance whose constructor, put off until now, is running."""
@@ -104,22 +104,22 @@ class Unit:
     limit: int = ROOT_BUDGET
     loads: list[tuple[int, int]] = field(default_factory=list)
     """When each run of a module's statements, or of a layer's `build`, began and ended."""
-    region: int = 0
+    branch_start: int = 0
     """When the innermost branch or loop that may not run began. Older objects only gain possibilities."""
-    doubt: int = 0
+    python_branch_start: int = 0
     """Likewise, counting only the branches that Python may skip on a later call."""
     oldest_changed: int = 1 << 60
     """The birth of the oldest container changed by the current call, which then cannot be memoised."""
-    root_born: int = 0
+    root_start: int = 0
 
-    def predates(self, born: int, moment: int) -> bool:
+    def predates(self, created_at: int, moment: int) -> bool:
         """Modules are loaded on first use, but what they make has existed since the program began."""
-        if born < moment:
+        if created_at < moment:
             return True
         for start, end in reversed(self.loads):
-            if end < born:
+            if end < created_at:
                 break
-            if moment <= start <= born:
+            if moment <= start <= created_at:
                 return True
         return False
 
@@ -133,8 +133,8 @@ class Unit:
 
     def lose_track(self, value: Value) -> None:
         def note(leaf: Value) -> Value:
-            if standin := standin_of(leaf):
-                add_unbundled(self.lost, standin.makers)
+            if pending := pending_of(leaf):
+                add_ungrouped(self.escaped, pending.source_sites)
             return leaf
 
         map_leaves(value, note)

@@ -27,7 +27,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Descriptor, Instance, Mapping, Sequence, Wrapper
-from tf_graphlint.analysis.values.queries import leaves, python_type, standin_of, symbolic
+from tf_graphlint.analysis.values.queries import leaves, pending_of, python_type, symbolic
 from tf_graphlint.knowledge import host_libraries, keras_api, random_and_clocks, tf_ops
 
 _RECEIVER_KINDS = {
@@ -129,18 +129,18 @@ def _call_unknown(call: Invocation, callee: Value) -> Value:
     _escape(call)
     result: Value = UNKNOWN
     if call.context.traced and _is_sublayer(call) and (tensor := _first_tensor(call, call.arguments)):
-        result = Tensor(kind="guess", origin=tensor.origin)
-    if standin_of(callee):
-        # As in PyTorch's `x.size(0)`: no tensor can be called, so nothing mends what gave this one.
+        result = Tensor(kind="assumed_nest", origin=tensor.origin)
+    if pending_of(callee):
+        # As in PyTorch's `x.size(0)`: no tensor can be called, so nothing fixes what gave this one.
         _record(call, "", result, callee)
-    elif any(standin_of(leaf) for operand in call.arguments for leaf in leaves(operand.value)):
+    elif any(pending_of(leaf) for operand in call.arguments for leaf in leaves(operand.value)):
         _record(call, "", result)
     return result
 
 
 def _first_tensor(call: Invocation, arguments: Arguments) -> Tensor | None:
     found = (symbolic(leaf, call.context) for leaf in leaves(arguments.first))
-    return next((tensor for tensor in found if tensor and not tensor.standin), None)
+    return next((tensor for tensor in found if tensor and not tensor.pending), None)
 
 
 def _is_sublayer(call: Invocation) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame, Names
-from tf_graphlint.analysis.core.make_tensors import stand_in
+from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Branches, Choice, Condition
 from tf_graphlint.analysis.python import guards, operators
@@ -23,21 +23,27 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Const,
     KindGuard,
-    OpenDim,
+    NoneDimValue,
     Origin,
     Tensor,
     Value,
 )
-from tf_graphlint.analysis.values.lattice import fork, join, join_all, join_standins, unspoiled
-from tf_graphlint.analysis.values.objects import Mapping, Sequence, Spoiled
-from tf_graphlint.analysis.values.pending import StandIn
+from tf_graphlint.analysis.values.lattice import (
+    join,
+    join_all,
+    join_pending,
+    static_or_dynamic,
+    value_if_valid,
+)
+from tf_graphlint.analysis.values.objects import InvalidIfRead, Mapping, Sequence
+from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_of,
     head_of,
+    pending_of,
     python_type,
     shape_of,
-    standin_of,
     symbolic,
 )
 
@@ -74,7 +80,7 @@ def join_names(left: Names, right: Names, joiner: Joiner = join) -> Names:
 
 def _note_joined_away(unit: Unit, joined: Value, *sides: Value | None) -> None:
     for side in sides:
-        if type(side) is Tensor and side.standin and not standin_of(joined):
+        if type(side) is Tensor and side.pending and not pending_of(joined):
             unit.lose_track(side)
 
 
@@ -86,21 +92,21 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         return then() if decided else otherwise()
     unit, scope, node = frame.unit, frame.scope, condition.site.node
     tensor = condition_tensor(frame, condition.value)
-    saved = unit.region, unit.doubt, frame.tensor_branch
+    saved = unit.branch_start, unit.python_branch_start, frame.tensor_branch
     ways_out = len(frame.returns) + len(frame.exits)
     if tensor and frame.context.converted:
-        frame.tensor_branch = (condition, unit.doubt)
+        frame.tensor_branch = (condition, unit.python_branch_start)
     elif not tensor and not syntax.names_read(node) <= _MODE_FLAGS:
-        unit.doubt = tick()
+        unit.python_branch_start = tick()
     choice = None
-    if tensor and (frame.context.converted is False or tensor.standin):
+    if tensor and (frame.context.converted is False or tensor.pending):
         choice = Choice(frame.at(condition.site), {}, frame.returns, len(frame.returns))
         frame.record(choice)
     if condition.value is SHAPE_GUARD:
-        frame.forks = unit.has_forked = True
+        frame.tests_fully_defined = unit.has_static_or_dynamic_shape = True
     before, ends, context, guard = scope.names, [], frame.context, condition.value
     for outcome, path in ((True, then), (False, otherwise)):
-        unit.region = tick()
+        unit.branch_start = tick()
         scope.names = before
         narrower = {} if tensor else guards.narrowed(frame, node, outcome)
         scope.names = before | narrower
@@ -116,7 +122,7 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
     frame.context = remaining if len(ends) == 1 else context
     # After an early return, the rest of the function is the other branch.
     if len(frame.returns) + len(frame.exits) == ways_out:
-        unit.region, unit.doubt, frame.tensor_branch = saved
+        unit.branch_start, unit.python_branch_start, frame.tensor_branch = saved
     if len(ends) < 2:
         scope.names = ends[0][1] if ends else before
         return ends[0][0] if ends else None
@@ -129,13 +135,19 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
     if choice:
         changed = (name for name in left | right if left.get(name) is not right.get(name))
         choice.outcomes = {"": (first, second)} | {n: (left.get(n), right.get(n)) for n in changed}
-    joiner = _tensor_joiner(tensor, condition) if tensor else fork if condition.value is SHAPE_GUARD else join
+    joiner = (
+        _tensor_joiner(tensor, condition)
+        if tensor
+        else static_or_dynamic
+        if condition.value is SHAPE_GUARD
+        else join
+    )
     scope.names = join_names(left, right, joiner)
     for name, joined in scope.names.items():
         if left.get(name) is not right.get(name) and not isinstance(joined, (Tensor, Sequence, Mapping)):
             _note_joined_away(unit, joined, left.get(name), right.get(name))
     if tensor and frame.context.converted and frame.function:
-        _spoil_mismatches(frame, condition, left, right)
+        _invalidate_mismatches(frame, condition, left, right)
         if first is not second:
             frame.record(Branches(frame.at(condition.site), "if", first, second, condition.value))
     return joiner(first, second)
@@ -145,7 +157,7 @@ def _tensor_joiner(tensor: Tensor, condition: Operand) -> Joiner:
     """What differs between the branches of a tensor condition comes out of `tf.cond` as a tensor."""
 
     def lifted(value: Value) -> Value:
-        value = unspoiled(value)
+        value = value_if_valid(value)
         if isinstance(value, Tensor):
             return (
                 value
@@ -155,20 +167,20 @@ def _tensor_joiner(tensor: Tensor, condition: Operand) -> Joiner:
         if python_type(value) not in ("bool", "int", "float", "str") or not condition.site:
             return value
         origin = Origin("this condition on a tensor, whose branches give tensors", condition.site)
-        standin = tensor.standin and StandIn(python_type(value) or "", tensor.standin.makers, True)
-        return Tensor(True, dtype_of(value), shape_of(value), standin=standin, origin=origin)
+        pending = tensor.pending and Pending(python_type(value) or "", tensor.pending.source_sites, True)
+        return Tensor(True, dtype_of(value), shape_of(value), pending=pending, origin=origin)
 
     return lambda left, right: left if left == right else join(lifted(left), lifted(right))
 
 
-def _spoil_mismatches(frame: Frame, condition: Operand, left: Names, right: Names) -> None:
+def _invalidate_mismatches(frame: Frame, condition: Operand, left: Names, right: Names) -> None:
     assert condition.site
     for name, joined in frame.scope.names.items():
         then, otherwise = left.get(name), right.get(name)
         if then is not otherwise:
-            sides = (then and unspoiled(then), otherwise and unspoiled(otherwise))
+            sides = (then and value_if_valid(then), otherwise and value_if_valid(otherwise))
             fact = Branches(frame.at(condition.site), name, *sides, condition.value)
-            frame.scope.names[name] = Spoiled(unspoiled(joined), fact)
+            frame.scope.names[name] = InvalidIfRead(value_if_valid(joined), fact)
 
 
 @STATEMENTS.on(ast.If)
@@ -199,7 +211,7 @@ def _boolean_value(frame: Frame, node: ast.BoolOp) -> Value:
 def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
     site, goes_on_if = frame.site(node), isinstance(node.op, ast.And)
     unit, scope = frame.unit, frame.scope
-    saved = unit.region, unit.doubt
+    saved = unit.branch_start, unit.python_branch_start
     hidden: Names = {}
     possible: list[Value] = []
     tensors: list[Tensor] = []
@@ -219,16 +231,16 @@ def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
             frame.record(Condition(frame.at(site), operand, "and" if goes_on_if else "or"))
         elif decided is None:
             possible.append(value if goes_on_if else definite(value))
-            unit.region = unit.doubt = tick()
+            unit.branch_start = unit.python_branch_start = tick()
             narrower = guards.narrowed(frame, part, goes_on_if)
             hidden = {name: scope.names[name] for name in narrower} | hidden
             scope.names.update(narrower)
     scope.names.update(hidden)
-    unit.region, unit.doubt = saved
+    unit.branch_start, unit.python_branch_start = saved
     if tensors:
-        standin = join_standins(*(tensor.standin for tensor in tensors))
-        result = tensors[0].but(standin=standin, folds=False)
-        return result if frame.context.converted else stand_in(frame.at(site), "bool", tensors)
+        pending = join_pending(*(tensor.pending for tensor in tensors))
+        result = tensors[0].but(pending=pending, static_value=False)
+        return result if frame.context.converted else pending_tensor(frame.at(site), "bool", tensors)
     if as_test and (truth(value) == (not goes_on_if) or condition_tensor(frame, value)):
         return value
     if kinds := {part for part in (*possible, value) if isinstance(part, KindGuard)}:
@@ -246,7 +258,7 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
     if tensor := condition_tensor(frame, operand.value):
         at = frame.at(frame.site(node))
         frame.record(Condition(at, operand, "not"))
-        return tensor if frame.context.converted else stand_in(at, "bool", [tensor])
+        return tensor if frame.context.converted else pending_tensor(at, "bool", [tensor])
     if isinstance(operand.value, KindGuard):
         return KindGuard(not operand.value.tensor_if)
     decided = truth(operand.value)
@@ -263,7 +275,7 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
         # Code that insists on a static size is only ever run with one.
         for name in syntax.names_read(node.test) & frame.scope.names.keys():
             value = frame.scope.names[name]
-            if isinstance(value, OpenDim) or head_of(value) or getattr(value, "batch", None):
+            if isinstance(value, NoneDimValue) or head_of(value) or getattr(value, "batch", None):
                 frame.scope.names[name] = UNKNOWN
     return not isinstance(node.test, ast.Constant) or condition.value != Const(False)
 
@@ -271,13 +283,13 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
 def any_of(frame: Frame, paths: list[Callable[[], bool]]) -> bool:
     """Follows alternatives between which Python chooses in a way that is not known."""
     unit, scope = frame.unit, frame.scope
-    saved, before, ends = (unit.region, unit.doubt), scope.names, None
+    saved, before, ends = (unit.branch_start, unit.python_branch_start), scope.names, None
     for path in paths:
-        unit.region = unit.doubt = tick()
+        unit.branch_start = unit.python_branch_start = tick()
         scope.names = dict(before)
         if path():
             ends = scope.names if ends is None else join_names(ends, scope.names)
-    unit.region, unit.doubt = saved
+    unit.branch_start, unit.python_branch_start = saved
     scope.names = ends or before
     return ends is not None
 

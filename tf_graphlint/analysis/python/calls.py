@@ -94,4 +94,4 @@ def _call_union(call: Invocation, union: Union) -> Value:
 def _stable_order(value: Value) -> tuple[int, str]:
     """A set's own order depends on addresses, and results must not."""
     function = getattr(value, "function", value)
-    return getattr(function, "born", 0), getattr(value, "name", "")
+    return getattr(function, "created_at", 0), getattr(value, "name", "")

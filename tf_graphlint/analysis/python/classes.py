@@ -136,10 +136,10 @@ def _needs_construction(frame: Frame, instance: Instance, name: str) -> bool:
 def _construct_now(unit: Unit, instance: Instance) -> None:
     """Runs a constructor that was put off, as if that had happened when the instance was made."""
     assigned_since, start = dict(instance.names), tick()
-    saved = unit.region, unit.doubt, unit.constructing
-    unit.region, unit.doubt, unit.constructing = 0, start, instance
+    saved = unit.branch_start, unit.python_branch_start, unit.constructing
+    unit.branch_start, unit.python_branch_start, unit.constructing = 0, start, instance
     instance.state.pop("construction")()
-    unit.region, unit.doubt, unit.constructing = saved
+    unit.branch_start, unit.python_branch_start, unit.constructing = saved
     unit.loads.append((start, tick()))
     instance.names |= assigned_since
 

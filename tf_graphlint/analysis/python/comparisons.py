@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.core.make_tensors import stand_in
+from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.facts import Condition, Operation
 from tf_graphlint.analysis.python.operators import Operator, binary
 from tf_graphlint.analysis.site import Site
@@ -36,7 +36,7 @@ def _comparison(frame: Frame, node: ast.Compare) -> Value:
         return Const(all(result == Const(True) for result in results))
     if symbolic(results[0], frame.context):
         frame.record(Condition(frame.at(site), Operand(results[0], site), "comparison chain"))
-        return results[0] if frame.context.converted else stand_in(frame.at(site), "bool", results[:1])
+        return results[0] if frame.context.converted else pending_tensor(frame.at(site), "bool", results[:1])
     return UNKNOWN
 
 
@@ -58,7 +58,7 @@ def _membership(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         tensor for value in (item, container) if (tensor := symbolic(value, frame.context)) and tensor.single
     ]
     if tensors:
-        result = stand_in(frame.at(site), "bool", tensors, latent=True)
+        result = pending_tensor(frame.at(site), "bool", tensors, silenced=True)
         frame.record(Operation(frame.at(site), op, left, right, result))
         return result
     answer = None

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.core import budgets, parameter_guesses
 from tf_graphlint.analysis.core.declared_entry_points import as_declared
 from tf_graphlint.analysis.core.dispatch import CALLEES, FUNCTIONS
 from tf_graphlint.analysis.core.frame import Frame, Invocation, Names
-from tf_graphlint.analysis.core.make_tensors import quietened
+from tf_graphlint.analysis.core.make_tensors import silence
 from tf_graphlint.analysis.core.recording import Recording, Visit, replay
 from tf_graphlint.analysis.core.unit import Memoised, Running, Unit
 from tf_graphlint.analysis.facts import Entered, Occurrence
@@ -19,8 +19,8 @@ from tf_graphlint.analysis.python import scopes
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context, Trace
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Bound, Fork, Tensor, Value
-from tf_graphlint.analysis.values.lattice import fingerprint, fork, join, join_all
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Bound, StaticOrDynamicShape, Tensor, Value
+from tf_graphlint.analysis.values.lattice import fingerprint, join, join_all, static_or_dynamic
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Partial, Scope, Sequence
 from tf_graphlint.analysis.values.queries import map_leaves
 
@@ -122,7 +122,7 @@ def call_function(call: Invocation, function: Function) -> Value:
         return declared
     if call.context.traced and (model := FUNCTIONS.get(f"helper.{function.name}")):
         return model(call)
-    names = {name: quietened(value) for name, value in bind_parameters(function, call.arguments).items()}
+    names = {name: silence(value) for name, value in bind_parameters(function, call.arguments).items()}
     _assume(call, function, names)
     context = _callee_context(call, function)
     trace = context.trace
@@ -135,13 +135,17 @@ def call_function(call: Invocation, function: Function) -> Value:
         result = _run(call, function, names, context, key)
     else:
         return call.run(UNKNOWN)
-    if isinstance(result, Fork) and (subject := call.arguments.operand(call.bound)) and subject.site:
-        return Fork(result.host, result.tensor, subject.site.text)
+    if (
+        isinstance(result, StaticOrDynamicShape)
+        and (subject := call.arguments.operand(call.bound))
+        and subject.site
+    ):
+        return StaticOrDynamicShape(result.host, result.tensor, subject.site.text)
     return result
 
 
 def _is_certain(unit: Unit, trace: Trace | None) -> bool:
-    return trace is not None and unit.doubt <= trace.born
+    return trace is not None and unit.python_branch_start <= trace.created_at
 
 
 def _still_holds(known: Memoised, unit: Unit, trace: Trace | None) -> bool:
@@ -155,7 +159,7 @@ def _still_holds(known: Memoised, unit: Unit, trace: Trace | None) -> bool:
 def _enter(call: Invocation, function: Function, names: Names, context: Context) -> Entered:
     """All that belongs to the caller, whether or not the function has to run."""
     if call.unit.stack or context.assumption is None:
-        call.unit.seen.add(function.site.key)
+        call.unit.overruled.add(function.site.key)
     entered = Entered(Occurrence(call.site, context, call.frame.statement), function, names)
     call.frame.record(entered)
     return entered
@@ -163,7 +167,7 @@ def _enter(call: Invocation, function: Function, names: Names, context: Context)
 
 def _recall(call: Invocation, function: Function, names: Names, context: Context, known: Memoised) -> Value:
     unit, result, visit = call.unit, known.result, Visit(known.recording, context, names)
-    if isinstance(result, (Sequence, Mapping)) and result.born == _PRISTINE:
+    if isinstance(result, (Sequence, Mapping)) and result.created_at == _PRISTINE:
         result = map_leaves(result, lambda leaf: leaf)
     _enter(call, function, names, context).result = result
     unit.facts += replay(visit, unit.thrift)
@@ -179,7 +183,7 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
     entered = _enter(call, function, names, context)
     frame = Frame(unit, function.source, Scope(names=dict(names), parent=function.scope), context, function)
     saved, oldest_changed, platform = (
-        (unit.region, unit.doubt, unit.recording),
+        (unit.branch_start, unit.python_branch_start, unit.recording),
         unit.oldest_changed,
         unit.platform,
     )
@@ -197,12 +201,16 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
         frame.note_return(None)
     unit.stack.pop()
     unit.scopes.pop()
-    unit.region, unit.doubt, unit.recording = saved
+    unit.branch_start, unit.python_branch_start, unit.recording = saved
     unit.recording.include(Visit(recording, context, names))
     if frame.yields:
         result: Value = Sequence("iterator", None, join_all(frame.yields))
     else:
-        result = quietened(reduce(fork if frame.forks else join, frame.returns)) if frame.returns else UNKNOWN
+        result = (
+            silence(reduce(static_or_dynamic if frame.tests_fully_defined else join, frame.returns))
+            if frame.returns
+            else UNKNOWN
+        )
     entered.result = result
     has_effects = unit.oldest_changed < started or unit.platform is not platform
     if not (has_effects or isinstance(result, Instance) or unit.exhausted or recording.is_too_deep):
@@ -215,9 +223,9 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
 
 def _kept(result: Value, started: int) -> Value:
     """A container that the call made is kept as a pristine copy, since each caller may change its own."""
-    if not isinstance(result, (Sequence, Mapping)) or result.born < started:
+    if not isinstance(result, (Sequence, Mapping)) or result.created_at < started:
         return result
     copy = map_leaves(result, lambda leaf: leaf)
     if isinstance(copy, (Sequence, Mapping)) and copy is not result:
-        copy.born = _PRISTINE
+        copy.created_at = _PRISTINE
     return copy

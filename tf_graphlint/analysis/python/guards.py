@@ -13,8 +13,8 @@ from tf_graphlint.analysis.values.immutable import (
     SHAPE_GUARD,
     UNKNOWN,
     External,
-    Fork,
     Origin,
+    StaticOrDynamicShape,
     Tensor,
     Union,
     Value,
@@ -38,7 +38,7 @@ def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
             name for part in test.values if isinstance(part, ast.Call) for name in narrowed(frame, part, True)
         }
         return dict.fromkeys(tested, UNKNOWN) if outcome else {}
-    if frame.unit.has_forked and syntax.dotted(test) and frame.evaluate(test) is SHAPE_GUARD:
+    if frame.unit.has_static_or_dynamic_shape and syntax.dotted(test) and frame.evaluate(test) is SHAPE_GUARD:
         return _settled_forks(frame, outcome)
     if isinstance(test, ast.Name):
         return _keeping(frame, test, lambda member: type_tests.truth(member) in (None, outcome))
@@ -77,8 +77,10 @@ def _by_none(frame: Frame, node: ast.expr, is_null: bool) -> Names:
 
 
 def _settled_forks(frame: Frame, static: bool) -> Names:
-    forks = ((name, value) for name, value in frame.scope.names.items() if isinstance(value, Fork))
-    return {name: value.host if static else UNKNOWN for name, value in forks}
+    tests_fully_defined = (
+        (name, value) for name, value in frame.scope.names.items() if isinstance(value, StaticOrDynamicShape)
+    )
+    return {name: value.host if static else UNKNOWN for name, value in tests_fully_defined}
 
 
 def _by_call(frame: Frame, test: ast.Call, outcome: bool) -> Names:
@@ -108,14 +110,14 @@ def _by_static_shape(frame: Frame, shape: ast.expr, static: bool) -> Names:
     """`x.shape.is_fully_defined()` is false only for a symbolic `x`."""
     owner = shape.func if isinstance(shape, ast.Call) else shape
     local = _local(frame, owner.value) if isinstance(owner, ast.Attribute) else None
-    if local is None or not (local[1] is UNKNOWN or getattr(local[1], "unsure", False)):
+    if local is None or not (local[1] is UNKNOWN or getattr(local[1], "maybe_traced", False)):
         return {}
     origin = Origin("a shape that is not fully defined, which happens only while tracing", frame.site(shape))
     return {local[0]: Tensor(symbolic=False) if static else Tensor(origin=origin)}
 
 
 def _by_type(value: Value, types: Value, outcome: bool) -> Value:
-    if isinstance(value, Fork):
+    if isinstance(value, StaticOrDynamicShape):
         value = Union(frozenset({value.host, value.tensor}))
     if isinstance(value, Union):
         members = [m for m in value.members if type_tests.is_instance(m, types) in (None, outcome)]

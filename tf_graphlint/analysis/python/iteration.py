@@ -13,14 +13,14 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Const,
-    Fork,
     Shape,
+    StaticOrDynamicShape,
     Tensor,
     Unranked,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Mapping, Sequence
 from tf_graphlint.analysis.values.queries import (
-    UNSURE_DIM,
+    INT_OR_NONE,
     definite,
     head_of,
     items_of,
@@ -42,7 +42,7 @@ def iterate(frame: Frame, iterable: Operand, construct: str) -> Sequence:
         case Tensor() as tensor:
             length = tensor.shape[0] if isinstance(tensor.shape, tuple) and tensor.shape else None
             element = row_of(tensor).but(symbolic=tensor.symbolic or (context.traced and tensor.single))
-            element.folds &= construct != "for"
+            element.static_value &= construct != "for"
             return Sequence("iterator", None, element, length=length if isinstance(length, int) else None)
         case Dataset(element):
             return Sequence("dataset", None, element if context.traced else as_eager(element))
@@ -50,10 +50,10 @@ def iterate(frame: Frame, iterable: Operand, construct: str) -> Sequence:
             return Sequence("iterator", None, Array(dtype, shape[1:] if isinstance(shape, tuple) else None))
         case Shape() as shape_:
             return Sequence(
-                "tuple", items_of(shape_), INT if shape_.eager else UNSURE_DIM, head=head_of(shape_)
+                "tuple", items_of(shape_), INT if shape_.eager else INT_OR_NONE, head=head_of(shape_)
             )
         case Mapping(entries, None):
             return Sequence("iterator", [Const(key) for key in entries])
-        case Fork():
+        case StaticOrDynamicShape():
             return Sequence("iterator", None, UNKNOWN)
     return Sequence("iterator", None, TEXT if python_type(value) == "str" else UNKNOWN)

@@ -7,7 +7,7 @@ import re
 
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.core.make_tensors import stand_in
+from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.facts import Call, Formatting
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
@@ -66,7 +66,7 @@ def merge_into(mapping: Mapping, added: Value) -> None:
     if isinstance(added, Mapping):
         mapping.entries |= added.entries
         mapping.rest = join_optional(mapping.rest, added.rest)
-    elif (tensor := getattr(added, "kind", None)) and tensor in ("nest", "guess"):
+    elif (tensor := getattr(added, "kind", None)) and tensor in ("nest", "assumed_nest"):
         mapping.rest = join_optional(mapping.rest, added)
     else:
         mapping.entries = dict.fromkeys(mapping.entries, UNKNOWN)
@@ -112,7 +112,7 @@ def formatted(frame: Frame, site: Site, fields: list[tuple[Operand, bool]]) -> V
         frame.record(Formatting(frame.at(site), operand, "number" if numeric else "text"))
     if not tensors:
         return TEXT
-    return stand_in(frame.at(site), "str", [operand.value for operand, _ in tensors], latent=True)
+    return pending_tensor(frame.at(site), "str", [operand.value for operand, _ in tensors], silenced=True)
 
 
 @EXPRESSIONS.on(ast.Await, ast.Starred)

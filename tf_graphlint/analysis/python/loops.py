@@ -20,15 +20,15 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Loop
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Origin, Tensor, Value
-from tf_graphlint.analysis.values.lattice import element_of, fingerprint, join_all, unspoiled
+from tf_graphlint.analysis.values.lattice import element_of, fingerprint, join_all, value_if_valid
 from tf_graphlint.analysis.values.objects import (
     Class,
     Dataset,
     Instance,
+    InvalidIfRead,
     Mapping,
     Scope,
     Sequence,
-    Spoiled,
     function_in,
 )
 from tf_graphlint.analysis.values.queries import definite, leaves, python_type, tuple_of
@@ -62,7 +62,7 @@ def _repeatedly(frame: Frame, node: LoopNode, start_pass: Callable[[], None]) ->
     """Runs a body that may run any number of times: once, and again if that changed what it reads."""
     unit, scope = frame.unit, frame.scope
     for is_last in (False, True):
-        started = unit.region = tick()
+        started = unit.branch_start = tick()
         before = dict(scope.names)
         start_pass()
         goes_on = _one_pass(frame, node)
@@ -78,9 +78,9 @@ def _repeatedly(frame: Frame, node: LoopNode, start_pass: Callable[[], None]) ->
 
 def _loop(frame: Frame, node: LoopNode, run: Callable[[], None]) -> bool:
     unit = frame.unit
-    saved = unit.region, unit.doubt, frame.context, frame.tensor_loop, frame.tensor_branch
+    saved = unit.branch_start, unit.python_branch_start, frame.context, frame.tensor_loop, frame.tensor_branch
     run()
-    unit.region, unit.doubt, frame.context, frame.tensor_loop, frame.tensor_branch = saved
+    unit.branch_start, unit.python_branch_start, frame.context, frame.tensor_loop, frame.tensor_branch = saved
     return branches.any_of(frame, [lambda: frame.run(node.orelse), lambda: True]) if node.orelse else True
 
 
@@ -99,7 +99,7 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
         in_graph = isinstance(source, Dataset) or (isinstance(source, Tensor) and source.single)
         if in_graph and context.traced and context.converted:
             _tensor_loop(
-                frame, node, lambda: bind(element), latent=getattr(source, "standin", None) is not None
+                frame, node, lambda: bind(element), silenced=getattr(source, "pending", None) is not None
             )
         elif items is not None and _unrolls(frame, node, sequence):
             for item in items:
@@ -171,37 +171,37 @@ def _while(frame: Frame, node: ast.While) -> bool:
 
     def run() -> None:
         if tensor and frame.context.converted:
-            _tensor_loop(frame, node, start_pass, latent=tensor.standin is not None)
+            _tensor_loop(frame, node, start_pass, silenced=tensor.pending is not None)
         elif truth(condition.value) is not False:
-            frame.unit.doubt = tick()
+            frame.unit.python_branch_start = tick()
             _repeatedly(frame, node, start_pass)
 
     return _loop(frame, node, run)
 
 
-def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *, latent: bool) -> None:
+def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *, silenced: bool) -> None:
     """The body is traced once, and the Python numbers that it assigns enter it as tensors."""
     site, scope = frame.site(node), frame.scope
     loop = frame.tensor_loop = TensorLoop(site, tick())
     origin = Origin("this loop on a tensor, which carries its variables as tensors", site)
     for name in syntax.names_assigned(node) & scope.names.keys():
-        value = unspoiled(scope.names[name])
-        if isinstance(value, Tensor) and not value.standin:
+        value = value_if_valid(scope.names[name])
+        if isinstance(value, Tensor) and not value.pending:
             scope.names[name] = value.but(
-                symbolic=True, folds=False, inferable=False, origin=value.origin or origin
+                symbolic=True, static_value=False, static_from_shapes=False, origin=value.origin or origin
             )
         elif python_type(value) in ("bool", "int", "float"):
-            scope.names[name] = UNKNOWN if latent else as_tensor(value, origin)
-    frame.unit.region = tick()
+            scope.names[name] = UNKNOWN if silenced else as_tensor(value, origin)
+    frame.unit.branch_start = tick()
     before = dict(scope.names)
     start_pass()
     _one_pass(frame, node)
-    if not latent:
+    if not silenced:
         _record_carried(frame, node, before)
     scope.names = branches.join_names(before, scope.names)
     for name, value in scope.names.items():
-        if isinstance(value, Sequence) and value in loop.filled and not latent:
-            scope.names[name] = Spoiled(value, Collected(loop.filled[value], name, site))
+        if isinstance(value, Sequence) and value in loop.filled and not silenced:
+            scope.names[name] = InvalidIfRead(value, Collected(loop.filled[value], name, site))
 
 
 def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
@@ -211,7 +211,7 @@ def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
     for statement in statements:
         for target in syntax.targets_of(statement):
             name = getattr(target, "id", "")
-            old, new = before.get(name), unspoiled(frame.scope.names.get(name, UNKNOWN))
+            old, new = before.get(name), value_if_valid(frame.scope.names.get(name, UNKNOWN))
             is_update = isinstance(statement, ast.AugAssign) or name in syntax.names_read(statement)
             if isinstance(old, Tensor) and isinstance(new, Tensor) and is_update:
                 frame.record(Carried(frame.at(frame.site(statement)), name, old, new, frame.site(node)))
@@ -220,12 +220,12 @@ def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
 @EXPRESSIONS.on(ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 def _comprehension(frame: Frame, node: Comprehension) -> Value:
     unit, outer = frame.unit, frame.scope
-    saved = unit.region, unit.doubt, frame.context
+    saved = unit.branch_start, unit.python_branch_start, frame.context
     frame.scope = Scope(parent=outer)
     results: list[Value] = []
     counted = _generate(frame, node, node.generators, results)
     frame.scope = outer
-    unit.region, unit.doubt, frame.context = saved
+    unit.branch_start, unit.python_branch_start, frame.context = saved
     if isinstance(node, ast.DictComp):
         pairs = [pair.items for pair in results if isinstance(pair, Sequence) and pair.items]
         if counted and all(isinstance(key, Const) for key, _ in pairs):
@@ -256,7 +256,7 @@ def _generate(
     for item in items:
         frame.unit.steps += 1
         if not counted:
-            frame.unit.region = tick()
+            frame.unit.branch_start = tick()
         assign(frame, clause.target, Operand(item, frame.site(clause.target)))
         kept = _passes(frame, clause.ifs)
         if kept is not False:
@@ -272,6 +272,6 @@ def _passes(frame: Frame, filters: list[ast.expr]) -> bool | None:
             return False
         if decided is None:
             answer = None
-            frame.unit.region = frame.unit.doubt = tick()
+            frame.unit.branch_start = frame.unit.python_branch_start = tick()
             frame.scope.names.update(guards.narrowed(frame, node, True))
     return answer

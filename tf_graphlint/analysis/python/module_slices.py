@@ -35,7 +35,7 @@ def _names_in(statement: ast.stmt) -> set[str]:
     return {f"{'' if isinstance(t, ast.Name) else '.'}{syntax.base_name(t)}" for t in targets}
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _index(tree: ast.Module) -> dict[str, set[ast.stmt]]:
     index: dict[str, set[ast.stmt]] = {}
     for statement in syntax.own_statements(tree.body):
@@ -44,7 +44,7 @@ def _index(tree: ast.Module) -> dict[str, set[ast.stmt]]:
     return index
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _selections(tree: ast.Module) -> dict[str, list[ast.stmt]]:
     return {}
 

@@ -33,7 +33,7 @@ _CONSTANTS: dict[str, Value] = {
 def module_at(unit: Unit, path: str) -> Module:
     if path not in unit.modules:
         unit.modules[path] = Module(
-            path=path, born=0, is_top_level=True, names={"__name__": Const("imported")}
+            path=path, created_at=0, is_top_level=True, names={"__name__": Const("imported")}
         )
     return unit.modules[path]
 
@@ -63,13 +63,29 @@ def _tree_of(unit: Unit, module: Module) -> ast.Module | None:
 def _run(unit: Unit, module: Module, body: list[ast.stmt], scope: Scope) -> None:
     """Runs statements of a module as at the program's start, whatever code happens to need them first."""
     assert module.source
-    saved = unit.region, unit.doubt, unit.steps, unit.limit, unit.stack, unit.oldest_changed, unit.root_born
+    saved = (
+        unit.branch_start,
+        unit.python_branch_start,
+        unit.steps,
+        unit.limit,
+        unit.stack,
+        unit.oldest_changed,
+        unit.root_start,
+    )
     foreign_steps, unit.foreign_steps = unit.foreign_steps, 0
     recording, unit.recording = unit.recording, Recording()
-    start = unit.region = unit.doubt = unit.root_born = tick()
+    start = unit.branch_start = unit.python_branch_start = unit.root_start = tick()
     unit.limit, unit.stack = unit.steps + ROOT_BUDGET, []
     Frame(unit, module.source, scope, Context()).run(body)
-    unit.region, unit.doubt, unit.steps, unit.limit, unit.stack, unit.oldest_changed, unit.root_born = saved
+    (
+        unit.branch_start,
+        unit.python_branch_start,
+        unit.steps,
+        unit.limit,
+        unit.stack,
+        unit.oldest_changed,
+        unit.root_start,
+    ) = saved
     unit.foreign_steps, unit.recording = foreign_steps, recording
     unit.loads.append((start, tick()))
 

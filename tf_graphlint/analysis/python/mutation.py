@@ -10,54 +10,60 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all, join_optional
-from tf_graphlint.analysis.values.objects import Holder, Mapping, Scope, Sequence, function_in
-from tf_graphlint.analysis.values.queries import leaves, map_leaves, standin_of, symbolic
+from tf_graphlint.analysis.values.objects import Mapping, Namespace, Scope, Sequence, function_in
+from tf_graphlint.analysis.values.queries import leaves, map_leaves, pending_of, symbolic
 
 _LONGEST_LIST = 32
 # A join of many functions would follow none of them.
 _LONGEST_PIPELINE = 1_000
 
 
-def is_certain_change(unit: Unit, changed: Sequence | Mapping | Holder) -> bool:
-    if not isinstance(changed, Holder):
-        unit.oldest_changed = min(unit.oldest_changed, changed.born)
-    return not unit.predates(changed.born, unit.region)
+def is_certain_change(unit: Unit, changed: Sequence | Mapping | Namespace) -> bool:
+    if not isinstance(changed, Namespace):
+        unit.oldest_changed = min(unit.oldest_changed, changed.created_at)
+    return not unit.predates(changed.created_at, unit.branch_start)
 
 
-def outlives_trace(frame: Frame, held: Sequence | Mapping | Holder) -> bool:
+def outlives_trace(frame: Frame, held: Sequence | Mapping | Namespace) -> bool:
     trace = frame.context.trace
-    return trace is not None and frame.unit.predates(held.born, trace.born)
+    return trace is not None and frame.unit.predates(held.created_at, trace.created_at)
 
 
-def note_accumulation(frame: Frame, held: Sequence | Mapping | Holder, target: Site) -> None:
+def note_accumulation(frame: Frame, held: Sequence | Mapping | Namespace, target: Site) -> None:
     if frame.statement and outlives_trace(frame, held):
         frame.record_if_every_call(Mutation(frame.at(frame.site(frame.statement)), target))
 
 
 def note_collected(frame: Frame, container: Sequence, added: Value, at: Occurrence) -> None:
     loop = frame.tensor_loop
-    if loop and container.born < loop.born and any(symbolic(leaf, at.context) for leaf in leaves(added)):
+    if (
+        loop
+        and container.created_at < loop.created_at
+        and any(symbolic(leaf, at.context) for leaf in leaves(added))
+    ):
         loop.filled.setdefault(container, at)
 
 
-def read(frame: Frame, holder: Holder, name: str, value: Value, site: Site) -> None:
+def read(frame: Frame, namespace: Namespace, name: str, value: Value, site: Site) -> None:
     trace = frame.context.trace
-    if trace and isinstance(value, (Const, Host)) and outlives_trace(frame, holder):
-        trace.reads.setdefault((holder, name), site)
+    if trace and isinstance(value, (Const, Host)) and outlives_trace(frame, namespace):
+        trace.reads.setdefault((namespace, name), site)
         if trace is frame.unit.recording.context.trace:
-            frame.unit.recording.reads.setdefault((holder, name), site)
+            frame.unit.recording.reads.setdefault((namespace, name), site)
 
 
 def write(
-    frame: Frame, holder: Holder, name: str, value: Value, site: Site, inherited: Value | None = None
+    frame: Frame, namespace: Namespace, name: str, value: Value, site: Site, inherited: Value | None = None
 ) -> None:
     """Assigns an attribute, or a variable of an outer scope."""
-    unit, trace, old = frame.unit, frame.context.trace, holder.names.get(name)
-    if standin_of(value):
-        is_cache = trace is not None and (unit.doubt > trace.born or isinstance(holder, Scope))
+    unit, trace, old = frame.unit, frame.context.trace, namespace.names.get(name)
+    if pending_of(value):
+        is_cache = trace is not None and (
+            unit.python_branch_start > trace.created_at or isinstance(namespace, Scope)
+        )
         frame.record(Escape(frame.at(site), Operand(value, site), "cached" if is_cache else "stored"))
-    if trace and outlives_trace(frame, holder):
-        trace.writes[holder, name] = site
+    if trace and outlives_trace(frame, namespace):
+        trace.writes[namespace, name] = site
         unit.recording.changes_trace = True
     elif (
         not trace
@@ -65,16 +71,16 @@ def write(
         and isinstance(value, (Const, Host))
         and (old != value or isinstance(old, Host))
     ):
-        unit.eager_writes[holder, name] = (site, tick())
-    if is_certain_change(unit, holder):
-        holder.doubtful -= {name}
+        unit.eager_writes[namespace, name] = (site, tick())
+    if is_certain_change(unit, namespace):
+        namespace.doubtful -= {name}
     elif earlier := old or inherited:
         value = join(earlier, value)
     else:
-        holder.doubtful |= {name}
+        namespace.doubtful |= {name}
     if value != old:
-        holder.names[name] = value
-        holder.version += 1
+        namespace.names[name] = value
+        namespace.version += 1
 
 
 def extend(frame: Frame, sequence: Sequence, added: Sequence) -> None:

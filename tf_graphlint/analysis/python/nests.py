@@ -14,7 +14,7 @@ from tf_graphlint.analysis.values.immutable import Tensor
 
 def settled(frame: Frame, operand: Operand) -> Operand:
     value, site = operand
-    if not isinstance(value, Tensor) or value.single or value.standin or not value.symbolic:
+    if not isinstance(value, Tensor) or value.single or value.pending or not value.symbolic:
         return operand
     if frame.function is None or site is None or not isinstance(site.node, ast.Name):
         return operand

@@ -9,10 +9,10 @@ from typing import Any
 
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.core.make_tensors import computed, stand_in
+from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.python import classes, literals
-from tf_graphlint.analysis.shapes.algebra import broadcast, common_batch, is_inferable
+from tf_graphlint.analysis.shapes.algebra import broadcast, common_batch, is_static_from_shapes
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -23,16 +23,16 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Const,
     DType,
-    Fork,
     Host,
-    OpenDim,
+    NoneDimValue,
     Shape,
+    StaticOrDynamicShape,
     Tensor,
     Value,
 )
-from tf_graphlint.analysis.values.lattice import element_of, is_none, join_optional, join_standins
+from tf_graphlint.analysis.values.lattice import element_of, is_none, join_optional, join_pending
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
-from tf_graphlint.analysis.values.pending import StandIn
+from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_named,
@@ -41,9 +41,9 @@ from tf_graphlint.analysis.values.queries import (
     is_from_call,
     items_of,
     leaves,
+    pending_of,
     python_type,
     shape_of,
-    standin_of,
 )
 from tf_graphlint.knowledge import dtypes
 
@@ -90,27 +90,33 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
         context = frame.context.without_autograph("Python calls an operator, and AutoGraph does not follow")
         if method := classes.lookup(a.type, _SPECIAL_METHODS[op]):
             return frame.invocation(site).call(method, Arguments.of(a, b), context)
-    if isinstance(a, Fork) or isinstance(b, Fork):
+    if isinstance(a, StaticOrDynamicShape) or isinstance(b, StaticOrDynamicShape):
         return _on_fork(a, b) if op not in COMPARISONS else UNKNOWN
     result: Value
-    is_real = any(isinstance(value, Tensor) and not value.standin for value in (a, b))
-    if (isinstance(a, OpenDim) or isinstance(b, OpenDim)) and not is_real:
+    is_real = any(isinstance(value, Tensor) and not value.pending for value in (a, b))
+    if (isinstance(a, NoneDimValue) or isinstance(b, NoneDimValue)) and not is_real:
         if op in (ast.Eq, ast.NotEq):
             result = _equality_with_none(op, a, b)
         else:
             kind = _number_type(op, {python_type(a), python_type(b)})
             element = _result_element(site, op, left, right)
             is_array = any(
-                getattr(standin_of(v), "kind", "") == "array" or isinstance(v, Array) for v in (a, b)
+                getattr(pending_of(v), "kind", "") == "array" or isinstance(v, Array) for v in (a, b)
             )
-            shape = broadcast([shape_of(v) for v in (a, b) if not isinstance(v, OpenDim)]) if is_array else ()
+            shape = (
+                broadcast([shape_of(v) for v in (a, b) if not isinstance(v, NoneDimValue)])
+                if is_array
+                else ()
+            )
             result = element.on(
-                stand_in(frame.at(site), "array" if is_array else kind, [a, b], None, shape, latent=True)
+                pending_tensor(
+                    frame.at(site), "array" if is_array else kind, [a, b], None, shape, silenced=True
+                )
             )
     elif isinstance(a, Tensor) or isinstance(b, Tensor):
         result = _on_tensors(frame, site, op, left, right)
-        stands_in = standin_of(a) or any(map(standin_of, leaves(b)))
-        if not (stands_in or isinstance(a, Sequence) or _is_marked(a) or _is_marked(b)):
+        gives_pending = pending_of(a) or any(map(pending_of, leaves(b)))
+        if not (gives_pending or isinstance(a, Sequence) or _is_marked(a) or _is_marked(b)):
             return result
     else:
         result = _on_host(op, a, b)
@@ -143,8 +149,8 @@ def _percent_format(frame: Frame, site: Site, template: Value, right: Operand) -
 
 
 def _on_fork(a: Value, b: Value) -> Value:
-    forked, other = (a, b) if isinstance(a, Fork) else (b, a)
-    assert isinstance(forked, Fork)
+    forked, other = (a, b) if isinstance(a, StaticOrDynamicShape) else (b, a)
+    assert isinstance(forked, StaticOrDynamicShape)
     if isinstance(other, Tensor):
         return Tensor(other.symbolic, origin=other.origin) if other.symbolic else UNKNOWN
     return forked if not isinstance(forked.host, (Sequence, Shape)) else UNKNOWN
@@ -153,13 +159,13 @@ def _on_fork(a: Value, b: Value) -> Value:
 def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
     a, b = definite(left.value), definite(right.value)
     shape = None if op is ast.MatMult else broadcast([shape_of(a), shape_of(b)])
-    real = [tensor for tensor in (a, b) if isinstance(tensor, Tensor) and not tensor.standin]
+    real = [tensor for tensor in (a, b) if isinstance(tensor, Tensor) and not tensor.pending]
     if not real:
-        return _on_standins(site, op, left, right).but(shape=shape)
+        return _on_pending(site, op, left, right).but(shape=shape)
     if (op is ast.Mod and a is UNKNOWN) or (op in (ast.Eq, ast.NotEq) and NONE in (a, b)):
         return UNKNOWN
     kinds = {tensor.kind for tensor in real}
-    if kinds <= {"nest", "guess"}:
+    if kinds <= {"nest", "assumed_nest"}:
         # A list of tensors has `==`, `+` and `*` too.
         if op in (ast.Eq, ast.NotEq):
             return UNKNOWN
@@ -167,29 +173,29 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
             return real[0].but(dtype=None, shape=None)
     dtype = next((tensor.dtype for tensor in real if tensor.dtype), None)
     if dtype in dtypes.INTEGERS and any(
-        standin_of(side.value) and promotion.element_of(side).is_floating for side in (left, right)
+        pending_of(side.value) and promotion.element_of(side).is_floating for side in (left, right)
     ):
         dtype = promotion.of_operation(op, left, right).element.dtype
     elif op is ast.Div and dtype in dtypes.INTEGERS:
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind = next((kind for kind in ("ragged", "sparse") if kind in kinds), "dense")
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
-    result.inferable = shape == () and is_inferable([a, b])
+    result.static_from_shapes = shape == () and is_static_from_shapes([a, b])
     result.batch = common_batch([a] if op is ast.MatMult else [a, b])
     result.varies = next((tensor.varies for tensor in real if tensor.varies), None)
     if result.dtype is None and result.symbolic:
         is_floating = "float" in (python_type(a), python_type(b)) or any(tensor.floating for tensor in real)
         result.floating = is_floating or op is ast.Div
         if is_floating or op is not ast.Div:
-            result.like = promotion.like_of(real[0], left if real[0] is a else right)
+            result.same_dtype_as = promotion.like_of(real[0], left if real[0] is a else right)
     return result
 
 
-def _on_standins(site: Site, op: Operator, left: Operand, right: Operand) -> Tensor:
+def _on_pending(site: Site, op: Operator, left: Operand, right: Operand) -> Tensor:
     a, b = definite(left.value), definite(right.value)
-    standin = join_standins(standin_of(a), standin_of(b))
-    assert standin
-    kinds = {getattr(standin_of(value), "kind", None) or python_type(value) or "array" for value in (a, b)}
+    pending = join_pending(pending_of(a), pending_of(b))
+    assert pending
+    kinds = {getattr(pending_of(value), "kind", None) or python_type(value) or "array" for value in (a, b)}
     element = _result_element(site, op, left, right)
     if kinds & {"str", "bytes"} and op not in COMPARISONS:
         kind, element = "str", promotion.Element("string")
@@ -202,7 +208,7 @@ def _on_standins(site: Site, op: Operator, left: Operand, right: Operand) -> Ten
     model = a if isinstance(a, Tensor) else b
     assert isinstance(model, Tensor)
     return element.on(model).but(
-        folds=False, holds=None, standin=StandIn(kind, standin.makers, standin.latent)
+        static_value=False, shape_values=None, pending=Pending(kind, pending.source_sites, pending.silenced)
     )
 
 
@@ -272,7 +278,7 @@ def _on_sequences(op: Operator, a: Value, b: Value) -> Value:
         if first is not None and second is not None and len(first) + len(second) <= 64:
             return Sequence(kind, first + second)
         elements = [element_of(side) if isinstance(side, Sequence) else UNKNOWN for side in (a, b)]
-        head = first[0] if first and isinstance(first[0], OpenDim) else head_of(a)
+        head = first[0] if first and isinstance(first[0], NoneDimValue) else head_of(a)
         return Sequence(kind, None, join_optional(elements[0], elements[1]), head=head)
     repeated, times = (a, b) if isinstance(a, Sequence) else (b, a)
     if op is not ast.Mult or not isinstance(repeated, Sequence):
@@ -288,10 +294,10 @@ def unary(frame: Frame, node: ast.UnaryOp) -> Value:
     value = definite(operand.value)
     if isinstance(value, Const) and isinstance(node.op, ast.USub) and type(value.value) in (int, float):
         return Const(-value.value)
-    if isinstance(value, OpenDim):
-        result = stand_in(frame.at(frame.site(node)), "int", [value], "int32", latent=True)
+    if isinstance(value, NoneDimValue):
+        result = pending_tensor(frame.at(frame.site(node)), "int", [value], "int32", silenced=True)
         frame.record(Operation(frame.at(frame.site(node)), type(node.op), operand, None, result))
         return result
-    if isinstance(value, Tensor) and not value.standin:
+    if isinstance(value, Tensor) and not value.pending:
         return computed(frame.at(frame.site(node)), [value], value.dtype, value.shape)
-    return value if isinstance(value, (Tensor, Array, Host, Fork)) else UNKNOWN
+    return value if isinstance(value, (Tensor, Array, Host, StaticOrDynamicShape)) else UNKNOWN

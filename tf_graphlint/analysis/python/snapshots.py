@@ -11,7 +11,7 @@ from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.facts import Snapshot
 from tf_graphlint.analysis.python.scopes import found_in, scope_with
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Value
-from tf_graphlint.analysis.values.lattice import unspoiled
+from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.queries import definite, map_leaves
 
@@ -52,8 +52,8 @@ def _value_of(frame: Frame, node: ast.expr) -> Value | None:
         return _held(frame, node.id)
     if not isinstance(node, ast.Attribute):
         return None
-    holder = definite(_value_of(frame, node.value) or UNKNOWN)
-    value = holder.names.get(node.attr) if isinstance(holder, Instance) else None
+    namespace = definite(_value_of(frame, node.value) or UNKNOWN)
+    value = namespace.names.get(node.attr) if isinstance(namespace, Instance) else None
     return value and _copied(value)
 
 
@@ -63,10 +63,10 @@ def _held(frame: Frame, name: str) -> Value:
 
 def _copied(value: Value) -> Value:
     """Later statements may change a container."""
-    return map_leaves(unspoiled(value), lambda leaf: leaf)
+    return map_leaves(value_if_valid(value), lambda leaf: leaf)
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _mentions(node: ast.stmt) -> tuple[list[ast.expr], list[ast.expr]]:
     """The names that a statement reads, and those that it assigns, without the blocks under it."""
     if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):

@@ -43,7 +43,7 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
 
 @STATEMENTS.on(ast.Raise)
 def _raise(frame: Frame, node: ast.Raise) -> bool:
-    if frame.tensor_branch and frame.tensor_branch[1] == frame.unit.doubt:
+    if frame.tensor_branch and frame.tensor_branch[1] == frame.unit.python_branch_start:
         frame.record(UnderTensorCondition(frame.at(frame.site(node)), "raise", frame.tensor_branch[0]))
     return False
 
@@ -112,7 +112,7 @@ def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> bool:
         manager = frame.evaluate(item.context_expr)
         frame.context = _inside(frame.context, manager, item.context_expr)
         if item.optional_vars:
-            is_its_own = isinstance(manager, External) or getattr(manager, "standin", None)
+            is_its_own = isinstance(manager, External) or getattr(manager, "pending", None)
             assign(frame, item.optional_vars, Operand(manager if is_its_own else UNKNOWN))
     swallows = frame.context.caught != outer.caught
     switches = frame.unit.platform.functions_run_eagerly != was_eager

@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.core.make_tensors import computed, is_notable, stand_in
+from tf_graphlint.analysis.core.make_tensors import computed, is_notable, pending_tensor
 from tf_graphlint.analysis.facts import Occurrence, Subscript
 from tf_graphlint.analysis.python import mutation
 from tf_graphlint.analysis.shapes.algebra import indexed, is_runtime
@@ -21,13 +21,13 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Const,
+    DynamicDim,
     External,
-    Fork,
     Host,
-    Open,
-    OpenDim,
+    NoneDimValue,
     Shape,
     Slice,
+    StaticOrDynamicShape,
     Tensor,
     Union,
     Unranked,
@@ -35,9 +35,9 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of, join
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
-from tf_graphlint.analysis.values.pending import StandIn
+from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
-    UNSURE_DIM,
+    INT_OR_NONE,
     definite,
     dim_value,
     dtype_of,
@@ -71,8 +71,8 @@ def _index(frame: Frame, node: ast.Subscript) -> tuple[list[Value], list[Operand
 
 
 def _worth_recording(frame: Frame, container: Value, indices: list[Operand]) -> bool:
-    if isinstance(container, Tensor) and (container.standin or container.symbolic):
-        return bool(container.standin) or any(not isinstance(index.value, (Const, Host)) for index in indices)
+    if isinstance(container, Tensor) and (container.pending or container.symbolic):
+        return bool(container.pending) or any(not isinstance(index.value, (Const, Host)) for index in indices)
     if any(is_from_call(operand) for operand in (container, *(index.value for index in indices))):
         return True
     return any(is_notable(index.value, frame.context) for index in indices)
@@ -87,10 +87,10 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         frame.record(Subscript(frame.at(site), container, indices, bounds))
     if isinstance(value, Tensor):
         if value.dtype is None and (value.single or len(axes) > 1):
-            value = value.but(like=promotion.like_of(value, container))
+            value = value.but(same_dtype_as=promotion.like_of(value, container))
         return _of_tensor(frame, site, value, axes)
     tensors = [index.value for index in indices if symbolic(index.value, frame.context)]
-    if tensors and isinstance(value, (Sequence, Array, Shape, Mapping, Fork)):
+    if tensors and isinstance(value, (Sequence, Array, Shape, Mapping, StaticOrDynamicShape)):
         return _by_tensor(frame, site, value, axes, tensors)
     key = axes[0] if len(axes) == 1 else tuple_of(*axes)
     if tensors and isinstance(value, External) and value.name.startswith("pandas."):
@@ -102,12 +102,12 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     if isinstance(value, Array):
         varies = _varying_length(axes)
         return Array(value.dtype, indexed(value.shape, axes, site), varies, value.made_at)
-    if isinstance(value, Fork):
+    if isinstance(value, StaticOrDynamicShape):
         tensor = value.tensor.but(shape=indexed(value.tensor.shape, axes, site))
         host = (
             Array(value.host.dtype, tensor.shape) if isinstance(value.host, Array) else item(value.host, key)
         )
-        return Fork(host, tensor, value.subject)
+        return StaticOrDynamicShape(host, tensor, value.subject)
     return item(value, key)
 
 
@@ -127,56 +127,56 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
     keeps_rows = axes[:1] in ([_WHOLE_AXIS], [Const(...)])
     if not tensor.single:
         # Only a tensor takes several indices at once.
-        kind = "dense" if len(axes) > 1 and not tensor.standin else tensor.kind
+        kind = "dense" if len(axes) > 1 and not tensor.pending else tensor.kind
         is_key = len(axes) == 1 and python_type(axes[0]) == "str"
         return tensor.but(kind=kind, shape=None, batch=tensor.batch if keeps_rows or is_key else None)
     shape = indexed(tensor.shape, axes, site)
-    if standin := tensor.standin:
-        if standin.kind == "list" and shape == () and tensor.dtype == "string":
-            standin = StandIn("str", standin.makers, standin.latent)
+    if pending := tensor.pending:
+        if pending.kind == "list" and shape == () and tensor.dtype == "string":
+            pending = Pending("str", pending.source_sites, pending.silenced)
         return tensor.but(
-            shape=() if standin.kind in ("str", "bytes") else shape, holds=None, standin=standin
+            shape=() if pending.kind in ("str", "bytes") else shape, shape_values=None, pending=pending
         )
     kind = "nest" if tensor.kind in ("ragged", "sparse") else "dense"
     result = computed(frame.at(site), [tensor, *axes], tensor.dtype, shape, kind)
     result.varies = None if result.symbolic else _varying_length(axes)
-    result.floating, result.like = tensor.floating, tensor.like
+    result.floating, result.same_dtype_as = tensor.floating, tensor.same_dtype_as
     result.batch = tensor.batch if keeps_rows else None
-    result.folds = (tensor.folds or not tensor.symbolic) and not any(map(is_runtime, axes))
-    if tensor.holds is not None and len(axes) == 1:
+    result.static_value = (tensor.static_value or not tensor.symbolic) and not any(map(is_runtime, axes))
+    if tensor.shape_values is not None and len(axes) == 1:
         key = _python_index(axes[0])
         if isinstance(key, slice):
-            result.holds = tensor.holds[key]
-        elif key is not None and -len(tensor.holds) <= key < len(tensor.holds):
-            result.folds = not isinstance(tensor.holds[key], Open)
+            result.shape_values = tensor.shape_values[key]
+        elif key is not None and -len(tensor.shape_values) <= key < len(tensor.shape_values):
+            result.static_value = not isinstance(tensor.shape_values[key], DynamicDim)
     return result
 
 
 def _by_tensor(frame: Frame, site: Site, container: Value, axes: list[Value], tensors: list[Value]) -> Value:
     """A Python container indexed by a tensor. That is a fault, unless the index turns out to be constant."""
-    may_work = frame.unit.platform.folds_indices and all(
-        getattr(tensor, "folds", False) for tensor in tensors
+    may_work = frame.unit.platform.takes_static_value_as_int and all(
+        getattr(tensor, "static_value", False) for tensor in tensors
     )
     if may_work and not isinstance(container, Mapping):
         return Array(container.dtype) if isinstance(container, Array) else UNKNOWN
     at = frame.at(site)
-    if isinstance(container, Fork):
-        return stand_in(
-            at, "array", tensors, container.tensor.dtype, indexed((None,), axes, site), latent=True
+    if isinstance(container, StaticOrDynamicShape):
+        return pending_tensor(
+            at, "array", tensors, container.tensor.dtype, indexed((None,), axes, site), silenced=True
         )
     if isinstance(container, Array):
-        return stand_in(at, "array", tensors, container.dtype, indexed(container.shape, axes, site))
+        return pending_tensor(at, "array", tensors, container.dtype, indexed(container.shape, axes, site))
     if isinstance(axes[0], Slice):
         shape = (None,) if isinstance(container, Shape) else indexed(shape_of(container), axes, site)
         dtype = "int32" if isinstance(container, Shape) else dtype_of(container)
-        return stand_in(at, "list", tensors, dtype, shape or (None,), latent=True)
+        return pending_tensor(at, "list", tensors, dtype, shape or (None,), silenced=True)
     if isinstance(container, Shape):
-        return stand_in(at, "int", tensors, "int32")
+        return pending_tensor(at, "int", tensors, "int32")
     return picked(at, item(container, UNKNOWN), tensors)
 
 
-def picked(at: Occurrence, member: Value, keys: list[Value], *, latent: bool = False) -> Value:
-    """What a Python container gives for a tensor, once that is mended. `member` covers all its items."""
+def picked(at: Occurrence, member: Value, keys: list[Value], *, silenced: bool = False) -> Value:
+    """What a Python container gives for a tensor, once that is fixed. `member` covers all its items."""
     if isinstance(member, Union) and {python_type(one) for one in member.members} == {"int", "float"}:
         member = FLOAT
     member = definite(member)
@@ -184,7 +184,7 @@ def picked(at: Occurrence, member: Value, keys: list[Value], *, latent: bool = F
         return member.but(symbolic=True, origin=member.origin)
     is_row = isinstance(member, Sequence) and dtype_of(member) and shape_of(member)
     kind = "array" if isinstance(member, Array) else "list" if is_row else python_type(member)
-    return stand_in(at, kind or "object", keys, dtype_of(member), shape_of(member), latent=latent)
+    return pending_tensor(at, kind or "object", keys, dtype_of(member), shape_of(member), silenced=silenced)
 
 
 def _python_index(key: Value) -> int | slice | None:
@@ -229,23 +229,23 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
     if isinstance(key, Slice):
         if isinstance(dims, tuple) and isinstance(position, slice) and position.step is None:
             start = position.indices(len(dims))[0]
-            return Shape(dims[position], shape.read, shape.first_axis + start, shape.standin, shape.eager)
+            return Shape(dims[position], shape.read, shape.first_axis + start, shape.pending, shape.eager)
         leading = position.stop if isinstance(position, slice) and position == slice(position.stop) else None
         if isinstance(dims, Unranked) and leading and leading > 0:
             return Shape(
-                (Open(dims.origin, dims.of_picture),) * min(leading, 8), shape.read, 0, shape.standin
+                (DynamicDim(dims.origin, dims.from_decode),) * min(leading, 8), shape.read, 0, shape.pending
             )
         batch = shape.batch if _keeps_first(position) else None
         return Shape(
-            None, shape.read, standin=shape.standin if batch else None, eager=shape.eager, batch=batch
+            None, shape.read, pending=shape.pending if batch else None, eager=shape.eager, batch=batch
         )
     if position == 0 and shape.batch:
         return dim_value(shape, 0, shape.batch)
     if isinstance(position, int) and isinstance(dims, Unranked):
-        return dim_value(shape, position, Open(dims.origin, dims.of_picture))
+        return dim_value(shape, position, DynamicDim(dims.origin, dims.from_decode))
     if isinstance(position, int) and isinstance(dims, tuple) and -len(dims) <= position < len(dims):
         return dim_value(shape, position % len(dims), dims[position])
-    return INT if shape.eager else UNSURE_DIM
+    return INT if shape.eager else INT_OR_NONE
 
 
 def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
@@ -255,7 +255,8 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
     was_made = isinstance(value, Array) and value.made_at is not None
     operands = [container, *indices, *([stored] if isinstance(value, Array) else [])]
     if was_made or any(
-        isinstance(operand.value, OpenDim) or symbolic(operand.value, frame.context) for operand in operands
+        isinstance(operand.value, NoneDimValue) or symbolic(operand.value, frame.context)
+        for operand in operands
     ):
         frame.record(Subscript(frame.at(site), container, indices, bounds, stored))
     key = axes[0] if len(axes) == 1 else UNKNOWN
@@ -268,7 +269,9 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
     elif isinstance(value, Array) and isinstance(node.value, ast.Name):
         tensors = [operand.value for operand in operands if symbolic(operand.value, frame.context)]
         if tensors and node.value.id in frame.scope.names:
-            updated = stand_in(frame.at(site), "array", tensors, value.dtype, value.shape, latent=True)
+            updated = pending_tensor(
+                frame.at(site), "array", tensors, value.dtype, value.shape, silenced=True
+            )
             frame.scope.names[node.value.id] = updated
     elif isinstance(value, External) and value.name == "os.environ":
         setter = External("os.putenv")

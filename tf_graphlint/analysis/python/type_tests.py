@@ -12,7 +12,7 @@ from tf_graphlint.analysis.values.immutable import (
     Const,
     External,
     KindGuard,
-    OpenDim,
+    NoneDimValue,
     Shape,
     Tensor,
     Union,
@@ -38,7 +38,7 @@ SEQUENCES = words("builtins.list builtins.tuple collections.abc.Sequence typing.
 MAPPINGS = words("builtins.dict collections.abc.Mapping typing.Mapping")
 _SCALARS = words("int float bool str bytes", "builtins.")
 _KNOWN_TYPES = SEQUENCES | MAPPINGS | _SCALARS | {*TENSOR_KINDS, ANY_TENSOR.name, "tf.Variable", "np.ndarray"}
-_TRUTH_BY_TYPE = {OpenDim: False, Function: True, Class: True, Module: True, Bound: True, Wrapper: True}
+_TRUTH_BY_TYPE = {NoneDimValue: False, Function: True, Class: True, Module: True, Bound: True, Wrapper: True}
 
 
 def agreed(answers: Iterable[bool | None]) -> bool | None:
@@ -86,7 +86,7 @@ def is_instance(value: Value, types: Value) -> bool | None:
 
 def _is_of_known_type(value: Value, name: str) -> bool | None:
     if isinstance(value, Tensor):
-        if value.standin or value.kind == "keras":
+        if value.pending or value.kind == "keras":
             return None
         if not value.single:
             return False if name == "np.ndarray" or (name in _SCALARS and value.kind == "nest") else None
@@ -100,7 +100,7 @@ def _is_of_known_type(value: Value, name: str) -> bool | None:
         return name in SEQUENCES and (not name.startswith("builtins.") or last_part(name) == value.kind)
     if isinstance(value, Mapping):
         return name in MAPPINGS
-    if isinstance(value, (OpenDim, Dataset, Function)):
+    if isinstance(value, (NoneDimValue, Dataset, Function)):
         return False
     if isinstance(value, (Shape, Instance)):
         return None if name in SEQUENCES | MAPPINGS else False
@@ -113,12 +113,12 @@ def _is_of_known_type(value: Value, name: str) -> bool | None:
 def has_attribute(value: Value, name: Value) -> bool | None:
     if not isinstance(name, Const):
         return None
-    if isinstance(value, Tensor) and value.kind == "dense" and not value.standin:
+    if isinstance(value, Tensor) and value.kind == "dense" and not value.pending:
         if name.value == "numpy":
             return not value.symbolic
         lacks = name.value in tensor_methods.OF_ARRAYS | tensor_methods.OF_STRINGS | tensor_methods.OF_PYTORCH
         return True if name.value in tensor_methods.REAL else False if lacks else None
-    if isinstance(value, Tensor) and name.value == "numpy" and value.symbolic and not value.standin:
+    if isinstance(value, Tensor) and name.value == "numpy" and value.symbolic and not value.pending:
         return False
     if isinstance(value, Instance) and name.value not in value.doubtful:
         return True if name.value in value.names or classes.lookup(value.type, name.value) else None

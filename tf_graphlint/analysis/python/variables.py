@@ -13,7 +13,14 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of
-from tf_graphlint.analysis.values.objects import Holder, Imported, Instance, Mapping, Sequence, Spoiled
+from tf_graphlint.analysis.values.objects import (
+    Imported,
+    Instance,
+    InvalidIfRead,
+    Mapping,
+    Namespace,
+    Sequence,
+)
 from tf_graphlint.analysis.values.queries import definite, python_type
 from tf_graphlint.knowledge.tf_ops import ACCUMULATING
 
@@ -27,7 +34,7 @@ def _name(frame: Frame, node: ast.Name) -> Value:
         value = found_in(frame.unit, scope, name)
         if frame.context.trace and isinstance(value, (Const, Host)):
             mutation.read(frame, scope, name, value, frame.site(node))
-    if type(value) is Spoiled:
+    if type(value) is InvalidIfRead:
         frame.record(value.fact)
         value = scope.names[name] = value.value
     return value
@@ -53,10 +60,12 @@ def assign(frame: Frame, target: ast.expr, assigned: Operand) -> None:
     elif isinstance(target, ast.Subscript):
         subscripts.store(frame, target, assigned)
     elif isinstance(target, ast.Attribute):
-        holder = definite(frame.evaluate(target.value))
-        if isinstance(holder, Holder):
-            inherited = classes.lookup(holder.type, target.attr) if isinstance(holder, Instance) else None
-            mutation.write(frame, holder, target.attr, assigned.value, frame.site(target), inherited)
+        namespace = definite(frame.evaluate(target.value))
+        if isinstance(namespace, Namespace):
+            inherited = (
+                classes.lookup(namespace.type, target.attr) if isinstance(namespace, Instance) else None
+            )
+            mutation.write(frame, namespace, target.attr, assigned.value, frame.site(target), inherited)
         else:
             frame.unit.lose_track(assigned.value)
 
@@ -140,9 +149,9 @@ def _note_accumulation(frame: Frame, target: ast.expr, current: Value) -> None:
     trace = frame.context.trace
     name = getattr(target, "attr", getattr(target, "id", ""))
     was_reset = (
-        isinstance(held, Holder) and trace.writes.get((held, name), frame.site(target)).node is not target
+        isinstance(held, Namespace) and trace.writes.get((held, name), frame.site(target)).node is not target
     )
-    if isinstance(held, (Holder, Sequence, Mapping)) and not was_reset:
+    if isinstance(held, (Namespace, Sequence, Mapping)) and not was_reset:
         mutation.note_accumulation(frame, held, frame.site(target))
 
 

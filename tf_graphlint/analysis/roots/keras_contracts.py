@@ -14,7 +14,7 @@ from tf_graphlint.analysis.models.keras import construction, layers
 from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Open, Origin, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, DynamicDim, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, function_in
 from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.keras_api import Contract
@@ -55,13 +55,13 @@ def note_seen(unit: Unit) -> None:
                 keys = {_key(made, fact.function.name) for made in (receiver.type, fact.function.owner)}
                 is_root = fact.context.assumption in (*keys, fact.function.site.key)
                 if not is_root and (fact.context.traced or only_eager):
-                    unit.seen |= keys
+                    unit.overruled |= keys
                 elif not is_root and _is_driven_by_hand(unit, receiver, fact.function):
-                    unit.seen |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}
+                    unit.overruled |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}
     unit.facts_noted = len(unit.facts)
     if unit.keras_runs_eagerly or not unit.platform.keras_on_tensorflow:
         lineages = (kin for made in unit.instances for kin in made.mro if isinstance(kin, Class))
-        unit.seen |= {_key(made, method) for made in lineages for method in _CONTRACT_METHODS}
+        unit.overruled |= {_key(made, method) for made in lineages for method in _CONTRACT_METHODS}
 
 
 def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation], None]]]:
@@ -74,7 +74,7 @@ def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation
     for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
         note_seen(unit)
         method = function_in(classes.lookup(made, contract.method))
-        if method is None or _key(made, contract.method) in unit.seen:
+        if method is None or _key(made, contract.method) in unit.overruled:
             continue
         # An inherited step is traced in its own file. Here it only adds the hooks that it calls.
         is_inherited_step = contract in keras_api.STEPS.values() and method.source.path != unit.root
@@ -90,7 +90,9 @@ def _argument(kind: str, call: Invocation, method: Function) -> Value:
         # A metric of one argument is fed by the project's own code, and not with Keras's batches.
         needed = [name for name in syntax.parameter_names(method.node)[1:] if name not in method.defaults]
         is_fed_by_hand = method.name == "update_state" and len(needed) < 2
-        return Tensor(kind="guess", batch=None if is_fed_by_hand else Open(method.site), origin=origin)
+        return Tensor(
+            kind="assumed_nest", batch=None if is_fed_by_hand else DynamicDim(method.site), origin=origin
+        )
     return Tensor(origin=origin)
 
 
@@ -110,7 +112,7 @@ def _trace(made: Class, contract: Contract, call: Invocation) -> None:
     )
     context = context.but(differentiated=contract.method == "call")
     if context.trace:
-        context.trace.batch = Open(function.site)
+        context.trace.batch = DynamicDim(function.site)
     # The first parameter of `call` is judged by the method's own code, as that of any entry point is.
     given = [] if contract.method == "call" and instance.role != "loss" else contract.parameters
     arguments = Arguments.of(*(_argument(kind, call, function) for kind in given))

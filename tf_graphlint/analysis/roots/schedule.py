@@ -42,7 +42,7 @@ def run_all(unit: Unit) -> None:
     _run_functions(unit, lambda function: True)
     for wrapper, context in unit.wrappers:
         function = function_in(wrapper)
-        if function and not wrapper.state.get("called") and function.site.key not in unit.seen:
+        if function and not wrapper.state.get("called") and function.site.key not in unit.overruled:
             _root(unit, function.site, function.site.key, partial(_enter, function, wrapper), context.caught)
     if unit.project.settings.assume_traced:
         for function in filter(partial(assume_traced.applies_to, unit), list(unit.functions.values())):
@@ -60,8 +60,8 @@ def _root(
     module = modules.module_at(unit, unit.root)
     frame = Frame(unit, site.source, module, Context(assumption=assumption, caught=caught))
     platform = unit.platform
-    unit.region, unit.doubt = 0, tick()
-    unit.root_born = unit.doubt
+    unit.branch_start, unit.python_branch_start = 0, tick()
+    unit.root_start = unit.python_branch_start
     # However much the earlier roots have spent, each still gets a share.
     unit.limit = min(unit.steps + ROOT_BUDGET, max(UNIT_BUDGET, unit.steps + ROOT_BUDGET // 20))
     run(frame.invocation(site))

@@ -9,8 +9,8 @@ from tf_graphlint.analysis.values.immutable import (
     NONE,
     Const,
     Dim,
-    Open,
-    OpenDim,
+    DynamicDim,
+    NoneDimValue,
     Shape,
     Slice,
     StaticShape,
@@ -18,7 +18,14 @@ from tf_graphlint.analysis.values.immutable import (
     Unranked,
     Value,
 )
-from tf_graphlint.analysis.values.queries import integer, items_of, leaves, open_batch, python_type, shape_of
+from tf_graphlint.analysis.values.queries import (
+    dynamic_batch,
+    integer,
+    items_of,
+    leaves,
+    python_type,
+    shape_of,
+)
 
 Dims = tuple[Dim, ...]
 
@@ -27,7 +34,11 @@ def is_runtime(value: Value) -> bool:
     """Whether it holds a tensor whose value is certainly unknown while tracing."""
     parts = (value.lower, value.upper, value.step) if isinstance(value, Slice) else leaves(value)
     return any(
-        isinstance(part, Tensor) and part.symbolic and part.single and not part.folds and not part.standin
+        isinstance(part, Tensor)
+        and part.symbolic
+        and part.single
+        and not part.static_value
+        and not part.pending
         for part in parts
     )
 
@@ -35,26 +46,31 @@ def is_runtime(value: Value) -> bool:
 def leaves_open(value: Value) -> bool:
     """Whether even shape inference, which evaluates arithmetic on constants, cannot know the value."""
     parts = (value.lower, value.upper, value.step) if isinstance(value, Slice) else leaves(value)
-    return any(isinstance(part, Tensor) and not part.inferable and is_runtime(part) for part in parts)
+    return any(
+        isinstance(part, Tensor) and not part.static_from_shapes and is_runtime(part) for part in parts
+    )
 
 
-def is_inferable(operands: list[Value]) -> bool:
+def is_static_from_shapes(operands: list[Value]) -> bool:
     """Whether shape inference may know what an op without randomness makes of these."""
     if any(map(leaves_open, operands)):
         return False
     tensors = [leaf for operand in operands for leaf in leaves(operand) if isinstance(leaf, Tensor)]
-    return all(t.kind == "dense" and not any(isinstance(dim, Open) for dim in t.holds or ()) for t in tensors)
+    return all(
+        t.kind == "dense" and not any(isinstance(dim, DynamicDim) for dim in t.shape_values or ())
+        for t in tensors
+    )
 
 
 def size_of(value: Value, site: Site) -> Dim:
     """The dimension that a size argument gives."""
     number = integer(value)
-    return number if number is not None and number >= 0 else Open(site) if leaves_open(value) else None
+    return number if number is not None and number >= 0 else DynamicDim(site) if leaves_open(value) else None
 
 
 def sizes_of(value: Value | None, site: Site) -> Dims | None:
-    if isinstance(value, Tensor) and value.holds is not None:
-        return value.holds
+    if isinstance(value, Tensor) and value.shape_values is not None:
+        return value.shape_values
     items = [value] if value and python_type(value) == "int" else items_of(value)
     return None if items is None else tuple(size_of(item, site) for item in items)
 
@@ -66,7 +82,10 @@ def declared_shape(value: Value | None, site: Site) -> StaticShape:
     items = [value] if value and python_type(value) == "int" else items_of(value)
     if items is None:
         return None
-    return tuple(Open(site) if item == NONE or isinstance(item, OpenDim) else integer(item) for item in items)
+    return tuple(
+        DynamicDim(site) if item == NONE or isinstance(item, NoneDimValue) else integer(item)
+        for item in items
+    )
 
 
 def merged(known: StaticShape, declared: StaticShape) -> StaticShape:
@@ -82,8 +101,8 @@ def merged(known: StaticShape, declared: StaticShape) -> StaticShape:
 
 
 def broadcast(shapes: list[StaticShape]) -> StaticShape:
-    if lost := next((shape for shape in shapes if isinstance(shape, Unranked)), None):
-        return lost
+    if escaped := next((shape for shape in shapes if isinstance(shape, Unranked)), None):
+        return escaped
     ranked = [shape for shape in shapes if isinstance(shape, tuple)]
     if len(ranked) < len(shapes) or not ranked:
         return None
@@ -95,16 +114,16 @@ def broadcast(shapes: list[StaticShape]) -> StaticShape:
     return tuple(result)
 
 
-def common_batch(operands: list[Value]) -> Open | None:
+def common_batch(operands: list[Value]) -> DynamicDim | None:
     """An open first dimension survives broadcasting with scalars and with others like it."""
-    batches = [open_batch(operand) for operand in operands if shape_of(operand) != ()]
+    batches = [dynamic_batch(operand) for operand in operands if shape_of(operand) != ()]
     return batches[0] if batches and all(batches) else None
 
 
 def _sliced(dim: Dim, piece: Slice, site: Site) -> Dim:
     ends = (piece.lower, piece.upper, piece.step)
     if leaves_open(piece):
-        return Open(site)
+        return DynamicDim(site)
     if not isinstance(dim, int):
         return dim
     if all(end == NONE or integer(end) is not None for end in ends) and integer(piece.step) != 0:
@@ -127,7 +146,7 @@ def indexed(shape: StaticShape, axes: list[Value], site: Site) -> StaticShape:
         elif isinstance(axis, Slice):
             result.append(_sliced(dims.pop(0), axis, site))
         elif isinstance(axis, Tensor) and axis.dtype == "bool" and axis.rank and len(axes) == 1:
-            return (Open(site) if axis.symbolic else None, *dims[axis.rank :])
+            return (DynamicDim(site) if axis.symbolic else None, *dims[axis.rank :])
         elif shape_of(axis) == ():
             dims.pop(0)
         else:

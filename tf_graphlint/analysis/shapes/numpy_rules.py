@@ -6,10 +6,10 @@ from tf_graphlint.analysis.shapes.algebra import broadcast, element_count, sizes
 from tf_graphlint.analysis.shapes.tf_rules import RULES
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, Open, StaticShape
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, DynamicDim, StaticShape
 from tf_graphlint.analysis.values.queries import integer, shape_of
 
-RULES.on("bytes")(lambda given, shape, site: (Open(site),))
+RULES.on("bytes")(lambda given, shape, site: (DynamicDim(site),))
 RULES.on("along")(lambda given, shape, site: None if given.get(1, "axis") == NONE else shape)
 
 
@@ -20,12 +20,12 @@ def _clipped(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
 
 @RULES.on("selection")
 def _selection(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    return None if "axis" in given.keywords else (Open(site),)
+    return None if "axis" in given.keywords else (DynamicDim(site),)
 
 
 @RULES.on("positions")
 def _positions(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    return (Open(site), len(shape) if isinstance(shape, tuple) else None)
+    return (DynamicDim(site), len(shape) if isinstance(shape, tuple) else None)
 
 
 @RULES.on("running")

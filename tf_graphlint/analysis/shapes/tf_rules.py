@@ -19,8 +19,16 @@ from tf_graphlint.analysis.shapes.algebra import (
 )
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, Dim, Open, StaticShape, Unranked
-from tf_graphlint.analysis.values.queries import integer, integers, items_of, open_batch, shape_of
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    Const,
+    Dim,
+    DynamicDim,
+    StaticShape,
+    Unranked,
+)
+from tf_graphlint.analysis.values.queries import dynamic_batch, integer, integers, items_of, shape_of
 
 Rule = Callable[[Arguments, StaticShape, Site], StaticShape]
 """Gets the arguments, the shape of the first, and the site of the call."""
@@ -46,17 +54,17 @@ def _ranked(*names: str) -> Callable[[RankedRule], RankedRule]:
     return register
 
 
-def result_batch(rule: str | None, arguments: Arguments) -> Open | None:
+def result_batch(rule: str | None, arguments: Arguments) -> DynamicDim | None:
     """What is left to say of a result whose rank is not known."""
     if rule == "broadcast":
         return common_batch([operand.value for operand in arguments.positional])
-    return open_batch(arguments.first) if rule in _KEEP_FIRST_AXIS else None
+    return dynamic_batch(arguments.first) if rule in _KEEP_FIRST_AXIS else None
 
 
 RULES.on("same")(lambda given, shape, site: shape)
 RULES.on("scalar")(lambda given, shape, site: ())
 RULES.on("lost")(lambda given, shape, site: Unranked(site))
-RULES.on("animation")(lambda given, shape, site: (Open(site), Open(site), Open(site), 3))
+RULES.on("decode_gif")(lambda given, shape, site: (DynamicDim(site), DynamicDim(site), DynamicDim(site), 3))
 RULES.on("broadcast")(lambda given, shape, site: broadcast([shape_of(o.value) for o in given.positional]))
 RULES.on("given")(lambda given, shape, site: sizes_of(given.get(0, "shape", "dims"), site))
 RULES.on("sparse")(lambda given, shape, site: sizes_of(given.get(2, "dense_shape"), site))
@@ -85,7 +93,7 @@ def _reshape(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     if written and written.count(-1) == 1 and total and prod(written):
         return tuple(-total // prod(written) if size == -1 else size for size in written)
     # TensorFlow may work a run-time size out from the others.
-    return sizes if total is None else tuple(None if isinstance(dim, Open) else dim for dim in sizes)
+    return sizes if total is None else tuple(None if isinstance(dim, DynamicDim) else dim for dim in sizes)
 
 
 @RULES.on("reduce")
@@ -123,7 +131,7 @@ def _squeeze(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
         return shape
     if given.get(1, "axis", "squeeze_dims") not in (None, NONE):
         return _reduce(given, shape, site) if given.get(1, "axis") else None
-    if any(isinstance(dim, Open) for dim in shape):
+    if any(isinstance(dim, DynamicDim) for dim in shape):
         return Unranked(site)
     return None if None in shape else tuple(dim for dim in shape if dim != 1)
 
@@ -161,7 +169,7 @@ def _concat(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
             result.append(
                 sum(fixed)
                 if len(fixed) == len(dims)
-                else next((d for d in dims if isinstance(d, Open)), None)
+                else next((d for d in dims if isinstance(d, DynamicDim)), None)
             )
     return tuple(result)
 
@@ -170,7 +178,7 @@ def _concat(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
 def _range(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     bounds = [operand.value for operand in given.positional[:3]]
     if any(map(leaves_open, bounds)):
-        return (Open(site),)
+        return (DynamicDim(site),)
     numbers = [
         bound.value for bound in bounds if isinstance(bound, Const) and type(bound.value) in (int, float)
     ]
@@ -183,14 +191,18 @@ def _range(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
 @_ranked("mask")
 def _mask(given: Arguments, dims: Dims, site: Site) -> StaticShape:
     mask = shape_of(given.get(1, "mask") or UNKNOWN)
-    return (Open(site), *dims[len(mask) :]) if isinstance(mask, tuple) and not given.get(2, "axis") else None
+    return (
+        (DynamicDim(site), *dims[len(mask) :])
+        if isinstance(mask, tuple) and not given.get(2, "axis")
+        else None
+    )
 
 
 @RULES.on("where")
 def _where(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     operands = [operand.value for operand in given]
     if len(operands) == 1:
-        return (Open(site), len(shape) if isinstance(shape, tuple) else None)
+        return (DynamicDim(site), len(shape) if isinstance(shape, tuple) else None)
     return broadcast([shape_of(value) for value in operands[:3]])
 
 
@@ -216,12 +228,12 @@ def _one_hot(given: Arguments, dims: Dims, site: Site) -> StaticShape:
 
 @_ranked("grown")
 def _grown(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    return tuple(dim if isinstance(dim, Open) else None for dim in dims)
+    return tuple(dim if isinstance(dim, DynamicDim) else None for dim in dims)
 
 
 @_ranked("pooled")
 def _pooled(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    inner = (dim if isinstance(dim, Open) else None for dim in dims[1:-1])
+    inner = (dim if isinstance(dim, DynamicDim) else None for dim in dims[1:-1])
     return (dims[0], *inner, dims[-1]) if len(dims) > 2 and not given.get(4, "data_format") else None
 
 
@@ -244,34 +256,34 @@ def _resize_to(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
 @RULES.on("rot90")
 def _rot90(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     return (
-        (Open(site), Open(site), shape[2])
+        (DynamicDim(site), DynamicDim(site), shape[2])
         if isinstance(shape, tuple) and len(shape) == 3
         else _same_rank(given, shape, site)
     )
 
 
-@RULES.on("picture")
-def _picture(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+@RULES.on("decode_png")
+def _decode_png(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     channels = given.constant(1, "channels", 0)
-    size = Open(site, of_picture=True)
+    size = DynamicDim(site, from_decode=True)
     return (size, size, None if channels is UNKNOWN else channels or size)
 
 
-@RULES.on("any_picture")
-def _any_picture(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+@RULES.on("decode_image")
+def _decode_image(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     animated = given.constant(4, "expand_animations", True)
     if animated is UNKNOWN:
         return None
-    return Unranked(site, of_picture=True) if animated else _picture(given, shape, site)
+    return Unranked(site, from_decode=True) if animated else _decode_png(given, shape, site)
 
 
-@_ranked("new_open_axis")
-def _new_open_axis(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    return (*dims, None if given.get(3, "fixed_length") else Open(site))
+@_ranked("new_dynamic_axis")
+def _new_dynamic_axis(given: Arguments, dims: Dims, site: Site) -> StaticShape:
+    return (*dims, None if given.get(3, "fixed_length") else DynamicDim(site))
 
 
 @RULES.on("stft")
 def _stft(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     if not isinstance(shape, tuple) or not shape:
         return shape or None
-    return (*shape[:-1], shape[-1] if isinstance(shape[-1], Open) else None, None)
+    return (*shape[:-1], shape[-1] if isinstance(shape[-1], DynamicDim) else None, None)

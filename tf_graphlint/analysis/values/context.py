@@ -11,8 +11,8 @@ from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.fast_copy import copier
 
 if TYPE_CHECKING:
-    from tf_graphlint.analysis.values.immutable import Open
-    from tf_graphlint.analysis.values.objects import Holder, Sequence
+    from tf_graphlint.analysis.values.immutable import DynamicDim
+    from tf_graphlint.analysis.values.objects import Namespace, Sequence
 
 MUTED = "*"
 """Among the caught exceptions: the code is expected to fail, or may never run."""
@@ -49,24 +49,24 @@ class Trace:
 
     kind: str
     """`function`, `dataset`, `keras` or `construction` (of a functional model)."""
-    born: int = field(default_factory=tick)
-    run_born: int = field(default_factory=tick)
+    created_at: int = field(default_factory=tick)
+    run_start: int = field(default_factory=tick)
     """When the current run began: the first, or the second."""
     repeating: bool = False
     """Whether this is the second run, which shows what every call does and not only the first."""
     worth_repeating: bool = False
-    batch: Open | None = None
+    batch: DynamicDim | None = None
     """The first dimension of the inputs, where Keras is only assumed to trace the code."""
     reseeded: bool = False
     parallel: bool = False
     global_seed: Site | None = None
     seeds: dict[Site, str] = field(default_factory=dict)
     """The text of the `seed=` that each random op was given."""
-    reads: dict[tuple[Holder, str], Site] = field(default_factory=dict)
+    reads: dict[tuple[Namespace, str], Site] = field(default_factory=dict)
     """The Python state that is baked into the graph."""
     emptied: set[Sequence] = field(default_factory=set)
     """The lists that it also takes from, which serve as scratch space."""
-    writes: dict[tuple[Holder, str], Site] = field(default_factory=dict)
+    writes: dict[tuple[Namespace, str], Site] = field(default_factory=dict)
 
     @property
     def circumstances(self) -> Hashable:
@@ -79,7 +79,7 @@ class Loop:
     """An eager loop that runs many times."""
 
     site: Site
-    born: int = field(default_factory=tick)
+    created_at: int = field(default_factory=tick)
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import Loop
 from tf_graphlint.analysis.values.fast_copy import copier
-from tf_graphlint.analysis.values.pending import StandIn
+from tf_graphlint.analysis.values.pending import Pending
 
 
 class Value:
@@ -82,11 +82,11 @@ class DType(Value):
 
 
 @dataclass(slots=True, unsafe_hash=True)
-class Open:
+class DynamicDim:
     """A dimension that is known to be None while tracing."""
 
     origin: Site | None = field(default=None, compare=False)
-    of_picture: bool = field(default=False, compare=False)
+    from_decode: bool = field(default=False, compare=False)
     """Whether decoding a picture left it open, so that it really differs from one input to the next."""
 
 
@@ -95,11 +95,11 @@ class Unranked:
     """A rank that is known to be unknown while tracing."""
 
     origin: Site
-    of_picture: bool = False
+    from_decode: bool = False
 
 
 # In both, None means that the analysis does not know. Only what is known to be missing gets reported.
-Dim = int | Open | None
+Dim = int | DynamicDim | None
 StaticShape = tuple[Dim, ...] | Unranked | None
 
 
@@ -110,7 +110,7 @@ class Origin(NamedTuple):
     site: Site
 
 
-class Like:
+class SameDTypeAs:
     """The dtype, whichever it is, of the tensor that a name held at one place."""
 
     __slots__ = ("site", "tensor")
@@ -120,7 +120,11 @@ class Like:
         self.tensor = tensor
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Like) and other.tensor is self.tensor and other.site.text == self.site.text
+        return (
+            isinstance(other, SameDTypeAs)
+            and other.tensor is self.tensor
+            and other.site.text == self.site.text
+        )
 
     def __hash__(self) -> int:
         return id(self.tensor)
@@ -133,19 +137,19 @@ class Tensor(Value):
     shape: StaticShape = None
     kind: str = "dense"
     """`dense`, `sparse`, `ragged`, `variable`, `keras`; `nest` for a tensor or a structure of them;
-    `guess` for a nest that is assumed rather than seen."""
-    folds: bool = False
+    `assumed_nest` for a nest that is assumed rather than seen."""
+    static_value: bool = False
     """Whether its value may be known while tracing, which makes it a valid index from TensorFlow 2.16 on."""
-    inferable: bool = False
+    static_from_shapes: bool = False
     """Whether it is worked out from such tensors alone. It is no index, but gives a static size."""
-    holds: tuple[Dim, ...] | None = None
+    shape_values: tuple[Dim, ...] | None = None
     """The dimensions that a result of `tf.shape` holds."""
-    unsure: bool = False
+    maybe_traced: bool = False
     """Taken to be eager, but made from values that a caller whom we do not see may be tracing."""
-    batch: Open | None = None
+    batch: DynamicDim | None = None
     """An open first dimension, where not even the rank is known."""
     keras: int | None = None
-    standin: StandIn | None = None
+    pending: Pending | None = None
     varies: Loop | None = None
     """Its shape differs from one pass of this loop to the next."""
     leaked: Site | None = None
@@ -154,7 +158,7 @@ class Tensor(Value):
     """The `len` that AutoGraph turned into this tensor, where eager code gets an `int`."""
     floating: bool = False
     """Whether a dtype that is not known is at least known to be floating."""
-    like: Like | None = field(default=None, compare=False)
+    same_dtype_as: SameDTypeAs | None = field(default=None, compare=False)
     """Whose dtype it shares, within one function. If it is floating and that is not, it has float64."""
     origin: Origin | None = field(default=None, compare=False)
 
@@ -163,7 +167,7 @@ class Tensor(Value):
 
     @property
     def single(self) -> bool:
-        return self.kind not in ("nest", "guess")
+        return self.kind not in ("nest", "assumed_nest")
 
     @property
     def rank(self) -> int | None:
@@ -184,15 +188,15 @@ class Array(Value):
 
 
 @dataclass(slots=True, unsafe_hash=True)
-class OpenDim(Value):
+class NoneDimValue(Value):
     """The None that a static shape gives for an open dimension."""
 
     read: Site
     """The `x.shape` or `x.get_shape()` that it came out of."""
     axis: int
-    standin: StandIn
+    pending: Pending
     origin: Site | None = field(default=None, compare=False)
-    of_picture: bool = field(default=False, compare=False)
+    from_decode: bool = field(default=False, compare=False)
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -203,9 +207,9 @@ class Shape(Value):
     read: Site
     first_axis: int = 0
     """Where a slice of a shape starts in the whole."""
-    standin: StandIn | None = None
+    pending: Pending | None = None
     eager: bool = False
-    batch: Open | None = None
+    batch: DynamicDim | None = None
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -216,7 +220,7 @@ class Union(Value):
 
 
 @dataclass(slots=True, unsafe_hash=True)
-class Fork(Value):
+class StaticOrDynamicShape(Value):
     """A shape, or a part of one, from code that returns the static shape if it can and else `tf.shape`.
 
     Both happen, so a fault of either is reported.

@@ -11,20 +11,20 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Bound,
     External,
-    Fork,
     Host,
     KindGuard,
-    OpenDim,
+    NoneDimValue,
     Origin,
     Shape,
+    StaticOrDynamicShape,
     StaticShape,
     Tensor,
     Union,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence, Spoiled
-from tf_graphlint.analysis.values.pending import StandIn, merged
-from tf_graphlint.analysis.values.queries import open_batch, python_type
+from tf_graphlint.analysis.values.objects import Dataset, Instance, InvalidIfRead, Mapping, Sequence
+from tf_graphlint.analysis.values.pending import Pending, merged
+from tf_graphlint.analysis.values.queries import dynamic_batch, python_type
 
 _LARGEST_UNION = 6
 _DEEPEST = 3
@@ -40,27 +40,27 @@ def join_shapes(left: StaticShape, right: StaticShape) -> StaticShape:
     return None
 
 
-def join_standins(*standins: StandIn | None) -> StandIn | None:
-    found = [standin for standin in standins if standin]
+def join_pending(*pendings: Pending | None) -> Pending | None:
+    found = [pending for pending in pendings if pending]
     if not found:
         return None
-    makers = merged(*(standin.makers for standin in found))
-    return StandIn(found[0].kind, makers, all(standin.latent for standin in found))
+    source_sites = merged(*(pending.source_sites for pending in found))
+    return Pending(found[0].kind, source_sites, all(pending.silenced for pending in found))
 
 
 def _join_tensors(left: Tensor, right: Tensor) -> Tensor:
     kinds = {left.kind, right.kind}
-    standin = join_standins(left.standin, right.standin)
+    pending = join_pending(left.pending, right.pending)
     return Tensor(
         left.symbolic,
         left.dtype if left.dtype == right.dtype else None,
         join_shapes(left.shape, right.shape),
-        left.kind if len(kinds) == 1 else "guess" if "guess" in kinds else "nest",
-        folds=left.folds or right.folds,
-        inferable=left.inferable or right.inferable,
-        batch=open_batch(left) and open_batch(right),
+        left.kind if len(kinds) == 1 else "assumed_nest" if "assumed_nest" in kinds else "nest",
+        static_value=left.static_value or right.static_value,
+        static_from_shapes=left.static_from_shapes or right.static_from_shapes,
+        batch=dynamic_batch(left) and dynamic_batch(right),
         keras=left.keras if left.keras == right.keras else None,
-        standin=standin,
+        pending=pending,
         varies=left.varies or right.varies,
         origin=left.origin,
     )
@@ -78,12 +78,12 @@ def join_optional(left: Value | None, right: Value | None, depth: int = _DEEPEST
 
 
 def _join_sequences(left: Sequence, right: Sequence, depth: int) -> Sequence:
-    born = min(left.born, right.born)
+    created_at = min(left.created_at, right.created_at)
     if left.items is not None and right.items is not None and len(left.items) == len(right.items):
         items = [join(a, b, depth) for a, b in zip(left.items, right.items, strict=True)]
-        return Sequence(left.kind, items, born=born, fields=left.fields)
+        return Sequence(left.kind, items, created_at=created_at, fields=left.fields)
     return Sequence(
-        left.kind, None, join_optional(element_of(left, depth), element_of(right, depth), depth), born
+        left.kind, None, join_optional(element_of(left, depth), element_of(right, depth), depth), created_at
     )
 
 
@@ -94,7 +94,7 @@ def _join_mappings(left: Mapping, right: Mapping, depth: int) -> Mapping:
     rest = join_optional(left.rest, right.rest, depth)
     if rest is None and left.entries.keys() != right.entries.keys():
         rest = UNKNOWN
-    return Mapping(entries, rest, min(left.born, right.born))
+    return Mapping(entries, rest, min(left.created_at, right.created_at))
 
 
 def _merge(left: Value, right: Value, depth: int) -> Value | None:
@@ -120,8 +120,8 @@ def _merge(left: Value, right: Value, depth: int) -> Value | None:
             return Dataset(join_elements(i.element, j.element))
         case External() as k, External() as m if k.name == m.name:
             return External(k.name)
-        case Fork() as n, Fork() as p:
-            return Fork(join(n.host, p.host), _join_tensors(n.tensor, p.tensor), n.subject)
+        case StaticOrDynamicShape() as n, StaticOrDynamicShape() as p:
+            return StaticOrDynamicShape(join(n.host, p.host), _join_tensors(n.tensor, p.tensor), n.subject)
     return None
 
 
@@ -134,8 +134,8 @@ def join_elements(left: Value, right: Value) -> Value:
 def join(left: Value, right: Value, depth: int = _DEEPEST) -> Value:
     if left is right:
         return left
-    if type(left) is Spoiled or type(right) is Spoiled:
-        return join(unspoiled(left), unspoiled(right), depth)
+    if type(left) is InvalidIfRead or type(right) is InvalidIfRead:
+        return join(value_if_valid(left), value_if_valid(right), depth)
     if left is UNKNOWN or right is UNKNOWN or depth < 0:
         # A step that we cannot see turns a dataset into another dataset.
         return Dataset(Tensor(kind="nest")) if Dataset in (type(left), type(right)) else UNKNOWN
@@ -159,22 +159,24 @@ def join_all(values: Iterable[Value]) -> Value:
     return joined or UNKNOWN
 
 
-def fork(left: Value, right: Value) -> Value:
+def static_or_dynamic(left: Value, right: Value) -> Value:
     """Joins the two sides of a test of `is_fully_defined()`."""
     for host, tensor in ((left, right), (right, left)):
         is_host = isinstance(host, (Array, Sequence, Shape))
         if is_host and isinstance(tensor, Tensor) and tensor.symbolic and tensor.rank == 1:
             origin = tensor.origin and Origin("`tf.shape`, whenever a dimension is None", tensor.origin.site)
-            return Fork(host, tensor.but(folds=False, holds=None, origin=origin))
+            return StaticOrDynamicShape(
+                host, tensor.but(static_value=False, shape_values=None, origin=origin)
+            )
     return join(left, right)
 
 
-def unspoiled(value: Value) -> Value:
-    return value.value if isinstance(value, Spoiled) else value
+def value_if_valid(value: Value) -> Value:
+    return value.value if isinstance(value, InvalidIfRead) else value
 
 
 def is_none(value: Value) -> bool | None:
-    if value == NONE or isinstance(value, OpenDim):
+    if value == NONE or isinstance(value, NoneDimValue):
         return True
     if isinstance(value, Union):
         answers = {is_none(member) for member in value.members}

@@ -1,6 +1,6 @@
 """Values with an identity: containers, functions, classes, instances, modules and datasets.
 
-`born` is the clock's tick when the object was made. It tells what existed before a trace or a branch.
+`created_at` is the clock's tick when the object was made. It tells what existed before a trace or a branch.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ class Sequence(Value):
     items: list[Value] | None
     element: Value | None = None
     """Where the items are not known: what each of them is, or None while there is none."""
-    born: int = field(default_factory=tick)
+    created_at: int = field(default_factory=tick)
     length: int | None = None
     fields: tuple[str, ...] = ()
     head: Value | None = None
@@ -45,22 +45,22 @@ class Mapping(Value):
     entries: dict[Any, Value]
     rest: Value | None = None
     """What the keys that are not known map to. None when there are no others."""
-    born: int = field(default_factory=tick)
+    created_at: int = field(default_factory=tick)
 
 
 @dataclass(slots=True, eq=False)
-class Holder(Value):
+class Namespace(Value):
     """Anything with names that can be assigned."""
 
     names: dict[str, Value] = field(default_factory=dict, kw_only=True)
-    born: int = field(default_factory=tick, kw_only=True)
+    created_at: int = field(default_factory=tick, kw_only=True)
     version: int = field(default=0, kw_only=True)
     doubtful: frozenset[str] = field(default=frozenset(), kw_only=True)
     """The names that only some paths have set."""
 
 
 @dataclass(slots=True, eq=False)
-class Scope(Holder):
+class Scope(Namespace):
     parent: Scope | None = None
     of_class: Class | None = None
     is_top_level: bool = False
@@ -85,7 +85,7 @@ class Imported(Value):
 
 
 @dataclass(slots=True, eq=False)
-class Spoiled(Value):
+class InvalidIfRead(Value):
     """A variable that is at fault only if it is read again."""
 
     value: Value
@@ -103,7 +103,7 @@ class Function(Value):
     owner: Class | None = None
     """The class that `super()` refers to in it."""
     is_method: bool = False
-    born: int = field(default_factory=tick)
+    created_at: int = field(default_factory=tick)
 
     @property
     def name(self) -> str:
@@ -115,7 +115,7 @@ class Function(Value):
 
 
 @dataclass(slots=True, eq=False)
-class Class(Holder):
+class Class(Namespace):
     site: Site
     mro: list[Value] = field(default_factory=list)
     fields: tuple[str, ...] = ()
@@ -128,7 +128,7 @@ class Class(Holder):
 
 
 @dataclass(slots=True, eq=False)
-class Instance(Holder):
+class Instance(Namespace):
     type: Class | External
     site: Site
     role: str | None = None
@@ -171,7 +171,7 @@ class Wrapper(Value):
     """None while it is a decorator that waits for its function."""
     options: Arguments
     site: Site
-    born: int = field(default_factory=tick)
+    created_at: int = field(default_factory=tick)
     state: dict[str, Any] = field(default_factory=dict)
 
 

@@ -1,4 +1,4 @@
-"""The sites that made a stand-in. A long chain of faults must not copy all its sites at each step."""
+"""The sites that made a pending tensor. A long chain of faults must not copy all its sites at each step."""
 
 from __future__ import annotations
 
@@ -11,46 +11,52 @@ _MOST_LOOSE = 16
 
 
 @dataclass(slots=True, eq=False)
-class Bundle:
-    """Stands for the makers of an earlier stand-in, which had many."""
+class SiteGroup:
+    """Stands for the source sites of an earlier pending tensor, which had many."""
 
-    makers: Makers
-
-
-Maker = Site | Bundle
-Makers = frozenset[Maker]
+    source_sites: SourceSites
 
 
-def merged(*groups: Makers) -> Makers:
-    return frozenset().union(*(group if len(group) <= _MOST_LOOSE else (Bundle(group),) for group in groups))
+SourceSite = Site | SiteGroup
+SourceSites = frozenset[SourceSite]
 
 
-def latest_sites(makers: Makers) -> list[Site]:
+def merged(*groups: SourceSites) -> SourceSites:
+    return frozenset().union(
+        *(group if len(group) <= _MOST_LOOSE else (SiteGroup(group),) for group in groups)
+    )
+
+
+def latest_sites(source_sites: SourceSites) -> list[Site]:
     """All of them, unless the chain is long."""
-    opened = (inner for maker in makers for inner in (maker.makers if type(maker) is Bundle else (maker,)))
-    return [maker for maker in opened if type(maker) is Site]
+    opened = (
+        inner
+        for source_site in source_sites
+        for inner in (source_site.source_sites if type(source_site) is SiteGroup else (source_site,))
+    )
+    return [source_site for source_site in opened if type(source_site) is Site]
 
 
-def add_unbundled(known: set[Maker], makers: Iterable[Maker]) -> None:
+def add_ungrouped(known: set[SourceSite], source_sites: Iterable[SourceSite]) -> None:
     """Adds them and all that their bundles hold. A bundle that is known is not opened again."""
-    pending = list(makers)
-    while pending:
-        maker = pending.pop()
-        if type(maker) is Bundle and maker not in known:
-            pending += maker.makers
-        known.add(maker)
+    queue = list(source_sites)
+    while queue:
+        source_site = queue.pop()
+        if type(source_site) is SiteGroup and source_site not in known:
+            queue += source_site.source_sites
+        known.add(source_site)
 
 
 @dataclass(slots=True, unsafe_hash=True)
-class StandIn:
-    """Marks a tensor that exists only once its makers are mended. The code expects a host value there."""
+class Pending:
+    """Marks a tensor that exists only once its source sites are fixed, where the code has a host value."""
 
     kind: str
     """`array`, `list`, `object`, or the name of a Python type."""
-    makers: Makers
-    latent: bool = False
-    """What goes wrong with it is not reported, though a fix has to mend it too."""
+    source_sites: SourceSites
+    silenced: bool = False
+    """What goes wrong with it is not reported, though a fix has to fix it too."""
 
     @property
     def sites(self) -> list[Site]:
-        return latest_sites(self.makers)
+        return latest_sites(self.source_sites)

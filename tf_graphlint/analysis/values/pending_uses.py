@@ -1,4 +1,4 @@
-"""Which facts consume the stand-ins that each site made."""
+"""Which facts consume the pending tensors that each site made."""
 
 from __future__ import annotations
 
@@ -7,56 +7,61 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.pending import Bundle, Maker, add_unbundled
-from tf_graphlint.analysis.values.queries import leaves, standin_of
+from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite, add_ungrouped
+from tf_graphlint.analysis.values.queries import leaves, pending_of
 
 if TYPE_CHECKING:
     from tf_graphlint.analysis.facts import Fact
 
 
-def producers(fact: Fact) -> set[Maker]:
-    """The makers of the stand-ins that a fact consumes."""
+def producers(fact: Fact) -> set[SourceSite]:
+    """The source sites of the pending tensors that a fact consumes."""
     return {
-        maker
+        source_site
         for operand in fact.operands
         for leaf in leaves(operand.value)
-        if (standin := standin_of(leaf))
-        for maker in standin.makers
+        if (pending := pending_of(leaf))
+        for source_site in pending.source_sites
     }
 
 
 class Uses:
     def __init__(self, facts: Iterable[Fact]) -> None:
-        self._direct: dict[Maker, list[Fact]] = defaultdict(list)
-        self._bundles: dict[Maker, list[Bundle]] = defaultdict(list)
+        self._direct: dict[SourceSite, list[Fact]] = defaultdict(list)
+        self._site_groups: dict[SourceSite, list[SiteGroup]] = defaultdict(list)
         self._order: dict[Fact, int] = {}
         for position, fact in enumerate(facts):
-            for maker in producers(fact):
-                self._direct[maker].append(fact)
+            for source_site in producers(fact):
+                self._direct[source_site].append(fact)
                 self._order[fact] = position
-        known: set[Maker] = set()
-        add_unbundled(known, self._direct)
-        for bundle in known:
-            if isinstance(bundle, Bundle):
-                for maker in bundle.makers:
-                    self._bundles[maker].append(bundle)
+        known: set[SourceSite] = set()
+        add_ungrouped(known, self._direct)
+        for site_group in known:
+            if isinstance(site_group, SiteGroup):
+                for source_site in site_group.source_sites:
+                    self._site_groups[source_site].append(site_group)
 
     def exist(self, site: Site) -> bool:
-        return site in self._direct or site in self._bundles
+        return site in self._direct or site in self._site_groups
 
-    def direct(self, maker: Maker) -> Sequence[Fact]:
+    def direct(self, source_site: SourceSite) -> Sequence[Fact]:
         """Without those that know it only through a bundle."""
-        return self._direct.get(maker, ())
+        return self._direct.get(source_site, ())
 
-    def bundles_with(self, maker: Maker) -> Sequence[Bundle]:
-        return self._bundles.get(maker, ())
+    def site_groups_with(self, source_site: SourceSite) -> Sequence[SiteGroup]:
+        return self._site_groups.get(source_site, ())
 
     def of(self, sites: Iterable[Site]) -> list[Fact]:
         """In the order in which they were recorded."""
-        reached: set[Maker] = set(sites)
-        pending = list(reached)
-        while pending:
-            fresh = [bundle for bundle in self.bundles_with(pending.pop()) if bundle not in reached]
+        reached: set[SourceSite] = set(sites)
+        queue = list(reached)
+        while queue:
+            fresh = [
+                site_group for site_group in self.site_groups_with(queue.pop()) if site_group not in reached
+            ]
             reached.update(fresh)
-            pending += fresh
-        return sorted({fact for maker in reached for fact in self.direct(maker)}, key=self._order.__getitem__)
+            queue += fresh
+        return sorted(
+            {fact for source_site in reached for fact in self.direct(source_site)},
+            key=self._order.__getitem__,
+        )

@@ -25,7 +25,7 @@ class Platform:
         return self.target.versions
 
     @property
-    def folds_indices(self) -> bool:
+    def takes_static_value_as_int(self) -> bool:
         """Whether a tensor that is known while tracing serves as an `int`, on some version in the target."""
         return self.versions[-1] >= _KERAS_3_SINCE
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Array, Like, OpenDim, Shape, Tensor
+from tf_graphlint.analysis.values.immutable import Array, NoneDimValue, SameDTypeAs, Shape, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, leaves, python_type
 from tf_graphlint.knowledge import dtypes
@@ -25,7 +25,7 @@ class Element(NamedTuple):
 
     dtype: str | None = None
     floating: bool = False
-    like: Like | None = None
+    same_dtype_as: SameDTypeAs | None = None
     number: str | None = None
     """The type of the Python number that it is or stands in for, which adapts to any array."""
     form: str = "tensor"
@@ -59,27 +59,31 @@ class Element(NamedTuple):
     def shares_dtype(self, other: Element) -> bool:
         if self.dtype or other.dtype:
             return self.dtype == other.dtype
-        return bool(self.like) and self.like == other.like and self.floating == other.floating
+        return (
+            bool(self.same_dtype_as)
+            and self.same_dtype_as == other.same_dtype_as
+            and self.floating == other.floating
+        )
 
     def on(self, tensor: Tensor) -> Tensor:
         if self.dtype:
-            return tensor.but(dtype=self.dtype, floating=False, like=None)
-        return tensor.but(dtype=None, floating=self.floating, like=self.like)
+            return tensor.but(dtype=self.dtype, floating=False, same_dtype_as=None)
+        return tensor.but(dtype=None, floating=self.floating, same_dtype_as=self.same_dtype_as)
 
 
-def like_of(tensor: Tensor, operand: Operand) -> Like | None:
-    if tensor.like or tensor.dtype or operand.site is None or not syntax.dotted(operand.site.node):
-        return tensor.like
-    return Like(operand.site, tensor)
+def like_of(tensor: Tensor, operand: Operand) -> SameDTypeAs | None:
+    if tensor.same_dtype_as or tensor.dtype or operand.site is None or not syntax.dotted(operand.site.node):
+        return tensor.same_dtype_as
+    return SameDTypeAs(operand.site, tensor)
 
 
 def element_of(operand: Operand) -> Element:
     """That of a list is the one to which its items are promoted."""
     value = definite(operand.value)
     if isinstance(value, Tensor):
-        number = value.standin.kind if value.standin and value.standin.kind in NUMBERS else None
+        number = value.pending.kind if value.pending and value.pending.kind in NUMBERS else None
         return Element(value.dtype, value.floating, like_of(value, operand), number)
-    if isinstance(value, OpenDim):
+    if isinstance(value, NoneDimValue):
         return Element("int32", number="int")
     if isinstance(value, Array):
         return Element(value.dtype, form="scalar" if value.shape == () else "host")
@@ -175,13 +179,13 @@ def of_operation(
 
 
 def of_extreme(operands: list[Operand]) -> Meeting:
-    """The type in which to compute `min` or `max`. A tensor that needs no mending gives it, where it can."""
+    """The type in which to compute `min` or `max`. A tensor that needs no fixing gives it, where it can."""
     elements = [element_of(operand) for operand in operands]
     values = (definite(operand.value) for operand in operands)
     real = [
         e
         for e, value in zip(elements, values, strict=True)
-        if isinstance(value, Tensor) and not value.standin
+        if isinstance(value, Tensor) and not value.pending
     ]
     if not real or (real[0].dtype in dtypes.INTEGERS and any(element.is_floating for element in elements)):
         return meet(elements)

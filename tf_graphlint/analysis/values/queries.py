@@ -11,12 +11,12 @@ from tf_graphlint.analysis.values.immutable import (
     Const,
     Dim,
     DType,
+    DynamicDim,
     External,
-    Fork,
     Host,
-    Open,
-    OpenDim,
+    NoneDimValue,
     Shape,
+    StaticOrDynamicShape,
     StaticShape,
     Tensor,
     Union,
@@ -24,11 +24,11 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Leaf, Mapping, Sequence
-from tf_graphlint.analysis.values.pending import StandIn, merged
+from tf_graphlint.analysis.values.pending import Pending, merged
 from tf_graphlint.knowledge import dtypes
 
 _DEEPEST_NEST = 4
-UNSURE_DIM = Union(frozenset({NONE, INT}))
+INT_OR_NONE = Union(frozenset({NONE, INT}))
 
 
 def tuple_of(*items: Value) -> Sequence:
@@ -45,7 +45,7 @@ def definite(value: Value) -> Value:
 
 def symbolic(value: Value, context: Context) -> Tensor | None:
     """The value as a tensor whose contents Python cannot see. A variable is one while tracing."""
-    if type(value) is Fork:
+    if type(value) is StaticOrDynamicShape:
         value = value.tensor
     elif type(value) is Union:
         value = definite(value)
@@ -60,10 +60,14 @@ def one_tensor(value: Value, context: Context) -> Tensor | None:
     return symbolic(value, context) if type(value) is Tensor and value.single else None
 
 
-def standin_of(value: Value) -> StandIn | None:
+def pending_of(value: Value) -> Pending | None:
     if type(value) is Union:
         value = definite(value)
-    return value.standin if type(value) is Tensor or type(value) is OpenDim or type(value) is Shape else None
+    return (
+        value.pending
+        if type(value) is Tensor or type(value) is NoneDimValue or type(value) is Shape
+        else None
+    )
 
 
 def is_from_call(value: Value) -> bool:
@@ -75,10 +79,10 @@ def dim_value(shape: Shape, position: int, dim: Dim) -> Value:
     if isinstance(dim, int):
         return Const(dim)
     if dim is None:
-        return INT if shape.eager else UNSURE_DIM
-    makers = frozenset({shape.read, *(merged(shape.standin.makers) if shape.standin else ())})
-    standin = StandIn("int", makers, latent=shape.standin is not None)
-    return OpenDim(shape.read, shape.first_axis + position, standin, dim.origin, dim.of_picture)
+        return INT if shape.eager else INT_OR_NONE
+    source_sites = frozenset({shape.read, *(merged(shape.pending.source_sites) if shape.pending else ())})
+    pending = Pending("int", source_sites, silenced=shape.pending is not None)
+    return NoneDimValue(shape.read, shape.first_axis + position, pending, dim.origin, dim.from_decode)
 
 
 def items_of(value: Value | None) -> list[Value] | None:
@@ -97,14 +101,14 @@ def head_of(value: Value) -> Value | None:
     return value.head if type(value) is Sequence else None
 
 
-def open_batch(value: Value) -> Open | None:
+def dynamic_batch(value: Value) -> DynamicDim | None:
     """The first dimension of a tensor, if that is known to be open."""
     if not (isinstance(value, Tensor) and value.symbolic):
         return None
     if value.shape is None:
         return value.batch
     first = value.shape[0] if isinstance(value.shape, tuple) and value.shape else None
-    return first if isinstance(first, Open) else None
+    return first if isinstance(first, DynamicDim) else None
 
 
 def leaves(value: Value, depth: int = _DEEPEST_NEST) -> list[Value]:
@@ -115,7 +119,7 @@ def leaves(value: Value, depth: int = _DEEPEST_NEST) -> list[Value]:
     if items is None and isinstance(value, Sequence):
         items = [item for item in (value.head, value.element) if item]
     elif type(value) is Shape and value.batch:
-        items = [dim_value(value, 0, value.batch), UNSURE_DIM]
+        items = [dim_value(value, 0, value.batch), INT_OR_NONE]
     if items is None:
         return [value]
     return [leaf for item in items for leaf in leaves(item, depth - 1)] if depth else []
@@ -175,7 +179,7 @@ def dtype_of(value: Value, of_python: dict[str, str] = dtypes.IN_TENSORFLOW) -> 
     value = definite(value)
     if isinstance(value, (Tensor, Array)):
         return value.dtype
-    if isinstance(value, OpenDim):
+    if isinstance(value, NoneDimValue):
         return "int32"
     if not isinstance(value, (Sequence, Shape)):
         return of_python.get(python_type(value) or "")
@@ -207,5 +211,5 @@ def shape_of(value: Value, depth: int = _DEEPEST_NEST) -> StaticShape:
 def concrete(shape: StaticShape) -> StaticShape:
     """The shape at run time, when nothing is open."""
     if isinstance(shape, tuple):
-        return tuple(None if isinstance(dim, Open) else dim for dim in shape)
+        return tuple(None if isinstance(dim, DynamicDim) else dim for dim in shape)
     return None if isinstance(shape, Unranked) else shape

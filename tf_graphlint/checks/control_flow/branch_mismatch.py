@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.core.make_tensors import with_latency
+from tf_graphlint.analysis.core.make_tensors import with_silenced
 from tf_graphlint.analysis.facts import Branches
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import NONE, Tensor, Value
-from tf_graphlint.analysis.values.queries import dtype_of, python_type, standin_of
+from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
@@ -21,8 +21,8 @@ _RESULTS = {"return": "the function's result", "if": "the expression"}
 def check(branches: Branches) -> Problem | None:
     sides, subject = (branches.then, branches.otherwise), _RESULTS.get(branches.name, f"`{branches.name}`")
     where = f"of the tensor condition {branches.site.quoted}"
-    # A condition that is a tensor only once it is mended has a finding of its own.
-    culprit = Operand(with_latency(branches.condition, True))
+    # A condition that is a tensor only once it is fixed has a finding of its own.
+    culprit = Operand(with_silenced(branches.condition, True))
     is_missing = None in sides or NONE in sides
     if is_missing and branches.name == "return":
         message = f"the function returns nothing after one branch {where}"
@@ -45,4 +45,4 @@ def _is_value(side: Value | None) -> bool:
 
 
 def _dtype(side: Value | None) -> str | None:
-    return dtype_of(side) if side and _is_value(side) and not standin_of(side) else None
+    return dtype_of(side) if side and _is_value(side) and not pending_of(side) else None

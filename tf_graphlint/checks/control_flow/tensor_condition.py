@@ -51,7 +51,7 @@ def check(condition: Condition) -> Problem | None:
 
 def _check_converted(condition: Condition, tensor: Tensor) -> Problem | None:
     """`tf.cond` and `tf.while_loop` take one bool, where Python also takes a number or a string."""
-    if tensor.standin or condition.construct == "comparison chain":
+    if tensor.pending or condition.construct == "comparison chain":
         return None
     name, subject = _named(condition.construct), condition.subject
     if tensor.dtype not in (None, "bool"):
@@ -73,7 +73,7 @@ def check_extreme(call: Call) -> Problem | None:
         return None
     compared = [leaf for operand in call.arguments.positional for leaf in leaves(operand.value, depth=1)]
     tensor = call.first_tensor(call.arguments.positional)
-    if tensor is None or kind_of(tensor) in ("nest", "guess") or (is_extreme and len(compared) < 2):
+    if tensor is None or kind_of(tensor) in ("nest", "assumed_nest") or (is_extreme and len(compared) < 2):
         return None
     advice = f"use `tf.{call.method}imum`" if is_extreme else "use `tf.argmax` of a comparison"
     message = f"`{call.method}` compares in Python, and needs the value of {described(tensor)}"

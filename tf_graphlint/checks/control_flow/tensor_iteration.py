@@ -69,7 +69,7 @@ def check_range(call: Call) -> Problem | None:
     if call.callee != "builtins.range" or call.context.converted is not False:
         return None
     bound = call.first_tensor(call.arguments)
-    if bound is None or kind_of(bound) in ("nest", "guess") or serves_as_int(call, bound.value):
+    if bound is None or kind_of(bound) in ("nest", "assumed_nest") or serves_as_int(call, bound.value):
         return None
     message = f"`range` needs a Python `int`, but gets {described(bound)}"
     return Problem(message, _ADVICE["for"], "TypeError", culprit=bound, needs_autograph=True)

@@ -27,7 +27,7 @@ def check_method(call: Call) -> Problem | None:
         return None
     if kind_of(receiver) == "keras" and call.keras != 2 and call.method in tensor_methods.OF_KERAS3_TENSORS:
         return None
-    if call.stands_in:
+    if call.gives_pending:
         message = f"{as_subject(receiver)} has no method `{call.method}`"
         return Problem(message, _advice(call.method), "AttributeError", culprit=receiver)
     is_passed = kind_of(receiver) == "dense" and getattr(receiver.value, "origin", None)

@@ -24,7 +24,7 @@ _ERRORS_OF_NUMPY = {"variable": "NotImplementedError", "ragged": "ValueError"}
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
     is_method = call.callee.startswith("tensor.") and call.method in tensor_methods.FETCHING
-    fetches = (is_method or call.callee in tf_argument_needs.FETCHES) and call.stands_in
+    fetches = (is_method or call.callee in tf_argument_needs.FETCHES) and call.gives_pending
     tensor = call.first_tensor(call.operands[:1]) if fetches else None
     if tensor is None:
         return None

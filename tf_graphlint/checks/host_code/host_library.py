@@ -18,7 +18,7 @@ _TAKE_TEXT = words("cv2.imread PIL.Image.open json.loads pandas.read_csv skimage
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    is_host = host_libraries.reads_arguments(call.callee) and call.stands_in
+    is_host = host_libraries.reads_arguments(call.callee) and call.gives_pending
     tensor = call.first_tensor(call.arguments) if is_host and not _only_stores(call) else None
     if tensor is None:
         return None
@@ -46,7 +46,7 @@ def check_callback(call: Call) -> Problem | None:
         return None
     strings = (o for o in call.arguments.positional if kind_of(o) and dtype_of(o.value) == "string")
     passed = next(strings, None)
-    if passed is None or call.stands_in:
+    if passed is None or call.gives_pending:
         return None
     consequence = "the callback raises an error when the graph runs"
     # On 2.22 these take the tensor's buffer for the text, and that holds an address.

@@ -20,7 +20,7 @@ _ADVICE = {
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    if call.callee not in keras_api.ARRAY_UTILITIES or not call.stands_in:
+    if call.callee not in keras_api.ARRAY_UTILITIES or not call.gives_pending:
         return None
     tensor = call.first_tensor(call.arguments)
     if tensor is None:

@@ -14,7 +14,7 @@ RULE = declare("TFG106", "python-cast", "A symbolic tensor is used as a Python n
 
 @checks(RULE, Call)
 def check_cast(call: Call) -> Problem | None:
-    is_cast = call.callee in ("builtins.int", "builtins.float") and call.stands_in
+    is_cast = call.callee in ("builtins.int", "builtins.float") and call.gives_pending
     tensor = call.first_tensor(call.arguments) if is_cast else None
     if tensor is None or (call.context.converted is not False and kind_of(tensor) != "keras"):
         return None
@@ -24,7 +24,7 @@ def check_cast(call: Call) -> Problem | None:
 
 @checks(RULE, Call)
 def check_round(call: Call) -> Problem | None:
-    fails = call.callee == "builtins.round" and call.stands_in and not call.platform.rounds_tensors
+    fails = call.callee == "builtins.round" and call.gives_pending and not call.platform.rounds_tensors
     tensor = call.first_tensor(call.arguments) if fails else None
     if tensor is None:
         return None
@@ -37,7 +37,7 @@ def _no_number(call: Call, tensor: Operand) -> str:
 
 @checks(RULE, Call)
 def check_string_method(call: Call) -> Problem | None:
-    is_method = call.callee.startswith("str.") and call.method != "format" and call.stands_in
+    is_method = call.callee.startswith("str.") and call.method != "format" and call.gives_pending
     tensor = call.first_tensor(call.arguments) if is_method else None
     if tensor is None:
         return None

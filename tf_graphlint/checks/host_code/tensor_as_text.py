@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis.facts import Call, Escape, Fact, Formatting, Operation, Subscript
-from tf_graphlint.analysis.values.queries import standin_of
+from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.operands import as_subject
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -26,7 +26,7 @@ def _takes_as_data(use: Fact) -> bool:
         return isinstance(use, Subscript)
     if use.callee.startswith("tensor."):
         return use.method != "format"
-    is_positional = any(standin_of(operand.value) for operand in use.arguments.positional)
+    is_positional = any(pending_of(operand.value) for operand in use.arguments.positional)
     reads_text = use.callee.startswith(("tf.io.", "tf.strings.", "tf.print", "np.load"))
     return is_positional and (reads_text or host_libraries.reads_arguments(use.callee))
 
@@ -34,7 +34,7 @@ def _takes_as_data(use: Fact) -> bool:
 @checks(RULE, Formatting)
 def check(formatting: Formatting) -> Problem | None:
     tensor = formatting.tensor(formatting.subject)
-    if tensor is None or tensor.kind in ("guess", "keras") or formatting.construct != "text":
+    if tensor is None or tensor.kind in ("assumed_nest", "keras") or formatting.construct != "text":
         return None
     use = next(filter(_takes_as_data, formatting.uses), None)
     if use is None:

@@ -48,7 +48,7 @@ def check(call: Call) -> Problem | None:
     if not call.context.compiled or call.callee in ("tf.py_function", "tf.numpy_function"):
         return None
     tensor = call.first_tensor(call.operands)
-    if call.callee not in _NEVER_FOLDED and (tensor is None or getattr(tensor.value, "folds", False)):
+    if call.callee not in _NEVER_FOLDED and (tensor is None or getattr(tensor.value, "static_value", False)):
         return None
     ops = (xla.missing_kernel(spelling, call.platform.versions) for spelling in _spellings(call))
     op = (_METHODS | addons.WITHOUT_XLA).get(call.callee) or next(filter(None, ops), None)

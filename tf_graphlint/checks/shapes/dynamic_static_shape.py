@@ -37,6 +37,6 @@ def _size(call: Call) -> Operand | None:
     is_method = call.callee == "tensor.set_shape"
     parameters = {"shape": 0} if is_method else tf_argument_needs.STATIC_SHAPES.get(call.callee, {})
     tensor = call.first_tensor(operand for _, operand in call.arguments.among(parameters))
-    if tensor is None or kind_of(tensor) in ("nest", "guess") or serves_as_int(call, tensor.value):
+    if tensor is None or kind_of(tensor) in ("nest", "assumed_nest") or serves_as_int(call, tensor.value):
         return None
     return tensor

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Subscript
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Array, Fork, Shape, Value
+from tf_graphlint.analysis.values.immutable import Array, Shape, StaticOrDynamicShape, Value
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.checks.operands import described, serves_as_int
@@ -15,7 +15,7 @@ RULE = declare(
     "TFG202", "indexed-by-tensor", "A Python container, an array or a shape is indexed by a symbolic tensor"
 )
 
-_KINDS = {Array: "a NumPy array", Shape: "a static shape", Fork: "a static shape"}
+_KINDS = {Array: "a NumPy array", Shape: "a static shape", StaticOrDynamicShape: "a static shape"}
 _ADVICE = "turn it into a tensor first, with `tf.convert_to_tensor`"
 
 
@@ -30,7 +30,7 @@ def check(subscript: Subscript) -> Problem | None:
     if index is None:
         return None
     is_slice = any(index.site == bound.site for bound in subscript.bounds)
-    if isinstance(container, Fork):
+    if isinstance(container, StaticOrDynamicShape):
         kind = f"{_KINDS.get(type(container.host), 'a Python list')} whenever the shape is fully known"
     verb = "sliced" if is_slice else "indexed"
     return Problem(
@@ -43,8 +43,8 @@ def check(subscript: Subscript) -> Problem | None:
 
 def _is_at_fault(subscript: Subscript, container: Value, index: Operand) -> bool:
     tensor = subscript.tensor(index)
-    if tensor is None or (tensor.kind == "guess" and not tensor.standin):
+    if tensor is None or (tensor.kind == "assumed_nest" and not tensor.pending):
         return False
-    if isinstance(container, Fork) and isinstance(index.value, Fork):
+    if isinstance(container, StaticOrDynamicShape) and isinstance(index.value, StaticOrDynamicShape):
         return container.subject != index.value.subject
     return not serves_as_int(subscript, tensor)

@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Operation
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Fork, Tensor, Value
+from tf_graphlint.analysis.values.immutable import StaticOrDynamicShape, Tensor, Value
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, python_type
 from tf_graphlint.checks.operands import described, serves_as_int
@@ -21,7 +21,7 @@ _ADVICE = "use `tf.shape(x)[0]`, cast to the dtype of what it is combined with"
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
     operand = call.arguments.operand(0) if call.callee == "builtins.len" else None
-    if operand is None or isinstance(operand.value, Fork):
+    if operand is None or isinstance(operand.value, StaticOrDynamicShape):
         return None
     if isinstance(operand.value, Instance):
         return _check_own_length(call, operand)

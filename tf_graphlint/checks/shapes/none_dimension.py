@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis.facts import Call, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Const, Open, OpenDim, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Const, DynamicDim, NoneDimValue, Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, integer, leaves
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
@@ -20,10 +20,10 @@ RULE = declare("TFG203", "none-dimension", "A dimension that is `None` while tra
 _NEED_NUMBERS = frozenset(f"builtins.{name}" for name in ("range", "int", "float", "min", "max", "round"))
 
 
-def _open_in(operands: list[Operand]) -> Operand | None:
+def _dynamic_in(operands: list[Operand]) -> Operand | None:
     for value, site in operands:
         for leaf in leaves(value):
-            if isinstance(leaf, OpenDim):
+            if isinstance(leaf, NoneDimValue):
                 return Operand(leaf, site)
     return None
 
@@ -35,7 +35,7 @@ def _left_open(origin: Site | None) -> tuple[tuple[str, Site], ...]:
 def _problem(
     dimension: Operand | None, use: str, raises: str | None = "TypeError", consequence: str | None = None
 ) -> Problem | None:
-    if dimension is None or not isinstance(dim := dimension.value, OpenDim):
+    if dimension is None or not isinstance(dim := dimension.value, NoneDimValue):
         return None
     owner = dim.read.callee
     owner = owner.at(getattr(owner.node, "value", owner.node))
@@ -52,23 +52,23 @@ def _problem(
     )
 
 
-def _open_among(call: Call, table: dict[str, tf_argument_needs.Parameters]) -> Operand | None:
-    return _open_in([operand for _, operand in call.arguments.among(table.get(call.callee, {}))])
+def _dynamic_among(call: Call, table: dict[str, tf_argument_needs.Parameters]) -> Operand | None:
+    return _dynamic_in([operand for _, operand in call.arguments.among(table.get(call.callee, {}))])
 
 
 @checks(RULE, Operation)
 def check_operation(operation: Operation) -> Problem | None:
-    direct = [operand for operand in operation.operands if isinstance(definite(operand.value), OpenDim)]
+    direct = [operand for operand in operation.operands if isinstance(definite(operand.value), NoneDimValue)]
     is_dense = any(getattr(operand.value, "kind", "") == "dense" for operand in operation.operands)
     # A tensor converts the list that it is combined with, and cannot convert a None in it.
-    dimension = _open_in(operation.operands if is_dense else direct)
+    dimension = _dynamic_in(operation.operands if is_dense else direct)
     if dimension is None or operation.operator in (ast.In, ast.NotIn):
         return None
     if operation.operator not in (ast.Eq, ast.NotEq):
         meets_tensor = any(isinstance(operand.value, Tensor) for operand in operation.operands)
         return _problem(dimension, "is used as a number", SOME_ERROR if meets_tensor else "TypeError")
     # Generic code compares a size that may be None on purpose, and then just takes the general path.
-    is_decoded = isinstance(dimension.value, OpenDim) and dimension.value.of_picture
+    is_decoded = isinstance(dimension.value, NoneDimValue) and dimension.value.from_decode
     if is_decoded and any((integer(operand.value) or 0) > 0 for operand in operation.operands):
         return _problem(dimension, "is compared with a number", None, "gives the same answer for every input")
     return None
@@ -77,21 +77,23 @@ def check_operation(operation: Operation) -> Problem | None:
 @checks(RULE, Call)
 def check_call(call: Call) -> Problem | None:
     callee = call.callee
-    if not _open_in(call.operands):
+    if not _dynamic_in(call.operands):
         return None
     use = f"{call.quoted} needs a number" if call.direct else "is used as a number"
     if callee in _NEED_NUMBERS or callee in numpy_functions.FAIL_ON_NONE or callee.startswith("math."):
-        return _problem(_open_in(call.operands), use, SOME_ERROR if callee.startswith("np.") else "TypeError")
-    if size := _open_among(call, tf_argument_needs.SIZES):
+        return _problem(
+            _dynamic_in(call.operands), use, SOME_ERROR if callee.startswith("np.") else "TypeError"
+        )
+    if size := _dynamic_among(call, tf_argument_needs.SIZES):
         return _problem(size, use, SOME_ERROR)
-    bound = _open_among(call, tf_argument_needs.SIZES_WHERE_NONE_IS_SILENT)
+    bound = _dynamic_among(call, tf_argument_needs.SIZES_WHERE_NONE_IS_SILENT)
     return _problem(bound, "is used as a bound", None, "`None` counts as no bound at all")
 
 
-def _open_dim(value: Value | None, axis: int) -> Open | None:
+def _none_dim(value: Value | None, axis: int) -> DynamicDim | None:
     shape = value.shape if isinstance(value, Tensor) and value.symbolic and value.single else None
     dim = shape[axis % len(shape)] if isinstance(shape, tuple) and shape else None
-    return dim if isinstance(dim, Open) else None
+    return dim if isinstance(dim, DynamicDim) else None
 
 
 @checks(RULE, Call)
@@ -100,7 +102,7 @@ def check_unstack(call: Call) -> Problem | None:
         return None
     operand, axis = call.arguments.operand(0, "value"), integer(call.arguments.get(2, "axis") or Const(0))
     tensor = call.tensor(operand)
-    if operand is None or tensor is None or axis is None or not (dim := _open_dim(tensor, axis)):
+    if operand is None or tensor is None or axis is None or not (dim := _none_dim(tensor, axis)):
         return None
     return Problem(
         f"dimension {axis} of {operand.quoted} is `None` while tracing, but {call.quoted} needs its size",
@@ -118,7 +120,7 @@ def check_layer(call: Call) -> Problem | None:
     if layer is None or layer.library_class not in keras_api.NEED_LAST_DIMENSION:
         return None
     inputs = call.arguments.first
-    dim = _open_dim(inputs, -1)
+    dim = _none_dim(inputs, -1)
     if dim is None or layer.state.get("first_input") is not inputs:
         return None
     if layer.made_with and layer.made_with.get(None, "data_format"):
@@ -136,9 +138,9 @@ def check_layer(call: Call) -> Problem | None:
 
 @checks(RULE, Subscript)
 def check_subscript(subscript: Subscript) -> Problem | None:
-    bound = _open_in(subscript.bounds)
+    bound = _dynamic_in(subscript.bounds)
     dim, container = bound and bound.value, subscript.container.site
     # Slicing a tensor up to its own size changes nothing either way.
-    if isinstance(dim, OpenDim) and container and not dim.read.text.startswith(f"{container.text}."):
+    if isinstance(dim, NoneDimValue) and container and not dim.read.text.startswith(f"{container.text}."):
         return _problem(bound, "bounds a slice", None, "`None` counts as no bound, so nothing is cut off")
     return None

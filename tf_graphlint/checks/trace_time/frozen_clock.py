@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Draw, Escape, Fact, Operation
-from tf_graphlint.analysis.values.queries import standin_of
+from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
@@ -13,7 +13,7 @@ RULE = declare("TFG402", "frozen-clock", "A Python clock is read once, while tra
 def _reaches_graph(use: Fact) -> bool:
     """What goes only into Python's logs or a name may be meant to time or label the tracing itself."""
     if isinstance(use, Operation):
-        return not standin_of(use.result)
+        return not pending_of(use.result)
     if isinstance(use, Call):
         is_data = "name" not in use.arguments.keywords
         return is_data and use.callee.startswith(("tf.", "tensor.", "builtins.print"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Draw, Escape, Fact
-from tf_graphlint.analysis.values.queries import standin_of
+from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.operands import described
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -21,7 +21,7 @@ def _is_meant_once(use: Fact) -> bool:
     if not isinstance(use, Call):
         return False
     keywords = use.arguments.keywords
-    labels = any(standin_of(keywords[name].value) for name in ("seed", "name") if name in keywords)
+    labels = any(pending_of(keywords[name].value) for name in ("seed", "name") if name in keywords)
     return use.callee in _SETS_UP or "initializer" in use.callee or (labels and "stateless" not in use.callee)
 
 
@@ -30,7 +30,9 @@ def check(draw: Draw) -> Problem | None:
     if draw.source != "random" or any(map(_is_meant_once, draw.uses)):
         return None
     name, advice = draw.site.callee.quoted, "draw it with an op of `tf.random`"
-    tensors = (operand for operand in draw.arguments if (tensor := draw.tensor(operand)) and not tensor.folds)
+    tensors = (
+        operand for operand in draw.arguments if (tensor := draw.tensor(operand)) and not tensor.static_value
+    )
     operand = next(tensors, None)
     if operand and draw.callee.replace("Random().", "") not in random_and_clocks.TAKE_TENSORS:
         message = f"{name} cannot read {described(operand)}, and would draw only once, while tracing"

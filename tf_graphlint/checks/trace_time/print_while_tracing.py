@@ -5,7 +5,7 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import UNKNOWN
-from tf_graphlint.analysis.values.queries import standin_of
+from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.operands import kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -18,10 +18,10 @@ def check(call: Call) -> Problem | None:
     if call.callee != "builtins.print" or not call.context.traced:
         return None
     tensor = call.first_tensor(call.arguments.positional)
-    if tensor is None or kind_of(tensor) == "guess":
+    if tensor is None or kind_of(tensor) == "assumed_nest":
         return None
-    standin = standin_of(tensor.value)
-    if standin and standin.kind == "str" and all(call.site.holds(site) for site in standin.sites):
+    pending = pending_of(tensor.value)
+    if pending and pending.kind == "str" and all(call.site.holds(site) for site in pending.sites):
         message = (
             "`print` runs once, while tracing, and shows the description of a tensor rather than its value"
         )

@@ -22,16 +22,16 @@ _ADVICE_FOR_SHAPES = (
 def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
     """The same Python function is wrapped again on each pass. A new closure may need its own graph."""
     wrapped = wrapper.function
-    if wrapper.born < loop.born or wrapper.site.source is not loop.site.source:
+    if wrapper.created_at < loop.created_at or wrapper.site.source is not loop.site.source:
         return False
-    if wrapper.state.get("doubt", 0) > loop.born:
+    if wrapper.state.get("doubt", 0) > loop.created_at:
         # A condition inside the loop may let only the first pass wrap it.
         return False
     if isinstance(wrapped, Bound):
-        return getattr(wrapped.receiver, "born", loop.born) < loop.born
+        return getattr(wrapped.receiver, "created_at", loop.created_at) < loop.created_at
     if loop.site.holds(function.site):
         return not syntax.names_read(function.node) & syntax.names_assigned(loop.site.node)
-    return function.born < loop.born and wrapped is function and loop.site.holds(wrapper.site)
+    return function.created_at < loop.created_at and wrapped is function and loop.site.holds(wrapper.site)
 
 
 @checks(RULE, TracedCall)
@@ -52,7 +52,7 @@ def check(call: TracedCall) -> Problem | None:
 
 def _check_arguments(call: TracedCall, function: Function, loop: Loop) -> Problem | None:
     options = call.wrapper.options
-    if options.get(1, "input_signature") not in (None, NONE) or call.wrapper.born > loop.born:
+    if options.get(1, "input_signature") not in (None, NONE) or call.wrapper.created_at > loop.created_at:
         return None
     relaxes = options.get(4, "reduce_retracing", "experimental_relax_shapes") is not None
     for name, operand in call.arguments.items():

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tf_graphlint.engine.explain.snapshots import Known, Mention, Mode, Sighting, UnitView
+from tf_graphlint.engine.explain.snapshots import Mode, NameValue, StatementSnapshot, UnitView, ValueText
 from tf_graphlint.engine.explain.value_text import NOT_KNOWN
 from tf_graphlint.engine.merge_units import overruling
 from tf_graphlint.engine.to_finding import versions_assumed
@@ -18,7 +18,7 @@ class Name(NamedTuple):
     text: str
     is_assigned: bool
     """Whether the values are those that the line gives it, and not those that it reads."""
-    values: tuple[Known, ...]
+    values: tuple[ValueText, ...]
 
     @property
     def is_known(self) -> bool:
@@ -63,16 +63,16 @@ class Explanation:
 
     def __init__(self, views: Iterable[UnitView]) -> None:
         ordered = sorted(views, key=lambda view: view.root)
-        holds = overruling((view.root, view.seen) for view in ordered)
-        self._sightings = [
-            each for view in ordered for each in view.sightings if holds(each.assumption, view.root)
+        holds = overruling((view.root, view.overruled) for view in ordered)
+        self._snapshots = [
+            each for view in ordered for each in view.snapshots if holds(each.assumption, view.root)
         ]
-        self.gave_up = list(dict.fromkeys(note for view in ordered for note in view.gave_up))
+        self.truncated = list(dict.fromkeys(note for view in ordered for note in view.truncated))
 
     def of_line(self, line: Span) -> list[Situation]:
         """Traced situations come first. Modules, classes and functions are left out of the names."""
         found = (
-            each for each in self._sightings if each.span.start <= line.end and line.start < each.span.end
+            each for each in self._snapshots if each.span.start <= line.end and line.start < each.span.end
         )
         return _situations(found, lambda name: not name.is_code and line.start <= name.span.start <= line.end)
 
@@ -80,7 +80,7 @@ class Explanation:
         """The innermost name at an offset. Each situation has that name alone."""
         found = [
             (name.span, each)
-            for each in self._sightings
+            for each in self._snapshots
             for name in each.mentions
             if name.span.start <= offset < name.span.end and not name.is_code
         ]
@@ -91,23 +91,25 @@ class Explanation:
 
     def of_functions(self) -> dict[Span, list[Situation]]:
         """By the signature of each function and lambda that ran."""
-        calls: defaultdict[Span, list[Sighting]] = defaultdict(list)
-        for each in self._sightings:
+        calls: defaultdict[Span, list[StatementSnapshot]] = defaultdict(list)
+        for each in self._snapshots:
             if each.is_function:
                 calls[each.span].append(each)
         return {span: _situations(calls[span], lambda name: not name.is_code) for span in sorted(calls)}
 
 
-def _situations(sightings: Iterable[Sighting], wanted: Callable[[Mention], bool]) -> list[Situation]:
-    groups: defaultdict[Hashable, list[Sighting]] = defaultdict(list)
-    for each in sightings:
+def _situations(
+    snapshots: Iterable[StatementSnapshot], wanted: Callable[[NameValue], bool]
+) -> list[Situation]:
+    groups: defaultdict[Hashable, list[StatementSnapshot]] = defaultdict(list)
+    for each in snapshots:
         groups[each.mode, each.chain[:1]].append(each)
     situations = [_pooled(group, wanted) for group in groups.values()]
     return sorted(situations, key=lambda each: (not each.mode.traced, each.is_assumed, len(each.chain)))
 
 
-def _pooled(group: list[Sighting], wanted: Callable[[Mention], bool]) -> Situation:
-    values: defaultdict[tuple[str, bool], dict[str, Known]] = defaultdict(dict)
+def _pooled(group: list[StatementSnapshot], wanted: Callable[[NameValue], bool]) -> Situation:
+    values: defaultdict[tuple[str, bool], dict[str, ValueText]] = defaultdict(dict)
     for name in filter(wanted, (name for each in group for name in each.mentions)):
         values[name.name, name.is_assigned].setdefault(name.known.description, name.known)
     names = tuple(Name(*key, tuple(known.values())) for key, known in values.items())

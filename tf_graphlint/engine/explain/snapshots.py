@@ -34,53 +34,53 @@ class Mode(NamedTuple):
     target: Target
 
 
-class Known(NamedTuple):
+class ValueText(NamedTuple):
     description: str
     origin: Note | None = None
 
 
-class Mention(NamedTuple):
+class NameValue(NamedTuple):
     name: str
     span: Span
     is_assigned: bool
     is_code: bool
-    known: Known
+    known: ValueText
 
 
-class Sighting(NamedTuple):
+class StatementSnapshot(NamedTuple):
     span: Span
     """A statement without the block under it, or a lambda."""
     is_function: bool
     mode: Mode
     chain: tuple[Note, ...]
     assumption: str
-    mentions: tuple[Mention, ...]
+    mentions: tuple[NameValue, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class UnitView:
     root: str
     """Its identity."""
-    seen: frozenset[str]
-    gave_up: tuple[Note, ...] = ()
-    sightings: tuple[Sighting, ...] = ()
+    overruled: frozenset[str]
+    truncated: tuple[Note, ...] = ()
+    snapshots: tuple[StatementSnapshot, ...] = ()
 
 
 def view_of(project: Project, root: str, path: str) -> UnitView:
     """Raises `SourceError` if the root cannot be parsed."""
     watched = project.identity(path)
     unit = analyse(project, root, watched)
-    sightings: dict[Sighting, None] = {}
+    snapshots: dict[StatementSnapshot, None] = {}
     for fact in unit.facts:
         if isinstance(fact, Snapshot):
-            sightings[_sighting(fact, fact.site, fact.names, path)] = None
+            snapshots[_snapshot(fact, fact.site, fact.names, path)] = None
         elif isinstance(fact, Entered) and fact.function.source.identity == watched:
             node = fact.function.node
             # A lambda has no statements, and so no snapshots.
             if isinstance(node, ast.Lambda):
-                sightings[_sighting(fact, fact.function.site, _in_lambda(node, fact.parameters), path)] = None
-    gave_up = tuple(Note(text, span_of(site)) for site, text in unit.gave_up.items())
-    return UnitView(project.identity(root), frozenset(unit.seen), gave_up, tuple(sightings))
+                snapshots[_snapshot(fact, fact.function.site, _in_lambda(node, fact.parameters), path)] = None
+    truncated = tuple(Note(text, span_of(site)) for site, text in unit.truncated.items())
+    return UnitView(project.identity(root), frozenset(unit.overruled), truncated, tuple(snapshots))
 
 
 def _in_lambda(function: ast.Lambda, parameters: dict[str, Value]) -> dict[ast.AST, Value]:
@@ -90,7 +90,7 @@ def _in_lambda(function: ast.Lambda, parameters: dict[str, Value]) -> dict[ast.A
     return {node: parameters[name] for node, name in named if name in parameters and name not in rebound}
 
 
-def _sighting(fact: Fact, site: Site, names: dict[ast.AST, Value], path: str) -> Sighting:
+def _snapshot(fact: Fact, site: Site, names: dict[ast.AST, Value], path: str) -> StatementSnapshot:
     """The unit may know the file by another name than `path`."""
     context = fact.context
     mode = Mode(
@@ -105,7 +105,7 @@ def _sighting(fact: Fact, site: Site, names: dict[ast.AST, Value], path: str) ->
     )
     chain = context.chain.from_start() if context.chain else ()
     mentions = (_mention(site, node, value, path) for node, value in names.items())
-    return Sighting(
+    return StatementSnapshot(
         _extent(site)._replace(path=path),
         isinstance(site.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda),
         mode,
@@ -115,15 +115,15 @@ def _sighting(fact: Fact, site: Site, names: dict[ast.AST, Value], path: str) ->
     )
 
 
-def _mention(site: Site, node: ast.AST, value: Value, path: str) -> Mention:
+def _mention(site: Site, node: ast.AST, value: Value, path: str) -> NameValue:
     name, span = _name_of(node), site.source.span(node)._replace(path=path)
     if isinstance(node, ast.arg):
         span = span._replace(end=span.start + len(name))
     origin = getattr(definite(value), "origin", None)
-    known = Known(
+    known = ValueText(
         describe(value), Note(origin.text, span_of(origin.site)) if isinstance(origin, Origin) else None
     )
-    return Mention(name, span, isinstance(getattr(node, "ctx", None), ast.Store), is_code(value), known)
+    return NameValue(name, span, isinstance(getattr(node, "ctx", None), ast.Store), is_code(value), known)
 
 
 def _name_of(node: ast.AST) -> str:

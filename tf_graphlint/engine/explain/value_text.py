@@ -7,16 +7,16 @@ from tf_graphlint.analysis.values.immutable import (
     Const,
     Dim,
     DType,
+    DynamicDim,
     External,
-    Fork,
     Host,
     Method,
-    Open,
-    OpenDim,
+    NoneDimValue,
     Shape,
     ShapeGuard,
     Slice,
     Spec,
+    StaticOrDynamicShape,
     StaticShape,
     Tensor,
     Union,
@@ -33,7 +33,7 @@ from tf_graphlint.analysis.values.objects import (
     Wrapper,
     function_in,
 )
-from tf_graphlint.analysis.values.queries import UNSURE_DIM
+from tf_graphlint.analysis.values.queries import INT_OR_NONE
 
 NOT_KNOWN = "not known"
 _MOST_ITEMS = 4
@@ -51,11 +51,11 @@ def describe(value: Value, depth: int = 0) -> str:
             return f"`{_constant(value.value)}`"
         case Host():
             return f"a Python `{value.type}`"
-        case OpenDim():
+        case NoneDimValue():
             return f"`None` while tracing, as axis {value.axis} of {value.read.quoted} is dynamic"
         case Shape():
             return _static_shape(value.dims)
-        case Fork():
+        case StaticOrDynamicShape():
             return f"{describe(value.host, depth)} if the shape is static, else {_tensor(value.tensor)}"
         case Union():
             return _union(value, depth)
@@ -116,8 +116,8 @@ def _tensor(tensor: Tensor) -> str:
     text = _with_article(noun) + _typed(tensor.dtype) + _of_shape(tensor.shape, tensor.dtype)
     if tensor.shape is None and tensor.batch:
         text += " with a dynamic first dimension"
-    if tensor.standin and not tensor.standin.latent:
-        return f"{text}, once {min(site.callee.quoted for site in tensor.standin.sites)} is mended"
+    if tensor.pending and not tensor.pending.silenced:
+        return f"{text}, once {min(site.callee.quoted for site in tensor.pending.sites)} is fixed"
     return text
 
 
@@ -140,7 +140,7 @@ def _static_shape(dims: StaticShape) -> str:
 
 def _dims(dims: tuple[Dim, ...]) -> str:
     """`None` is what TensorFlow has while tracing, and `?` is what the analysis could not work out."""
-    words = ["None" if isinstance(dim, Open) else "?" if dim is None else str(dim) for dim in dims]
+    words = ["None" if isinstance(dim, DynamicDim) else "?" if dim is None else str(dim) for dim in dims]
     return f"({', '.join(words)}{',' * (len(words) == 1)})"
 
 
@@ -152,7 +152,7 @@ def _constant(value: object) -> str:
 
 
 def _union(union: Union, depth: int) -> str:
-    if union == UNSURE_DIM:
+    if union == INT_OR_NONE:
         return "a Python `int` or `None`"
     members = sorted({describe(member, depth + 1) for member in union.members})
     return NOT_KNOWN if NOT_KNOWN in members else " or ".join(members)

@@ -47,7 +47,7 @@ def all_to_type(operands: Iterable[Operand], wanted: Element) -> list[Rewrite]:
 
 
 def dtype_of_real(real: Operand) -> Code | None:
-    """Code for the dtype of a tensor that needs no mending, without computing the tensor again."""
+    """Code for the dtype of a tensor that needs no fixing, without computing the tensor again."""
     element, site = promotion.element_of(real), real.site
     if element.dtype:
         return dtype_code(element.dtype)
@@ -55,8 +55,8 @@ def dtype_of_real(real: Operand) -> Code | None:
         return None
     if _is_plain(site.node):
         return code("{0}.dtype", site.text)
-    if element.like and site.holds(element.like.site):
-        return code("{0}.dtype", element.like.site.text)
+    if element.same_dtype_as and site.holds(element.same_dtype_as.site):
+        return code("{0}.dtype", element.same_dtype_as.site.text)
     return None
 
 

@@ -20,23 +20,23 @@ from tf_graphlint.analysis.facts import (
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Open, Tensor
+from tf_graphlint.analysis.values.immutable import DynamicDim, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, map_leaves, shape_of, standin_of
-from tf_graphlint.fixes.api import REWRITERS, Case, Mend
+from tf_graphlint.analysis.values.queries import definite, dtype_of, map_leaves, pending_of, shape_of
+from tf_graphlint.fixes.api import REWRITERS, FixSite, SiteFix
 from tf_graphlint.fixes.consumers import casting, op_arguments, operators
 from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.knowledge import dtypes
 
-_UNCHANGED = Mend()
+_UNCHANGED = SiteFix()
 _CONVERTED_BY_AUTOGRAPH = ("builtins.int", "builtins.float", "builtins.range", "builtins.len")
 
 
-def adapt_all(uses: list[Fact]) -> set[Mend | None]:
+def adapt_all(uses: list[Fact]) -> set[SiteFix | None]:
     """For all the contexts of one site. If their dtypes ask for different casts, it assumes none of them."""
     adapted = {adapt(use) for use in uses}
-    if None in adapted or len({mend.rewrites for mend in adapted if mend}) < 2:
+    if None in adapted or len({fix.rewrites for fix in adapted if fix}) < 2:
         return adapted
     dtypes_at: dict[Site | None, set[str | None]] = defaultdict(set)
     for item in (item for use in uses for operand in use.operands for item in promotion.items_in(operand)):
@@ -64,7 +64,7 @@ def _with_operands(use: Fact, change: Callable[[Operand], Operand]) -> Fact:
     return changed
 
 
-def adapt(use: Fact) -> Mend | None:
+def adapt(use: Fact) -> SiteFix | None:
     """What a consumer needs so that it computes the same from a tensor. None if that cannot be had."""
     try:
         match use:
@@ -87,27 +87,29 @@ def adapt(use: Fact) -> Mend | None:
     return None
 
 
-def _call(call: Call) -> Mend | None:
+def _call(call: Call) -> SiteFix | None:
     if call.callee in _CONVERTED_BY_AUTOGRAPH and call.context.converted:
         return _converted_builtin(call)
     if call.callee.startswith(("builtins.", "np.")):
         # Such as `round` and `np.flip`, which take a tensor, but do not give what they gave.
-        case = Case([call], lambda site: [])
-        if mend := next(filter(None, (rewriter(case) for rewriter in REWRITERS.get(call.callee, ()))), None):
-            return mend
+        fix_site = FixSite([call], lambda site: [])
+        if fix := next(
+            filter(None, (rewriter(fix_site) for rewriter in REWRITERS.get(call.callee, ()))), None
+        ):
+            return fix
     return op_arguments.adapt(call)
 
 
-def _converted_builtin(call: Call) -> Mend | None:
+def _converted_builtin(call: Call) -> SiteFix | None:
     if call.method == "range":
-        return Mend(tuple(casting.all_to_type(call.arguments, promotion.Element("int32"))))
+        return SiteFix(tuple(casting.all_to_type(call.arguments, promotion.Element("int32"))))
     shape = shape_of(call.arguments.first)
     if call.method == "len" and not (isinstance(shape, tuple) and shape and isinstance(shape[0], int)):
-        return Mend(caveats=(f"{call.site.quoted} is taken to be known while tracing",))
+        return SiteFix(caveats=(f"{call.site.quoted} is taken to be known while tracing",))
     return _UNCHANGED
 
 
-def _condition(condition: Condition) -> Mend | None:
+def _condition(condition: Condition) -> SiteFix | None:
     """A graph takes only a boolean for a condition."""
     if not condition.context.converted or leaves_a_loop(condition.site):
         return None
@@ -116,35 +118,35 @@ def _condition(condition: Condition) -> Mend | None:
         return _UNCHANGED
     if dtype == "string" or condition.construct not in ("if", "while", "not"):
         return None
-    return Mend((casting.cast(condition.subject, "bool"),))
+    return SiteFix((casting.cast(condition.subject, "bool"),))
 
 
-def _escape(escape: Escape) -> Mend | None:
+def _escape(escape: Escape) -> SiteFix | None:
     if escape.construct != "returned":
         return None
     element = promotion.element_of(escape.subject)
-    if stands_for(escape.subject.value) == "object":
+    if replaced_kind(escape.subject.value) == "object":
         return None
     if element.number == "float" and element.dtype == "float64":
-        return Mend(caveats=("a Python `float` that TensorFlow took as float32 is returned as float64",))
+        return SiteFix(caveats=("a Python `float` that TensorFlow took as float32 is returned as float64",))
     return _UNCHANGED
 
 
-def _attribute(attribute: Attribute) -> Mend | None:
-    if stands_for(attribute.receiver.value) != "array":
+def _attribute(attribute: Attribute) -> SiteFix | None:
+    if replaced_kind(attribute.receiver.value) != "array":
         return None
     if attribute.name == "dtype":
-        return Mend(caveats=(f"{attribute.site.quoted} becomes a dtype of TensorFlow",))
+        return SiteFix(caveats=(f"{attribute.site.quoted} becomes a dtype of TensorFlow",))
     shape = shape_of(attribute.receiver.value)
     if attribute.name != "shape":
         return None
-    if isinstance(shape, tuple) and all(isinstance(dim, int | Open) for dim in shape):
+    if isinstance(shape, tuple) and all(isinstance(dim, int | DynamicDim) for dim in shape):
         return _UNCHANGED
-    return Mend(caveats=(f"{attribute.site.quoted} is taken to be known while tracing",))
+    return SiteFix(caveats=(f"{attribute.site.quoted} is taken to be known while tracing",))
 
 
-def _subscript(subscript: Subscript) -> Mend | None:
-    container = standin_of(subscript.container.value)
+def _subscript(subscript: Subscript) -> SiteFix | None:
+    container = pending_of(subscript.container.value)
     if subscript.stored or (container and container.kind not in ("array", "list")):
         return None
     if not isinstance(definite(subscript.container.value), Tensor):
@@ -167,4 +169,4 @@ def _subscript(subscript: Subscript) -> Mend | None:
     # The indices of one subscript are stacked, so they need one dtype.
     agree = found in ({"int32"}, {"int64"})
     casts = () if agree else casting.all_to_type(tensors, promotion.Element("int32"))
-    return Mend(tuple(casts), caveats=tuple(caveats))
+    return SiteFix(tuple(casts), caveats=tuple(caveats))

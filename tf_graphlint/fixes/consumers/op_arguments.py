@@ -5,11 +5,11 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.queries import dtype_named, standin_of
-from tf_graphlint.fixes.api import Mend, replacing
+from tf_graphlint.analysis.values.queries import dtype_named, pending_of
+from tf_graphlint.fixes.api import SiteFix, replacing
 from tf_graphlint.fixes.consumers import casting
 from tf_graphlint.fixes.consumers.operators import beside_real
-from tf_graphlint.fixes.pending_values import is_real, stands_for
+from tf_graphlint.fixes.pending_values import is_real, replaced_kind
 from tf_graphlint.fixes.text.templates import Rewrite, code
 from tf_graphlint.knowledge import dtypes, tf_argument_needs, tf_ops
 from tf_graphlint.knowledge.names import words
@@ -42,20 +42,20 @@ _TAKE_INT64 = words(
 )
 
 
-def adapt(call: Call) -> Mend | None:
+def adapt(call: Call) -> SiteFix | None:
     """Raises `casting.Unwritten`."""
     if call.callee in _INDIFFERENT:
-        return Mend()
+        return SiteFix()
     operands = list(call.arguments)
     if call.callee in _ASSIGNMENTS and call.receiver:
-        return beside_real(_standins(operands), call.receiver)
+        return beside_real(_pendings(operands), call.receiver)
     if call.callee.startswith("keras.applications.") and call.method == "preprocess_input":
-        whole = (o for o in _standins(operands) if not promotion.element_of(o).is_floating)
-        return Mend(tuple(casting.cast(operand, "float32") for operand in whole))
+        whole = (o for o in _pendings(operands) if not promotion.element_of(o).is_floating)
+        return SiteFix(tuple(casting.cast(operand, "float32") for operand in whole))
     op = tf_ops.op_named(call.callee) if call.callee else None
     if op is None and call.callee not in _TAKE_TENSORS:
         return None
-    if any(stands_for(operand.value) == "object" for operand in _standins(operands)):
+    if any(replaced_kind(operand.value) == "object" for operand in _pendings(operands)):
         return None
     dtype = call.arguments.get(1 if call.method == "convert_to_tensor" else None, "dtype")
     if call.callee == "tf.convert_to_tensor" and dtype:
@@ -70,35 +70,35 @@ def adapt(call: Call) -> Mend | None:
     if together is None:
         return None
     leader = next((o for o in operands if is_real(o) and promotion.element_of(o).dtype not in _WHOLE), None)
-    mends = [together, *(_argument(call, operand, leader, dtype_named(dtype)) for operand in rest)]
-    return Mend(
-        tuple(rewrite for mend in mends for rewrite in mend.rewrites),
-        caveats=tuple(caveat for mend in mends for caveat in mend.caveats),
+    site_fixes = [together, *(_argument(call, operand, leader, dtype_named(dtype)) for operand in rest)]
+    return SiteFix(
+        tuple(rewrite for fix in site_fixes for rewrite in fix.rewrites),
+        caveats=tuple(caveat for fix in site_fixes for caveat in fix.caveats),
     )
 
 
-def _standins(operands: list[Operand]) -> list[Operand]:
-    return [item for operand in operands for item in promotion.items_in(operand) if standin_of(item.value)]
+def _pendings(operands: list[Operand]) -> list[Operand]:
+    return [item for operand in operands for item in promotion.items_in(operand) if pending_of(item.value)]
 
 
-def _joined(items: list[Operand]) -> Mend | None:
+def _joined(items: list[Operand]) -> SiteFix | None:
     """TensorFlow converts them all to the dtype of the first tensor, or else to that of the first array."""
-    standins = _standins(items)
-    if not standins:
-        return Mend()
+    pendings = _pendings(items)
+    if not pendings:
+        return SiteFix()
     if real := next(filter(is_real, items), None):
-        return beside_real(standins, real)
+        return beside_real(pendings, real)
     elements = [promotion.element_of(item) for item in items]
     arrays = [item for item, e in zip(items, elements, strict=True) if not e.number and e.form != "unknown"]
     if arrays:
-        return beside_real([standin for standin in standins if standin is not arrays[0]], arrays[0])
+        return beside_real([pending for pending in pendings if pending is not arrays[0]], arrays[0])
     kind = "float" if any(element.is_floating for element in elements) else elements[0].number or "int"
-    return Mend(tuple(casting.all_to_type(standins, promotion.Element(dtypes.IN_TENSORFLOW[kind]))))
+    return SiteFix(tuple(casting.all_to_type(pendings, promotion.Element(dtypes.IN_TENSORFLOW[kind]))))
 
 
-def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str | None) -> Mend:
+def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str | None) -> SiteFix:
     """One that the op converts by itself: the data, a size, or a parameter of the data's dtype."""
-    items = _standins([operand])
+    items = _pendings([operand])
     is_first = operand is next(iter(call.arguments))
     op = tf_ops.op_named(call.callee)
     is_data = is_first and not (op and op.shape == "given")
@@ -123,4 +123,4 @@ def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str |
             wanted = "int32" if is_size else element.dtype
         if wanted != element.dtype and wanted:
             rewrites.append(casting.cast(item, wanted))
-    return Mend(tuple(rewrites))
+    return SiteFix(tuple(rewrites))

@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import OpenDim, Shape
+from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import (
@@ -15,13 +15,13 @@ from tf_graphlint.analysis.values.queries import (
     dtype_of,
     integer,
     leaves,
+    pending_of,
     python_type,
     shape_of,
-    standin_of,
 )
-from tf_graphlint.fixes.api import Mend
+from tf_graphlint.fixes.api import SiteFix
 from tf_graphlint.fixes.consumers import casting
-from tf_graphlint.fixes.pending_values import is_real, stands_for
+from tf_graphlint.fixes.pending_values import is_real, replaced_kind
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code
 from tf_graphlint.knowledge import dtypes
 
@@ -53,73 +53,73 @@ _LACK_KERNELS: dict[type[ast.AST], frozenset[str]] = {
 }
 
 
-def adapt(operation: Operation) -> Mend | None:
+def adapt(operation: Operation) -> SiteFix | None:
     """Raises `casting.Unwritten`."""
     left, right, operator = operation.left, operation.right, operation.operator
-    standins = [operand for operand in operation.operands if standin_of(operand.value)]
-    if any(stands_for(operand.value) in ("list", "object") for operand in standins):
+    pendings = [operand for operand in operation.operands if pending_of(operand.value)]
+    if any(replaced_kind(operand.value) in ("list", "object") for operand in pendings):
         return None
     if right is None:
-        return Mend()
+        return SiteFix()
     if operator not in _OPERATORS:
         return None
     if real := next(filter(is_real, operation.operands), None):
         listed = next((o for o in operation.operands if isinstance(o.value, Sequence | Shape)), None)
         if listed:
             return _listed_beside_real(listed, real)
-        return _in_place(operation, beside_real(standins, real, promotes=True))
+        return _in_place(operation, beside_real(pendings, real, promotes=True))
     elements = [promotion.element_of(operand) for operand in operation.operands]
     values = [definite(operand.value) for operand in operation.operands]
     if any(python_type(value) == "NoneType" for value in values):
         return None
-    if operator in (ast.Eq, ast.NotEq) and any(isinstance(value, OpenDim) for value in values):
+    if operator in (ast.Eq, ast.NotEq) and any(isinstance(value, NoneDimValue) for value in values):
         return None
     if "string" in (element.dtype for element in elements):
         is_text = all(element.dtype in ("string", None) for element in elements)
-        return Mend() if is_text and operator in (ast.Add, ast.Eq, ast.NotEq) else None
+        return SiteFix() if is_text and operator in (ast.Add, ast.Eq, ast.NotEq) else None
     if any(isinstance(value, Sequence) for value in values) and any(element.number for element in elements):
         return None
     return _in_place(operation, _among_host_values(operation, left, right))
 
 
-def _listed_beside_real(listed: Operand, real: Operand) -> Mend | None:
+def _listed_beside_real(listed: Operand, real: Operand) -> SiteFix | None:
     """A list of sizes, as in `box / [height, width]`, is converted to the dtype of the tensor."""
     items = list(leaves(listed.value))
     if not all(dtype_of(item) == "int32" for item in items):
         return None
     dtype = casting.dtype_of_real(real)
     caveats = () if dtype else (f"{real.quoted} is taken to be float32",)
-    return Mend(
+    return SiteFix(
         () if dtype_of(real.value) == "int32" else (casting.cast(listed, dtype or "float32"),),
         caveats=caveats,
     )
 
 
-def beside_real(standins: list[Operand], real: Operand, *, promotes: bool = False) -> Mend:
+def beside_real(pendings: list[Operand], real: Operand, *, promotes: bool = False) -> SiteFix:
     """A host value adopts the dtype of the tensor that it meets.
 
     With `promotes`, integers that meet floats become floats, where eager code would cut the floats short.
     """
     target = promotion.element_of(real)
-    differing = [operand for operand in standins if not promotion.element_of(operand).shares_dtype(target)]
+    differing = [operand for operand in pendings if not promotion.element_of(operand).shares_dtype(target)]
     elements = [promotion.element_of(operand) for operand in differing]
     if promotes and target.dtype in dtypes.INTEGERS and any(element.is_floating for element in elements):
         wanted = promotion.meet([target, *elements]).element
         caveat = f"{real.quoted} becomes floating, as in NumPy, where eager code stayed in `{target.dtype}`"
         caveats = () if all(element.number for element in elements) else (caveat,)
         if wanted.dtype:
-            return Mend(tuple(casting.all_to_type([real, *standins], wanted)), caveats=caveats)
+            return SiteFix(tuple(casting.all_to_type([real, *pendings], wanted)), caveats=caveats)
         casts = (casting.cast(operand, "float64") for operand in (real, *differing))
-        return Mend(tuple(casts), caveats=caveats)
+        return SiteFix(tuple(casts), caveats=caveats)
     if not differing:
-        return Mend()
+        return SiteFix()
     if dtype := casting.dtype_of_real(real):
-        return Mend(tuple(casting.cast(operand, dtype) for operand in differing))
+        return SiteFix(tuple(casting.cast(operand, dtype) for operand in differing))
     casts = (casting.cast(o, "float32") for o in differing if promotion.element_of(o).dtype != "float32")
-    return Mend(tuple(casts), caveats=(f"{real.quoted} is taken to be float32",))
+    return SiteFix(tuple(casts), caveats=(f"{real.quoted} is taken to be float32",))
 
 
-def _among_host_values(operation: Operation, left: Operand, right: Operand) -> Mend | None:
+def _among_host_values(operation: Operation, left: Operand, right: Operand) -> SiteFix | None:
     operator, site = operation.operator, operation.site
     meeting = promotion.of_operation(operator, left, right, in_place=isinstance(site.node, ast.AugAssign))
     wanted = meeting.element
@@ -141,7 +141,7 @@ def _among_host_values(operation: Operation, left: Operand, right: Operand) -> M
     )
     if may_be_unsigned:
         caveats = (f"{left.quoted} is taken not to hold unsigned integers",)
-    return Mend(tuple(casting.all_to_type((left, right), wanted)), caveats=caveats)
+    return SiteFix(tuple(casting.all_to_type((left, right), wanted)), caveats=caveats)
 
 
 def _is_matrix(operand: Operand) -> bool:
@@ -153,7 +153,7 @@ def _fits(number: int | None, dtype: str | None) -> bool:
     return number is None or dtype not in dtypes.INTEGERS or dtypes.holds(dtype or "", number)
 
 
-def _through_int64(operation: Operation, left: Operand, right: Operand, dtype: str) -> Mend | None:
+def _through_int64(operation: Operation, left: Operand, right: Operand, dtype: str) -> SiteFix | None:
     """TensorFlow has no kernel for the dtype, and the result wraps around just the same."""
     sign, name = _OPERATORS[operation.operator]
     inner = f"{{tnp}}.{name}({{0}}, {{1}})" if sign == "@" else f"{{0:atom}} {sign} {{1:atom}}"
@@ -161,13 +161,13 @@ def _through_int64(operation: Operation, left: Operand, right: Operand, dtype: s
     return _rebuilt(operation, f"{{tf}}.cast({inner}, {{tf}}.{dtype})", casts)
 
 
-def _at_run_time(operation: Operation, left: Operand, right: Operand, wanted: Element) -> Mend | None:
+def _at_run_time(operation: Operation, left: Operand, right: Operand, wanted: Element) -> SiteFix | None:
     pairs = [(operand, promotion.element_of(operand)) for operand in (left, right)]
     unknown = next((operand for operand, element in pairs if element.form == "unknown"), None)
     is_count = any(element.number == "int" and element.form == "tensor" for _, element in pairs)
     # What is added to a size or compared with it is another size, but a factor is often a fraction.
     if unknown and is_count and operation.operator not in (ast.Mult, ast.Div, ast.Pow):
-        return Mend(caveats=(f"{unknown.quoted} is taken to be an integer",))
+        return SiteFix(caveats=(f"{unknown.quoted} is taken to be an integer",))
     # A Python number never widens an array of floats.
     casts = [
         casting.cast(operand, "float32")
@@ -178,26 +178,26 @@ def _at_run_time(operation: Operation, left: Operand, right: Operand, wanted: El
     return _rebuilt(operation, f"{{tnp}}.{_OPERATORS[operation.operator][1]}({{0}}, {{1}})", casts)
 
 
-def _rebuilt(operation: Operation, template: str, casts: list[Rewrite]) -> Mend | None:
+def _rebuilt(operation: Operation, template: str, casts: list[Rewrite]) -> SiteFix | None:
     """The operation in other words. `{0}` and `{1}` are its operands."""
     site, node = operation.site, operation.site.node
     sites = [operand.site for operand in operation.operands if operand.site]
     if len(sites) < 2 or (isinstance(node, ast.Compare) and len(node.ops) > 1):
         return None
     if not isinstance(node, ast.AugAssign):
-        return Mend((*casts, Rewrite(site, Code(template, tuple(sites)))))
+        return SiteFix((*casts, Rewrite(site, Code(template, tuple(sites)))))
     # The target is written twice, so its casts cannot be edits of its own code.
     current: Part = sites[0].text
     for rewrite in (rewrite for rewrite in casts if rewrite.site == sites[0]):
         current = Code(rewrite.code.template, (current, *rewrite.code.parts[1:]))
     new = code("{0} = {1}", sites[0].text, code(template, current, sites[1]))
-    return Mend((*(rewrite for rewrite in casts if rewrite.site != sites[0]), Rewrite(site, new)))
+    return SiteFix((*(rewrite for rewrite in casts if rewrite.site != sites[0]), Rewrite(site, new)))
 
 
-def _in_place(operation: Operation, mend: Mend | None) -> Mend | None:
+def _in_place(operation: Operation, fix: SiteFix | None) -> SiteFix | None:
     """`n *= 0.5` becomes `n = tf.cast(n, ...) * 0.5`."""
-    if mend is None or not any(casting.is_target(rewrite.site) for rewrite in mend.rewrites):
-        return mend
+    if fix is None or not any(casting.is_target(rewrite.site) for rewrite in fix.rewrites):
+        return fix
     template = f"{{0:atom}} {_OPERATORS[operation.operator][0]} {{1:atom}}"
-    rebuilt = _rebuilt(operation, template, list(mend.rewrites))
-    return rebuilt and Mend(rebuilt.rewrites, caveats=mend.caveats)
+    rebuilt = _rebuilt(operation, template, list(fix.rewrites))
+    return rebuilt and SiteFix(rebuilt.rewrites, caveats=fix.caveats)

@@ -8,19 +8,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.hazards import in_place, numbers, semantics
 
 
-def caveats(evidence: Evidence, group: list[Site]) -> Iterator[str]:
+def caveats(fact_index: FactIndex, group: list[Site]) -> Iterator[str]:
     members = set(group)
-    uses = [use for use in evidence.unit.uses.of(group) if use.site in members]
+    uses = [use for use in fact_index.unit.uses.of(group) if use.site in members]
     consuming = set(uses)
-    sources = [fact for site in group for fact in evidence.facts[site] if fact not in consuming]
+    sources = [fact for site in group for fact in fact_index.facts[site] if fact not in consuming]
     # Each value is made before it is used.
     facts = [fact for fact in (*sources, *uses) if fact.context.traced]
     yield from numbers.caveats(facts)
     for fact in facts:
-        yield from semantics.caveats(fact, evidence)
+        yield from semantics.caveats(fact, fact_index)
     for fact in (*sources, *uses):
-        yield from in_place.caveats(fact, evidence)
+        yield from in_place.caveats(fact, fact_index)

@@ -18,9 +18,9 @@ from tf_graphlint.analysis.facts import Call, Entered
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.analysis.values.immutable import Value
-from tf_graphlint.analysis.values.pending import Maker, add_unbundled
-from tf_graphlint.analysis.values.queries import map_leaves, standin_of
-from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.analysis.values.pending import SourceSite, add_ungrouped
+from tf_graphlint.analysis.values.queries import map_leaves, pending_of
+from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.hazards import tensor_takers
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
 from tf_graphlint.source import SourceFile, trees
@@ -35,16 +35,16 @@ class Exposure(NamedTuple):
 
 
 class EagerResults:
-    def __init__(self, evidence: Evidence) -> None:
-        self.facts = evidence.facts
-        self._unit = evidence.unit
+    def __init__(self, fact_index: FactIndex) -> None:
+        self.facts = fact_index.facts
+        self._unit = fact_index.unit
         self.entries: dict[ast.AST, list[Entered]] = defaultdict(list)
-        self._returning: dict[Maker, list[Site]] = defaultdict(list)
+        self._returning: dict[SourceSite, list[Site]] = defaultdict(list)
         for entry in self._unit.facts:
             if isinstance(entry, Entered):
                 self.entries[entry.function.node].append(entry)
-                for maker in _makers(entry.result):
-                    self._returning[maker].append(entry.function.site)
+                for source_site in _source_sites(entry.result):
+                    self._returning[source_site].append(entry.function.site)
 
     @cached_property
     def sources(self) -> list[SourceFile]:
@@ -169,12 +169,12 @@ class _Search:
             self.caveats[f"a magic or a cell that was not analysed uses `{name}`"] = None
 
 
-def _makers(result: Value) -> set[Maker]:
-    found: set[Maker] = set()
+def _source_sites(result: Value) -> set[SourceSite]:
+    found: set[SourceSite] = set()
 
     def note(leaf: Value) -> Value:
-        if standin := standin_of(leaf):
-            add_unbundled(found, standin.makers)
+        if pending := pending_of(leaf):
+            add_ungrouped(found, pending.source_sites)
         return leaf
 
     map_leaves(result, note)
@@ -193,7 +193,7 @@ def _name_of(function: Site) -> str | None:
     return None if is_implicit else node.name
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _loads_by_name(tree: ast.Module) -> dict[str, list[ast.expr]]:
     """A name that was imported under an alias is listed with that alias's uses."""
     loads: dict[str, list[ast.expr]] = defaultdict(list)

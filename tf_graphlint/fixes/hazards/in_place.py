@@ -11,8 +11,8 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.immutable import Array, Tensor
 from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
-from tf_graphlint.fixes.fact_index import Evidence
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.fact_index import FactIndex
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.knowledge import dtypes, numerics
 
@@ -21,21 +21,21 @@ _READ_ONLY = ("len", "int", "float", "abs", "sum", "min", "max", "print")
 _DESCRIPTIONS = ("shape", "dtype", "ndim", "size")
 
 
-def caveats(fact: Fact, evidence: Evidence) -> Iterator[str]:
+def caveats(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
     if isinstance(fact, Operation) and isinstance(fact.site.node, ast.AugAssign):
         changed, target = fact.left, fact.site.at(fact.site.node.target)
     elif isinstance(fact, Subscript) and fact.stored and fact.container.site:
         changed, target = fact.container, fact.container.site
     else:
         return
-    is_array = stands_for(changed.value) == "array" or isinstance(definite(changed.value), Array)
+    is_array = replaced_kind(changed.value) == "array" or isinstance(definite(changed.value), Array)
     if not is_array or shape_of(changed.value) == ():
         return
-    items = [item for item in evidence.facts.get(target, ()) if isinstance(item, Subscript) and item.stored]
+    items = [item for item in fact_index.facts.get(target, ()) if isinstance(item, Subscript) and item.stored]
     if any(isinstance(definite(item.container.value), Tensor | Array) for item in items):
         # The assignment of the item is a fact of its own.
         return
-    if not _is_sole_owner(target, evidence):
+    if not _is_sole_owner(target, fact_index):
         yield f"{target.quoted} is no longer changed in place, so no other name of it sees the change"
     if isinstance(fact, Operation) and fact.context.traced:
         before, after = promotion.element_of(changed), dtype_of(fact.result)
@@ -44,7 +44,7 @@ def caveats(fact: Fact, evidence: Evidence) -> Iterator[str]:
             yield f"{fact.site.quoted} may change the dtype, which NumPy keeps or refuses to change"
 
 
-def _is_sole_owner(target: Site, evidence: Evidence) -> bool:
+def _is_sole_owner(target: Site, fact_index: FactIndex) -> bool:
     """Whether a local name holds an array that its function made, and gave to nothing that keeps it."""
     if not isinstance(target.node, ast.Name) or (function := around.function_of(target)) is None:
         return False
@@ -55,7 +55,7 @@ def _is_sole_owner(target: Site, evidence: Evidence) -> bool:
     stores = [store for store in stores if not isinstance(store, ast.AugAssign)]
     if not all(isinstance(store, ast.Assign) and len(store.targets) == 1 for store in stores):
         return False
-    roots = {store: _viewed(target.at(store.value), evidence) for store in stores}
+    roots = {store: _viewed(target.at(store.value), fact_index) for store in stores}
     if any(root and getattr(root.node, "id", None) != name for root in roots.values()):
         return False
     # Until then, the name may hold the caller's array.
@@ -71,7 +71,7 @@ def _is_sole_owner(target: Site, evidence: Evidence) -> bool:
         for read in around.mentions(target, name)
         if read.span.start > target.at(made[0]).span.end and (is_repeated or read.span < target.span)
     ]
-    return not any(_is_kept(read, name, evidence) for read in reads)
+    return not any(_is_kept(read, name, fact_index) for read in reads)
 
 
 def _dominates(statement: Site, later: Site, blocks: set[ast.AST]) -> bool:
@@ -80,15 +80,15 @@ def _dominates(statement: Site, later: Site, blocks: set[ast.AST]) -> bool:
     )
 
 
-def _library_call(site: Site, evidence: Evidence) -> Call | None:
-    return next((f for f in evidence.facts.get(site, ()) if isinstance(f, Call) and f.direct), None)
+def _library_call(site: Site, fact_index: FactIndex) -> Call | None:
+    return next((f for f in fact_index.facts.get(site, ()) if isinstance(f, Call) and f.direct), None)
 
 
-def _gives_new_array(site: Site, evidence: Evidence) -> bool:
+def _gives_new_array(site: Site, fact_index: FactIndex) -> bool:
     assert isinstance(site.node, ast.Call)
     if any(keyword.arg == "copy" for keyword in site.node.keywords):
         return False
-    if call := _library_call(site, evidence):
+    if call := _library_call(site, fact_index):
         is_known = call.callee.startswith(_LIBRARIES) or call.method in _READ_ONLY
         return is_known and call.method not in numerics.VIEWS
     # A call that took no tensor left no fact.
@@ -96,36 +96,36 @@ def _gives_new_array(site: Site, evidence: Evidence) -> bool:
     return module in ("np", "numpy") and function not in numerics.VIEWS
 
 
-def _viewed(value: Site, evidence: Evidence) -> Site | None:
+def _viewed(value: Site, fact_index: FactIndex) -> Site | None:
     """The expression whose memory a value may share. None for a new array."""
     match value.node:
         case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.List() | ast.Constant():
             return None
         case ast.Subscript(value=inner) | ast.Attribute(value=inner, attr="T"):
-            return _viewed(value.at(inner), evidence)
-        case ast.Call() if _gives_new_array(value, evidence):
+            return _viewed(value.at(inner), fact_index)
+        case ast.Call() if _gives_new_array(value, fact_index):
             return None
-        case ast.Call() if (call := _library_call(value, evidence)) and call.method in numerics.VIEWS:
+        case ast.Call() if (call := _library_call(value, fact_index)) and call.method in numerics.VIEWS:
             source = call.operands[0].site if call.operands else None
-            return _viewed(source, evidence) if source else value
+            return _viewed(source, fact_index) if source else value
     return value
 
 
-def _is_kept(read: Site, name: str, evidence: Evidence) -> bool:
+def _is_kept(read: Site, name: str, fact_index: FactIndex) -> bool:
     """Whether the array, or a view of it, goes where it outlives the expression."""
     match parent := around.parent_of(read):
         case ast.Subscript() if parent.value is not read.node or isinstance(parent.ctx, ast.Store):
             return False
         case ast.Attribute(attr=attribute) if attribute in _DESCRIPTIONS:
             return False
-        case ast.Call() if _gives_new_array(read.at(parent), evidence):
+        case ast.Call() if _gives_new_array(read.at(parent), fact_index):
             return False
-        case ast.Call() if _library_call(read.at(parent), evidence):
-            call = _library_call(read.at(parent), evidence)
+        case ast.Call() if _library_call(read.at(parent), fact_index):
+            call = _library_call(read.at(parent), fact_index)
             is_view = call is not None and call.method in numerics.VIEWS
-            return not is_view or _is_kept(read.at(parent), name, evidence)
+            return not is_view or _is_kept(read.at(parent), name, fact_index)
         case ast.Subscript() | ast.Attribute() | ast.Tuple() | ast.List():
-            return _is_kept(read.at(parent), name, evidence)
+            return _is_kept(read.at(parent), name, fact_index)
         case ast.Assign(targets=[ast.Name(id=other)]):
             return other != name
         case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=other))]):

@@ -14,13 +14,13 @@ from tf_graphlint.analysis.values.queries import (
     dtype_named,
     dtype_of,
     leaves,
+    pending_of,
     python_type,
     shape_of,
-    standin_of,
 )
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.hazards.provenance import WHOLE, Provenance, constant_of, is_whole
-from tf_graphlint.fixes.pending_values import is_real, stands_for
+from tf_graphlint.fixes.pending_values import is_real, replaced_kind
 from tf_graphlint.knowledge import dtypes, numerics
 from tf_graphlint.knowledge.names import words
 
@@ -56,7 +56,7 @@ def _is_step(fact: Call | Operation) -> bool:
 
 def _of_call(call: Call, known: Provenance) -> Iterator[str]:
     """The calls that make a Python number."""
-    if not (call.stands_in and call.operands):
+    if not (call.gives_pending and call.operands):
         return
     source, site = call.operands[0], call.site.quoted
     given, result = dtype_of(source.value), dtype_of(call.result)
@@ -64,7 +64,7 @@ def _of_call(call: Call, known: Provenance) -> Iterator[str]:
         return
     if given == "string" and call.callee in ("builtins.int", "builtins.float"):
         yield f"{site} reads only a number of 32 bits, and not every spelling that Python reads"
-    elif call.callee in numerics.TO_INTEGER and stands_for(call.result) == "int":
+    elif call.callee in numerics.TO_INTEGER and replaced_kind(call.result) == "int":
         if given not in _IN_INT32 and not given == result == "int64":
             yield f"{site} becomes {result or 'int32'}, which a large number or NaN turns into a wrong one"
     elif call.callee == "builtins.float" and result != "float64" and given not in _IN_FLOAT32:
@@ -82,13 +82,13 @@ def _of_operation(operation: Operation, known: Provenance) -> Iterator[str]:
             if python_type(item) == "float":
                 yield from _of_comparison(operation, left, Operand(item, right.site))
         return
-    if any(map(is_real, (left, right))) or not (standin_of(left.value) or standin_of(right.value)):
+    if any(map(is_real, (left, right))) or not (pending_of(left.value) or pending_of(right.value)):
         return
     elements = [promotion.element_of(operand) for operand in (left, right)]
     if "string" in (element.dtype for element in elements):
         return
     is_floating = any(element.is_floating for element in elements)
-    site, is_python = operation.site.quoted, "array" not in map(stands_for, (left.value, right.value))
+    site, is_python = operation.site.quoted, "array" not in map(replaced_kind, (left.value, right.value))
     is_python &= all(element.number or element.form != "host" for element in elements)
     exponent = constant_of(right)
     may_be_negative = dtype_of(right.value) not in dtypes.UNSIGNED if exponent is None else exponent < 0
@@ -103,7 +103,7 @@ def _of_operation(operation: Operation, known: Provenance) -> Iterator[str]:
         yield from _of_comparison(operation, left, right)
     elif not known.result_of(operation).is_small:
         dtype = dtype_of(operation.result)
-        if stands_for(operation.result) == "float":
+        if replaced_kind(operation.result) == "float":
             if dtype != "float64":
                 yield f"{site} may be computed in float32, where Python has 64 bits"
         elif operation.operator in _GROWING:
@@ -124,8 +124,8 @@ def _of_division(
 
 def _of_comparison(operation: Operation, left: Operand, right: Operand) -> Iterator[str]:
     for tensor, other in ((left, right), (right, left)):
-        is_narrow = standin_of(tensor.value) and dtype_of(tensor.value) in (None, *_NARROW_FLOATS)
-        if is_narrow and not standin_of(other.value) and not _is_float32(other):
+        is_narrow = pending_of(tensor.value) and dtype_of(tensor.value) in (None, *_NARROW_FLOATS)
+        if is_narrow and not pending_of(other.value) and not _is_float32(other):
             yield f"{operation.site.quoted} may round {_named(other)} to float32 before it compares"
 
 
@@ -145,7 +145,7 @@ def _of_array(operation: Operation, array: Operand, other: Operand, known: Prove
     stays_whole = not (own.is_floating or beside.is_floating or operation.operator is ast.Div)
     if stays_whole and own.dtype in dtypes.INTEGERS:
         yield from _of_integers(operation, array, other, known)
-    elif stays_whole and own.dtype is None and standin_of(array.value):
+    elif stays_whole and own.dtype is None and pending_of(array.value):
         if operation.operator in (*_GROWING, *_DIVIDING, *COMPARISONS):
             yield f"{_named(array)} is taken to hold numbers of 32 bits or more, and no booleans"
     elif own.is_floating and own.dtype in (None, *_NARROW_FLOATS):

@@ -1,4 +1,4 @@
-"""What the way in which a stand-in was computed tells about its numbers."""
+"""What the way in which a pending tensor was computed tells about its numbers."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Const, OpenDim, Shape, Tensor, Value
-from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, standin_of
+from tf_graphlint.analysis.values.immutable import Const, NoneDimValue, Shape, Tensor, Value
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type
 from tf_graphlint.knowledge import dtypes, numerics
 from tf_graphlint.knowledge.names import words
 
@@ -52,13 +52,13 @@ class Provenance:
         return Number(all(each.is_small for each in found), any(each.is_inexact for each in found))
 
     def _of(self, value: Value) -> Number:
-        if isinstance(value, OpenDim | Shape) or getattr(value, "from_len", None):
+        if isinstance(value, NoneDimValue | Shape) or getattr(value, "from_len", None):
             return Number(is_small=True)
         if id(value) in self._by_identity:
             return self._by_identity[id(value)]
-        if standin := standin_of(value):
+        if pending := pending_of(value):
             # An item or a copy of a value is known only by the sites that made it.
-            sites, is_float = standin.sites, dtype_of(value) not in WHOLE
+            sites, is_float = pending.sites, dtype_of(value) not in WHOLE
             return Number(
                 dtype_of(value) in _BYTES or all(self._small.get(site, False) for site in sites),
                 is_float and not self._inexact.isdisjoint(sites),
@@ -78,10 +78,10 @@ class Provenance:
         is_read = isinstance(fact.result, Shape)
         self._small[fact.site] = self._small.get(fact.site, True) and (number.is_small or is_read)
         for result in leaves(fact.result):
-            if standin := standin_of(result):
+            if pending := pending_of(result):
                 self._by_identity.setdefault(id(result), number)
                 if number.is_inexact:
-                    self._inexact.update([fact.site] if fact.site in standin.makers else standin.sites)
+                    self._inexact.update([fact.site] if fact.site in pending.source_sites else pending.sites)
 
     def result_of(self, fact: Call | Operation) -> Number:
         given = [self.of(operand) for operand in fact.operands]

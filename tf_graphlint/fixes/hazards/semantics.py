@@ -21,12 +21,12 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import MUTED
-from tf_graphlint.analysis.values.immutable import Const, OpenDim, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Const, NoneDimValue, Tensor, Value
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type, shape_of
 from tf_graphlint.fixes import devices
-from tf_graphlint.fixes.fact_index import Evidence
-from tf_graphlint.fixes.pending_values import is_real, stands_for
+from tf_graphlint.fixes.fact_index import FactIndex
+from tf_graphlint.fixes.pending_values import is_real, replaced_kind
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.knowledge import dtypes
 
@@ -35,7 +35,7 @@ _TAKES_ANY_TENSOR = re.compile(r"\.(print|equal|not_equal|where|logical_\w+|writ
 _IS_OP = re.compile(r"^tf\.|\.(assign\w*|update_state|apply_gradients)$")
 
 
-def caveats(fact: Fact, evidence: Evidence) -> Iterator[str]:
+def caveats(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
     if fact.context.caught - {MUTED}:
         yield HANDLED
     yield from as_options(fact, ("str", "bytes", "bool"))
@@ -43,12 +43,12 @@ def caveats(fact: Fact, evidence: Evidence) -> Iterator[str]:
         yield from _of_indices(fact)
     if isinstance(fact, Subscript | Operation) or getattr(fact, "callee", "") in ("dict.get", "list.index"):
         yield from _of_contents(fact)
-    if isinstance(fact, Iteration | Condition) and standin_of(fact.subject.value):
+    if isinstance(fact, Iteration | Condition) and pending_of(fact.subject.value):
         yield from _of_loop(fact.site)
-        yield from _of_effects(fact.site, evidence)
-    if isinstance(fact, Call | Operation) and stands_for(fact.result) == "array":
+        yield from _of_effects(fact.site, fact_index)
+    if isinstance(fact, Call | Operation) and replaced_kind(fact.result) == "array":
         yield from _of_negation(fact.site, fact.result)
-    if isinstance(fact, Attribute) and fact.name == "shape" and stands_for(fact.receiver.value):
+    if isinstance(fact, Attribute) and fact.name == "shape" and replaced_kind(fact.receiver.value):
         yield from _of_shape(fact)
 
 
@@ -57,7 +57,7 @@ def as_options(fact: Fact, kinds: Container[str]) -> Iterator[str]:
     if not isinstance(fact, Call) or not fact.callee.startswith(("tf.", "keras.")):
         return
     for operand in list(fact.arguments)[1:] if not _TAKES_ANY_TENSOR.search(fact.callee) else ():
-        if any(stands_for(leaf) in kinds for leaf in leaves(operand.value)):
+        if any(replaced_kind(leaf) in kinds for leaf in leaves(operand.value)):
             yield f"{fact.quoted} is taken to accept a tensor for {operand.quoted}"
 
 
@@ -67,10 +67,10 @@ def _of_indices(subscript: Subscript) -> Iterator[str]:
         return
     for index in (index for index in subscript.indices if index not in subscript.bounds):
         value, element = definite(index.value), promotion.element_of(index)
-        if element.dtype == "bool" or isinstance(value, OpenDim):
+        if element.dtype == "bool" or isinstance(value, NoneDimValue):
             continue
         is_one = shape_of(value) == () and element.dtype in ("int32", "int64") and not subscript.stored
-        if stands_for(container) == "str" and is_one:
+        if replaced_kind(container) == "str" and is_one:
             yield f"past the end of the text, {subscript.site.quoted} is empty, and no error"
         elif element.form != "tensor":
             continue
@@ -92,7 +92,7 @@ def _of_contents(fact: Fact) -> Iterator[str]:
         return
     operands = fact.operands[:2]
     found = [definite(value) for operand in operands for value in _contents(operand)]
-    kinds = {stands_for(value) or python_type(value) for value in found}
+    kinds = {replaced_kind(value) or python_type(value) for value in found}
     # An array holds the strings of a tensor as bytes.
     if "str" in kinds and not kinds.isdisjoint({"bytes", "array"}) and not _is_position(fact):
         yield f"{fact.site.quoted} no longer tells `bytes` from `str`"
@@ -124,7 +124,7 @@ def _of_loop(subject: Site) -> Iterator[str]:
                 yield f"`{name}` enters a tensor loop as a Python value, and must keep its dtype and shape"
 
 
-def _of_effects(subject: Site, evidence: Evidence) -> Iterator[str]:
+def _of_effects(subject: Site, fact_index: FactIndex) -> Iterator[str]:
     """Tracing runs each branch and the body of a loop just once, whatever the tensor holds."""
     statement = around.statement_of(subject).node
     if not isinstance(statement, ast.If | ast.For | ast.While):
@@ -135,7 +135,7 @@ def _of_effects(subject: Site, evidence: Evidence) -> Iterator[str]:
             if _has_effect(node):
                 yield f"what Python does under {subject.quoted} now happens once, while tracing"
                 return
-            facts = evidence.facts.get(block.at(node), ()) if isinstance(node, ast.Call) else ()
+            facts = fact_index.facts.get(block.at(node), ()) if isinstance(node, ast.Call) else ()
             called = {fact.function.site for fact in facts if isinstance(fact, Entered)}
             blocks += called.difference(blocks)
 

@@ -119,7 +119,7 @@ def _is_literal(node: ast.AST) -> bool:
     return not any(isinstance(part, ast.Name | ast.Call | ast.List) for part in trees.walk(node))
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _library_imports(tree: ast.Module) -> dict[str, str]:
     names: dict[str, str] = {}
     for node in trees.walk(tree):

@@ -8,7 +8,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.source import trees
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _imports(tree: ast.Module) -> dict[str, ast.alias]:
     """By their full names. Those that are relative begin with a dot."""
     found: dict[str, ast.alias] = {}
@@ -19,13 +19,13 @@ def _imports(tree: ast.Module) -> dict[str, ast.alias]:
     return found
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def imports_only_keras(tree: ast.Module) -> bool:
     libraries = {name.partition(".")[0] for name in _imports(tree)}
     return "keras" in libraries and "tensorflow" not in libraries
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def portable_ops(tree: ast.Module) -> str | None:
     """The template for `keras.ops` in a file that imports Keras, and neither TensorFlow nor its add-ons."""
     names = _imports(tree)
@@ -36,7 +36,7 @@ def portable_ops(tree: ast.Module) -> str | None:
     return "{keras}.ops" if "keras" in names else None
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def ops_in_use(tree: ast.Module) -> str | None:
     """Likewise where the file already uses `keras.ops`, and so is written for Keras 3."""
     ops = portable_ops(tree)

@@ -12,7 +12,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves
-from tf_graphlint.fixes.api import Mend
+from tf_graphlint.fixes.api import SiteFix
 from tf_graphlint.fixes.keras3.backend_neutral import imports_only_keras
 from tf_graphlint.fixes.scopes.aliases import bound_in
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code
@@ -44,29 +44,29 @@ def is_keras_3(value: Value) -> bool:
     return any(isinstance(t, Tensor) and t.kind == "keras" and t.keras != 2 for t in tensors)
 
 
-def fitted(mend: Mend | None, facts: list[Fact]) -> Mend | None:
-    """The mend of a site in words that are allowed there, or None if it has none."""
-    if mend is None or not mend.rewrites or not facts:
-        return mend
+def fitted(fix: SiteFix | None, facts: list[Fact]) -> SiteFix | None:
+    """The fix of a site in words that are allowed there, or None if it has none."""
+    if fix is None or not fix.rewrites or not facts:
+        return fix
     fact = facts[0]
     is_symbolic = any(is_keras_3(operand.value) for each in facts for operand in each.operands)
     needs_ops = any(map(is_for_any_backend, facts))
     if not (is_symbolic or needs_ops):
-        return mend
-    if not needs_ops and any(_LAYER in text for r in mend.rewrites for text in _templates(r.code)):
-        return mend
-    translated = [replace(rewrite, code=_in_keras_ops(rewrite.code)) for rewrite in mend.rewrites]
+        return fix
+    if not needs_ops and any(_LAYER in text for r in fix.rewrites for text in _templates(r.code)):
+        return fix
+    translated = [replace(rewrite, code=_in_keras_ops(rewrite.code)) for rewrite in fix.rewrites]
     remaining = [rewrite for rewrite in translated if _needs_tensorflow(rewrite.code)]
     if not remaining:
-        return _with_dtype(mend, translated, fact)
+        return _with_dtype(fix, translated, fact)
     if needs_ops or not isinstance(fact, Call) or [rewrite.site for rewrite in remaining] != [fact.site]:
         return None
-    layer = as_layer(fact, next(r.code for r in mend.rewrites if r.site == fact.site and not r.wraps))
+    layer = as_layer(fact, next(r.code for r in fix.rewrites if r.site == fact.site and not r.wraps))
     others = [rewrite for rewrite in translated if rewrite.site != fact.site]
     if layer is None or any(rewrite.site not in _inputs(fact) for rewrite in others):
         return None
-    caveats = (*mend.caveats, UNSAFE_TO_LOAD)
-    return Mend((*others, Rewrite(fact.site, layer)), "compute it in a layer", caveats, mend.covers)
+    caveats = (*fix.caveats, UNSAFE_TO_LOAD)
+    return SiteFix((*others, Rewrite(fact.site, layer)), "compute it in a layer", caveats, fix.covers)
 
 
 def _templates(new: Code) -> Iterator[str]:
@@ -95,21 +95,19 @@ def _in_keras_ops(new: Code) -> Code:
     return Code(_OP.sub(equal, template), tuple(parts))
 
 
-def _with_dtype(mend: Mend, rewrites: list[Rewrite], fact: Fact) -> Mend:
+def _with_dtype(fix: SiteFix, rewrites: list[Rewrite], fact: Fact) -> SiteFix:
     """`keras.ops` narrows what it can to 32 bits, and the code around counts on NumPy's dtype."""
-    if rewrites == list(mend.rewrites):
-        return mend
-    dtype = dtype_of(fact.result) if isinstance(fact, Call) and fact.stands_in else "float32"
+    if rewrites == list(fix.rewrites):
+        return fix
+    dtype = dtype_of(fact.result) if isinstance(fact, Call) and fact.gives_pending else "float32"
     replaced = [
         r for r in rewrites if r.site == fact.site and not r.code.template.startswith("{keras}.ops.cast")
     ]
     if replaced and dtype in ("int64", "uint64", "float64"):
         rewrites = [*rewrites, Rewrite(fact.site, code(f'{{keras}}.ops.cast({{0}}, "{dtype}")', fact.site))]
     is_exact = dtype in ("float32", "bool", "int32", "int64")
-    caveats = mend.caveats if is_exact else (*mend.caveats, _NARROWED)
-    return replace(
-        mend, rewrites=tuple(rewrites), message=mend.message and "use `keras.ops`", caveats=caveats
-    )
+    caveats = fix.caveats if is_exact else (*fix.caveats, _NARROWED)
+    return replace(fix, rewrites=tuple(rewrites), message=fix.message and "use `keras.ops`", caveats=caveats)
 
 
 def _inputs(call: Call) -> list[Site | None]:

@@ -1,4 +1,4 @@
-"""The last resort for a group that no op can mend: running a span of its code in Python."""
+"""The last resort for a group that no op can fix: running a span of its code in Python."""
 
 from tf_graphlint.fixes.py_function.plan import Bridger
 

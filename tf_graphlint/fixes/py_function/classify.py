@@ -9,7 +9,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.objects import Function, Sequence
 from tf_graphlint.analysis.values.queries import python_type
-from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.scopes.aliases import bound_in
 from tf_graphlint.fixes.scopes.surroundings import function_of
 from tf_graphlint.knowledge import host_libraries, keras_api, tensor_methods
@@ -19,12 +19,12 @@ _OF_TENSORS = ("assign", "assign_add", "assign_sub", "set_shape", "get_shape", "
 
 
 class Roles:
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence = evidence
+    def __init__(self, fact_index: FactIndex) -> None:
+        self.fact_index = fact_index
 
     def values(self, site: Site) -> list[Value]:
         """In every traced context. Empty where the expression was not seen."""
-        if seen := self.evidence.values.get(site):
+        if seen := self.fact_index.values.get(site):
             return seen
         function = function_of(site)
         if not (function and isinstance(site.node, ast.Name)):
@@ -36,31 +36,31 @@ class Roles:
 
     def entries(self, function: Site) -> list[Entered]:
         """The traced calls of a function."""
-        facts = self.evidence.facts.get(function, ())
+        facts = self.fact_index.facts.get(function, ())
         return [
             f for f in facts if isinstance(f, Entered) and f.context.traced and f.function.site == function
         ]
 
     def is_real(self, site: Site) -> bool:
         values = self.values(site)
-        return bool(values) and all(isinstance(value, Tensor) and not value.standin for value in values)
+        return bool(values) and all(isinstance(value, Tensor) and not value.pending for value in values)
 
     def may_be_python(self, site: Site) -> bool:
         """Whether an eager caller makes it a Python number, string or list, which has no dtype."""
         function, name = function_of(site), getattr(site.node, "id", "")
-        entries = self.evidence.facts.get(site.at(function), ()) if function else ()
+        entries = self.fact_index.facts.get(site.at(function), ()) if function else ()
         given = (entry.parameters.get(name) for entry in entries if isinstance(entry, Entered))
-        return site in self.evidence.python_operands or any(
+        return site in self.fact_index.python_operands or any(
             value and (python_type(value) or isinstance(value, Sequence)) for value in given
         )
 
     def call_at(self, site: Site) -> Call | None:
-        facts = self.evidence.facts.get(site, ())
+        facts = self.fact_index.facts.get(site, ())
         return next((f for f in facts if isinstance(f, Call) and f.direct and f.context.traced), None)
 
     def function_called(self, site: Site) -> Function | None:
         """The one function of the project that a call enters."""
-        facts = self.evidence.facts.get(site, ())
+        facts = self.fact_index.facts.get(site, ())
         found = {fact.function.node: fact.function for fact in facts if isinstance(fact, Entered)}
         return next(iter(found.values())) if len(found) == 1 and not self.call_at(site) else None
 
@@ -74,7 +74,7 @@ class Roles:
         if call is None or call.callee in keras_api.ARRAY_UTILITIES or call.callee.endswith(".predict"):
             return False
         return call.callee.startswith(_OF_TENSORFLOW) and not (
-            host_libraries.reads_arguments(call.callee) or call.stands_in
+            host_libraries.reads_arguments(call.callee) or call.gives_pending
         )
 
     def tensor_beside(self, site: Site) -> Site | None:

@@ -168,7 +168,7 @@ class ExitFinder:
         return _all([[Exit(append, is_op=False)], *(self.of(read, path, depth) for read in uses)])
 
     def _of_op(self, call: Call, site: Site, path: Path) -> Exits:
-        is_faulty = not self._roles.is_op(call.site) or self._roles.evidence.verdicts.get(call.site)
+        is_faulty = not self._roles.is_op(call.site) or self._roles.fact_index.check_results.get(call.site)
         if is_faulty and call.callee != "tf.constant":
             return None
         if call.callee in ("tf.cast", "tf.convert_to_tensor", "tf.constant"):

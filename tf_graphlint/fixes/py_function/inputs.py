@@ -9,11 +9,18 @@ from dataclasses import dataclass, field
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Fork, OpenDim, Shape, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    UNKNOWN,
+    NoneDimValue,
+    Shape,
+    StaticOrDynamicShape,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
-from tf_graphlint.analysis.values.queries import standin_of
-from tf_graphlint.checks.results import Verdict
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.analysis.values.queries import pending_of
+from tf_graphlint.checks.results import CheckResult
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.py_function.classify import Roles, fetched_from
 from tf_graphlint.fixes.py_function.spans import HostSpan, assigned, mutated
 from tf_graphlint.fixes.scopes import def_use
@@ -49,7 +56,7 @@ def unused_name(name: str, taken: set[str]) -> str:
     return next(each for each in candidates if each not in taken and not keyword.iskeyword(each))
 
 
-def inputs_of(roles: Roles, span: HostSpan, faults: list[Verdict]) -> Inputs | None:
+def inputs_of(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> Inputs | None:
     """None if no one form of the inputs suits all of the span. `faults` include those of what it calls."""
     inputs, home = Inputs(), span.home
     hoisted = _hoisted(roles, span)
@@ -73,8 +80,8 @@ def inputs_of(roles: Roles, span: HostSpan, faults: list[Verdict]) -> Inputs | N
     )
     direct = [fault for fault in faults if _needs_value(fault)]
     if not inputs.fetch:
-        has_standins = any(standin_of(v) for site in inputs.passed.values() for v in roles.values(site))
-        return None if direct or has_standins else inputs
+        has_pending = any(pending_of(v) for site in inputs.passed.values() for v in roles.values(site))
+        return None if direct or has_pending else inputs
     stray_ops = [node for node in nodes if is_op[node] and node not in fetches.values()]
     if stray_ops or any(getattr(node, "attr", "") in _OF_TENSORS_ONLY for node in nodes):
         return None
@@ -86,9 +93,9 @@ def inputs_of(roles: Roles, span: HostSpan, faults: list[Verdict]) -> Inputs | N
     return inputs if _settle_text(roles, inputs, raw, direct) else None
 
 
-def _needs_value(fault: Verdict) -> bool:
+def _needs_value(fault: CheckResult) -> bool:
     culprit = fault.problem.culprit
-    is_real = culprit is not None and not standin_of(culprit.value)
+    is_real = culprit is not None and not pending_of(culprit.value)
     return (
         is_real
         and fault.rule.name in _NEED_VALUES
@@ -124,12 +131,12 @@ def _is_quoted(site: Site) -> bool:
     )
 
 
-def _settle_text(roles: Roles, inputs: Inputs, raw: list[Site], direct: list[Verdict]) -> bool:
+def _settle_text(roles: Roles, inputs: Inputs, raw: list[Site], direct: list[CheckResult]) -> bool:
     """`.numpy()` gave bytes, while a tensor that is used as it is stands for a `str`."""
     as_bytes = any(
         getattr(v, "dtype", None) in ("string", None) for s in raw for v in roles.values(s) or [UNKNOWN]
     )
-    kinds = {stands_for(value) for site in inputs.passed.values() for value in roles.values(site)}
+    kinds = {replaced_kind(value) for site in inputs.passed.values() for value in roles.values(site)}
     as_bytes |= "bytes" in kinds
     as_text = "str" in kinds
     for fault in direct:
@@ -177,7 +184,7 @@ def _hoisted(roles: Roles, span: HostSpan) -> list[Site]:
     return found
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _private_names(root: ast.AST) -> set[str]:
     """Those that its comprehensions and lambdas bind."""
     loops = (node for node in ast.walk(root) if isinstance(node, ast.comprehension))
@@ -187,7 +194,7 @@ def _private_names(root: ast.AST) -> set[str]:
 
 def _has_fault(roles: Roles, site: Site) -> bool:
     inner = (site.at(node) for node in ast.walk(site.node) if isinstance(node, ast.expr))
-    return any(roles.evidence.verdicts.get(each) or roles.function_called(each) for each in inner)
+    return any(roles.fact_index.check_results.get(each) or roles.function_called(each) for each in inner)
 
 
 def _name_for(node: ast.AST) -> str:
@@ -221,12 +228,12 @@ def _free_names(roles: Roles, span: HostSpan, visible: set[ast.Name]) -> list[as
     return list(free.values())
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _names_in_order(root: ast.AST) -> list[ast.Name]:
     return sorted((node for node in ast.walk(root) if isinstance(node, ast.Name)), key=def_use.start_of)
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _first_bindings(function: ast.AST) -> dict[str, tuple[int, int]]:
     return {name: min(map(def_use.start_of, bindings)) for name, bindings in bound_in(function).items()}
 
@@ -260,7 +267,9 @@ def _is_settled(roles: Roles, site: Site, bindings: list[ast.AST]) -> bool:
 
 
 def _may_hold_tensor(value: Value) -> bool:
-    return value is UNKNOWN or isinstance(value, Tensor | Fork | OpenDim | Shape | Sequence | Mapping)
+    return value is UNKNOWN or isinstance(
+        value, Tensor | StaticOrDynamicShape | NoneDimValue | Shape | Sequence | Mapping
+    )
 
 
 def _is_changed_in_place(roles: Roles, span: HostSpan, name: str, site: Site) -> bool:

@@ -11,11 +11,11 @@ from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED
 from tf_graphlint.analysis.values.immutable import Tensor
-from tf_graphlint.analysis.values.queries import leaves, standin_of
-from tf_graphlint.checks.results import Verdict
+from tf_graphlint.analysis.values.queries import leaves, pending_of
+from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes import devices
-from tf_graphlint.fixes.api import Mend, combined
-from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.fixes.api import SiteFix, combined
+from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.hazards.semantics import HANDLED, as_options
 from tf_graphlint.fixes.py_function.classify import Roles, fetched_from
 from tf_graphlint.fixes.py_function.emit import rewrites_for
@@ -36,7 +36,7 @@ _HOST_RULES = (
     *("python-cast", "tensor-as-key", *_SILENT_RULES),
 )
 
-Mends = dict[Site, Mend | None]
+Fixes = dict[Site, SiteFix | None]
 
 
 def _has_no_host_result(fact: Fact) -> bool:
@@ -48,7 +48,7 @@ def _has_no_host_result(fact: Fact) -> bool:
         return tensor is not None and getattr(tensor.value, "kind", "") == "sparse"
     if fact.callee == "tf.make_tensor_proto":
         return not any(getattr(use, "callee", "") == "tf.make_ndarray" for use in fact.uses)
-    return fact.callee in ("json.dump", "json.dumps") and tensor is not None and not standin_of(tensor.value)
+    return fact.callee in ("json.dump", "json.dumps") and tensor is not None and not pending_of(tensor.value)
 
 
 def _may_draw(fact: Fact) -> bool:
@@ -56,27 +56,29 @@ def _may_draw(fact: Fact) -> bool:
 
 
 class Bridger:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        self._roles = Roles(evidence)
-        self._needs = ShapeNeeds(evidence)
+    def __init__(self, fact_index: FactIndex) -> None:
+        self._fact_index = fact_index
+        self._roles = Roles(fact_index)
+        self._needs = ShapeNeeds(fact_index)
 
-    def mend(self, mends: Mends) -> Mend | None:
-        """One mend for a whole group, given the native mends that its sites have.
+    def fix(self, site_fixes: Fixes) -> SiteFix | None:
+        """One fix for a whole group, given the native fixes that its sites have.
 
         It covers the sites that go on computing host values.
         """
-        faults = [v for site in mends for v in self._evidence.verdicts.get(site, ()) if v.reported]
+        faults = [
+            v for site in site_fixes for v in self._fact_index.check_results.get(site, ()) if v.reported
+        ]
         sources = list(dict.fromkeys(v.fact.site for v in faults if v.rule.name in _HOST_RULES))
         if not sources or not all(fault.fact.context.traced for fault in faults):
             return None
         if any(_has_no_host_result(fault.fact) for fault in faults):
             return None
-        covered = {site for mend in mends.values() if mend for site in mend.covers}
-        stuck = [s for s, mend in mends.items() if mend is None and s not in covered and self._is_host(s)]
-        best: tuple[tuple[int, int], Mend] | None = None
+        covered = {site for fix in site_fixes.values() if fix for site in fix.covers}
+        stuck = [s for s, fix in site_fixes.items() if fix is None and s not in covered and self._is_host(s)]
+        best: tuple[tuple[int, int], SiteFix] | None = None
         for span in islice(self._spans(stuck or sources, sources), _MOST_SPANS):
-            if (found := self._around(span, mends)) and (best is None or found[0] < best[0]):
+            if (found := self._around(span, site_fixes)) and (best is None or found[0] < best[0]):
                 best = found
                 if best[0] == (0, 0):
                     break
@@ -88,7 +90,7 @@ class Bridger:
         return bool(facts) and not is_taken_over
 
     def _traced(self, site: Site) -> list[Fact]:
-        return [fact for fact in self._evidence.facts.get(site, ()) if fact.context.traced]
+        return [fact for fact in self._fact_index.facts.get(site, ()) if fact.context.traced]
 
     def _stack(self, fact: Fact) -> Iterator[Site]:
         """Its own site, and then each call of the project's code that leads to it."""
@@ -123,18 +125,20 @@ class Bridger:
             bool(facts) and all(any(s.node in span.nodes for s in self._stack(fact)) for fact in facts)
         )
 
-    def _faults_in(self, span: HostSpan, inside: list[Site]) -> list[Verdict]:
+    def _faults_in(self, span: HostSpan, inside: list[Site]) -> list[CheckResult]:
         """Those of other groups run in the callback too."""
         written = [span.home.at(node) for node in span.nodes if isinstance(node, ast.expr | ast.stmt)]
         called = [function.site for site in written if (function := self._roles.function_called(site))]
         written += [f.at(n) for f in called for n in ast.walk(f.node) if isinstance(n, ast.expr | ast.stmt)]
         return [
-            v for site in dict.fromkeys([*inside, *written]) for v in self._evidence.verdicts.get(site, ())
+            v
+            for site in dict.fromkeys([*inside, *written])
+            for v in self._fact_index.check_results.get(site, ())
         ]
 
-    def _around(self, span: HostSpan, mends: Mends) -> tuple[tuple[int, int], Mend] | None:
+    def _around(self, span: HostSpan, site_fixes: Fixes) -> tuple[tuple[int, int], SiteFix] | None:
         """With its cost: the caveats, and then the rewrites that it needs elsewhere."""
-        inside = [site for site in mends if self._is_within(span, site)]
+        inside = [site for site in site_fixes if self._is_within(span, site)]
         facts = [fact for site in inside for fact in self._traced(site)]
         faults = self._faults_in(span, inside)
         inputs = inputs_of(self._roles, span, faults)
@@ -145,9 +149,9 @@ class Bridger:
         if declared is None or not self._is_allowed(span, facts, declared):
             return None
         taken_over = {each.site for each in declared.exits}
-        remaining = {site: mend for site, mend in mends.items() if site not in {*inside, *taken_over}}
-        covered = {site for mend in remaining.values() if mend for site in mend.covers}
-        native = combined(Mend(), *(mend for site, mend in remaining.items() if site not in covered))
+        remaining = {site: fix for site, fix in site_fixes.items() if site not in {*inside, *taken_over}}
+        covered = {site for fix in remaining.values() if fix for site in fix.covers}
+        native = combined(SiteFix(), *(fix for site, fix in remaining.items() if site not in covered))
         if native is None or any(rewrite.site.node in span.nodes for rewrite in native.rewrites):
             return None
         if any(kept.site.node in ast.walk(statement) for kept in native.rewrites for statement in span.kept):
@@ -164,15 +168,15 @@ class Bridger:
         caveats = (*declared.caveats, *native.caveats, *self._caveats(span, facts, faults, declared))
         if any(fault.rule.name in _SILENT_RULES for fault in faults):
             # This code runs as it is, so an op that refuses the tensor would break it.
-            later = (fact for site in mends if site not in inside for fact in self._traced(site))
+            later = (fact for site in site_fixes if site not in inside for fact in self._traced(site))
             caveats += tuple(each for fact in later for each in as_options(fact, dtypes.IN_NUMPY))
         elsewhere = sum(not fetched_from(rewrite.site.node) for rewrite in native.rewrites)
         # An object that tracing makes for the span is better made in the callback, once for each run.
         elsewhere += sum(
             not any(isinstance(v, Tensor) for v in self._roles.values(s)) for s in inputs.passed.values()
         )
-        mend = Mend((*rewrites, *native.rewrites), _MESSAGE, caveats, frozenset({*inside, *taken_over}))
-        return (len(caveats), elsewhere), mend
+        fix = SiteFix((*rewrites, *native.rewrites), _MESSAGE, caveats, frozenset({*inside, *taken_over}))
+        return (len(caveats), elsewhere), fix
 
     def _is_allowed(self, span: HostSpan, facts: list[Fact], declared: Declared) -> bool:
         entries = self._roles.entries(span.home)
@@ -200,7 +204,7 @@ class Bridger:
         return function is not None and fact.context.assumption in ("", outermost.at(function).key)
 
     def _caveats(
-        self, span: HostSpan, facts: list[Fact], faults: list[Verdict], declared: Declared
+        self, span: HostSpan, facts: list[Fact], faults: list[CheckResult], declared: Declared
     ) -> Iterator[str]:
         traces = [(fact, fact.context.trace.kind) for fact in facts if fact.context.trace]
         yield from devices.without_xla(facts)
@@ -220,7 +224,7 @@ def _reads_shape_later(span: HostSpan) -> bool:
     return _last_shape_read(span.function) > def_use.end_of(span.roots[-1])
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _last_shape_read(function: ast.AST) -> def_use.Position:
     starts = (
         def_use.start_of(node)

@@ -9,7 +9,7 @@ from functools import reduce
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.queries import dtype_of
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.py_function.downstream import Dtype, Exit, ExitFinder, Exits
 from tf_graphlint.fixes.py_function.emit import Output
@@ -80,10 +80,10 @@ def results_of(roles: Roles, span: HostSpan) -> list[Result] | None:
 
 
 def _is_tracked(roles: Roles, site: Site, outcome: Outcome) -> bool:
-    """Whether the consumers of a value are mended for a tensor of the very dtype that the bridge gives."""
+    """Whether the consumers of a value are fixed for a tensor of the very dtype that the bridge gives."""
     values = roles.values(site)
     return bool(values) and all(
-        stands_for(value) not in (None, "object") and dtype_of(value) == outcome.dtype is not None
+        replaced_kind(value) not in (None, "object") and dtype_of(value) == outcome.dtype is not None
         for value in values
     )
 
@@ -93,8 +93,8 @@ def declare(span: HostSpan, results: list[Result], *, needs_sizes: bool) -> Decl
     for result in results:
         outcome = result.outcome
         chosen = _dtype(span, result)
-        is_object = outcome.items is not None or (outcome.maker and not outcome.dtype and not result.exits)
-        if chosen is None or is_object or (outcome.maker.startswith("PIL") and not _are_ops(result.exits)):
+        is_object = outcome.items is not None or (outcome.made_by and not outcome.dtype and not result.exits)
+        if chosen is None or is_object or (outcome.made_by.startswith("PIL") and not _are_ops(result.exits)):
             return None
         dtype, is_assumed = chosen
         if is_assumed:

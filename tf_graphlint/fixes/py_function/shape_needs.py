@@ -8,7 +8,7 @@ from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
 from tf_graphlint.analysis.values.objects import Dataset
 from tf_graphlint.analysis.values.queries import map_leaves
-from tf_graphlint.fixes.fact_index import Evidence
+from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.knowledge import tf_argument_needs
 
 _OF_KERAS = (
@@ -26,8 +26,8 @@ _OTHERS = ("tf.image.rot90", "shape.as_list", "tf.image.resize_with_pad", "tf.si
 class ShapeNeeds:
     """Tensors are not followed through ops, so any later need of a shape that is not known counts."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self._facts = evidence.unit.facts
+    def __init__(self, fact_index: FactIndex) -> None:
+        self._facts = fact_index.unit.facts
 
     @cached_property
     def _order(self) -> dict[Fact, int]:

@@ -61,7 +61,7 @@ class HostSpan:
         return [s for s in syntax.own_statements(list(self.statements)) if isinstance(s, ast.Return)]
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def assigned(statement: ast.stmt) -> list[str]:
     """In the order of the text, without the variables of comprehensions."""
     private = {n for c in ast.walk(statement) if isinstance(c, ast.comprehension) for n in ast.walk(c.target)}
@@ -69,7 +69,7 @@ def assigned(statement: ast.stmt) -> list[str]:
     return [name.id for name in sorted(names, key=def_use.start_of) if name not in private]
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def mutated(statement: ast.stmt) -> list[str]:
     """The names whose objects a statement may change: by an item, or by a call whose result is dropped."""
     changed: list[ast.expr] = []
@@ -232,7 +232,7 @@ def _can_move(span: HostSpan) -> bool:
     return not span.returns or (not span.parts and _always_leaves(list(span.statements)))
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _declared_names(function: FunctionNode) -> frozenset[str]:
     declarations = (n for n in syntax.own_nodes(function) if isinstance(n, ast.Global | ast.Nonlocal))
     return frozenset(name for declaration in declarations for name in declaration.names)

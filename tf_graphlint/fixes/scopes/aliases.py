@@ -30,7 +30,7 @@ class Alias(NamedTuple):
         return not isinstance(self.statement, ast.Import | ast.ImportFrom)
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def bound_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
     """The nodes that bind each name directly in a module, class or function."""
     found: dict[str, list[ast.AST]] = {}
@@ -60,7 +60,7 @@ def _run_when_loaded(statement: ast.stmt) -> list[ast.stmt]:
     return list(syntax.own_statements([statement]))
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def aliases_in(scope: ast.AST) -> dict[str, Alias]:
     """For each placeholder, a name that means that module wherever the scope has it bound."""
     imports: dict[ast.AST, tuple[str, ast.stmt]] = {}

@@ -32,7 +32,7 @@ def enclosing(site: Site) -> list[ast.AST]:
     return [site.node, *takewhile(lambda node: not isinstance(node, FUNCTIONS), ancestors_of(site))]
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def places_in(function: FunctionNode) -> dict[ast.AST, tuple[list[ast.stmt], int]]:
     """The block of each statement, and its position there."""
     blocks = (
@@ -44,7 +44,7 @@ def places_in(function: FunctionNode) -> dict[ast.AST, tuple[list[ast.stmt], int
     return {statement: (block, position) for block in blocks for position, statement in enumerate(block)}
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def mentions_in(function: FunctionNode) -> dict[str, list[ast.Name]]:
     found = defaultdict(list)
     for name in sorted((node for node in ast.walk(function) if isinstance(node, ast.Name)), key=start_of):
@@ -111,7 +111,7 @@ def later_reads(name: str, last: Site, after: Position) -> list[Site]:
     return reads
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _has_closures(function: FunctionNode) -> bool:
     return any(isinstance(node, ast.FunctionDef) for node in syntax.own_nodes(function))
 

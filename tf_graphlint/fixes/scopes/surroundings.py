@@ -14,7 +14,7 @@ from tf_graphlint.source import SourceFile, trees
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
     return {child: parent for parent in trees.walk(tree) for child in trees.children(parent)}
 

@@ -36,16 +36,16 @@ class Reader:
     """The type in which the op gets its first data."""
 
 
-Reading = Callable[[Reader, dict[str, Argument]], None]
+ArgumentKind = Callable[[Reader, dict[str, Argument]], None]
 """Gets all the arguments that are read in its way."""
-READINGS: dict[str, Reading] = {}
+ARGUMENT_KINDS: dict[str, ArgumentKind] = {}
 DESCRIPTIONS: dict[str, str] = {}
 
 
-def _reading(name: str) -> Callable[[Reading], Reading]:
-    def register(reading: Reading) -> Reading:
-        READINGS[name], DESCRIPTIONS[name] = reading, reading.__doc__ or ""
-        return reading
+def _argument_kind(name: str) -> Callable[[ArgumentKind], ArgumentKind]:
+    def register(argument_kind: ArgumentKind) -> ArgumentKind:
+        ARGUMENT_KINDS[name], DESCRIPTIONS[name] = argument_kind, argument_kind.__doc__ or ""
+        return argument_kind
 
     return register
 
@@ -102,7 +102,7 @@ def _constant(argument: Argument, wanted: Element) -> Part:
 def _each(name: str, description: str, wanted: Callable[[Element], Element | None]) -> None:
     """A reading that takes each argument alone. `wanted` gives None where it has to know the dtype."""
 
-    def reading(reader: Reader, arguments: dict[str, Argument]) -> None:
+    def argument_kind(reader: Reader, arguments: dict[str, Argument]) -> None:
         for parameter, argument in arguments.items():
             element = wanted(argument.element)
             if element is None or (
@@ -111,7 +111,7 @@ def _each(name: str, description: str, wanted: Callable[[Element], Element | Non
                 raise Unsettled
             _converted(reader, parameter, argument, element)
 
-    READINGS[name], DESCRIPTIONS[name] = reading, description
+    ARGUMENT_KINDS[name], DESCRIPTIONS[name] = argument_kind, description
 
 
 _each("data", "It stays as it is. A list becomes one tensor.", lambda element: element)
@@ -143,7 +143,7 @@ def _together(reader: Reader, arguments: dict[str, Argument], *, floating: bool)
         _converted(reader, name, argument, meeting.element, leads=position == 0)
 
 
-@_reading("long")
+@_argument_kind("long")
 def _long(reader: Reader, arguments: dict[str, Argument]) -> None:
     """Integers and booleans become int64, also where NumPy takes uint64."""
     for name, argument in arguments.items():
@@ -152,19 +152,19 @@ def _long(reader: Reader, arguments: dict[str, Argument]) -> None:
             reader.parts[name] = code("{_widened}({0})", reader.parts[name])
 
 
-@_reading("common")
+@_argument_kind("common")
 def _common(reader: Reader, arguments: dict[str, Argument]) -> None:
     """They are promoted to one dtype, to which Python numbers adapt."""
     _together(reader, arguments, floating=False)
 
 
-@_reading("quotient")
+@_argument_kind("quotient")
 def _quotient(reader: Reader, arguments: dict[str, Argument]) -> None:
     """They are promoted to one floating dtype, which is float64 for integers."""
     _together(reader, arguments, floating=True)
 
 
-@_reading("parts")
+@_argument_kind("parts")
 def _parts(reader: Reader, arguments: dict[str, Argument]) -> None:
     """The items of the list are promoted to one dtype."""
     for name, argument in arguments.items():
@@ -180,7 +180,7 @@ def _parts(reader: Reader, arguments: dict[str, Argument]) -> None:
         reader.parts[name], reader.element = argument.part, meeting.element
 
 
-@_reading("int")
+@_argument_kind("int")
 def _integers(reader: Reader, arguments: dict[str, Argument]) -> None:
     """Sizes and counts. Those that are tensors become int32."""
     for name, argument in arguments.items():
@@ -190,7 +190,7 @@ def _integers(reader: Reader, arguments: dict[str, Argument]) -> None:
         reader.parts[name] = argument.part
 
 
-@_reading("shape")
+@_argument_kind("shape")
 def _shape(reader: Reader, arguments: dict[str, Argument]) -> None:
     """As `int`, and one size becomes a list."""
     _integers(reader, arguments)
@@ -201,14 +201,14 @@ def _shape(reader: Reader, arguments: dict[str, Argument]) -> None:
             reader.parts[name] = code("{tf}.reshape({0}, [-1])", argument.part)
 
 
-@_reading("any")
+@_argument_kind("any")
 def _any(reader: Reader, arguments: dict[str, Argument]) -> None:
     """A tensor or a host value, which the new code converts."""
     reader.parts |= {name: argument.part for name, argument in arguments.items()}
     reader.element = reader.element or next(iter(arguments.values())).element
 
 
-@_reading("python")
+@_argument_kind("python")
 def _python(reader: Reader, arguments: dict[str, Argument]) -> None:
     """It has to be a Python value."""
     if any(argument.element.form == "tensor" for argument in arguments.values()):
@@ -216,7 +216,7 @@ def _python(reader: Reader, arguments: dict[str, Argument]) -> None:
     reader.parts |= {name: argument.part for name, argument in arguments.items()}
 
 
-@_reading("dtype")
+@_argument_kind("dtype")
 def _dtype(reader: Reader, arguments: dict[str, Argument]) -> None:
     """A dtype that is known, or that of a tensor."""
     for name, argument in arguments.items():

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.values.immutable import Const, Open, StaticShape
+from tf_graphlint.analysis.values.immutable import Const, DynamicDim, StaticShape
 from tf_graphlint.analysis.values.queries import integers, leaves, shape_of
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.hazards.provenance import WHOLE, Provenance
@@ -39,7 +39,7 @@ def is_filled(shape: StaticShape, axes: list[int] | None = None) -> bool:
     if not isinstance(shape, tuple) or any(not -len(shape) <= axis < len(shape) for axis in axes or ()):
         return False
     dims = shape if axes is None else [shape[axis] for axis in axes]
-    return all(dim.of_picture if isinstance(dim, Open) else bool(dim) for dim in dims)
+    return all(dim.from_decode if isinstance(dim, DynamicDim) else bool(dim) for dim in dims)
 
 
 def _data(given: Given) -> list[Argument]:

@@ -12,16 +12,24 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.syntax import is_spread
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, OpenDim, Shape, StaticShape, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    NoneDimValue,
+    Shape,
+    StaticShape,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.lattice import fingerprint, join_shapes
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import definite, shape_of, tuple_of
 from tf_graphlint.fixes import devices
-from tf_graphlint.fixes.api import Case, Mend, is_compiled
+from tf_graphlint.fixes.api import FixSite, SiteFix, is_compiled
 from tf_graphlint.fixes.consumers.casting import Unwritten
-from tf_graphlint.fixes.pending_values import stands_for
-from tf_graphlint.fixes.tables.argument_kinds import READINGS, Reader, Refused, Unsettled
+from tf_graphlint.fixes.pending_values import replaced_kind
+from tf_graphlint.fixes.tables.argument_kinds import ARGUMENT_KINDS, Reader, Refused, Unsettled
 from tf_graphlint.fixes.tables.hazards import HAZARDS
 from tf_graphlint.fixes.tables.row import Argument, Given, Row
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, listed
@@ -31,15 +39,15 @@ _SPREAD_SIZES = ("reshape", "transpose")
 _FIRST_CALL = re.compile(r"\{(\w+)\}([\w.]*)\(")
 
 
-def first_mend(rows: Iterable[Row], case: Case[Call]) -> Mend | None:
-    return next(filter(None, (mend_by(row, case) for row in rows)), None)
+def first_fix(rows: Iterable[Row], fix_site: FixSite[Call]) -> SiteFix | None:
+    return next(filter(None, (fix_by(row, fix_site) for row in rows)), None)
 
 
-def mend_by(row: Row, case: Case[Call]) -> Mend | None:
-    call, given = case.fact, _bind(row, case)
+def fix_by(row: Row, fix_site: FixSite[Call]) -> SiteFix | None:
+    call, given = fix_site.fact, _bind(row, fix_site)
     if given is None or not all(when.holds(given, call) for when in row.when):
         return None
-    if not row.xla and is_compiled(case):
+    if not row.xla and is_compiled(fix_site):
         return None
     try:
         try:
@@ -48,12 +56,12 @@ def mend_by(row: Row, case: Case[Call]) -> Mend | None:
             if row.at_run_time is None:
                 return None
             template, reader = row.at_run_time, _read(row, given, at_run_time=True)
-        caveats = [*filter(None, [row.caveat]), *_dtype_caveats(row, reader.element or Element(), case)]
-        caveats += _hazards(row, given, case)
+        caveats = [*filter(None, [row.caveat]), *_dtype_caveats(row, reader.element or Element(), fix_site)]
+        caveats += _hazards(row, given, fix_site)
         new = _filled(template, reader.parts)
     except (Refused, Unwritten):
         return None
-    return Mend((*reader.rewrites, Rewrite(case.site, new)), _message_for(template), tuple(caveats))
+    return SiteFix((*reader.rewrites, Rewrite(fix_site.site, new)), _message_for(template), tuple(caveats))
 
 
 def _message_for(template: str) -> str:
@@ -66,45 +74,45 @@ def _message_for(template: str) -> str:
     return f"use `{'tf.experimental.numpy' if name == 'tnp' else name}{rest}`"
 
 
-def _bind(row: Row, case: Case[Call]) -> Given | None:
-    call, node = case.fact, case.site.node
+def _bind(row: Row, fix_site: FixSite[Call]) -> Given | None:
+    call, node = fix_site.fact, fix_site.site.node
     if not (call.direct and isinstance(node, ast.Call)):
         return None
     if is_spread(node):
         return None
-    positional = [_argument(case, operand) for operand in call.arguments.positional]
+    positional = [_argument(fix_site, operand) for operand in call.arguments.positional]
     if call.receiver:
         if call.method in _SPREAD_SIZES and len(positional) > 1:
             positional = [_gathered(positional)]
-        positional.insert(0, _argument(case, call.receiver))
+        positional.insert(0, _argument(fix_site, call.receiver))
     parameters = {parameter.name: parameter for parameter in row.parameters}
     given = dict(zip(parameters, positional, strict=False))
-    given |= {name: _argument(case, operand) for name, operand in call.arguments.keywords.items()}
+    given |= {name: _argument(fix_site, operand) for name, operand in call.arguments.keywords.items()}
     if len(positional) > len(parameters) or not given.keys() <= parameters.keys():
         return None
     bound = {name: argument for name, argument in given.items() if argument and argument.fixed != NONE}
     for name in given.keys() - bound.keys():
         # None is not the default where the row has to spell one out.
-        if given[name] is None or (parameters[name].default and parameters[name].reading != "dtype"):
+        if given[name] is None or (parameters[name].default and parameters[name].argument_kind != "dtype"):
             return None
-    return None if any(parameters[name].reading == "refused" for name in bound) else bound
+    return None if any(parameters[name].argument_kind == "refused" for name in bound) else bound
 
 
 def _is_plain(operand: Operand) -> bool:
     value = definite(operand.value)
     if isinstance(value, Tensor):
-        return value.kind not in ("sparse", "ragged") and stands_for(value) != "object"
+        return value.kind not in ("sparse", "ragged") and replaced_kind(value) != "object"
     return True
 
 
-def _argument(case: Case[Call], operand: Operand) -> Argument | None:
-    known, items = case.known(operand), tuple(promotion.items_in(operand))
+def _argument(fix_site: FixSite[Call], operand: Operand) -> Argument | None:
+    known, items = fix_site.known(operand), tuple(promotion.items_in(operand))
     if known is None or not all(map(_is_plain, items)):
         return None
     if isinstance(known.value, Sequence) and known.value.kind in ("iterator", "set"):
         return None  # No op converts these.
     elements = [promotion.element_of(Operand(value, operand.site)) for value in known.values]
-    is_steady = len({element._replace(like=None) for element in elements}) == 1
+    is_steady = len({element._replace(same_dtype_as=None) for element in elements}) == 1
     element = elements[0]
     if len({(each.dtype, each.is_floating, each.number) for each in elements}) > 1:
         element = Element(floating=all(each.is_floating for each in elements), form=element.form)
@@ -118,8 +126,8 @@ def _argument(case: Case[Call], operand: Operand) -> Argument | None:
 
 
 def _shape(value: Value) -> StaticShape:
-    if isinstance(value, OpenDim | Shape):
-        return () if isinstance(value, OpenDim) else (None,)
+    if isinstance(value, NoneDimValue | Shape):
+        return () if isinstance(value, NoneDimValue) else (None,)
     shape = shape_of(value)
     return shape if isinstance(shape, tuple) else None
 
@@ -138,41 +146,47 @@ def _gathered(arguments: list[Argument | None]) -> Argument | None:
 
 def _read(row: Row, given: Given, *, at_run_time: bool) -> Reader:
     reader = Reader(has_fallback=row.at_run_time is not None)
-    by_reading: dict[str, Given] = {}
-    for name, reading, default in row.parameters:
+    by_kind: dict[str, Given] = {}
+    for name, argument_kind, default in row.parameters:
         if name in row.choices and name in given:
             if given[name].constant not in row.choices[name]:
                 raise Refused
             reader.parts[name] = Code(row.choices[name][given[name].constant])
         elif name in given:
-            is_option = reading in ("python", "dtype", "int", "shape", "truth")
-            by_reading.setdefault(reading if is_option or not at_run_time else "any", {})[name] = given[name]
+            is_option = argument_kind in ("python", "dtype", "int", "shape", "truth")
+            by_kind.setdefault(argument_kind if is_option or not at_run_time else "any", {})[name] = given[
+                name
+            ]
         elif default:
-            reader.parts[name] = Code(f"{{tf}}.{default}" if reading == "dtype" else default)
-    for reading, arguments in by_reading.items():
-        READINGS[reading](reader, arguments)
+            reader.parts[name] = Code(f"{{tf}}.{default}" if argument_kind == "dtype" else default)
+    for argument_kind, arguments in by_kind.items():
+        ARGUMENT_KINDS[argument_kind](reader, arguments)
     return reader
 
 
-def _dtype_caveats(row: Row, element: Element, case: Case[Call]) -> list[str]:
-    if element.dtype in row.lacks or (element.dtype == "string" and row.lacks):
+def _dtype_caveats(row: Row, element: Element, fix_site: FixSite[Call]) -> list[str]:
+    if element.dtype in row.unsupported_dtypes or (element.dtype == "string" and row.unsupported_dtypes):
         raise Refused
-    subject = case.fact.operands[0].quoted
+    subject = fix_site.fact.operands[0].quoted
     if row.inexact and not element.is_floating:
-        contexts = [fact.context for fact in case.facts]
+        contexts = [fact.context for fact in fix_site.facts]
         if not any(context.compiled or context.exported or context.differentiated for context in contexts):
             raise Refused
         return [row.inexact]
-    if element.dtype is None and not element.floating and not row.lacks.isdisjoint({"uint8", "int8"}):
-        kind = "unsigned" if row.lacks.isdisjoint(dtypes.SIGNED) else "small"
+    if (
+        element.dtype is None
+        and not element.floating
+        and not row.unsupported_dtypes.isdisjoint({"uint8", "int8"})
+    ):
+        kind = "unsigned" if row.unsupported_dtypes.isdisjoint(dtypes.SIGNED) else "small"
         return [f"{subject} is taken not to hold {kind} integers"]
-    if element.dtype is None and not element.floating and "bool" in row.lacks:
+    if element.dtype is None and not element.floating and "bool" in row.unsupported_dtypes:
         return [f"{subject} is taken not to hold booleans"]
     return []
 
 
-def _hazards(row: Row, given: Given, case: Case[Call]) -> list[str]:
-    calls = [call for call in case.facts if call.context.traced]
+def _hazards(row: Row, given: Given, fix_site: FixSite[Call]) -> list[str]:
+    calls = [call for call in fix_site.facts if call.context.traced]
     found = [hazard.caveat for hazard in HAZARDS.get(row.callee, ()) if hazard.applies(given, calls)]
     return found if row.xla else [*found, *devices.without_xla(calls)]
 

@@ -13,7 +13,9 @@ _PAIR = "a:common b:common"
 
 def _product(name: str, template: str, *when: When, signature: str = _PAIR, rest: str = "") -> Row:
     at_run_time = f"{{tnp}}.{name}({{a}}, {{b}}{rest})"
-    return Row(f"np.{name}", signature, template or at_run_time, when, at_run_time, lacks=_NO_PRODUCT)
+    return Row(
+        f"np.{name}", signature, template or at_run_time, when, at_run_time, unsupported_dtypes=_NO_PRODUCT
+    )
 
 
 def _is_euclidean(given: Given, call: Call) -> bool:
@@ -23,7 +25,7 @@ def _is_euclidean(given: Given, call: Call) -> bool:
 
 
 def _linalg(name: str, template: str, *, xla: bool = True) -> Row:
-    return Row(f"np.linalg.{name}", "a:float", template, lacks=_NO_ALGEBRA, xla=xla)
+    return Row(f"np.linalg.{name}", "a:float", template, unsupported_dtypes=_NO_ALGEBRA, xla=xla)
 
 
 def _fourier(name: str, signature: str, template: str, *when: When) -> tuple[Row, Row]:
@@ -31,7 +33,7 @@ def _fourier(name: str, signature: str, template: str, *when: When) -> tuple[Row
     single = typed("a", "float32 or complex64", frozenset({"float32", "complex64"}))
     return (
         Row(f"np.fft.{name}", signature, template, (single, *when)),
-        Row(f"np.fft.{name}", signature, template, when, lacks=_NO_ALGEBRA, xla=False),
+        Row(f"np.fft.{name}", signature, template, when, unsupported_dtypes=_NO_ALGEBRA, xla=False),
     )
 
 
@@ -49,21 +51,21 @@ ROWS = (
         "{tf}.einsum({subscripts}, {a}, {b})",
         (),
         "{tnp}.einsum({subscripts}, {a}, {b})",
-        lacks=_NO_PRODUCT,
+        unsupported_dtypes=_NO_PRODUCT,
     ),
     Row("np.trace", "a:wide", "{tf}.linalg.trace({a})", (rank("a", 2),)),
     Row(
         "np.convolve",
         "a:any v:any mode",
         "{_convolve_1d}({a}, {v}{mode:kw})",
-        lacks=dtypes.COMPLEX | {"bool"},
+        unsupported_dtypes=dtypes.COMPLEX | {"bool"},
     ),
     Row(
         "np.linalg.norm",
         "x:float ord axis keepdims",
         "{tf}.norm({x}{ord:kw}{axis:kw}{keepdims:kw})",
         (When("`ord` is left out, or is 1, 2 or `np.inf` for vectors", _is_euclidean),),
-        lacks=dtypes.COMPLEX,
+        unsupported_dtypes=dtypes.COMPLEX,
     ),
     _linalg("inv", "{tf}.linalg.inv({a})"),
     _linalg("det", "{tf}.linalg.det({a})", xla=False),
@@ -75,21 +77,21 @@ ROWS = (
         "a:float -full_matrices compute_uv",
         "{tf}.linalg.svd({a}, compute_uv=False)",
         (equals("compute_uv", False),),
-        lacks=_NO_ALGEBRA | dtypes.COMPLEX,
+        unsupported_dtypes=_NO_ALGEBRA | dtypes.COMPLEX,
     ),
     Row(
         "np.linalg.solve",
         "a:quotient b:quotient",
         "{tf}.linalg.solve({a}, {b})",
         (rank("a", 2), rank("b", 2)),
-        lacks=_NO_ALGEBRA,
+        unsupported_dtypes=_NO_ALGEBRA,
     ),
     Row(
         "np.linalg.solve",
         "a:quotient b:quotient",
         "{tf}.linalg.solve({a}, {b:atom}[:, None])[:, 0]",
         (rank("a", 2), rank("b", 1)),
-        lacks=_NO_ALGEBRA,
+        unsupported_dtypes=_NO_ALGEBRA,
     ),
     *(
         row

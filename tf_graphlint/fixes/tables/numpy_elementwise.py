@@ -27,10 +27,15 @@ _TO_FLOATS = {
 _NOT_WHOLE = not_typed("x", "known to hold integers", dtypes.INTEGERS | BOOL)
 
 
-def _binary(name: str, op: str, lacks: frozenset[str] = BOOL) -> Row:
+def _binary(name: str, op: str, unsupported_dtypes: frozenset[str] = BOOL) -> Row:
     at_run_time = f"{{tnp}}.{name}({{x1}}, {{x2}})"
     return Row(
-        f"np.{name}", "x1:common x2:common", f"{{tf}}.{op}({{x1}}, {{x2}})", (), at_run_time, lacks=lacks
+        f"np.{name}",
+        "x1:common x2:common",
+        f"{{tf}}.{op}({{x1}}, {{x2}})",
+        (),
+        at_run_time,
+        unsupported_dtypes=unsupported_dtypes,
     )
 
 
@@ -40,7 +45,9 @@ def _are_ordered(given: Given, call: Call) -> bool:
 
 
 def _clip(template: str, at_run_time: str, *when: When) -> Row:
-    return Row("np.clip", "a:common a_min:common a_max:common", template, when, at_run_time, lacks=BOOL)
+    return Row(
+        "np.clip", "a:common a_min:common a_max:common", template, when, at_run_time, unsupported_dtypes=BOOL
+    )
 
 
 def _needs_no_conversion(given: Given, call: Call) -> bool:
@@ -82,8 +89,8 @@ ROWS = (
         row
         for name in ("round", "around")
         for row in (
-            Row(f"np.{name}", "a:data -decimals", "{tf}.round({a})", lacks=BOOL),
-            Row(f"np.{name}", "a:data decimals", "{_rounded}({a}, {decimals})", lacks=BOOL),
+            Row(f"np.{name}", "a:data -decimals", "{tf}.round({a})", unsupported_dtypes=BOOL),
+            Row(f"np.{name}", "a:data decimals", "{_rounded}({a}, {decimals})", unsupported_dtypes=BOOL),
         )
     ),
     *(
@@ -91,27 +98,30 @@ ROWS = (
         for name in ("abs", "absolute")
         for row in (
             Row(f"np.{name}", "x:data", "{tf}.identity({x})", (typed("x", "unsigned", _SIGNLESS),)),
-            Row(f"np.{name}", "x:data", "{tf}.abs({x})", lacks=_SIGNLESS),
+            Row(f"np.{name}", "x:data", "{tf}.abs({x})", unsupported_dtypes=_SIGNLESS),
         )
     ),
-    Row("np.sign", "x:data", "{tf}.sign({x})", lacks=_SIGNLESS),
-    Row("np.negative", "x:data", "{tf}.negative({x})", lacks=_SIGNLESS),
-    Row("np.square", "x:data", "{tf}.square({x})", lacks=BOOL),
+    Row("np.sign", "x:data", "{tf}.sign({x})", unsupported_dtypes=_SIGNLESS),
+    Row("np.negative", "x:data", "{tf}.negative({x})", unsupported_dtypes=_SIGNLESS),
+    Row("np.square", "x:data", "{tf}.square({x})", unsupported_dtypes=BOOL),
     Row(
         "np.nan_to_num", "x:data -copy nan posinf neginf", "{_nan_to_num}({x}{nan:kw}{posinf:kw}{neginf:kw})"
     ),
-    Row("np.isnan", "x:float", "{tf}.math.is_nan({x})", lacks=dtypes.COMPLEX),
-    Row("np.isinf", "x:float", "{tf}.math.is_inf({x})", lacks=dtypes.COMPLEX),
-    Row("np.isfinite", "x:float", "{tf}.math.is_finite({x})", lacks=dtypes.COMPLEX),
-    Row("np.real", "val:data", "{tf}.math.real({val})", lacks=BOOL),
-    Row("np.imag", "val:data", "{tf}.math.imag({val})", lacks=BOOL),
+    Row("np.isnan", "x:float", "{tf}.math.is_nan({x})", unsupported_dtypes=dtypes.COMPLEX),
+    Row("np.isinf", "x:float", "{tf}.math.is_inf({x})", unsupported_dtypes=dtypes.COMPLEX),
+    Row("np.isfinite", "x:float", "{tf}.math.is_finite({x})", unsupported_dtypes=dtypes.COMPLEX),
+    Row("np.real", "val:data", "{tf}.math.real({val})", unsupported_dtypes=BOOL),
+    Row("np.imag", "val:data", "{tf}.math.imag({val})", unsupported_dtypes=BOOL),
     Row("np.angle", "z:float", "{tf}.math.angle({z})"),
-    *(Row(f"np.{name}", "x:data", "{tf}.math.conj({x})", lacks=BOOL) for name in ("conj", "conjugate")),
+    *(
+        Row(f"np.{name}", "x:data", "{tf}.math.conj({x})", unsupported_dtypes=BOOL)
+        for name in ("conj", "conjugate")
+    ),
     Row("np.logical_not", "x:truth", "{tf}.logical_not({x})"),
     Row("np.logical_and", "x1:truth x2:truth", "{tf}.logical_and({x1}, {x2})"),
     Row("np.logical_or", "x1:truth x2:truth", "{tf}.logical_or({x1}, {x2})"),
     Row("np.logical_xor", "x1:truth x2:truth", "{tf}.math.logical_xor({x1}, {x2})"),
-    Row("np.invert", "x:data", "~{x:atom}", lacks=dtypes.FLOATS),
+    Row("np.invert", "x:data", "~{x:atom}", unsupported_dtypes=dtypes.FLOATS),
     *(_binary(name, name) for name in ("add", "subtract", "multiply", "maximum", "minimum")),
     *(_binary(name, name, frozenset()) for name in ("equal", "not_equal")),
     *(_binary(name, name) for name in ("less", "less_equal", "greater", "greater_equal")),

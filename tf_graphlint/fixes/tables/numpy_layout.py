@@ -152,21 +152,21 @@ ROWS = (
         "np.meshgrid",
         "x:common y:common indexing",
         "{tf}.meshgrid({x}, {y}{indexing:kw})",
-        lacks=frozenset({"bool"}),
+        unsupported_dtypes=frozenset({"bool"}),
     ),
     Row(
         "np.tile",
         "A:data reps:int",
         "{tf}.tile({A}, {reps})",
         (When("`reps` has one number for each axis", _has_one_per_axis),),
-        lacks=frozenset({"uint16"}),
+        unsupported_dtypes=frozenset({"uint16"}),
     ),
-    Row("np.tile", "A:data reps:int", "{tnp}.tile({A}, {reps})", lacks=frozenset({"uint16"})),
+    Row("np.tile", "A:data reps:int", "{tnp}.tile({A}, {reps})", unsupported_dtypes=frozenset({"uint16"})),
     Row(
         "np.repeat",
         "a:data repeats:int axis",
         "{tf}.repeat({a}, {repeats}{axis:kw})",
-        lacks=frozenset({"uint16"}),
+        unsupported_dtypes=frozenset({"uint16"}),
     ),
     Row("np.take", "a:data indices:index axis", "{_take}({a}, {indices}{axis:kw})"),
     Row(
@@ -236,7 +236,7 @@ ROWS = (
             "m:data k",
             f"{{tnp}}.{name}({{m}}{{k:kw}})",
             (ranked("m"),),
-            lacks=frozenset({"bool"}),
+            unsupported_dtypes=frozenset({"bool"}),
         )
         for name in ("tril", "triu")
     ),

@@ -10,13 +10,13 @@ _AXES = "{axis:kw}{keepdims:kw}"
 _UNORDERED = BOOL | dtypes.COMPLEX
 
 
-def _reduction(name: str, reading: str, op: str, rest: str = "-out") -> tuple[Row, Row]:
+def _reduction(name: str, argument_kind: str, op: str, rest: str = "-out") -> tuple[Row, Row]:
     signature = f"axis dtype:dtype {rest} keepdims"
     return (
         Row(f"np.{name}", f"a:data {signature}", f"{{tf}}.{op}({{tf}}.cast({{a}}, {{dtype}}){_AXES})"),
         Row(
             f"np.{name}",
-            f"a:{reading} {signature}",
+            f"a:{argument_kind} {signature}",
             f"{{tf}}.{op}({{a}}{_AXES})",
             (absent("dtype"),),
             f"{{tnp}}.{name}({{a}}{_AXES})",
@@ -24,9 +24,9 @@ def _reduction(name: str, reading: str, op: str, rest: str = "-out") -> tuple[Ro
     )
 
 
-def _along_or_flat(name: str, reading: str, op: str) -> tuple[Row, ...]:
+def _along_or_flat(name: str, argument_kind: str, op: str) -> tuple[Row, ...]:
     """Without an axis NumPy flattens, where TensorFlow takes the first."""
-    callee, signature = f"np.{name}", f"a:{reading} axis"
+    callee, signature = f"np.{name}", f"a:{argument_kind} axis"
     return (
         Row(callee, signature, f"{{tf}}.{op}({{a}}{{axis:kw}})", (whole("axis"),)),
         Row(callee, signature, f"{{tf}}.{op}({{a}})", (absent("axis"), rank("a", 1))),
@@ -52,12 +52,12 @@ ROWS = (
             f"np.{prefix}{name}",
             "a:data axis -out keepdims",
             f"{{tf}}.reduce_{name}({{a}}{_AXES})",
-            lacks=_UNORDERED,
+            unsupported_dtypes=_UNORDERED,
         )
         for name in ("max", "min")
         for prefix in ("", "a")
     ),
-    Row("np.ptp", "a:data axis -out keepdims", f"{{tnp}}.ptp({{a}}{_AXES})", lacks=_UNORDERED),
+    Row("np.ptp", "a:data axis -out keepdims", f"{{tnp}}.ptp({{a}}{_AXES})", unsupported_dtypes=_UNORDERED),
     *(
         Row(f"np.{name}", "a:truth axis -out keepdims", f"{{tf}}.reduce_{name}({{a}}{_AXES})")
         for name in ("all", "any")
@@ -79,14 +79,14 @@ ROWS = (
         "np.nanmax",
         "a:data axis -out keepdims",
         f'{{tf}}.reduce_max({{_without_nan}}({{a}}, -float("inf")){_AXES})',
-        lacks=_UNORDERED,
+        unsupported_dtypes=_UNORDERED,
         caveat="nothing but NaN gives an infinity",
     ),
     Row(
         "np.nanmin",
         "a:data axis -out keepdims",
         f'{{tf}}.reduce_min({{_without_nan}}({{a}}, float("inf")){_AXES})',
-        lacks=_UNORDERED,
+        unsupported_dtypes=_UNORDERED,
         caveat="nothing but NaN gives an infinity",
     ),
     Row("np.median", "a:data axis -out -overwrite_input keepdims", f"{{_median_of}}({{a}}{_AXES})"),
@@ -110,19 +110,19 @@ ROWS = (
         "{tf}.math.bincount({tf}.cast({x}, {tf}.int32){minlength:kw}, dtype={tf}.int64)",
         xla=False,
     ),
-    Row("np.sort", "a:data axis=-1 kind", "{tf}.sort({a}, axis={axis})", lacks=_UNORDERED),
+    Row("np.sort", "a:data axis=-1 kind", "{tf}.sort({a}, axis={axis})", unsupported_dtypes=_UNORDERED),
     Row(
         "np.argsort",
         "a:data axis=-1 kind",
         "{tf}.cast({tf}.argsort({a}, axis={axis}, stable=True), {tf}.int64)",
-        lacks=_UNORDERED,
+        unsupported_dtypes=_UNORDERED,
     ),
     Row(
         "np.unique",
         "ar:data -return_index -return_inverse return_counts",
         "{_sorted_unique}({ar}{return_counts:kw})",
         (equals("return_counts", None, False, True),),
-        lacks=dtypes.COMPLEX,
+        unsupported_dtypes=dtypes.COMPLEX,
         xla=False,
     ),
     Row("np.searchsorted", "a:any v:any side", "{_search_sorted}({a}, {v}{side:kw})"),

@@ -37,7 +37,12 @@ ROWS = (
         "{tf}.sqrt({tnp}.add({_to_float}({x}) ** 2, {_to_float}({y}) ** 2))",
     ),
     *(
-        Row(f"scipy.special.{name}", "x:float", f"{{tf}}.{op}({{x}})", lacks=frozenset({"float16"}))
+        Row(
+            f"scipy.special.{name}",
+            "x:float",
+            f"{{tf}}.{op}({{x}})",
+            unsupported_dtypes=frozenset({"float16"}),
+        )
         for name, op in _SPECIAL.items()
     ),
     *(

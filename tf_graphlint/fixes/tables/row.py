@@ -55,7 +55,7 @@ class When(NamedTuple):
 
 class Parameter(NamedTuple):
     name: str
-    reading: str
+    argument_kind: str
     default: str | None
 
 
@@ -77,7 +77,7 @@ class Row:
     """The template for dtypes that are not known. It gets the arguments as they are."""
     choices: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
     """The only values that a parameter may have, each with its new code."""
-    lacks: frozenset[str] = frozenset()
+    unsupported_dtypes: frozenset[str] = frozenset()
     """The dtypes for which TensorFlow has no kernel."""
     xla: bool = True
     caveat: str | None = None
@@ -89,9 +89,9 @@ class Row:
         found = []
         for word in self.signature.split():
             declared, _, default = word.partition("=")
-            name, _, reading = declared.partition(":")
-            reading = "refused" if name.startswith("-") else reading or "python"
-            found.append(Parameter(name.lstrip("-"), reading, default or None))
+            name, _, argument_kind = declared.partition(":")
+            argument_kind = "refused" if name.startswith("-") else argument_kind or "python"
+            found.append(Parameter(name.lstrip("-"), argument_kind, default or None))
         return tuple(found)
 
 

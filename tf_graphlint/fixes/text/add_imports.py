@@ -23,7 +23,7 @@ class Unrenderable(Exception):
     """The new code cannot be written into this file without a risk."""
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _header(tree: ast.Module) -> list[ast.stmt]:
     """The docstring and the statements up to the last import that comes before any function or class."""
     length = int(ast.get_docstring(tree, clean=False) is not None)
@@ -144,7 +144,7 @@ class Preamble:
         return edits
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _imports_lazily(tree: ast.Module) -> bool:
     functions = (node for node in trees.walk(tree) if isinstance(node, ast.FunctionDef))
     return any("tf" in aliases_in(function) for function in functions)

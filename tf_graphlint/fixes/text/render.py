@@ -203,13 +203,13 @@ class _Renderer:
     def _rescued_comments(self, site: Site, text: str) -> list[Edit]:
         """A comment between arguments that the rewrite has no place for goes above its statement."""
         _, start, end = self._span(site)
-        lost = Counter(_comments(self._source.text[start:end])) - Counter(_comments(text))
-        if not lost:
+        escaped = Counter(_comments(self._source.text[start:end])) - Counter(_comments(text))
+        if not escaped:
             return []
         statement = statement_of(site)
         indent = indent_of(statement)
         if indent is None:
             raise Unrenderable("a comment would be lost")
         line_start = statement.span.start - len(indent)
-        lines = "".join(f"{indent}{comment}\n" for comment in lost.elements())
+        lines = "".join(f"{indent}{comment}\n" for comment in escaped.elements())
         return [Edit(Span(self._source.path, line_start, line_start), lines)]

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from tf_graphlint import engine
 from tf_graphlint.linter.run import gc_tuning
 from tf_graphlint.project import Project
-from tf_graphlint.project.dependencies import Evidence, Inquiry, Witness
+from tf_graphlint.project.dependencies import Dependencies, DependencyChecker, RecordingProject
 from tf_graphlint.source import SourceError
 
 
@@ -33,19 +33,19 @@ Job = tuple[Project, str]
 
 class Analysed(NamedTuple):
     outcome: Outcome
-    evidence: Evidence
+    dependencies: Dependencies
 
 
-class Analyst:
+class UnitRunner:
     """Analyses units one after another, and collects the garbage between them."""
 
     def __init__(self) -> None:
-        self.witness = cache(Witness)
+        self.checker = cache(DependencyChecker)
 
     def analyse(self, project: Project, root: str) -> Analysed:
-        inquiry = Inquiry(project)
-        outcome = gc_tuning.on_roomy_stack(lambda: _outcome(inquiry.as_project(), root))
-        return Analysed(outcome, self.witness(project).evidence(inquiry.questions))
+        recording = RecordingProject(project)
+        outcome = gc_tuning.on_roomy_stack(lambda: _outcome(recording.as_project(), root))
+        return Analysed(outcome, self.checker(project).dependencies(recording.questions))
 
 
 def _outcome(project: Project, root: str) -> Outcome:

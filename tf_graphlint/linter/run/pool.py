@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from tf_graphlint.linter.run.gc_tuning import collector
-from tf_graphlint.linter.run.in_process import Analysed, Analyst, Failure, Job
+from tf_graphlint.linter.run.in_process import Analysed, Failure, Job, UnitRunner
 from tf_graphlint.source.child_processes import safe_import_variables
 
 # With one unit in reserve, a worker never waits for the parent.
@@ -33,17 +33,17 @@ def start_method() -> str:
 def run_in_workers(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Analysed | Failure], None, None]:
     """In any order. If the system lets no worker start, some jobs are left out."""
     # Neighbouring files import the same modules, so each worker gets a stretch, and parses those once.
-    stretches = [deque(range(len(jobs) * n // count, len(jobs) * (n + 1) // count)) for n in range(count)]
+    chunks = [deque(range(len(jobs) * n // count, len(jobs) * (n + 1) // count)) for n in range(count)]
     workers: dict[Any, _Worker] = {}
 
-    def hire(stretch: deque[int]) -> None:
+    def start_worker(chunk: deque[int]) -> None:
         with contextlib.suppress(OSError), _interrupts_held():
-            worker = _Worker(jobs, stretch, count)
+            worker = _Worker(jobs, chunk, count)
             workers[worker.connection] = worker
 
     try:
-        for stretch in stretches:
-            hire(stretch)
+        for chunk in chunks:
+            start_worker(chunk)
         while workers:
             for worker in [workers[connection] for connection in wait(list(workers))]:
                 try:
@@ -52,12 +52,12 @@ def run_in_workers(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Anal
                     ending = workers.pop(worker.connection).stop()
                     if worker.in_flight:
                         job = jobs[worker.in_flight.popleft()]
-                        worker.stretch.extendleft(reversed(worker.in_flight))
+                        worker.chunk.extendleft(reversed(worker.in_flight))
                         yield job, Failure(job[1], f"the process that was analysing it {ending}")
-                        hire(worker.stretch)
+                        start_worker(worker.chunk)
                     continue
                 done = [(jobs[worker.in_flight.popleft()], analysed)] if analysed else []
-                worker.supply(stretches)
+                worker.supply(chunks)
                 if not worker.in_flight:
                     workers.pop(worker.connection).stop()
                 yield from done
@@ -68,8 +68,8 @@ def run_in_workers(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Anal
 
 
 class _Worker:
-    def __init__(self, jobs: Sequence[Job], stretch: deque[int], count: int) -> None:
-        self.stretch = stretch
+    def __init__(self, jobs: Sequence[Job], chunk: deque[int], count: int) -> None:
+        self.chunk = chunk
         self.in_flight: deque[int] = deque()
         context: Any = multiprocessing.get_context(start_method())
         self.connection, far_end = context.Pipe()
@@ -78,14 +78,14 @@ class _Worker:
             self._process = context.Process(target=_serve, args=arguments, daemon=True)
             self._process.start()
 
-    def supply(self, stretches: Sequence[deque[int]]) -> None:
+    def supply(self, chunks: Sequence[deque[int]]) -> None:
         while len(self.in_flight) < _IN_FLIGHT:
-            if not self.stretch:
-                longest = max(stretches, key=len)
-                self.stretch.extendleft([longest.pop() for _ in range((len(longest) + 1) // 2)])
-            if not self.stretch:
+            if not self.chunk:
+                longest = max(chunks, key=len)
+                self.chunk.extendleft([longest.pop() for _ in range((len(longest) + 1) // 2)])
+            if not self.chunk:
                 return
-            self.in_flight.append(self.stretch.popleft())
+            self.in_flight.append(self.chunk.popleft())
             # If it has died, the next reading tells.
             with contextlib.suppress(OSError):
                 self.connection.send(self.in_flight[-1])
@@ -110,11 +110,11 @@ def _serve(connection: Connection, parents_end: Connection, jobs: Sequence[Job],
     gc.freeze()
     for project in {project for project, _ in jobs}:
         project.share_memory(count)
-    analyst = Analyst()
+    runner = UnitRunner()
     with collector.paused(), contextlib.suppress(EOFError, OSError):
         connection.send(None)  # ready
         while True:
-            connection.send(analyst.analyse(*jobs[connection.recv()]))
+            connection.send(runner.analyse(*jobs[connection.recv()]))
 
 
 @contextlib.contextmanager

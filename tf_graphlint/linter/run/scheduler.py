@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Generator, Sequence
 
 from tf_graphlint.cache import Cache
 from tf_graphlint.linter.run.gc_tuning import collector
-from tf_graphlint.linter.run.in_process import Analysed, Analyst, Failure, Job, Outcome
+from tf_graphlint.linter.run.in_process import Analysed, Failure, Job, Outcome, UnitRunner
 from tf_graphlint.source import SourceError
 
 # With fewer, starting a worker and parsing the shared modules once more costs what it saves.
@@ -38,14 +38,14 @@ class Units:
         self._known: dict[Job, Analysed] = {}
 
     def run(self, jobs: Sequence[Job]) -> dict[Job, Outcome]:
-        analyst = Analyst()
+        runner = UnitRunner()
         with collector.paused():
-            missing = [job for job in jobs if not self._recall(job, analyst)]
-            with contextlib.closing(self._analyse(missing, analyst)) as analysed:
+            missing = [job for job in jobs if not self._recall(job, runner)]
+            with contextlib.closing(self._analyse(missing, runner)) as analysed:
                 for done, (job, each) in enumerate(analysed, 1):
                     self._known[job] = each
                     if self.cache and not isinstance(each.outcome, Failure):
-                        self.cache.save_unit(*job, each.outcome, each.evidence)
+                        self.cache.save_unit(*job, each.outcome, each.dependencies)
                     self._progress(done, len(missing))
         return {job: self._known[job].outcome for job in jobs}
 
@@ -67,9 +67,9 @@ class Units:
             self._known.clear()
         return self.cache.was_used
 
-    def _recall(self, job: Job, analyst: Analyst) -> bool:
-        confirms = analyst.witness(job[0]).confirms
-        if job in self._known and confirms(self._known[job].evidence):
+    def _recall(self, job: Job, runner: UnitRunner) -> bool:
+        confirms = runner.checker(job[0]).confirms
+        if job in self._known and confirms(self._known[job].dependencies):
             return True
         saved = self.cache.load_unit(*job) if self.cache else None
         if saved is None or not confirms(saved[1]):
@@ -77,19 +77,21 @@ class Units:
         self._known[job] = Analysed(*saved)
         return True
 
-    def _analyse(self, jobs: Sequence[Job], analyst: Analyst) -> Generator[tuple[Job, Analysed], None, None]:
+    def _analyse(
+        self, jobs: Sequence[Job], runner: UnitRunner
+    ) -> Generator[tuple[Job, Analysed], None, None]:
         left = dict.fromkeys(jobs)
         if (count := min(self._processes, len(jobs) // _UNITS_PER_WORKER)) > 1:
             from tf_graphlint.linter.run.pool import run_in_workers
 
             with contextlib.closing(run_in_workers(jobs, count)) as results:
                 for job, result in results:
-                    witness = analyst.witness(job[0])
-                    evidence = witness.evidence([("source", job[1])])
-                    analysed = Analysed(result, evidence) if isinstance(result, Failure) else result
+                    checker = runner.checker(job[0])
+                    dependencies = checker.dependencies([("source", job[1])])
+                    analysed = Analysed(result, dependencies) if isinstance(result, Failure) else result
                     # If files changed during the run, a worker may have read others than the report shows.
-                    if witness.confirms(analysed.evidence):
+                    if checker.confirms(analysed.dependencies):
                         del left[job]
                         yield job, analysed
         for job in left:
-            yield job, analyst.analyse(*job)
+            yield job, runner.analyse(*job)

@@ -42,7 +42,7 @@ def _help(report: Report, diagnostic: Diagnostic, shown_at: dict[Fix, Span]) -> 
         yield labelled("help", fix.message)
         yield labelled("note", f"`--fix` leaves this, as {diagnostic.withheld}")
     elif fix in shown_at:
-        yield labelled("help", f"the fix shown for {report.place(shown_at[fix])} mends this too")
+        yield labelled("help", f"the fix shown for {report.place(shown_at[fix])} fixes this too")
     else:
         shown_at[fix] = finding.span
         yield labelled("help", fix.message)

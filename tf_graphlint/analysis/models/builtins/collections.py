@@ -4,13 +4,22 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import as_eager, computed, stand_in
+from tf_graphlint.analysis.core.make_tensors import as_eager, computed, pending_tensor
 from tf_graphlint.analysis.facts import Draw
 from tf_graphlint.analysis.python import literals, mutation
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.nests import settled
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.immutable import INT, UNKNOWN, Array, Const, External, Open, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    INT,
+    UNKNOWN,
+    Array,
+    Const,
+    DynamicDim,
+    External,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence
 from tf_graphlint.analysis.values.queries import (
@@ -46,14 +55,14 @@ def _len(call: Invocation) -> Value:
     tensor = one_tensor(value, call.context)
     dims = value.shape if isinstance(value, (Tensor, Array)) else None
     first = dims[0] if isinstance(dims, tuple) and dims else None
-    if tensor and tensor.standin and tensor.dtype == "string":
-        return stand_in(call.at, "int", [tensor], "int32", latent=True)
+    if tensor and tensor.pending and tensor.dtype == "string":
+        return pending_tensor(call.at, "int", [tensor], "int32", silenced=True)
     if isinstance(first, int):
         return Const(first)
     if tensor and (call.context.converted is False or tensor.kind == "keras"):
-        return stand_in(call.at, "int", [tensor], "int32", latent=True)
+        return pending_tensor(call.at, "int", [tensor], "int32", silenced=True)
     if tensor:
-        if not isinstance(first, Open) or tensor.standin or not call.context.converted:
+        if not isinstance(first, DynamicDim) or tensor.pending or not call.context.converted:
             return UNKNOWN
         return computed(call.at, [tensor], "int32", ()).but(from_len=call.site)
     return INT
@@ -67,17 +76,17 @@ def _range(call: Invocation) -> Value:
         counter = computed(call.at, tensors, "int32", (None,))
         return (
             counter
-            if not all(t.standin for t in tensors)
-            else stand_in(call.at, "list", tensors, "int32", (None,))
+            if not all(t.pending for t in tensors)
+            else pending_tensor(call.at, "list", tensors, "int32", (None,))
         )
     numbers = [number for value in values if (number := integer(value)) is not None]
     if len(numbers) < len(values) or not 0 < len(numbers) < 4 or numbers[2:] == [0]:
-        is_unsure = (
+        is_maybe_traced = (
             call.context.traced
             and call.context.converted is not False
             and any(not python_type(v) for v in values)
         )
-        return Sequence("range", None, UNKNOWN if is_unsure else INT)
+        return Sequence("range", None, UNKNOWN if is_maybe_traced else INT)
     span = range(*numbers)
     if len(span) > _LONGEST_RANGE:
         return Sequence("range", None, INT, length=len(span))

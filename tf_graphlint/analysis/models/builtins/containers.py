@@ -6,7 +6,7 @@ import string
 
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
-from tf_graphlint.analysis.core.make_tensors import stand_in
+from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.python import classes, literals, mutation, subscripts
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
@@ -55,7 +55,7 @@ def _list_method(call: Invocation, sequence: Sequence, name: str) -> Value:
         replaced = [changes.get(field, item) for field, item in zip(sequence.fields, items, strict=False)]
         return Sequence("tuple", replaced, fields=sequence.fields)
     if name in ("index", "count"):
-        return stand_in(call.at, "int", [first], "int32") if symbolic(first, call.context) else INT
+        return pending_tensor(call.at, "int", [first], "int32") if symbolic(first, call.context) else INT
     if name not in ("pop", "insert", "add", "update", "remove", "clear", "sort", "reverse", "discard"):
         return UNKNOWN
     removed = subscripts.item(sequence, call.arguments.get(0) or Const(-1))
@@ -121,7 +121,7 @@ def _string_method(call: Invocation, text: Value, name: str) -> Value:
     found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
     kind = tensor_methods.STRING_RESULTS.get(name, "str")
     if any(symbolic(leaf, call.context) for leaf in found):
-        return stand_in(call.at, kind, found)
+        return pending_tensor(call.at, kind, found)
     if isinstance(text, Const) and name in ("lower", "upper", "strip") and not found:
         return Const(getattr(text.value, name)())
     return Sequence("list", None, TEXT) if kind == "list" else Host(kind)

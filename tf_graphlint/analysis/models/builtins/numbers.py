@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, stand_in
+from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
 from tf_graphlint.analysis.facts import Condition
 from tf_graphlint.analysis.models.builtins.collections import items_given
 from tf_graphlint.analysis.python import literals, operators, type_tests
@@ -20,7 +20,7 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Const,
     Host,
-    OpenDim,
+    NoneDimValue,
     Shape,
     Tensor,
     Value,
@@ -37,8 +37,8 @@ def _number(call: Invocation) -> Value:
     name, value = last_part(call.name), definite(call.arguments.first)
     kind = name if name != "round" else "int" if len(call.arguments.positional) == 1 else "float"
     tensor = one_tensor(value, call.context)
-    if isinstance(value, OpenDim):
-        return stand_in(call.at, kind, [value], "int32" if kind == "int" else "float32", latent=True)
+    if isinstance(value, NoneDimValue):
+        return pending_tensor(call.at, kind, [value], "int32" if kind == "int" else "float32", silenced=True)
     if tensor is None:
         if isinstance(value, Const) and type(value.value) is int and name != "round":
             return value if name == "int" else Const(float(value.value))
@@ -51,14 +51,14 @@ def _number(call: Invocation) -> Value:
     if name == "round":
         return (
             computed(call.at, [tensor], tensor.dtype, tensor.shape)
-            if call.unit.platform.rounds_tensors and not tensor.standin
-            else stand_in(call.at, kind, [tensor], number_dtype(kind, tensor.dtype))
+            if call.unit.platform.rounds_tensors and not tensor.pending
+            else pending_tensor(call.at, kind, [tensor], number_dtype(kind, tensor.dtype))
         )
-    if call.context.converted is not False and not tensor.standin:
+    if call.context.converted is not False and not tensor.pending:
         return computed(call.at, [tensor], f"{kind}32", tensor.shape)
-    if kind == "int" and tensor.folds and call.unit.platform.folds_indices:
+    if kind == "int" and tensor.static_value and call.unit.platform.takes_static_value_as_int:
         return INT
-    return stand_in(
+    return pending_tensor(
         call.at, kind, [tensor], f"{kind}32" if call.context.converted else number_dtype(kind, tensor.dtype)
     )
 
@@ -68,7 +68,7 @@ def _bool(call: Invocation) -> Value:
     operand = call.arguments.operand(0)
     if operand and (tensor := one_tensor(operand.value, call.context)):
         call.frame.record(Condition(call.at, operand, "bool"))
-        return stand_in(call.at, "bool", [tensor])
+        return pending_tensor(call.at, "bool", [tensor])
     return type_tests.answer(type_tests.truth(call.arguments.first))
 
 
@@ -110,15 +110,15 @@ def _extreme(call: Invocation) -> Value:
     if not compares and len(values) > 1:
         _compare_keys(call, join_all(values))
     tensors = [tensor for value in values if (tensor := one_tensor(value, call.context))]
-    if compares and (tensors or any(isinstance(value, OpenDim) for value in values)):
+    if compares and (tensors or any(isinstance(value, NoneDimValue) for value in values)):
         given = call.arguments.positional
         element = promotion.of_extreme(
             given if len(given) > 1 else [Operand(value) for value in values]
         ).element
-        if all(tensor.standin for tensor in tensors):
+        if all(tensor.pending for tensor in tensors):
             is_number = all(promotion.element_of(Operand(value)).number for value in values)
             kind = "array" if not is_number else "float" if element.is_floating else "int"
-            return element.on(stand_in(call.at, kind, values, None, ()))
+            return element.on(pending_tensor(call.at, kind, values, None, ()))
         return element.on(computed(call.at, tensors, None, ()))
     return join(join_all(values), INT) if all(python_type(value) == "int" for value in values) else UNKNOWN
 
@@ -127,9 +127,9 @@ def _extreme(call: Invocation) -> Value:
 def _sum(call: Invocation) -> Value:
     element = definite(element_of(items_given(call)) or UNKNOWN)
     if isinstance(element, Tensor):
-        if element.standin and element.dtype == "bool":
+        if element.pending and element.dtype == "bool":
             return element.but(dtype="int64")
-        return element if element.standin else computed(call.at, [element], element.dtype, element.shape)
+        return element if element.pending else computed(call.at, [element], element.dtype, element.shape)
     return Host(python_type(element) or "") if python_type(element) in ("int", "float") else UNKNOWN
 
 
@@ -141,7 +141,7 @@ def _quantifier(call: Invocation) -> Value:
     if operand and tensor:
         if isinstance(operand.value, Sequence):
             call.frame.record(Condition(call.at, Operand(tensor, operand.site), last_part(call.name)))
-        return stand_in(call.at, "bool", [tensor])
+        return pending_tensor(call.at, "bool", [tensor])
     return type_tests.answer_for_all(sequence, decisive=decisive)
 
 
@@ -158,6 +158,6 @@ def _repr(call: Invocation) -> Value:
 @FUNCTIONS.on("math.prod")
 def _product(call: Invocation) -> Value:
     found = leaves(call.arguments.first)
-    if any(isinstance(leaf, OpenDim) for leaf in found):
-        return stand_in(call.at, "int", found, "int32")
+    if any(isinstance(leaf, NoneDimValue) for leaf in found):
+        return pending_tensor(call.at, "int", found, "int32")
     return INT if isinstance(call.arguments.first, Shape) else UNKNOWN

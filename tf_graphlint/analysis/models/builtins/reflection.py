@@ -7,7 +7,7 @@ from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.python import mutation, type_tests
 from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, KindGuard, Value
-from tf_graphlint.analysis.values.objects import Class, Descriptor, Holder, Instance, Super
+from tf_graphlint.analysis.values.objects import Class, Descriptor, Instance, Namespace, Super
 from tf_graphlint.knowledge.names import last_part, words
 
 
@@ -40,7 +40,7 @@ def _getattr(call: Invocation) -> Value:
 @FUNCTIONS.on("builtins.setattr")
 def _setattr(call: Invocation) -> Value:
     owner, name = call.arguments.first, call.arguments.constant(1, "", None)
-    if isinstance(owner, Holder) and isinstance(name, str):
+    if isinstance(owner, Namespace) and isinstance(name, str):
         mutation.write(call.frame, owner, name, call.arguments.get(2) or UNKNOWN, call.site)
     return NONE
 

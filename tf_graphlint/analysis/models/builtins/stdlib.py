@@ -119,9 +119,9 @@ def _cached_property(call: Invocation) -> Value:
 def _call_cached(call: Invocation, wrapper: Wrapper) -> Value:
     """Later calls may skip the function, so what it makes or changes is not done on every call."""
     unit, start = call.unit, tick()
-    doubt, unit.doubt = unit.doubt, start
+    python_branch_start, unit.python_branch_start = unit.python_branch_start, start
     result = call.run(wrapper.function or UNKNOWN)
-    unit.doubt = doubt
+    unit.python_branch_start = python_branch_start
     unit.loads.append((start, tick()))
     return result
 

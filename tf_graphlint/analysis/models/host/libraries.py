@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, stand_in
+from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
 from tf_graphlint.analysis.facts import Draw
 from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
 from tf_graphlint.analysis.python import mutation, subscripts
@@ -15,10 +15,10 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Const,
+    DynamicDim,
     External,
     Host,
-    Open,
-    OpenDim,
+    NoneDimValue,
     StaticShape,
     Union,
     Value,
@@ -54,14 +54,16 @@ def apply(call: Invocation) -> Value:
     element, shape = _described(call)
     if name == "keras.utils.to_categorical" and tensors and call.keras != 2:
         return computed(call.at, tensors, None, None)
-    takes_index = name.startswith("math.") and call.unit.platform.folds_indices
-    may_work = takes_index and all(tensor.folds and tensor.dtype not in dtypes.FLOATS for tensor in tensors)
+    takes_index = name.startswith("math.") and call.unit.platform.takes_static_value_as_int
+    may_work = takes_index and all(
+        tensor.static_value and tensor.dtype not in dtypes.FLOATS for tensor in tensors
+    )
     if (tensors and not may_work) or (
-        name.startswith("math.") and any(isinstance(leaf, OpenDim) for leaf in found)
+        name.startswith("math.") and any(isinstance(leaf, NoneDimValue) for leaf in found)
     ):
         if name in ("os.path.split", "os.path.splitext"):
-            return Sequence("tuple", [stand_in(call.at, "str", found)] * 2)
-        result = stand_in(call.at, kind or "object", found, element.dtype, shape)
+            return Sequence("tuple", [pending_tensor(call.at, "str", found)] * 2)
+        result = pending_tensor(call.at, kind or "object", found, element.dtype, shape)
         return element.on(result) if name in host_libraries.RESULTS else result
     if kind is None:
         return External(f"{name}()", call.keras)
@@ -91,9 +93,9 @@ def _described(call: Invocation) -> tuple[Element, StaticShape]:
     if name in ("cv2.imread", "cv2.imdecode"):
         flags = arguments.get(1, "flags") or External("cv2.IMREAD_COLOR")
         if flags in (External("cv2.IMREAD_COLOR"), Const(1)):
-            return Element("uint8"), (Open(call.site), Open(call.site), 3)
+            return Element("uint8"), (DynamicDim(call.site), DynamicDim(call.site), 3)
         if flags in (External("cv2.IMREAD_GRAYSCALE"), Const(0)):
-            return Element("uint8"), (Open(call.site), Open(call.site))
+            return Element("uint8"), (DynamicDim(call.site), DynamicDim(call.site))
     return (Element("string"), (None,)) if host_libraries.result_of(name) == "list" else (Element(), None)
 
 
@@ -150,8 +152,8 @@ def _picked(call: Invocation, name: str, options: Value, option: Value, found: l
     if isinstance(options, Array):
         rest = options.shape[1:] if isinstance(options.shape, tuple) else None
         shape = rest if name.startswith("random.") else size
-        return stand_in(call.at, "array", found, options.dtype, shape, latent=True)
-    result = subscripts.picked(call.at, option, found, latent=True)
+        return pending_tensor(call.at, "array", found, options.dtype, shape, silenced=True)
+    result = subscripts.picked(call.at, option, found, silenced=True)
     return result if size == () and getattr(result, "kind", "") == "dense" else None
 
 
@@ -173,7 +175,7 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
                 NONE if function == "shuffle" else option if function == "choice" and shape == () else UNKNOWN
             )
             result = Sequence("list", None, option) if function in ("sample", "choices") else result
-    # The op that mends a frozen draw gives TensorFlow's own widths.
+    # The op that fixes a frozen draw gives TensorFlow's own widths.
     dtype = (dtypes.IN_TENSORFLOW if is_frozen else dtypes.IN_NUMPY).get(kind or "")
     dtype = "float64" if function in ("beta", "betavariate") else dtype
     if (asked := call.arguments.get(random_and_clocks.DTYPE_POSITION.get(function), "dtype")) not in (
@@ -183,7 +185,7 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
         dtype, kind = dtype_named(asked), "array"
     kind = kind or "" if shape == () else "array"
     if result is None and (is_frozen or any(symbolic(leaf, call.context) for leaf in found)):
-        result = stand_in(call.at, kind, found, dtype, shape, latent=True)
+        result = pending_tensor(call.at, kind, found, dtype, shape, silenced=True)
     result = result or (Array(dtype, concrete(shape)) if kind == "array" else Host(kind))
     if is_frozen:
         call.frame.record(Draw(call.at, "random", name, call.arguments, result))
@@ -197,7 +199,7 @@ def _scipy_draw(call: Invocation) -> Value:
     )
     if trace is None or trace.reseeded or not advances:
         return UNKNOWN
-    result = stand_in(call.at, "array", [operand.value for operand in call.arguments], latent=True)
+    result = pending_tensor(call.at, "array", [operand.value for operand in call.arguments], silenced=True)
     call.frame.record(Draw(call.at, "random", call.name, call.arguments, result))
     return result
 
@@ -207,6 +209,6 @@ def _clock(call: Invocation) -> Value:
     kind = random_and_clocks.CLOCKS[call.name]
     if not call.context.traced:
         return UNKNOWN if kind == "object" else Host(kind)
-    result = stand_in(call.at, kind, [], latent=True)
+    result = pending_tensor(call.at, kind, [], silenced=True)
     call.frame.record(Draw(call.at, "clock", call.name, call.arguments, result))
     return result

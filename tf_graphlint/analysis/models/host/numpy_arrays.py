@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, stand_in
+from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
 from tf_graphlint.analysis.facts import Attribute
 from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
 from tf_graphlint.analysis.python import type_tests
@@ -18,11 +18,11 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Const,
     DType,
+    DynamicDim,
     External,
     KindGuard,
     Method,
-    Open,
-    OpenDim,
+    NoneDimValue,
     StaticShape,
     Tensor,
     Value,
@@ -66,20 +66,22 @@ def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
         call.unit.platform.numpy_behaviour and name in numpy_functions.ACCEPT_WITH_NUMPY_BEHAVIOUR
     )
     if tensors and works:
-        return tensors[0] if tensors[0].standin else computed(call.at, tensors, dtype, shape)
+        return tensors[0] if tensors[0].pending else computed(call.at, tensors, dtype, shape)
     may_work = (
-        call.unit.platform.folds_indices
+        call.unit.platform.takes_static_value_as_int
         and name in numpy_functions.TAKE_SIZES
-        and all(t.folds for t in tensors)
+        and all(t.static_value for t in tensors)
     )
-    lacks_size = name in numpy_functions.FAIL_ON_NONE and any(isinstance(leaf, OpenDim) for leaf in found)
+    lacks_size = name in numpy_functions.FAIL_ON_NONE and any(
+        isinstance(leaf, NoneDimValue) for leaf in found
+    )
     returns_several = _returns_several(name, arguments)
     if (tensors and not may_work) or lacks_size:
         if name == "np.size":
-            return stand_in(call.at, "int", found, "int32")
+            return pending_tensor(call.at, "int", found, "int32")
         if name in numpy_functions.RETURN_NO_ARRAY and name != "np.load":
-            return stand_in(call.at, "object", found)
-        array = element.on(stand_in(call.at, "array", found, None, None if returns_several else shape))
+            return pending_tensor(call.at, "object", found)
+        array = element.on(pending_tensor(call.at, "array", found, None, None if returns_several else shape))
         return _several(name, array, arguments, call.site) if returns_several else array
     if returns_several:
         return Sequence("tuple", None, Array(made_at=call.site))
@@ -98,7 +100,7 @@ def _returns_several(name: str, arguments: Arguments) -> bool:
 
 def _several(name: str, part: Tensor, arguments: Arguments, site: Site) -> Sequence:
     """`part` has the type that the table gives."""
-    counts = Element("int64").on(part).but(shape=(Open(site),))
+    counts = Element("int64").on(part).but(shape=(DynamicDim(site),))
     if name in ("np.where", "np.nonzero"):
         return Sequence("tuple", None, counts)
     if name == "np.unique" and arguments.keywords.keys() == {"return_counts"}:
@@ -121,7 +123,7 @@ def _array_function(call: Invocation) -> Value:
 @FUNCTIONS.on("np.isscalar")
 def _is_scalar(call: Invocation) -> Value:
     value = call.arguments.first
-    return Const(False) if isinstance(value, Tensor) and not value.standin else UNKNOWN
+    return Const(False) if isinstance(value, Tensor) and not value.pending else UNKNOWN
 
 
 def method_result(call: Invocation, receiver: Value, name: str) -> tuple[Element, StaticShape]:
@@ -160,6 +162,6 @@ def _array_method(call: Invocation, array: Array, name: str) -> Value:
         return UNKNOWN
     element, shape = method_result(call, array, name)
     found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
-    if any(symbolic(leaf, call.context) and not getattr(leaf, "folds", False) for leaf in found):
-        return element.on(stand_in(call.at, "array", found, None, shape))
+    if any(symbolic(leaf, call.context) and not getattr(leaf, "static_value", False) for leaf in found):
+        return element.on(pending_tensor(call.at, "array", found, None, shape))
     return Array(element.dtype, concrete(shape), made_at=array.made_at)

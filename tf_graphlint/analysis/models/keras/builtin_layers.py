@@ -10,7 +10,14 @@ from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import FALSE, TRUE, UNKNOWN, Dim, Tensor, Unranked, Value
 from tf_graphlint.analysis.values.objects import Instance, Sequence, function_in
-from tf_graphlint.analysis.values.queries import concrete, definite, integer, items_of, open_batch, shape_of
+from tf_graphlint.analysis.values.queries import (
+    concrete,
+    definite,
+    dynamic_batch,
+    integer,
+    items_of,
+    shape_of,
+)
 from tf_graphlint.knowledge import keras_api
 
 
@@ -33,7 +40,7 @@ def _of_steps(result: Tensor, inputs: Value, options: Arguments, name: str) -> T
         return result
     if keeps_steps and isinstance(dims, tuple) and len(dims) == 3:
         return result.but(shape=(*dims[:2], None))
-    return result.but(batch=open_batch(inputs))
+    return result.but(batch=dynamic_batch(inputs))
 
 
 def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
@@ -67,7 +74,7 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
         return some_result(call, arguments, context)
     dims = first.shape if isinstance(first, Tensor) and first.single else None
     if not isinstance(dims, tuple) or not dims:
-        return single.but(batch=open_batch(first))
+        return single.but(batch=dynamic_batch(first))
     shape: tuple[Dim, ...] | Unranked | None = dims if name in keras_api.KEEP_SHAPE else None
     if name == "keras.layers.Dense":
         shape = (*dims[:-1], integer(options.get(0, "units")))

@@ -11,9 +11,9 @@ from tf_graphlint.analysis.values.immutable import (
     FALSE,
     UNKNOWN,
     Const,
+    DynamicDim,
     External,
     Method,
-    Open,
     Origin,
     Tensor,
     Value,
@@ -44,7 +44,7 @@ def keras_input(call: Invocation) -> Value:
     shape = declared_shape(whole or given.get(0, "shape", "input_shape") or UNKNOWN, call.site)
     if isinstance(shape, tuple) and not whole:
         size = given.get(1, "batch_size")
-        shape = (Open(call.site) if size in (None, Const(None)) else integer(size), *shape)
+        shape = (DynamicDim(call.site) if size in (None, Const(None)) else integer(size), *shape)
     dtype = dtype_named(given.get(None, "dtype") or Const("float32"))
     origin = Origin("this `keras.Input`, a placeholder with no values", call.site)
     return Tensor(
@@ -57,7 +57,9 @@ def _attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value
     if name in keras_api.WEIGHT_LISTS:
         return Sequence("list", None, variable(site))
     if name == "optimizer" and instance.role == "model":
-        made = Instance(External("keras.optimizers.Optimizer"), site, "optimizer", instance.keras, born=0)
+        made = Instance(
+            External("keras.optimizers.Optimizer"), site, "optimizer", instance.keras, created_at=0
+        )
         optimizer: Value = instance.state.setdefault("optimizer", made)
         return optimizer
     if name == "iterations" and instance.role == "optimizer":

@@ -27,8 +27,8 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Bound,
     Const,
+    DynamicDim,
     Method,
-    Open,
     Origin,
     Shape,
     Tensor,
@@ -38,11 +38,11 @@ from tf_graphlint.analysis.values.objects import Class, Instance, Sequence, func
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
+    dynamic_batch,
     first_leaf,
     items_of,
     leaves,
     map_leaves,
-    open_batch,
 )
 from tf_graphlint.knowledge import keras_api
 
@@ -130,7 +130,7 @@ def _construct(call: Invocation, layer: Instance) -> Value:
         layer.made_with and layer.made_with.get(1, "output_shape") and layer.library_class.endswith("Lambda")
     )
     if layer.state.get("dynamic") or (is_told_shape and layer.keras != 2):
-        result: Value = Tensor(kind="guess")
+        result: Value = Tensor(kind="assumed_nest")
     else:
         context = tracing.begin(call, "construction", "Keras traces the layer to build a functional model")
         result = tracing.run(call, Method(layer, "forward"), arguments, context)
@@ -151,7 +151,7 @@ def _construct(call: Invocation, layer: Instance) -> Value:
 def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
     """What a layer computes from tensors."""
     trace = context.trace
-    is_new = trace is not None and layer.born > trace.run_born
+    is_new = trace is not None and layer.created_at > trace.run_start
     if is_new and _has_variables(layer) and not mutation.outlives_trace(call.frame, layer):
         made_at = call.at._replace(site=layer.site, context=context)
         call.frame.record_if_every_call(Creation(made_at, "a layer's variables"))
@@ -163,7 +163,7 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             value = call.call(inner, Arguments.of(value), context)
         return value if value is not UNKNOWN else some_result(call, arguments, context)
     if "graph" in layer.state:
-        batch = open_batch(first_leaf(arguments.first))
+        batch = dynamic_batch(first_leaf(arguments.first))
         own = [(inner, inputs) for inner, inputs in layer.state["graph"] if _runs_own_code(inner)]
         if not call.unit.exhausted:
             for inner, inputs in own:
@@ -178,13 +178,13 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
     return builtin_layer(call, layer, arguments, context)
 
 
-def _in_batches_of(batch: Open | None, inputs: Value) -> Value:
+def _in_batches_of(batch: DynamicDim | None, inputs: Value) -> Value:
     """What a layer of a functional model got when that was built, as it gets it when the model runs."""
 
     def resized(leaf: Value) -> Value:
         if not isinstance(leaf, Tensor):
             return leaf
-        return leaf.but(shape=None, batch=batch if open_batch(leaf) else None)
+        return leaf.but(shape=None, batch=batch if dynamic_batch(leaf) else None)
 
     return map_leaves(inputs, resized)
 
@@ -217,7 +217,7 @@ def _run_call(
         context = context.onward(f"Keras calls `{layer.type.name}.call`", call.site.callee)
     result = call.call(method, arguments, as_keras_calls(context, layer.keras), assume=True)
     return (
-        some_result(call, arguments, context).but(kind="guess")
+        some_result(call, arguments, context).but(kind="assumed_nest")
         if result is UNKNOWN and context.traced
         else result
     )
@@ -228,7 +228,7 @@ def build(call: Invocation, layer: Instance, inputs: Value) -> None:
         layer.state["built"] = True
         unit = call.unit
         # However the first call is reached, the attributes that `build` sets are there from then on.
-        region, unit.region, start = unit.region, 0, tick()
+        branch_start, unit.branch_start, start = unit.branch_start, 0, tick()
         shapes = map_leaves(
             inputs,
             lambda leaf: (
@@ -238,7 +238,7 @@ def build(call: Invocation, layer: Instance, inputs: Value) -> None:
             ),
         )
         call.call(method, Arguments.of(shapes), call.context.eager())
-        unit.region = region
+        unit.branch_start = branch_start
         unit.loads.append((start, tick()))
 
 

@@ -48,7 +48,11 @@ def _optimizer_method(call: Invocation, optimizer: Instance, name: str) -> Value
     if name not in ("apply_gradients", "apply", "minimize"):
         return UNKNOWN
     trace = call.context.trace
-    if trace and optimizer.born > trace.run_born and not mutation.outlives_trace(call.frame, optimizer):
+    if (
+        trace
+        and optimizer.created_at > trace.run_start
+        and not mutation.outlives_trace(call.frame, optimizer)
+    ):
         call.frame.record_if_every_call(
             Creation(call.at._replace(site=optimizer.site), "an optimizer's variables")
         )

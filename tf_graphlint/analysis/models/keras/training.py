@@ -7,7 +7,7 @@ from functools import partial
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, computed, stand_in
+from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, computed, pending_tensor
 from tf_graphlint.analysis.models.keras import layers
 from tf_graphlint.analysis.models.keras.layers import own_method
 from tf_graphlint.analysis.models.tensorflow import tracing
@@ -22,8 +22,8 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Const,
     Dim,
+    DynamicDim,
     Method,
-    Open,
     Origin,
     Tensor,
     Union,
@@ -33,12 +33,12 @@ from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Seq
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
+    dynamic_batch,
     first_leaf,
     integer,
     items_of,
     leaves,
     map_leaves,
-    open_batch,
     tuple_of,
 )
 from tf_graphlint.knowledge import keras_api
@@ -61,7 +61,7 @@ def _model_method(call: Invocation, model: Instance, name: str) -> Value:
         return NONE
     if name in keras_api.LOOPS:
         if call.context.traced:
-            result = stand_in(call.at, "array", [call.arguments.first], "float32", latent=True)
+            result = pending_tensor(call.at, "array", [call.arguments.first], "float32", silenced=True)
             statement = call.frame.statement
             outputs = (
                 len(syntax.targets_of(statement))
@@ -133,7 +133,9 @@ def _callables(value: Value | None) -> list[Value]:
     return [leaf for leaf in found if function_in(leaf) or isinstance(leaf, Instance)]
 
 
-def _run_objectives(call: Invocation, model: Instance, context: Context, batch: Open | None = None) -> None:
+def _run_objectives(
+    call: Invocation, model: Instance, context: Context, batch: DynamicDim | None = None
+) -> None:
     options: Arguments | None = model.state.get("compiled_with")
     model.state["objectives_ran"] = True
     if options is None:
@@ -167,7 +169,7 @@ def _batch_size(call: Invocation, model: Instance, method: str, length: Dim) -> 
         or call.arguments.get(None, "validation_split")
     ):
         return None
-    return None if length % size == 0 or (length < size and model.keras != 2) else Open(call.site)
+    return None if length % size == 0 or (length < size and model.keras != 2) else DynamicDim(call.site)
 
 
 def _as_first_traced(leaf: Value) -> Value:
@@ -220,7 +222,7 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
         parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
         tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
     if loop != "predict":
-        _run_objectives(call, model, context, open_batch(first_leaf(data)))
+        _run_objectives(call, model, context, dynamic_batch(first_leaf(data)))
     if loop == "fit" and isinstance(optimizer := model.state.get("optimizer"), Instance):
         call.call(Method(optimizer, "apply"), Arguments(), context)
     if context.trace:

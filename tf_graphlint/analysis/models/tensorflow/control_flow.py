@@ -14,7 +14,7 @@ from tf_graphlint.analysis.core.make_tensors import (
     as_tensors,
     row_of,
     unshaped,
-    with_latency,
+    with_silenced,
 )
 from tf_graphlint.analysis.facts import Carried
 from tf_graphlint.analysis.models.tensorflow import tracing
@@ -80,7 +80,7 @@ def _choose(call: Invocation) -> Value:
 
     def convert(leaf: Value) -> Value:
         # Eagerly, a branch's array comes out as it is, so the code after it still expects one.
-        return with_latency(leaf, False) if getattr(leaf, "standin", None) else as_tensor(leaf, origin)
+        return with_silenced(leaf, False) if getattr(leaf, "pending", None) else as_tensor(leaf, origin)
 
     return reduce(partial(_join_branches, call.site), [map_leaves(r, convert) for r in results] or [UNKNOWN])
 
@@ -112,7 +112,7 @@ def _record_carried(call: Invocation, body: Function, before: list[Value], after
     last = body.node.body if isinstance(body.node, ast.Lambda) else body.node.body[-1]
     at = call.at._replace(site=body.site.at(last), statement=None)
     for name, old, new in zip(syntax.parameter_names(body.node), before, after, strict=False):
-        if isinstance(old, Tensor) and isinstance(new, Tensor) and not new.standin:
+        if isinstance(old, Tensor) and isinstance(new, Tensor) and not new.pending:
             call.frame.record(Carried(at, name, old, new, call.site.callee))
 
 
@@ -157,8 +157,8 @@ def _map_structure(call: Invocation) -> Value:
         if not (is_nest or leaf is UNKNOWN):
             return result
         return (
-            result.but(kind="guess", shape=None)
-            if isinstance(result, Tensor) and not result.standin
+            result.but(kind="assumed_nest", shape=None)
+            if isinstance(result, Tensor) and not result.pending
             else UNKNOWN
         )
 

@@ -9,7 +9,7 @@ from tf_graphlint.analysis.facts import Generated
 from tf_graphlint.analysis.models.tensorflow.datasets import each_tensor, element_origin, opaque
 from tf_graphlint.analysis.shapes.algebra import declared_shape, sizes_of
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, Open, Tensor, Unranked, Value
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, DynamicDim, Tensor, Unranked, Value
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Dataset, Mapping, Sequence
 from tf_graphlint.analysis.values.queries import dtype_named, items_of, map_leaves, tuple_of
@@ -63,7 +63,7 @@ def _keras_loader(call: Invocation) -> Value:
             given.get(None, "image_size") or tuple_of(Const(256), Const(256)), call.site
         )
         channels = {"rgb": 3, "rgba": 4, "grayscale": 1}.get(given.constant(None, "color_mode", "rgb"))
-        shape = (Open(call.site), *(height_and_width or (None, None)), channels)
+        shape = (DynamicDim(call.site), *(height_and_width or (None, None)), channels)
         sample = Tensor(
             True,
             "float32",

@@ -16,8 +16,8 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Const,
     Dim,
+    DynamicDim,
     Method,
-    Open,
     Origin,
     Tensor,
     Unranked,
@@ -139,7 +139,7 @@ def _batched(element: Value, size: Dim) -> Value:
     def with_batch(tensor: Tensor) -> Tensor:
         if isinstance(tensor.shape, tuple):
             return tensor.but(shape=(size, *tensor.shape))
-        return tensor.but(batch=size if isinstance(size, Open) else None)
+        return tensor.but(batch=size if isinstance(size, DynamicDim) else None)
 
     return each_tensor(element, with_batch)
 
@@ -147,7 +147,11 @@ def _batched(element: Value, size: Dim) -> Value:
 def _batch_size(call: Invocation, drop_position: int) -> Dim:
     drops = call.arguments.constant(drop_position, "drop_remainder", False)
     return (
-        integer(call.arguments.get(0, "batch_size")) if drops is True else None if drops else Open(call.site)
+        integer(call.arguments.get(0, "batch_size"))
+        if drops is True
+        else None
+        if drops
+        else DynamicDim(call.site)
     )
 
 

@@ -47,7 +47,7 @@ def _chain_start(node: ast.AST) -> ast.AST:
     return node
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _datasets_in(scope: ast.AST) -> set[ast.AST | str]:
     """The starts of the chains that use what only `tf.data` has, and the names that always hold them."""
     nodes = list(syntax.own_nodes(scope))

@@ -9,10 +9,18 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed
 from tf_graphlint.analysis.shapes import tf_rules
-from tf_graphlint.analysis.shapes.algebra import is_inferable, is_runtime
+from tf_graphlint.analysis.shapes.algebra import is_runtime, is_static_from_shapes
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, Open, StaticShape, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    Const,
+    DynamicDim,
+    StaticShape,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, leaves, shape_of
 from tf_graphlint.knowledge import dtypes, tf_argument_needs
 from tf_graphlint.knowledge.names import last_part
@@ -67,13 +75,19 @@ def apply(call: Invocation, op: Op) -> Value:
     if tensor.symbolic:
         tensor.batch = tf_rules.result_batch(op.shape, arguments) if kind == "dense" else None
         if tensor.shape == () and op.shape in ("same", "broadcast", "reduce"):
-            tensor.inferable = is_inferable([operand.value for operand in arguments])
-        is_static = op.shape == "scalar" and not _has_open_dim(first)
-        tensor.folds = op.folds and (is_static or not any(is_runtime(o.value) for o in arguments))
+            tensor.static_from_shapes = is_static_from_shapes([operand.value for operand in arguments])
+        is_static = op.shape == "scalar" and not _has_dynamic_dim(first)
+        tensor.static_value = op.static_value and (
+            is_static or not any(is_runtime(o.value) for o in arguments)
+        )
         if tensor.dtype is None and isinstance(first, Tensor) and op.dtype == "same":
             tensor.floating = first.floating or last_part(call.name) in dtypes.OPS_ON_FLOATS
-            tensor.like = promotion.like_of(first, next(iter(arguments)))
-        tensor.holds = first.holds if isinstance(first, Tensor) and op.folds and op.shape == "same" else None
+            tensor.same_dtype_as = promotion.like_of(first, next(iter(arguments)))
+        tensor.shape_values = (
+            first.shape_values
+            if isinstance(first, Tensor) and op.static_value and op.shape == "same"
+            else None
+        )
     elif call.context.loop and _grows(call, op):
         tensor.varies = call.context.loop
     elif call.context.loop and op.shape == "same":
@@ -87,9 +101,11 @@ def apply(call: Invocation, op: Op) -> Value:
     return tensor
 
 
-def _has_open_dim(value: Value) -> bool:
+def _has_dynamic_dim(value: Value) -> bool:
     shape = shape_of(value)
-    return shape is not None and (not isinstance(shape, tuple) or any(isinstance(dim, Open) for dim in shape))
+    return shape is not None and (
+        not isinstance(shape, tuple) or any(isinstance(dim, DynamicDim) for dim in shape)
+    )
 
 
 def _grows(call: Invocation, op: Op) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import stand_in
+from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.models.tensorflow.ops import result, result_dtype
 from tf_graphlint.analysis.python import type_tests
 from tf_graphlint.analysis.shapes import tf_rules
@@ -17,7 +17,7 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Const,
-    Open,
+    DynamicDim,
     Origin,
     Union,
     Value,
@@ -41,8 +41,8 @@ def _shape(call: Invocation) -> Value:
     dims = shape_of(call.arguments.first)
     dtype = result_dtype("out_type@1=int32", call.arguments)
     tensor = result(call, dtype, (len(dims) if isinstance(dims, tuple) else None,))
-    tensor.holds = dims if isinstance(dims, tuple) else None
-    tensor.folds = dims is None or isinstance(dims, tuple)
+    tensor.shape_values = dims if isinstance(dims, tuple) else None
+    tensor.static_value = dims is None or isinstance(dims, tuple)
     tensor.origin = Origin("`tf.shape`, which gives a tensor", call.site)
     return tensor
 
@@ -51,10 +51,10 @@ def _shape(call: Invocation) -> Value:
 def _keras_shape(call: Invocation) -> Value:
     dims = shape_of(call.arguments.first)
     size = result(call, "int32", ())
-    unsure = Union(frozenset({INT, size})) if size.symbolic else INT
+    maybe_traced = Union(frozenset({INT, size})) if size.symbolic else INT
     if getattr(definite(call.arguments.first), "kind", None) == "keras" or not isinstance(dims, tuple):
-        return Sequence("tuple", None, unsure)
-    return tuple_of(*(Const(dim) if isinstance(dim, int) else size if dim else unsure for dim in dims))
+        return Sequence("tuple", None, maybe_traced)
+    return tuple_of(*(Const(dim) if isinstance(dim, int) else size if dim else maybe_traced for dim in dims))
 
 
 @FUNCTIONS.on("keras.backend.int_shape")
@@ -76,7 +76,7 @@ def _unstack(call: Invocation) -> Value:
         axis %= len(dims)
         shape, size = (*dims[:axis], *dims[axis + 1 :]), dims[axis]
         count = size if isinstance(size, int) else count
-    part = result(call, dtype_of(value), shape).but(folds=getattr(value, "folds", False))
+    part = result(call, dtype_of(value), shape).but(static_value=getattr(value, "static_value", False))
     return Sequence("list", [part] * count if count and count <= 16 else None, part)
 
 
@@ -90,7 +90,7 @@ def _split(call: Invocation) -> Value:
 
 @FUNCTIONS.on("tf.unique")
 def _unique(call: Invocation) -> Value:
-    distinct = result(call, dtype_of(call.arguments.first), (Open(call.site),))
+    distinct = result(call, dtype_of(call.arguments.first), (DynamicDim(call.site),))
     return Sequence("tuple", [distinct, result(call, None, (None,))], fields=("y", "idx"))
 
 
@@ -105,7 +105,9 @@ def _decode_wav(call: Invocation) -> Value:
     wanted = [
         call.arguments.constant(n, name, -1) for n, name in ((2, "desired_samples"), (1, "desired_channels"))
     ]
-    dims = tuple(None if size is UNKNOWN else Open(call.site) if size == -1 else size for size in wanted)
+    dims = tuple(
+        None if size is UNKNOWN else DynamicDim(call.site) if size == -1 else size for size in wanted
+    )
     parts: list[Value] = [result(call, "float32", dims), result(call, "int32", ())]
     return Sequence("tuple", parts, fields=("audio", "sample_rate"))
 
@@ -114,7 +116,7 @@ def _decode_wav(call: Invocation) -> Value:
 def _split_strings(call: Invocation) -> Value:
     dims = shape_of(call.arguments.first)
     if dims == ():
-        return result(call, "string", (Open(call.site),))
+        return result(call, "string", (DynamicDim(call.site),))
     return result(call, "string", None, "ragged" if isinstance(dims, tuple) else "nest")
 
 
@@ -154,7 +156,7 @@ def _fetch(call: Invocation) -> Value:
     value = definite(call.arguments.first)
     reads_variable = call.name.startswith("keras.backend.") and getattr(value, "kind", None) == "variable"
     if symbolic(value, call.context) and not reads_variable:
-        return stand_in(call.at, "array", [value], dtype_of(value), shape_of(value))
+        return pending_tensor(call.at, "array", [value], dtype_of(value), shape_of(value))
     return Array(dtype_of(value)) if call.name != "tf.make_tensor_proto" else UNKNOWN
 
 

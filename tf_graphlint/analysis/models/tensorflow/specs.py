@@ -10,7 +10,7 @@ from tf_graphlint.analysis.values.immutable import (
     NONE,
     UNKNOWN,
     Const,
-    Open,
+    DynamicDim,
     Origin,
     Shape,
     Spec,
@@ -36,7 +36,7 @@ def _spec(call: Invocation) -> Value:
 
 @FUNCTIONS.on("tf.io.VarLenFeature")
 def _variable_length_feature(call: Invocation) -> Value:
-    return Spec(Tensor(True, dtype_named(call.arguments.first), (Open(call.site),), "sparse"))
+    return Spec(Tensor(True, dtype_named(call.arguments.first), (DynamicDim(call.site),), "sparse"))
 
 
 @FUNCTIONS.on("tf.io.RaggedFeature", "tf.io.FixedLenSequenceFeature", "tf.io.SparseFeature")

@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, stand_in
+from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
 from tf_graphlint.analysis.facts import Attribute, ShapeRead
 from tf_graphlint.analysis.models.host import numpy_arrays
 from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
@@ -27,9 +27,9 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Const,
     DType,
+    DynamicDim,
     Host,
     Method,
-    Open,
     Shape,
     Tensor,
     Unranked,
@@ -37,7 +37,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import (
-    UNSURE_DIM,
+    INT_OR_NONE,
     concrete,
     definite,
     head_of,
@@ -54,17 +54,17 @@ _COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
 def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
     if tensor.symbolic:
         frame.record(ShapeRead(frame.at(read), tensor))
-    is_eager = not (tensor.symbolic or tensor.unsure) and tensor.kind == "dense"
+    is_eager = not (tensor.symbolic or tensor.maybe_traced) and tensor.kind == "dense"
     batch = tensor.batch if tensor.shape is None else None
-    return Shape(tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.standin, is_eager, batch)
+    return Shape(tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.pending, is_eager, batch)
 
 
 @ATTRIBUTES.on(Tensor)
 def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Value:
-    is_object = tensor.standin is not None and tensor.standin.kind == "object"
+    is_object = tensor.pending is not None and tensor.pending.kind == "object"
     if (
         name in tensor_methods.PROPERTIES
-        or (tensor.standin and name not in _METHODS and name != "ndim")
+        or (tensor.pending and name not in _METHODS and name != "ndim")
         or is_object
     ):
         written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
@@ -103,11 +103,11 @@ def _array_property(frame: Frame, tensor: Tensor, name: str, site: Site) -> Valu
     if not symbolic(tensor, frame.context) or not tensor.single or frame.unit.platform.numpy_behaviour:
         return tensor.but(shape=shape) if name == "T" and tensor.single else UNKNOWN
     if name == "size":
-        return stand_in(frame.at(site), "int", [tensor], "int32")
+        return pending_tensor(frame.at(site), "int", [tensor], "int32")
     written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
     element = result_element("same" if name == "T" else "real", Arguments([Operand(tensor, written)]))
     return element.on(
-        stand_in(frame.at(site), "array", [tensor], None, shape if name == "T" else tensor.shape)
+        pending_tensor(frame.at(site), "array", [tensor], None, shape if name == "T" else tensor.shape)
     )
 
 
@@ -133,7 +133,7 @@ def _tensor_method(call: Invocation, tensor: Tensor, name: str) -> Value:
         return Host("bytes") if is_text else Array(tensor.dtype, concrete(tensor.shape), made_at=call.site)
     if call.unit.platform.numpy_behaviour and name in tensor_methods.WITH_NUMPY_BEHAVIOUR:
         return ops.result(call, None, None)
-    if tensor.kind == "guess" and name not in tensor_methods.FETCHING | tensor_methods.OF_ARRAYS_ONLY:
+    if tensor.kind == "assumed_nest" and name not in tensor_methods.FETCHING | tensor_methods.OF_ARRAYS_ONLY:
         return UNKNOWN
     return _host_method(call, tensor, name)
 
@@ -151,28 +151,30 @@ def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
     if name in tensor_methods.FETCHING:
         is_text = tensor.dtype == "string" and tensor.shape == ()
         element, _ = numpy_arrays.method_result(call, tensor, "copy")
-        return element.on(stand_in(call.at, "bytes" if is_text else "array", inputs, None, tensor.shape))
+        return element.on(
+            pending_tensor(call.at, "bytes" if is_text else "array", inputs, None, tensor.shape)
+        )
     if name in tensor_methods.OF_STRINGS:
         kind = tensor_methods.STRING_RESULTS.get(name, "str")
         if name.endswith("partition"):
-            return tuple_of(*[stand_in(call.at, "str", inputs)] * 3)
-        return stand_in(call.at, kind, inputs, *(("string", (None,)) if kind == "list" else ()))
+            return tuple_of(*[pending_tensor(call.at, "str", inputs)] * 3)
+        return pending_tensor(call.at, kind, inputs, *(("string", (None,)) if kind == "list" else ()))
     if name in ("item", "tolist"):
         element, _ = numpy_arrays.method_result(call, tensor, "copy")
         if name == "tolist" and tensor.shape != ():
-            return element.on(stand_in(call.at, "list", inputs, None, tensor.shape))
+            return element.on(pending_tensor(call.at, "list", inputs, None, tensor.shape))
         kind = "float" if element.is_floating else dtypes.python_type_of(element.dtype) or "array"
         number = element._replace(dtype=dtypes.of_python_number(element.dtype))
-        return number.on(stand_in(call.at, kind, inputs, None, ()))
+        return number.on(pending_tensor(call.at, kind, inputs, None, ()))
     element, shape = numpy_arrays.method_result(call, tensor, name)
-    array = element.on(stand_in(call.at, "array", inputs, None, shape))
+    array = element.on(pending_tensor(call.at, "array", inputs, None, shape))
     return Sequence("tuple", None, array.but(dtype="int64")) if name == "nonzero" else array
 
 
 def _set_shape(call: Invocation, tensor: Tensor) -> None:
     """The tensor changes in place, so every name and container that holds it sees the new shape."""
     declared = declared_shape(call.arguments.get(0, "shape"), call.site)
-    mended = tensor.but(
+    fixed = tensor.but(
         shape=merged(tensor.shape, declared),
         batch=None,
         kind="dense" if not tensor.single else tensor.kind,
@@ -182,13 +184,13 @@ def _set_shape(call: Invocation, tensor: Tensor) -> None:
     for scope in (*unit.scopes, call.frame.scope):
         for name, value in scope.names.items():
             if definite(value) is tensor:
-                scope.names[name], found = (mended if tensor.single else mended.but(kind=tensor.kind)), True
+                scope.names[name], found = (fixed if tensor.single else fixed.but(kind=tensor.kind)), True
             elif isinstance(value, Mapping):
                 value.entries = {
-                    key: mended if item is tensor else item for key, item in value.entries.items()
+                    key: fixed if item is tensor else item for key, item in value.entries.items()
                 }
             elif isinstance(value, Sequence) and value.items:
-                value.items = [mended if item is tensor else item for item in value.items]
+                value.items = [fixed if item is tensor else item for item in value.items]
     owner = syntax.base_name(call.site.node)
     if not found and owner in call.frame.scope.names:
         # Which of the container's tensors it was may be unknown, so none is still held to lack a shape.
@@ -204,7 +206,7 @@ def _shape_attribute(frame: Frame, shape: Shape, name: str, site: Site) -> Value
     if name in ("rank", "ndims"):
         if isinstance(shape.dims, tuple):
             return Const(len(shape.dims))
-        return NONE if shape.dims else INT if shape.eager else UNSURE_DIM
+        return NONE if shape.dims else INT if shape.eager else INT_OR_NONE
     return Method(shape, name) if name != "dims" else UNKNOWN
 
 
@@ -212,9 +214,13 @@ def _shape_attribute(frame: Frame, shape: Shape, name: str, site: Site) -> Value
 def _shape_method(call: Invocation, shape: Shape, name: str) -> Value:
     dims = shape.dims
     if name == "as_list":
-        return Sequence("list", items_of(shape), INT if shape.eager else UNSURE_DIM, head=head_of(shape))
+        return Sequence("list", items_of(shape), INT if shape.eager else INT_OR_NONE, head=head_of(shape))
     if name == "is_fully_defined":
-        if shape.batch or isinstance(dims, Unranked) or any(isinstance(dim, Open) for dim in dims or ()):
+        if (
+            shape.batch
+            or isinstance(dims, Unranked)
+            or any(isinstance(dim, DynamicDim) for dim in dims or ())
+        ):
             return FALSE
         return TRUE if shape.eager or element_count(dims) is not None else SHAPE_GUARD
     return BOOL if name == "is_compatible_with" else UNKNOWN

@@ -109,7 +109,7 @@ def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
     unit, function = call.unit, function_in(wrapper)
     wrapper.state["called"] = True
     if function and call.context.assumption != function.site.key:
-        unit.seen.add(function.site.key)
+        unit.overruled.add(function.site.key)
     if unit.platform.functions_run_eagerly and not call.context.traced:
         return call.run(wrapper.function or UNKNOWN)
     context, arguments = _context_of(call, wrapper), _traced_arguments(call, wrapper)

@@ -12,10 +12,10 @@ from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context, Link, Trace
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
-from tf_graphlint.analysis.values.objects import Holder, function_in
-from tf_graphlint.analysis.values.queries import map_leaves, standin_of
+from tf_graphlint.analysis.values.objects import Namespace, function_in
+from tf_graphlint.analysis.values.queries import map_leaves, pending_of
 
-Baked = dict[Hashable, tuple[int, dict[tuple[Holder, str], Site]]]
+Baked = dict[Hashable, tuple[int, dict[tuple[Namespace, str], Site]]]
 """For each signature of a graph: when it was traced, and the Python state that it read."""
 
 
@@ -70,7 +70,7 @@ def run(
         if trace.worth_repeating and unit.exhausted:
             unit.note_cut(call.site.callee, context, f"{name_of(callee)} was traced only once: {SPENT}")
         elif trace.worth_repeating:
-            trace.repeating, trace.run_born = True, tick()
+            trace.repeating, trace.run_start = True, tick()
             once()
             trace.repeating = False
         _leave(trace)
@@ -78,29 +78,29 @@ def run(
 
 
 def _note_returned(call: Invocation, context: Context, leaf: Value) -> Value:
-    if standin_of(leaf):
+    if pending_of(leaf):
         call.frame.record(Escape(Occurrence(call.site, context, None), Operand(leaf), "returned"))
     return leaf
 
 
 def _leave(trace: Trace) -> None:
     """The symbolic tensors that were left in attributes and globals are of no use outside."""
-    for (holder, name), site in trace.writes.items():
+    for (namespace, name), site in trace.writes.items():
 
         def leaked(leaf: Value, site: Site = site) -> Value:
             if not (isinstance(leaf, Tensor) and leaf.symbolic):
                 return leaf
-            is_certain = trace.kind in ("function", "dataset") and leaf.kind == "dense" and not leaf.standin
+            is_certain = trace.kind in ("function", "dataset") and leaf.kind == "dense" and not leaf.pending
             return Tensor(False, leaf.dtype, leaked=site) if is_certain else UNKNOWN
 
-        if name in holder.names:
-            holder.names[name] = map_leaves(holder.names[name], leaked)
+        if name in namespace.names:
+            namespace.names[name] = map_leaves(namespace.names[name], leaked)
 
 
 def note_baked_state(call: Invocation, baked: Baked, signature: Hashable, trace: Trace | None) -> None:
     """Called whenever eager code runs a graph. Records the state that has changed since it was traced."""
     unit = call.unit
-    if trace and (signature not in baked or baked[signature][0] < unit.root_born):
+    if trace and (signature not in baked or baked[signature][0] < unit.root_start):
         baked[signature] = (
             tick(),
             {key: site for key, site in trace.reads.items() if key not in trace.writes},

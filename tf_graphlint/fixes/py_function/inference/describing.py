@@ -70,7 +70,7 @@ class Describer:
         current = self.names.get(name)
         if current and method in ("append", "extend", "insert") and call.args:
             added = self.of(call.args[-1]) if method == "extend" else list_of(self.of(call.args[-1]))
-            self.names[name] = added.ranked(added.rank) if current.maker == "[]" else joined(current, added)
+            self.names[name] = added.ranked(added.rank) if current.made_by == "[]" else joined(current, added)
         elif current and method in ("thumbnail", "resize", "pop", "remove"):
             self.names[name] = current.ranked(current.rank)
 
@@ -89,7 +89,7 @@ class Describer:
         for name in dict.fromkeys(name for end in ends for name in end):
             found = [end.get(name) or self._earlier(name, statement) for end in ends]
             self.names[name] = reduce(
-                joined, [each for each in found if each and each.maker != "[]"] or [NOTHING]
+                joined, [each for each in found if each and each.made_by != "[]"] or [NOTHING]
             )
 
     def _earlier(self, name: str, statement: ast.stmt) -> Outcome | None:
@@ -120,7 +120,7 @@ class Describer:
             return seen
         derived = self._derived(node)
         if seen.dtype and (derived.assumed or not derived.dtype) and not derived.items:
-            derived = derived.typed(seen.dtype).but(is_python=seen.is_python, maker=derived.maker)
+            derived = derived.typed(seen.dtype).but(is_python=seen.is_python, made_by=derived.made_by)
         if seen.shape is not None and derived.rank is None:
             derived = derived.but(shape=seen.shape)
         return derived.but(seen=seen.seen) if seen.seen and seen.rank == derived.rank else derived
@@ -152,7 +152,7 @@ class Describer:
             case ast.Tuple(elts=parts) | ast.List(elts=parts):
                 items = tuple(map(self.of, parts))
                 if not items or any(isinstance(part, ast.Starred) for part in parts):
-                    return NOTHING if items else Outcome(maker="[]")
+                    return NOTHING if items else Outcome(made_by="[]")
                 listed = list_of(reduce(joined, items), len(items))
                 return listed.but(items=items) if isinstance(node, ast.Tuple) else listed
             case ast.ListComp() | ast.GeneratorExp():
@@ -167,13 +167,13 @@ class Describer:
                 owner = self.of(value)
                 if name == "T":
                     return owner.ranked(owner.rank)
-                if name in ("shape", "size", "ndim") and not owner.maker:
+                if name in ("shape", "size", "ndim") and not owner.made_by:
                     return of_python("int", int(name == "shape"))
-                if not owner.maker:
+                if not owner.made_by:
                     return NOTHING
                 if name == "values" and owner.dtype:
-                    return owner.but(maker="")
-                return outcome_of(HostCall(f"{owner.maker}().{name}", [owner], [], {}, self._seen.sizes))
+                    return owner.but(made_by="")
+                return outcome_of(HostCall(f"{owner.made_by}().{name}", [owner], [], {}, self._seen.sizes))
         return NOTHING
 
     def _element(self, iterated: ast.expr) -> Outcome:
@@ -186,8 +186,8 @@ class Describer:
         owner, indices = self.of(node.value), getattr(node.slice, "elts", [node.slice])
         if owner.items and isinstance(position := getattr(node.slice, "value", None), int):
             return owner.items[position] if position < len(owner.items) else NOTHING
-        if owner.maker and owner.dtype is None:
-            return Outcome(maker=f"{owner.maker}().__getitem__")
+        if owner.made_by and owner.dtype is None:
+            return Outcome(made_by=f"{owner.made_by}().__getitem__")
         if isinstance(getattr(node.slice, "value", None), str):
             return NOTHING
         if owner.dtype == "string" and owner.rank == 0:
@@ -219,10 +219,12 @@ class Describer:
             owner = self.of(node.func.value)
             if outcome := self._method(owner, method, node):
                 return outcome
-            if owner.maker or not fact or fact.receiver or not name:
+            if owner.made_by or not fact or fact.receiver or not name:
                 written.insert(0, node.func.value)
-                name = f"{owner.maker}().{method}" if owner.maker else f"np.{_AS_NUMPY.get(method, method)}"
-                name = name if owner.maker or method in tensor_methods.OF_ARRAYS else ""
+                name = (
+                    f"{owner.made_by}().{method}" if owner.made_by else f"np.{_AS_NUMPY.get(method, method)}"
+                )
+                name = name if owner.made_by or method in tensor_methods.OF_ARRAYS else ""
         elif not name and isinstance(node.func, ast.Name):
             name = f"builtins.{node.func.id}"
         arguments = [self.of(part) for part in written or list(keywords.values())[:1]]
@@ -236,21 +238,21 @@ class Describer:
         declared = keywords.get("dtype") or (
             written[1] if name in ("np.array", "np.asarray") and written[1:] else None
         )
-        is_array = not outcome.maker.startswith("pandas")
+        is_array = not outcome.made_by.startswith("pandas")
         return outcome.typed(self._seen.dtype_named(declared)) if declared and is_array else outcome
 
     def _method(self, owner: Outcome, method: str, node: ast.Call) -> Outcome | None:
         if method == "astype":
             given = next(iter([*node.args, *(keyword.value for keyword in node.keywords)]), None)
             converted = owner.typed(self._seen.dtype_named(given) if given else None)
-            is_frame = owner.maker.startswith("pandas")
+            is_frame = owner.made_by.startswith("pandas")
             like = (
                 self.of(given.value) if isinstance(given, ast.Attribute) and given.attr == "dtype" else None
             )
             converted = converted.but(dtype=like.dtype, typed_like=like.typed_like) if like else converted
-            return converted.but(maker=owner.maker) if is_frame else converted
+            return converted.but(made_by=owner.made_by) if is_frame else converted
         if method == "to_numpy" and (given := next(iter([*node.args, *_named(node, "dtype")]), None)):
-            is_table = re.fullmatch(r"pandas\.read_\w+(\(\)\.(dropna|fillna|drop|astype))*", owner.maker)
+            is_table = re.fullmatch(r"pandas\.read_\w+(\(\)\.(dropna|fillna|drop|astype))*", owner.made_by)
             return owner.typed(self._seen.dtype_named(given)).ranked(2 if is_table else None)
         if method in ("item", "tolist"):
             return owner.but(is_python=True).shaped(() if method == "item" else owner.shape)
@@ -259,7 +261,7 @@ class Describer:
         ):
             kind = tensor_methods.STRING_RESULTS.get(method, "str")
             return of_python("str", 1) if kind == "list" else of_python("str" if kind == "bytes" else kind)
-        if method in ("index", "count") and owner.rank != 0 and not owner.maker:
+        if method in ("index", "count") and owner.rank != 0 and not owner.made_by:
             return of_python("int")
         return None
 

@@ -38,7 +38,7 @@ class HostCall:
 def outcome_of(call: HostCall) -> Outcome:
     result = host_results.result_of(call.name)
     if result is None:
-        return Outcome(maker=call.name)
+        return Outcome(made_by=call.name)
     if result.dtype == "image":
         return _picture(call)
     if result.second:
@@ -54,7 +54,7 @@ def _applied(result: Result, call: HostCall) -> Outcome:
     if rule in PYTHON_TYPES:
         outcome = of_python(rule)
     elif rule == "same":
-        outcome = source.but(is_python=False, maker="", items=None)
+        outcome = source.but(is_python=False, made_by="", items=None)
     else:
         outcome = source.floating() if rule == "floating" else source.typed(rule or None)
     # Only with further arguments may these give another dtype.
@@ -172,7 +172,7 @@ _SHAPES: dict[str | None, Callable[[HostCall], tuple[Size, ...] | None]] = {
 def _picture(call: HostCall) -> Outcome:
     """A picture of Pillow, described as the array that it gives."""
     method, first = call.name.rpartition(".")[2], call.first
-    picture = Outcome("uint8", assumed=True, maker="PIL.Image.open")
+    picture = Outcome("uint8", assumed=True, made_by="PIL.Image.open")
     if method in ("open", "new", "merge", "array_to_img"):
         return picture
     if method == "load_img":
@@ -184,7 +184,7 @@ def _picture(call: HostCall) -> Outcome:
         size = list((first.shape or (None, None))[:2])
         is_known = mode in _CHANNELS_OF_MODE
         return picture.but(assumed=False).shaped((*size, *_CHANNELS_OF_MODE[mode])) if is_known else NOTHING
-    picture = first.but(maker=picture.maker, items=None) if first.dtype or first.typed_like else picture
+    picture = first.but(made_by=picture.made_by, items=None) if first.dtype or first.typed_like else picture
     keeps_size = method in ("fromarray", "filter", "enhance", "copy", "point", "equalize", "autocontrast")
     keeps_size |= "ImageEnhance" in call.name
     if first.shape is None or keeps_size or (method == "rotate" and call.given(3, "expand") is None):

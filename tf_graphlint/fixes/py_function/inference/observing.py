@@ -12,7 +12,7 @@ from tf_graphlint.analysis.values.immutable import Array, Const, Tensor, Value
 from tf_graphlint.analysis.values.lattice import join_shapes
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import dtype_named, dtype_of, python_type, shape_of
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.py_function.inference.outcomes import NOTHING, PYTHON_TYPES, Outcome, Size
 from tf_graphlint.fixes.scopes.aliases import bound_in
@@ -29,10 +29,10 @@ class Observer:
         """`rebound` are the names that no longer hold what they held outside the bridge."""
         site = self._home.at(node)
         values = self._roles.values(site) or self._constant(site)
-        if not values or any(stands_for(value) == "object" for value in values):
+        if not values or any(replaced_kind(value) == "object" for value in values):
             return NOTHING
         found = {dtype_of(value, dtypes.IN_NUMPY) for value in values}
-        kinds = {stands_for(value) or python_type(value) for value in values}
+        kinds = {replaced_kind(value) or python_type(value) for value in values}
         outcome = Outcome(
             found.pop() if len(found) == 1 else None, is_python=kinds <= {*PYTHON_TYPES, "bytes"}
         )
@@ -54,7 +54,7 @@ class Observer:
         """A name of the module that is assigned once."""
         name = getattr(site.node, "id", "")
         is_local = any(name in bound_in(n) for n in ancestors_of(site) if isinstance(n, FUNCTIONS))
-        module = self._roles.evidence.unit.modules.get(site.source.path)
+        module = self._roles.fact_index.unit.modules.get(site.source.path)
         is_single = len(bound_in(site.source.tree).get(name, ())) == 1
         return [module.names[name]] if module and name in module.names and is_single and not is_local else []
 

@@ -24,7 +24,7 @@ class Outcome:
     typed_like: Site | None = None
     shaped_like: Site | None = None
     """Inputs of the bridge with the same dtype and the same shape."""
-    maker: str = ""
+    made_by: str = ""
     """The canonical name of what gave it, by which its members are looked up."""
     items: tuple[Outcome, ...] | None = None
     """Those of a tuple."""
@@ -39,7 +39,7 @@ class Outcome:
         return self.shaped(None if rank is None else (None,) * rank)
 
     def typed(self, dtype: str | None, *, assumed: bool = False) -> Outcome:
-        return replace(self, dtype=dtype, assumed=assumed, typed_like=None, is_python=False, maker="")
+        return replace(self, dtype=dtype, assumed=assumed, typed_like=None, is_python=False, made_by="")
 
     @property
     def rank(self) -> int | None:
@@ -47,7 +47,7 @@ class Outcome:
 
     def floating(self) -> Outcome:
         if self.dtype in dtypes.FLOATS:
-            return self.but(is_python=False, maker="")
+            return self.but(is_python=False, made_by="")
         return (
             self.typed("float64", assumed=self.assumed) if self.dtype else self.typed("float32", assumed=True)
         )
@@ -79,7 +79,7 @@ def joined(left: Outcome, right: Outcome) -> Outcome:
         left.seen if left.seen == right.seen else None,
         _common(left.typed_like, right.typed_like),
         _common(left.shaped_like, right.shaped_like),
-        left.maker if left.maker == right.maker or left.maker.startswith("PIL") else "",
+        left.made_by if left.made_by == right.made_by or left.made_by.startswith("PIL") else "",
     )
 
 
@@ -112,10 +112,10 @@ def combined(left: Outcome, right: Outcome, *, divides: bool) -> Outcome:
 
 
 def list_of(element: Outcome, length: int | None = None) -> Outcome:
-    return element.shaped(None if element.shape is None else (length, *element.shape)).but(maker="")
+    return element.shaped(None if element.shape is None else (length, *element.shape)).but(made_by="")
 
 
 def row_of(outcome: Outcome) -> Outcome:
     if outcome.dtype == "string" and outcome.rank == 0:
         return outcome
-    return outcome.shaped(outcome.shape[1:] if outcome.shape else None).but(maker="")
+    return outcome.shaped(outcome.shape[1:] if outcome.shape else None).but(made_by="")

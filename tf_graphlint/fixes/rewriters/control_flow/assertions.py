@@ -9,7 +9,7 @@ from tf_graphlint.analysis.facts import Call, Condition, Fact, UnderTensorCondit
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.rewriters.control_flow.truth import compared, logical_ops, truth_of
 from tf_graphlint.fixes.rewriters.host_code.formatting import pieces_of
 from tf_graphlint.fixes.rewriters.host_code.re2 import quoted
@@ -43,10 +43,10 @@ def _data(site: Site, message: ast.expr | None, otherwise: str) -> Code | None:
     return listed(parts)
 
 
-def _assertion(case: Case[Any], statement: Site, holds: Part, data: Code | None) -> Mend | None:
-    if data is None or any(fact.context.caught for fact in case.facts):
+def _assertion(fix_site: FixSite[Any], statement: Site, holds: Part, data: Code | None) -> SiteFix | None:
+    if data is None or any(fact.context.caught for fact in fix_site.facts):
         return None
-    caveats = ["XLA drops the assertion"] * api.is_compiled(case)
+    caveats = ["XLA drops the assertion"] * api.is_compiled(fix_site)
     caveats += ["a failure raises `InvalidArgumentError`"]
     new = code("{tf}.debugging.Assert({0}, {1})", holds, data)
     return replacing(statement, new, "use `tf.debugging.Assert`", *caveats)
@@ -59,22 +59,26 @@ def _raised(site: Site, node: ast.Raise) -> Code | None:
     return _data(site, next(iter(arguments), None), ast.unparse(getattr(node.exc, "func", node.exc)))
 
 
-def _calls_in(case: Case[Any], site: Site) -> list[Call]:
-    return api.seen(case, site.at(site.node.value) if isinstance(site.node, ast.Subscript) else site, Call)
+def _calls_in(fix_site: FixSite[Any], site: Site) -> list[Call]:
+    return api.seen(
+        fix_site, site.at(site.node.value) if isinstance(site.node, ast.Subscript) else site, Call
+    )
 
 
-def _negation(case: Case[Any], test: Site) -> Part:
+def _negation(fix_site: FixSite[Any], test: Site) -> Part:
     if isinstance(test.node, ast.UnaryOp) and isinstance(test.node.op, ast.Not):
-        conditions = [fact for fact in api.seen(case, test, Condition) if fact.construct == "not"]
+        conditions = [fact for fact in api.seen(fix_site, test, Condition) if fact.construct == "not"]
         if conditions and conditions[0].context.converted:
             return truth_of(conditions[0].subject)
     if isinstance(node := test.node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _OPPOSITES:
         sides = test.at(node.left), test.at(node.comparators[0])
         # An order cannot be turned round where a side may be NaN.
-        is_size = any(call.callee in ("tf.shape", "tf.size", "tf.rank") for call in _calls_in(case, sides[0]))
+        is_size = any(
+            call.callee in ("tf.shape", "tf.size", "tf.rank") for call in _calls_in(fix_site, sides[0])
+        )
         if isinstance(node.ops[0], ast.Eq | ast.NotEq) or (is_size and sides[1].text.isdecimal()):
             return code(f"{{0:atom}} {_OPPOSITES[type(node.ops[0])]} {{1}}", sides[0], compared(sides[1]))
-    subject = next(fact.subject for fact in api.seen(case, test, Condition) if fact.construct == "if")
+    subject = next(fact.subject for fact in api.seen(fix_site, test, Condition) if fact.construct == "if")
     return code("{tf}.logical_not({0})", truth_of(subject))
 
 
@@ -86,33 +90,41 @@ def _is_guard(site: Site, node: ast.AST) -> bool:
     return False
 
 
-@mends("assert-on-tensor", "tensor-condition")
-def _assert(case: Case[Fact]) -> Mend | None:
+@fixes("assert-on-tensor", "tensor-condition")
+def _assert(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`assert`, and an `if` that only raises, become `tf.debugging.Assert`.
 
     Unsafe: a failure raises `InvalidArgumentError`, and XLA drops the check.
     """
-    facts, node = api.seen(case, case.site, Condition), around.parent_of(case.site)
+    facts, node = api.seen(fix_site, fix_site.site, Condition), around.parent_of(fix_site.site)
     subject = next((fact.subject for fact in facts if fact.construct in ("assert", "if")), None)
-    if not isinstance(case.fact, Condition) or subject is None or not isinstance(subject.value, Tensor):
+    if not isinstance(fix_site.fact, Condition) or subject is None or not isinstance(subject.value, Tensor):
         return None
     if isinstance(node, ast.Assert):
-        mend = _assertion(
-            case, case.site.at(node), truth_of(subject), _data(case.site, node.msg, case.site.text)
+        fix = _assertion(
+            fix_site,
+            fix_site.site.at(node),
+            truth_of(subject),
+            _data(fix_site.site, node.msg, fix_site.site.text),
         )
-    elif _is_guard(case.site, node):
-        mend = _assertion(
-            case, case.site.at(node), _negation(case, case.site), _raised(case.site, node.body[0])
+    elif _is_guard(fix_site.site, node):
+        fix = _assertion(
+            fix_site,
+            fix_site.site.at(node),
+            _negation(fix_site, fix_site.site),
+            _raised(fix_site.site, node.body[0]),
         )
     else:
         return None
-    return combined(mend, logical_ops(case, case.site))
+    return combined(fix, logical_ops(fix_site, fix_site.site))
 
 
-@mends("raise-under-tensor-condition")
-def _raise(case: Case[UnderTensorCondition]) -> Mend | None:
+@fixes("raise-under-tensor-condition")
+def _raise(fix_site: FixSite[UnderTensorCondition]) -> SiteFix | None:
     """Under AutoGraph, a `raise` that is all of its `if` becomes the same unsafe assertion."""
-    test, node = case.fact.condition.site, around.parent_of(case.site)
-    if test is None or not _is_guard(case.site, node) or node.test is not test.node:
+    test, node = fix_site.fact.condition.site, around.parent_of(fix_site.site)
+    if test is None or not _is_guard(fix_site.site, node) or node.test is not test.node:
         return None
-    return _assertion(case, case.site.at(node), _negation(case, test), _raised(case.site, node.body[0]))
+    return _assertion(
+        fix_site, fix_site.site.at(node), _negation(fix_site, test), _raised(fix_site.site, node.body[0])
+    )

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from tf_graphlint.analysis.facts import Choice, Condition, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
-from tf_graphlint.analysis.values.lattice import unspoiled
+from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, leaves, python_type
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.consumers.operators import SIGNS
 from tf_graphlint.fixes.rewriters.control_flow.truth import is_one_value, logical_ops, may_fail, truth_of
 from tf_graphlint.fixes.scopes import surroundings as around
@@ -31,13 +31,13 @@ class _Arm(NamedTuple):
     node: ast.expr | None = None
 
 
-def tensor_test(case: Case[Any], test: Site) -> Part | None:
+def tensor_test(fix_site: FixSite[Any], test: Site) -> Part | None:
     """None unless the test is a tensor whenever it is traced, as `tf.cond` needs."""
-    facts = [fact for fact in api.seen(case, test, Condition) if fact.construct == "if"]
+    facts = [fact for fact in api.seen(fix_site, test, Condition) if fact.construct == "if"]
     if not facts or getattr(facts[0].subject.value, "kind", "") == "keras":
         return None
     if isinstance(test.node, ast.BoolOp):
-        tensors = {fact.subject.site for fact in api.seen(case, test, Condition)}
+        tensors = {fact.subject.site for fact in api.seen(fix_site, test, Condition)}
         if not all(test.at(value) in tensors for value in test.node.values[:-1]):
             return None
     return truth_of(facts[0].subject) if is_one_value(facts[0].subject) else None
@@ -103,15 +103,15 @@ def _can_be_branch(node: ast.expr) -> bool:
     return can_be_deferred(node) and not (isinstance(node, ast.List | ast.Tuple) and len(node.elts) < 2)
 
 
-def _expression(case: Case[Condition], node: ast.IfExp) -> Mend | None:
-    test, choices = tensor_test(case, case.site), api.seen(case, case.site, Choice)
+def _expression(fix_site: FixSite[Condition], node: ast.IfExp) -> SiteFix | None:
+    test, choices = tensor_test(fix_site, fix_site.site), api.seen(fix_site, fix_site.site, Choice)
     values = [value for choice in choices for value in choice.outcomes.get("", ()) if value]
     common = _common_dtype(values) if values else None
     if test is None or common is None or not (_can_be_branch(node.body) and _can_be_branch(node.orelse)):
         return None
-    arms = [_Arm(case.site.at(part), part) for part in (node.body, node.orelse)]
+    arms = [_Arm(fix_site.site.at(part), part) for part in (node.body, node.orelse)]
     then, otherwise = (_as_dtype(arm, value, common[0]) for arm, value in zip(arms, values, strict=False))
-    return replacing(case.site.at(node), _cond(test, then, otherwise, None), _MESSAGE, *common[1])
+    return replacing(fix_site.site.at(node), _cond(test, then, otherwise, None), _MESSAGE, *common[1])
 
 
 def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
@@ -129,19 +129,21 @@ def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
     return (name, _Arm(new, value)) if _can_be_branch(value) else None
 
 
-def _is_early_return(case: Case[Any], node: ast.AST | None) -> bool:
+def _is_early_return(fix_site: FixSite[Any], node: ast.AST | None) -> bool:
     if not isinstance(node, ast.If) or node.orelse or len(node.body) > 1:
         return False
-    return isinstance(node.body[0], ast.Return) and bool(api.seen(case, case.site.at(node.test), Condition))
+    return isinstance(node.body[0], ast.Return) and bool(
+        api.seen(fix_site, fix_site.site.at(node.test), Condition)
+    )
 
 
-def _chain(case: Case[Any], node: ast.If) -> tuple[list[ast.If], list[ast.stmt]]:
+def _chain(fix_site: FixSite[Any], node: ast.If) -> tuple[list[ast.If], list[ast.stmt]]:
     """The tests that an `if` is one of, through `elif` or early returns, and what runs if none holds."""
-    site = case.site
+    site = fix_site.site
     while site.at(node).text.startswith("elif"):
         node = around.parent_of(site.at(node))
     block = around.block_of(site.at(node))
-    while (position := block.index(node)) and _is_early_return(case, earlier := block[position - 1]):
+    while (position := block.index(node)) and _is_early_return(fix_site, earlier := block[position - 1]):
         assert isinstance(earlier, ast.If)
         node = earlier
     chain, rest = [node], around.following(site.at(node))
@@ -154,12 +156,15 @@ def _chain(case: Case[Any], node: ast.If) -> tuple[list[ast.If], list[ast.stmt]]
         chain.append(last[0])
 
 
-def _statement(case: Case[Condition], node: ast.If) -> Mend | None:
+def _statement(fix_site: FixSite[Condition], node: ast.If) -> SiteFix | None:
     """An `if`, with any `elif`, whose branches each return a value or each assign the same name."""
-    site, (chain, last) = case.site, _chain(case, node)
+    site, (chain, last) = fix_site.site, _chain(fix_site, node)
     node, blocks = chain[0], [*(link.body for link in chain), *filter(None, [last])]
     found = [_arm(site, block[0]) if len(block) == 1 else None for block in blocks]
-    tests, indent = [tensor_test(case, site.at(link.test)) for link in chain], around.indent_of(site.at(node))
+    tests, indent = (
+        [tensor_test(fix_site, site.at(link.test)) for link in chain],
+        around.indent_of(site.at(node)),
+    )
     names, arms = {arm[0] for arm in found if arm}, [arm[1] for arm in found if arm]
     if len(arms) < len(found) or len(names) > 1 or None in tests or indent is None:
         return None
@@ -168,7 +173,7 @@ def _statement(case: Case[Condition], node: ast.If) -> Mend | None:
         if name == "return":
             return None
         arms.append(_Arm(name))
-    values = _results(case, [site.at(link.test) for link in chain], name)
+    values = _results(fix_site, [site.at(link.test) for link in chain], name)
     common = _common_dtype(values) if len(values) == len(arms) else None
     if common is None:
         return None
@@ -184,49 +189,52 @@ def _statement(case: Case[Condition], node: ast.If) -> Mend | None:
             tests[depth] or "", parts[depth], new, margin if width > _LONGEST_LINE or chain[1:] else None
         )
     new = code("return {0}", new) if name == "return" else code("{0} = {1}", name, new)
-    return Mend((Rewrite(site.at(node), new, site.at(blocks[-1][-1]).span.end),), _MESSAGE, common[1])
+    return SiteFix((Rewrite(site.at(node), new, site.at(blocks[-1][-1]).span.end),), _MESSAGE, common[1])
 
 
-def _results(case: Case[Any], tests: list[Site], name: str) -> list[Value]:
+def _results(fix_site: FixSite[Any], tests: list[Site], name: str) -> list[Value]:
     """What each branch of a chain of conditions gives, in order."""
-    choices = [next(iter(api.seen(case, test, Choice)), None) for test in tests]
+    choices = [next(iter(api.seen(fix_site, test, Choice)), None) for test in tests]
     if choices[0] is None or None in choices:
         return []
     if name == "return":
         return choices[0].returns[choices[0].first_return :][: len(tests) + 1]
     pairs = [choice.outcomes.get(name, (None, None)) for choice in choices if choice]
     values = [*(pair[0] for pair in pairs), pairs[-1][1]]
-    return [unspoiled(value) for value in values if value]
+    return [value_if_valid(value) for value in values if value]
 
 
-def _against_zero(case: Case[Any]) -> Mend | None:
+def _against_zero(fix_site: FixSite[Any]) -> SiteFix | None:
     """AutoGraph takes only a bool for a condition. The operands of `and` and `or` are also their result."""
-    node = case.site.node
+    node = fix_site.site.node
     if isinstance(node, ast.BoolOp) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
         return None
-    for fact in case.facts:
+    for fact in fix_site.facts:
         tested = fact.subject.value
         if getattr(tested, "shape", None) != () or dtype_of(tested) in (None, "bool", "string"):
             return None
-    return replacing(case.site, code("{0:atom} != 0", case.site), "compare it with zero")
+    return replacing(fix_site.site, code("{0:atom} != 0", fix_site.site), "compare it with zero")
 
 
-@mends("tensor-condition")
-def _condition(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-condition")
+def _condition(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`and`, `or` and `not` become logical ops, and a condition with simple branches becomes `tf.cond`.
 
     Each branch returns a value or assigns one name. Under AutoGraph, a number is compared with zero.
     Unsafe where a Python number meets a result of unknown dtype, which is taken to be float32.
     """
-    if not isinstance(case.fact, Condition) or getattr(case.fact.subject.value, "kind", "") == "keras":
+    if (
+        not isinstance(fix_site.fact, Condition)
+        or getattr(fix_site.fact.subject.value, "kind", "") == "keras"
+    ):
         return None
-    conditions = Case(api.seen(case, case.site, Condition), case.facts_at)
-    parent, constructs = around.parent_of(case.site), {fact.construct for fact in conditions.facts}
-    if case.fact.construct in _CONVERTED and any(fact.context.converted for fact in case.facts):
-        return _against_zero(case)
+    conditions = FixSite(api.seen(fix_site, fix_site.site, Condition), fix_site.facts_at)
+    parent, constructs = around.parent_of(fix_site.site), {fact.construct for fact in conditions.facts}
+    if fix_site.fact.construct in _CONVERTED and any(fact.context.converted for fact in fix_site.facts):
+        return _against_zero(fix_site)
     if constructs & {"while", "comprehension", "any", "all", "assert"}:
         return None
-    ops = logical_ops(case, case.site)
+    ops = logical_ops(fix_site, fix_site.site)
     if "if" not in constructs:
         return ops if ops and ops.rewrites else None
     choice = (
@@ -235,13 +243,13 @@ def _condition(case: Case[Fact]) -> Mend | None:
     return combined(choice, ops)
 
 
-@mends("tensor-condition")
-def _quantifier(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-condition")
+def _quantifier(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`any` and `all` of a list of boolean scalars become `tf.reduce_any` and `tf.reduce_all`.
 
     Unsafe for a generator whose items may fail or have an effect, since all are now computed.
     """
-    fact, node = case.fact, case.site.node
+    fact, node = fix_site.fact, fix_site.site.node
     if (
         not isinstance(fact, Condition)
         or fact.construct not in ("any", "all")
@@ -255,4 +263,4 @@ def _quantifier(case: Case[Fact]) -> Mend | None:
     new = code(f"{{tf}}.reduce_{fact.construct}({'list({0})' if is_lazy else '{0}'})", items)
     is_cut_short = isinstance(items.node, ast.GeneratorExp) and may_fail(items.node.elt)
     caveats = ["every item is now computed, also after the one that decides"] * is_cut_short
-    return replacing(case.site, new, f"use `tf.reduce_{fact.construct}`", *caveats)
+    return replacing(fix_site.site, new, f"use `tf.reduce_{fact.construct}`", *caveats)

@@ -8,7 +8,7 @@ from typing import Any
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Fact
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
 from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree, is_one_value
 from tf_graphlint.fixes.scopes import surroundings as around
@@ -37,19 +37,19 @@ def leaves_no_trace(nodes: list[ast.AST], own: frozenset[str]) -> bool:
     return True
 
 
-def decorated(case: Case[Any]) -> Mend | None:
+def decorated(fix_site: FixSite[Any]) -> SiteFix | None:
     """Turns AutoGraph on for the function around a site."""
-    node, context = around.function_of(case.site), case.fact.context
+    node, context = around.function_of(fix_site.site), fix_site.fact.context
     if not isinstance(node, ast.FunctionDef) or context.converted is not False or context.autograph_disabled:
         return None
-    function = case.site.at(node)
+    function = fix_site.site.at(node)
     indent = around.indent_of(function)
     if not _can_be_traced_alone(node) or indent is None:
         return None
-    if any(getattr(operand.value, "kind", "") == "keras" for operand in case.fact.operands):
+    if any(getattr(operand.value, "kind", "") == "keras" for operand in fix_site.fact.operands):
         return None
     # `tf.function` cannot take a variable of Keras 3 as an argument.
-    passed = [value for entry in api.entries_of(case) for value in entry.parameters.values()]
+    passed = [value for entry in api.entries_of(fix_site) for value in entry.parameters.values()]
     if any(getattr(value, "kind", "") == "variable" for value in passed):
         return None
     caveat = f"`{node.name}` is now traced for every caller, so its Python side effects happen once"
@@ -57,20 +57,20 @@ def decorated(case: Case[Any]) -> Mend | None:
     return replacing(function, new, "decorate the function with `tf.function`", caveat)
 
 
-@mends("tensor-condition", "tensor-iteration")
-def _decorate(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-condition", "tensor-iteration")
+def _decorate(fix_site: FixSite[Fact]) -> SiteFix | None:
     """An `if`, `while` or `for` that no op can replace gets AutoGraph from `@tf.function` on its function.
 
     The function has no decorator, and leaves no tensor behind in Python. Unsafe: it is traced for every
     caller.
     """
-    fact, parent = case.fact, around.parent_of(case.site)
+    fact, parent = fix_site.fact, around.parent_of(fix_site.site)
     is_range = isinstance(fact, Call) and fact.callee == "builtins.range" and isinstance(parent, ast.For)
     if not is_range and getattr(fact, "construct", "") not in ("if", "while", "and", "or", "not", "for"):
         return None
     if isinstance(fact, Condition) and not is_one_value(fact.subject):
         return None
     is_loop = isinstance(parent, ast.While | ast.For)
-    if is_loop and not runs_as_tensor_loop(case.site.at(parent), parent.target if is_range else None):
+    if is_loop and not runs_as_tensor_loop(fix_site.site.at(parent), parent.target if is_range else None):
         return None
-    return decorated(case) if branches_agree(case, case.site) else None
+    return decorated(fix_site) if branches_agree(fix_site, fix_site.site) else None

@@ -9,10 +9,10 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Choice, Condition, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor, Value
-from tf_graphlint.analysis.values.lattice import unspoiled
+from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.queries import dtype_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, combined, mends
+from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes
 from tf_graphlint.fixes.rewriters.control_flow.conditions import can_be_deferred, tensor_test
 from tf_graphlint.fixes.rewriters.control_flow.enable_autograph import leaves_no_trace
 from tf_graphlint.fixes.rewriters.control_flow.truth import logical_ops
@@ -23,7 +23,7 @@ _STATEMENTS = (ast.Assign, ast.AugAssign, ast.Expr)
 
 
 def _agree(values: Sequence[Value | None]) -> bool:
-    tensors = [tensor for value in values if value and isinstance(tensor := unspoiled(value), Tensor)]
+    tensors = [tensor for value in values if value and isinstance(tensor := value_if_valid(value), Tensor)]
     return len(tensors) == len(values) == 2 and len({dtype_of(tensor) for tensor in tensors} - {None}) < 2
 
 
@@ -40,21 +40,21 @@ def _function(site: Site, name: str, body: list[ast.stmt], results: list[str], i
     return joined(lines + [f"return {', '.join(results)}"] * bool(results), f"\n{indent}")
 
 
-@mends("tensor-condition")
-def _as_functions(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-condition")
+def _as_functions(fix_site: FixSite[Fact]) -> SiteFix | None:
     """Longer branches become two nested functions for `tf.cond`, where `@tf.function` is no option.
 
     They hold only assignments to local names and calls, and both give tensors.
     """
-    site, node = case.site, around.parent_of(case.site)
-    choice = next(iter(api.seen(case, site, Choice)), None)
-    if not (isinstance(case.fact, Condition) and isinstance(node, ast.If) and choice):
+    site, node = fix_site.site, around.parent_of(fix_site.site)
+    choice = next(iter(api.seen(fix_site, site, Choice)), None)
+    if not (isinstance(fix_site.fact, Condition) and isinstance(node, ast.If) and choice):
         return None
-    whole, test = site.at(node), tensor_test(case, site)
+    whole, test = site.at(node), tensor_test(fix_site, site)
     returns = isinstance(node.body[-1], ast.Return)
     blocks = [node.body, around.following(whole) if returns and not node.orelse else node.orelse]
     indent, inner = around.indent_of(whole), around.indent_of(site.at(node.body[0]))
-    if test is None or indent is None or inner is None or case.fact.context.converted is not False:
+    if test is None or indent is None or inner is None or fix_site.fact.context.converted is not False:
         return None
     if whole.text.startswith("elif") or not all(_is_straight(block, returns=returns) for block in blocks):
         return None
@@ -74,7 +74,9 @@ def _as_functions(case: Case[Fact]) -> Mend | None:
     call = code("{0}{tf}.cond({1}, {2}, {3})", target, test, names[0], names[1] if blocks[1] else unchanged)
     end = site.at((blocks[1] or blocks[0])[-1]).span.end
     new = joined([*functions, call], f"\n\n{indent}")
-    return combined(Mend((Rewrite(whole, new, end),), "choose with `tf.cond`"), logical_ops(case, site))
+    return combined(
+        SiteFix((Rewrite(whole, new, end),), "choose with `tf.cond`"), logical_ops(fix_site, site)
+    )
 
 
 def _is_straight(block: list[ast.stmt], *, returns: bool) -> bool:

@@ -12,9 +12,9 @@ from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, combined, mends
+from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.control_flow.enable_autograph import decorated
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.fixes.text.templates import Part, Rewrite, call_of, code, dtype_code, joined
@@ -33,13 +33,13 @@ _STACKING = (
 )
 
 
-def _iterations(case: Case[Fact]) -> list[Iteration]:
+def _iterations(fix_site: FixSite[Fact]) -> list[Iteration]:
     """Those of a dense tensor, which no caller replaces by a Python sequence."""
-    facts = [fact for fact in case.facts if isinstance(fact, Iteration)]
-    name = getattr(case.site.node, "id", "")
-    is_sequence = any(isinstance(entry.parameters.get(name), Sequence) for entry in api.entries_of(case))
+    facts = [fact for fact in fix_site.facts if isinstance(fact, Iteration)]
+    name = getattr(fix_site.site.node, "id", "")
+    is_sequence = any(isinstance(entry.parameters.get(name), Sequence) for entry in api.entries_of(fix_site))
     are_dense = all(getattr(definite(f.subject.value), "kind", "") in ("dense", "variable") for f in facts)
-    is_text = any(stands_for(f.subject.value) in ("str", "bytes") for f in facts)
+    is_text = any(replaced_kind(f.subject.value) in ("str", "bytes") for f in facts)
     return facts if are_dense and not (is_sequence or is_text) else []
 
 
@@ -49,27 +49,27 @@ def _has_static_length(facts: list[Iteration]) -> bool:
     return all(isinstance(length, int) and length <= _LONGEST_UNROLLED for length in lengths)
 
 
-@mends("tensor-iteration")
-def _unstack(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-iteration")
+def _unstack(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A tensor that is unpacked, or whose length is static and at most 64, goes through `tf.unstack`."""
-    facts, parent = _iterations(case), around.parent_of(case.site)
+    facts, parent = _iterations(fix_site), around.parent_of(fix_site.site)
     if not facts or any(fact.construct not in _TAKE_LISTS for fact in facts):
         return None
-    if isinstance(getattr(case.site.node, "ctx", None), ast.Store):
+    if isinstance(getattr(fix_site.site.node, "ctx", None), ast.Store):
         return None
     targets = getattr(parent.targets[0], "elts", None) if isinstance(parent, ast.Assign) else None
     is_counted = targets and len(parent.targets) == 1 and not any(isinstance(t, ast.Starred) for t in targets)
     is_static = _has_static_length(facts)
     if not (is_static or is_counted):
         return None
-    new = call_of("{tf}.unstack", case.site, num=None if is_static else str(len(targets or ())))
-    builtin = frozenset({case.site.at(parent)} if isinstance(parent, ast.Call) else ())
-    return Mend((Rewrite(case.site, new),), _UNSTACK, api.for_host_callers(case), builtin)
+    new = call_of("{tf}.unstack", fix_site.site, num=None if is_static else str(len(targets or ())))
+    builtin = frozenset({fix_site.site.at(parent)} if isinstance(parent, ast.Call) else ())
+    return SiteFix((Rewrite(fix_site.site, new),), _UNSTACK, api.for_host_callers(fix_site), builtin)
 
 
-def stacking_call(case: Case[Fact], place: Site) -> Call | None:
+def stacking_call(fix_site: FixSite[Fact], place: Site) -> Call | None:
     """The call that takes the list at a place as its first argument, and stacks it along the first axis."""
-    call = api.call_taking(case, place)
+    call = api.call_taking(fix_site, place)
     if (
         call is None
         or call.callee not in _STACKING
@@ -79,17 +79,17 @@ def stacking_call(case: Case[Fact], place: Site) -> Call | None:
     return call if call.callee != "tf.stack" or call.arguments.constant(1, "axis", 0) == 0 else None
 
 
-@mends("tensor-iteration")
-def _map(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-iteration")
+def _map(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A list comprehension of any length, whose result is only stacked or reduced, becomes `tf.map_fn`."""
-    facts, clause = _iterations(case), around.parent_of(case.site)
+    facts, clause = _iterations(fix_site), around.parent_of(fix_site.site)
     if not facts or not isinstance(clause, ast.comprehension) or not isinstance(clause.target, ast.Name):
         return None
-    node = list(around.ancestors_of(case.site))[1]
+    node = list(around.ancestors_of(fix_site.site))[1]
     if not isinstance(node, ast.ListComp) or len(node.generators) > 1 or clause.ifs:
         return None
-    whole = case.site.at(node)
-    calls = [stacking_call(case, place) for place in around.destinations(whole)]
+    whole = fix_site.site.at(node)
+    calls = [stacking_call(fix_site, place) for place in around.destinations(whole)]
     first = calls[0] if calls and all(calls) else None
     items = first.arguments.first if first else None
     element = element_of(items) if isinstance(items, Sequence) else None
@@ -99,29 +99,29 @@ def _map(case: Case[Fact]) -> Mend | None:
         or (element is not UNKNOWN and getattr(element, "kind", "") != "dense")
     ):
         return None
-    is_range = any(call.callee == "builtins.range" for call in api.seen(case, case.site, Call))
+    is_range = any(call.callee == "builtins.range" for call in api.seen(fix_site, fix_site.site, Call))
     if is_range and not runs_as_tensor_loop(whole, clause.target):
         return None
-    function, dtype = code("lambda {0}: {1}", clause.target.id, case.site.at(node.elt)), dtype_of(element)
+    function, dtype = code("lambda {0}: {1}", clause.target.id, fix_site.site.at(node.elt)), dtype_of(element)
     if dtype is None:
-        new = call_of("{_map_rows}", function, case.site)
+        new = call_of("{_map_rows}", function, fix_site.site)
     else:
         is_same = all(dtype_of(fact.subject.value) == dtype for fact in facts)
         signature = None if is_same else dtype_code(dtype)
-        new = call_of("{tf}.map_fn", function, case.site, fn_output_signature=signature)
+        new = call_of("{tf}.map_fn", function, fix_site.site, fn_output_signature=signature)
     is_stacked_here = first.callee == "tf.stack" and first.site.holds(whole)
     rewrites = [Rewrite(first.site if is_stacked_here else whole, new)]
-    rewrites += [Rewrite(case.site.callee, code("{tf}.range"))] * is_range
-    return Mend(tuple(rewrites), "use `tf.map_fn`")
+    rewrites += [Rewrite(fix_site.site.callee, code("{tf}.range"))] * is_range
+    return SiteFix(tuple(rewrites), "use `tf.map_fn`")
 
 
-@mends("tensor-iteration")
-def _index_loop(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-iteration")
+def _index_loop(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A `for` over `enumerate` or `zip` of tensors of any length becomes a loop over their indices.
 
     The counter serves only as an index. Where AutoGraph is off, the function also gets `@tf.function`.
     """
-    facts, ancestors = _iterations(case), list(around.ancestors_of(case.site))
+    facts, ancestors = _iterations(fix_site), list(around.ancestors_of(fix_site.site))
     if not facts or facts[0].construct not in ("enumerate", "zip"):
         return None
     call, loop = ancestors[:2]
@@ -131,17 +131,19 @@ def _index_loop(case: Case[Fact]) -> Mend | None:
         or call.keywords
     ):
         return None
-    site, targets = case.site, list(getattr(loop.target, "elts", ()))
+    site, targets = fix_site.site, list(getattr(loop.target, "elts", ()))
     counter = targets.pop(0) if facts[0].construct == "enumerate" and targets else None
     tensors, first = [site.at(node) for node in call.args], site.at(loop.body[0])
-    are_tensors = all(api.seen(case, tensor, Iteration) and syntax.dotted(tensor.node) for tensor in tensors)
+    are_tensors = all(
+        api.seen(fix_site, tensor, Iteration) and syntax.dotted(tensor.node) for tensor in tensors
+    )
     is_reassigned = not syntax.names_assigned(loop).isdisjoint(syntax.names_read(call))
     indent = around.indent_of(first)
     if len(targets) != len(tensors) or not are_tensors or is_reassigned or indent is None:
         return None
     if not all(isinstance(t, ast.Name) for t in targets) or not runs_as_tensor_loop(site.at(loop), counter):
         return None
-    if any(_has_static_length(api.seen(case, tensor, Iteration)) for tensor in tensors):
+    if any(_has_static_length(api.seen(fix_site, tensor, Iteration)) for tensor in tensors):
         return None
     index = getattr(counter, "id", None) or around.fresh_name(site, "i")
     lengths: list[Part] = [code("{tf}.shape({0})[0]", tensor) for tensor in tensors]
@@ -155,5 +157,5 @@ def _index_loop(case: Case[Fact]) -> Mend | None:
         Rewrite(site.at(call), code("{tf}.range({0})", joined(lengths, around=template))),
         Rewrite(first, joined([*rows, first], f"\n{indent}")),
     )
-    mend = Mend(rewrites, "loop over the indices", covers=frozenset({site.at(call)}))
-    return mend if all(fact.context.converted for fact in facts) else combined(mend, decorated(case))
+    fix = SiteFix(rewrites, "loop over the indices", covers=frozenset({site.at(call)}))
+    return fix if all(fact.context.converted for fact in facts) else combined(fix, decorated(fix_site))

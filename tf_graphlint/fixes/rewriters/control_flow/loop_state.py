@@ -11,21 +11,21 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Const, Tensor
 from tf_graphlint.analysis.values.queries import definite, integer
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_on_each_pass
 from tf_graphlint.fixes.rewriters.control_flow.iteration import stacking_call
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, dtype_code, listed
 
 
-def _passes(case: Case[Any], made: Site, statement: ast.AST) -> tuple[Site, str] | None:
+def _passes(fix_site: FixSite[Any], made: Site, statement: ast.AST) -> tuple[Site, str] | None:
     """The bound and the counter of the `range` loop that runs a statement on each pass, after `made`."""
     loop = around.parent_of(made.at(statement)) if isinstance(statement, ast.stmt) else None
     if not (
         isinstance(loop, ast.For) and isinstance(loop.iter, ast.Call) and isinstance(loop.target, ast.Name)
     ):
         return None
-    callees = {call.callee for call in api.seen(case, made.at(loop.iter), Call)}
+    callees = {call.callee for call in api.seen(fix_site, made.at(loop.iter), Call)}
     block = getattr(around.parent_of(made), "body", [])
     if not callees or not callees <= {"tf.range", "builtins.range"} or not {made.node, loop} <= set(block):
         return None
@@ -40,11 +40,11 @@ def _passes(case: Case[Any], made: Site, statement: ast.AST) -> tuple[Site, str]
     )
 
 
-def _read_back(case: Case[Any], place: Site, name: str) -> Rewrite | None:
+def _read_back(fix_site: FixSite[Any], place: Site, name: str) -> Rewrite | None:
     """The use of a list of tensors, for a `TensorArray` in its place."""
-    if stacking := stacking_call(case, place):
+    if stacking := stacking_call(fix_site, place):
         return Rewrite(stacking.site if stacking.callee == "tf.stack" else place, code("{0}.stack()", name))
-    call = api.call_taking(case, place)
+    call = api.call_taking(fix_site, place)
     if call and call.callee in ("builtins.sum", "tf.add_n") and len(list(call.arguments)) == 1:
         return Rewrite(call.site, code("{tf}.reduce_sum({0}.stack(), axis=0)", name))
     if call and call.callee == "builtins.len":
@@ -88,17 +88,17 @@ def _life_of(collected: Collected) -> tuple[Site, list[Site]] | None:
     return (loop.at(value), uses) if ast.unparse(value) == "[]" else None
 
 
-@mends("list-in-tensor-loop", "list.append")
-def _tensor_array(case: Case[Any]) -> Mend | None:
+@fixes("list-in-tensor-loop", "list.append")
+def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
     """A local list that starts empty, is appended to and is then stacked or joined becomes a `TensorArray`.
 
     Under XLA, the loop runs over a `range` and appends once on each pass. Unsafe where the dtype is not
     known, and is taken to be float32.
     """
-    collected = next(iter(api.seen(case, case.site, Collected)), None)
+    collected = next(iter(api.seen(fix_site, fix_site.site, Collected)), None)
     if collected is None:
         return None
-    name, site = collected.name, case.site
+    name, site = collected.name, fix_site.site
     life = _life_of(collected)
     if life is None:
         return None
@@ -110,8 +110,8 @@ def _tensor_array(case: Case[Any]) -> Mend | None:
         if around.function_of(place) != around.function_of(site):
             return None
         if getattr(parent := around.parent_of(place), "attr", "") != "append":
-            reads.append(None if collected.loop.holds(place) else _read_back(case, place, name))
-        elif calls := api.seen(case, site.at(around.parent_of(site.at(parent))), Call):
+            reads.append(None if collected.loop.holds(place) else _read_back(fix_site, place, name))
+        elif calls := api.seen(fix_site, site.at(around.parent_of(site.at(parent))), Call):
             appends += calls
         else:
             return None
@@ -120,14 +120,14 @@ def _tensor_array(case: Case[Any]) -> Mend | None:
     if None in reads or len(found) != 1 or not all(getattr(value, "kind", "") == "dense" for value in values):
         return None
     dtype, places = found.pop(), list(dict.fromkeys(call.site for call in appends))
-    passes = _passes(case, start, around.parent_of(places[0])) if len(places) == 1 else None
-    if passes is None and api.is_compiled(case):
+    passes = _passes(fix_site, start, around.parent_of(places[0])) if len(places) == 1 else None
+    if passes is None and api.is_compiled(fix_site):
         return None
     joins = any(read and "concat" in read.code.template for read in reads)
     made = call_of(
         "{tf}.TensorArray",
         dtype_code(dtype or "float32"),
-        size=_size(case, passes[0]) if passes else "0",
+        size=_size(fix_site, passes[0]) if passes else "0",
         dynamic_size=None if passes else "True",
         infer_shape="False" if joins else None,
     )
@@ -139,33 +139,33 @@ def _tensor_array(case: Case[Any]) -> Mend | None:
         written = code("{0} = {0}.write({1}, {2})", name, index, site.at(place.node.args[0]))
         rewrites.append(Rewrite(site.at(statement), written))
     caveats = () if dtype else (f"the items of `{name}` are taken to be float32",)
-    return Mend(tuple(rewrites), "collect them in a `tf.TensorArray`", caveats)
+    return SiteFix(tuple(rewrites), "collect them in a `tf.TensorArray`", caveats)
 
 
-def _size(case: Case[Any], bound: Site) -> Part:
+def _size(fix_site: FixSite[Any], bound: Site) -> Part:
     """A `TensorArray` takes its size as int32."""
-    ranges = api.seen(case, bound.at(around.parent_of(bound)), Call)
+    ranges = api.seen(fix_site, bound.at(around.parent_of(bound)), Call)
     is_wide = any(getattr(call.arguments.first, "dtype", "int32") != "int32" for call in ranges)
     return code("{tf}.cast({0}, {tf}.int32)", bound.text) if is_wide else bound.text
 
 
-@mends("xla-growing-array")
-def _final_size(case: Case[Call]) -> Mend | None:
+@fixes("xla-growing-array")
+def _final_size(fix_site: FixSite[Call]) -> SiteFix | None:
     """A dynamic `TensorArray` gets the bound of the `range` loop that writes to it once on each pass."""
     given, name = (
-        case.bind("dtype size dynamic_size clear_after_read element_shape"),
-        around.assigned_name(case.site),
+        fix_site.bind("dtype size dynamic_size clear_after_read element_shape"),
+        around.assigned_name(fix_site.site),
     )
     if not given or name is None or "dtype" not in given:
         return None
-    methods = [around.parent_of(place) for place in around.mentions(case.site, name)]
-    writes = [around.parent_of(case.site.at(m)) for m in methods if getattr(m, "attr", "") == "write"]
+    methods = [around.parent_of(place) for place in around.mentions(fix_site.site, name)]
+    writes = [around.parent_of(fix_site.site.at(m)) for m in methods if getattr(m, "attr", "") == "write"]
     if len(writes) != 1 or any(
         getattr(m, "attr", "") not in ("write", "stack", "concat", "size", "read") for m in methods
     ):
         return None
-    write = case.site.at(writes[0])
-    passes = _passes(case, case.site.at(around.parent_of(case.site)), around.parent_of(write))
+    write = fix_site.site.at(writes[0])
+    passes = _passes(fix_site, fix_site.site.at(around.parent_of(fix_site.site)), around.parent_of(write))
     index = write.at(writes[0].args[0]) if writes[0].args else None
     if passes is None or index is None or index.text not in (passes[1], f"{name}.size()"):
         return None
@@ -175,17 +175,19 @@ def _final_size(case: Case[Call]) -> Mend | None:
     if appends and ("size" not in given or given["size"].constant != 0):
         return None  # The first write lands after the items that it starts with.
     others = {key: known.site for key, known in given.items() if key not in ("dtype", "size", "dynamic_size")}
-    made = call_of("{tf}.TensorArray", given["dtype"].site, size=_size(case, passes[0]), **others)
-    return Mend((Rewrite(case.site, made), Rewrite(index, code("{0}", passes[1]))), "give it its final size")
+    made = call_of("{tf}.TensorArray", given["dtype"].site, size=_size(fix_site, passes[0]), **others)
+    return SiteFix(
+        (Rewrite(fix_site.site, made), Rewrite(index, code("{0}", passes[1]))), "give it its final size"
+    )
 
 
-@mends("discarded-write")
-def _keep_write(case: Case[Call]) -> Mend | None:
+@fixes("discarded-write")
+def _keep_write(fix_site: FixSite[Call]) -> SiteFix | None:
     """`array.write(i, x)` becomes `array = array.write(i, x)`, if `array` is a local name."""
-    name = getattr(getattr(case.site.callee.node, "value", None), "id", "")
-    if name not in syntax.names_assigned(around.scope_of(case.site)):
+    name = getattr(getattr(fix_site.site.callee.node, "value", None), "id", "")
+    if name not in syntax.names_assigned(around.scope_of(fix_site.site)):
         return None
-    statement = case.site.at(around.parent_of(case.site))
+    statement = fix_site.site.at(around.parent_of(fix_site.site))
     return replacing(statement, code("{0} = {1}", name, statement), "assign the result back to the array")
 
 
@@ -202,15 +204,15 @@ def _invariant(carried: Carried) -> Code | None:
     return code("({0}, {tf}.TensorShape([{1}]))", carried.name, ", ".join(dims))
 
 
-@mends("growing-loop-variable")
-def _shape_invariants(case: Case[Carried]) -> Mend | None:
+@fixes("growing-loop-variable")
+def _shape_invariants(fix_site: FixSite[Carried]) -> SiteFix | None:
     """A loop in which a tensor grows gets `set_loop_options`, with `None` for that axis. Not under XLA."""
-    loop = case.fact.loop
+    loop = fix_site.fact.loop
     body: list[ast.stmt] = getattr(loop.node, "body", [])
     if not body:
         return None
     carried = [
-        fact for part in syntax.own_statements(body) for fact in api.seen(case, loop.at(part), Carried)
+        fact for part in syntax.own_statements(body) for fact in api.seen(fix_site, loop.at(part), Carried)
     ]
     changing = [
         fact
@@ -222,27 +224,31 @@ def _shape_invariants(case: Case[Carried]) -> Mend | None:
     indent = around.indent_of(first)
     if None in invariants or len(invariants) != len({fact.name for fact in changing}) or indent is None:
         return None
-    if not invariants or api.is_compiled(case):
+    if not invariants or api.is_compiled(fix_site):
         return None
     template = "{tf}.autograph.experimental.set_loop_options(\n{1}{2}shape_invariants={3}\n{1})\n{1}{0}"
     new = code(template, first, indent, around.indent_step(indent), listed([*filter(None, invariants)]))
     return replacing(first, new, "give the loop a shape invariant")
 
 
-@mends("growing-loop-variable")
-def _broadcast_total(case: Case[Carried]) -> Mend | None:
+@fixes("growing-loop-variable")
+def _broadcast_total(fix_site: FixSite[Carried]) -> SiteFix | None:
     """A scalar that a loop adds tensors of one static shape to is broadcast to that shape first.
 
     Unsafe: a loop without passes now leaves that shape too.
     """
-    carried, shapes = case.fact, {fact.after.shape for fact in case.facts}
+    carried, shapes = fix_site.fact, {fact.after.shape for fact in fix_site.facts}
     shape, indent = shapes.pop(), around.indent_of(carried.loop)
     if shapes or not isinstance(shape, tuple) or carried.before.shape != () or indent is None:
         return None
     if not all(isinstance(dim, int) for dim in shape):
         return None
     reads = [read for read in around.mentions(carried.loop, carried.name) if carried.loop.holds(read)]
-    if not isinstance(case.site.node, ast.AugAssign) or reads or carried.before.dtype != carried.after.dtype:
+    if (
+        not isinstance(fix_site.site.node, ast.AugAssign)
+        or reads
+        or carried.before.dtype != carried.after.dtype
+    ):
         return None
     template = "{1} = {tf}.broadcast_to({1}, {2})\n{3}{0}"
     new = code(template, carried.loop, carried.name, str(list(shape)), indent)

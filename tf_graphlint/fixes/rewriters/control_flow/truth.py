@@ -10,12 +10,12 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Choice, Condition
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Array, OpenDim, Tensor, Union, Unknown, Value
-from tf_graphlint.analysis.values.lattice import unspoiled
+from tf_graphlint.analysis.values.immutable import Array, NoneDimValue, Tensor, Union, Unknown, Value
+from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.objects import Mapping
-from tf_graphlint.analysis.values.queries import dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.analysis.values.queries import dtype_of, leaves, pending_of, python_type, shape_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, replacing
 from tf_graphlint.fixes.consumers.operators import SIGNS
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.fixes.text.templates import Code, Part, code
@@ -59,13 +59,15 @@ def compared(side: Site) -> Part:
     return code("({0})", side) if is_loose else side
 
 
-def logical_ops(case: Case[Any], site: Site) -> Mend | None:
+def logical_ops(fix_site: FixSite[Any], site: Site) -> SiteFix | None:
     """What the `and`, `or`, `not` or chained comparison at a site needs. Anything else needs nothing."""
     facts = [
-        fact for fact in api.seen(case, site, Condition) if fact.construct not in ("if", "while", "assert")
+        fact
+        for fact in api.seen(fix_site, site, Condition)
+        if fact.construct not in ("if", "while", "assert")
     ]
     if all(fact.context.converted is not False for fact in facts):
-        return Mend()
+        return SiteFix()
     match site.node:
         case ast.UnaryOp():
             new: Code | None = code("{tf}.logical_not({0})", truth_of(facts[0].subject))
@@ -127,7 +129,7 @@ def _chain(site: Site, node: ast.Compare) -> Code | None:
 
 def _can_join(values: list[Value]) -> bool:
     """Whether `tf.cond` can give each of them as the same result."""
-    rows = [list(leaves(unspoiled(value))) for value in values]
+    rows = [list(leaves(value_if_valid(value))) for value in values]
     if len({len(row) for row in rows}) > 1:
         return False
     for column in zip(*rows, strict=True):
@@ -135,18 +137,19 @@ def _can_join(values: list[Value]) -> bool:
             continue
         numbers = ("bool", "int", "float")
         if not all(
-            isinstance(v, Tensor | Array | OpenDim | Union | Mapping | Unknown) or python_type(v) in numbers
+            isinstance(v, Tensor | Array | NoneDimValue | Union | Mapping | Unknown)
+            or python_type(v) in numbers
             for v in column
         ):
             return False
-        if len({dtype_of(value) for value in column if not standin_of(value)} - {None}) > 1:
+        if len({dtype_of(value) for value in column if not pending_of(value)} - {None}) > 1:
             return False
     return True
 
 
-def branches_agree(case: Case[Any], test: Site) -> bool:
+def branches_agree(fix_site: FixSite[Any], test: Site) -> bool:
     """Whether the branches of a condition give matching values, as they must once it is a tensor."""
-    for choice in api.seen(case, test, Choice):
+    for choice in api.seen(fix_site, test, Choice):
         pairs = [[side for side in pair if side] for pair in choice.outcomes.values()]
         branch = around.parent_of(test)
         if any(isinstance(node, ast.Return) for node in syntax.own_nodes(branch)):

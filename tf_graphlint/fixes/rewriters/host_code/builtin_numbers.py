@@ -9,14 +9,14 @@ from functools import reduce
 from tf_graphlint.analysis.facts import Call, Iteration
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import OpenDim, Tensor
+from tf_graphlint.analysis.values.immutable import NoneDimValue, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, standin_of
-from tf_graphlint.fixes.api import Case, Known, Mend, mends, replacing
+from tf_graphlint.analysis.values.queries import definite, dtype_of, pending_of
+from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.consumers import casting
 from tf_graphlint.fixes.consumers.operators import beside_real
 from tf_graphlint.fixes.hazards.provenance import WHOLE
-from tf_graphlint.fixes.pending_values import is_real, stands_for
+from tf_graphlint.fixes.pending_values import is_real, replaced_kind
 from tf_graphlint.fixes.tables.hazards import is_filled
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.knowledge import dtypes
@@ -33,72 +33,74 @@ _SKIPS_NAN = "a NaN may win where Python passes over it, or the other way round"
 
 def _is_number(operand: Operand) -> bool:
     value = definite(operand.value)
-    return isinstance(value, Tensor | OpenDim) and stands_for(value) not in ("object", "list")
+    return isinstance(value, Tensor | NoneDimValue) and replaced_kind(value) not in ("object", "list")
 
 
-@mends("builtins.int", "builtins.float")
-def _cast(case: Case[Call]) -> Mend | None:
+@fixes("builtins.int", "builtins.float")
+def _cast(fix_site: FixSite[Call]) -> SiteFix | None:
     """`int(x)` and `float(x)` become `tf.cast`, or `tf.strings.to_number` for text.
 
     The result has 32 bits, as under AutoGraph, unless `x` has 64 of the same kind. Unsafe unless the number
     is known to fit: see [Fixes](fixes.md#numbers).
     """
-    call, given = case.fact, case.bind("x")
+    call, given = fix_site.fact, fix_site.bind("x")
     if not given or not _is_number(call.operands[0]):
         return None
     x, dtype = given["x"], dtype_of(call.result) or dtypes.number_dtype(call.method, given["x"].dtype)
     if x.dtype == "string":
         new = code("{tf}.strings.to_number({0}, {1})", x.site, dtype_code(dtype))
-        return replacing(case.site, new, "use `tf.strings.to_number`")
+        return replacing(fix_site.site, new, "use `tf.strings.to_number`")
     number: Part = code("{tf}.reshape({0}, [])", x.site) if x.rank else x.site
-    if x.dtype == dtype or (isinstance(x.value, OpenDim) and dtype == "int32"):
-        return replacing(case.site, code("{0}", number), "keep it a tensor")
-    return replacing(case.site, code("{tf}.cast({0}, {1})", number, dtype_code(dtype)), "use `tf.cast`")
+    if x.dtype == dtype or (isinstance(x.value, NoneDimValue) and dtype == "int32"):
+        return replacing(fix_site.site, code("{0}", number), "keep it a tensor")
+    return replacing(fix_site.site, code("{tf}.cast({0}, {1})", number, dtype_code(dtype)), "use `tf.cast`")
 
 
-@mends("builtins.round")
-def _round(case: Case[Call]) -> Mend | None:
+@fixes("builtins.round")
+def _round(fix_site: FixSite[Call]) -> SiteFix | None:
     """`round(x)` becomes `tf.round` and a cast to an integer, and `round(x, n)` rounds to `n` decimals.
 
     With `n` it is unsafe, since Python rounds the exact decimal value and this rounds a product.
     """
-    call, given = case.fact, case.bind("number ndigits")
-    if not given or "number" not in given or not _is_number(call.operands[0]) or not call.stands_in:
+    call, given = fix_site.fact, fix_site.bind("number ndigits")
+    if not given or "number" not in given or not _is_number(call.operands[0]) or not call.gives_pending:
         return None
     x, dtype = given["number"].site, dtype_code(dtype_of(call.result) or "int32")
     if "ndigits" not in given:
-        return replacing(case.site, code("{tf}.cast({tf}.round({0}), {1})", x, dtype), "use `tf.round`")
+        return replacing(fix_site.site, code("{tf}.cast({tf}.round({0}), {1})", x, dtype), "use `tf.round`")
     if not isinstance(given["ndigits"].constant, int):
         return None
     new = code("{_rounded}({0}, {1})", x, given["ndigits"].site)
     if given["number"].dtype != dtype_of(call.result):
         new = code("{tf}.cast({0}, {1})", new, dtype)
-    return replacing(case.site, new, "use `tf.round`", "a value close to a half may be rounded the other way")
+    return replacing(
+        fix_site.site, new, "use `tf.round`", "a value close to a half may be rounded the other way"
+    )
 
 
-@mends("builtins.abs")
-def _absolute(case: Case[Call]) -> Mend | None:
+@fixes("builtins.abs")
+def _absolute(fix_site: FixSite[Call]) -> SiteFix | None:
     """`abs(x)` of what becomes a tensor stays, unless `x` is unsigned, for which TensorFlow has no kernel."""
-    given = case.bind("x")
-    if not given or not _is_number(case.fact.operands[0]):
+    given = fix_site.bind("x")
+    if not given or not _is_number(fix_site.fact.operands[0]):
         return None
     is_unsigned = given["x"].dtype in dtypes.UNSIGNED
-    return replacing(case.site, code("{0}", given["x"].site), "") if is_unsigned else Mend()
+    return replacing(fix_site.site, code("{0}", given["x"].site), "") if is_unsigned else SiteFix()
 
 
-@mends("builtins.min", "builtins.max")
-def _extreme(case: Case[Call]) -> Mend | None:
+@fixes("builtins.min", "builtins.max")
+def _extreme(fix_site: FixSite[Call]) -> SiteFix | None:
     """`min(a, b)` and `max(a, b)` become `tf.minimum` and `tf.maximum`, also for a list that is written out.
 
     The numbers are brought to one dtype. With `key` or `default` there is no rewrite. Unsafe for floats,
     since Python may pass over a NaN.
     """
-    call = case.fact
-    if case.bind("a b c d e f") is None or call.arguments.keywords or not call.operands:
+    call = fix_site.fact
+    if fix_site.bind("a b c d e f") is None or call.arguments.keywords or not call.operands:
         return None
     operands = call.operands
     if len(operands) == 1 and not isinstance(definite(operands[0].value), Sequence):
-        return _reduced(case, call)
+        return _reduced(fix_site, call)
     operands = list(promotion.items_in(operands[0])) if len(operands) == 1 else operands
     op, caveats = f"{call.method}imum", [_SKIPS_NAN] * any(map(_may_be_nan, operands))
     if not all(operand.site for operand in operands):
@@ -107,7 +109,7 @@ def _extreme(case: Case[Call]) -> Mend | None:
         whole = call.operands[0].site
         new = code(f"{{tf}}.reduce_{call.method}({{0}})", whole or "")
         message = f"use `tf.reduce_{call.method}`"
-        return replacing(case.site, new, message, *caveats) if is_alike and whole else None
+        return replacing(fix_site.site, new, message, *caveats) if is_alike and whole else None
     if any(isinstance(definite(operand.value), Sequence) for operand in operands):
         return None
     # In a graph, the first argument decides the dtype of a Python number.
@@ -115,14 +117,14 @@ def _extreme(case: Case[Call]) -> Mend | None:
     meeting = promotion.of_extreme(operands)
     real = next(filter(is_real, operands), None)
     if real and not meeting.element.dtype:
-        casts = beside_real([operand for operand in operands if standin_of(operand.value)], real)
+        casts = beside_real([operand for operand in operands if pending_of(operand.value)], real)
     else:
-        casts = Mend(tuple(casting.all_to_type(operands, meeting.element)) if meeting.settled else ())
+        casts = SiteFix(tuple(casting.all_to_type(operands, meeting.element)) if meeting.settled else ())
     function = f"{{tf}}.{op}" if meeting.settled else f"{{tnp}}.{op}"
     parts: list[Part] = [operand.site for operand in operands if operand.site]
     nested = reduce(lambda left, right: Code(f"{function}({{0}}, {{1}})", (left, right)), parts)
-    rewrites = (*casts.rewrites, Rewrite(case.site, code("{0}", nested)))
-    return Mend(rewrites, f"use `tf.{op}`", (*casts.caveats, *caveats))
+    rewrites = (*casts.rewrites, Rewrite(fix_site.site, code("{0}", nested)))
+    return SiteFix(rewrites, f"use `tf.{op}`", (*casts.caveats, *caveats))
 
 
 def _may_be_nan(operand: Operand) -> bool:
@@ -130,39 +132,46 @@ def _may_be_nan(operand: Operand) -> bool:
     return isinstance(value, Tensor) and value.dtype not in WHOLE
 
 
-@mends("builtins.sum", "builtins.any", "builtins.all")
-def _of_tensor(case: Case[Call]) -> Mend | None:
+@fixes("builtins.sum", "builtins.any", "builtins.all")
+def _of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
     """`sum(x)`, `any(x)` and `all(x)` of what becomes a tensor are reduced along the first axis."""
-    call = case.fact
+    call = fix_site.fact
     is_of_list = bool(call.operands) and isinstance(definite(call.operands[0].value), Sequence)
     if call.method == "sum" and is_of_list and len(call.operands) == 1:
         element = promotion.meet(promotion.elements_in(call.operands[0]) or [promotion.Element()])
         dtypes_found = {dtype_of(item.value) for item in promotion.items_in(call.operands[0])}
-        return Mend() if element.settled and len(dtypes_found) == 1 and "bool" not in dtypes_found else None
-    return _reduced(case, call)
+        return (
+            SiteFix() if element.settled and len(dtypes_found) == 1 and "bool" not in dtypes_found else None
+        )
+    return _reduced(fix_site, call)
 
 
-@mends("tensor-iteration")
-def _iterated(case: Case[Iteration]) -> Mend | None:
+@fixes("tensor-iteration")
+def _iterated(fix_site: FixSite[Iteration]) -> SiteFix | None:
     """`sum(x)`, `min(x)`, `max(x)`, `any(x)` and `all(x)` become `tf.reduce_sum` and its kin.
 
     Unsafe for `min` and `max`, except on a vector of integers that is known not to be empty, and for `sum` of
     an array whose integers may have fewer than 64 bits.
     """
-    iteration = case.fact
+    iteration = fix_site.fact
     if not isinstance(iteration, Iteration) or iteration.construct not in _REDUCTIONS:
         return None
-    statement = iteration.at.statement or case.site.source.tree
-    around = (n for n in ast.walk(statement) if isinstance(n, ast.Call) and n.args == [case.site.node])
-    calls = (fact for node in around for fact in case.facts_at(case.site.at(node)) if isinstance(fact, Call))
+    statement = iteration.at.statement or fix_site.site.source.tree
+    around = (n for n in ast.walk(statement) if isinstance(n, ast.Call) and n.args == [fix_site.site.node])
+    calls = (
+        fact
+        for node in around
+        for fact in fix_site.facts_at(fix_site.site.at(node))
+        if isinstance(fact, Call)
+    )
     call = next(calls, None)
     if call is None:
         return None
-    return _reduced(Case([call], case.facts_at), call)
+    return _reduced(FixSite([call], fix_site.facts_at), call)
 
 
-def _reduced(case: Case[Call], call: Call) -> Mend | None:
-    given = case.bind("iterable")
+def _reduced(fix_site: FixSite[Call], call: Call) -> SiteFix | None:
+    given = fix_site.bind("iterable")
     if not given or given["iterable"].kind not in ("dense", "variable"):
         return None
     x, op = given["iterable"], _REDUCTIONS[call.method]
@@ -170,20 +179,20 @@ def _reduced(case: Case[Call], call: Call) -> Mend | None:
     if call.method in ("any", "all") and x.dtype != "bool":
         values = code("{tf}.cast({0}, {tf}.bool)", values)
     elif call.method not in ("any", "all") and x.dtype == "bool":
-        if call.method != "sum" or not standin_of(x.value):
+        if call.method != "sum" or not pending_of(x.value):
             return None
         values = code("{tf}.cast({0}, {tf}.int64)", values)
     axis = ", axis=0" if call.method == "sum" and x.rank != 1 else ""
     new = code(f"{{tf}}.{op}({{0}}{axis})", values)
-    return replacing(case.site, new, f"use `tf.{op}`", *_reduction_caveats(call.method, x))
+    return replacing(fix_site.site, new, f"use `tf.{op}`", *_reduction_caveats(call.method, x))
 
 
-def _reduction_caveats(name: str, x: Known) -> Iterator[str]:
+def _reduction_caveats(name: str, x: SiteValues) -> Iterator[str]:
     if name in ("min", "max") and x.dtype not in WHOLE:
         yield _SKIPS_NAN
     if name in ("min", "max") and not is_filled(x.shape):
         yield f"an empty {x.site.quoted} is no error"
     if name != "sum" and x.rank != 1:
         yield f"{x.site.quoted} is taken to be a vector"
-    if name == "sum" and standin_of(x.value) and x.dtype not in ("bool", "int64", *dtypes.FLOATS):
+    if name == "sum" and pending_of(x.value) and x.dtype not in ("bool", "int64", *dtypes.FLOATS):
         yield f"the sum may wrap around in the dtype of {x.site.quoted}, which NumPy 1 widens"

@@ -12,16 +12,16 @@ from tf_graphlint.analysis.values.immutable import Array, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_named, leaves, python_type
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.fixes.text.templates import call_of, code
 
 
-@mends("model.predict", "model.predict_on_batch")
-def _predict(case: Case[Call]) -> Mend | None:
+@fixes("model.predict", "model.predict_on_batch")
+def _predict(fix_site: FixSite[Call]) -> SiteFix | None:
     """`model.predict(x)` becomes `model(x, training=False)`. Unsafe: it runs one batch, and gives tensors."""
-    given, model = case.bind("x batch_size verbose"), case.known(case.fact.receiver)
+    given, model = fix_site.bind("x batch_size verbose"), fix_site.known(fix_site.fact.receiver)
     if (
         not (given and model)
         or "x" not in given
@@ -31,38 +31,42 @@ def _predict(case: Case[Call]) -> Mend | None:
     new = code("{0:atom}({1}, training=False)", model.site, given["x"].site)
     if model.site.text == "super()":
         return None
-    if any(isinstance(use, Iteration) and use.construct == "unpacking" for use in case.fact.uses):
+    if any(isinstance(use, Iteration) and use.construct == "unpacking" for use in fix_site.fact.uses):
         # Whether those are the outputs of the model, or the rows of one output, is not known.
         return None
     caveat = "the model takes all of its input as one batch, and is taken to give float32 tensors"
-    return replacing(case.site, new, "call the model", caveat)
+    return replacing(fix_site.site, new, "call the model", caveat)
 
 
-@mends("model.get_weights", "layer.get_weights")
-def _get_weights(case: Case[Call]) -> Mend | None:
+@fixes("model.get_weights", "layer.get_weights")
+def _get_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     """`get_weights()` reads each of `weights`. Unsafe: the values are tensors rather than arrays."""
-    owner = case.known(case.fact.receiver)
-    if owner is None or case.bind("") is None or owner.site.text == "super()":
+    owner = fix_site.known(fix_site.fact.receiver)
+    if owner is None or fix_site.bind("") is None or owner.site.text == "super()":
         return None
     new = code("{tf}.identity_n({0:atom}.weights)", owner.site)
-    mend = replacing(case.site, new, "read the variables", "the weights are tensors rather than arrays")
+    fix = replacing(fix_site.site, new, "read the variables", "the weights are tensors rather than arrays")
     # Keras 2 lets `set_weights` be traced, but not with symbolic values.
     setters = [
         call
-        for node in ast.walk(around.scope_of(case.site))
+        for node in ast.walk(around.scope_of(fix_site.site))
         if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "set_weights"
-        for call in api.seen(case, case.site.at(node), Call)[:1]
+        for call in api.seen(fix_site, fix_site.site.at(node), Call)[:1]
     ]
-    return combined(mend, *(_set_weights(Case([call], case.facts_at)) for call in setters))
+    return combined(fix, *(_set_weights(FixSite([call], fix_site.facts_at)) for call in setters))
 
 
-@mends("model.set_weights", "layer.set_weights")
-def _set_weights(case: Case[Call]) -> Mend | None:
+@fixes("model.set_weights", "layer.set_weights")
+def _set_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     """`set_weights(values)` becomes a loop that assigns each of `weights`."""
-    given, owner, parent = case.bind("weights"), case.known(case.fact.receiver), around.parent_of(case.site)
+    given, owner, parent = (
+        fix_site.bind("weights"),
+        fix_site.known(fix_site.fact.receiver),
+        around.parent_of(fix_site.site),
+    )
     if not (given and owner and isinstance(parent, ast.Expr)) or owner.site.text == "super()":
         return None
-    statement = case.site.at(parent)
+    statement = fix_site.site.at(parent)
     indent = around.indent_of(statement)
     if indent is None:
         return None
@@ -74,8 +78,8 @@ def _set_weights(case: Case[Call]) -> Mend | None:
     return replacing(statement, new, "assign the variables")
 
 
-def _only_reads(case: Case[Any], place: Site) -> bool:
-    parent, call = around.parent_of(place), api.call_taking(case, place)
+def _only_reads(fix_site: FixSite[Any], place: Site) -> bool:
+    parent, call = around.parent_of(place), api.call_taking(fix_site, place)
     if call:
         return call.callee.startswith(("tf.", "keras.ops.", "keras.backend.")) and not any(
             word in call.callee
@@ -87,17 +91,19 @@ def _only_reads(case: Case[Any], place: Site) -> bool:
     )
 
 
-@mends("variable-creation")
-def _constant_variable(case: Case[Creation]) -> Mend | None:
+@fixes("variable-creation")
+def _constant_variable(fix_site: FixSite[Creation]) -> SiteFix | None:
     """A variable that is made of Python values or an array, and only ever read, becomes a constant."""
-    calls = api.seen(case, case.site, Call)
+    calls = api.seen(fix_site, fix_site.site, Call)
     if not calls or calls[0].callee not in ("tf.Variable", "keras.backend.variable"):
         return None
-    is_keras, creation = calls[0].callee != "tf.Variable", Case(calls, case.facts_at)
+    is_keras, creation = calls[0].callee != "tf.Variable", FixSite(calls, fix_site.facts_at)
     signature = "value dtype name" if is_keras else "initial_value trainable"
     given = creation.bind(signature, [*signature.split(), "dtype", "name"])
     value = given and given.get(signature.split()[0])
-    if not (given and value) or not all(_only_reads(case, place) for place in around.destinations(case.site)):
+    if not (given and value) or not all(
+        _only_reads(fix_site, place) for place in around.destinations(fix_site.site)
+    ):
         return None
     found = [leaf for known in value.values for leaf in leaves(known)]
     if not all(python_type(leaf) or isinstance(leaf, Array) for leaf in found):
@@ -107,16 +113,16 @@ def _constant_variable(case: Case[Creation]) -> Mend | None:
         new = call_of("{tf}.constant", value.site, dtype=code("{tf}.keras.backend.floatx()"))
     else:
         new = call_of("{tf}.constant", value.site, dtype=dtype)
-    return replacing(case.site, new, "make it a constant")
+    return replacing(fix_site.site, new, "make it a constant")
 
 
-@mends("tf.constant")
-def _constant_of_tensor(case: Case[Call]) -> Mend | None:
+@fixes("tf.constant")
+def _constant_of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
     """`tf.constant` of tensors becomes `tf.convert_to_tensor`, or `tf.cast` if it has a dtype.
 
     Not with a `shape`, or for tensors of several dtypes. Unsafe where a gradient now flows through it.
     """
-    given = case.bind("value dtype")
+    given = fix_site.bind("value dtype")
     if not given or "value" not in given:
         return None
     tensors = [leaf for leaf in leaves(given["value"].value) if isinstance(leaf, Tensor)]
@@ -124,14 +130,14 @@ def _constant_of_tensor(case: Case[Call]) -> Mend | None:
         return None
     is_float = any("int" not in (tensor.dtype or "") for tensor in tensors)
     caveats = ["a gradient may now flow through it"] * (
-        is_float and any(f.context.differentiated for f in case.facts)
+        is_float and any(f.context.differentiated for f in fix_site.facts)
     )
     if "dtype" in given and dtype_named(given["dtype"].value) != "string":
         new = call_of("{tf}.cast", given["value"].site, given["dtype"].site)
-        return replacing(case.site, new, "use `tf.cast`", *caveats)
-    conversion = copy.copy(case.fact)
+        return replacing(fix_site.site, new, "use `tf.cast`", *caveats)
+    conversion = copy.copy(fix_site.fact)
     conversion.callee = "tf.convert_to_tensor"
     renamed = replacing(
-        case.site.callee, code("{tf}.convert_to_tensor"), "use `tf.convert_to_tensor`", *caveats
+        fix_site.site.callee, code("{tf}.convert_to_tensor"), "use `tf.convert_to_tensor`", *caveats
     )
     return combined(renamed, dispatch.adapt(conversion))

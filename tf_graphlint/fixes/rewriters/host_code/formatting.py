@@ -12,10 +12,10 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, mends, replacing, unfaulted
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, quoted
-from tf_graphlint.fixes.rewriters.host_code.strings import text_mend
+from tf_graphlint.fixes.rewriters.host_code.strings import text_fix
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, joined
 from tf_graphlint.knowledge import dtypes
 
@@ -99,9 +99,9 @@ def _tensor_as_text(field: Field, tensor: Tensor) -> tuple[Part, tuple[str, ...]
     value, dtype = field.value, tensor.dtype
     if not field.format:
         caveats = (
-            [] if tensor.standin else [f"the text holds the value of {value.quoted}, not its description"]
+            [] if tensor.pending else [f"the text holds the value of {value.quoted}, not its description"]
         )
-        if stands_for(tensor) == "bytes":
+        if replaced_kind(tensor) == "bytes":
             caveats.append(f"{value.quoted} is written without `b'...'`")
         if is_text(tensor):
             return value, tuple(caveats)
@@ -128,15 +128,15 @@ def _tensor_as_text(field: Field, tensor: Tensor) -> tuple[Part, tuple[str, ...]
     return written, (f"{value.quoted} is taken to hold an integer that fits 64 bits",) * is_cut
 
 
-@mends("tensor-as-text", "python-cast", unfaulted("Formatting"), unfaulted("builtins.str"))
-def _formatted(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-as-text", "python-cast", unfaulted("Formatting"), unfaulted("builtins.str"))
+def _formatted(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A formatted string becomes `tf.strings.join` of `tf.strings.as_string` of its tensors.
 
     The formats are `d`, `f` and `e`, with a width, zero fill and precision. Unsafe where a tensor or a float
     has no format, since its text then differs, and for `d` of what may not be an integer.
     """
-    facts = api.seen(case, case.site, Formatting)
-    pieces = pieces_of(case.site) if facts else None
+    facts = api.seen(fix_site, fix_site.site, Formatting)
+    pieces = pieces_of(fix_site.site) if facts else None
     if pieces is None:
         return None
     parts: list[Part] = []
@@ -154,7 +154,7 @@ def _formatted(case: Case[Fact]) -> Mend | None:
         parts.append(text[0])
         caveats += text[1]
     new = joined(parts, around="{tf}.strings.join([{}])" if len(parts) > 1 else "{}")
-    return text_mend(case, new, *caveats)
+    return text_fix(fix_site, new, *caveats)
 
 
 def _host_as_text(field: Field) -> Code:
@@ -166,26 +166,29 @@ def _host_as_text(field: Field) -> Code:
     return code("format({0}, {1})", field.value, quoted(field.format))
 
 
-@mends("print-while-tracing")
-def _print(case: Case[Call]) -> Mend | None:
+@fixes("print-while-tracing")
+def _print(fix_site: FixSite[Call]) -> SiteFix | None:
     """`print` becomes `tf.print`, except under XLA.
 
     Unsafe: it writes to standard error, and shortens long tensors.
     """
-    node = case.site.node
-    if not isinstance(node, ast.Call) or api.is_compiled(case):
+    node = fix_site.site.node
+    if not isinstance(node, ast.Call) or api.is_compiled(fix_site):
         return None
-    keywords = {keyword.arg: case.site.at(keyword.value) for keyword in node.keywords}
+    keywords = {keyword.arg: fix_site.site.at(keyword.value) for keyword in node.keywords}
     stream = keywords.pop("file", None)
     is_console = stream is None or stream.text in ("sys.stdout", "sys.stderr")
     if not is_console or not keywords.keys() <= {"sep", "end", "flush"}:
         return None
-    if any(stands_for(operand.value) == "object" for operand in case.fact.arguments):
+    if any(replaced_kind(operand.value) == "object" for operand in fix_site.fact.arguments):
         return None
     caveat = "`tf.print` shortens long tensors" + ", and writes to standard error" * (stream is None)
     if stream is None and "flush" not in keywords:
-        return Mend((Rewrite(case.site.callee, code("{tf}.print")),), "use `tf.print`", (caveat,))
+        return SiteFix((Rewrite(fix_site.site.callee, code("{tf}.print")),), "use `tf.print`", (caveat,))
     options = {"sep": keywords.get("sep"), "end": keywords.get("end"), "output_stream": stream}
     return replacing(
-        case.site, call_of("{tf}.print", *map(case.site.at, node.args), **options), "use `tf.print`", caveat
+        fix_site.site,
+        call_of("{tf}.print", *map(fix_site.site.at, node.args), **options),
+        "use `tf.print`",
+        caveat,
     )

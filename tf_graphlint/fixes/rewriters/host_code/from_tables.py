@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.fixes.api import Case, Mend, mends
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes
 from tf_graphlint.fixes.tables import (
     images,
     numpy_algebra,
@@ -14,7 +14,7 @@ from tf_graphlint.fixes.tables import (
     numpy_reductions,
     python_numbers,
 )
-from tf_graphlint.fixes.tables.matching import first_mend
+from tf_graphlint.fixes.tables.matching import first_fix
 from tf_graphlint.fixes.tables.row import Row
 from tf_graphlint.knowledge import tensor_methods
 
@@ -34,16 +34,16 @@ FUNCTION_OF = {name: f"np.{name}" for name in tensor_methods.OF_ARRAYS if f"np.{
 FUNCTION_OF["flatten"] = "np.ravel"
 
 
-@mends(*ROWS)
-def _function(case: Case[Call]) -> Mend | None:
+@fixes(*ROWS)
+def _function(fix_site: FixSite[Call]) -> SiteFix | None:
     """A function of the tables becomes the code of its first row that fits."""
-    return first_mend(ROWS[case.fact.callee], case)
+    return first_fix(ROWS[fix_site.fact.callee], fix_site)
 
 
-@mends(*(f"tensor.{name}" for name in FUNCTION_OF))
-def _method(case: Case[Call]) -> Mend | None:
+@fixes(*(f"tensor.{name}" for name in FUNCTION_OF))
+def _method(fix_site: FixSite[Call]) -> SiteFix | None:
     """A method of arrays, such as `x.mean(axis=0)`, becomes what `np.mean(x, axis=0)` becomes.
 
     `x.flatten()` is `np.ravel(x)`, and `x.reshape(2, -1)` and `x.transpose(1, 0)` may spread their sizes.
     """
-    return first_mend(ROWS[FUNCTION_OF[case.fact.method]], case)
+    return first_fix(ROWS[FUNCTION_OF[fix_site.fact.method]], fix_site)

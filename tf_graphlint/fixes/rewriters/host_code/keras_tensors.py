@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.queries import dtype_of
-from tf_graphlint.fixes.api import Case, Mend, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.keras3 import translate
 from tf_graphlint.fixes.text.templates import Part, call_of
 from tf_graphlint.knowledge import dtypes, keras_ops
@@ -13,30 +13,30 @@ from tf_graphlint.knowledge import dtypes, keras_ops
 _NO_LAYER = ("tf.shape", "tf.size", "tf.rank")
 
 
-@mends("op-on-keras-tensor")
-def _op(case: Case[Call]) -> Mend | None:
+@fixes("op-on-keras-tensor")
+def _op(fix_site: FixSite[Call]) -> SiteFix | None:
     """An op on a Keras 3 tensor becomes its equal in `keras.ops`, or else goes into a `Lambda` layer.
 
     The layer is unsafe, since a model that has one loads only with `safe_mode=False`. `tf.shape` has no
     rewrite.
     """
-    call = case.fact
+    call = fix_site.fact
     keywords = list(call.arguments.keywords)
-    given = case.bind(" ".join([*map(str, range(len(call.arguments.positional))), *keywords]))
+    given = fix_site.bind(" ".join([*map(str, range(len(call.arguments.positional))), *keywords]))
     if not given or call.callee in _NO_LAYER:
         return None
     positional: list[Part] = [known.site for name, known in given.items() if name not in keywords]
     if equal := _equal_of(call):
         renamed = {keras_ops.KEYWORDS[name]: given[name].site for name in keywords if name != "name"}
         new = call_of(f"{{keras}}.ops.{equal}", *positional, **renamed)
-        return replacing(case.site, new, f"use `keras.ops.{equal}`")
-    function = case.site.callee.text.replace("{", "{{").replace("}", "}}")
+        return replacing(fix_site.site, new, f"use `keras.ops.{equal}`")
+    function = fix_site.site.callee.text.replace("{", "{{").replace("}", "}}")
     layer = translate.as_layer(
         call, call_of(function, *positional, **{name: given[name].site for name in keywords})
     )
     if layer is None:
         return None
-    return replacing(case.site, layer, "wrap the op in a `Lambda` layer", translate.UNSAFE_TO_LOAD)
+    return replacing(fix_site.site, layer, "wrap the op in a `Lambda` layer", translate.UNSAFE_TO_LOAD)
 
 
 def _equal_of(call: Call) -> str | None:

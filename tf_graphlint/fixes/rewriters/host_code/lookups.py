@@ -9,15 +9,15 @@ from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Const, Tensor, Value
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, shape_of, standin_of
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type, shape_of
 from tf_graphlint.fixes import api, devices
-from tf_graphlint.fixes.api import Case, Known, Mend, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.rewriters.host_code.re2 import escaped, is_text, raw
 from tf_graphlint.fixes.rewriters.shapes.indexing import are_functions, choice_of_function, is_table
 from tf_graphlint.fixes.text.templates import code, joined
 
 
-def _comparable(key: Known, keys: list[Value]) -> bool:
+def _comparable(key: SiteValues, keys: list[Value]) -> bool:
     """Whether the key is a scalar, and the others are all strings or all numbers, as it is."""
     types = {python_type(value) for value in keys}
     allowed = [{"str", "bytes"}] * (key.dtype in ("string", None))
@@ -31,32 +31,32 @@ def _keys(container: Value) -> list[Value] | None:
     return list(leaves(container, depth=1)) or None if isinstance(container, Sequence) else None
 
 
-def _caveats(case: Case[Any], key: Known) -> tuple[str, ...]:
+def _caveats(fix_site: FixSite[Any], key: SiteValues) -> tuple[str, ...]:
     return (
-        *api.for_eager_callers(case),
-        *[f"XLA does not check that {key.site.quoted} is there"] * devices.may_be_compiled(case.facts),
+        *api.for_eager_callers(fix_site),
+        *[f"XLA does not check that {key.site.quoted} is there"] * devices.may_be_compiled(fix_site.facts),
     )
 
 
-def _operands(case: Case[Fact]) -> tuple[Operand | None, Operand | None, Operand | None]:
-    fact = case.fact
+def _operands(fix_site: FixSite[Fact]) -> tuple[Operand | None, Operand | None, Operand | None]:
+    fact = fix_site.fact
     if isinstance(fact, Subscript) and not fact.stored and len(fact.indices) == 1:
         return fact.container, fact.indices[0], None
-    if isinstance(fact, Call) and fact.callee == "dict.get" and case.bind("key default"):
+    if isinstance(fact, Call) and fact.callee == "dict.get" and fix_site.bind("key default"):
         default = fact.arguments.operand(1)
         return (fact.receiver, fact.arguments.operand(0), default) if default else (None, None, None)
     return None, None, None
 
 
-@mends("tensor-as-key")
-def _look_up(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-as-key")
+def _look_up(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`table[key]` and `table.get(key, default)` compare the key with all keys, and gather the value.
 
     The values are numbers, strings or rows of one dtype. Unlike a hash table, this can be compiled and saved.
     Unsafe where XLA may run, which drops the check for a missing key.
     """
-    table, key, default = map(case.known, _operands(case))
-    if not (table and key) or case.fact.context.caught:
+    table, key, default = map(fix_site.known, _operands(fix_site))
+    if not (table and key) or fix_site.fact.context.caught:
         return None
     for mapping in table.values:
         if not isinstance(mapping, Mapping) or (keys := _keys(mapping)) is None:
@@ -69,28 +69,28 @@ def _look_up(case: Case[Fact]) -> Mend | None:
             return None
     arguments = joined([known.site for known in (table, key, default) if known])
     new = code("{_look_up}({0})", arguments)
-    return replacing(case.site, new, "look it up with TensorFlow ops", *_caveats(case, key))
+    return replacing(fix_site.site, new, "look it up with TensorFlow ops", *_caveats(fix_site, key))
 
 
-@mends("list.index")
-def _index(case: Case[Call]) -> Mend | None:
+@fixes("list.index")
+def _index(fix_site: FixSite[Call]) -> SiteFix | None:
     """`names.index(key)` compares the key with all items, which are strings or numbers."""
-    given, items = case.bind("value"), case.known(case.fact.receiver)
-    if not (given and items) or case.fact.context.caught:
+    given, items = fix_site.bind("value"), fix_site.known(fix_site.fact.receiver)
+    if not (given and items) or fix_site.fact.context.caught:
         return None
     if not all((keys := _keys(value)) and _comparable(given["value"], keys) for value in items.values):
         return None
     new = code("{_position}({0}, {1})", items.site, given["value"].site)
-    return replacing(case.site, new, "search it with TensorFlow ops", *_caveats(case, given["value"]))
+    return replacing(fix_site.site, new, "search it with TensorFlow ops", *_caveats(fix_site, given["value"]))
 
 
-@mends("tensor-as-key", "tensor-condition", "tensor-iteration", "python-cast")
-def _membership(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-as-key", "tensor-condition", "tensor-iteration", "python-cast")
+def _membership(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`in` becomes `tf.reduce_any` of a comparison, or a regular expression where it searches a string."""
-    operation = case.fact
-    if not isinstance(operation, Operation) or len(getattr(case.site.node, "ops", ())) != 1:
+    operation = fix_site.fact
+    if not isinstance(operation, Operation) or len(getattr(fix_site.site.node, "ops", ())) != 1:
         return None
-    item, container = case.known(operation.left), case.known(operation.right)
+    item, container = fix_site.known(operation.left), fix_site.known(operation.right)
     if not (item and container) or operation.operator not in (ast.In, ast.NotIn):
         return None
     searched = container.value
@@ -117,13 +117,13 @@ def _membership(case: Case[Fact]) -> Mend | None:
         test = "{tf}.equal({1}, {0})" if is_plain else "{_matches}({0}, {1})"
         new = code("{tf}.reduce_any({0})", code(test, container.site, item.site))
     new = code("{tf}.logical_not({0})", new) if operation.operator is ast.NotIn else new
-    return replacing(case.site, new, "compare with TensorFlow ops", *api.for_eager_callers(case))
+    return replacing(fix_site.site, new, "compare with TensorFlow ops", *api.for_eager_callers(fix_site))
 
 
 def _fits(value: Value, dtype: str | None) -> bool:
     """Whether a scalar can be compared with a tensor of this dtype as it is."""
     value = definite(value)
-    if isinstance(value, Tensor) or standin_of(value):
+    if isinstance(value, Tensor) or pending_of(value):
         return dtype is not None and dtype_of(value) == dtype and shape_of(value) == ()
     kind = python_type(value)
     if kind == "int":
@@ -133,13 +133,13 @@ def _fits(value: Value, dtype: str | None) -> bool:
     )
 
 
-@mends("tensor-as-key")
-def _function_by_key(case: Case[Fact]) -> Mend | None:
+@fixes("tensor-as-key")
+def _function_by_key(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`functions[key](x)` becomes `tf.switch_case` over the dictionary's functions.
 
     Unsafe: they are taken to return the same dtypes.
     """
-    table, key, default = map(case.known, _operands(case))
+    table, key, default = map(fix_site.known, _operands(fix_site))
     if not (table and key) or default or not isinstance(mapping := table.value, Mapping) or mapping.rest:
         return None
     if not (
@@ -148,4 +148,4 @@ def _function_by_key(case: Case[Fact]) -> Mend | None:
     ):
         return None
     index = code("{_position}({0}, {1})", table.site, key.site)
-    return choice_of_function(case, code("list({0:atom}.values())", table.site), index)
+    return choice_of_function(fix_site, code("list({0:atom}.values())", table.site), index)

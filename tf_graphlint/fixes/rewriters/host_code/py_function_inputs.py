@@ -11,7 +11,7 @@ from tf_graphlint.analysis.syntax import is_spread
 from tf_graphlint.analysis.values.immutable import NONE, Bound, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, Mapping
 from tf_graphlint.analysis.values.queries import definite
-from tf_graphlint.fixes.api import Case, Mend, in_callback, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, in_callback, replacing
 from tf_graphlint.fixes.py_function.inputs import unused_name
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.aliases import bound_in
@@ -36,13 +36,13 @@ def _arguments(site: Site) -> dict[str, Site] | None:
     return {name: site.at(part) for name, part in given.items()} if is_whole else None
 
 
-def through_nests(case: Case[Bridge]) -> Mend | None:
-    given = _arguments(case.site)
+def through_nests(fix_site: FixSite[Bridge]) -> SiteFix | None:
+    given = _arguments(fix_site.site)
     if given is None:
         return None
     main = [given.pop(name) for name in ("func", "inp", "Tout")]
-    new = call_of("{_bridge_nests}", case.site.callee, *main, **given)
-    return replacing(case.site, new, "pass only the tensors through the graph")
+    new = call_of("{_bridge_nests}", fix_site.site.callee, *main, **given)
+    return replacing(fix_site.site, new, "pass only the tensors through the graph")
 
 
 def has_faulty_input(bridge: Bridge) -> bool:
@@ -60,33 +60,33 @@ def _role(value: Value) -> str:
     return "dictionary" if isinstance(value, Mapping) else "tensor"
 
 
-@mends("bridge-argument")
-def input_of_bridge(case: Case[Bridge]) -> Mend | None:
+@fixes("bridge-argument")
+def input_of_bridge(fix_site: FixSite[Bridge]) -> SiteFix | None:
     """A Python object in `inp` is bound to the callback with a lambda.
 
     Dictionaries, and objects whose names may be rebound, go through a helper that passes only their
     tensors. A ragged tensor turns `tf.numpy_function` into `tf.py_function`, and the callback gets its rows
     as arrays; so does a sparse or ragged one that the callback reads as such. That is unsafe.
     """
-    given = _arguments(case.site)
-    found = {tuple(_role(operand.value) for operand in fact.inputs) for fact in case.facts}
+    given = _arguments(fix_site.site)
+    found = {tuple(_role(operand.value) for operand in fact.inputs) for fact in fix_site.facts}
     if given is None:
         return None
     roles = {role for each in found for role in each}
-    sites = [operand.site for operand in case.fact.inputs if operand.site]
-    is_plain = len(found) == 1 and len(sites) == len(case.fact.inputs)
-    if case.fact.api == "tf.numpy_function" and not roles.isdisjoint({"sparse", "ragged"}):
+    sites = [operand.site for operand in fix_site.fact.inputs if operand.site]
+    is_plain = len(found) == 1 and len(sites) == len(fix_site.fact.inputs)
+    if fix_site.fact.api == "tf.numpy_function" and not roles.isdisjoint({"sparse", "ragged"}):
         is_simple = is_plain and roles.isdisjoint({"object", "dictionary"})
-        return _as_py_function(case, given, sites, found.pop()) if is_simple else None
-    declared = case.fact.declared
+        return _as_py_function(fix_site, given, sites, found.pop()) if is_simple else None
+    declared = fix_site.fact.declared
     if not is_plain or "dictionary" in roles or (declared and isinstance(declared.value, Mapping)):
-        return through_nests(case)
+        return through_nests(fix_site)
     is_object = [role == "object" for role in found.pop()]
     bound = [given["func"], *(site for site, flag in zip(sites, is_object, strict=True) if flag)]
     if isinstance(given["func"].node, ast.Lambda) or not all(map(_is_stable, bound)):
-        return through_nests(case)
+        return through_nests(fix_site)
     passed = [site for site, flag in zip(sites, is_object, strict=True) if not flag]
-    names = iter(parameters := _parameters(case.site, passed, bound))
+    names = iter(parameters := _parameters(fix_site.site, passed, bound))
     arguments: list[Part] = [
         site if flag else next(names) for site, flag in zip(sites, is_object, strict=True)
     ]
@@ -94,7 +94,7 @@ def input_of_bridge(case: Case[Bridge]) -> Mend | None:
         Rewrite(given["func"], _lambda(parameters, given["func"], arguments)),
         Rewrite(given["inp"], listed(passed)),
     )
-    return Mend(rewrites, "bind it to the callback with a lambda")
+    return SiteFix(rewrites, "bind it to the callback with a lambda")
 
 
 def _lambda(parameters: list[str], function: Site, arguments: list[Part]) -> Code:
@@ -127,28 +127,28 @@ def _is_stable(site: Site) -> bool:
 
 
 def _as_py_function(
-    case: Case[Bridge], given: dict[str, Site], sites: list[Site], roles: tuple[str, ...]
-) -> Mend | None:
-    entered = [fact.function for fact in case.facts_at(case.site) if isinstance(fact, Entered)]
-    callee = case.site.callee.node
+    fix_site: FixSite[Bridge], given: dict[str, Site], sites: list[Site], roles: tuple[str, ...]
+) -> SiteFix | None:
+    entered = [fact.function for fact in fix_site.facts_at(fix_site.site) if isinstance(fact, Entered)]
+    callee = fix_site.site.callee.node
     if not entered or "stateful" in given or not isinstance(callee, ast.Attribute):
         return None
     function = entered[0]
     own = syntax.parameter_names(function.node)[function.is_method :]
     if len(own) < len(roles) or not _is_stable(given["func"]):
         return None
-    parameters = _parameters(case.site, sites, [given["func"]])
+    parameters = _parameters(fix_site.site, sites, [given["func"]])
     arguments: list[Part] = []
     for name, parameter, role in zip(parameters, own, roles, strict=False):
         is_kept = role != "tensor" and _reads_as_composite(function, parameter)
         if role == "sparse" and not is_kept:
             return None
         arguments.append(name if is_kept else f"{name}.numpy()")
-    rewrites = [Rewrite(case.site.callee, code("{0}.py_function", case.site.at(callee.value)))]
+    rewrites = [Rewrite(fix_site.site.callee, code("{0}.py_function", fix_site.site.at(callee.value)))]
     if arguments != parameters:
         rewrites.append(Rewrite(given["func"], _lambda(parameters, given["func"], arguments)))
     caveat = "the callback is taken to expect the rows of a ragged tensor as arrays"
-    return Mend(tuple(rewrites), "use `tf.py_function`", (caveat,) if arguments != parameters else ())
+    return SiteFix(tuple(rewrites), "use `tf.py_function`", (caveat,) if arguments != parameters else ())
 
 
 def _reads_as_composite(function: Function, parameter: str) -> bool:
@@ -160,27 +160,27 @@ def _reads_as_composite(function: Function, parameter: str) -> bool:
     return False
 
 
-@mends(in_callback("array-method"), in_callback("host-library"))
-def _eager_tensor_in_callback(case: Case[Fact]) -> Mend | None:
+@fixes(in_callback("array-method"), in_callback("host-library"))
+def _eager_tensor_in_callback(fix_site: FixSite[Fact]) -> SiteFix | None:
     """In a callback of `tf.py_function`, `path.split(...)` becomes `path.numpy().decode().split(...)`.
 
     Likewise for the methods of arrays, and for a string that goes to a host library. Every caller that is
     seen must be such a bridge.
     """
-    call = case.fact
-    function = function_of(case.site)
+    call = fix_site.fact
+    function = function_of(fix_site.site)
     if not isinstance(call, Call) or function is None or call.context.traced:
         return None
-    entries = [fact for fact in case.facts_at(case.site.at(function)) if isinstance(fact, Entered)]
+    entries = [fact for fact in fix_site.facts_at(fix_site.site.at(function)) if isinstance(fact, Entered)]
     if any(
-        fact.context.bridge != "tf.py_function" or fact.context.traced for fact in (*entries, *case.facts)
+        fact.context.bridge != "tf.py_function" or fact.context.traced for fact in (*entries, *fix_site.facts)
     ):
         return None
     is_method = call.callee.startswith("tensor.")
     operands = call.operands[:1] if is_method else call.operands
     tensors = [(site, value) for value, site in operands if isinstance(value, Tensor)]
-    has_bytes = isinstance(case.site.node, ast.Call) and any(
-        isinstance(getattr(part, "value", None), bytes) for part in case.site.node.args
+    has_bytes = isinstance(fix_site.site.node, ast.Call) and any(
+        isinstance(getattr(part, "value", None), bytes) for part in fix_site.site.node.args
     )
     rewrites = []
     for site, tensor in tensors:
@@ -189,4 +189,4 @@ def _eager_tensor_in_callback(case: Case[Fact]) -> Mend | None:
         if site is None or (is_text and tensor.rank):
             return None
         rewrites.append(Rewrite(site, code("{0:atom}.numpy()" + ".decode()" * decodes, site)))
-    return Mend(tuple(rewrites), "fetch its value with `.numpy()`") if rewrites else None
+    return SiteFix(tuple(rewrites), "fetch its value with `.numpy()`") if rewrites else None

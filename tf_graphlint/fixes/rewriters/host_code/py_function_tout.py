@@ -10,7 +10,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array, Spec, Tensor, Value
 from tf_graphlint.analysis.values.objects import Function, Mapping
 from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, items_of, python_type
-from tf_graphlint.fixes.api import Case, Mend, combined, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.rewriters.host_code.py_function_inputs import (
     has_faulty_input,
     input_of_bridge,
@@ -20,8 +20,8 @@ from tf_graphlint.fixes.text.templates import Rewrite, code
 from tf_graphlint.knowledge import dtypes
 
 
-@mends("bridge-result")
-def _result_of_bridge(case: Case[Bridge]) -> Mend | None:
+@fixes("bridge-result")
+def _result_of_bridge(fix_site: FixSite[Bridge]) -> SiteFix | None:
     """A `Tout` and the result of its callback are made to agree.
 
     A sparse or ragged result of `tf.py_function` gets its spec as `Tout`; a ragged rank that is not known
@@ -29,22 +29,22 @@ def _result_of_bridge(case: Case[Bridge]) -> Mend | None:
     returns it, which is unsafe as eager callers then get the declared dtype too. A dictionary as `Tout`
     goes through a helper that flattens it.
     """
-    if has_faulty_input(case.fact):
-        # One site has one fix. What is still wrong with the result is mended in the next pass.
-        return input_of_bridge(case)
-    declared = case.fact.declared
+    if has_faulty_input(fix_site.fact):
+        # One site has one fix. What is still wrong with the result is fixed in the next pass.
+        return input_of_bridge(fix_site)
+    declared = fix_site.fact.declared
     if declared is None or declared.site is None:
         return None
     if isinstance(declared.value, Mapping):
-        return through_nests(case)
+        return through_nests(fix_site)
     descriptions = items_of(declared.value)
     if descriptions is None:
-        return _one_result(case, declared.site, declared.value, None)
+        return _one_result(fix_site, declared.site, declared.value, None)
     written = getattr(declared.site.node, "elts", [])
     sites = [declared.site.at(node) for node in written] if len(written) == len(descriptions) else []
     return combined(
         *(
-            _one_result(case, sites[position] if sites else None, description, position)
+            _one_result(fix_site, sites[position] if sites else None, description, position)
             for position, description in enumerate(descriptions)
         )
     )
@@ -55,25 +55,29 @@ def _item(returned: Value, position: int | None) -> Value:
     return definite(items[position] if items and position is not None and position < len(items) else returned)
 
 
-def _one_result(case: Case[Bridge], site: Site | None, declared: Value, position: int | None) -> Mend | None:
-    results = [_item(fact.returned, position) for fact in case.facts]
+def _one_result(
+    fix_site: FixSite[Bridge], site: Site | None, declared: Value, position: int | None
+) -> SiteFix | None:
+    results = [_item(fact.returned, position) for fact in fix_site.facts]
     kinds = {result.kind if isinstance(result, Tensor) else "host" for result in results}
     if not kinds.isdisjoint({"sparse", "ragged"}):
         if isinstance(declared, Spec):
-            return Mend()
-        if site is None or len(kinds) > 1 or case.fact.api != "tf.py_function":
+            return SiteFix()
+        if site is None or len(kinds) > 1 or fix_site.fact.api != "tf.py_function":
             return None
-        return _as_spec(case, site, kinds.pop(), results, position)
+        return _as_spec(fix_site, site, kinds.pop(), results, position)
     dtype = dtype_named(declared)
     hosts = [r for r in results if isinstance(r, Array) or python_type(r) in ("int", "float")]
     actual = {dtype_of(result, dtypes.IN_NUMPY) for result in hosts} - {dtype, None}
-    if case.fact.api != "tf.numpy_function" or dtype is None or not actual:
-        return Mend()
-    return None if "string" in (dtype, *actual) else _converted(case, dtype, hosts, position)
+    if fix_site.fact.api != "tf.numpy_function" or dtype is None or not actual:
+        return SiteFix()
+    return None if "string" in (dtype, *actual) else _converted(fix_site, dtype, hosts, position)
 
 
-def _callback(case: Case[Bridge]) -> Function | None:
-    entered = {f.function.node: f.function for f in case.facts_at(case.site) if isinstance(f, Entered)}
+def _callback(fix_site: FixSite[Bridge]) -> Function | None:
+    entered = {
+        f.function.node: f.function for f in fix_site.facts_at(fix_site.site) if isinstance(f, Entered)
+    }
     return next(iter(entered.values())) if len(entered) == 1 else None
 
 
@@ -96,7 +100,9 @@ def _returned(function: Function, position: int | None) -> list[Site] | None:
     return found
 
 
-def _as_spec(case: Case[Bridge], site: Site, kind: str, results: list[Value], position: int | None) -> Mend:
+def _as_spec(
+    fix_site: FixSite[Bridge], site: Site, kind: str, results: list[Value], position: int | None
+) -> SiteFix:
     ranks = {result.rank for result in results if isinstance(result, Tensor)}
     rank = ranks.pop() if len(ranks) == 1 else None
     message = f"describe the result with a `tf.{kind.title()}TensorSpec`"
@@ -105,7 +111,7 @@ def _as_spec(case: Case[Bridge], site: Site, kind: str, results: list[Value], po
         return replacing(site, code("{tf}.SparseTensorSpec({0}, {1})", shape, site), message)
     caveats = [] if rank == 2 else ["every dimension of the result but the first is taken to be ragged"]
     if rank is None:
-        function = _callback(case)
+        function = _callback(fix_site)
         returned = function and _returned(function, position)
         rank = (
             max(2, *(_nesting(each.node, function.node) for each in returned)) if function and returned else 2
@@ -129,20 +135,22 @@ def _nesting(node: ast.AST, function: ast.AST, depth: int = 6) -> int:
     return max((_nesting(value, function, depth - 1) for value in values), default=0)
 
 
-def _converted(case: Case[Bridge], dtype: str, hosts: list[Value], position: int | None) -> Mend | None:
-    function = _callback(case)
+def _converted(
+    fix_site: FixSite[Bridge], dtype: str, hosts: list[Value], position: int | None
+) -> SiteFix | None:
+    function = _callback(fix_site)
     returned = function and _returned(function, position)
     if not (function and returned):
         return None
-    entries = [fact for fact in case.facts_at(function.site) if isinstance(fact, Entered)]
-    if any(entry.context.bridge and entry.site != case.site for entry in entries):
+    entries = [fact for fact in fix_site.facts_at(function.site) if isinstance(fact, Entered)]
+    if any(entry.context.bridge and entry.site != fix_site.site for entry in entries):
         return None
     name = "bool_" if dtype == "bool" else dtype
     is_array = (
-        len(returned) == 1 and len(hosts) == len(case.facts) and all(isinstance(h, Array) for h in hosts)
+        len(returned) == 1 and len(hosts) == len(fix_site.facts) and all(isinstance(h, Array) for h in hosts)
     )
     template = "{0:atom}.astype({np}.{1})" if is_array else "{np}.asarray({0}, {np}.{1})"
-    return Mend(
+    return SiteFix(
         tuple(Rewrite(site, code(template, site, name)) for site in returned),
         f"convert the result to {dtype} in the callback",
         (f"the result is {dtype} for eager callers too",),

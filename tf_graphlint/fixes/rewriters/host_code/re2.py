@@ -7,7 +7,7 @@ import re
 
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, python_type
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.pending_values import replaced_kind
 
 # Look-arounds, back-references, possessive repeats, other flags and the escapes that mean something else.
 _NOT_IN_RE2 = re.compile(r"\(\?(?!:|P<|[is]+\))|\\[1-9ZuUN]|[*+?}]\+|\{,|\[\[|\[:")
@@ -18,7 +18,7 @@ def is_text(value: Value) -> bool:
     """Whether it is one string: in Python, in a tensor, or as what stands in for one."""
     value = definite(value)
     if isinstance(value, Tensor):
-        kind = stands_for(value)
+        kind = replaced_kind(value)
         return kind in ("str", "bytes") or (kind is None and value.dtype == "string" and value.shape == ())
     return python_type(value) in ("str", "bytes")
 

@@ -7,7 +7,7 @@ import re
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.fixes.api import Case, Known, Mend, mends
+from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes
 from tf_graphlint.fixes.rewriters.host_code import re2
 from tf_graphlint.fixes.rewriters.host_code.re2 import raw
 from tf_graphlint.fixes.rewriters.host_code.strings import (
@@ -15,19 +15,19 @@ from tf_graphlint.fixes.rewriters.host_code.strings import (
     REPLACE,
     literal_text,
     may_be_text,
-    text_mend,
+    text_fix,
 )
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.fixes.text.templates import call_of
 from tf_graphlint.source import trees
 
 
-def _is_plain_replacement(known: Known) -> bool:
+def _is_plain_replacement(known: SiteValues) -> bool:
     """RE2 knows no escape there but a numbered group."""
     return isinstance(known.constant, str) and not re.search(r"\\(?![1-9](?!\d))", known.constant)
 
 
-def _pattern(given: dict[str, Known] | None) -> tuple[str, tuple[str, ...]] | None:
+def _pattern(given: dict[str, SiteValues] | None) -> tuple[str, tuple[str, ...]] | None:
     pattern = given["pattern"].constant if given and {"pattern", "string"} <= given.keys() else None
     caveats = re2.differences(pattern) if isinstance(pattern, str) else None
     return (
@@ -35,39 +35,39 @@ def _pattern(given: dict[str, Known] | None) -> tuple[str, tuple[str, ...]] | No
     )
 
 
-@mends("re.sub")
-def _substitute(case: Case[Call]) -> Mend | None:
+@fixes("re.sub")
+def _substitute(fix_site: FixSite[Call]) -> SiteFix | None:
     """`re.sub` becomes `tf.strings.regex_replace`.
 
     The pattern is a constant that RE2 reads, and does not match the empty string. Unsafe with classes such
     as `\\w`, which match only ASCII, and with `$`.
     """
-    given = case.bind("pattern repl string")
+    given = fix_site.bind("pattern repl string")
     found = _pattern(given)
     if not (given and found and "repl" in given and _is_plain_replacement(given["repl"])):
         return None
     new = call_of(REPLACE, given["string"].site, given["pattern"].site, given["repl"].site)
-    return text_mend(case, new, *found[1])
+    return text_fix(fix_site, new, *found[1])
 
 
-@mends("re.match", "re.search", "re.fullmatch")
-def _search(case: Case[Call]) -> Mend | None:
+@fixes("re.match", "re.search", "re.fullmatch")
+def _search(fix_site: FixSite[Call]) -> SiteFix | None:
     """A match that only an `if` tests becomes `tf.strings.regex_full_match`."""
-    given, parent = case.bind("pattern string"), around.parent_of(case.site)
+    given, parent = fix_site.bind("pattern string"), around.parent_of(fix_site.site)
     found = _pattern(given)
-    is_test = getattr(parent, "test", None) is case.site.node and isinstance(parent, ast.If | ast.IfExp)
-    if not (given and found and is_test) or not case.fact.context.converted:
+    is_test = getattr(parent, "test", None) is fix_site.site.node and isinstance(parent, ast.If | ast.IfExp)
+    if not (given and found and is_test) or not fix_site.fact.context.converted:
         return None
-    method, written = case.fact.method, literal_text(given["pattern"])
+    method, written = fix_site.fact.method, literal_text(given["pattern"])
     if method == "fullmatch":
-        return text_mend(case, call_of(MATCH, given["string"].site, given["pattern"].site), *found[1])
+        return text_fix(fix_site, call_of(MATCH, given["string"].site, given["pattern"].site), *found[1])
     if written is None:
         return None
     pattern = f"{'(?s:.*)' * (method == 'search')}(?:{written})(?s:.*)"
-    return text_mend(case, call_of(MATCH, given["string"].site, raw(pattern)), *found[1])
+    return text_fix(fix_site, call_of(MATCH, given["string"].site, raw(pattern)), *found[1])
 
 
-@syntax.kept_on_node
+@syntax.cache_on_node
 def _stores_in(tree: ast.Module) -> dict[str, list[ast.AST]]:
     """Each assignment, deletion, parameter and keyword of a name, in any scope."""
     stores: dict[str, list[ast.AST]] = {}
@@ -78,20 +78,23 @@ def _stores_in(tree: ast.Module) -> dict[str, list[ast.AST]]:
     return stores
 
 
-@mends("re.compile().sub")
-def _substitute_compiled(case: Case[Call]) -> Mend | None:
+@fixes("re.compile().sub")
+def _substitute_compiled(fix_site: FixSite[Call]) -> SiteFix | None:
     """`PATTERN.sub` becomes `tf.strings.regex_replace`, for a literal pattern without flags."""
-    given, name = case.bind("repl string"), getattr(getattr(case.site.callee.node, "value", None), "id", "")
-    stores = _stores_in(case.site.source.tree).get(name, [])
+    given, name = (
+        fix_site.bind("repl string"),
+        getattr(getattr(fix_site.site.callee.node, "value", None), "id", ""),
+    )
+    stores = _stores_in(fix_site.site.source.tree).get(name, [])
     if not given or len(given) < 2 or len(stores) != 1 or not isinstance(stores[0], ast.Name):
         return None
-    match around.parent_of(case.site.at(stores[0])):
+    match around.parent_of(fix_site.site.at(stores[0])):
         case ast.Assign(value=ast.Call(args=[ast.Constant(value=str(pattern))], keywords=[])):
             caveats = re2.differences(pattern)
         case _:
             return None
     if caveats is None or not (_is_plain_replacement(given["repl"]) and may_be_text(given["string"])):
         return None
-    return text_mend(
-        case, call_of(REPLACE, given["string"].site, f"{name}.pattern", given["repl"].site), *caveats
+    return text_fix(
+        fix_site, call_of(REPLACE, given["string"].site, f"{name}.pattern", given["repl"].site), *caveats
     )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.immutable import Array, External
-from tf_graphlint.analysis.values.queries import standin_of
-from tf_graphlint.fixes.api import Case, Known, Mend, mends, replacing
+from tf_graphlint.analysis.values.queries import pending_of
+from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.hazards.provenance import WHOLE
 from tf_graphlint.fixes.tables.hazards import SPREADS
 from tf_graphlint.fixes.text.templates import Part, call_of, code
@@ -19,7 +19,7 @@ _TRANSFORMS = {
 }
 
 
-def _options(given: dict[str, Known]) -> dict[str, Part] | None:
+def _options(given: dict[str, SiteValues]) -> dict[str, Part] | None:
     """The helpers have every mode, and interpolate linearly or take the nearest pixel."""
     if "order" in given and given["order"].constant not in (None, 0, 1):
         return None
@@ -30,21 +30,21 @@ def _options(given: dict[str, Known]) -> dict[str, Part] | None:
     return {name: known.site for name, known in given.items() if name in _OPTIONS} if is_image else None
 
 
-def _caveats(given: dict[str, Known]) -> list[str]:
+def _caveats(given: dict[str, SiteValues]) -> list[str]:
     dtype, order = given["image"].dtype, given["order"].constant if "order" in given else None
     if order == 0 or (order is None and dtype == "bool"):
         return ["halfway between two pixels, the other one may be taken"]
     return [] if dtype in WHOLE else [SPREADS]
 
 
-@mends("skimage.transform.rotate")
-def _rotate(case: Case[Call]) -> Mend | None:
+@fixes("skimage.transform.rotate")
+def _rotate(fix_site: FixSite[Call]) -> SiteFix | None:
     """`rotate` becomes `_rotate_image`, for orders 0 and 1 in any mode, without `resize` or `center`.
 
     This and `warp` are unsafe at order 0, where a tie may go to the other pixel, and on floats, where a NaN
     or an infinity spreads differently.
     """
-    given = case.bind(
+    given = fix_site.bind(
         "image angle resize center order mode cval clip preserve_range", ("image", "angle", *_OPTIONS)
     )
     options = _options(given) if given and {"image", "angle"} <= given.keys() else None
@@ -52,15 +52,15 @@ def _rotate(case: Case[Call]) -> Mend | None:
         return None
     new = call_of("{_rotate_image}", given["image"].site, given["angle"].site, **options)
     return replacing(
-        case.site, new, "rotate with TensorFlow ops, keeping the borders as they are", *_caveats(given)
+        fix_site.site, new, "rotate with TensorFlow ops, keeping the borders as they are", *_caveats(given)
     )
 
 
-@mends("skimage.transform.warp")
-def _warp(case: Case[Call]) -> Mend | None:
+@fixes("skimage.transform.warp")
+def _warp(fix_site: FixSite[Call]) -> SiteFix | None:
     """`warp` becomes `_warp_image`, for orders 0 and 1 and a 3x3 matrix or an affine transform."""
     signature = "image inverse_map map_args output_shape order mode cval clip preserve_range"
-    given = case.bind(signature, ("image", "inverse_map", *_OPTIONS))
+    given = fix_site.bind(signature, ("image", "inverse_map", *_OPTIONS))
     options = _options(given) if given and {"image", "inverse_map"} <= given.keys() else None
     if given is None or options is None:
         return None
@@ -71,31 +71,31 @@ def _warp(case: Case[Call]) -> Mend | None:
             return None
         matrix = code("{0:atom}.params", transform.site)
     elif not (
-        standin_of(transform.value) or (isinstance(transform.value, Array) and transform.shape == (3, 3))
+        pending_of(transform.value) or (isinstance(transform.value, Array) and transform.shape == (3, 3))
     ):
         return None
     new = call_of("{_warp_image}", given["image"].site, matrix, **options)
     return replacing(
-        case.site, new, "warp with TensorFlow ops, keeping the borders as they are", *_caveats(given)
+        fix_site.site, new, "warp with TensorFlow ops, keeping the borders as they are", *_caveats(given)
     )
 
 
-@mends(*_TRANSFORMS)
-def _transform(case: Case[Call]) -> Mend | None:
+@fixes(*_TRANSFORMS)
+def _transform(fix_site: FixSite[Call]) -> SiteFix | None:
     """`AffineTransform`, `SimilarityTransform` and `EuclideanTransform` become `_affine_matrix`.
 
     The parameters have to be keywords, and only `warp` may take the result.
     """
-    given = case.bind("matrix", _TRANSFORMS[case.fact.callee])
+    given = fix_site.bind("matrix", _TRANSFORMS[fix_site.fact.callee])
     if not given or any(
         getattr(use, "callee", "") != "skimage.transform.warp"
-        for use in case.fact.uses
-        if _takes_it(case, use)
+        for use in fix_site.fact.uses
+        if _takes_it(fix_site, use)
     ):
         return None
     new = call_of("{_affine_matrix}", **{name: known.site for name, known in given.items()})
-    return replacing(case.site, new, "build the matrix with TensorFlow ops")
+    return replacing(fix_site.site, new, "build the matrix with TensorFlow ops")
 
 
-def _takes_it(case: Case[Call], use: object) -> bool:
-    return any(operand.value == case.fact.result for operand in getattr(use, "operands", ()))
+def _takes_it(fix_site: FixSite[Call], use: object) -> bool:
+    return any(operand.value == fix_site.fact.result for operand in getattr(use, "operands", ()))

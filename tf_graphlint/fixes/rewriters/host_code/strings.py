@@ -11,10 +11,10 @@ from typing import Any
 from tf_graphlint.analysis.facts import Call, Subscript
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import integer, leaves, python_type, standin_of
+from tf_graphlint.analysis.values.queries import integer, leaves, pending_of, python_type
 from tf_graphlint.fixes import api, devices
-from tf_graphlint.fixes.api import Case, Known, Mend, mends, replacing, unfaulted
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing, unfaulted
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.host_code import re2
 from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, raw
 from tf_graphlint.fixes.rewriters.shapes.indexing import is_scalar_index
@@ -26,27 +26,27 @@ REPLACE = "{tf}.strings.regex_replace"
 MATCH = "{tf}.strings.regex_full_match"
 
 
-def text_mend(case: Case[Any], new: Code, *caveats: str) -> Mend | None:
+def text_fix(fix_site: FixSite[Any], new: Code, *caveats: str) -> SiteFix | None:
     """XLA has no strings."""
-    if api.is_compiled(case):
+    if api.is_compiled(fix_site):
         return None
-    caveats += (*devices.without_xla(case.facts), *api.for_eager_callers(case))
-    return replacing(case.site, new, "use the ops of `tf.strings`", *caveats)
+    caveats += (*devices.without_xla(fix_site.facts), *api.for_eager_callers(fix_site))
+    return replacing(fix_site.site, new, "use the ops of `tf.strings`", *caveats)
 
 
-def may_be_text(known: Known) -> bool:
+def may_be_text(known: SiteValues) -> bool:
     """A tensor that is used as a string is one, unless it is known not to be."""
     value = known.value
     if not isinstance(value, Tensor) or is_text(value):
         return is_text(value)
-    return stands_for(value) in (None, "array") and value.dtype in ("string", None) and not value.rank
+    return replaced_kind(value) in (None, "array") and value.dtype in ("string", None) and not value.rank
 
 
-def _is_bytes(known: Known) -> bool:
-    return stands_for(known.value) == "bytes"
+def _is_bytes(known: SiteValues) -> bool:
+    return replaced_kind(known.value) == "bytes"
 
 
-def literal_text(known: Known | None) -> str | None:
+def literal_text(known: SiteValues | None) -> str | None:
     """The text of a literal. A named constant keeps its name, so it cannot go into a pattern."""
     value = known.site.node.value if known and isinstance(known.site.node, ast.Constant) else None
     if isinstance(value, bytes) and value.isascii():
@@ -54,24 +54,24 @@ def literal_text(known: Known | None) -> str | None:
     return value if isinstance(value, str) else None
 
 
-Method = Callable[[Case[Call], Known, dict[str, Known]], Mend | None]
+Method = Callable[[FixSite[Call], SiteValues, dict[str, SiteValues]], SiteFix | None]
 
 
 def _method(names: str, signature: str = "") -> Callable[[Method], Method]:
     def register(method: Method) -> Method:
         @wraps(method)
-        def rewriter(case: Case[Call]) -> Mend | None:
-            text, given = case.known(case.fact.receiver), case.bind(signature)
-            return method(case, text, given) if text and given is not None and may_be_text(text) else None
+        def rewriter(fix_site: FixSite[Call]) -> SiteFix | None:
+            text, given = fix_site.known(fix_site.fact.receiver), fix_site.bind(signature)
+            return method(fix_site, text, given) if text and given is not None and may_be_text(text) else None
 
-        mends(*(f"tensor.{name}" for name in names.split()))(rewriter)
+        fixes(*(f"tensor.{name}" for name in names.split()))(rewriter)
         return method
 
     return register
 
 
 @_method("decode encode", "encoding")
-def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+def _recode(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`encode` is dropped for UTF-8 and ASCII, since a string tensor holds those bytes.
 
     `decode` becomes `tf.strings.unicode_transcode`, which raises as it did for bytes that are not UTF-8.
@@ -82,38 +82,40 @@ def _recode(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | No
     if encoding not in ("utf8", "ascii"):
         return None
     caveats = ["text that is not ASCII is no error"] * (encoding == "ascii")
-    if case.fact.method == "decode":
-        return text_mend(case, code(_CHECKED, text.site), *caveats)
-    is_tensor = standin_of(text.value) or not api.for_eager_callers(case)
-    return text_mend(case, code("{0}" if is_tensor else "{tf}.convert_to_tensor({0})", text.site), *caveats)
+    if fix_site.fact.method == "decode":
+        return text_fix(fix_site, code(_CHECKED, text.site), *caveats)
+    is_tensor = pending_of(text.value) or not api.for_eager_callers(fix_site)
+    return text_fix(
+        fix_site, code("{0}" if is_tensor else "{tf}.convert_to_tensor({0})", text.site), *caveats
+    )
 
 
 @_method("lower upper")
-def _letter_case(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+def _letter_case(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`lower` and `upper` become `tf.strings.lower` and `tf.strings.upper`."""
     encoding = None if _is_bytes(text) else '"utf-8"'
-    return text_mend(case, call_of(f"{{tf}}.strings.{case.fact.method}", text.site, encoding=encoding))
+    return text_fix(fix_site, call_of(f"{{tf}}.strings.{fix_site.fact.method}", text.site, encoding=encoding))
 
 
 @_method("strip lstrip rstrip", "chars")
-def _strip(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+def _strip(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`strip` and its kin become `tf.strings.strip` or a regular expression.
 
     Unsafe without given characters: only ASCII white space is stripped.
     """
-    method, characters = case.fact.method, literal_text(given.get("chars"))
+    method, characters = fix_site.fact.method, literal_text(given.get("chars"))
     caveats = [] if given or _is_bytes(text) else [_ASCII_SPACE]
     if not given and method == "strip":
-        return text_mend(case, code("{tf}.strings.strip({0})", text.site), *caveats)
+        return text_fix(fix_site, code("{tf}.strings.strip({0})", text.site), *caveats)
     if given and not characters:
         return None
     run = (re2.any_of(characters) if characters else "[[:space:]]") + "+"
     pattern = {"strip": f"^{run}|{run}$", "lstrip": f"^{run}", "rstrip": f"{run}$"}[method]
-    return text_mend(case, call_of(REPLACE, text.site, raw(pattern), '""'), *caveats)
+    return text_fix(fix_site, call_of(REPLACE, text.site, raw(pattern), '""'), *caveats)
 
 
 @_method("split rsplit", "sep maxsplit")
-def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+def _split(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`split` and `rsplit` become `tf.strings.split`.
 
     `rsplit` with a limit needs a separator of one character. Unsafe without a separator: only ASCII white
@@ -125,125 +127,129 @@ def _split(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | Non
         return None
     if separator is None:
         caveats = [] if _is_bytes(text) else [_ASCII_SPACE]
-        return None if limit else text_mend(case, code("{tf}.strings.split({0})", text.site), *caveats)
-    if limit and case.fact.method == "rsplit":
+        return None if limit else text_fix(fix_site, code("{tf}.strings.split({0})", text.site), *caveats)
+    if limit and fix_site.fact.method == "rsplit":
         is_character = count > 0 and len(literal_text(separator) or "") == 1
         return (
-            text_mend(case, call_of("{_rsplit}", text.site, separator.site, limit.site))
+            text_fix(fix_site, call_of("{_rsplit}", text.site, separator.site, limit.site))
             if is_character
             else None
         )
     new = call_of("{tf}.strings.split", text.site, separator.site, maxsplit=limit.site if limit else None)
-    may_overlap = case.fact.method == "rsplit" and len(literal_text(separator) or "") != 1
-    return text_mend(case, new, *["separators that overlap are found from the left"] * may_overlap)
+    may_overlap = fix_site.fact.method == "rsplit" and len(literal_text(separator) or "") != 1
+    return text_fix(fix_site, new, *["separators that overlap are found from the left"] * may_overlap)
 
 
 @_method("partition", "sep")
-def _partition(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+def _partition(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`partition` becomes a helper that splits once."""
-    return text_mend(case, call_of("{_partition}", text.site, given["sep"].site)) if given else None
+    return text_fix(fix_site, call_of("{_partition}", text.site, given["sep"].site)) if given else None
 
 
 @_method("replace", "old new")
-def _replace(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+def _replace(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`replace` becomes `tf.strings.regex_replace` for literals, and else a split that is joined again."""
     if len(given) < 2 or not given["old"].constant:
         return None
     old, new = literal_text(given["old"]), literal_text(given["new"])
     if old and new is not None:
         pattern, rewrite = raw(re2.escaped(old)), raw(re2.escaped(new, "\\"))
-        return text_mend(case, call_of(REPLACE, text.site, pattern, rewrite))
+        return text_fix(fix_site, call_of(REPLACE, text.site, pattern, rewrite))
     if not python_type(given["new"].value):
         return None
     parts = call_of("{tf}.strings.split", text.site, given["old"].site)
-    return text_mend(case, call_of("{tf}.strings.reduce_join", parts, separator=given["new"].site))
+    return text_fix(fix_site, call_of("{tf}.strings.reduce_join", parts, separator=given["new"].site))
 
 
 @_method("startswith endswith", "affix")
-def _affix(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+def _affix(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`startswith` and `endswith` become a regular expression for literals, and else a helper."""
-    affix, starts = given.get("affix"), case.fact.method == "startswith"
+    affix, starts = given.get("affix"), fix_site.fact.method == "startswith"
     if affix is None:
         return None
     nodes = getattr(affix.site.node, "elts", [affix.site.node])
-    options = [literal_text(Known(affix.site.at(node), affix.values)) for node in nodes]
+    options = [literal_text(SiteValues(affix.site.at(node), affix.values)) for node in nodes]
     if options and None not in options:
         pattern = "|".join(re2.escaped(option or "") for option in options)
         pattern = f"({pattern})" if len(options) > 1 else pattern
-        return text_mend(
-            case, call_of(MATCH, text.site, raw(f"(?s){pattern}.*" if starts else f"(?s).*{pattern}"))
+        return text_fix(
+            fix_site, call_of(MATCH, text.site, raw(f"(?s){pattern}.*" if starts else f"(?s).*{pattern}"))
         )
     helper = "{_starts_with}" if starts else "{_ends_with}"
-    return text_mend(case, call_of(helper, text.site, affix.site)) if is_text(affix.value) else None
+    return text_fix(fix_site, call_of(helper, text.site, affix.site)) if is_text(affix.value) else None
 
 
 @_method("isalpha isdigit")
-def _character_class(case: Case[Call], text: Known, given: dict[str, Known]) -> Mend | None:
+def _character_class(
+    fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]
+) -> SiteFix | None:
     """`isalpha` and `isdigit` become a regular expression. Unsafe for `isdigit`, which knows only 0 to 9."""
-    is_alpha, is_bytes = case.fact.method == "isalpha", _is_bytes(text)
+    is_alpha, is_bytes = fix_site.fact.method == "isalpha", _is_bytes(text)
     pattern = "[0-9]+" if not is_alpha else "[A-Za-z]+" if is_bytes else r"\pL+"
     caveats = [] if is_alpha or is_bytes else ["only 0 to 9 count as digits"]
-    return text_mend(case, call_of(MATCH, text.site, raw(pattern)), *caveats)
+    return text_fix(fix_site, call_of(MATCH, text.site, raw(pattern)), *caveats)
 
 
-@mends("str.join")
-def _join(case: Case[Call]) -> Mend | None:
+@fixes("str.join")
+def _join(fix_site: FixSite[Call]) -> SiteFix | None:
     """`join` becomes `tf.strings.reduce_join` for a vector of strings, and `tf.strings.join` for a list."""
-    given, separator = case.bind("parts"), case.known(case.fact.receiver)
+    given, separator = fix_site.bind("parts"), fix_site.known(fix_site.fact.receiver)
     if not (given and separator):
         return None
     parts = given["parts"]
     if isinstance(parts.value, Tensor) and parts.value.rank == 1:
-        return text_mend(case, call_of("{tf}.strings.reduce_join", parts.site, separator=separator.site))
+        return text_fix(fix_site, call_of("{tf}.strings.reduce_join", parts.site, separator=separator.site))
     is_list = isinstance(parts.value, Sequence) and parts.value.kind in ("list", "tuple")
     if not is_list or not all(map(is_text, leaves(parts.value))):
         return None
-    return text_mend(case, call_of("{tf}.strings.join", parts.site, separator=separator.site))
+    return text_fix(fix_site, call_of("{tf}.strings.join", parts.site, separator=separator.site))
 
 
-@mends("builtins.len", unfaulted("builtins.len"))
-def _length(case: Case[Call]) -> Mend | None:
+@fixes("builtins.len", unfaulted("builtins.len"))
+def _length(fix_site: FixSite[Call]) -> SiteFix | None:
     """`len` becomes `tf.strings.length` for a string, and `tf.size` for the list that splitting it gave."""
-    text = (case.bind("obj") or {}).get("obj")
-    if text is None or not standin_of(text.value) or text.dtype != "string":
+    text = (fix_site.bind("obj") or {}).get("obj")
+    if text is None or not pending_of(text.value) or text.dtype != "string":
         return None
     if text.rank == 1:
-        return text_mend(case, code("{tf}.size({0})", text.site))
+        return text_fix(fix_site, code("{tf}.size({0})", text.site))
     unit = None if _is_bytes(text) else '"UTF8_CHAR"'
     return (
-        text_mend(case, call_of("{tf}.strings.length", text.site, unit=unit)) if is_text(text.value) else None
+        text_fix(fix_site, call_of("{tf}.strings.length", text.site, unit=unit))
+        if is_text(text.value)
+        else None
     )
 
 
-@mends(unfaulted("Subscript"))
-def _slice(case: Case[Subscript]) -> Mend | None:
+@fixes(unfaulted("Subscript"))
+def _slice(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """A slice of a string becomes `tf.strings.substr`. Unsafe for one character, which may be missing."""
-    text, index = case.known(case.fact.container), getattr(case.site.node, "slice", None)
-    if text is None or not (standin_of(text.value) and is_text(text.value)) or case.fact.stored:
+    text, index = fix_site.known(fix_site.fact.container), getattr(fix_site.site.node, "slice", None)
+    if text is None or not (pending_of(text.value) and is_text(text.value)) or fix_site.fact.stored:
         return None
-    if not all(is_scalar_index(operand.value) for operand in case.fact.indices):
+    if not all(is_scalar_index(operand.value) for operand in fix_site.fact.indices):
         return None
     ends: list[Part]
     if isinstance(index, ast.Slice) and index.step is None:
-        ends = [case.site.at(end) if end else "None" for end in (index.lower, index.upper)]
+        ends = [fix_site.site.at(end) if end else "None" for end in (index.lower, index.upper)]
     elif (
-        not case.fact.bounds
+        not fix_site.fact.bounds
         and not _is_bytes(text)
-        and (at := integer(case.fact.indices[0].value)) is not None
+        and (at := integer(fix_site.fact.indices[0].value)) is not None
     ):
         ends = [str(at), str(at + 1 or None)]
     else:
         return None
-    return text_mend(
-        case, call_of("{_substring}", text.site, *ends, unit='"BYTE"' if _is_bytes(text) else None)
+    return text_fix(
+        fix_site, call_of("{_substring}", text.site, *ends, unit='"BYTE"' if _is_bytes(text) else None)
     )
 
 
-@mends(*(f"os.path.{name}" for name in ("basename", "dirname", "split", "splitext", "join")))
-def _path(case: Case[Call]) -> Mend | None:
+@fixes(*(f"os.path.{name}" for name in ("basename", "dirname", "split", "splitext", "join")))
+def _path(fix_site: FixSite[Call]) -> SiteFix | None:
     """The functions of `os.path` that work on text become helpers, for paths with "/" as the separator."""
-    call = case.fact
-    given = case.bind(" ".join(f"p{position}" for position in range(len(call.arguments.positional))))
+    call = fix_site.fact
+    given = fix_site.bind(" ".join(f"p{position}" for position in range(len(call.arguments.positional))))
     if not given or any(
         isinstance(known.value, Tensor) and not may_be_text(known) for known in given.values()
     ):
@@ -253,4 +259,4 @@ def _path(case: Case[Call]) -> Mend | None:
         known.site if is_text(known.value) or known.kind else code("str({0})", known.site)
         for known in given.values()
     ]
-    return text_mend(case, call_of(f"{{_path_{call.method}}}", *parts))
+    return text_fix(fix_site, call_of(f"{{_path_{call.method}}}", *parts))

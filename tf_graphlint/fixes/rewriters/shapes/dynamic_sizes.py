@@ -8,11 +8,11 @@ from typing import NamedTuple
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead, Subscript
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import Array, Open, OpenDim, Shape, Tensor
+from tf_graphlint.analysis.values.immutable import Array, DynamicDim, NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, python_type, shape_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, mends, replacing, unfaulted
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
 from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
 from tf_graphlint.fixes.keras3.backend_neutral import portable_ops
@@ -32,52 +32,56 @@ def _shape_call(fact: Fact, owner: Site) -> Code:
     return code((_keras_ops(fact) or "{tf}") + ".shape({0})", owner)
 
 
-@mends("len-of-tensor")
-def _length(case: Case[Fact]) -> Mend | None:
+@fixes("len-of-tensor")
+def _length(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`len(x)` becomes `x.shape[0]` where that is static, and else `tf.shape(x)[0]`."""
-    given = case.bind("obj")
+    given = fix_site.bind("obj")
     if given is None or given["obj"].kind not in ("dense", "keras"):
         return None
     tensor = given["obj"]
     if not all(isinstance(value, Tensor | Array) for value in tensor.values):
         return None
-    if not any(isinstance(fact, Call) and fact.stands_in for fact in case.facts):
-        shapes = [call for call in api.seen(case, tensor.site, Call) if call.callee == "tf.shape"]
+    if not any(isinstance(fact, Call) and fact.gives_pending for fact in fix_site.facts):
+        shapes = [call for call in api.seen(fix_site, tensor.site, Call) if call.callee == "tf.shape"]
         if shapes and (owner := shapes[0].arguments.positional[:1]) and owner[0].site:
             return replacing(tensor.site, code("{0:atom}.shape", owner[0].site), "read the static shape")
-        return replacing(case.site, code("{0:atom}.shape[0]", tensor.site), "read the static shape")
+        return replacing(fix_site.site, code("{0:atom}.shape[0]", tensor.site), "read the static shape")
     if tensor.kind == "keras":
         return None
     return replacing(
-        case.site,
-        code("{0}[0]", _shape_call(case.fact, tensor.site)),
+        fix_site.site,
+        code("{0}[0]", _shape_call(fix_site.fact, tensor.site)),
         _MESSAGE,
-        *api.for_host_callers(case),
+        *api.for_host_callers(fix_site),
     )
 
 
-@mends("len-of-tensor")
-def _length_in_arithmetic(case: Case[Fact]) -> Mend | None:
+@fixes("len-of-tensor")
+def _length_in_arithmetic(fix_site: FixSite[Fact]) -> SiteFix | None:
     """The int32 tensor that AutoGraph makes of `len(x)` is cast to the dtype that it is combined with."""
-    operation = case.fact
+    operation = fix_site.fact
     if not isinstance(operation, Operation) or operation.right is None:
         return None
     length, other = sorted(
         operation.operands, key=lambda operand: not getattr(operand.value, "from_len", None)
     )
-    found = {dtype_of(value) for value in getattr(case.known(other), "values", ())}
-    if length.site is None or length.site.node is getattr(case.site.node, "target", None) or len(found) != 1:
+    found = {dtype_of(value) for value in getattr(fix_site.known(other), "values", ())}
+    if (
+        length.site is None
+        or length.site.node is getattr(fix_site.site.node, "target", None)
+        or len(found) != 1
+    ):
         return None
     new = code("{tf}.cast({0}, {1})", length.site, dtype_code(str(found.pop())))
-    caveats = [f"{case.site.quoted} is computed in float32"] if python_type(other.value) else []
+    caveats = [f"{fix_site.site.quoted} is computed in float32"] if python_type(other.value) else []
     return replacing(length.site, new, "cast the length", *caveats)
 
 
-@mends(unfaulted("builtins.len"))
-def _length_of_container(case: Case[Call]) -> Mend | None:
+@fixes(unfaulted("builtins.len"))
+def _length_of_container(fix_site: FixSite[Call]) -> SiteFix | None:
     """`len` of a list or a shape stays as it is when its items become tensors."""
-    is_container = all(isinstance(call.arguments.first, Sequence | Shape) for call in case.facts)
-    return Mend() if is_container else None
+    is_container = all(isinstance(call.arguments.first, Sequence | Shape) for call in fix_site.facts)
+    return SiteFix() if is_container else None
 
 
 class _Read(NamedTuple):
@@ -135,44 +139,48 @@ def _is_tested_for_none(read: _Read) -> bool:
     return False
 
 
-def dynamic_read(case: Case[Fact], site: Site) -> Mend | None:
-    """The mend of a static shape that is read at a site, whichever use of it is at fault."""
-    read, owners = _read_at(site), [fact.owner for fact in api.seen(case, site, ShapeRead)]
+def dynamic_read(fix_site: FixSite[Fact], site: Site) -> SiteFix | None:
+    """The fix of a static shape that is read at a site, whichever use of it is at fault."""
+    read, owners = _read_at(site), [fact.owner for fact in api.seen(fix_site, site, ShapeRead)]
     if read is None or not owners or _is_tested_for_none(read):
         return None
     if any(owner.kind == "sparse" or (owner.kind == "keras" and owner.keras != 2) for owner in owners):
         return None
     is_one_size = read.subscript is not None and not isinstance(read.subscript, ast.Slice)
-    call = api.call_taking(case, read.whole)
+    call = api.call_taking(fix_site, read.whole)
     is_op_argument = (
         call is not None and call.callee.startswith("tf.") and call.callee in tf_argument_needs.SIZES
     )
-    is_op_argument |= call is not None and call.callee.startswith("np.random.") and not _keras_ops(case.fact)
-    if is_one_size or is_op_argument or _has_tensor_bound(case, read):
-        new: Code | None = _subscripted(_shape_call(case.fact, read.owner), read)
+    is_op_argument |= (
+        call is not None and call.callee.startswith("np.random.") and not _keras_ops(fix_site.fact)
+    )
+    if is_one_size or is_op_argument or _has_tensor_bound(fix_site, read):
+        new: Code | None = _subscripted(_shape_call(fix_site.fact, read.owner), read)
     else:
-        new = _sizes(case, read, owners)
+        new = _sizes(fix_site, read, owners)
     return (
-        Mend((Rewrite(read.whole, new),), _MESSAGE, api.for_host_callers(case), read.covers) if new else None
+        SiteFix((Rewrite(read.whole, new),), _MESSAGE, api.for_host_callers(fix_site), read.covers)
+        if new
+        else None
     )
 
 
-def _has_tensor_bound(case: Case[Fact], read: _Read) -> bool:
-    operands = (operand for fact in case.facts_at(read.whole) for operand in getattr(fact, "bounds", ()))
+def _has_tensor_bound(fix_site: FixSite[Fact], read: _Read) -> bool:
+    operands = (operand for fact in fix_site.facts_at(read.whole) for operand in getattr(fact, "bounds", ()))
     return any(isinstance(operand.value, Tensor) for operand in operands)
 
 
-def _sizes(case: Case[Fact], read: _Read, owners: list[Tensor]) -> Code | None:
+def _sizes(fix_site: FixSite[Fact], read: _Read, owners: list[Tensor]) -> Code | None:
     """Several dimensions as a Python sequence, in which the static ones stay static."""
     parent = around.parent_of(read.whole)
     is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple | ast.List)
     kind = _sequence_kind(read)
     if kind is None or any(not isinstance(owner.shape, tuple | None) for owner in owners):
         return None
-    if _keras_ops(case.fact):
-        sizes = _subscripted(_shape_call(case.fact, read.owner), read)
+    if _keras_ops(fix_site.fact):
+        sizes = _subscripted(_shape_call(fix_site.fact, read.owner), read)
         return code("list({0})", sizes) if kind == "list" and not is_unpacked else sizes
-    axes = _open_axes(read, owners)
+    axes = _dynamic_axes(read, owners)
     if is_unpacked and axes and all(axes.values()):
         return code("{tf}.unstack({0})", _subscripted(code("{tf}.shape({0})", read.owner), read))
     if is_unpacked and axes and len(axes) <= 3 and syntax.dotted(read.owner.node):
@@ -202,7 +210,7 @@ def _sequence_kind(read: _Read) -> str | None:
     return "tuple" if kinds == {ast.Tuple} else "list" if kinds <= {ast.List} else None
 
 
-def _open_axes(read: _Read, owners: list[Tensor]) -> dict[int, bool] | None:
+def _dynamic_axes(read: _Read, owners: list[Tensor]) -> dict[int, bool] | None:
     """For each axis that is read, whether some context leaves it open. None unless all that is known."""
     shapes = [owner.shape for owner in owners if isinstance(owner.shape, tuple) and None not in owner.shape]
     if len(shapes) < len(owners) or len({len(shape) for shape in shapes}) > 1:
@@ -212,42 +220,52 @@ def _open_axes(read: _Read, owners: list[Tensor]) -> dict[int, bool] | None:
         axes = range(len(shapes[0]))[slice(*(end and ast.literal_eval(end) for end in ends))]
     except (ValueError, TypeError):
         return None
-    return {axis: any(isinstance(shape[axis], Open) for shape in shapes) for axis in axes}
+    return {axis: any(isinstance(shape[axis], DynamicDim) for shape in shapes) for axis in axes}
 
 
-@mends(unfaulted("ShapeRead"), unfaulted("tensor.get_shape"), unfaulted("keras.backend.int_shape"))
-def _static_shape(case: Case[Fact]) -> Mend | None:
+@fixes(unfaulted("ShapeRead"), unfaulted("tensor.get_shape"), unfaulted("keras.backend.int_shape"))
+def _static_shape(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`x.shape` becomes `tf.shape(x)` where a dimension that is read is `None`. Static ones stay static.
 
     A file that imports Keras 3 and not TensorFlow gets `keras.ops.shape`.
     """
-    return dynamic_read(case, case.site) if case.fact.uses or any(f.uses for f in case.facts) else None
+    return (
+        dynamic_read(fix_site, fix_site.site)
+        if fix_site.fact.uses or any(f.uses for f in fix_site.facts)
+        else None
+    )
 
 
-@mends("none-dimension")
-def _use_of_dimension(case: Case[Fact]) -> Mend | None:
+@fixes("none-dimension")
+def _use_of_dimension(fix_site: FixSite[Fact]) -> SiteFix | None:
     """What uses a dimension that becomes a tensor gets the casts that it needs.
 
     A comparison needs AutoGraph, and `range` needs a `for` loop that can run in the graph.
     """
-    fact = case.fact
+    fact = fix_site.fact
     if isinstance(fact, Operation) and fact.operator in (ast.Eq, ast.NotEq):
-        return Mend() if all(other.context.converted for other in case.facts) else None
+        return SiteFix() if all(other.context.converted for other in fix_site.facts) else None
     if isinstance(fact, Subscript) and isinstance(fact.container.value, Array) and not fact.stored:
         # An eager array takes a tensor for a bound. In a graph, that is a fault with a fix of its own.
-        return Mend()
+        return SiteFix()
     if not isinstance(fact, Call):
-        found = {dispatch.adapt(other) for other in case.facts}
+        found = {dispatch.adapt(other) for other in fix_site.facts}
         return found.pop() if len(found) == 1 else None
     if fact.callee == "builtins.range":
-        loop = around.parent_of(case.site)
-        is_loop = isinstance(loop, ast.For) and all(other.context.converted for other in case.facts)
-        return Mend() if is_loop and runs_as_tensor_loop(case.site.at(loop), loop.target) else None
-    is_count = fact.callee == "tf.split" and isinstance(fact.arguments.get(1, "num_or_size_splits"), OpenDim)
+        loop = around.parent_of(fix_site.site)
+        is_loop = isinstance(loop, ast.For) and all(other.context.converted for other in fix_site.facts)
+        return SiteFix() if is_loop and runs_as_tensor_loop(fix_site.site.at(loop), loop.target) else None
+    is_count = fact.callee == "tf.split" and isinstance(
+        fact.arguments.get(1, "num_or_size_splits"), NoneDimValue
+    )
     if fact.callee == "tf.unstack" or is_count:
         return None
-    if fact.callee in ("np.prod", "math.prod") and (given := case.bind("a")) and shape_of(fact.result) == ():
+    if (
+        fact.callee in ("np.prod", "math.prod")
+        and (given := fix_site.bind("a"))
+        and shape_of(fact.result) == ()
+    ):
         product, dtype = code("{tf}.reduce_prod({0})", given["a"].site), dtype_of(fact.result)
         new = product if dtype in ("int32", None) else code("{tf}.cast({0}, {1})", product, dtype_code(dtype))
-        return replacing(case.site, new, _MESSAGE)
-    return dispatch.adapt(fact) if fact.direct else Mend()
+        return replacing(fix_site.site, new, _MESSAGE)
+    return dispatch.adapt(fact) if fact.direct else SiteFix()

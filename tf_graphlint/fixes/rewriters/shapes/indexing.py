@@ -9,14 +9,23 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Array, Const, External, Fork, OpenDim, Shape, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    Array,
+    Const,
+    External,
+    NoneDimValue,
+    Shape,
+    StaticOrDynamicShape,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Sequence, function_in
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, shape_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, combined, mends, replacing, unfaulted
+from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing, unfaulted
 from tf_graphlint.fixes.consumers.operators import SIGNS
-from tf_graphlint.fixes.pending_values import stands_for
+from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.shapes.dynamic_sizes import dynamic_read
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.fixes.text.templates import Code, Part, call_of, code, joined
@@ -31,7 +40,7 @@ def is_scalar_index(value: Value) -> bool:
     value = definite(value)
     if isinstance(value, Tensor | Array):
         return value.shape == () and value.dtype in ("int32", "int64")
-    return isinstance(value, Const | Fork | OpenDim) or python_type(value) == "int"
+    return isinstance(value, Const | StaticOrDynamicShape | NoneDimValue) or python_type(value) == "int"
 
 
 def are_functions(container: Value) -> bool:
@@ -63,135 +72,141 @@ def are_tensors(container: Value) -> bool:
     return isinstance(element, Tensor) and element.kind in ("dense", "variable") and len(found) < 2
 
 
-def _gathered(case: Case[Subscript], container: Part) -> Code | None:
+def _gathered(fix_site: FixSite[Subscript], container: Part) -> Code | None:
     """Indexing by one tensor along one axis, after any number of `:` or one `...`."""
-    assert isinstance(case.site.node, ast.Subscript)
-    parts: list[ast.expr] = getattr(case.site.node.slice, "elts", [case.site.node.slice])
+    assert isinstance(fix_site.site.node, ast.Subscript)
+    parts: list[ast.expr] = getattr(fix_site.site.node.slice, "elts", [fix_site.site.node.slice])
     chosen = [position for position, part in enumerate(parts) if ast.unparse(part) not in (":", "...")]
     if len(chosen) != 1 or isinstance(parts[chosen[0]], ast.Slice):
         return None
-    position, index = chosen[0], case.site.at(parts[chosen[0]])
+    position, index = chosen[0], fix_site.site.at(parts[chosen[0]])
     axis = position - len(parts) if "..." in map(ast.unparse, parts[:position]) else position
-    producers = {call.callee for call in api.seen(case, around.only_value(index), Call)}
+    producers = {call.callee for call in api.seen(fix_site, around.only_value(index), Call)}
     is_plain = bool(producers) and producers <= set(_NEVER_NEGATIVE)
-    if axis < 0 and dtype_of(case.fact.indices[position].value) not in dtypes.INTEGERS:
+    if axis < 0 and dtype_of(fix_site.fact.indices[position].value) not in dtypes.INTEGERS:
         return None
     return call_of(
         "{tf}.gather" if is_plain else "{_index_along}", container, index, axis=str(axis) if axis else None
     )
 
 
-def _takes_subscript(case: Case[Subscript]) -> bool:
+def _takes_subscript(fix_site: FixSite[Subscript]) -> bool:
     def is_bound(index: Operand) -> bool:
         value = index.value
         return shape_of(value) in ((), None) and dtype_of(value) in ("int32", "int64", None)
 
     return all(
         is_bound(index) if index in fact.bounds else is_scalar_index(index.value)
-        for fact in case.facts
+        for fact in fix_site.facts
         for index in fact.indices
     )
 
 
-@mends("indexed-by-tensor")
-def _array_by_tensor(case: Case[Subscript]) -> Mend | None:
+@fixes("indexed-by-tensor")
+def _array_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """An array, or a list of numbers or strings, is converted before it is indexed, or goes to `tf.gather`.
 
     An index that may be negative goes through a helper that counts it from the end.
     """
-    container = case.known(case.fact.container)
-    if container is None or any(fact.stored for fact in case.facts):
+    container = fix_site.known(fix_site.fact.container)
+    if container is None or any(fact.stored for fact in fix_site.facts):
         return None
-    if isinstance(container.value, Sequence) and dtype_of(case.fact.indices[0].value) == "bool":
+    if isinstance(container.value, Sequence) and dtype_of(fix_site.fact.indices[0].value) == "bool":
         return None  # A list takes it for 0 or 1, and a tensor for a mask.
-    is_forked = isinstance(container.value, Fork) and not isinstance(container.value.host, Shape)
+    is_forked = isinstance(container.value, StaticOrDynamicShape) and not isinstance(
+        container.value.host, Shape
+    )
     if not (is_forked or all(isinstance(value, Array) or is_table(value) for value in container.values)):
         return None
     caveats = (
-        api.for_eager_callers(case) if isinstance(container.value, Sequence) else api.for_host_callers(case)
+        api.for_eager_callers(fix_site)
+        if isinstance(container.value, Sequence)
+        else api.for_host_callers(fix_site)
     )
-    if _takes_subscript(case):
+    if _takes_subscript(fix_site):
         converted = code("{tf}.convert_to_tensor({0})", container.site)
         return replacing(container.site, converted, "make it a tensor before indexing it", *caveats)
-    new = _gathered(case, container.site)
-    return replacing(case.site, new, "gather from it", *caveats) if new else None
+    new = _gathered(fix_site, container.site)
+    return replacing(fix_site.site, new, "gather from it", *caveats) if new else None
 
 
-@mends("indexed-by-tensor")
-def _shape_by_tensor(case: Case[Subscript]) -> Mend | None:
+@fixes("indexed-by-tensor")
+def _shape_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """`x.shape[i]` becomes `tf.shape(x)[i]`."""
-    container = case.fact.container
+    container = fix_site.fact.container
     if (
         not isinstance(shape := container.value, Shape)
         or container.site is None
-        or not _takes_subscript(case)
+        or not _takes_subscript(fix_site)
     ):
         return None
     if container.site.holds(shape.read):
-        if any(isinstance(leaf, OpenDim) for leaf in leaves(shape)):
-            return Mend()
-        return dynamic_read(Case([case.fact], case.facts_at), shape.read)
+        if any(isinstance(leaf, NoneDimValue) for leaf in leaves(shape)):
+            return SiteFix()
+        return dynamic_read(FixSite([fix_site.fact], fix_site.facts_at), shape.read)
     if not isinstance(shape.dims, tuple) or None in shape.dims:
         return None
     new = code("{tf}.convert_to_tensor({0})", container.site)
     return replacing(container.site, new, "make it a tensor before indexing it")
 
 
-@mends("indexed-by-tensor")
-def _choice_by_tensor(case: Case[Subscript]) -> Mend | None:
+@fixes("indexed-by-tensor")
+def _choice_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """A list of tensors is stacked before it is indexed.
 
     `tf.switch_case` chooses among tensors of several shapes, and among functions. That is unsafe for
     functions, which are taken to return the same dtypes.
     """
-    subscript = case.fact
-    container, index = case.known(subscript.container), case.known(subscript.indices[0])
+    subscript = fix_site.fact
+    container, index = fix_site.known(subscript.container), fix_site.known(subscript.indices[0])
     if not (container and index) or subscript.stored or subscript.bounds or index.rank not in (0, None):
         return None
     if all(map(are_functions, container.values)):
-        return choice_of_function(case, container.site, index.site)
+        return choice_of_function(fix_site, container.site, index.site)
     if not all(map(are_tensors, container.values)):
         return None
     shapes = {shape_of(leaf) for leaf in leaves(container.value)}
     shape = shapes.pop()
     is_uniform = not shapes and isinstance(shape, tuple) and all(isinstance(dim, int) for dim in shape)
-    if is_uniform and _takes_subscript(case):
+    if is_uniform and _takes_subscript(fix_site):
         return replacing(container.site, code("{tf}.stack({0})", container.site), "stack the tensors first")
     new = code("{_pick}({0}, {1})", container.site, index.site)
-    return replacing(case.site, new, "choose with `tf.switch_case`")
+    return replacing(fix_site.site, new, "choose with `tf.switch_case`")
 
 
-def choice_of_function(case: Case[Any], functions: Part, index: Part, *caveats: str) -> Mend | None:
+def choice_of_function(fix_site: FixSite[Any], functions: Part, index: Part, *caveats: str) -> SiteFix | None:
     """Only where the function that is chosen is called and nothing else."""
-    places = around.destinations(case.site)
+    places = around.destinations(fix_site.site)
     if not all(getattr(around.parent_of(place), "func", None) is place.node for place in places):
         return None
     new = code("{_pick_function}({0}, {1})", functions, index)
-    mend = replacing(case.site, new, "choose with `tf.switch_case`", _SAME_RESULTS, *caveats)
-    return combined(mend, Mend(covers=frozenset(place.at(around.parent_of(place)) for place in places)))
+    fix = replacing(fix_site.site, new, "choose with `tf.switch_case`", _SAME_RESULTS, *caveats)
+    return combined(fix, SiteFix(covers=frozenset(place.at(around.parent_of(place)) for place in places)))
 
 
-@mends("array-indexing")
-def _by_vector(case: Case[Subscript]) -> Mend | None:
+@fixes("array-indexing")
+def _by_vector(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """`x[indices]` becomes `tf.gather`, and `x[rows, columns]` becomes `tf.gather_nd`.
 
     The latter is unsafe, since a negative index no longer counts from the end.
     """
-    container = case.known(case.fact.container)
+    container = fix_site.known(fix_site.fact.container)
     if container is None:
         return None
-    if new := _gathered(case, container.site):
-        return replacing(case.site, new, "use `tf.gather`")
-    indices = [known for index in case.fact.indices if (known := case.known(index))]
-    parts = getattr(getattr(case.site.node, "slice", None), "elts", ())
-    if case.fact.bounds or len(indices) != len(parts) or any(index.rank != 1 for index in indices):
+    if new := _gathered(fix_site, container.site):
+        return replacing(fix_site.site, new, "use `tf.gather`")
+    indices = [known for index in fix_site.fact.indices if (known := fix_site.known(index))]
+    parts = getattr(getattr(fix_site.site.node, "slice", None), "elts", ())
+    if fix_site.fact.bounds or len(indices) != len(parts) or any(index.rank != 1 for index in indices):
         return None
     columns: list[Part] = [
         index.site if index.dtype == "int32" else code("{tf}.cast({0}, {tf}.int32)", index.site)
         for index in indices
     ]
     new = code("{tf}.gather_nd({0}, {tf}.stack([{1}], axis=1))", container.site, joined(columns))
-    return replacing(case.site, new, "use `tf.gather_nd`", "a negative index no longer counts from the end")
+    return replacing(
+        fix_site.site, new, "use `tf.gather_nd`", "a negative index no longer counts from the end"
+    )
 
 
 def _is_shared(site: Site, name: str) -> bool:
@@ -212,26 +227,26 @@ def _is_shared(site: Site, name: str) -> bool:
     return not (stores or around.is_parameter(site, name))
 
 
-@mends("item-assignment", "indexed-by-tensor", unfaulted("Subscript"))
-def _item_assignment(case: Case[Subscript]) -> Mend | None:
+@fixes("item-assignment", "indexed-by-tensor", unfaulted("Subscript"))
+def _item_assignment(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """`x[index] = value` assigns a new tensor to `x`, through `tf.where` for a mask and else a scatter.
 
     `x` is a local name that nothing else refers to. It is unsafe where `x` is the caller's array.
     """
-    fact = next((fact for fact in case.facts if fact.stored), None)
-    target, statement = case.site.node, around.parent_of(case.site)
+    fact = next((fact for fact in fix_site.facts if fact.stored), None)
+    target, statement = fix_site.site.node, around.parent_of(fix_site.site)
     if fact is None or not isinstance(target, ast.Subscript) or not isinstance(target.value, ast.Name):
         return None
     name, held = target.value.id, definite(fact.container.value)
     is_update = isinstance(statement, ast.AugAssign) and _is_plain_update(statement, held)
     is_plain = is_update or (isinstance(statement, ast.Assign) and len(statement.targets) == 1)
-    is_array = isinstance(held, Tensor | Array) and stands_for(held) in (None, "array")
-    if not (is_plain and is_array) or _is_shared(case.site, name):
+    is_array = isinstance(held, Tensor | Array) and replaced_kind(held) in (None, "array")
+    if not (is_plain and is_array) or _is_shared(fix_site.site, name):
         return None
-    index = case.site.at(target.slice)
-    value: Part = case.site.at(statement.value)
+    index = fix_site.site.at(target.slice)
+    value: Part = fix_site.site.at(statement.value)
     if is_update:
-        value = code(f"{{0}} {SIGNS[type(statement.op)]} {{1:atom}}", case.site.text, value)
+        value = code(f"{{0}} {SIGNS[type(statement.op)]} {{1:atom}}", fix_site.site.text, value)
     if isinstance(target.slice, ast.Tuple | ast.Slice):
         if not all(is_scalar_index(part.value) or part in fact.bounds for part in fact.indices):
             return None
@@ -246,15 +261,17 @@ def _item_assignment(case: Case[Subscript]) -> Mend | None:
         new = code("{0} = {tf}.where({1}, {tf}.cast({2}, {0}.dtype), {0})", name, index, value)
     else:
         new = code("{0} = {_with_items}({0}, {1}, {2})", name, where, value)
-    is_callers = around.is_parameter(case.site, name) and not around.mentions(case.site, name, ast.Store)
+    is_callers = around.is_parameter(fix_site.site, name) and not around.mentions(
+        fix_site.site, name, ast.Store
+    )
     caveats = [f"an array that is passed as `{name}` is no longer changed in place"] * is_callers
-    return replacing(case.site.at(statement), new, "build a new tensor", *caveats)
+    return replacing(fix_site.site.at(statement), new, "build a new tensor", *caveats)
 
 
 def _is_plain_update(statement: ast.AugAssign, held: Value) -> bool:
     """`x[i] += v` on a tensor, where writing the index twice computes nothing twice."""
     has_call = any(isinstance(node, ast.Call) for node in ast.walk(statement.target))
-    return isinstance(held, Tensor) and not held.standin and type(statement.op) in SIGNS and not has_call
+    return isinstance(held, Tensor) and not held.pending and type(statement.op) in SIGNS and not has_call
 
 
 def _is_filled_by_mask(fact: Subscript, held: Value, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""A rank that is lost, mended where it is lost."""
+"""A rank that is lost, fixed where it is lost."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tf_graphlint.analysis.values.lattice import join_shapes
 from tf_graphlint.analysis.values.objects import Dataset, Mapping
 from tf_graphlint.analysis.values.queries import definite, items_of, map_leaves, shape_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.scopes import surroundings as around
 from tf_graphlint.fixes.text.templates import Code, code, joined
 
@@ -32,12 +32,12 @@ def _origin(fact: Fact) -> Site | None:
     return found[0] if found and isinstance(found[0].node, ast.Call) else None
 
 
-def _calls(case: Case[Fact], callee: str) -> list[Call]:
-    origin = _origin(case.fact)
-    return [call for call in api.seen(case, origin, Call) if call.callee == callee] if origin else []
+def _calls(fix_site: FixSite[Fact], callee: str) -> list[Call]:
+    origin = _origin(fix_site.fact)
+    return [call for call in api.seen(fix_site, origin, Call) if call.callee == callee] if origin else []
 
 
-def with_keyword(site: Site, keyword: str, message: str, *caveats: str) -> Mend | None:
+def with_keyword(site: Site, keyword: str, message: str, *caveats: str) -> SiteFix | None:
     call = site.node
     if not isinstance(call, ast.Call) or any(given.arg is None for given in call.keywords):
         return None
@@ -46,16 +46,16 @@ def with_keyword(site: Site, keyword: str, message: str, *caveats: str) -> Mend 
     return replacing(site, code("{0}({1})", site.callee, arguments), message, *caveats)
 
 
-@mends("unknown-rank")
-def _lost_in_python(case: Case[Fact]) -> Mend | None:
+@fixes("unknown-rank")
+def _lost_in_python(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A bridge gets `tf.ensure_shape`, and `from_generator` gets `output_shapes`.
 
     The rank of every result must be seen in the callback or the generator. Sizes are declared only for a
     Keras layer, which is built from them; that is unsafe, as other data may have other sizes.
     """
-    site = _origin(case.fact)
-    with_sizes = isinstance(case.fact, Call) and case.fact.callee.startswith(("layer.", "model."))
-    facts = [f for f in case.facts_at(site) if isinstance(f, Bridge | Generated)] if site else []
+    site = _origin(fix_site.fact)
+    with_sizes = isinstance(fix_site.fact, Call) and fix_site.fact.callee.startswith(("layer.", "model."))
+    facts = [f for f in fix_site.facts_at(site) if isinstance(f, Bridge | Generated)] if site else []
     if site is None or not facts or facts[0].declared is None:
         return None
     declared = facts[0].declared.value
@@ -114,20 +114,20 @@ def _shapes(declared: Value, results: list[Value], *, with_sizes: bool) -> str |
     return str([size if with_sizes and isinstance(size, int) else None for size in shape])
 
 
-@mends("unknown-rank")
-def _lost_in_decoding(case: Case[Fact]) -> Mend | None:
+@fixes("unknown-rank")
+def _lost_in_decoding(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`decode_image` gets `expand_animations=False`. Unsafe: a GIF gives its first frame only."""
-    call = next(iter(_calls(case, "tf.io.decode_image")), None)
+    call = next(iter(_calls(fix_site, "tf.io.decode_image")), None)
     if call is None or call.arguments.get(4, "expand_animations") is not None:
         return None
     keyword = "expand_animations=False"
     return with_keyword(call.site, keyword, f"pass `{keyword}`", "an animated GIF gives its first frame only")
 
 
-@mends("unknown-rank")
-def _lost_in_squeezing(case: Case[Fact]) -> Mend | None:
+@fixes("unknown-rank")
+def _lost_in_squeezing(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`tf.squeeze` is told the axes whose size is known to be 1. Unsafe: others no longer go."""
-    calls = _calls(case, "tf.squeeze")
+    calls = _calls(fix_site, "tf.squeeze")
     shapes = [shape_of(call.arguments.first) for call in calls]
     found = {
         tuple(axis for axis, dim in enumerate(shape) if dim == 1) if isinstance(shape, tuple) else ()

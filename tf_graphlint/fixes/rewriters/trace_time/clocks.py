@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Draw, Fact
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, mends, replacing, unfaulted
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
 from tf_graphlint.fixes.text.templates import code
 
 _CLOCKS = ("time.time", "time.perf_counter", "time.monotonic", "timeit.default_timer")
 
 
-@mends(*_CLOCKS, *map(unfaulted, _CLOCKS))
-def _clock(case: Case[Fact]) -> Mend | None:
+@fixes(*_CLOCKS, *map(unfaulted, _CLOCKS))
+def _clock(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A clock becomes `tf.timestamp`, except under XLA.
 
     Unsafe: a graph need not run its ops in the order of the code.
     """
-    draws = api.seen(case, case.site, Draw)
+    draws = api.seen(fix_site, fix_site.site, Draw)
     if not draws or any(draw.context.compiled for draw in draws):
         return None
     caveats = ["a graph may read the clock before or after the ops that are written around it"]
     caveats += ["the time counts from 1970"] * (draws[0].callee != "time.time")
-    return replacing(case.site, code("{tf}.timestamp()"), "use `tf.timestamp`", *caveats)
+    return replacing(fix_site.site, code("{tf}.timestamp()"), "use `tf.timestamp`", *caveats)

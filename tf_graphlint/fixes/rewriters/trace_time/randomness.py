@@ -9,11 +9,11 @@ from typing import Any
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact
-from tf_graphlint.analysis.values.immutable import Array, OpenDim, Shape, Tensor
+from tf_graphlint.analysis.values.immutable import Array, NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import dtype_of, integer, python_type, standin_of
+from tf_graphlint.analysis.values.queries import dtype_of, integer, pending_of, python_type
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Known, Mend, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree
 from tf_graphlint.fixes.rewriters.shapes import indexing
 from tf_graphlint.fixes.text.templates import Code, Part, call_of, code, dtype_code, listed
@@ -26,8 +26,8 @@ _PYTHON = ("random", "random.Random()", "random.SystemRandom()")
 _NUMPY = ("np.random", "np.random.default_rng()", "np.random.RandomState()")
 _UNIFORM, _NORMAL, _INT32 = "{tf}.random.uniform", "{tf}.random.normal", dtype_code("int32")
 
-Given = dict[str, Known]
-Distribution = Callable[[Case[Call], Given], Code | None]
+Given = dict[str, SiteValues]
+Distribution = Callable[[FixSite[Call], Given], Code | None]
 
 
 def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[Distribution], Distribution]:
@@ -42,8 +42,8 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
         }
 
         @wraps(distribution)
-        def rewriter(case: Case[Any]) -> Mend | None:
-            calls = _frozen_calls(case)
+        def rewriter(fix_site: FixSite[Any]) -> SiteFix | None:
+            calls = _frozen_calls(fix_site)
             given = calls.bind(signatures[calls.fact.callee]) if calls else None
             if calls is None or given is None or (not xla and api.is_compiled(calls)):
                 return None
@@ -52,29 +52,31 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
                 known.rank for name, known in given.items() if name not in ("size", "a", "p", "x")
             )
             new = None if is_broadcast and "size" not in given else distribution(calls, given)
-            return replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR) if new else None
+            return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR) if new else None
 
-        mends(*signatures)(rewriter)
+        fixes(*signatures)(rewriter)
         return distribution
 
     return register
 
 
-def _frozen_calls(case: Case[Fact]) -> Case[Call] | None:
+def _frozen_calls(fix_site: FixSite[Fact]) -> FixSite[Call] | None:
     """The calls that make a draw. A generator's methods are recorded under another name than the draw."""
-    draws = api.seen(case, case.site, Draw)
+    draws = api.seen(fix_site, fix_site.site, Draw)
     calls = [Call(draw.at, draw.callee, draw.arguments, draw.result) for draw in draws]
-    is_direct = all(call.direct for call in api.seen(case, case.site, Call))
+    is_direct = all(call.direct for call in api.seen(fix_site, fix_site.site, Call))
     tests = {use.site for draw in draws for use in draw.uses if isinstance(use, Condition)}
-    is_sound = is_direct and all(branches_agree(case, test) for test in tests)
-    return Case(calls, case.facts_at) if calls and is_sound else None
+    is_sound = is_direct and all(branches_agree(fix_site, test) for test in tests)
+    return FixSite(calls, fix_site.facts_at) if calls and is_sound else None
 
 
-def _number(known: Known, dtype: str = "float32") -> Part:
+def _number(known: SiteValues, dtype: str = "float32") -> Part:
     """A tensor of another dtype is not converted, as a Python number is."""
     value = known.value
-    own = "int32" if isinstance(value, OpenDim) else dtype_of(value)
-    is_typed = isinstance(value, Tensor | OpenDim) or (dtype == "int32" and python_type(value) == "float")
+    own = "int32" if isinstance(value, NoneDimValue) else dtype_of(value)
+    is_typed = isinstance(value, Tensor | NoneDimValue) or (
+        dtype == "int32" and python_type(value) == "float"
+    )
     return (
         code("{tf}.cast({0}, {1})", known.site, dtype_code(dtype))
         if is_typed and own != dtype
@@ -86,7 +88,7 @@ def _shape(given: Given) -> Part:
     size = given.get("size")
     if size is None or python_type(size.value) == "NoneType":
         return "[]"
-    if size.rank == 0 or isinstance(size.value, OpenDim):
+    if size.rank == 0 or isinstance(size.value, NoneDimValue):
         return code("[{0}]", size.site)
     if isinstance(size.value, Sequence | Shape) or size.rank == 1:
         return size.site
@@ -108,7 +110,7 @@ def _op(op: str, given: Given, **parameters: str) -> Code:
 @_draws(
     "random(), uniform(low high)", "uniform(low high size), random(size), random_sample(size), ranf(size)"
 )
-def _uniform(case: Case[Call], given: Given) -> Code | None:
+def _uniform(fix_site: FixSite[Call], given: Given) -> Code | None:
     """Uniform draws become `tf.random.uniform`.
 
     The fix of any draw is unsafe: the numbers have 32 bits, and Python's seeds do not set them. A condition
@@ -120,36 +122,36 @@ def _uniform(case: Case[Call], given: Given) -> Code | None:
 
 
 @_draws("gauss(mu sigma), normalvariate(mu sigma)", "normal(loc scale size), standard_normal(size)")
-def _normal(case: Case[Call], given: Given) -> Code | None:
+def _normal(fix_site: FixSite[Call], given: Given) -> Code | None:
     """Normal draws become `tf.random.normal`."""
-    mean, deviation = ("mu", "sigma") if case.fact.callee.startswith("random.") else ("loc", "scale")
+    mean, deviation = ("mu", "sigma") if fix_site.fact.callee.startswith("random.") else ("loc", "scale")
     return _op(_NORMAL, given, mean=mean, stddev=deviation)
 
 
 @_draws("lognormvariate(mean sigma)", "lognormal(mean sigma size)")
-def _lognormal(case: Case[Call], given: Given) -> Code | None:
+def _lognormal(fix_site: FixSite[Call], given: Given) -> Code | None:
     """Log-normal draws become `tf.exp` of `tf.random.normal`."""
     return code("{tf}.exp({0})", _op(_NORMAL, given, mean="mean", stddev="sigma"))
 
 
-@mends(*(f"{owner}.{name}" for owner in _NUMPY for name in ("rand", "randn")))
-def _by_spread_shape(case: Case[Fact]) -> Mend | None:
+@fixes(*(f"{owner}.{name}" for owner in _NUMPY for name in ("rand", "randn")))
+def _by_spread_shape(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`np.random.randn(*shape)` becomes `tf.random.normal(shape)`, and likewise `rand`."""
-    calls, arguments = _frozen_calls(case), getattr(case.site.node, "args", [])
+    calls, arguments = _frozen_calls(fix_site), getattr(fix_site.site.node, "args", [])
     if calls is None or len(arguments) != 1 or not isinstance(arguments[0], ast.Starred):
         return None
-    new = call_of(_UNIFORM if calls.fact.method == "rand" else _NORMAL, case.site.at(arguments[0].value))
-    return replacing(case.site, new, _MESSAGE, _OTHER_GENERATOR)
+    new = call_of(_UNIFORM if calls.fact.method == "rand" else _NORMAL, fix_site.site.at(arguments[0].value))
+    return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR)
 
 
 @_draws(numpy="rand(d0 d1 d2 d3 d4), randn(d0 d1 d2 d3 d4)")
-def _by_dimensions(case: Case[Call], given: Given) -> Code | None:
+def _by_dimensions(fix_site: FixSite[Call], given: Given) -> Code | None:
     """`rand` and `randn` become `tf.random.uniform` and `tf.random.normal`."""
     shape = listed([known.site for known in given.values()])
-    return call_of(_UNIFORM if case.fact.method == "rand" else _NORMAL, shape)
+    return call_of(_UNIFORM if fix_site.fact.method == "rand" else _NORMAL, shape)
 
 
-def _above(known: Known) -> Part:
+def _above(known: SiteValues) -> Part:
     number = integer(known.value) if known.site.text.isdecimal() else None
     return code("{0:atom} + 1", _number(known, "int32")) if number is None else str(number + 1)
 
@@ -158,9 +160,9 @@ def _above(known: Known) -> Part:
     "randint(low high), randrange(low high)",
     "randint(low high size), integers(low high size), random_integers(low high size)",
 )
-def _integers(case: Case[Call], given: Given) -> Code | None:
+def _integers(fix_site: FixSite[Call], given: Given) -> Code | None:
     """Integer draws become `tf.random.uniform` of int32, with the same bounds."""
-    call, shape = case.fact, _shape(given)
+    call, shape = fix_site.fact, _shape(given)
     includes = call.method == "random_integers" or (
         call.method == "randint" and call.callee.startswith("random.")
     )
@@ -174,14 +176,14 @@ def _integers(case: Case[Call], given: Given) -> Code | None:
 
 
 @_draws("getrandbits(k)")
-def _bits(case: Case[Call], given: Given) -> Code | None:
+def _bits(fix_site: FixSite[Call], given: Given) -> Code | None:
     """`getrandbits` becomes `tf.random.uniform` of int32, for up to 30 bits."""
     bits = integer(given["k"].value) if given else None
     return call_of(_UNIFORM, "[]", "0", str(2**bits), dtype=_INT32) if bits and 0 < bits < 31 else None
 
 
 @_draws("betavariate(alpha beta)", "beta(a b size)", xla=False)
-def _beta(case: Case[Call], given: Given) -> Code | None:
+def _beta(fix_site: FixSite[Call], given: Given) -> Code | None:
     """Beta draws become a helper that combines two gamma draws, in float64. Not under XLA."""
     size = given.pop("size", None)
     if len(given) < 2 or (size is None and any(known.rank for known in given.values())):
@@ -192,7 +194,7 @@ def _beta(case: Case[Call], given: Given) -> Code | None:
 
 
 @_draws("gammavariate(shape scale)", "gamma(shape scale size)", xla=False)
-def _gamma(case: Case[Call], given: Given) -> Code | None:
+def _gamma(fix_site: FixSite[Call], given: Given) -> Code | None:
     """Gamma draws become `tf.random.gamma`, times the scale. Not under XLA."""
     if "shape" not in given or given["shape"].rank:
         return None
@@ -201,7 +203,7 @@ def _gamma(case: Case[Call], given: Given) -> Code | None:
 
 
 @_draws("expovariate(lambd)", "exponential(scale size)")
-def _exponential(case: Case[Call], given: Given) -> Code | None:
+def _exponential(fix_site: FixSite[Call], given: Given) -> Code | None:
     """Exponential draws become the logarithm of `tf.random.uniform`."""
     drawn = code("-{tf}.math.log1p(-{tf}.random.uniform({0}))", _shape(given))
     if "lambd" in given:
@@ -210,7 +212,7 @@ def _exponential(case: Case[Call], given: Given) -> Code | None:
 
 
 @_draws(numpy="poisson(lam size)", xla=False)
-def _poisson(case: Case[Call], given: Given) -> Code | None:
+def _poisson(fix_site: FixSite[Call], given: Given) -> Code | None:
     """Poisson draws become `tf.random.poisson`, for one rate. Not under XLA."""
     if "lam" not in given or given["lam"].rank:
         return None
@@ -218,7 +220,7 @@ def _poisson(case: Case[Call], given: Given) -> Code | None:
 
 
 @_draws(numpy="binomial(n p size)")
-def _coin(case: Case[Call], given: Given) -> Code | None:
+def _coin(fix_site: FixSite[Call], given: Given) -> Code | None:
     """A binomial draw of one trial becomes a comparison with `tf.random.uniform`."""
     if not {"n", "p"} <= given.keys() or integer(given["n"].value) != 1 or given["p"].rank:
         return None
@@ -230,31 +232,33 @@ def _coin(case: Case[Call], given: Given) -> Code | None:
 
 
 @_draws(numpy="permutation(x)", xla=False)
-def _permutation(case: Case[Call], given: Given) -> Code | None:
+def _permutation(fix_site: FixSite[Call], given: Given) -> Code | None:
     """`permutation(n)` becomes `tf.random.shuffle(tf.range(n))`. Not under XLA."""
     count = given.get("x")
-    if count is None or not (count.rank == 0 or isinstance(count.value, OpenDim)):
+    if count is None or not (count.rank == 0 or isinstance(count.value, NoneDimValue)):
         return None
     return code("{tf}.random.shuffle({tf}.range({0}))", _number(count, "int32"))
 
 
-def _random_index(options: Known) -> Code:
+def _random_index(options: SiteValues) -> Code:
     written = getattr(options.site.node, "elts", None)
     is_counted = written and not any(isinstance(node, ast.Starred) for node in written)
     count = str(len(written or ())) if is_counted else code("len({0})", options.site)
     return call_of(_UNIFORM, "[]", "0", count, dtype=_INT32)
 
 
-def _is_data(case: Case[Call]) -> bool:
+def _is_data(fix_site: FixSite[Call]) -> bool:
     """A string that is drawn may be an option of an op, such as a method of resizing, and not data."""
-    calls = (use for draw in api.seen(case, case.site, Draw) for use in draw.uses if isinstance(use, Call))
+    calls = (
+        use for draw in api.seen(fix_site, fix_site.site, Draw) for use in draw.uses if isinstance(use, Call)
+    )
     return all(
         call.callee.startswith(("tf.io.", "tf.strings.", "tensor.", "os.path.", "str.")) for call in calls
     )
 
 
 @_draws("choice(a)", "choice(a size replace p)")
-def _choice(case: Case[Call], given: Given) -> Code | None:
+def _choice(fix_site: FixSite[Call], given: Given) -> Code | None:
     """`choice` among numbers, strings or tensors becomes a random index. Weights and sizes go to a helper."""
     options = given.get("a")
     if options is None:
@@ -263,11 +267,11 @@ def _choice(case: Case[Call], given: Given) -> Code | None:
     is_repeatable = not any(isinstance(node, ast.Call) for node in ast.walk(options.site.node))
     if len(given) == 1 and indexing.are_tensors(value) and is_repeatable:
         return code("{_pick}({0}, {1})", options.site, _random_index(options))
-    is_count = python_type(value) == "int" and case.fact.callee.startswith("np.")
+    is_count = python_type(value) == "int" and fix_site.fact.callee.startswith("np.")
     if not (indexing.is_table(value) or isinstance(value, Array) or is_count):
         return None
     is_nested = (options.rank or 0) > 1
-    if not standin_of(case.fact.result) or (options.dtype == "string" and not _is_data(case)):
+    if not pending_of(fix_site.fact.result) or (options.dtype == "string" and not _is_data(fix_site)):
         return None
     if len(given) == 1 and is_count:
         return call_of(_UNIFORM, "[]", "0", options.site, dtype=_INT32)
@@ -277,11 +281,11 @@ def _choice(case: Case[Call], given: Given) -> Code | None:
     return None if is_nested else call_of("{_random_choice}", options.site, **others)
 
 
-@mends("frozen-random")
-def _choice_of_function(case: Case[Draw]) -> Mend | None:
+@fixes("frozen-random")
+def _choice_of_function(fix_site: FixSite[Draw]) -> SiteFix | None:
     """`random.choice` among functions, whose result is only called, becomes `tf.switch_case`."""
-    calls = _frozen_calls(Case([case.fact], case.facts_at))
+    calls = _frozen_calls(FixSite([fix_site.fact], fix_site.facts_at))
     options = (calls.bind("a") or {}).get("a") if calls and calls.fact.method == "choice" else None
     if options is None or not indexing.are_functions(options.value):
         return None
-    return indexing.choice_of_function(case, options.site, _random_index(options), _OTHER_GENERATOR)
+    return indexing.choice_of_function(fix_site, options.site, _random_index(options), _OTHER_GENERATOR)

@@ -10,7 +10,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Host
 from tf_graphlint.analysis.values.objects import Function, function_in
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import Case, Mend, mends, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import is_integer
 from tf_graphlint.fixes.rewriters.shapes.ranks import with_keyword
 from tf_graphlint.fixes.scopes import surroundings as around
@@ -20,9 +20,9 @@ from tf_graphlint.knowledge import tf_argument_needs
 _NEED_STATIC_SHAPES = ("shape", "get_shape", "len", "unstack", "int_shape", "enumerate", "zip")
 
 
-def _dtype_for(case: Case[TracedCall], use: Site, kind: str) -> str | None:
+def _dtype_for(fix_site: FixSite[TracedCall], use: Site, kind: str) -> str | None:
     """The dtype that a use needs its number in: "" for any, and None if it cannot take a tensor."""
-    parent, call = around.parent_of(use), api.call_taking(case, use)
+    parent, call = around.parent_of(use), api.call_taking(fix_site, use)
     if call and call.callee in ("tf.cast", "tf.print"):
         return ""
     if call and call.callee.startswith("tf.summary."):
@@ -35,32 +35,35 @@ def _dtype_for(case: Case[TracedCall], use: Site, kind: str) -> str | None:
         return "float32" if (is_op and not is_option) or isinstance(parent, ast.BinOp) else None
     if isinstance(parent, ast.Compare):
         is_simple = all(map(is_integer, parent.comparators))
-        return "" if is_simple and _guards_only_ops(case, use.at(parent)) else None
+        return "" if is_simple and _guards_only_ops(fix_site, use.at(parent)) else None
     if isinstance(parent, ast.BinOp) and not isinstance(parent.op, ast.Div | ast.Pow):
         is_simple = is_integer(parent.left) or is_integer(parent.right)
-        return _dtype_for(case, use.at(parent), kind) if is_simple else None
+        return _dtype_for(fix_site, use.at(parent), kind) if is_simple else None
     return None
 
 
-def _guards_only_ops(case: Case[TracedCall], test: Site) -> bool:
+def _guards_only_ops(fix_site: FixSite[TracedCall], test: Site) -> bool:
     """Whether a test belongs to an `if` that does the same as `tf.cond`."""
     branch = around.parent_of(test)
-    if not isinstance(branch, ast.If) or case.fact.wrapper.options.constant(2, "autograph", True) is not True:
+    if (
+        not isinstance(branch, ast.If)
+        or fix_site.fact.wrapper.options.constant(2, "autograph", True) is not True
+    ):
         return False
     calls = [
-        api.seen(case, test.at(statement.value), Call) if isinstance(statement, ast.Expr) else []
+        api.seen(fix_site, test.at(statement.value), Call) if isinstance(statement, ast.Expr) else []
         for statement in (*branch.body, *branch.orelse)
     ]
     return all(found and found[0].callee.startswith(("tf.", "tensor.assign")) for found in calls)
 
 
-@mends("retracing")
-def _number_as_tensor(case: Case[TracedCall]) -> Mend | None:
+@fixes("retracing")
+def _number_as_tensor(fix_site: FixSite[TracedCall]) -> SiteFix | None:
     """A Python number that changes on each pass is passed as a tensor.
 
     The function only casts, prints or logs an integer. Unsafe for a float, which is taken to be float32.
     """
-    call, function = case.fact, function_in(case.fact.wrapper)
+    call, function = fix_site.fact, function_in(fix_site.fact.wrapper)
     varying = {
         name: (operand.site, operand.value.type)
         for name, operand in call.arguments.items()
@@ -70,7 +73,7 @@ def _number_as_tensor(case: Case[TracedCall]) -> Mend | None:
         return None
     inside, rewrites, caveats = function.site.at(function.node.body[0]), [], []
     for name, (site, kind) in varying.items():
-        needed = {_dtype_for(case, use, kind) for use in around.mentions(inside, name)} - {""}
+        needed = {_dtype_for(fix_site, use, kind) for use in around.mentions(inside, name)} - {""}
         if (
             None in needed
             or len(needed) > 1
@@ -81,7 +84,7 @@ def _number_as_tensor(case: Case[TracedCall]) -> Mend | None:
         dtype = dtype_code("int64") if "int64" in needed else None
         rewrites.append(Rewrite(site, call_of("{tf}.constant", site, dtype=dtype)))
         caveats += [f"`{name}` is taken to be combined with float32 tensors"] * (kind == "float")
-    return Mend(tuple(rewrites), "pass it as a tensor", tuple(caveats))
+    return SiteFix(tuple(rewrites), "pass it as a tensor", tuple(caveats))
 
 
 def _needs_static_shapes(function: Function) -> bool:
@@ -89,23 +92,27 @@ def _needs_static_shapes(function: Function) -> bool:
     return any(name in _NEED_STATIC_SHAPES for name in names)
 
 
-@mends("retracing")
-def _reduce_retracing(case: Case[TracedCall]) -> Mend | None:
+@fixes("retracing")
+def _reduce_retracing(fix_site: FixSite[TracedCall]) -> SiteFix | None:
     """A function whose argument changes its shape gets `reduce_retracing=True`, unless it reads shapes.
 
     Unsafe where it calls other functions, which may need static shapes.
     """
-    call, wrapper, function = case.fact, case.fact.wrapper, function_in(case.fact.wrapper)
+    call, wrapper, function = fix_site.fact, fix_site.fact.wrapper, function_in(fix_site.fact.wrapper)
     varying = [
         o.value for o in call.arguments.values() if getattr(o.value, "varies", None) is call.context.loop
     ]
     if function is None or not varying or any(isinstance(value, Host) for value in varying):
         return None
-    if _needs_static_shapes(function) or call.context.loop is None or wrapper.born > call.context.loop.born:
+    if (
+        _needs_static_shapes(function)
+        or call.context.loop is None
+        or wrapper.created_at > call.context.loop.created_at
+    ):
         return None
     body = [function.node.body] if isinstance(function.node, ast.Lambda) else function.node.body
     calls = [function.site.at(node) for part in body for node in ast.walk(part) if isinstance(node, ast.Call)]
-    only_ops = all(any(c.callee.startswith("tf.") for c in api.seen(case, site, Call)) for site in calls)
+    only_ops = all(any(c.callee.startswith("tf.") for c in api.seen(fix_site, site, Call)) for site in calls)
     caveats = [] if only_ops else [f"what `{function.name}` calls now gets dimensions that are `None`"]
     keyword, site = "reduce_retracing=True", wrapper.site
     if isinstance(site.node, ast.Call):
