@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from enum import IntEnum
+from typing import Literal, NamedTuple
 
 
 class Span(NamedTuple):
@@ -25,6 +26,28 @@ class Note(NamedTuple):
     """A remark that points at code, or at nothing. The text holds no path or line number."""
 
     text: str
+    span: Span | None = None
+
+
+class Level(IntEnum):
+    """How far a finding can be trusted. An unsure one is shown only on request."""
+
+    ERROR = 0
+    WARNING = 1
+    UNSURE = 2
+
+
+PremiseKind = Literal["version", "device", "traced", "dynamic", "tensor", "path"]
+
+
+class Premise(NamedTuple):
+    """Something that has to be true for a finding to hold, and that the code does not show."""
+
+    kind: PremiseKind
+    text: str
+    """Completes "this is a fault if ..."."""
+    remedy: str
+    """How to settle it."""
     span: Span | None = None
 
 
@@ -77,3 +100,15 @@ class Finding:
     """Why the value is what it is, and what was assumed."""
     advice: str = ""
     fix: Fix | None = None
+    premises: tuple[Premise, ...] = ()
+    level: Level = Level.ERROR
+
+    @property
+    def premise_notes(self) -> tuple[Note, ...]:
+        return tuple(Note(f"this is a fault if {p.text}; {p.remedy}", p.span) for p in self.premises)
+
+    @property
+    def qualified_message(self) -> str:
+        """For the formats that have room for one line only."""
+        conditions = " and ".join(premise.text for premise in self.premises)
+        return f"{self.message}, if {conditions}" if conditions and self.level else self.message

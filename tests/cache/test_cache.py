@@ -17,7 +17,7 @@ from tests.support.scripted_engine import replacing, use_scripted_engine
 from tf_graphlint import engine
 from tf_graphlint.cache import codec, folder, stamp
 from tf_graphlint.engine.results import EagerHostCall, UnitFinding, UnitResult
-from tf_graphlint.findings import Edit, Finding, Fix, Note, Span
+from tf_graphlint.findings import Edit, Finding, Fix, Level, Note, Premise, Span
 from tf_graphlint.project import Project
 from tf_graphlint.project.dependencies import RecordingProject
 from tf_graphlint.source import SourceFile
@@ -201,6 +201,7 @@ def test_every_field_of_a_result_survives_the_disk() -> None:
     span = Span("/p/\udcff é.py", 1, 2)
     fix = Fix("rewrite it", (Edit(span, "new"),), ("it may differ",))
     finding = Finding("TFG101", span, "what", "then", (Note("why", span),), (Note("also"),), "how", fix)
+    finding = dataclasses.replace(finding, premises=(Premise("path", "a", "b", span),), level=Level.WARNING)
     unit_finding = UnitFinding(
         finding, "assumed", "cause", frozenset({"changed"}), "place", frozenset({"name"})
     )

@@ -41,6 +41,7 @@ def test_json_has_ruffs_fields_and_the_related_places(repository: Path) -> None:
         "noqa_row",
         "fix",
         "related",
+        "premises",
     }
     assert (found["location"], found["noqa_row"], found["cell"]) == ({"row": 5, "column": 12}, 5, None)
     assert found["related"][0].keys() == place | {"message"}

@@ -27,6 +27,11 @@ TFG101 `first` cannot read `画像`
 3 |     画像 = first(画像)
   |            ^^^^^ tracing raises `TypeError`
   |
+4 |     return second(
+  |            ^^^^^^^
+5 |         画像)
+  |         ^^^^^ TFG101 `second` cannot either
+  |
 note: why this code is traced
       a.py:6:1  `map` traces `flip`
 note: `画像` is an element (a.py:2:10)
@@ -38,16 +43,6 @@ help: use helpers
   = adds `import math`
   = adds the helpers `_first` and `_second` (4 lines)
 unsafe: borders differ
-
-TFG101 `second` cannot either
- --> a.py:4:9
-  |
-4 |     return second(
-  |            ^^^^^^^
-5 |         画像)
-  |         ^^^^^
-  |
-help: the fix shown for a.py:3:7 fixes this too
 
 Found 2 errors.
 2 fixable with `--fix --unsafe-fixes`, which may change results.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tf_graphlint.engine.results import EagerHostCall, UnitFinding, UnitResult
-from tf_graphlint.findings import Edit, Finding, Fix, Note, Span
+from tf_graphlint.findings import Edit, Finding, Fix, Level, Note, Premise, Span
 from tf_graphlint.source import InvalidSyntax
 
 
@@ -19,7 +19,7 @@ def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
     for found, assumption, cause, changed, place, names in outcome.unit_findings:
         words = (found.message, found.consequence, found.advice)
         fix = fixes.setdefault(found.fix, len(fixes))
-        finding = (found.code, found.span, *words, found.chain, found.notes, fix)
+        finding = (found.code, found.span, *words, found.chain, found.notes, fix, found.premises, found.level)
         changed_at, names_at = (changes.setdefault(each, len(changes)) for each in (changed, names))
         unit_findings.append((finding, assumption, cause, changed_at, place, names_at))
     return {
@@ -55,8 +55,12 @@ def decode(data: dict[str, Any]) -> UnitResult | InvalidSyntax:
 
 
 def _finding(data: list[Any], fixes: list[Fix | None]) -> Finding:
-    code, span, message, consequence, advice, chain, notes, fix = data
-    return Finding(code, Span(*span), message, consequence, _notes(chain), _notes(notes), advice, fixes[fix])
+    code, span, message, consequence, advice, chain, notes, fix, premises, level = data
+    return Finding(
+        *(code, Span(*span), message, consequence, _notes(chain), _notes(notes), advice, fixes[fix]),
+        tuple(Premise(kind, text, remedy, place and Span(*place)) for kind, text, remedy, place in premises),
+        Level(level),
+    )
 
 
 def _fix(message: str, edits: list[Any], caveats: list[str]) -> Fix:

@@ -74,6 +74,9 @@ _EXCLUSIVE = (
 @click.option(
     "--color", type=click.Choice(["auto", "always", "never"]), default="auto", help="When to use colour."
 )
+@click.option(
+    "--error-on-warning/--no-error-on-warning", default=None, help="Exit 1 if warnings remain, too."
+)
 @click.option("--exit-zero", is_flag=True, help="Exit 0 even if errors remain.")
 @click.option("--exit-non-zero-on-fix", is_flag=True, help="Exit 1 if a file was fixed.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write cached results.")

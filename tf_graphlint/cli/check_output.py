@@ -50,8 +50,11 @@ class CheckOutput:
         places = _described(workspace, result.remaining.cut_short)
         # Beside a report for programs, only a change of files is worth a word, and not on standard output.
         if not self._quiet and has_news and (is_for_people or self._file or result.fixed):
-            accepted = result.remaining.accepted
-            say(stream, summary(report.diagnostics, result.fixed, accepted, is_cut_short=bool(places)))
+            accepted, unsure = result.remaining.accepted, result.remaining.unsure
+            counts = summary(
+                report.diagnostics, result.fixed, accepted, is_cut_short=bool(places), unsure=unsure
+            )
+            say(stream, counts)
         if places and not self._quiet:
             say(stream, cut_short(places, in_full=self._verbose))
 

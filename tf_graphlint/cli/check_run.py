@@ -95,7 +95,11 @@ class CheckRun:
         if self._prints_source:
             emit(sys.stdout, result.changed[0][1].to_bytes() if result.changed else self._stdin)
         self._output.report(self._workspace, result, is_complete=not self._failures)
-        has_errors = any(each.severity == "error" for each in result.remaining.report.diagnostics)
+        has_errors = any(
+            each.severity == "error"
+            or self._workspace.project_of(each.finding.span.path).settings.error_on_warning
+            for each in result.remaining.report.diagnostics
+        )
         must_fail = has_errors or (result.changed and self._flags["exit_non_zero_on_fix"])
         return EXIT_FINDINGS if must_fail else EXIT_CLEAN
 

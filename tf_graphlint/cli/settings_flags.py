@@ -106,6 +106,11 @@ rule_options = with_options(
     _rules_option("--extend-select", "Report these rules too."),
     _rules_option("--ignore", "Do not report these rules."),
     _rules_option("--warn", "Report these rules as warnings, which do not fail the run."),
+    click.option(
+        "--show-unsure/--no-show-unsure",
+        default=None,
+        help="Also report the findings that rest on several assumptions, as warnings.",
+    ),
 )
 
 file_options = with_options(
@@ -140,8 +145,8 @@ def _fixed_settings(flags: Mapping[str, Any]) -> Settings | None:
 
 def _overridden(settings: Settings, flags: Mapping[str, Any]) -> Settings:
     replacing = ("target_tensorflow", "target_keras", "assume_traced", "unsafe_fixes", "baseline")
-    replacing_files = ("exclude", "force_exclude", "respect_gitignore")
-    changes = {name: flags[name] for name in replacing + replacing_files if flags.get(name) is not None}
+    replacing_too = ("exclude", "force_exclude", "respect_gitignore", "error_on_warning", "show_unsure")
+    changes = {name: flags[name] for name in replacing + replacing_too if flags.get(name) is not None}
     if "target_tensorflow" in changes:
         changes["target_reason"] = "set by --target-tensorflow"
     if flags.get("extend_exclude"):

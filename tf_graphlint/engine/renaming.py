@@ -44,9 +44,9 @@ def _renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
     unit_findings = []
     for unit_finding in result.unit_findings:
         old = unit_finding.finding
-        new = replace(
-            old, span=span(old.span), chain=notes(old.chain), notes=notes(old.notes), fix=fix(old.fix)
-        )
+        premises = tuple(each._replace(span=each.span and span(each.span)) for each in old.premises)
+        new = replace(old, span=span(old.span), chain=notes(old.chain), notes=notes(old.notes))
+        new = replace(new, fix=fix(old.fix), premises=premises)
         unit_findings.append(unit_finding._replace(finding=new))
     return replace(
         result,

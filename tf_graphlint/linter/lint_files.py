@@ -9,7 +9,7 @@ from functools import cache
 
 from tf_graphlint.checks.files import UNCHECKED_CODES, UNUSED_SUPPRESSION
 from tf_graphlint.checks.registry import all_rules
-from tf_graphlint.findings import Edit, Finding, Fix, Note
+from tf_graphlint.findings import Edit, Finding, Fix, Level, Note
 from tf_graphlint.linter.collect import gather
 from tf_graphlint.linter.run.in_process import Failure
 from tf_graphlint.linter.run.scheduler import Units
@@ -43,6 +43,8 @@ class LintResult:
     files_read: Collection[str]
     cut_short: Sequence[Note] = ()
     """Where a budget kept traced code from being checked."""
+    unsure: int = 0
+    """How many findings are hidden because they assume too much."""
 
 
 def lint(
@@ -90,11 +92,24 @@ class _Run:
         accepted = self._accepted(shown)
         shown = [finding for finding in shown if finding not in accepted]
         hidden = {finding.fix for finding in set(gathered.findings).difference(shown) if finding.fix}
-        report = Report(self._diagnostics(shown, hidden), self._sources)
+        sure = [finding for finding in shown if self._is_sure_enough(finding)]
+        report = Report(self._diagnostics(sure, hidden), self._sources)
         failures = [Failure(path, "it changed during the run") for path in sorted(self._unreadable)]
         truncated = list(dict.fromkeys(gathered.truncated))
         failures = gathered.failures + failures
-        return LintResult(report, len(accepted), failures, truncated, gathered.files_read, gathered.cut_short)
+        return LintResult(
+            report,
+            len(accepted),
+            failures,
+            truncated,
+            gathered.files_read,
+            gathered.cut_short,
+            unsure=len(shown) - len(sure),
+        )
+
+    def _is_sure_enough(self, finding: Finding) -> bool:
+        settings = self._workspace.project_of(finding.span.path).settings
+        return finding.level < Level.UNSURE or settings.show_unsure
 
     def _selection_for(self, path: str) -> Selection:
         return self._selection(self._workspace.project_of(path))
@@ -141,7 +156,7 @@ class _Run:
         }
 
     def _diagnostics(self, findings: list[Finding], hidden: set[Fix]) -> list[Diagnostic]:
-        withheld = dict.fromkeys(hidden, "the fix also fixes a finding that is suppressed or not selected")
+        withheld = dict.fromkeys(hidden, "the fix also covers a finding that is suppressed or not selected")
         for finding in findings:
             if finding.fix and finding.code in self._selection_for(finding.span.path).unfixable:
                 withheld[finding.fix] = f"`unfixable` lists {finding.code}"
@@ -154,7 +169,9 @@ class _Run:
                 Diagnostic(
                     finding,
                     all_rules()[finding.code],
-                    "warning" if finding.code in self._selection_for(path).warnings else "error",
+                    "warning"
+                    if finding.level or finding.code in self._selection_for(path).warnings
+                    else "error",
                     unsafe_allowed=self._workspace.project_of(path).settings.unsafe_fixes,
                     withheld=withheld[finding.fix] if finding.fix else "",
                 )

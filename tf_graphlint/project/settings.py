@@ -28,6 +28,8 @@ class Settings:
     rule_choices: tuple[RuleChoice, ...] = ()
     """The file's, then the flags'. A later one overrides an earlier one."""
     warn: tuple[str, ...] = ()
+    error_on_warning: bool = False
+    show_unsure: bool = False
     per_file_ignores: tuple[tuple[Globs, tuple[str, ...]], ...] = ()
     exclude: Globs | None = None
     extend_exclude: tuple[Globs, ...] = ()
@@ -47,7 +49,7 @@ class Settings:
     def for_analysis(self) -> Settings:
         """Without what only chooses among files, findings and fixes, so that such runs share a cache."""
         files = ("exclude", "extend_exclude", "force_exclude", "respect_gitignore")
-        findings = ("rule_choices", "warn", "per_file_ignores", "baseline")
+        findings = ("rule_choices", "warn", "error_on_warning", "show_unsure", "per_file_ignores", "baseline")
         fixes = ("unsafe_fixes", "unfixable")
         return replace(
             self, **{name: getattr(Settings, name) for name in ("file", *files, *findings, *fixes)}

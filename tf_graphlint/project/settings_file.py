@@ -72,6 +72,8 @@ def _validated(table: dict[str, Any], path: str, base: str) -> Settings:
         "extend-select": _strings,
         "ignore": _strings,
         "warn": _strings,
+        "error-on-warning": _boolean,
+        "show-unsure": _boolean,
         "per-file-ignores": lambda value: _per_file_ignores(value, base),
         "exclude": lambda value: _globs(value, base),
         "extend-exclude": lambda value: (_globs(value, base),),

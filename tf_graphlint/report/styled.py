@@ -16,6 +16,7 @@ SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 _LABEL_STYLES = SEVERITY_STYLES | {
     "note": "bold",
     "help": "bold cyan",
+    "premise": "bold yellow",
     "unsafe": "bold yellow",
     "review": "bold yellow",
 }

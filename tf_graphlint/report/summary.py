@@ -19,6 +19,7 @@ def summary(
     accepted: int = 0,
     *,
     is_cut_short: bool = False,
+    unsure: int = 0,
 ) -> Iterator[Line]:
     if fixed:
         yield from _fixed(fixed)
@@ -38,6 +39,8 @@ def summary(
     if fixable := sum(diagnostic.is_fixable for diagnostic in remaining):
         yield ["[", ("*", "cyan"), "] ", *with_code_styled(f"{fixable} fixable with `--fix`.")]
     yield from unsafe_hint(remaining, more=bool(fixable or fixed))
+    if unsure:
+        yield with_code_styled(f"`--show-unsure` shows {counted(unsure, 'finding')} with several premises.")
 
 
 def cut_short(places: Sequence[str], *, in_full: bool) -> Iterator[Line]:

@@ -25,7 +25,7 @@ def converted(diagnostic: Diagnostic, report: Report, places: Places) -> types.D
     finding = diagnostic.finding
     return types.Diagnostic(
         places.location(report.sources[finding.span.path], finding.span).range,
-        finding.message,
+        "\n".join([finding.message, *(note.text for note in finding.premise_notes)]),
         _SEVERITIES[diagnostic.severity],
         code=finding.code,
         source=SOURCE,

@@ -40,7 +40,11 @@ def explanation(report: Report, diagnostic: Diagnostic, base: str) -> list[str]:
     """The lines that follow the message, in plain text."""
     finding = diagnostic.finding
     lines = [finding.consequence] if finding.consequence else []
-    for label, notes in (("traced", finding.chain), ("note", finding.notes)):
+    for label, notes in (
+        ("traced", finding.chain),
+        ("note", finding.notes),
+        ("premise", finding.premise_notes),
+    ):
         lines += [
             f"{label}: {text}" + (f" ({report.place(span, base)})" if span else "") for text, span in notes
         ]

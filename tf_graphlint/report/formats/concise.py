@@ -10,11 +10,14 @@ from tf_graphlint.report.styled import SEVERITY_STYLES, Line, with_code_styled
 
 def lines(report: Report) -> Iterator[Line]:
     for diagnostic in report.diagnostics:
-        yield [(report.place(diagnostic.finding.span), "bold"), ": ", *headline(diagnostic)]
+        yield [
+            (report.place(diagnostic.finding.span), "bold"),
+            ": ",
+            *headline(diagnostic, diagnostic.finding.qualified_message),
+        ]
 
 
-def headline(diagnostic: Diagnostic, style: str = "") -> Line:
+def headline(diagnostic: Diagnostic, message: str, style: str = "") -> Line:
     code = diagnostic.rule.code + (" warning:" if diagnostic.severity == "warning" else "")
     fixable: Line = ["[", ("*", "bold cyan"), "] "] if diagnostic.is_fixable else []
-    message = with_code_styled(diagnostic.finding.message, style)
-    return [(code, SEVERITY_STYLES[diagnostic.severity]), " ", *fixable, *message]
+    return [(code, SEVERITY_STYLES[diagnostic.severity]), " ", *fixable, *with_code_styled(message, style)]

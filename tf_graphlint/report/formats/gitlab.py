@@ -15,9 +15,10 @@ def document(report: Report) -> str:
     for diagnostic, fingerprint in zip(report.diagnostics, fingerprints(report, base), strict=True):
         finding = diagnostic.finding
         region = saved_region(report, finding.span)
+        message = with_cell(report, finding.span, finding.qualified_message)
         entries.append(
             {
-                "description": f"{finding.code}: {with_cell(report, finding.span, finding.message)}",
+                "description": f"{finding.code}: {message}",
                 "check_name": finding.code,
                 "fingerprint": fingerprint,
                 "severity": "major" if diagnostic.severity == "error" else "minor",

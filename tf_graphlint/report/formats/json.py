@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from tf_graphlint.checks.files import UNREADABLE_FILE
-from tf_graphlint.findings import Fix, Span
+from tf_graphlint.findings import Fix, Premise, Span
 from tf_graphlint.report.diagnostic import Diagnostic, Report
 from tf_graphlint.report.summary import statistics
 from tf_graphlint.report.suppression import Suppressions
@@ -33,6 +33,7 @@ def document(report: Report) -> str:
             "noqa_row": noqa_row(diagnostic),
             "fix": _fix(report, diagnostic.fix) if diagnostic.fix else None,
             "related": [{**_place(report, span), "message": text} for span, text in diagnostic.related],
+            "premises": [_premise(report, premise) for premise in diagnostic.finding.premises],
         }
         for diagnostic in report.diagnostics
     ]
@@ -61,6 +62,12 @@ def _place(report: Report, span: Span) -> dict[str, object]:
         "location": {"row": start.row, "column": start.column},
         "end_location": {"row": end.row, "column": end.column},
     }
+
+
+def _premise(report: Report, premise: Premise) -> dict[str, object]:
+    nowhere = dict.fromkeys(("filename", "cell", "location", "end_location"))
+    place = _place(report, premise.span) if premise.span else nowhere
+    return {"kind": premise.kind, "message": premise.text, "remedy": premise.remedy, **place}
 
 
 def _fix(report: Report, fix: Fix) -> dict[str, object]:

@@ -59,7 +59,7 @@ class _Writer:
 
     def result(self, diagnostic: Diagnostic) -> Json:
         finding, fix = diagnostic.finding, diagnostic.fix
-        text = "; ".join(filter(None, (finding.message, finding.consequence)))
+        text = "; ".join(filter(None, (finding.qualified_message, finding.consequence)))
         result: Json = {
             "ruleId": finding.code,
             "level": diagnostic.severity,
@@ -69,7 +69,7 @@ class _Writer:
         if chain := located(finding.chain):
             steps = [{"location": self._step(*step)} for step in (*chain, (finding.span, finding.message))]
             result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
-        if notes := located(finding.notes):
+        if notes := located((*finding.notes, *finding.premise_notes)):
             result["relatedLocations"] = [
                 {"id": index, **self._step(*note)} for index, note in enumerate(notes, 1)
             ]
