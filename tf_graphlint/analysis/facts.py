@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -52,7 +52,7 @@ def _own_fields(kind: type) -> tuple[str, ...]:
 class Fact:
     at: Occurrence
     platform: Platform = field(init=False)
-    index: Uses = field(init=False)
+    index: Uses[Fact] = field(init=False)
     substitution: Substitution | None = field(init=False, default=None)
     """Set where the fact is replayed, and so holds the values of an earlier caller."""
 
@@ -253,7 +253,7 @@ class Collected(Fact):
 class UnderTensorCondition(Fact):
     """A `raise` or a `recursion` that nothing but a tensor condition guards."""
 
-    what: str
+    what: Literal["raise", "recursion"]
     condition: Operand
 
 
@@ -275,7 +275,7 @@ class Creation(Fact):
 class Draw(Fact):
     """Traced code takes a `random` number, a `clock` reading or an `iterator`'s next item from Python."""
 
-    source: str
+    source: Literal["random", "clock", "iterator"]
     callee: str
     arguments: Arguments
     result: Value

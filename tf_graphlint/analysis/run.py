@@ -10,7 +10,6 @@ from tf_graphlint.analysis import models, python
 from tf_graphlint.analysis.core.recording import Thrift
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.roots import schedule
-from tf_graphlint.analysis.values.pending_uses import Uses
 from tf_graphlint.analysis.values.platform import Platform
 from tf_graphlint.project import Project, Target
 from tf_graphlint.source.limits import allow_deep_recursion
@@ -36,7 +35,5 @@ def analyse(
     allow_deep_recursion()
     unit = Unit(project, root, Platform(target or project.target(root)), watched, thrift)
     schedule.run_all(unit)
-    unit.uses = Uses(unit.facts)
-    for fact in unit.facts:
-        fact.index = unit.uses
+    unit.log.finish()
     return unit

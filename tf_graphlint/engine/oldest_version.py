@@ -32,7 +32,7 @@ class OldestVersion:
     @cached_property
     def _fixes(self) -> dict[tuple[Edit, ...], Fix]:
         unit = analyse(self._project, self._root, target=self._target)
-        check_results = run_checks(unit.facts)
+        check_results = run_checks(unit.log.facts)
         planner = Planner(unit, check_results)
         plans = {planner.plan_for(check_result) for check_result in check_results if check_result.reported}
         return {plan.fix.edits: plan.fix for plan in plans if plan}

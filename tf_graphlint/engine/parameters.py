@@ -65,7 +65,7 @@ def traced_parameters(project: Project, path: str, qualname: str) -> list[Parame
 def _traced_calls(project: Project, definition: Site) -> Iterator[Entered]:
     for root in project.roots_reaching([definition.source.path]):
         try:
-            facts = analyse(project, root).facts
+            facts = analyse(project, root).log.facts
         except SourceError:
             continue
         for fact in facts:

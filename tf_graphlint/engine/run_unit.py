@@ -43,11 +43,11 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
     return UnitResult(
         root,
         tuple(unit_findings),
-        frozenset(unit.overruled),
+        frozenset(unit.log.overruled),
         _host_calls(unit),
-        _notes(unit.truncated),
-        tuple(sorted(unit.files_read)),
-        _notes(unit.cut_short),
+        _notes(unit.budget.truncated),
+        tuple(sorted(unit.imports.files_read)),
+        _notes(unit.budget.cut_short),
     )
 
 
@@ -55,10 +55,10 @@ def _judged(project: Project, root: str) -> tuple[Unit, list[CheckResult]]:
     """Most units have no fault, and only one that has needs every caller's facts."""
     thrift = Thrift()
     unit = analyse(project, root, thrift=thrift)
-    check_results = run_checks(unit.facts)
+    check_results = run_checks(unit.log.facts)
     if thrift.has_skipped and any(check_result.reported for check_result in check_results):
         unit = analyse(project, root)
-        check_results = run_checks(unit.facts)
+        check_results = run_checks(unit.log.facts)
     return unit, check_results
 
 
@@ -83,7 +83,7 @@ def _shortest_chains(check_results: list[CheckResult]) -> list[CheckResult]:
 
 def _host_calls(unit: Unit) -> frozenset[EagerHostCall]:
     """Only those in other files: the unit that traces a function reads that function's own file too."""
-    calls = (fact for fact in unit.facts if isinstance(fact, Call) and not fact.context.traced)
+    calls = (fact for fact in unit.log.facts if isinstance(fact, Call) and not fact.context.traced)
     return frozenset(
         EagerHostCall(call.site.key, call.context.assumption or "")
         for call in calls

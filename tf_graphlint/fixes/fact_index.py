@@ -27,7 +27,7 @@ class FactIndex:
         self.unit = unit
         self.facts: dict[Site, list[Fact]] = defaultdict(list)
         self.check_results: dict[Site, list[CheckResult]] = defaultdict(list)
-        for fact in unit.facts:
+        for fact in unit.log.facts:
             self.facts[fact.site].append(fact)
             if isinstance(fact, Entered) and fact.function.site != fact.site:
                 self.facts[fact.function.site].append(fact)
@@ -47,7 +47,7 @@ class FactIndex:
         return sorted(sites, key=lambda site: (site.span, type(site.node).__name__))
 
     def _linked_to(self, source_site: SourceSite) -> set[SourceSite]:
-        uses = self.unit.uses
+        uses = self.unit.log.uses
         later: set[SourceSite] = {use.site for use in uses.direct(source_site) if not is_returned(use)}
         later.update(uses.site_groups_with(source_site))
         if isinstance(source_site, SiteGroup):
@@ -58,7 +58,7 @@ class FactIndex:
     def values(self) -> dict[Site, list[Value]]:
         """What each expression was seen to be while tracing."""
         found: dict[Site, list[Value]] = defaultdict(list)
-        for fact in (fact for fact in self.unit.facts if fact.context.traced):
+        for fact in (fact for fact in self.unit.log.facts if fact.context.traced):
             for operand in fact.operands:
                 if operand.site:
                     found[operand.site].append(definite(operand.value))
@@ -70,11 +70,11 @@ class FactIndex:
     def python_operands(self) -> set[Site | None]:
         """The expressions that an eager caller makes a Python number, string or list."""
         operands = (
-            operand for fact in self.unit.facts if not fact.context.traced for operand in fact.operands
+            operand for fact in self.unit.log.facts if not fact.context.traced for operand in fact.operands
         )
         return {site for value, site in operands if python_type(value) or isinstance(value, Sequence)}
 
     @cached_property
     def array_uses(self) -> dict[Site | None, list[Site]]:
         """Where other callers need the array that a site made."""
-        return eager_callers.uses_by_source_site(self.unit.facts)
+        return eager_callers.uses_by_source_site(self.unit.log.facts)

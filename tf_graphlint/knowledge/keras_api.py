@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 from tf_graphlint.knowledge.names import last_part, words
 
-_ROLE_BY_MODULE = {
+KerasRole = Literal[
+    "layer", "model", "loss", "metric", "optimizer", "schedule", "regularizer", "constraint", "callback"
+]
+
+_ROLE_BY_MODULE: dict[str, KerasRole] = {
     "keras.layers": "layer",
     "tfa.layers": "layer",
     "keras.losses": "loss",
@@ -23,7 +28,7 @@ _MODELS = words("keras.Model keras.Sequential keras.models.load_model keras.mode
 
 
 @cache
-def role_of(name: str) -> str | None:
+def role_of(name: str) -> KerasRole | None:
     """What calling this name makes: a `layer`, `model`, `loss`, `metric`, `schedule` and so on."""
     if name in _MODELS:
         return "model"

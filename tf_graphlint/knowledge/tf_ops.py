@@ -7,8 +7,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 from tf_graphlint.knowledge.names import last_part, words
+
+TensorKind = Literal["dense", "sparse", "ragged", "variable", "keras", "nest", "assumed_nest"]
+"""`nest` is a tensor or a structure of them, and `assumed_nest` one that is assumed rather than seen."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +21,7 @@ class Op:
     """A rule of `analysis.shape_rules`."""
     dtype: str | None = None
     """A dtype; `same` as the first tensor; `real` part of it; or `key@position=default` for an argument."""
-    kind: str = "dense"
+    kind: TensorKind = "dense"
     """`dense`, `sparse`, `ragged`, or `nest` where there are several results or the kind varies."""
     static_value: bool = False
     """Whether `tf.get_static_value` sees through it."""

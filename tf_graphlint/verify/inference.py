@@ -14,19 +14,19 @@ from tf_graphlint.project import Project
 from tf_graphlint.source import SourceError
 from tf_graphlint.verify.changes import definitions_in
 from tf_graphlint.verify.specs import DTYPES
-from tf_graphlint.verify.worker.protocol import MODES, Options, Spec
+from tf_graphlint.verify.worker.protocol import MODES, InputSpec, Options
 
 
-def inferred_inputs(project: Project, path: str, expression: str) -> list[Spec]:
+def inferred_inputs(project: Project, path: str, expression: str) -> list[InputSpec]:
     """Specs for the parameters that are known well enough to be run."""
     qualname = _qualified_name(project, path, expression)
     specs = []
     for parameter in (qualname and engine.traced_parameters(project, path, qualname)) or ():
         if parameter.is_tensor and parameter.dtype in DTYPES and parameter.shape is not None:
             shape: list[int | str] = ["?" if size is None else size for size in parameter.shape]
-            specs.append(Spec("random", parameter.dtype, parameter.name, shape))
+            specs.append(InputSpec("random", parameter.dtype, parameter.name, shape))
         elif parameter.has_constant and not parameter.is_tensor and _is_literal(repr(parameter.constant)):
-            specs.append(Spec("python", repr(parameter.constant), parameter.name))
+            specs.append(InputSpec("python", repr(parameter.constant), parameter.name))
     return specs
 
 
@@ -54,7 +54,7 @@ def options_for(project: Project, path: str, qualname: str) -> Options:
 def _facts(project: Project, path: str) -> Iterator[Fact]:
     for root in project.roots_reaching([path]):
         with contextlib.suppress(SourceError):
-            yield from analyse(project, root).facts
+            yield from analyse(project, root).log.facts
 
 
 def _qualified_name(project: Project, path: str, expression: str) -> str | None:

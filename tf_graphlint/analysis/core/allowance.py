@@ -75,17 +75,19 @@ def may_start_trace(function: Function, names: Names) -> bool:
 
 def may_defer(unit: Unit, made: Class, arguments: Arguments) -> bool:
     """Whether a constructor can wait until one of the attributes that it sets is needed."""
-    if made.site.source.path == unit.root or unit.foreign_steps < unit.allowance:
+    if made.site.source.path == unit.root or unit.budget.foreign_steps < unit.budget.allowance:
         return False
     return not any(_shows_something(leaf) for operand in arguments for leaf in leaves(operand.value, depth=1))
 
 
 def is_worth_following(unit: Unit, function: Function, names: Names, context: Context) -> bool:
-    if function.source.path == unit.root or unit.foreign_steps < unit.allowance:
+    if function.source.path == unit.root or unit.budget.foreign_steps < unit.budget.allowance:
         return True
     receiver = next(iter(names.values()), None) if function.is_method else None
     made = receiver.type if isinstance(receiver, Instance) else receiver
-    if isinstance(made, Class) and (made.site.source.path == unit.root or receiver is unit.constructing):
+    if isinstance(made, Class) and (
+        made.site.source.path == unit.root or receiver is unit.calls.constructing
+    ):
         return True
     given = [definite(leaf) for value in names.values() for leaf in leaves(value, depth=1)]
     if any(map(_shows_something, given)):

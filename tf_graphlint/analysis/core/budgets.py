@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import sys
-from functools import partial
 
 from tf_graphlint.analysis.core import allowance, parameter_guesses
 from tf_graphlint.analysis.core.frame import Invocation, Names
-from tf_graphlint.analysis.core.unit import DEEPEST_CALL, SPENT, Running, Unit
+from tf_graphlint.analysis.core.parameter_guesses import Resolver
+from tf_graphlint.analysis.core.unit_parts import DEEPEST_CALL, SPENT, Running
 from tf_graphlint.analysis.facts import UnderTensorCondition
-from tf_graphlint.analysis.python import scopes
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Tensor
 from tf_graphlint.analysis.values.lattice import fingerprint
@@ -23,22 +22,24 @@ _ALWAYS_FITS = 8
 _RECURSION_BUDGET = 600
 
 
-def may_follow(call: Invocation, function: Function, names: Names, context: Context) -> bool:
+def may_follow(
+    call: Invocation, function: Function, names: Names, context: Context, resolve: Resolver
+) -> bool:
     unit = call.unit
 
     def cut(reason: str) -> str:
         text = f"`{function.name}` was not followed: {reason}"
         if context.traced or allowance.may_start_trace(function, names):
-            unit.note_cut(call.site.callee, context, text)
+            unit.budget.note_cut(call.site.callee, context, text)
         return text
 
     if not allowance.is_worth_following(unit, function, names, context):
-        if not (context.traced and _exceeds_contract(unit, function, names)):
+        if not (context.traced and _exceeds_contract(function, names, resolve)):
             return False
-        if unit.foreign_steps > unit.allowance * allowance.RESERVE:
+        if unit.budget.foreign_steps > unit.budget.allowance * allowance.RESERVE:
             cut("the budget of statements in other files is spent")
             return False
-    running = [each for each in unit.stack if each.function.node is function.node]
+    running = [each for each in unit.calls.stack if each.function.node is function.node]
     if running and context.traced:
         running = [each for each in running if not _runs_other_code(each, function, names)]
     if running:
@@ -47,22 +48,26 @@ def may_follow(call: Invocation, function: Function, names: Names, context: Cont
         if not (context.traced and _shows_more(running, names)):
             return False
         # While Python decides every branch, the recursion is followed to its end.
-        if unit.python_branch_start > running[0].started or unit.steps - running[0].steps > _RECURSION_BUDGET:
+        if (
+            unit.timeline.python_branch_start > running[0].started
+            or unit.budget.steps - running[0].steps > _RECURSION_BUDGET
+        ):
             cut("it is not known where the recursion ends")
             return False
-    if unit.exhausted:
-        unit.truncated.setdefault(call.site.callee, cut(SPENT))
+    if unit.budget.exhausted:
+        unit.budget.truncated.setdefault(call.site.callee, cut(SPENT))
         return False
-    if len(unit.stack) >= DEEPEST_CALL or (len(unit.stack) > _ALWAYS_FITS and _is_stack_half_full()):
-        unit.recording.is_too_deep = True
-        unit.truncated.setdefault(call.site.callee, cut(f"calls are {len(unit.stack)} deep"))
+    if len(unit.calls.stack) >= DEEPEST_CALL or (
+        len(unit.calls.stack) > _ALWAYS_FITS and _is_stack_half_full()
+    ):
+        unit.calls.recording.is_too_deep = True
+        unit.budget.truncated.setdefault(call.site.callee, cut(f"calls are {len(unit.calls.stack)} deep"))
         return False
     return True
 
 
-def _exceeds_contract(unit: Unit, function: Function, names: Names) -> bool:
+def _exceeds_contract(function: Function, names: Names, resolve: Resolver) -> bool:
     """Whether a layer gets a tensor that its own unit, which traces it by contract, does not assume."""
-    resolve = partial(scopes.library_name, unit, function.scope)
     return any(
         isinstance(tensor := definite(value), Tensor)
         and tensor.symbolic
@@ -105,7 +110,7 @@ def _shows_more(running: list[Running], names: Names) -> bool:
 
 def _note_endless_recursion(call: Invocation, outer: Names, inner: Names) -> None:
     branch = call.frame.tensor_branch
-    if branch and branch[1] == call.unit.python_branch_start and not _may_count_down(outer, inner):
+    if branch and branch[1] == call.unit.timeline.python_branch_start and not _may_count_down(outer, inner):
         call.frame.record(UnderTensorCondition(call.at, "recursion", branch[0]))
 
 

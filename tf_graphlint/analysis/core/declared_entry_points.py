@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import Value
-from tf_graphlint.analysis.values.objects import Function, Wrapper, function_in
+from tf_graphlint.analysis.values.objects import Function, Wrapper, WrapperKind, function_in
 
 
-def wrap(call: Invocation, kind: str, function: Value | None, options: Arguments, site: Site) -> Wrapper:
-    wrapper = Wrapper(kind, function, options, site)
-    wrapper.state["doubt"] = call.unit.python_branch_start
+def wrap(
+    call: Invocation, kind: WrapperKind, function: Value | None, options: Arguments, site: Site
+) -> Wrapper:
+    wrapper = Wrapper(
+        kind, function, options, site, python_branch_start=call.unit.timeline.python_branch_start
+    )
     if function and kind == "function" and site.source.path == call.unit.root:
-        call.unit.wrappers.append((wrapper, call.context))
+        call.unit.definitions.wrappers.append((wrapper, call.context))
     return wrapper
 
 
@@ -30,10 +34,11 @@ def as_declared(call: Invocation, callee: Function | str) -> Wrapper | None:
     settings = call.frame.unit.project.settings
     if not (settings.traced_entry_points or settings.eager_entry_points):
         return None
-    for kind, declared in (
-        ("function", settings.traced_entry_points),
-        ("eager", settings.eager_entry_points),
-    ):
+    by_kind: dict[WrapperKind, Iterable[str]] = {
+        "function": settings.traced_entry_points,
+        "eager": settings.eager_entry_points,
+    }
+    for kind, declared in by_kind.items():
         for name in declared:
             if f".{callee if isinstance(callee, str) else _dotted_path(callee)}".endswith(f".{name}"):
                 function = next((o.value for o in call.arguments if function_in(o.value)), None)

@@ -15,11 +15,14 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 
 class Table(dict[Any, Handler]):
-    """Handlers by node type, value type or name."""
+    """Handlers by node type, value type or name. A second one for a key is an error."""
 
     def on(self, *keys: Any) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            self.update(dict.fromkeys(keys, handler))
+            for key in keys:
+                if key in self:
+                    raise ValueError(f"{key!r} has two handlers in one table")
+                self[key] = handler
             return handler
 
         return register

@@ -52,7 +52,7 @@ class Frame:
         return _new(Operand, (handler(self, node) if handler else UNKNOWN, _new(Site, (self.source, node))))
 
     def run(self, body: list[ast.stmt]) -> bool:
-        self.unit.steps += len(body)
+        self.unit.budget.steps += len(body)
         is_watched = self.unit.watched == self.source.identity
         for statement in body:
             self.statement = statement
@@ -79,14 +79,14 @@ class Frame:
         unit = self.unit
         fact.platform = unit.platform
         if not (trace and trace.repeating):
-            unit.facts.append(fact)
-            unit.recording.events.append(fact)
+            unit.log.facts.append(fact)
+            unit.calls.recording.events.append(fact)
 
     def note_return(self, value: Value | None) -> None:
         """AutoGraph merges all that is returned under a tensor condition. None is the end of the body."""
         if (
             not self.tensor_branch
-            or self.tensor_branch[1] != self.unit.python_branch_start
+            or self.tensor_branch[1] != self.unit.timeline.python_branch_start
             or self.tensor_loop
         ):
             return
@@ -100,13 +100,13 @@ class Frame:
     def record_if_every_call(self, fact: Creation | Mutation) -> None:
         """Records what the second run of a trace does again, on a path that Python cannot skip."""
         trace = fact.context.trace
-        self.unit.recording.changes_trace = True
-        if trace and self.unit.python_branch_start <= trace.created_at:
+        self.unit.calls.note_trace_change()
+        if trace and self.unit.timeline.python_branch_start <= trace.created_at:
             trace.worth_repeating = True
             if trace.repeating:
                 fact.platform = self.unit.platform
-                self.unit.facts.append(fact)
-                self.unit.recording.events.append(fact)
+                self.unit.log.facts.append(fact)
+                self.unit.calls.recording.events.append(fact)
 
 
 @dataclass(slots=True, eq=False)

@@ -35,8 +35,14 @@ from tf_graphlint.analysis.values.queries import (
     symbolic,
 )
 from tf_graphlint.knowledge import dtypes
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
 _PYTHON_TYPES = {"string": "str", "int32": "int", "int64": "int"}
+_KINDS_IN_GRAPH: dict[TensorKind, TensorKind] = {
+    "variable": "dense",
+    "keras": "dense",
+    "assumed_nest": "nest",
+}
 _MAY_BE_NOTABLE = frozenset({Tensor, StaticOrDynamicShape, NoneDimValue, Shape, Sequence, Union})
 
 
@@ -55,7 +61,7 @@ def is_notable(value: Value, context: Context) -> bool:
 
 
 def computed(
-    at: Occurrence, inputs: Iterable[Value], dtype: str | None, shape: StaticShape, kind: str = "dense"
+    at: Occurrence, inputs: Iterable[Value], dtype: str | None, shape: StaticShape, kind: TensorKind = "dense"
 ) -> Tensor:
     """The result of a TensorFlow op."""
     inputs = list(inputs)
@@ -126,7 +132,7 @@ def as_tensor(value: Value, origin: Origin) -> Value:
     """One leaf as TensorFlow converts it while tracing. What is not known is at least a nest of tensors."""
     value = value.tensor if isinstance(value, (Spec, StaticOrDynamicShape)) else value
     if isinstance(value, Tensor):
-        kind = {"variable": "dense", "keras": "dense", "assumed_nest": "nest"}.get(value.kind, value.kind)
+        kind = _KINDS_IN_GRAPH.get(value.kind, value.kind)
         return Tensor(True, value.dtype, value.shape, kind, batch=value.batch, origin=origin)
     if isinstance(value, Array) or python_type(value) in dtypes.IN_TENSORFLOW:
         return Tensor(True, dtype_of(value), shape_of(value), origin=origin)

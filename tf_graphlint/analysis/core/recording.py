@@ -125,4 +125,4 @@ class _Move:
             return None
         if link is self._old.chain:
             return self._new.chain
-        return Link.after(self._chain(link.previous), link.text, link.site)
+        return Link.after(self._chain(link.previous), link.kind, link.text, link.site)

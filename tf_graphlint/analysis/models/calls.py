@@ -119,7 +119,7 @@ def _call_method(call: Invocation, method: Method) -> Value:
 def _escape(call: Invocation) -> None:
     for value, _ in call.arguments:
         if type(value) is Mapping:
-            call.unit.lose_track(value)
+            call.unit.log.lose_track(value)
         if type(value) is Mapping or type(value) is Sequence:
             mutation.escape(call.unit, value)
 

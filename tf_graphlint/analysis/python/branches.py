@@ -81,7 +81,7 @@ def join_names(left: Names, right: Names, joiner: Joiner = join) -> Names:
 def _note_joined_away(unit: Unit, joined: Value, *sides: Value | None) -> None:
     for side in sides:
         if type(side) is Tensor and side.pending and not pending_of(joined):
-            unit.lose_track(side)
+            unit.log.lose_track(side)
 
 
 def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Value | None:
@@ -92,12 +92,12 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         return then() if decided else otherwise()
     unit, scope, node = frame.unit, frame.scope, condition.site.node
     tensor = condition_tensor(frame, condition.value)
-    saved = unit.branch_start, unit.python_branch_start, frame.tensor_branch
+    saved = unit.timeline.branch_start, unit.timeline.python_branch_start, frame.tensor_branch
     ways_out = len(frame.returns) + len(frame.exits)
     if tensor and frame.context.converted:
-        frame.tensor_branch = (condition, unit.python_branch_start)
+        frame.tensor_branch = (condition, unit.timeline.python_branch_start)
     elif not tensor and not syntax.names_read(node) <= _MODE_FLAGS:
-        unit.python_branch_start = tick()
+        unit.timeline.python_branch_start = tick()
     choice = None
     if tensor and (frame.context.converted is False or tensor.pending):
         choice = Choice(frame.at(condition.site), {}, frame.returns, len(frame.returns))
@@ -106,7 +106,7 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         frame.tests_fully_defined = unit.has_static_or_dynamic_shape = True
     before, ends, context, guard = scope.names, [], frame.context, condition.value
     for outcome, path in ((True, then), (False, otherwise)):
-        unit.branch_start = tick()
+        unit.timeline.branch_start = tick()
         scope.names = before
         narrower = {} if tensor else guards.narrowed(frame, node, outcome)
         scope.names = before | narrower
@@ -122,7 +122,7 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
     frame.context = remaining if len(ends) == 1 else context
     # After an early return, the rest of the function is the other branch.
     if len(frame.returns) + len(frame.exits) == ways_out:
-        unit.branch_start, unit.python_branch_start, frame.tensor_branch = saved
+        unit.timeline.branch_start, unit.timeline.python_branch_start, frame.tensor_branch = saved
     if len(ends) < 2:
         scope.names = ends[0][1] if ends else before
         return ends[0][0] if ends else None
@@ -211,7 +211,7 @@ def _boolean_value(frame: Frame, node: ast.BoolOp) -> Value:
 def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
     site, goes_on_if = frame.site(node), isinstance(node.op, ast.And)
     unit, scope = frame.unit, frame.scope
-    saved = unit.branch_start, unit.python_branch_start
+    saved = unit.timeline.branch_start, unit.timeline.python_branch_start
     hidden: Names = {}
     possible: list[Value] = []
     tensors: list[Tensor] = []
@@ -231,12 +231,12 @@ def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
             frame.record(Condition(frame.at(site), operand, "and" if goes_on_if else "or"))
         elif decided is None:
             possible.append(value if goes_on_if else definite(value))
-            unit.branch_start = unit.python_branch_start = tick()
+            unit.timeline.branch_start = unit.timeline.python_branch_start = tick()
             narrower = guards.narrowed(frame, part, goes_on_if)
             hidden = {name: scope.names[name] for name in narrower} | hidden
             scope.names.update(narrower)
     scope.names.update(hidden)
-    unit.branch_start, unit.python_branch_start = saved
+    unit.timeline.branch_start, unit.timeline.python_branch_start = saved
     if tensors:
         pending = join_pending(*(tensor.pending for tensor in tensors))
         result = tensors[0].but(pending=pending, static_value=False)
@@ -283,13 +283,13 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
 def any_of(frame: Frame, paths: list[Callable[[], bool]]) -> bool:
     """Follows alternatives between which Python chooses in a way that is not known."""
     unit, scope = frame.unit, frame.scope
-    saved, before, ends = (unit.branch_start, unit.python_branch_start), scope.names, None
+    saved, before, ends = (unit.timeline.branch_start, unit.timeline.python_branch_start), scope.names, None
     for path in paths:
-        unit.branch_start = unit.python_branch_start = tick()
+        unit.timeline.branch_start = unit.timeline.python_branch_start = tick()
         scope.names = dict(before)
         if path():
             ends = scope.names if ends is None else join_names(ends, scope.names)
-    unit.branch_start, unit.python_branch_start = saved
+    unit.timeline.branch_start, unit.timeline.python_branch_start = saved
     scope.names = ends or before
     return ends is not None
 

@@ -56,7 +56,7 @@ def define(frame: Frame, node: ast.ClassDef) -> Class:
     )
     made.fields = tuple(dict.fromkeys([*inherited, *own]))
     if frame.source.path == frame.unit.root:
-        frame.unit.classes[node] = made
+        frame.unit.definitions.classes[node] = made
     return made
 
 
@@ -108,7 +108,7 @@ def _from_library(frame: Frame, instance: Value, name: str, site: Site) -> Value
 
 @ATTRIBUTES.on(Instance)
 def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value:
-    if "construction" in instance.state and _needs_construction(frame, instance, name):
+    if instance.deferred_constructor and _needs_construction(frame, instance, name):
         _construct_now(frame.unit, instance)
     value = instance.names.get(name)
     if value is None:
@@ -136,11 +136,17 @@ def _needs_construction(frame: Frame, instance: Instance, name: str) -> bool:
 def _construct_now(unit: Unit, instance: Instance) -> None:
     """Runs a constructor that was put off, as if that had happened when the instance was made."""
     assigned_since, start = dict(instance.names), tick()
-    saved = unit.branch_start, unit.python_branch_start, unit.constructing
-    unit.branch_start, unit.python_branch_start, unit.constructing = 0, start, instance
-    instance.state.pop("construction")()
-    unit.branch_start, unit.python_branch_start, unit.constructing = saved
-    unit.loads.append((start, tick()))
+    saved = unit.timeline.branch_start, unit.timeline.python_branch_start, unit.calls.constructing
+    unit.timeline.branch_start, unit.timeline.python_branch_start, unit.calls.constructing = (
+        0,
+        start,
+        instance,
+    )
+    constructor, instance.deferred_constructor = instance.deferred_constructor, None
+    assert constructor
+    constructor()
+    unit.timeline.branch_start, unit.timeline.python_branch_start, unit.calls.constructing = saved
+    unit.timeline.note_load(start)
     instance.names |= assigned_since
 
 
@@ -199,7 +205,7 @@ def instantiate(call: Invocation, made: Class) -> Value:
     instance = Instance(made, call.site)
     if base:
         instance.role, instance.keras = keras_api.role_of(base.name), base.keras
-    call.unit.instances.setdefault(made, []).append(instance)
+    call.unit.definitions.instances.setdefault(made, []).append(instance)
     constructor = lookup(made, "__init__")
     if constructor:
         context = call.context.without_autograph("AutoGraph does not follow into a constructor")
@@ -207,7 +213,7 @@ def instantiate(call: Invocation, made: Class) -> Value:
             Invocation(call.frame, call.site, call.arguments, context).run, Bound(constructor, instance)
         )
         if allowance.may_defer(call.unit, made, call.arguments):
-            instance.state["construction"] = construction
+            instance.deferred_constructor = construction
         else:
             construction()
     elif base:

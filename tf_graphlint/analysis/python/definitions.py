@@ -27,7 +27,7 @@ def _function(frame: Frame, node: FunctionNode) -> Function:
     function = Function(node, frame.source, scope, defaults, frame.context.converted is True, owner)
     function.is_method = frame.scope.of_class is not None
     if frame.source.path == frame.unit.root and not isinstance(node, ast.Lambda):
-        frame.unit.functions.setdefault(node, function)
+        frame.unit.definitions.functions.setdefault(node, function)
     return function
 
 

@@ -13,12 +13,13 @@ from tf_graphlint.analysis.core.dispatch import CALLEES, FUNCTIONS
 from tf_graphlint.analysis.core.frame import Frame, Invocation, Names
 from tf_graphlint.analysis.core.make_tensors import silence
 from tf_graphlint.analysis.core.recording import Recording, Visit, replay
-from tf_graphlint.analysis.core.unit import Memoised, Running, Unit
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.core.unit_parts import Memoised, Running
 from tf_graphlint.analysis.facts import Entered, Occurrence
 from tf_graphlint.analysis.python import scopes
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
-from tf_graphlint.analysis.values.context import Context, Trace
+from tf_graphlint.analysis.values.context import Context, LinkKind, Trace
 from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Bound, StaticOrDynamicShape, Tensor, Value
 from tf_graphlint.analysis.values.lattice import fingerprint, join, join_all, static_or_dynamic
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Partial, Scope, Sequence
@@ -94,7 +95,7 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
                     isinstance(tensor, Tensor)
                     and name in first
                     and call.context.trace
-                    and not call.unit.stack
+                    and not call.unit.calls.stack
                 ):
                     tensor.batch = call.context.trace.batch
             else:
@@ -111,7 +112,7 @@ def _callee_context(call: Invocation, function: Function) -> Context:
         elif isinstance(node, ast.Lambda) and context.converted and syntax.has_twin(function.source, node):
             context = context.without_autograph("two lambdas on one line have the same parameter names")
     if context.chain and call.direct:
-        context = context.through(f"calls `{function.name}`", call.site.callee)
+        context = context.through(f"calls `{function.name}`", call.site.callee, LinkKind.CALL)
     return context
 
 
@@ -128,10 +129,12 @@ def call_function(call: Invocation, function: Function) -> Value:
     trace = context.trace
     scope_version = 0 if function.scope.is_top_level else function.scope.version
     key = (function, scope_version, context, trace and trace.circumstances, *map(fingerprint, names.values()))
-    known = unit.memo.get(key)
+    known = unit.calls.memo.get(key)
     if known and _still_holds(known, unit, trace):
         result = _recall(call, function, names, context, known)
-    elif budgets.may_follow(call, function, names, context):
+    elif budgets.may_follow(
+        call, function, names, context, partial(scopes.library_name, unit, function.scope)
+    ):
         result = _run(call, function, names, context, key)
     else:
         return call.run(UNKNOWN)
@@ -145,7 +148,7 @@ def call_function(call: Invocation, function: Function) -> Value:
 
 
 def _is_certain(unit: Unit, trace: Trace | None) -> bool:
-    return trace is not None and unit.python_branch_start <= trace.created_at
+    return trace is not None and unit.timeline.python_branch_start <= trace.created_at
 
 
 def _still_holds(known: Memoised, unit: Unit, trace: Trace | None) -> bool:
@@ -158,8 +161,8 @@ def _still_holds(known: Memoised, unit: Unit, trace: Trace | None) -> bool:
 
 def _enter(call: Invocation, function: Function, names: Names, context: Context) -> Entered:
     """All that belongs to the caller, whether or not the function has to run."""
-    if call.unit.stack or context.assumption is None:
-        call.unit.overruled.add(function.site.key)
+    if call.unit.calls.stack or context.assumption is None:
+        call.unit.log.overruled.add(function.site.key)
     entered = Entered(Occurrence(call.site, context, call.frame.statement), function, names)
     call.frame.record(entered)
     return entered
@@ -170,8 +173,8 @@ def _recall(call: Invocation, function: Function, names: Names, context: Context
     if isinstance(result, (Sequence, Mapping)) and result.created_at == _PRISTINE:
         result = map_leaves(result, lambda leaf: leaf)
     _enter(call, function, names, context).result = result
-    unit.facts += replay(visit, unit.thrift)
-    unit.recording.include(visit)
+    unit.log.facts += replay(visit, unit.thrift)
+    unit.calls.recording.include(visit)
     if context.trace and known.recording.reads:
         context.trace.reads = known.recording.reads | context.trace.reads
     return result
@@ -179,30 +182,30 @@ def _recall(call: Invocation, function: Function, names: Names, context: Context
 
 def _run(call: Invocation, function: Function, names: Names, context: Context, key: Hashable) -> Value:
     unit, node = call.unit, function.node
-    unit.entered.add(node)
+    unit.definitions.entered.add(node)
     entered = _enter(call, function, names, context)
     frame = Frame(unit, function.source, Scope(names=dict(names), parent=function.scope), context, function)
     saved, oldest_changed, platform = (
-        (unit.branch_start, unit.python_branch_start, unit.recording),
-        unit.oldest_changed,
+        (unit.timeline.branch_start, unit.timeline.python_branch_start, unit.calls.recording),
+        unit.calls.oldest_changed,
         unit.platform,
     )
-    recording = unit.recording = Recording(context, names)
+    recording = unit.calls.recording = Recording(context, names)
     recording.admit(context)
-    started = unit.oldest_changed = tick()
+    started = unit.calls.oldest_changed = tick()
     if function.source.path != unit.root:
-        unit.foreign_steps += syntax.statement_count(node)
-    unit.stack.append(Running(function, names, started, unit.steps))
-    unit.scopes.append(frame.scope)
+        unit.budget.foreign_steps += syntax.statement_count(node)
+    unit.calls.stack.append(Running(function, names, started, unit.budget.steps))
+    unit.calls.scopes.append(frame.scope)
     if isinstance(node, ast.Lambda):
         frame.returns.append(frame.evaluate(node.body))
     elif frame.run(node.body):
         frame.returns.append(NONE)
         frame.note_return(None)
-    unit.stack.pop()
-    unit.scopes.pop()
-    unit.branch_start, unit.python_branch_start, unit.recording = saved
-    unit.recording.include(Visit(recording, context, names))
+    unit.calls.stack.pop()
+    unit.calls.scopes.pop()
+    unit.timeline.branch_start, unit.timeline.python_branch_start, unit.calls.recording = saved
+    unit.calls.recording.include(Visit(recording, context, names))
     if frame.yields:
         result: Value = Sequence("iterator", None, join_all(frame.yields))
     else:
@@ -212,12 +215,12 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
             else UNKNOWN
         )
     entered.result = result
-    has_effects = unit.oldest_changed < started or unit.platform is not platform
-    if not (has_effects or isinstance(result, Instance) or unit.exhausted or recording.is_too_deep):
-        unit.memo[key] = Memoised(
+    has_effects = unit.calls.oldest_changed < started or unit.platform is not platform
+    if not (has_effects or isinstance(result, Instance) or unit.budget.exhausted or recording.is_too_deep):
+        unit.calls.memo[key] = Memoised(
             _kept(result, started), recording, platform, _is_certain(unit, context.trace)
         )
-    unit.oldest_changed = min(oldest_changed, unit.oldest_changed)
+    unit.calls.oldest_changed = min(oldest_changed, unit.calls.oldest_changed)
     return result
 
 

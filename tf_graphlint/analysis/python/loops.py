@@ -9,7 +9,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame, Names, TensorLoop
 from tf_graphlint.analysis.core.make_tensors import as_tensor
-from tf_graphlint.analysis.core.unit import SPENT
+from tf_graphlint.analysis.core.unit_parts import SPENT
 from tf_graphlint.analysis.facts import Carried, Collected
 from tf_graphlint.analysis.python import branches, guards
 from tf_graphlint.analysis.python.iteration import iterate
@@ -62,7 +62,7 @@ def _repeatedly(frame: Frame, node: LoopNode, start_pass: Callable[[], None]) ->
     """Runs a body that may run any number of times: once, and again if that changed what it reads."""
     unit, scope = frame.unit, frame.scope
     for is_last in (False, True):
-        started = unit.branch_start = tick()
+        started = unit.timeline.branch_start = tick()
         before = dict(scope.names)
         start_pass()
         goes_on = _one_pass(frame, node)
@@ -72,15 +72,27 @@ def _repeatedly(frame: Frame, node: LoopNode, start_pass: Callable[[], None]) ->
             for name, value in before.items()
         )
         # An eager loop may change what a graph has baked in, which shows when the graph runs again.
-        if is_last or unit.exhausted or not (changed or unit.last_baking_call > started):
+        if is_last or unit.budget.exhausted or not (changed or unit.baked.last_baking_call > started):
             return
 
 
 def _loop(frame: Frame, node: LoopNode, run: Callable[[], None]) -> bool:
     unit = frame.unit
-    saved = unit.branch_start, unit.python_branch_start, frame.context, frame.tensor_loop, frame.tensor_branch
+    saved = (
+        unit.timeline.branch_start,
+        unit.timeline.python_branch_start,
+        frame.context,
+        frame.tensor_loop,
+        frame.tensor_branch,
+    )
     run()
-    unit.branch_start, unit.python_branch_start, frame.context, frame.tensor_loop, frame.tensor_branch = saved
+    (
+        unit.timeline.branch_start,
+        unit.timeline.python_branch_start,
+        frame.context,
+        frame.tensor_loop,
+        frame.tensor_branch,
+    ) = saved
     return branches.any_of(frame, [lambda: frame.run(node.orelse), lambda: True]) if node.orelse else True
 
 
@@ -109,7 +121,7 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
         else:
             if context.traced and element is UNKNOWN and _holds_mixed_code(sequence):
                 text = "what the loop calls was not followed: it may be any of too many functions"
-                frame.unit.note_cut(frame.site(node), context, text)
+                frame.unit.budget.note_cut(frame.site(node), context, text)
             if not context.traced:
                 frame.context = context.but(loop=Loop(frame.site(node)) if _is_long(sequence) else None)
                 element = _counting(element, frame.context.loop)
@@ -128,13 +140,13 @@ def _unrolls(frame: Frame, node: LoopNode, sequence: Sequence) -> bool:
 def _fits(frame: Frame, node: ast.stmt | ast.expr, sequence: Sequence, longest: int) -> bool:
     """Whether each item gets a pass of its own. Many functions do, as a join of them would follow none."""
     items, unit = sequence.items or [], frame.unit
-    if len(items) <= (1 if unit.exhausted else longest):
+    if len(items) <= (1 if unit.budget.exhausted else longest):
         return True
     if not frame.context.traced or not _holds_mixed_code(sequence):
         return False
-    if unit.exhausted:
-        unit.note_cut(frame.site(node), frame.context, f"the loop was run only once: {SPENT}")
-    return not unit.exhausted
+    if unit.budget.exhausted:
+        unit.budget.note_cut(frame.site(node), frame.context, f"the loop was run only once: {SPENT}")
+    return not unit.budget.exhausted
 
 
 def _holds_mixed_code(sequence: Sequence) -> bool:
@@ -173,7 +185,7 @@ def _while(frame: Frame, node: ast.While) -> bool:
         if tensor and frame.context.converted:
             _tensor_loop(frame, node, start_pass, silenced=tensor.pending is not None)
         elif truth(condition.value) is not False:
-            frame.unit.python_branch_start = tick()
+            frame.unit.timeline.python_branch_start = tick()
             _repeatedly(frame, node, start_pass)
 
     return _loop(frame, node, run)
@@ -192,7 +204,7 @@ def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *
             )
         elif python_type(value) in ("bool", "int", "float"):
             scope.names[name] = UNKNOWN if silenced else as_tensor(value, origin)
-    frame.unit.branch_start = tick()
+    frame.unit.timeline.branch_start = tick()
     before = dict(scope.names)
     start_pass()
     _one_pass(frame, node)
@@ -220,12 +232,12 @@ def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
 @EXPRESSIONS.on(ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 def _comprehension(frame: Frame, node: Comprehension) -> Value:
     unit, outer = frame.unit, frame.scope
-    saved = unit.branch_start, unit.python_branch_start, frame.context
+    saved = unit.timeline.branch_start, unit.timeline.python_branch_start, frame.context
     frame.scope = Scope(parent=outer)
     results: list[Value] = []
     counted = _generate(frame, node, node.generators, results)
     frame.scope = outer
-    unit.branch_start, unit.python_branch_start, frame.context = saved
+    unit.timeline.branch_start, unit.timeline.python_branch_start, frame.context = saved
     if isinstance(node, ast.DictComp):
         pairs = [pair.items for pair in results if isinstance(pair, Sequence) and pair.items]
         if counted and all(isinstance(key, Const) for key, _ in pairs):
@@ -254,9 +266,9 @@ def _generate(
     elif items is None or not counted:
         items = [element_of(sequence) or UNKNOWN]
     for item in items:
-        frame.unit.steps += 1
+        frame.unit.budget.steps += 1
         if not counted:
-            frame.unit.branch_start = tick()
+            frame.unit.timeline.branch_start = tick()
         assign(frame, clause.target, Operand(item, frame.site(clause.target)))
         kept = _passes(frame, clause.ifs)
         if kept is not False:
@@ -272,6 +284,6 @@ def _passes(frame: Frame, filters: list[ast.expr]) -> bool | None:
             return False
         if decided is None:
             answer = None
-            frame.unit.branch_start = frame.unit.python_branch_start = tick()
+            frame.unit.timeline.branch_start = frame.unit.timeline.python_branch_start = tick()
             frame.scope.names.update(guards.narrowed(frame, node, True))
     return answer

@@ -9,7 +9,8 @@ from functools import cache
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.recording import Recording
-from tf_graphlint.analysis.core.unit import ROOT_BUDGET, Unit
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.core.unit_parts import ROOT_BUDGET
 from tf_graphlint.analysis.python import module_slices, mutation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.clock import tick
@@ -31,16 +32,16 @@ _CONSTANTS: dict[str, Value] = {
 
 
 def module_at(unit: Unit, path: str) -> Module:
-    if path not in unit.modules:
-        unit.modules[path] = Module(
+    if path not in unit.imports.modules:
+        unit.imports.modules[path] = Module(
             path=path, created_at=0, is_top_level=True, names={"__name__": Const("imported")}
         )
-    return unit.modules[path]
+    return unit.imports.modules[path]
 
 
 def _source_of(unit: Unit, module: Module) -> SourceFile | None:
     if module.source is None and not unit.project.is_folder(module.path):
-        unit.files_read.add(module.path)
+        unit.imports.files_read.add(module.path)
         try:
             module.source = unit.project.source(module.path)
         except SourceError:
@@ -63,31 +64,18 @@ def _tree_of(unit: Unit, module: Module) -> ast.Module | None:
 def _run(unit: Unit, module: Module, body: list[ast.stmt], scope: Scope) -> None:
     """Runs statements of a module as at the program's start, whatever code happens to need them first."""
     assert module.source
-    saved = (
-        unit.branch_start,
-        unit.python_branch_start,
-        unit.steps,
-        unit.limit,
-        unit.stack,
-        unit.oldest_changed,
-        unit.root_start,
-    )
-    foreign_steps, unit.foreign_steps = unit.foreign_steps, 0
-    recording, unit.recording = unit.recording, Recording()
-    start = unit.branch_start = unit.python_branch_start = unit.root_start = tick()
-    unit.limit, unit.stack = unit.steps + ROOT_BUDGET, []
+    timeline, budget, calls = unit.timeline, unit.budget, unit.calls
+    saved_timeline = timeline.branch_start, timeline.python_branch_start, timeline.root_start
+    saved_budget = budget.steps, budget.limit, budget.foreign_steps
+    saved_calls = calls.stack, calls.oldest_changed, calls.recording
+    start = timeline.branch_start = timeline.python_branch_start = timeline.root_start = tick()
+    budget.limit, budget.foreign_steps = budget.steps + ROOT_BUDGET, 0
+    calls.stack, calls.recording = [], Recording()
     Frame(unit, module.source, scope, Context()).run(body)
-    (
-        unit.branch_start,
-        unit.python_branch_start,
-        unit.steps,
-        unit.limit,
-        unit.stack,
-        unit.oldest_changed,
-        unit.root_start,
-    ) = saved
-    unit.foreign_steps, unit.recording = foreign_steps, recording
-    unit.loads.append((start, tick()))
+    timeline.branch_start, timeline.python_branch_start, timeline.root_start = saved_timeline
+    budget.steps, budget.limit, budget.foreign_steps = saved_budget
+    calls.stack, calls.oldest_changed, calls.recording = saved_calls
+    unit.timeline.note_load(start)
 
 
 def run_root(unit: Unit) -> None:

@@ -7,7 +7,6 @@ from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Escape, Mutation, Occurrence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all, join_optional
 from tf_graphlint.analysis.values.objects import Mapping, Namespace, Scope, Sequence, function_in
@@ -20,13 +19,13 @@ _LONGEST_PIPELINE = 1_000
 
 def is_certain_change(unit: Unit, changed: Sequence | Mapping | Namespace) -> bool:
     if not isinstance(changed, Namespace):
-        unit.oldest_changed = min(unit.oldest_changed, changed.created_at)
-    return not unit.predates(changed.created_at, unit.branch_start)
+        unit.calls.oldest_changed = min(unit.calls.oldest_changed, changed.created_at)
+    return not unit.timeline.predates(changed.created_at, unit.timeline.branch_start)
 
 
 def outlives_trace(frame: Frame, held: Sequence | Mapping | Namespace) -> bool:
     trace = frame.context.trace
-    return trace is not None and frame.unit.predates(held.created_at, trace.created_at)
+    return trace is not None and frame.unit.timeline.predates(held.created_at, trace.created_at)
 
 
 def note_accumulation(frame: Frame, held: Sequence | Mapping | Namespace, target: Site) -> None:
@@ -48,8 +47,8 @@ def read(frame: Frame, namespace: Namespace, name: str, value: Value, site: Site
     trace = frame.context.trace
     if trace and isinstance(value, (Const, Host)) and outlives_trace(frame, namespace):
         trace.reads.setdefault((namespace, name), site)
-        if trace is frame.unit.recording.context.trace:
-            frame.unit.recording.reads.setdefault((namespace, name), site)
+        if trace is frame.unit.calls.recording.context.trace:
+            frame.unit.calls.recording.reads.setdefault((namespace, name), site)
 
 
 def write(
@@ -59,19 +58,19 @@ def write(
     unit, trace, old = frame.unit, frame.context.trace, namespace.names.get(name)
     if pending_of(value):
         is_cache = trace is not None and (
-            unit.python_branch_start > trace.created_at or isinstance(namespace, Scope)
+            unit.timeline.python_branch_start > trace.created_at or isinstance(namespace, Scope)
         )
         frame.record(Escape(frame.at(site), Operand(value, site), "cached" if is_cache else "stored"))
     if trace and outlives_trace(frame, namespace):
         trace.writes[namespace, name] = site
-        unit.recording.changes_trace = True
+        unit.calls.note_trace_change()
     elif (
         not trace
         and old is not None
         and isinstance(value, (Const, Host))
         and (old != value or isinstance(old, Host))
     ):
-        unit.eager_writes[namespace, name] = (site, tick())
+        unit.baked.note_write(namespace, name, site)
     if is_certain_change(unit, namespace):
         namespace.doubtful -= {name}
     elif earlier := old or inherited:

@@ -46,6 +46,7 @@ from tf_graphlint.analysis.values.queries import (
     shape_of,
 )
 from tf_graphlint.knowledge import dtypes
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
 Operator = type[ast.AST]
 
@@ -178,7 +179,7 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         dtype = promotion.of_operation(op, left, right).element.dtype
     elif op is ast.Div and dtype in dtypes.INTEGERS:
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
-    kind = next((kind for kind in ("ragged", "sparse") if kind in kinds), "dense")
+    kind: TensorKind = "ragged" if "ragged" in kinds else "sparse" if "sparse" in kinds else "dense"
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
     result.static_from_shapes = shape == () and is_static_from_shapes([a, b])
     result.batch = common_batch([a] if op is ast.MatMult else [a, b])

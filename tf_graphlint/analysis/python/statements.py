@@ -43,7 +43,7 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
 
 @STATEMENTS.on(ast.Raise)
 def _raise(frame: Frame, node: ast.Raise) -> bool:
-    if frame.tensor_branch and frame.tensor_branch[1] == frame.unit.python_branch_start:
+    if frame.tensor_branch and frame.tensor_branch[1] == frame.unit.timeline.python_branch_start:
         frame.record(UnderTensorCondition(frame.at(frame.site(node)), "raise", frame.tensor_branch[0]))
     return False
 

@@ -31,9 +31,14 @@ from tf_graphlint.analysis.values.objects import (
 from tf_graphlint.analysis.values.queries import items_of, python_type
 from tf_graphlint.knowledge import tensor_methods
 from tf_graphlint.knowledge.names import last_part, words
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
 ANY_TENSOR = External("tf.types.experimental.TensorLike")
-TENSOR_KINDS = {"tf.Tensor": "dense", "tf.SparseTensor": "sparse", "tf.RaggedTensor": "ragged"}
+TENSOR_KINDS: dict[str, TensorKind] = {
+    "tf.Tensor": "dense",
+    "tf.SparseTensor": "sparse",
+    "tf.RaggedTensor": "ragged",
+}
 SEQUENCES = words("builtins.list builtins.tuple collections.abc.Sequence typing.Sequence")
 MAPPINGS = words("builtins.dict collections.abc.Mapping typing.Mapping")
 _SCALARS = words("int float bool str bytes", "builtins.")

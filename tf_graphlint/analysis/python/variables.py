@@ -10,7 +10,6 @@ from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.python import classes, iteration, mutation, operators, subscripts
 from tf_graphlint.analysis.python.scopes import found_in, library_name, scope_with
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import (
@@ -48,7 +47,7 @@ def bind(frame: Frame, name: str, value: Value, node: ast.expr | ast.stmt) -> No
     if scope.captured and name in scope.names:
         scope.version += 1
         if isinstance(value, Host) or (python_type(value) and value != scope.names[name]):
-            frame.unit.eager_writes[scope, name] = (frame.site(node), tick())
+            frame.unit.baked.note_write(scope, name, frame.site(node))
     scope.names[name] = value
 
 
@@ -67,7 +66,7 @@ def assign(frame: Frame, target: ast.expr, assigned: Operand) -> None:
             )
             mutation.write(frame, namespace, target.attr, assigned.value, frame.site(target), inherited)
         else:
-            frame.unit.lose_track(assigned.value)
+            frame.unit.log.lose_track(assigned.value)
 
 
 def _unpack(frame: Frame, targets: list[ast.expr], assigned: Operand) -> None:

@@ -35,4 +35,4 @@ def trace(call: Invocation, callee: Value) -> None:
     context = tracing.begin(
         call, "function", f"`--assume-traced` takes `{function.name}` to be traced", function.site
     )
-    call.unit.lose_track(call.call(callee, arguments, context.with_autograph()))
+    call.unit.log.lose_track(call.call(callee, arguments, context.with_autograph()))

@@ -29,7 +29,7 @@ def is_contract(function: Function) -> bool:
 
 
 def instance_of(call: Invocation, made: Class) -> Value:
-    seen = call.unit.instances.get(made)
+    seen = call.unit.definitions.instances.get(made)
     return seen[0] if seen else call.call(made, Arguments.unknown())
 
 
@@ -39,29 +39,29 @@ def _key(made: Class, method: str) -> str:
 
 def _is_driven_by_hand(unit: Unit, model: Instance, method: Function) -> bool:
     """A script that calls a step of a model that it never compiles has a training loop of its own."""
-    is_step = method.name.endswith("_step") and "compiled_with" not in model.state
+    is_step = method.name.endswith("_step") and model.keras_state.compiled_with is None
     return is_step and allowance.is_script(unit.project, unit.root)
 
 
 def note_seen(unit: Unit) -> None:
     """Marks the contracts that this unit overrules, by tracing the method or by running it only eagerly."""
-    only_eager = unit.keras_runs_eagerly or (
-        not unit.keras_traces and allowance.is_script(unit.project, unit.root)
+    only_eager = unit.keras.runs_eagerly or (
+        not unit.keras.traces and allowance.is_script(unit.project, unit.root)
     )
-    for fact in unit.facts[unit.facts_noted :]:
+    for fact in unit.log.facts[unit.keras.facts_noted :]:
         if isinstance(fact, Entered) and fact.function.name in _CONTRACT_METHODS:
             receiver = next(iter(fact.parameters.values()), None)
             if isinstance(receiver, Instance) and isinstance(receiver.type, Class) and fact.function.owner:
                 keys = {_key(made, fact.function.name) for made in (receiver.type, fact.function.owner)}
                 is_root = fact.context.assumption in (*keys, fact.function.site.key)
                 if not is_root and (fact.context.traced or only_eager):
-                    unit.overruled |= keys
+                    unit.log.overruled |= keys
                 elif not is_root and _is_driven_by_hand(unit, receiver, fact.function):
-                    unit.overruled |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}
-    unit.facts_noted = len(unit.facts)
-    if unit.keras_runs_eagerly or not unit.platform.keras_on_tensorflow:
-        lineages = (kin for made in unit.instances for kin in made.mro if isinstance(kin, Class))
-        unit.overruled |= {_key(made, method) for made in lineages for method in _CONTRACT_METHODS}
+                    unit.log.overruled |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}
+    unit.keras.facts_noted = len(unit.log.facts)
+    if unit.keras.runs_eagerly or not unit.platform.keras_on_tensorflow:
+        lineages = (kin for made in unit.definitions.instances for kin in made.mro if isinstance(kin, Class))
+        unit.log.overruled |= {_key(made, method) for made in lineages for method in _CONTRACT_METHODS}
 
 
 def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation], None]]]:
@@ -74,11 +74,11 @@ def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation
     for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
         note_seen(unit)
         method = function_in(classes.lookup(made, contract.method))
-        if method is None or _key(made, contract.method) in unit.overruled:
+        if method is None or _key(made, contract.method) in unit.log.overruled:
             continue
         # An inherited step is traced in its own file. Here it only adds the hooks that it calls.
         is_inherited_step = contract in keras_api.STEPS.values() and method.source.path != unit.root
-        if not is_inherited_step or unit.foreign_steps < unit.allowance:
+        if not is_inherited_step or unit.budget.foreign_steps < unit.budget.allowance:
             yield _key(made, contract.method), partial(_trace, made, contract)
 
 
@@ -98,7 +98,7 @@ def _argument(kind: str, call: Invocation, method: Function) -> Value:
 
 def _trace(made: Class, contract: Contract, call: Invocation) -> None:
     instance = instance_of(call, made)
-    if not isinstance(instance, Instance) or instance.state.get("dynamic"):
+    if not isinstance(instance, Instance) or instance.keras_state.is_dynamic:
         return
     method = layers.own_method(instance, contract.method)
     function = function_in(method)

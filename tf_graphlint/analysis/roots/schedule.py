@@ -10,12 +10,11 @@ from functools import partial
 
 from tf_graphlint.analysis.core import allowance
 from tf_graphlint.analysis.core.frame import Frame, Invocation
-from tf_graphlint.analysis.core.unit import ROOT_BUDGET, UNIT_BUDGET, Unit
+from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.python import modules
 from tf_graphlint.analysis.roots import assume_traced, keras_contracts
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import Bound, Value
 from tf_graphlint.analysis.values.objects import Descriptor, Function, Wrapper, function_in
@@ -28,7 +27,7 @@ def run_all(unit: Unit) -> None:
     text = unit.project.source(unit.root).text
     # Whichever function makes this call, it is meant for the whole program.
     unit.switch(numpy_behaviour="enable_numpy_behavior(" in text)
-    unit.allowance = allowance.allowance_for(unit.project, unit.root)
+    unit.budget.allowance = allowance.allowance_for(unit.project, unit.root)
     modules.run_root(unit)
     _finish(unit)
     # Callers come first, so that what they pass replaces assumptions.
@@ -36,16 +35,18 @@ def run_all(unit: Unit) -> None:
     _run_functions(
         unit, lambda function: mentions[function.name] < 2 and not keras_contracts.is_contract(function)
     )
-    for made in list(unit.classes.values()):
+    for made in list(unit.definitions.classes.values()):
         for key, run in keras_contracts.pending(unit, made):
             _root(unit, made.site, key, run)
     _run_functions(unit, lambda function: True)
-    for wrapper, context in unit.wrappers:
+    for wrapper, context in unit.definitions.wrappers:
         function = function_in(wrapper)
-        if function and not wrapper.state.get("called") and function.site.key not in unit.overruled:
+        if function and not wrapper.was_called and function.site.key not in unit.log.overruled:
             _root(unit, function.site, function.site.key, partial(_enter, function, wrapper), context.caught)
     if unit.project.settings.assume_traced:
-        for function in filter(partial(assume_traced.applies_to, unit), list(unit.functions.values())):
+        for function in filter(
+            partial(assume_traced.applies_to, unit), list(unit.definitions.functions.values())
+        ):
             _root(unit, function.site, "", partial(_trace_as_library, function))
     keras_contracts.note_seen(unit)
 
@@ -60,29 +61,27 @@ def _root(
     module = modules.module_at(unit, unit.root)
     frame = Frame(unit, site.source, module, Context(assumption=assumption, caught=caught))
     platform = unit.platform
-    unit.branch_start, unit.python_branch_start = 0, tick()
-    unit.root_start = unit.python_branch_start
-    # However much the earlier roots have spent, each still gets a share.
-    unit.limit = min(unit.steps + ROOT_BUDGET, max(UNIT_BUDGET, unit.steps + ROOT_BUDGET // 20))
+    unit.timeline.start_root()
+    unit.budget.start_root()
     run(frame.invocation(site))
     _finish(unit)
     unit.platform = replace(platform, numpy_behaviour=unit.platform.numpy_behaviour)
 
 
 def _finish(unit: Unit) -> None:
-    while unit.keras_compiled:
-        unit.keras_compiled.pop(0)()
-    unit.keras_calls = []
-    unit.keras_runs_eagerly |= unit.platform.functions_run_eagerly
+    while unit.keras.compiled:
+        unit.keras.compiled.pop(0)()
+    unit.keras.layer_calls = []
+    unit.keras.runs_eagerly |= unit.platform.functions_run_eagerly
 
 
 def _not_entered(unit: Unit) -> Iterator[Function]:
     """Running one function may define more."""
     done = 0
-    while done < len(unit.functions):
-        for function in list(unit.functions.values())[done:]:
+    while done < len(unit.definitions.functions):
+        for function in list(unit.definitions.functions.values())[done:]:
             done += 1
-            if function.node not in unit.entered:
+            if function.node not in unit.definitions.entered:
                 yield function
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.clock import tick
@@ -18,17 +19,29 @@ MUTED = "*"
 """Among the caught exceptions: the code is expected to fail, or may never run."""
 
 
+TraceKind = Literal["function", "dataset", "keras", "construction"]
+"""`construction` is the tracing of a layer while a functional model is built."""
+
+
+class LinkKind(Enum):
+    CALL = auto()
+    """The project's code calls one of its own functions, and so gets the result."""
+    LIBRARY = auto()
+    """A library traces or calls the function."""
+
+
 class Link(NamedTuple):
     """One step on the way from an entry point."""
 
+    kind: LinkKind
     text: str
     site: Site
     previous: Link | None = None
     length: int = 1
 
     @staticmethod
-    def after(previous: Link | None, text: str, site: Site) -> Link:
-        return Link(text, site, previous, previous.length + 1 if previous else 1)
+    def after(previous: Link | None, kind: LinkKind, text: str, site: Site) -> Link:
+        return Link(kind, text, site, previous, previous.length + 1 if previous else 1)
 
     def from_start(self) -> Iterator[Link]:
         if self.previous:
@@ -47,8 +60,7 @@ class Reason(NamedTuple):
 class Trace:
     """One tracing, from its outermost entry point."""
 
-    kind: str
-    """`function`, `dataset`, `keras` or `construction` (of a functional model)."""
+    kind: TraceKind
     created_at: int = field(default_factory=tick)
     run_start: int = field(default_factory=tick)
     """When the current run began: the first, or the second."""
@@ -107,8 +119,8 @@ class Context:
     def but(self, **changes: Any) -> Context:
         return _changed_context(self, changes)
 
-    def through(self, text: str, site: Site) -> Context:
-        return self.but(chain=Link.after(self.chain, text, site))
+    def through(self, text: str, site: Site, kind: LinkKind = LinkKind.LIBRARY) -> Context:
+        return self.but(chain=Link.after(self.chain, kind, text, site))
 
     def onward(self, text: str, site: Site) -> Context:
         """Likewise, for a step that is worth telling only on the way from an entry point."""

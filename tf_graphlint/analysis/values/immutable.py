@@ -12,6 +12,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import Loop
 from tf_graphlint.analysis.values.fast_copy import copier
 from tf_graphlint.analysis.values.pending import Pending
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
 
 class Value:
@@ -135,9 +136,7 @@ class Tensor(Value):
     symbolic: bool = True
     dtype: str | None = None
     shape: StaticShape = None
-    kind: str = "dense"
-    """`dense`, `sparse`, `ragged`, `variable`, `keras`; `nest` for a tensor or a structure of them;
-    `assumed_nest` for a nest that is assumed rather than seen."""
+    kind: TensorKind = "dense"
     static_value: bool = False
     """Whether its value may be known while tracing, which makes it a valid index from TensorFlow 2.16 on."""
     static_from_shapes: bool = False

@@ -5,19 +5,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Bound, External, Value
+from tf_graphlint.knowledge.keras_api import KerasRole
 from tf_graphlint.source import SourceFile
 
 if TYPE_CHECKING:
-    from tf_graphlint.analysis.facts import Fact
     from tf_graphlint.analysis.values.arguments import Arguments
+
+
+FactType = TypeVar("FactType")
+
+WrapperKind = Literal[
+    "function",
+    "do_not_convert",
+    "custom_gradient",
+    "recompute_grad",
+    "tf.py_function",
+    "tf.numpy_function",
+    "eager",
+    "stage",
+    "cache",
+    "dispatch",
+]
 
 
 class Fields(tuple[str, ...]):
@@ -85,11 +101,12 @@ class Imported(Value):
 
 
 @dataclass(slots=True, eq=False)
-class InvalidIfRead(Value):
+class InvalidIfRead(Value, Generic[FactType]):
     """A variable that is at fault only if it is read again."""
 
     value: Value
-    fact: Fact
+    fact: FactType
+    """To be recorded at that read."""
 
 
 @dataclass(slots=True, eq=False)
@@ -127,16 +144,49 @@ class Class(Namespace):
         return getattr(self.site.node, "name", "tuple")
 
 
+Baked = dict[Hashable, tuple[int, dict[tuple[Namespace, str], Site]]]
+"""For each signature of a graph: when it was traced, and the Python state that it read."""
+
+Role = KerasRole | Literal["generator", "iterator", "op_generator", "strategy", "table", "tensor_array"]
+
+
+@dataclass(slots=True, eq=False)
+class KerasState:
+    """What `models.keras` remembers about a layer, a model or a callback."""
+
+    is_dynamic: bool = False
+    is_built: bool = False
+    first_input: Value | None = None
+    stack: list[Value] | None = None
+    """The layers of a `Sequential`."""
+    graph: list[tuple[Instance, Arguments]] | None = None
+    """The layers of a functional model, each with what it was applied to."""
+    input: Value | None = None
+    output: Value | None = None
+    compiled_with: Arguments | None = None
+    objectives_ran: bool = False
+    """Whether the losses and metrics have run since the last `compile`."""
+    optimizer: Instance | None = None
+    model: Instance | None = None
+    """The model that a callback is attached to."""
+    baked: Baked = field(default_factory=dict)
+
+
 @dataclass(slots=True, eq=False)
 class Instance(Namespace):
     type: Class | External
     site: Site
-    role: str | None = None
-    """What a library makes of it: a role in Keras, or `table`, `tensor_array`, `strategy` and so on."""
+    role: Role | None = None
+    """What a library makes of it, which selects the models of its methods."""
     keras: int | None = None
     made_with: Arguments | None = None
-    state: dict[str, Any] = field(default_factory=dict)
-    """What the models of that role remember about it."""
+    keras_state: KerasState = field(default_factory=KerasState)
+    deferred_constructor: Callable[[], Value] | None = None
+    """Runs `__init__`, where that waits until one of its attributes is needed."""
+    element: Value = UNKNOWN
+    """What an `iterator` gives."""
+    written: frozenset[int | None] = frozenset()
+    """The indices at which a `tensor_array` was written. None stands for one that is not known."""
 
     @property
     def library_class(self) -> str:
@@ -166,13 +216,16 @@ class Partial(Value):
 class Wrapper(Value):
     """A function that a library decorator wraps, such as `tf.function`."""
 
-    kind: str
+    kind: WrapperKind
     function: Value | None
     """None while it is a decorator that waits for its function."""
     options: Arguments
     site: Site
     created_at: int = field(default_factory=tick)
-    state: dict[str, Any] = field(default_factory=dict)
+    python_branch_start: int = 0
+    """When the innermost branch that Python may skip began, at the time it was made."""
+    was_called: bool = False
+    baked: Baked = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)

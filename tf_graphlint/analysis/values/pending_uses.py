@@ -4,17 +4,25 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import Generic, Protocol, TypeVar
 
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.queries import leaves, pending_of
 
-if TYPE_CHECKING:
-    from tf_graphlint.analysis.facts import Fact
+
+class Consumer(Protocol):
+    """All that this module needs of a fact."""
+
+    @property
+    def operands(self) -> list[Operand]: ...
 
 
-def producers(fact: Fact) -> set[SourceSite]:
+FactType = TypeVar("FactType", bound=Consumer)
+
+
+def producers(fact: Consumer) -> set[SourceSite]:
     """The source sites of the pending tensors that a fact consumes."""
     return {
         source_site
@@ -25,11 +33,11 @@ def producers(fact: Fact) -> set[SourceSite]:
     }
 
 
-class Uses:
-    def __init__(self, facts: Iterable[Fact]) -> None:
-        self._direct: dict[SourceSite, list[Fact]] = defaultdict(list)
+class Uses(Generic[FactType]):
+    def __init__(self, facts: Iterable[FactType]) -> None:
+        self._direct: dict[SourceSite, list[FactType]] = defaultdict(list)
         self._site_groups: dict[SourceSite, list[SiteGroup]] = defaultdict(list)
-        self._order: dict[Fact, int] = {}
+        self._order: dict[FactType, int] = {}
         for position, fact in enumerate(facts):
             for source_site in producers(fact):
                 self._direct[source_site].append(fact)
@@ -44,14 +52,14 @@ class Uses:
     def exist(self, site: Site) -> bool:
         return site in self._direct or site in self._site_groups
 
-    def direct(self, source_site: SourceSite) -> Sequence[Fact]:
-        """Without those that know it only through a bundle."""
+    def direct(self, source_site: SourceSite) -> Sequence[FactType]:
+        """Leaves out the facts that reach it only through a site group."""
         return self._direct.get(source_site, ())
 
     def site_groups_with(self, source_site: SourceSite) -> Sequence[SiteGroup]:
         return self._site_groups.get(source_site, ())
 
-    def of(self, sites: Iterable[Site]) -> list[Fact]:
+    def of(self, sites: Iterable[Site]) -> list[FactType]:
         """In the order in which they were recorded."""
         reached: set[SourceSite] = set(sites)
         queue = list(reached)

@@ -20,7 +20,7 @@ def check(call: Call) -> Problem | None:
     if call.arguments.get(2, "dynamic_size") != TRUE or size is None:
         return None
     # An index that is not known is taken to pass a size that only a growing array would start with.
-    indices = call.result.state.get("written", ())
+    indices = call.result.written
     if not any(size <= 1 if index is None else index >= size for index in indices):
         return None
     return Problem(

@@ -121,7 +121,7 @@ def check_layer(call: Call) -> Problem | None:
         return None
     inputs = call.arguments.first
     dim = _none_dim(inputs, -1)
-    if dim is None or layer.state.get("first_input") is not inputs:
+    if dim is None or layer.keras_state.first_input is not inputs:
         return None
     if layer.made_with and layer.made_with.get(None, "data_format"):
         return None

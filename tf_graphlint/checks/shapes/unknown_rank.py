@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Call, Iteration
 from tf_graphlint.analysis.python.classes import lookup
-from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Shape, StaticShape, Tensor, Unranked, Value
 from tf_graphlint.analysis.values.objects import Class, Dataset, Instance
 from tf_graphlint.analysis.values.queries import items_of, leaves, map_leaves
@@ -114,7 +114,7 @@ def check_layer(call: Call) -> Problem | None:
 
 
 def _needs_rank(layer: Instance) -> bool:
-    name, is_built = layer.library_class, _lost(layer.state.get("first_input")) is None
+    name, is_built = layer.library_class, _lost(layer.keras_state.first_input) is None
     if name in keras_api.NEED_RANK or (name in keras_api.NEED_RANK_TO_BUILD and not is_built):
         return True
     if layer.keras != 3:
@@ -140,7 +140,7 @@ def check_labels(call: Call) -> Problem | None:
 
 
 def _picks_metric_by_shape(model: Instance) -> bool:
-    options: Arguments | None = model.state.get("compiled_with")
+    options = model.keras_state.compiled_with
     if model.keras != 2 or options is None:
         return False
     if options.get(None, "run_eagerly") or "run_eagerly" in model.names:

@@ -24,7 +24,7 @@ def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
     wrapped = wrapper.function
     if wrapper.created_at < loop.created_at or wrapper.site.source is not loop.site.source:
         return False
-    if wrapper.state.get("doubt", 0) > loop.created_at:
+    if wrapper.python_branch_start > loop.created_at:
         # A condition inside the loop may let only the first pass wrap it.
         return False
     if isinstance(wrapped, Bound):

@@ -71,7 +71,7 @@ def view_of(project: Project, root: str, path: str) -> UnitView:
     watched = project.identity(path)
     unit = analyse(project, root, watched)
     snapshots: dict[StatementSnapshot, None] = {}
-    for fact in unit.facts:
+    for fact in unit.log.facts:
         if isinstance(fact, Snapshot):
             snapshots[_snapshot(fact, fact.site, fact.names, path)] = None
         elif isinstance(fact, Entered) and fact.function.source.identity == watched:
@@ -79,8 +79,8 @@ def view_of(project: Project, root: str, path: str) -> UnitView:
             # A lambda has no statements, and so no snapshots.
             if isinstance(node, ast.Lambda):
                 snapshots[_snapshot(fact, fact.function.site, _in_lambda(node, fact.parameters), path)] = None
-    truncated = tuple(Note(text, span_of(site)) for site, text in unit.truncated.items())
-    return UnitView(project.identity(root), frozenset(unit.overruled), truncated, tuple(snapshots))
+    truncated = tuple(Note(text, span_of(site)) for site, text in unit.budget.truncated.items())
+    return UnitView(project.identity(root), frozenset(unit.log.overruled), truncated, tuple(snapshots))
 
 
 def _in_lambda(function: ast.Lambda, parameters: dict[str, Value]) -> dict[ast.AST, Value]:

@@ -14,7 +14,7 @@ from tf_graphlint.fixes.hazards import in_place, numbers, semantics
 
 def caveats(fact_index: FactIndex, group: list[Site]) -> Iterator[str]:
     members = set(group)
-    uses = [use for use in fact_index.unit.uses.of(group) if use.site in members]
+    uses = [use for use in fact_index.unit.log.uses.of(group) if use.site in members]
     consuming = set(uses)
     sources = [fact for site in group for fact in fact_index.facts[site] if fact not in consuming]
     # Each value is made before it is used.

@@ -22,6 +22,7 @@ from tf_graphlint.analysis.values.pending import SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.queries import map_leaves, pending_of
 from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.hazards import tensor_takers
+from tf_graphlint.fixes.scopes.node_parts import decorators_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
 from tf_graphlint.source import SourceFile, trees
 
@@ -40,7 +41,7 @@ class EagerResults:
         self._unit = fact_index.unit
         self.entries: dict[ast.AST, list[Entered]] = defaultdict(list)
         self._returning: dict[SourceSite, list[Site]] = defaultdict(list)
-        for entry in self._unit.facts:
+        for entry in self._unit.log.facts:
             if isinstance(entry, Entered):
                 self.entries[entry.function.node].append(entry)
                 for source_site in _source_sites(entry.result):
@@ -48,7 +49,10 @@ class EagerResults:
 
     @cached_property
     def sources(self) -> list[SourceFile]:
-        return [self._unit.project.source(path) for path in sorted({self._unit.root, *self._unit.files_read})]
+        return [
+            self._unit.project.source(path)
+            for path in sorted({self._unit.root, *self._unit.imports.files_read})
+        ]
 
     def exposure(self, group: Iterable[Site]) -> Exposure:
         """Of a fix that rewrites these sites."""
@@ -87,9 +91,7 @@ class _Search:
             return
         self._returning.add(node)
         entries = self._eager_entries(node)
-        is_always_traced = (
-            getattr(node, "decorator_list", None) and node in self._results.entries and not entries
-        )
+        is_always_traced = decorators_of(node) and node in self._results.entries and not entries
         if is_always_traced:
             return
         self._pending += [entry.site for entry in entries if isinstance(entry.site.node, ast.Call)]

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Entered
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import LinkKind
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import dtype_named, dtype_of, leaves
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.scopes import def_use
+from tf_graphlint.fixes.scopes.node_parts import attr_of, elements_of, literal_of, slice_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
 from tf_graphlint.fixes.text.templates import Code, Rewrite, code
 from tf_graphlint.knowledge import tf_ops
@@ -105,7 +107,7 @@ class ExitFinder:
             if position is None or position >= len(target.elts):
                 return None
             return self._of_target(statement, target.elts[position], path[:-1], depth)
-        if isinstance(target, ast.Subscript) and isinstance(getattr(target.slice, "value", None), str):
+        if isinstance(target, ast.Subscript) and isinstance(literal_of(target.slice), str):
             target, path = target.value, (*path, None)
         if not isinstance(target, ast.Name) or function_of(statement) is None:
             return None
@@ -118,7 +120,7 @@ class ExitFinder:
     def _of_entry(self, read: Site, key: str, path: Path, depth: int) -> Exits:
         """A dictionary that holds the value is read."""
         parent = parent_of(read)
-        other = getattr(parent.slice, "value", None) if isinstance(parent, ast.Subscript) else None
+        other = literal_of(slice_of(parent))
         if not (isinstance(parent, ast.Subscript) and isinstance(other, str)):
             return self.of(read, path, depth)
         is_it = other == key and isinstance(parent.ctx, ast.Load)
@@ -164,7 +166,7 @@ class ExitFinder:
         ):
             return None
         reads = def_use.later_reads(name, append.at(statement), def_use.end_of(statement))
-        uses = (read for read in reads if getattr(parent_of(read), "attr", "") != "append")
+        uses = (read for read in reads if attr_of(parent_of(read)) != "append")
         return _all([[Exit(append, is_op=False)], *(self.of(read, path, depth) for read in uses)])
 
     def _of_op(self, call: Call, site: Site, path: Path) -> Exits:
@@ -177,7 +179,7 @@ class ExitFinder:
         others = [
             operand.site for operand in call.arguments.positional if operand.site and operand.site != site
         ]
-        others += [site.at(item) for item in getattr(site.node, "elts", ())] if path else []
+        others += [site.at(item) for item in elements_of(site.node)] if path else []
         beside = next(filter(self._roles.is_real, others[op is not None and op.shape == "where" :]), None)
         if op and op.shape in _JOINING and beside:
             return [Exit(call.site, self._dtype_of(beside), adapts=True)]
@@ -212,15 +214,15 @@ def _parameters_around(site: Site) -> set[str]:
 
 
 def _key_stored(statement: Site) -> str | None:
-    target = vars(statement.node).get("targets", [None])[0]
-    key = getattr(target.slice, "value", None) if isinstance(target, ast.Subscript) else None
+    target = statement.node.targets[0] if isinstance(statement.node, ast.Assign) else None
+    key = literal_of(slice_of(target))
     return key if isinstance(key, str) else None
 
 
 def _is_called_directly(entry: Entered) -> bool:
     """Whether the project's own code gets the result, and not a library that makes a tensor of it."""
     link = entry.context.chain
-    return link is not None and link.site == entry.site.callee and link.text.startswith("calls ")
+    return link is not None and link.site == entry.site.callee and link.kind is LinkKind.CALL
 
 
 def _all(found: list[Exits]) -> Exits:

@@ -9,7 +9,7 @@ from itertools import islice
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, Fact
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.context import MUTED, LinkKind
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import leaves, pending_of
 from tf_graphlint.checks.results import CheckResult
@@ -23,7 +23,9 @@ from tf_graphlint.fixes.py_function.inputs import inputs_of
 from tf_graphlint.fixes.py_function.results import Declared, declare, results_of
 from tf_graphlint.fixes.py_function.shape_needs import ShapeNeeds
 from tf_graphlint.fixes.py_function.spans import HostSpan, SpanFinder
+from tf_graphlint.fixes.queries import callee_of, tensor_kind
 from tf_graphlint.fixes.scopes import def_use
+from tf_graphlint.fixes.scopes.node_parts import id_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
 from tf_graphlint.fixes.text.add_imports import Unrenderable
 from tf_graphlint.knowledge import dtypes, random_and_clocks
@@ -45,14 +47,14 @@ def _has_no_host_result(fact: Fact) -> bool:
         return False
     tensor = fact.first_tensor(fact.operands)
     if fact.callee == "tensor.numpy":
-        return tensor is not None and getattr(tensor.value, "kind", "") == "sparse"
+        return tensor is not None and tensor_kind(tensor.value) == "sparse"
     if fact.callee == "tf.make_tensor_proto":
-        return not any(getattr(use, "callee", "") == "tf.make_ndarray" for use in fact.uses)
+        return not any(callee_of(use) == "tf.make_ndarray" for use in fact.uses)
     return fact.callee in ("json.dump", "json.dumps") and tensor is not None and not pending_of(tensor.value)
 
 
 def _may_draw(fact: Fact) -> bool:
-    return bool(random_and_clocks.MAY_DRAW.search(getattr(fact, "callee", ""))) or isinstance(fact, Draw)
+    return bool(random_and_clocks.MAY_DRAW.search(callee_of(fact))) or isinstance(fact, Draw)
 
 
 class Bridger:
@@ -96,7 +98,7 @@ class Bridger:
         """Its own site, and then each call of the project's code that leads to it."""
         yield fact.site
         link = fact.context.chain
-        while link and link.text.startswith("calls "):
+        while link and link.kind is LinkKind.CALL:
             call = parent_of(link.site)
             if not isinstance(call, ast.Call):
                 return
@@ -190,11 +192,11 @@ class Bridger:
             if is_keras and declared.lacks_rank:
                 return False
         # A library's own arithmetic is likely to be differentiated by callers that are not seen.
-        is_numpy = all(getattr(fact, "callee", "np.").startswith("np.") for fact in facts)
+        is_numpy = all(fact.callee.startswith("np.") for fact in facts if isinstance(fact, Call | Draw))
         if is_numpy and declared.has_floats and any(map(self._has_no_caller, facts)):
             return False
         values = (leaf for fact in facts for operand in fact.operands for leaf in leaves(operand.value))
-        if any(getattr(value, "kind", "") == "keras" for value in values):
+        if any(tensor_kind(value) == "keras" for value in values):
             return False
         return not (declared.lacks_rank and (self._needs.after(facts, "rank") or _reads_shape_later(span)))
 
@@ -231,6 +233,6 @@ def _last_shape_read(function: ast.AST) -> def_use.Position:
         for node in ast.walk(function)
         if isinstance(node, ast.Attribute)
         and node.attr in ("shape", "get_shape", "ndim")
-        and getattr(node.value, "id", "") not in ("tf", "tensorflow")
+        and id_of(node.value) not in ("tf", "tensorflow")
     )
     return max(starts, default=(0, 0))

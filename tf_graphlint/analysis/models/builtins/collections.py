@@ -158,7 +158,7 @@ def _map(call: Invocation) -> Value:
 def _iter(call: Invocation) -> Value:
     value = definite(call.arguments.first)
     if isinstance(value, Dataset):
-        return Instance(External("tf.data.Iterator"), call.site, "iterator", state={"element": value.element})
+        return Instance(External("tf.data.Iterator"), call.site, "iterator", element=value.element)
     return (
         Sequence("iterator", None, element_of(items_given(call)))
         if isinstance(value, (Sequence, Array))
@@ -170,8 +170,7 @@ def _iter(call: Invocation) -> Value:
 def _next(call: Invocation) -> Value:
     iterator = definite(call.arguments.first)
     if isinstance(iterator, Instance) and iterator.role == "iterator":
-        element: Value = iterator.state["element"]
-        return element if call.context.traced else as_eager(element)
+        return iterator.element if call.context.traced else as_eager(iterator.element)
     if not isinstance(iterator, Sequence):
         return UNKNOWN
     result = (element_of(iterator) if len(call.arguments.positional) == 1 else None) or UNKNOWN

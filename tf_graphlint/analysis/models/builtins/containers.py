@@ -67,7 +67,7 @@ def _list_method(call: Invocation, sequence: Sequence, name: str) -> Value:
         mutation.forget_order(call.unit, sequence, added)
     if name in ("clear", "pop") and call.context.trace:
         call.context.trace.emptied.add(sequence)
-        call.unit.recording.changes_trace = True
+        call.unit.calls.note_trace_change()
     return removed if name == "pop" else NONE
 
 

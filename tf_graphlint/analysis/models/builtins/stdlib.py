@@ -119,10 +119,10 @@ def _cached_property(call: Invocation) -> Value:
 def _call_cached(call: Invocation, wrapper: Wrapper) -> Value:
     """Later calls may skip the function, so what it makes or changes is not done on every call."""
     unit, start = call.unit, tick()
-    python_branch_start, unit.python_branch_start = unit.python_branch_start, start
+    python_branch_start, unit.timeline.python_branch_start = unit.timeline.python_branch_start, start
     result = call.run(wrapper.function or UNKNOWN)
-    unit.python_branch_start = python_branch_start
-    unit.loads.append((start, tick()))
+    unit.timeline.python_branch_start = python_branch_start
+    unit.timeline.note_load(start)
     return result
 
 

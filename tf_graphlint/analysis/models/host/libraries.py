@@ -125,7 +125,8 @@ def _generator_method(call: Invocation, generator: Instance, method: str) -> Val
 @FUNCTIONS.on(*random_and_clocks.SEEDERS)
 def _seed(call: Invocation) -> Value:
     if call.context.trace and call.arguments.get(0, "seed", "a") not in (None, NONE):
-        call.context.trace.reseeded = call.unit.recording.changes_trace = True
+        call.context.trace.reseeded = True
+        call.unit.calls.note_trace_change()
     return NONE
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import get_args
+
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.facts import Creation
@@ -22,10 +24,8 @@ from tf_graphlint.analysis.values.objects import Instance, Sequence
 from tf_graphlint.analysis.values.queries import dtype_named, integer
 from tf_graphlint.knowledge import keras_api
 
-ROLES = ("layer", "model", "loss", "metric", "optimizer", "schedule", "regularizer", "constraint", "callback")
 
-
-def construct(call: Invocation, made_from: External, role: str) -> Value:
+def construct(call: Invocation, made_from: External, role: keras_api.KerasRole) -> Value:
     instance = Instance(made_from, call.site, role, made_from.keras)
     call.passing(call.arguments).run(Method(instance, "__init__"))
     if role == "metric":
@@ -52,21 +52,21 @@ def keras_input(call: Invocation) -> Value:
     )
 
 
-@ATTRIBUTES.on(*ROLES)
+@ATTRIBUTES.on(*get_args(keras_api.KerasRole))
 def _attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value:
+    state = instance.keras_state
     if name in keras_api.WEIGHT_LISTS:
         return Sequence("list", None, variable(site))
     if name == "optimizer" and instance.role == "model":
         made = Instance(
             External("keras.optimizers.Optimizer"), site, "optimizer", instance.keras, created_at=0
         )
-        optimizer: Value = instance.state.setdefault("optimizer", made)
-        return optimizer
+        state.optimizer = state.optimizer or made
+        return state.optimizer
     if name == "iterations" and instance.role == "optimizer":
         return variable(site, "int64", scalar=True)
     if name == "run_eagerly" and frame.context.traced:
         return FALSE
     if name in ("input", "output", "model"):
-        found: Value = instance.state.get(name, UNKNOWN)
-        return found
+        return {"input": state.input, "output": state.output, "model": state.model}[name] or UNKNOWN
     return Method(instance, name) if name in keras_api.METHODS else UNKNOWN

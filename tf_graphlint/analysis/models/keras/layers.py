@@ -9,7 +9,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import METHODS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor
-from tf_graphlint.analysis.core.unit import SPENT
+from tf_graphlint.analysis.core.unit_parts import SPENT
 from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.models.keras import construction
 from tf_graphlint.analysis.models.keras.builtin_layers import builtin_layer, some_result
@@ -55,26 +55,28 @@ def own_method(instance: Instance, name: str) -> Value | None:
 def initialise(call: Invocation, instance: Instance) -> Value:
     given = instance.made_with = call.arguments
     if given.get(None, "dynamic") == TRUE:
-        call.unit.keras_runs_eagerly = instance.state["dynamic"] = True
+        call.unit.keras.runs_eagerly = instance.keras_state.is_dynamic = True
     base = classes.keras_base(instance.type) if isinstance(instance.type, Class) else instance.type
     name = base.name if base else ""
     if name == "keras.Sequential":
         layers = given.get(0, "layers")
-        instance.state["stack"] = []
+        instance.keras_state.stack = []
         for layer in [] if layers is None else items_of(layers) or [UNKNOWN]:
             add(call, instance, layer)
     elif name == "keras.Model" and given.operand(1, "outputs"):
-        instance.state |= {"input": given.get(0, "inputs"), "output": given.get(1, "outputs")}
-        instance.state["graph"], call.unit.keras_calls = call.unit.keras_calls, []
+        instance.keras_state.input = given.get(0, "inputs")
+        instance.keras_state.output = given.get(1, "outputs")
+        instance.keras_state.graph, call.unit.keras.layer_calls = call.unit.keras.layer_calls, []
     return NONE
 
 
 def add(call: Invocation, model: Instance, layer: Value) -> Value:
     """A `Sequential` builds each layer as it is added, once it knows the shape of its input."""
-    stack: list[Value] = model.state.setdefault("stack", [])
-    output: Value | None = model.state.get("output")
+    if model.keras_state.stack is None:
+        model.keras_state.stack = []
+    stack, output = model.keras_state.stack, model.keras_state.output
     if isinstance(layer, Tensor):
-        model.state["input"] = model.state["output"] = layer
+        model.keras_state.input = model.keras_state.output = layer
         return NONE
     options = layer.made_with if isinstance(layer, Instance) else None
     if not stack and options and not options.keywords.keys().isdisjoint({"input_shape", "batch_input_shape"}):
@@ -83,11 +85,11 @@ def add(call: Invocation, model: Instance, layer: Value) -> Value:
         output = construction.keras_input(inner)
     stack.append(layer)
     if output and not (isinstance(layer, Instance) and layer.library_class == "keras.layers.InputLayer"):
-        pending = list(call.unit.keras_calls)
+        earlier = list(call.unit.keras.layer_calls)
         output = call.call(layer, Arguments.of(output))
-        call.unit.keras_calls = pending
+        call.unit.keras.layer_calls = earlier
     if output:
-        model.state["output"] = output
+        model.keras_state.output = output
     return NONE
 
 
@@ -99,7 +101,7 @@ def apply(call: Invocation, layer: Instance) -> Value:
     if not call.unit.platform.keras_on_tensorflow:
         return UNKNOWN
     first = call.arguments.first
-    layer.state.setdefault("first_input", first)
+    layer.keras_state.first_input = layer.keras_state.first_input or first
     if _is_keras_tensor(first) and not call.context.traced:
         return _construct(call, layer)
     origin = Origin("an input of this layer", call.site)
@@ -125,11 +127,11 @@ def _construct(call: Invocation, layer: Instance) -> Value:
         return as_tensor(leaf, origin) if getattr(leaf, "kind", None) == "keras" else leaf
 
     arguments = call.arguments.mapped(lambda value: map_leaves(value, in_graph))
-    call.unit.keras_calls.append((layer, arguments))
+    call.unit.keras.layer_calls.append((layer, arguments))
     is_told_shape = own_method(layer, "compute_output_shape") or (
         layer.made_with and layer.made_with.get(1, "output_shape") and layer.library_class.endswith("Lambda")
     )
-    if layer.state.get("dynamic") or (is_told_shape and layer.keras != 2):
+    if layer.keras_state.is_dynamic or (is_told_shape and layer.keras != 2):
         result: Value = Tensor(kind="assumed_nest")
     else:
         context = tracing.begin(call, "construction", "Keras traces the layer to build a functional model")
@@ -157,22 +159,24 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
         call.frame.record_if_every_call(Creation(made_at, "a layer's variables"))
     if method := own_method(layer, "call"):
         return _run_call(call, layer, method, arguments, context)
-    if "stack" in layer.state:
+    if layer.keras_state.stack is not None:
         value = arguments.first
-        for inner in layer.state["stack"]:
+        for inner in layer.keras_state.stack:
             value = call.call(inner, Arguments.of(value), context)
         return value if value is not UNKNOWN else some_result(call, arguments, context)
-    if "graph" in layer.state:
+    if layer.keras_state.graph is not None:
         batch = dynamic_batch(first_leaf(arguments.first))
-        own = [(inner, inputs) for inner, inputs in layer.state["graph"] if _runs_own_code(inner)]
-        if not call.unit.exhausted:
+        own = [(inner, inputs) for inner, inputs in layer.keras_state.graph if _runs_own_code(inner)]
+        if not call.unit.budget.exhausted:
             for inner, inputs in own:
                 inputs = inputs.mapped(partial(_in_batches_of, batch) if context.traced else as_eager)
                 call.call(Method(inner, "forward"), inputs, context)
         elif own and context.traced:
-            call.unit.note_cut(call.site.callee, context, f"the model's layers were not followed: {SPENT}")
+            call.unit.budget.note_cut(
+                call.site.callee, context, f"the model's layers were not followed: {SPENT}"
+            )
         return map_leaves(
-            layer.state["output"],
+            layer.keras_state.output or UNKNOWN,
             lambda leaf: some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
         )
     return builtin_layer(call, layer, arguments, context)
@@ -224,11 +228,11 @@ def _run_call(
 
 
 def build(call: Invocation, layer: Instance, inputs: Value) -> None:
-    if not layer.state.get("built") and (method := own_method(layer, "build")):
-        layer.state["built"] = True
+    if not layer.keras_state.is_built and (method := own_method(layer, "build")):
+        layer.keras_state.is_built = True
         unit = call.unit
         # However the first call is reached, the attributes that `build` sets are there from then on.
-        branch_start, unit.branch_start, start = unit.branch_start, 0, tick()
+        branch_start, unit.timeline.branch_start, start = unit.timeline.branch_start, 0, tick()
         shapes = map_leaves(
             inputs,
             lambda leaf: (
@@ -238,8 +242,8 @@ def build(call: Invocation, layer: Instance, inputs: Value) -> None:
             ),
         )
         call.call(method, Arguments.of(shapes), call.context.eager())
-        unit.branch_start = branch_start
-        unit.loads.append((start, tick()))
+        unit.timeline.branch_start = branch_start
+        unit.timeline.note_load(start)
 
 
 @METHODS.on("layer")
@@ -251,7 +255,7 @@ def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
     if name == "forward":
         return forward(call, layer, call.arguments, call.context)
     if name == "build":
-        layer.state.setdefault("first_input", UNKNOWN)
+        layer.keras_state.first_input = layer.keras_state.first_input or UNKNOWN
     if name == "call":
         return some_result(call, call.arguments, call.context)
     if name in ("add_weight", "add_variable"):

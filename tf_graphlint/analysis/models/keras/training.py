@@ -73,45 +73,45 @@ def _model_method(call: Invocation, model: Instance, name: str) -> Value:
         return UNKNOWN
     if name in ("compute_loss", "compiled_loss"):
         return computed(call.at, [], None, ())
-    call.unit.keras_traces |= name in ("save", "export")
+    call.unit.keras.traces |= name in ("save", "export")
     return layers.layer_method(call, model, name)
 
 
 def _runs_eagerly(call: Invocation, model: Instance) -> bool:
-    options: Arguments = model.state.get("compiled_with") or Arguments()
+    options = model.keras_state.compiled_with or Arguments()
     asked = TRUE in (options.get(None, "run_eagerly"), model.names.get("run_eagerly"))
-    is_dynamic = any(layer.state.get("dynamic") for layer in _layers_of(model))
+    is_dynamic = any(layer.keras_state.is_dynamic for layer in _layers_of(model))
     eager = (
         asked
         or is_dynamic
         or call.unit.platform.functions_run_eagerly
         or not call.unit.platform.keras_on_tensorflow
     )
-    call.unit.keras_runs_eagerly |= eager
+    call.unit.keras.runs_eagerly |= eager
     return eager
 
 
 def _layers_of(model: Instance) -> list[Instance]:
     held = [
         model,
-        *model.state.get("stack", ()),
-        *(layer for layer, _ in model.state.get("graph", ())),
+        *(model.keras_state.stack or ()),
+        *(layer for layer, _ in model.keras_state.graph or ()),
         *model.names.values(),
     ]
     return [layer for layer in held if isinstance(layer, Instance)]
 
 
 def _compile(call: Invocation, model: Instance) -> None:
-    model.state |= {"compiled_with": call.arguments, "objectives_ran": False}
-    call.unit.keras_traces = True
+    model.keras_state.compiled_with, model.keras_state.objectives_ran = call.arguments, False
+    call.unit.keras.traces = True
     if isinstance(optimizer := call.arguments.get(0, "optimizer"), Instance):
-        model.state["optimizer"] = optimizer
+        model.keras_state.optimizer = optimizer
     # Deferred, since `run_eagerly` may still be set on the model.
-    call.unit.keras_compiled.append(partial(_run_objectives_once, call, model))
+    call.unit.keras.compiled.append(partial(_run_objectives_once, call, model))
 
 
 def _run_objectives_once(call: Invocation, model: Instance) -> None:
-    if not model.state["objectives_ran"]:
+    if not model.keras_state.objectives_ran:
         _run_objectives(
             call, model, _context(call, model, "Keras traces the losses and metrics of a compiled model")
         )
@@ -120,7 +120,7 @@ def _run_objectives_once(call: Invocation, model: Instance) -> None:
 def _context(call: Invocation, model: Instance, text: str) -> Context:
     if _runs_eagerly(call, model):
         return call.context.but(loop=None)
-    options: Arguments = model.state.get("compiled_with") or Arguments()
+    options = model.keras_state.compiled_with or Arguments()
     return tracing.begin(call, "keras", text).but(compiled=options.get(None, "jit_compile") == TRUE)
 
 
@@ -136,8 +136,8 @@ def _callables(value: Value | None) -> list[Value]:
 def _run_objectives(
     call: Invocation, model: Instance, context: Context, batch: DynamicDim | None = None
 ) -> None:
-    options: Arguments | None = model.state.get("compiled_with")
-    model.state["objectives_ran"] = True
+    options = model.keras_state.compiled_with
+    model.keras_state.objectives_ran = True
     if options is None:
         return
     tensors = [
@@ -206,7 +206,7 @@ def _data(call: Invocation, model: Instance, method: str) -> Value:
 
 def _run_loop(call: Invocation, model: Instance, method: str) -> None:
     loop, unit = keras_api.LOOPS[method], call.unit
-    unit.keras_traces = True
+    unit.keras.traces = True
     contract, data = keras_api.STEPS[loop], _data(call, model, method)
     context = _context(call, model, f"`{method}` traces the model").but(differentiated=loop == "fit")
     data = data if context.traced else as_eager(data)
@@ -223,11 +223,11 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
         tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
     if loop != "predict":
         _run_objectives(call, model, context, dynamic_batch(first_leaf(data)))
-    if loop == "fit" and isinstance(optimizer := model.state.get("optimizer"), Instance):
+    if loop == "fit" and (optimizer := model.keras_state.optimizer):
         call.call(Method(optimizer, "apply"), Arguments(), context)
     if context.trace:
-        baked = model.state.setdefault("baked", {})
-        signature = (loop, id(model.state.get("compiled_with")))
+        baked = model.keras_state.baked
+        signature = (loop, id(model.keras_state.compiled_with))
         tracing.note_baked_state(call, baked, signature, context.trace)
         if loop == "fit" and _run_callbacks(call, model):
             tracing.note_baked_state(call, baked, signature, context.trace)
@@ -241,7 +241,7 @@ def _run_callbacks(call: Invocation, model: Instance) -> bool:
         hook for callback in callbacks for name in _CALLBACK_HOOKS if (hook := own_method(callback, name))
     ]
     for callback in callbacks:
-        callback.state["model"] = model
+        callback.keras_state.model = model
     for hook in hooks:
         call.call(hook, Arguments.of(INT, UNKNOWN))
     return bool(hooks)

@@ -253,4 +253,4 @@ def _run_deferred_stage(call: Invocation, stage: Wrapper) -> Value:
 
 @METHODS.on("iterator")
 def _iterator_method(call: Invocation, iterator: Instance, name: str) -> Value:
-    return _single_element(call, iterator.state["element"]) if name in ("get_next", "next") else UNKNOWN
+    return _single_element(call, iterator.element) if name in ("get_next", "next") else UNKNOWN

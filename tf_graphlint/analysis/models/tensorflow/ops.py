@@ -24,7 +24,7 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, leaves, shape_of
 from tf_graphlint.knowledge import dtypes, tf_argument_needs
 from tf_graphlint.knowledge.names import last_part
-from tf_graphlint.knowledge.tf_ops import Op
+from tf_graphlint.knowledge.tf_ops import Op, TensorKind
 
 _from_argument = cache(re.compile(r"(\w+)@(\d)(?:=(\w+))?").fullmatch)
 
@@ -59,7 +59,7 @@ def result_dtype(rule: str | None, arguments: Arguments) -> str | None:
     return dtype or rule
 
 
-def result(call: Invocation, dtype: str | None, shape: StaticShape, kind: str = "dense") -> Tensor:
+def result(call: Invocation, dtype: str | None, shape: StaticShape, kind: TensorKind = "dense") -> Tensor:
     return computed(call.at, [operand.value for operand in call.arguments], dtype, shape, kind)
 
 
@@ -97,7 +97,7 @@ def apply(call: Invocation, op: Op) -> Value:
         seed = arguments.operand(tf_argument_needs.PYTHON_VALUES.get(call.name, {}).get("seed"), "seed")
         if seed and seed.site and seed.value not in (NONE, UNKNOWN):
             trace.seeds[call.site] = seed.site.text
-            call.unit.recording.changes_trace = True
+            call.unit.calls.note_trace_change()
     return tensor
 
 

@@ -22,7 +22,7 @@ from tf_graphlint.analysis.values.immutable import (
     Unranked,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Sequence, Wrapper
+from tf_graphlint.analysis.values.objects import Sequence, Wrapper, WrapperKind
 from tf_graphlint.analysis.values.queries import definite, dtype_named, items_of, tuple_of
 
 
@@ -31,7 +31,8 @@ def _bridge(call: Invocation) -> Value:
     given = call.arguments
     function, listed = given.get(0, "func"), given.operand(1, "inp")
     if listed is None and not given.more and not given.more_keywords:
-        return wrap(call, call.name, function, given, call.site)
+        kind: WrapperKind = "tf.py_function" if call.name == "tf.py_function" else "tf.numpy_function"
+        return wrap(call, kind, function, given, call.site)
     items = items_of(listed and listed.value)
     nodes = getattr(listed and listed.site and listed.site.node, "elts", [])
     sites = [call.site.at(node) for node in nodes] if items and len(nodes) == len(items) else None

@@ -38,7 +38,7 @@ def _tensor_array(call: Invocation) -> Value:
 @METHODS.on("tensor_array")
 def _tensor_array_method(call: Invocation, array: Instance, name: str) -> Value:
     if name == "write":
-        array.state.setdefault("written", set()).add(integer(call.arguments.get(0, "index")))
+        array.written |= {integer(call.arguments.get(0, "index"))}
     if name in ("write", "unstack", "scatter", "split", "identity"):
         return array
     dtype = dtype_named(array.made_with.get(0, "dtype") if array.made_with else None)

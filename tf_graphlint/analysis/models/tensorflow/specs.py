@@ -18,8 +18,9 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.queries import definite, dtype_named, map_leaves, shape_of
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
-_KINDS = {
+_KINDS: dict[str, TensorKind] = {
     "tf.TensorSpec": "dense",
     "tf.SparseTensorSpec": "sparse",
     "tf.RaggedTensorSpec": "ragged",

@@ -19,7 +19,7 @@ def _run_functions_eagerly(call: Invocation) -> Value:
     if call.frame.yields:
         return NONE
     # Behind a flag it is a way to debug, and the code is still meant to be traced.
-    if call.unit.python_branch_start <= call.unit.root_start:
+    if call.unit.timeline.python_branch_start <= call.unit.timeline.root_start:
         call.unit.switch(functions_run_eagerly=call.arguments.constant(0, "run_eagerly", False) is True)
     return NONE
 

@@ -47,6 +47,7 @@ from tf_graphlint.analysis.values.queries import (
     tuple_of,
 )
 from tf_graphlint.knowledge import dtypes, tensor_methods
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
 _COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
 
@@ -80,7 +81,7 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
     if name in tensor_methods.PROPERTIES:
         return _array_property(frame, tensor, name, site)
     if tensor.kind in ("sparse", "ragged") and name in _COMPONENTS:
-        kind = "nest" if tensor.kind == "ragged" and name == "values" else "dense"
+        kind: TensorKind = "nest" if tensor.kind == "ragged" and name == "values" else "dense"
         return computed(
             frame.at(site), [tensor], tensor.dtype if name.endswith("values") else "int64", None, kind
         )
@@ -180,8 +181,8 @@ def _set_shape(call: Invocation, tensor: Tensor) -> None:
         kind="dense" if not tensor.single else tensor.kind,
     )
     unit, found = call.unit, False
-    unit.oldest_changed = 0
-    for scope in (*unit.scopes, call.frame.scope):
+    unit.calls.forbid_memo()
+    for scope in (*unit.calls.scopes, call.frame.scope):
         for name, value in scope.names.items():
             if definite(value) is tensor:
                 scope.names[name], found = (fixed if tensor.single else fixed.but(kind=tensor.kind)), True

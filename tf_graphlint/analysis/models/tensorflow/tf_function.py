@@ -26,21 +26,34 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.lattice import fingerprint
-from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, Wrapper, function_in
-from tf_graphlint.analysis.values.queries import items_of, leaves, map_leaves
-from tf_graphlint.knowledge.names import last_part
-
-
-@FUNCTIONS.on(
-    "tf.function", "tf.autograph.experimental.do_not_convert", "tf.custom_gradient", "tf.recompute_grad"
+from tf_graphlint.analysis.values.objects import (
+    Instance,
+    Mapping,
+    Sequence,
+    Wrapper,
+    WrapperKind,
+    function_in,
 )
+from tf_graphlint.analysis.values.queries import items_of, leaves, map_leaves
+
+_DECORATORS: dict[str, WrapperKind] = {
+    "tf.function": "function",
+    "tf.autograph.experimental.do_not_convert": "do_not_convert",
+    "tf.custom_gradient": "custom_gradient",
+    "tf.recompute_grad": "recompute_grad",
+}
+
+
+@FUNCTIONS.on(*_DECORATORS)
 def _decorator(call: Invocation) -> Value:
     function = (
         call.arguments.get(0, "func", "f")
         if not call.arguments.more_keywords or call.arguments.positional
         else None
     )
-    return wrap(call, last_part(call.name), None if function == NONE else function, call.arguments, call.site)
+    return wrap(
+        call, _DECORATORS[call.name], None if function == NONE else function, call.arguments, call.site
+    )
 
 
 @CALLEES.on(Wrapper)
@@ -107,9 +120,9 @@ def _context_of(call: Invocation, wrapper: Wrapper) -> Context:
 @WRAPPERS.on("function")
 def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
     unit, function = call.unit, function_in(wrapper)
-    wrapper.state["called"] = True
+    wrapper.was_called = True
     if function and call.context.assumption != function.site.key:
-        unit.overruled.add(function.site.key)
+        unit.log.overruled.add(function.site.key)
     if unit.platform.functions_run_eagerly and not call.context.traced:
         return call.run(wrapper.function or UNKNOWN)
     context, arguments = _context_of(call, wrapper), _traced_arguments(call, wrapper)
@@ -126,7 +139,7 @@ def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
         signature = tuple(
             o.value if isinstance(o.value, Instance) else fingerprint(o.value) for o in arguments
         )
-        tracing.note_baked_state(call, wrapper.state.setdefault("baked", {}), signature, context.trace)
+        tracing.note_baked_state(call, wrapper.baked, signature, context.trace)
     if call.context.loop and function:
         positional = syntax.parameter_names(function.node)[isinstance(wrapper.function, Bound) :]
         given = dict(zip(positional, call.arguments.positional, strict=False)) | call.arguments.keywords
@@ -166,10 +179,10 @@ def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
     upstream = computed(call.at, [], None, None)
     context = call.context.onward("`tf.custom_gradient` calls its gradient", wrapper.site)
     # A gradient may have a custom gradient of its own, which leads back to this one.
-    if wrapper.site not in call.unit.differentiating:
-        call.unit.differentiating.add(wrapper.site)
+    if wrapper.site not in call.unit.calls.differentiating:
+        call.unit.calls.differentiating.add(wrapper.site)
         call.call(gradient, Arguments(more=upstream), context)
-        call.unit.differentiating.remove(wrapper.site)
+        call.unit.calls.differentiating.remove(wrapper.site)
     origin = Origin("the result of this call", call.site)
     return as_tensors(output, origin) if outer.traced else as_eager(as_tensors(output, origin))
 
@@ -178,7 +191,7 @@ def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
 def _save(call: Invocation) -> Value:
     """Saving traces each `tf.function` that has a signature, and each one among `signatures`."""
     saved, context = call.arguments.first, call.context.but(exported=True)
-    call.unit.keras_traces = True
+    call.unit.keras.traces = True
     signatures = call.arguments.get(2, "signatures") or NONE
     candidates = list(signatures.entries.values()) if isinstance(signatures, Mapping) else [signatures]
     if isinstance(saved, Instance):

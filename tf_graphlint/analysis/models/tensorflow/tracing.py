@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.unit import SPENT
+from tf_graphlint.analysis.core.unit_parts import SPENT
 from tf_graphlint.analysis.facts import Escape, Occurrence, StaleState
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
-from tf_graphlint.analysis.values.context import Context, Link, Trace
+from tf_graphlint.analysis.values.context import Context, Link, LinkKind, Trace, TraceKind
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
-from tf_graphlint.analysis.values.objects import Namespace, function_in
+from tf_graphlint.analysis.values.objects import Baked, function_in
 from tf_graphlint.analysis.values.queries import map_leaves, pending_of
-
-Baked = dict[Hashable, tuple[int, dict[tuple[Namespace, str], Site]]]
-"""For each signature of a graph: when it was traced, and the Python state that it read."""
 
 
 def name_of(callee: Value | None) -> str:
@@ -24,7 +21,7 @@ def name_of(callee: Value | None) -> str:
     return f"`{function.name}`" if function else "its function"
 
 
-def begin(call: Invocation, kind: str, text: str, site: Site | None = None) -> Context:
+def begin(call: Invocation, kind: TraceKind, text: str, site: Site | None = None) -> Context:
     """The context inside an entry point. AutoGraph's state is still the caller's."""
     outer, site = call.context, site or call.site.callee
     if outer.traced:
@@ -35,7 +32,7 @@ def begin(call: Invocation, kind: str, text: str, site: Site | None = None) -> C
         exported=outer.exported,
         caught=outer.caught,
         trace=Trace(kind, global_seed=call.unit.platform.global_seed),
-        chain=Link(text, site),
+        chain=Link(LinkKind.LIBRARY, text, site),
         assumption=outer.assumption,
     )
 
@@ -67,8 +64,10 @@ def run(
     map_leaves(result, lambda leaf: _note_returned(call, context, leaf))
     if trace and trace is not call.context.trace:
         # TensorFlow traces twice too, to see whether variables are made only the first time.
-        if trace.worth_repeating and unit.exhausted:
-            unit.note_cut(call.site.callee, context, f"{name_of(callee)} was traced only once: {SPENT}")
+        if trace.worth_repeating and unit.budget.exhausted:
+            unit.budget.note_cut(
+                call.site.callee, context, f"{name_of(callee)} was traced only once: {SPENT}"
+            )
         elif trace.worth_repeating:
             trace.repeating, trace.run_start = True, tick()
             once()
@@ -100,16 +99,16 @@ def _leave(trace: Trace) -> None:
 def note_baked_state(call: Invocation, baked: Baked, signature: Hashable, trace: Trace | None) -> None:
     """Called whenever eager code runs a graph. Records the state that has changed since it was traced."""
     unit = call.unit
-    if trace and (signature not in baked or baked[signature][0] < unit.root_start):
+    if trace and (signature not in baked or baked[signature][0] < unit.timeline.root_start):
         baked[signature] = (
             tick(),
             {key: site for key, site in trace.reads.items() if key not in trace.writes},
         )
     traced_at, reads = baked.get(signature, (0, {}))
     if reads:
-        unit.last_baking_call = tick()
+        unit.baked.last_baking_call = tick()
     for key, read in reads.items():
-        written, when = unit.eager_writes.get(key, (read, 0))
+        written, when = unit.baked.eager_writes.get(key, (read, 0))
         if when > traced_at and trace:
             context = Context(traced=True, caught=call.context.caught, assumption=call.context.assumption)
             at = Occurrence(read, context.through("runs the graph again here", call.site.callee), None)

@@ -54,7 +54,7 @@ class Observer:
         """A name of the module that is assigned once."""
         name = getattr(site.node, "id", "")
         is_local = any(name in bound_in(n) for n in ancestors_of(site) if isinstance(n, FUNCTIONS))
-        module = self._roles.fact_index.unit.modules.get(site.source.path)
+        module = self._roles.fact_index.unit.imports.modules.get(site.source.path)
         is_single = len(bound_in(site.source.tree).get(name, ())) == 1
         return [module.names[name]] if module and name in module.names and is_single and not is_local else []
 

@@ -1,0 +1,201 @@
+"""The parts of a unit's state. Each has one owner, which its docstring names."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tf_graphlint.analysis.core.recording import Recording
+from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.clock import tick
+from tf_graphlint.analysis.values.context import MUTED, Context
+from tf_graphlint.analysis.values.immutable import Value
+from tf_graphlint.analysis.values.objects import Class, Function, Instance, Module, Namespace, Scope, Wrapper
+from tf_graphlint.analysis.values.pending import SourceSite, add_ungrouped
+from tf_graphlint.analysis.values.pending_uses import Uses
+from tf_graphlint.analysis.values.platform import Platform
+from tf_graphlint.analysis.values.queries import map_leaves, pending_of
+
+# In statements run. Past a budget, calls are no longer followed and loops run once.
+ROOT_BUDGET = 6_000
+UNIT_BUDGET = 60_000
+DEEPEST_CALL = 100
+SPENT = "the budget of statements is spent"
+
+
+@dataclass(slots=True, eq=False)
+class FactLog:
+    """What the unit has found out. `Frame.record` adds the facts; the checks and the fixes read them."""
+
+    facts: list[Fact] = field(default_factory=list)
+    escaped: set[SourceSite] = field(default_factory=set)
+    """The sites whose pending tensors went where their uses are not seen."""
+    overruled: set[str] = field(default_factory=set)
+    """The keys of the assumptions that a call in this unit overrules."""
+    uses: Uses[Fact] = field(init=False)
+    """Set by `finish`."""
+
+    def lose_track(self, value: Value) -> None:
+        def note(leaf: Value) -> Value:
+            if pending := pending_of(leaf):
+                add_ungrouped(self.escaped, pending.source_sites)
+            return leaf
+
+        map_leaves(value, note)
+
+    def finish(self) -> None:
+        self.uses = Uses(self.facts)
+        for fact in self.facts:
+            fact.index = self.uses
+
+
+@dataclass(slots=True, eq=False)
+class Budget:
+    """How many statements the unit has run and may run. `core.budgets` decides which calls to follow."""
+
+    steps: int = 0
+    limit: int = ROOT_BUDGET
+    foreign_steps: int = 0
+    """The statements run in files other than the root."""
+    allowance: int = 0
+    """Past this many of those, only the calls that `core.allowance` selects are followed."""
+    truncated: dict[Site, str] = field(default_factory=dict)
+    """The calls whose uses of their arguments were not seen, because a budget was spent."""
+    cut_short: dict[Site, str] = field(default_factory=dict)
+    """Where a budget kept traced code from being checked."""
+
+    @property
+    def exhausted(self) -> bool:
+        return self.steps > self.limit
+
+    def start_root(self) -> None:
+        """However much the earlier roots have spent, each still gets a share."""
+        self.limit = min(self.steps + ROOT_BUDGET, max(UNIT_BUDGET, self.steps + ROOT_BUDGET // 20))
+
+    def note_cut(self, site: Site, context: Context, text: str) -> None:
+        if MUTED not in context.caught:
+            self.cut_short.setdefault(site, text)
+
+
+class Memoised(NamedTuple):
+    result: Value
+    recording: Recording
+    platform: Platform
+    is_certain: bool
+    """Whether it ran on a path through its trace that Python cannot skip."""
+
+
+class Running(NamedTuple):
+    function: Function
+    parameters: dict[str, Value]
+    started: int
+    steps: int
+    """How many statements the unit had run by then."""
+
+
+@dataclass(slots=True, eq=False)
+class Calls:
+    """The calls of the project's functions, running and finished. `python.functions` owns them."""
+
+    stack: list[Running] = field(default_factory=list)
+    scopes: list[Scope] = field(default_factory=list)
+    """The scope of each call on the stack."""
+    memo: dict[Hashable, Memoised] = field(default_factory=dict)
+    recording: Recording = field(default_factory=Recording)
+    """What the innermost call has done so far."""
+    oldest_changed: int = 1 << 60
+    """When the oldest container that the current call changed was made. An older one rules out the memo."""
+    constructing: Instance | None = None
+    """The instance whose deferred constructor is running."""
+    differentiating: set[Site] = field(default_factory=set)
+    """The uses of `tf.custom_gradient` whose gradient function is running."""
+
+    def note_trace_change(self) -> None:
+        """The running calls did more to their trace than read, so they must run again in any other."""
+        self.recording.changes_trace = True
+
+    def forbid_memo(self) -> None:
+        """The running calls changed a value of their callers, so their results must not be reused."""
+        self.oldest_changed = 0
+
+
+@dataclass(slots=True, eq=False)
+class Imports:
+    """The modules of the project that the unit has reached. `python.modules` owns them."""
+
+    modules: dict[str, Module] = field(default_factory=dict)
+    files_read: set[str] = field(default_factory=set)
+
+
+@dataclass(slots=True, eq=False)
+class Definitions:
+    """What the root module defines, and what has been run or instantiated. `roots` picks its roots here."""
+
+    functions: dict[ast.AST, Function] = field(default_factory=dict)
+    classes: dict[ast.AST, Class] = field(default_factory=dict)
+    wrappers: list[tuple[Wrapper, Context]] = field(default_factory=list)
+    instances: dict[Class, list[Instance]] = field(default_factory=dict)
+    entered: set[ast.AST] = field(default_factory=set)
+
+
+@dataclass(slots=True, eq=False)
+class Timeline:
+    """The clock's ticks at which the enclosing constructs began. Whoever moves one restores it."""
+
+    branch_start: int = 0
+    """When the innermost branch or loop that may not run began. Older objects only gain possibilities."""
+    python_branch_start: int = 0
+    """Likewise, counting only the branches that Python may skip on a later call."""
+    root_start: int = 0
+    loads: list[tuple[int, int]] = field(default_factory=list)
+    """When each piece of code that runs only once, such as a module or a layer's `build`, began and ended."""
+
+    def start_root(self) -> None:
+        self.branch_start = 0
+        self.root_start = self.python_branch_start = tick()
+
+    def note_load(self, start: int) -> None:
+        self.loads.append((start, tick()))
+
+    def predates(self, created_at: int, moment: int) -> bool:
+        """Modules are loaded on first use, but what they make has existed since the program began."""
+        if created_at < moment:
+            return True
+        for start, end in reversed(self.loads):
+            if end < created_at:
+                break
+            if moment <= start <= created_at:
+                return True
+        return False
+
+
+@dataclass(slots=True, eq=False)
+class BakedState:
+    """Changes to Python state that a graph may have baked in. `tracing.note_baked_state` compares them."""
+
+    eager_writes: dict[tuple[Namespace, str], tuple[Site, int]] = field(default_factory=dict)
+    """Where and when eager code last gave another Python value to a name that had one."""
+    last_baking_call: int = 0
+    """When eager code last ran a graph that has Python state baked in."""
+
+    def note_write(self, namespace: Namespace, name: str, site: Site) -> None:
+        self.eager_writes[namespace, name] = (site, tick())
+
+
+@dataclass(slots=True, eq=False)
+class KerasSession:
+    """What Keras has been asked to do in the unit. `models.keras` writes it and `roots` reads it."""
+
+    layer_calls: list[tuple[Instance, Arguments]] = field(default_factory=list)
+    """The layers applied to Keras tensors since the last functional model was made."""
+    compiled: list[Callable[[], None]] = field(default_factory=list)
+    """For each `compile`: runs its losses and metrics, if no `fit` has done so."""
+    runs_eagerly: bool = False
+    traces: bool = False
+    """Whether any model is compiled, run by Keras or saved."""
+    facts_noted: int = 0
+    """How many facts `roots.keras_contracts` has looked through."""
