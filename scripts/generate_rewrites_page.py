@@ -13,8 +13,8 @@ from tf_graphlint.fixes.api import REWRITERS, Rewriter
 from tf_graphlint.fixes.rewriters import load_rewriters
 from tf_graphlint.fixes.rewriters.host_code.from_tables import TABLES
 from tf_graphlint.fixes.tables.argument_kinds import DESCRIPTIONS
-from tf_graphlint.fixes.tables.hazards import HAZARDS
 from tf_graphlint.fixes.tables.row import Row
+from tf_graphlint.fixes.tables.row_hazards import HAZARDS
 from tf_graphlint.knowledge import keras_ops
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "rewrites.md"
@@ -35,8 +35,8 @@ ABOUT_TABLES = """\
 ## Tables
 
 For one function, the first row that fits is used. A call with a parameter that the row does not name has no
-rewrite. Parameters in brackets are passed on if they are given. After a colon is how an argument is read;
-without one it has to be a Python value.
+rewrite. Parameters in brackets are passed on if they are given. After a colon is an argument's kind, which
+says how it is converted. An argument without a kind has to be a Python value.
 """
 
 
@@ -98,7 +98,7 @@ def page() -> str:
         "## Rewrites by kind\n",
         *_rewriters(),
         ABOUT_TABLES,
-        "| Reading | Meaning |",
+        "| Kind of argument | Meaning |",
         "|---|---|",
     ]
     lines += [

@@ -1,4 +1,4 @@
-"""Rewrites as text edits. `planner` forms the groups, `rewriters` fixes each kind of fault."""
+"""Fixes as text edits. `planner` groups the sites that must change together, and `rewriters` changes each."""
 
 from tf_graphlint.fixes.text.remove_imports import tidy_imports
 

@@ -63,14 +63,14 @@ def unfaulted(name: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class SiteValues:
-    """One expression, with its value in every context that reaches it. What it tells holds in all of them."""
+    """One expression, with its value in every context that reaches it. Its properties hold in all of them."""
 
     site: Site
     values: tuple[Value, ...]
 
     @property
     def value(self) -> Value:
-        """In the context where the fault is."""
+        """The value in the context where the fault is."""
         return self.values[0]
 
     @property
@@ -93,7 +93,7 @@ class SiteValues:
 
     @property
     def kind(self) -> str | None:
-        """That of the tensor at fault: `dense`, `keras`, `ragged` and so on."""
+        """The kind of the tensor at fault: `dense`, `keras`, `ragged` and so on."""
         return self.value.kind if isinstance(self.value, Tensor) else None
 
 
@@ -114,8 +114,8 @@ class FixSite(Generic[F]):
                 values[operand.site].append(definite(operand.value))
         return values
 
-    def known(self, operand: Operand | None) -> SiteValues | None:
-        """None for what is not written out at this site."""
+    def values_of(self, operand: Operand | None) -> SiteValues | None:
+        """The operand in every context. None if it has no expression of its own at this site."""
         if operand is None or operand.site is None:
             return None
         return SiteValues(operand.site, tuple(self._values.get(operand.site) or [definite(operand.value)]))
@@ -131,7 +131,7 @@ class FixSite(Generic[F]):
         if is_spread(node) or len(node.args) > len(names):
             return None
         given = dict(zip(names, call.arguments.positional, strict=False)) | call.arguments.keywords
-        bound = {name: known for name, operand in given.items() if (known := self.known(operand))}
+        bound = {name: argument for name, operand in given.items() if (argument := self.values_of(operand))}
         return bound if given.keys() == bound.keys() <= set(supported or names) else None
 
 
@@ -174,8 +174,13 @@ def call_taking(fix_site: FixSite[Any], site: Site) -> Call | None:
     return next((call for call in seen(fix_site, site.at(parent), Call) if call.direct), None)
 
 
+def is_first_argument(call: Call, site: Site) -> bool:
+    first = call.arguments.operand(0)
+    return first is not None and first.site == site
+
+
 def entries_of(fix_site: FixSite[Any]) -> list[Entered]:
-    """Each time that the function around the site was run."""
+    """One fact for each analysed call of the function around the site."""
     function = function_of(fix_site.site)
     return seen(fix_site, fix_site.site.at(function), Entered) if function else []
 

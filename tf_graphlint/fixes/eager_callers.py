@@ -12,19 +12,19 @@ from tf_graphlint.analysis.values.immutable import Array, Tensor
 from tf_graphlint.analysis.values.queries import definite, leaves, python_type
 from tf_graphlint.knowledge import dtypes
 
-# They take an eager tensor for an array.
+# These accept an eager tensor in place of an array.
 _TAKE_TENSORS = ("np.", "tf.", "keras.", "builtins.", "list.", "dict.", "layer.", "model.", "tensor.assign")
 
 
-def uses_by_source_site(facts: Iterable[Fact]) -> dict[Site | None, list[Site]]:
-    """For the call that made each array: the places where a tensor would not do in its stead."""
+def uses_by_creation_site(facts: Iterable[Fact]) -> dict[Site | None, list[Site]]:
+    """For the call that made each array: the places where a tensor could not replace it."""
     found: dict[Site | None, list[Site]] = defaultdict(list)
     for fact in facts:
         if isinstance(fact, Call | Subscript | Operation | Attribute):
             values = [definite(leaf) for operand in fact.operands for leaf in leaves(operand.value)]
-            source_sites = [value.made_at for value in values if isinstance(value, Array) and value.made_at]
-            for source_site in source_sites if source_sites and _needs_array(fact) else ():
-                found[source_site].append(fact.site)
+            creation_sites = [value.made_at for value in values if isinstance(value, Array) and value.made_at]
+            for made_at in creation_sites if creation_sites and _needs_array(fact) else ():
+                found[made_at].append(fact.site)
     return found
 
 
@@ -46,7 +46,7 @@ def _is_alike_on_tensors(operation: Operation) -> bool:
 
 
 def caveats_within(facts: list[Fact]) -> Iterator[str]:
-    """For a site that is fixed for its traced callers, and that others run on other types."""
+    """The caveats of a site whose casts suit its traced callers, while other callers pass other dtypes."""
     operations = [fact for fact in facts if isinstance(fact, Operation)]
     traced = [fact for fact in operations if _has_tensor(fact)]
     for fact in operations if traced else ():

@@ -1,4 +1,4 @@
-"""A unit's facts and verdicts, indexed once for all the fixes that are planned from them."""
+"""A unit's facts and check results, indexed once for all the fixes that are planned from them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from tf_graphlint.fixes import eager_callers
 
 
 def is_returned(fact: Fact) -> bool:
-    """All that a function returns to a library leaves at one site, which must not make one group of it."""
+    """Everything returned to a library shares one site, so such a fact must not link values into a group."""
     return isinstance(fact, Escape) and fact.construct == "returned"
 
 
@@ -38,10 +38,10 @@ class FactIndex:
     def group_of(self, start: Site) -> list[Site]:
         """All the sites that pending tensors link to one, in the order of the text."""
         group: set[SourceSite] = {start}
-        pending = list(group)
-        while pending:
-            linked = self._linked_to(pending.pop())
-            pending += linked - group
+        unvisited = list(group)
+        while unvisited:
+            linked = self._linked_to(unvisited.pop())
+            unvisited += linked - group
             group |= linked
         sites = (source_site for source_site in group if isinstance(source_site, Site))
         return sorted(sites, key=lambda site: (site.span, type(site.node).__name__))
@@ -68,7 +68,7 @@ class FactIndex:
 
     @cached_property
     def python_operands(self) -> set[Site | None]:
-        """The expressions that an eager caller makes a Python number, string or list."""
+        """The expressions that hold a Python number, string or list for some eager caller."""
         operands = (
             operand for fact in self.unit.log.facts if not fact.context.traced for operand in fact.operands
         )
@@ -77,4 +77,4 @@ class FactIndex:
     @cached_property
     def array_uses(self) -> dict[Site | None, list[Site]]:
         """Where other callers need the array that a site made."""
-        return eager_callers.uses_by_source_site(self.unit.log.facts)
+        return eager_callers.uses_by_creation_site(self.unit.log.facts)

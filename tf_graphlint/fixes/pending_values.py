@@ -8,7 +8,7 @@ from tf_graphlint.analysis.values.queries import definite, pending_of
 
 
 def replaced_kind(value: Value) -> str | None:
-    """What the code expects in its place: `array`, `list`, `object`, or the name of a Python type."""
+    """What a pending tensor replaces: `array`, `list`, `object`, or the name of a Python type."""
     pending = pending_of(value)
     return pending.kind if pending else None
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.facts import Call, Condition, Fact, Iteration
+from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact, Iteration
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.pending_uses import producers
 from tf_graphlint.analysis.values.queries import dtype_of
@@ -21,21 +21,22 @@ from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
 from tf_graphlint.fixes.fact_index import FactIndex, is_returned
 from tf_graphlint.fixes.hazards.eager_results import EagerResults
 from tf_graphlint.fixes.keras3 import translate
-from tf_graphlint.fixes.py_function import Bridger
+from tf_graphlint.fixes.py_function import BridgePlanner
+from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.rewriters import load_rewriters
 from tf_graphlint.fixes.scopes import def_use
-from tf_graphlint.fixes.scopes.surroundings import parent_of
+from tf_graphlint.fixes.scopes.surroundings import call_of_callee, parent_of
 from tf_graphlint.fixes.text.render import Unrenderable, edits_for
 from tf_graphlint.knowledge import dtypes
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class PlannedFix:
     fix: Fix
     sites: frozenset[Site]
     """All the places whose results the fix turns into tensors."""
     names: frozenset[str]
-    """Those by which another file could reach the changed code or its results."""
+    """The names by which another file could reach the changed code or its results."""
 
 
 class Planner:
@@ -44,11 +45,11 @@ class Planner:
         self._unit = unit
         self._fact_index = FactIndex(unit, check_results)
         self._facts, self._check_results = self._fact_index.facts, self._fact_index.check_results
-        self._bridger = Bridger(self._fact_index)
+        self._bridge_planner = BridgePlanner(self._fact_index)
         self._eager_results = EagerResults(self._fact_index)
-        self._plans: dict[Site, Plan | None] = {}
+        self._plans: dict[Site, PlannedFix | None] = {}
 
-    def plan_for(self, check_result: CheckResult) -> Plan | None:
+    def plan_for(self, check_result: CheckResult) -> PlannedFix | None:
         site = check_result.fact.site
         if not check_result.rule.default:
             return self._for_advice(check_result)
@@ -57,7 +58,7 @@ class Planner:
             self._plans |= dict.fromkeys(group, self._plan(group))
         return self._plans.get(site)
 
-    def _for_advice(self, check_result: CheckResult) -> Plan | None:
+    def _for_advice(self, check_result: CheckResult) -> PlannedFix | None:
         """The code works as it is, so no other site has to change with it."""
         fix_site = FixSite([check_result.fact], lambda place: self._facts[place])
         site_fix = next(
@@ -65,16 +66,16 @@ class Planner:
         )
         return self._native([fix_site.site], {fix_site.site: site_fix}) if site_fix else None
 
-    def _plan(self, group: list[Site]) -> Plan | None:
+    def _plan(self, group: list[Site]) -> PlannedFix | None:
         site_fixes = {site: translate.fitted(self._site_fix(site), self._facts[site]) for site in group}
-        for use in filter(is_returned, self._unit.uses.of(group)):
+        for use in filter(is_returned, self._unit.log.uses.of(group)):
             site_fixes[use.site] = combined(site_fixes.get(use.site, SiteFix()), dispatch.adapt(use))
         if any(translate.is_for_any_backend(fact) for site in group for fact in self._facts[site]):
             return self._native(group, site_fixes)
         return self._native(group, site_fixes) or self._bridged(site_fixes)
 
-    def _bridged(self, site_fixes: dict[Site, SiteFix | None]) -> Plan | None:
-        site_fix = self._bridger.fix(site_fixes)
+    def _bridged(self, site_fixes: dict[Site, SiteFix | None]) -> PlannedFix | None:
+        site_fix = self._bridge_planner.fix(site_fixes)
         if site_fix is None or any(leaves_a_loop(rewrite.site) for rewrite in site_fix.rewrites):
             return None
         try:
@@ -84,7 +85,7 @@ class Planner:
         changed = [site for site in site_fixes if site not in site_fix.covers]
         return self._rated(Fix(site_fix.message, edits, site_fix.caveats), changed)
 
-    def _native(self, group: list[Site], site_fixes: dict[Site, SiteFix | None]) -> Plan | None:
+    def _native(self, group: list[Site], site_fixes: dict[Site, SiteFix | None]) -> PlannedFix | None:
         covered = {site for site_fix in site_fixes.values() if site_fix for site in site_fix.covers}
         if any(site_fix is None and site not in covered for site, site_fix in site_fixes.items()):
             return None
@@ -97,16 +98,15 @@ class Planner:
         fix = Fix(_message(site_fix.message for site_fix in chosen), edits, caveats)
         return self._rated(fix, group) if edits else None
 
-    def _rated(self, fix: Fix, changed: list[Site]) -> Plan:
+    def _rated(self, fix: Fix, changed: list[Site]) -> PlannedFix:
         """Adds the caveats that come from the code around the changed sites."""
         exposure = self._eager_results.exposure(changed)
         fix = fix.with_caveats(*self._caveats(changed), *exposure.caveats)
-        return Plan(fix, frozenset(changed), exposure.names)
+        return PlannedFix(fix, frozenset(changed), exposure.names)
 
     def _site_fix(self, site: Site) -> SiteFix | None:
         """One fix that is right for every context, or None."""
-        is_called = getattr(parent_of(site), "func", None) is site.node
-        if is_called and isinstance(site.node, ast.Attribute) and self._check_results[site]:
+        if call_of_callee(site) and isinstance(site.node, ast.Attribute) and self._check_results[site]:
             return None  # PyTorch's `x.size(1)` is not the property of an array.
         # What computes an expression, and the `if` or `for` that takes it, are recorded at the same site.
         layers = [self._fixes_of_layer(site, is_use) for is_use in (False, True)]
@@ -114,26 +114,35 @@ class Planner:
 
     def _fixes_of_layer(self, site: Site, is_use: bool) -> set[SiteFix | None]:
         facts = [fact for fact in self._facts[site] if isinstance(fact, Condition | Iteration) == is_use]
-        if by_kind := {(v.rule.name, type(v.fact)) for v in self._check_results[site] if v.fact in facts}:
+        if by_kind := {
+            (result.rule.name, type(result.fact))
+            for result in self._check_results[site]
+            if result.fact in facts
+        }:
             return {self._rewritten(site, rule, kind) for rule, kind in by_kind}
         for fact in facts:
-            for rewriter in REWRITERS[unfaulted(getattr(fact, "callee", type(fact).__name__))]:
+            name = fact.callee if isinstance(fact, Call | Draw) else type(fact).__name__
+            for rewriter in REWRITERS[unfaulted(name)]:
                 alike = [other for other in facts if type(other) is type(fact)]
                 if site_fix := rewriter(FixSite(alike, lambda place: self._facts[place])):
                     return {site_fix}
         adapted = dispatch.adapt_all([fact for fact in facts if producers(fact) and not is_returned(fact)])
-        is_unfixed_source = self._unit.uses.exist(site) and not (
+        is_unfixed_source = self._unit.log.uses.exist(site) and not (
             is_use or adapted or self._check_results[site]
         )
         return {None} if is_unfixed_source else adapted
 
     def _rewritten(self, site: Site, rule: str, kind: type[Fact]) -> SiteFix | None:
-        faulty = [v.fact for v in self._check_results[site] if (v.rule.name, type(v.fact)) == (rule, kind)]
+        faulty = [
+            result.fact
+            for result in self._check_results[site]
+            if (result.rule.name, type(result.fact)) == (rule, kind)
+        ]
         clean = [fact for fact in self._facts[site] if type(fact) is kind and fact not in faulty]
         # What a library goes on to call from a clean call is recorded at that call's site too.
-        clean = [fact for fact in clean if getattr(fact, "direct", True)]
+        clean = [fact for fact in clean if not isinstance(fact, Call) or fact.direct]
         # A method is the same one whether a caller passes a tensor or an array.
-        callees = {re.sub(r"^array\.", "tensor.", getattr(fact, "callee", "")) for fact in (*faulty, *clean)}
+        callees = {re.sub(r"^array\.", "tensor.", callee_of(fact)) for fact in (*faulty, *clean)}
         if len(callees) > 1:
             return None
         fix_site = FixSite([*faulty, *clean], lambda place: self._facts[place])
@@ -148,10 +157,13 @@ class Planner:
     def _caveats(self, group: list[Site]) -> Iterator[str]:
         members = set(group)
         faults = [check_result.fact for site in group for check_result in self._check_results[site]]
-        if not self._unit.escaped.isdisjoint(group):
+        if not self._unit.log.escaped.isdisjoint(group):
             yield "the result goes on to code that was not followed, which may expect a host value"
         loops = [site for site in group if _fills_list(site)]
-        if any(not any(isinstance(v.fact, Iteration) for v in self._check_results[site]) for site in loops):
+        if any(
+            not any(isinstance(result.fact, Iteration) for result in self._check_results[site])
+            for site in loops
+        ):
             yield "a loop becomes a tensor loop, in which its Python list needs a fix of its own"
         for fault in faults:
             is_float = (
@@ -172,8 +184,9 @@ class Planner:
 def _fills_list(iterated: Site) -> bool:
     """Whether a `for` over it appends to a list. The analysis sees that only once the loop is converted."""
     loop = parent_of(iterated)
-    is_loop = isinstance(loop, ast.For) and loop.iter is iterated.node
-    return is_loop and loop is not None and any(map(def_use.list_appended_to, ast.walk(loop)))
+    if not isinstance(loop, ast.For) or loop.iter is not iterated.node:
+        return False
+    return any(map(def_use.list_appended_to, ast.walk(loop)))
 
 
 def _agreed(site_fixes: set[SiteFix | None]) -> SiteFix | None:

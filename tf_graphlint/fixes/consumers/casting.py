@@ -1,4 +1,4 @@
-"""Bringing operands to the type that `analysis.promotion` chose for them."""
+"""Bringing operands to the type that `analysis.values.promotion` chose for them."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.fixes.keras3.backend_neutral import ops_in_use
+from tf_graphlint.fixes.scopes.node_parts import is_store
 from tf_graphlint.fixes.text.templates import Code, Rewrite, code, dtype_code
 
 
@@ -68,4 +69,4 @@ def _is_plain(node: ast.AST) -> bool:
 
 
 def is_target(site: Site | None) -> bool:
-    return site is not None and isinstance(getattr(site.node, "ctx", None), ast.Store)
+    return site is not None and is_store(site.node)

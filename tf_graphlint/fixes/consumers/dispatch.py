@@ -20,7 +20,7 @@ from tf_graphlint.analysis.facts import (
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import DynamicDim, Tensor
+from tf_graphlint.analysis.values.immutable import Const, DynamicDim, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, dtype_of, map_leaves, pending_of, shape_of
 from tf_graphlint.fixes.api import REWRITERS, FixSite, SiteFix
@@ -34,7 +34,7 @@ _CONVERTED_BY_AUTOGRAPH = ("builtins.int", "builtins.float", "builtins.range", "
 
 
 def adapt_all(uses: list[Fact]) -> set[SiteFix | None]:
-    """For all the contexts of one site. If their dtypes ask for different casts, it assumes none of them."""
+    """Adapts one site in each of its contexts. A dtype that differs between them is treated as unknown."""
     adapted = {adapt(use) for use in uses}
     if None in adapted or len({fix.rewrites for fix in adapted if fix}) < 2:
         return adapted
@@ -42,7 +42,7 @@ def adapt_all(uses: list[Fact]) -> set[SiteFix | None]:
     for item in (item for use in uses for operand in use.operands for item in promotion.items_in(operand)):
         dtypes_at[item.site].add(dtype_of(item.value))
 
-    def blinded(operand: Operand) -> Operand:
+    def without_dtype(operand: Operand) -> Operand:
         found = [dtypes_at[item.site] for item in promotion.items_in(operand)]
         if all(len(each) == 1 for each in found):
             return operand
@@ -50,7 +50,7 @@ def adapt_all(uses: list[Fact]) -> set[SiteFix | None]:
         value = map_leaves(operand.value, lambda leaf: element.on(leaf) if isinstance(leaf, Tensor) else leaf)
         return Operand(value, operand.site)
 
-    return {adapt(_with_operands(use, blinded)) for use in uses}
+    return {adapt(_with_operands(use, without_dtype)) for use in uses}
 
 
 def _with_operands(use: Fact, change: Callable[[Operand], Operand]) -> Fact:
@@ -91,7 +91,7 @@ def _call(call: Call) -> SiteFix | None:
     if call.callee in _CONVERTED_BY_AUTOGRAPH and call.context.converted:
         return _converted_builtin(call)
     if call.callee.startswith(("builtins.", "np.")):
-        # Such as `round` and `np.flip`, which take a tensor, but do not give what they gave.
+        # Functions such as `round` and `np.flip` accept a tensor but then give another result.
         fix_site = FixSite([call], lambda site: [])
         if fix := next(
             filter(None, (rewriter(fix_site) for rewriter in REWRITERS.get(call.callee, ()))), None
@@ -160,7 +160,8 @@ def _subscript(subscript: Subscript) -> SiteFix | None:
     caveats = []
     for index in (index for index in subscript.indices if index not in subscript.bounds):
         element, shape = promotion.element_of(index), shape_of(index.value)
-        if element.number or shape == () or getattr(index.value, "value", 0) in (None, ...):
+        is_new_axis_or_ellipsis = isinstance(index.value, Const) and index.value.value in (None, ...)
+        if element.number or shape == () or is_new_axis_or_ellipsis:
             continue
         if shape is not None or element.dtype == "bool" or element.form == "host":
             return None

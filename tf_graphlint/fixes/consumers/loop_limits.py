@@ -7,7 +7,8 @@ from itertools import takewhile
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import attr_of, body_of, id_of, value_of
 
 _TAKE_COUNTER = ("cast", "write", "read", "gather", "one_hot", "print", "range", "roll", "slice")
 
@@ -16,23 +17,23 @@ def runs_as_tensor_loop(loop: Site, counter: ast.expr | None) -> bool:
     """Whether the counter can be an int32 tensor, and the Python integers that the loop carries can too."""
     if counter is not None and not isinstance(counter, ast.Name):
         return False
-    counts = around.mentions(loop, counter.id) if counter else []
-    inside = syntax.names_assigned(loop.node) - {getattr(counter, "id", "")}
+    counts = surroundings.mentions(loop, counter.id) if counter else []
+    inside = syntax.names_assigned(loop.node) - {id_of(counter)}
     return all(map(_takes_int32, filter(loop.holds, counts))) and not any(
         _starts_as_integer(loop, name) for name in inside
     )
 
 
-def is_integer(node: ast.AST) -> bool:
+def is_integer(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) is int
 
 
 def _takes_int32(use: Site) -> bool:
-    match parent := around.parent_of(use):
+    match parent := surroundings.parent_of(use):
         case ast.Subscript() | ast.Slice():
             return True
         case ast.Call():
-            return getattr(parent.func, "attr", "") in _TAKE_COUNTER
+            return attr_of(parent.func) in _TAKE_COUNTER
         case ast.Compare():
             return all(part is use.node or is_integer(part) for part in (parent.left, *parent.comparators))
         case ast.BinOp() if not isinstance(parent.op, ast.Div):
@@ -45,15 +46,16 @@ def _takes_int32(use: Site) -> bool:
 def _starts_as_integer(loop: Site, name: str) -> bool:
     """`total = 0` enters the loop as int32, and then cannot take floats. Counting is fine."""
     stores = [
-        (loop.holds(store), around.parent_of(store)) for store in around.mentions(loop, name, ast.Store)
+        (loop.holds(store), surroundings.parent_of(store))
+        for store in surroundings.mentions(loop, name, ast.Store)
     ]
-    starts = any(is_integer(getattr(node, "value", node)) for is_inside, node in stores if not is_inside)
-    return starts and not all(is_integer(getattr(node, "value", node)) for _, node in stores)
+    starts = any(is_integer(value_of(node)) for is_inside, node in stores if not is_inside)
+    return starts and not all(is_integer(value_of(node)) for _, node in stores)
 
 
 def runs_on_each_pass(statement: ast.AST, loop: ast.AST) -> bool:
     """Whether a statement runs exactly once on each pass."""
-    body = getattr(loop, "body", [])
+    body = body_of(loop)
     leaves_early = any(
         isinstance(s, ast.Break | ast.Continue | ast.Return) for s in syntax.own_statements(body)
     )
@@ -62,9 +64,9 @@ def runs_on_each_pass(statement: ast.AST, loop: ast.AST) -> bool:
 
 def leaves_a_loop(test: Site) -> bool:
     """Whether an `if` leaves a loop or skips the rest of a pass, which is not safe to do on a tensor."""
-    branch = around.parent_of(test)
-    enclosing = takewhile(lambda node: not isinstance(node, ast.FunctionDef), around.ancestors_of(test))
-    if getattr(branch, "test", None) is not test.node or not isinstance(branch, ast.If):
+    branch = surroundings.parent_of(test)
+    enclosing = takewhile(lambda node: not isinstance(node, ast.FunctionDef), surroundings.ancestors_of(test))
+    if not isinstance(branch, ast.If) or branch.test is not test.node:
         return False
     if not any(isinstance(node, ast.For | ast.While) for node in enclosing):
         return False

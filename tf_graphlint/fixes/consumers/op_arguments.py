@@ -14,7 +14,7 @@ from tf_graphlint.fixes.text.templates import Rewrite, code
 from tf_graphlint.knowledge import dtypes, tf_argument_needs, tf_ops
 from tf_graphlint.knowledge.names import words
 
-# They take a tensor of any dtype as they took the host value, or only keep it.
+# These need no cast: they accept a tensor of any dtype, or only store it.
 _INDIFFERENT = words(
     """tf.cast tf.saturate_cast tf.print tf.shape tf.size tf.rank tf.cond tf.is_tensor tf.summary.scalar
     tf.summary.histogram tf.summary.image tf.data.Dataset.from_tensors tf.data.Dataset.from_tensor_slices
@@ -34,7 +34,7 @@ _JOINED = {
     **dict.fromkeys(words("clip_by_value clip range"), slice(3)),
     **dict.fromkeys(words("tensordot dot matvec matmul"), slice(2)),
 }
-# Their indices and sizes may have 64 bits.
+# These accept int64 indices and sizes, so those need no cast to int32.
 _TAKE_INT64 = words(
     """gather gather_nd one_hot reshape tile roll repeat lookup write sequence_mask embedding_lookup
     sparse_categorical_crossentropy sparse_softmax_cross_entropy_with_logits SparseTensor scatter_nd
@@ -43,19 +43,19 @@ _TAKE_INT64 = words(
 
 
 def adapt(call: Call) -> SiteFix | None:
-    """Raises `casting.Unwritten`."""
+    """The casts that the call's arguments need. Raises `casting.Unwritten` if one cannot be written."""
     if call.callee in _INDIFFERENT:
         return SiteFix()
     operands = list(call.arguments)
     if call.callee in _ASSIGNMENTS and call.receiver:
-        return beside_real(_pendings(operands), call.receiver)
+        return beside_real(_pending_items(operands), call.receiver)
     if call.callee.startswith("keras.applications.") and call.method == "preprocess_input":
-        whole = (o for o in _pendings(operands) if not promotion.element_of(o).is_floating)
+        whole = (o for o in _pending_items(operands) if not promotion.element_of(o).is_floating)
         return SiteFix(tuple(casting.cast(operand, "float32") for operand in whole))
     op = tf_ops.op_named(call.callee) if call.callee else None
     if op is None and call.callee not in _TAKE_TENSORS:
         return None
-    if any(replaced_kind(operand.value) == "object" for operand in _pendings(operands)):
+    if any(replaced_kind(operand.value) == "object" for operand in _pending_items(operands)):
         return None
     dtype = call.arguments.get(1 if call.method == "convert_to_tensor" else None, "dtype")
     if call.callee == "tf.convert_to_tensor" and dtype:
@@ -77,28 +77,28 @@ def adapt(call: Call) -> SiteFix | None:
     )
 
 
-def _pendings(operands: list[Operand]) -> list[Operand]:
+def _pending_items(operands: list[Operand]) -> list[Operand]:
     return [item for operand in operands for item in promotion.items_in(operand) if pending_of(item.value)]
 
 
 def _joined(items: list[Operand]) -> SiteFix | None:
     """TensorFlow converts them all to the dtype of the first tensor, or else to that of the first array."""
-    pendings = _pendings(items)
-    if not pendings:
+    pending_items = _pending_items(items)
+    if not pending_items:
         return SiteFix()
     if real := next(filter(is_real, items), None):
-        return beside_real(pendings, real)
+        return beside_real(pending_items, real)
     elements = [promotion.element_of(item) for item in items]
     arrays = [item for item, e in zip(items, elements, strict=True) if not e.number and e.form != "unknown"]
     if arrays:
-        return beside_real([pending for pending in pendings if pending is not arrays[0]], arrays[0])
+        return beside_real([item for item in pending_items if item is not arrays[0]], arrays[0])
     kind = "float" if any(element.is_floating for element in elements) else elements[0].number or "int"
-    return SiteFix(tuple(casting.all_to_type(pendings, promotion.Element(dtypes.IN_TENSORFLOW[kind]))))
+    return SiteFix(tuple(casting.all_to_type(pending_items, promotion.Element(dtypes.IN_TENSORFLOW[kind]))))
 
 
 def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str | None) -> SiteFix:
-    """One that the op converts by itself: the data, a size, or a parameter of the data's dtype."""
-    items = _pendings([operand])
+    """Casts an argument that the op converts separately: the data, a size, or a value of its dtype."""
+    items = _pending_items([operand])
     is_first = operand is next(iter(call.arguments))
     op = tf_ops.op_named(call.callee)
     is_data = is_first and not (op and op.shape == "given")

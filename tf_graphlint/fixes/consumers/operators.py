@@ -54,10 +54,10 @@ _LACK_KERNELS: dict[type[ast.AST], frozenset[str]] = {
 
 
 def adapt(operation: Operation) -> SiteFix | None:
-    """Raises `casting.Unwritten`."""
+    """The casts that the operands need. Raises `casting.Unwritten` if one cannot be written."""
     left, right, operator = operation.left, operation.right, operation.operator
-    pendings = [operand for operand in operation.operands if pending_of(operand.value)]
-    if any(replaced_kind(operand.value) in ("list", "object") for operand in pendings):
+    pending_operands = [operand for operand in operation.operands if pending_of(operand.value)]
+    if any(replaced_kind(operand.value) in ("list", "object") for operand in pending_operands):
         return None
     if right is None:
         return SiteFix()
@@ -67,7 +67,7 @@ def adapt(operation: Operation) -> SiteFix | None:
         listed = next((o for o in operation.operands if isinstance(o.value, Sequence | Shape)), None)
         if listed:
             return _listed_beside_real(listed, real)
-        return _in_place(operation, beside_real(pendings, real, promotes=True))
+        return _in_place(operation, beside_real(pending_operands, real, promotes=True))
     elements = [promotion.element_of(operand) for operand in operation.operands]
     values = [definite(operand.value) for operand in operation.operands]
     if any(python_type(value) == "NoneType" for value in values):
@@ -95,20 +95,22 @@ def _listed_beside_real(listed: Operand, real: Operand) -> SiteFix | None:
     )
 
 
-def beside_real(pendings: list[Operand], real: Operand, *, promotes: bool = False) -> SiteFix:
+def beside_real(pending_operands: list[Operand], real: Operand, *, promotes: bool = False) -> SiteFix:
     """A host value adopts the dtype of the tensor that it meets.
 
     With `promotes`, integers that meet floats become floats, where eager code would cut the floats short.
     """
     target = promotion.element_of(real)
-    differing = [operand for operand in pendings if not promotion.element_of(operand).shares_dtype(target)]
+    differing = [
+        operand for operand in pending_operands if not promotion.element_of(operand).shares_dtype(target)
+    ]
     elements = [promotion.element_of(operand) for operand in differing]
     if promotes and target.dtype in dtypes.INTEGERS and any(element.is_floating for element in elements):
         wanted = promotion.meet([target, *elements]).element
         caveat = f"{real.quoted} becomes floating, as in NumPy, where eager code stayed in `{target.dtype}`"
         caveats = () if all(element.number for element in elements) else (caveat,)
         if wanted.dtype:
-            return SiteFix(tuple(casting.all_to_type([real, *pendings], wanted)), caveats=caveats)
+            return SiteFix(tuple(casting.all_to_type([real, *pending_operands], wanted)), caveats=caveats)
         casts = (casting.cast(operand, "float64") for operand in (real, *differing))
         return SiteFix(tuple(casts), caveats=caveats)
     if not differing:
@@ -179,7 +181,7 @@ def _at_run_time(operation: Operation, left: Operand, right: Operand, wanted: El
 
 
 def _rebuilt(operation: Operation, template: str, casts: list[Rewrite]) -> SiteFix | None:
-    """The operation in other words. `{0}` and `{1}` are its operands."""
+    """Replaces the operation with a template, in which `{0}` and `{1}` are its operands."""
     site, node = operation.site, operation.site.node
     sites = [operand.site for operand in operation.operands if operand.site]
     if len(sites) < 2 or (isinstance(node, ast.Compare) and len(node.ops) > 1):

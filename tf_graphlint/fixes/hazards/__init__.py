@@ -1,6 +1,6 @@
 """The ways in which the code of a group may come to give other results. Each one makes its fix unsafe.
 
-Those of one library function are in `fixes.tables.hazards`.
+The hazards of single library functions are in `fixes.tables.row_hazards`.
 """
 
 from __future__ import annotations

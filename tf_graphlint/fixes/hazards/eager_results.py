@@ -31,7 +31,7 @@ _TRACING_RECEIVERS = ("dataset.", "model.", "layer.")
 
 class Exposure(NamedTuple):
     names: frozenset[str]
-    """Those by which another file could reach the changed code or its results."""
+    """The names by which another file could reach the changed code or its results."""
     caveats: tuple[str, ...]
 
 
@@ -55,7 +55,7 @@ class EagerResults:
         ]
 
     def exposure(self, group: Iterable[Site]) -> Exposure:
-        """Of a fix that rewrites these sites."""
+        """How a fix that rewrites these sites can affect eager code."""
         search = _Search(self)
         for site in group:
             search.changes(site)
@@ -71,7 +71,7 @@ class _Search:
         self._changed: set[ast.AST] = set()
         self._returning: set[ast.AST] = set()
         self._followed: set[Site] = set()
-        self._pending: list[Site] = []
+        self._unvisited: list[Site] = []
         self.names: set[str] = set()
         self.caveats: dict[str, None] = {}
 
@@ -94,7 +94,7 @@ class _Search:
         is_always_traced = decorators_of(node) and node in self._results.entries and not entries
         if is_always_traced:
             return
-        self._pending += [entry.site for entry in entries if isinstance(entry.site.node, ast.Call)]
+        self._unvisited += [entry.site for entry in entries if isinstance(entry.site.node, ast.Call)]
         if name := _name_of(function):
             self._expose(name)
             for reference in self._references(function, name):
@@ -105,8 +105,8 @@ class _Search:
             self._expose(owner.name)
 
     def run(self) -> None:
-        while self._pending:
-            value = self._pending.pop()
+        while self._unvisited:
+            value = self._unvisited.pop()
             if value not in self._followed and not self._is_traced(value):
                 self._followed.add(value)
                 self._follow(value)
@@ -117,7 +117,7 @@ class _Search:
             use = value.at(next(n for n in ancestors_of(value) if isinstance(n, ast.expr | ast.stmt)))
             self.caveats[f"eager code gets a tensor in place of a host value, in {use.quoted}"] = None
             return
-        self._pending += flow.onward
+        self._unvisited += flow.onward
         for name in flow.global_names:
             self._expose(name)
         if flow.is_returned and (function := function_of(value)):
@@ -132,7 +132,7 @@ class _Search:
             return
         site = reference.at(call)
         if call.func is reference.node:
-            self._pending.append(site)
+            self._unvisited.append(site)
         elif not self._is_followed(site):
             self.caveats[f"the function is handed to {site.callee.quoted}, which may expect a host value"] = (
                 None
@@ -184,7 +184,7 @@ def _source_sites(result: Value) -> set[SourceSite]:
 
 
 def _name_of(function: Site) -> str | None:
-    """What a caller writes. Nobody names a special method, or the `call` of a layer."""
+    """The name that a caller writes. None for special methods and `call`, which are called implicitly."""
     node: FunctionNode | ast.AST = function.node
     parent = parent_of(function)
     if isinstance(node, ast.Lambda):

@@ -13,7 +13,8 @@ from tf_graphlint.analysis.values.immutable import Array, Tensor
 from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
 from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.pending_values import replaced_kind
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import id_of
 from tf_graphlint.knowledge import dtypes, numerics
 
 _LIBRARIES = ("np.", "tf.", "tensor.", "array.", "cv2.", "scipy.", "skimage.", "keras.", "math.")
@@ -33,50 +34,51 @@ def caveats(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
         return
     items = [item for item in fact_index.facts.get(target, ()) if isinstance(item, Subscript) and item.stored]
     if any(isinstance(definite(item.container.value), Tensor | Array) for item in items):
-        # The assignment of the item is a fact of its own.
+        # The item assignment has its own fact, which gives the caveat.
         return
     if not _is_sole_owner(target, fact_index):
         yield f"{target.quoted} is no longer changed in place, so no other name of it sees the change"
     if isinstance(fact, Operation) and fact.context.traced:
         before, after = promotion.element_of(changed), dtype_of(fact.result)
         is_widened = before.dtype in dtypes.INTEGERS and after != before.dtype
-        if is_widened or (not before.is_floating and getattr(fact.result, "floating", False)):
+        is_floating = isinstance(fact.result, Tensor) and fact.result.floating
+        if is_widened or (is_floating and not before.is_floating):
             yield f"{fact.site.quoted} may change the dtype, which NumPy keeps or refuses to change"
 
 
 def _is_sole_owner(target: Site, fact_index: FactIndex) -> bool:
     """Whether a local name holds an array that its function made, and gave to nothing that keeps it."""
-    if not isinstance(target.node, ast.Name) or (function := around.function_of(target)) is None:
+    if not isinstance(target.node, ast.Name) or (function := surroundings.function_of(target)) is None:
         return False
     name = target.node.id
     if any(isinstance(n, ast.Global | ast.Nonlocal) and name in n.names for n in ast.walk(function)):
         return False
-    stores = [around.parent_of(store) for store in around.mentions(target, name, ast.Store)]
-    stores = [store for store in stores if not isinstance(store, ast.AugAssign)]
-    if not all(isinstance(store, ast.Assign) and len(store.targets) == 1 for store in stores):
+    bindings = [surroundings.parent_of(store) for store in surroundings.mentions(target, name, ast.Store)]
+    stores = [node for node in bindings if isinstance(node, ast.Assign) and len(node.targets) == 1]
+    if not all(node in stores or isinstance(node, ast.AugAssign) for node in bindings):
         return False
     roots = {store: _viewed(target.at(store.value), fact_index) for store in stores}
-    if any(root and getattr(root.node, "id", None) != name for root in roots.values()):
+    if any(root and id_of(root.node) != name for root in roots.values()):
         return False
-    # Until then, the name may hold the caller's array.
+    # Until a new array is assigned to it, the name may hold the caller's array.
     made = [store for store, root in roots.items() if root is None and store.lineno < target.node.lineno]
-    if around.is_parameter(target, name):
-        blocks = {function, *around.ancestors_of(target)}
+    if surroundings.is_parameter(target, name):
+        blocks = {function, *surroundings.ancestors_of(target)}
         made = [store for store in made if _dominates(target.at(store), target, blocks)]
     if not made:
         return False
-    is_repeated = any(isinstance(node, ast.For | ast.While) for node in around.ancestors_of(target))
+    is_repeated = any(isinstance(node, ast.For | ast.While) for node in surroundings.ancestors_of(target))
     reads = [
         read
-        for read in around.mentions(target, name)
+        for read in surroundings.mentions(target, name)
         if read.span.start > target.at(made[0]).span.end and (is_repeated or read.span < target.span)
     ]
     return not any(_is_kept(read, name, fact_index) for read in reads)
 
 
 def _dominates(statement: Site, later: Site, blocks: set[ast.AST]) -> bool:
-    return around.parent_of(statement) in blocks and any(
-        statement.at(other).holds(later) for other in around.following(statement)
+    return surroundings.parent_of(statement) in blocks and any(
+        statement.at(other).holds(later) for other in surroundings.following(statement)
     )
 
 
@@ -113,7 +115,7 @@ def _viewed(value: Site, fact_index: FactIndex) -> Site | None:
 
 def _is_kept(read: Site, name: str, fact_index: FactIndex) -> bool:
     """Whether the array, or a view of it, goes where it outlives the expression."""
-    match parent := around.parent_of(read):
+    match parent := surroundings.parent_of(read):
         case ast.Subscript() if parent.value is not read.node or isinstance(parent.ctx, ast.Store):
             return False
         case ast.Attribute(attr=attribute) if attribute in _DESCRIPTIONS:

@@ -33,13 +33,15 @@ _CASTS = words("astype cast saturate_cast array asarray convert_to_tensor consta
 
 
 def caveats(facts: list[Fact]) -> Iterator[str]:
-    known = Provenance()
+    provenance = Provenance()
     for fact in facts:
         if isinstance(fact, Call | Operation):
-            if _is_step(fact) and (inexact := [o for o in fact.operands if known.of(o).is_inexact]):
+            if _is_step(fact) and (inexact := [o for o in fact.operands if provenance.of(o).is_inexact]):
                 yield f"the last digit of {_named(inexact[0])} may differ, and decide {fact.site.quoted}"
-            yield from _of_call(fact, known) if isinstance(fact, Call) else _of_operation(fact, known)
-        known.learn(fact)
+            yield from (
+                _of_call(fact, provenance) if isinstance(fact, Call) else _of_operation(fact, provenance)
+            )
+        provenance.learn(fact)
 
 
 def _named(operand: Operand) -> str:
@@ -54,13 +56,13 @@ def _is_step(fact: Call | Operation) -> bool:
     return fact.method in numerics.STEPS or dtypes.BY_NAME.get(fact.callee) in WHOLE
 
 
-def _of_call(call: Call, known: Provenance) -> Iterator[str]:
-    """The calls that make a Python number."""
+def _of_call(call: Call, provenance: Provenance) -> Iterator[str]:
+    """The caveats of a call that made a Python number, and now makes a tensor of fixed width."""
     if not (call.gives_pending and call.operands):
         return
     source, site = call.operands[0], call.site.quoted
     given, result = dtype_of(source.value), dtype_of(call.result)
-    if known.of(source).is_small:
+    if provenance.of(source).is_small:
         return
     if given == "string" and call.callee in ("builtins.int", "builtins.float"):
         yield f"{site} reads only a number of 32 bits, and not every spelling that Python reads"
@@ -73,7 +75,7 @@ def _of_call(call: Call, known: Provenance) -> Iterator[str]:
         yield f"{site} becomes int64, in which a large number wraps around"
 
 
-def _of_operation(operation: Operation, known: Provenance) -> Iterator[str]:
+def _of_operation(operation: Operation, provenance: Provenance) -> Iterator[str]:
     left, right = operation.left, operation.right
     if right is None:
         return
@@ -95,13 +97,13 @@ def _of_operation(operation: Operation, known: Provenance) -> Iterator[str]:
     if operation.operator is ast.Pow and not is_floating and may_be_negative:
         yield f"{site} is computed in integers, even for a negative exponent"
     if operation.operator in _DIVIDING:
-        yield from _of_division(operation, right, known, is_python=is_python, is_floating=is_floating)
+        yield from _of_division(operation, right, provenance, is_python=is_python, is_floating=is_floating)
     if not is_python:
-        yield from _of_array(operation, left, right, known)
-        yield from _of_array(operation, right, left, known)
+        yield from _of_array(operation, left, right, provenance)
+        yield from _of_array(operation, right, left, provenance)
     elif operation.operator in COMPARISONS:
         yield from _of_comparison(operation, left, right)
-    elif not known.result_of(operation).is_small:
+    elif not provenance.result_of(operation).is_small:
         dtype = dtype_of(operation.result)
         if replaced_kind(operation.result) == "float":
             if dtype != "float64":
@@ -111,10 +113,10 @@ def _of_operation(operation: Operation, known: Provenance) -> Iterator[str]:
 
 
 def _of_division(
-    operation: Operation, divisor: Operand, known: Provenance, *, is_python: bool, is_floating: bool
+    operation: Operation, divisor: Operand, provenance: Provenance, *, is_python: bool, is_floating: bool
 ) -> Iterator[str]:
     site = operation.site.quoted
-    may_be_float = is_floating or not (is_whole(operation.left) or known.of(operation.left).is_small)
+    may_be_float = is_floating or not (is_whole(operation.left) or provenance.of(operation.left).is_small)
     if operation.operator is ast.FloorDiv and may_be_float:
         yield f"on floats, {site} rounds the quotient first, so that `1.0 // 0.1` is 10 and not 9"
     may_be_zero = not is_floating and promotion.element_of(divisor).form == "tensor"
@@ -130,21 +132,21 @@ def _of_comparison(operation: Operation, left: Operand, right: Operand) -> Itera
 
 
 def _is_float32(operand: Operand) -> bool:
-    """Whether a host value loses nothing as one."""
+    """Whether a host value can be converted to float32 without loss."""
     constant = constant_of(operand)
     if constant is None:
         return dtype_of(operand.value, dtypes.IN_NUMPY) in _IN_FLOAT32 | dtypes.INTEGERS
     return abs(constant) < 1e38 and struct.unpack("f", struct.pack("f", constant)) == (constant,)
 
 
-def _of_array(operation: Operation, array: Operand, other: Operand, known: Provenance) -> Iterator[str]:
+def _of_array(operation: Operation, array: Operand, other: Operand, provenance: Provenance) -> Iterator[str]:
     """NumPy 1 promotes a scalar by its value beside an array, and by its type beside another scalar."""
     own, beside = promotion.element_of(array), promotion.element_of(other)
     if own.number or own.form == "unknown":
         return
     stays_whole = not (own.is_floating or beside.is_floating or operation.operator is ast.Div)
     if stays_whole and own.dtype in dtypes.INTEGERS:
-        yield from _of_integers(operation, array, other, known)
+        yield from _of_integers(operation, array, other, provenance)
     elif stays_whole and own.dtype is None and pending_of(array.value):
         if operation.operator in (*_GROWING, *_DIVIDING, *COMPARISONS):
             yield f"{_named(array)} is taken to hold numbers of 32 bits or more, and no booleans"
@@ -152,15 +154,17 @@ def _of_array(operation: Operation, array: Operand, other: Operand, known: Prove
         yield from _of_floats(operation, array, other)
 
 
-def _of_integers(operation: Operation, array: Operand, other: Operand, known: Provenance) -> Iterator[str]:
+def _of_integers(
+    operation: Operation, array: Operand, other: Operand, provenance: Provenance
+) -> Iterator[str]:
     dtype, beside, shape = dtype_of(array.value) or "", promotion.element_of(other), shape_of(array.value)
     site, is_narrow = operation.site.quoted, dtypes.bits(dtype) < 32
     may_be_scalar = not (isinstance(shape, tuple) and shape)
     is_widened = beside.number and may_be_scalar and dtype != "int64" and operation.operator in _GROWING
-    if is_widened and (is_narrow or not known.result_of(operation).is_small):
+    if is_widened and (is_narrow or not provenance.result_of(operation).is_small):
         yield f"{site} wraps around in {dtype}, where NumPy 1 widens a scalar"
     is_by_value = (beside.number or shape_of(other.value) == ()) and shape != () and beside.dtype != dtype
-    if is_by_value and constant_of(other) is None and (is_narrow or not known.of(other).is_small):
+    if is_by_value and constant_of(other) is None and (is_narrow or not provenance.of(other).is_small):
         yield f"NumPy 1 chooses the dtype of {site} by the value of {_named(other)}"
 
 

@@ -1,4 +1,4 @@
-"""What the way in which a pending tensor was computed tells about its numbers."""
+"""The range and exactness of a pending tensor's numbers, worked out from how it was computed."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import ast
 import math
 from typing import NamedTuple
 
-from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead
+from tf_graphlint.analysis.facts import Attribute, Call, Fact, Operation, ShapeRead
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Const, NoneDimValue, Shape, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Array, Const, NoneDimValue, Shape, Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type
 from tf_graphlint.knowledge import dtypes, numerics
 from tf_graphlint.knowledge.names import words
@@ -52,7 +52,7 @@ class Provenance:
         return Number(all(each.is_small for each in found), any(each.is_inexact for each in found))
 
     def _of(self, value: Value) -> Number:
-        if isinstance(value, NoneDimValue | Shape) or getattr(value, "from_len", None):
+        if isinstance(value, NoneDimValue | Shape) or (isinstance(value, Tensor) and value.from_len):
             return Number(is_small=True)
         if id(value) in self._by_identity:
             return self._by_identity[id(value)]
@@ -65,14 +65,14 @@ class Provenance:
             )
         if isinstance(value, Const) and isinstance(value.value, int | float):
             return Number(is_small=abs(value.value) <= 1 << 24)
-        # The settings of a program are taken to be of the order of its sizes.
+        # A Python value that is not known is usually a setting, so it is taken to be as small as a size.
         return Number(is_small=not isinstance(value, Tensor) or value.dtype in _BYTES)
 
     def learn(self, fact: Fact) -> None:
         if isinstance(fact, ShapeRead):
             self._small[fact.site] = True
         if not isinstance(fact, Call | Operation):
-            self._small.setdefault(fact.site, getattr(fact, "name", None) == "size")
+            self._small.setdefault(fact.site, isinstance(fact, Attribute) and fact.name == "size")
             return
         number = self.result_of(fact)
         is_read = isinstance(fact.result, Shape)
@@ -135,7 +135,7 @@ def _operation_rounds(operation: Operation) -> bool:
     ):
         return True
     # Python computes in 64 bits, and so does NumPy 1 between scalars.
-    is_scalar = getattr(operation.result, "shape", None) == ()
+    is_scalar = isinstance(operation.result, Tensor | Array) and operation.result.shape == ()
     return is_scalar and dtype_of(operation.result) != "float64"
 
 

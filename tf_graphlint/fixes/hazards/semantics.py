@@ -27,7 +27,9 @@ from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pen
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.pending_values import is_real, replaced_kind
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import literal_of, value_of
 from tf_graphlint.knowledge import dtypes
 
 HANDLED = "what fails now does so when the graph runs, where the `except` around it does not catch it"
@@ -41,7 +43,7 @@ def caveats(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
     yield from as_options(fact, ("str", "bytes", "bool"))
     if isinstance(fact, Subscript):
         yield from _of_indices(fact)
-    if isinstance(fact, Subscript | Operation) or getattr(fact, "callee", "") in ("dict.get", "list.index"):
+    if isinstance(fact, Subscript | Operation) or callee_of(fact) in ("dict.get", "list.index"):
         yield from _of_contents(fact)
     if isinstance(fact, Iteration | Condition) and pending_of(fact.subject.value):
         yield from _of_loop(fact.site)
@@ -100,7 +102,7 @@ def _of_contents(fact: Fact) -> Iterator[str]:
     if isinstance(fact, Operation) or not isinstance(table, Mapping | Sequence):
         return
     items = table.entries.values() if isinstance(table, Mapping) else [table]
-    numbers = [getattr(leaf, "value", None) for item in items for leaf in leaves(item)]
+    numbers = [leaf.value for item in items for leaf in leaves(item) if isinstance(leaf, Const)]
     if float in map(type, numbers) and any(isinstance(n, int | float) and abs(n) > 1 << 24 for n in numbers):
         yield f"the numbers of {operands[0].quoted} become float32, which keeps only 7 digits"
 
@@ -110,23 +112,26 @@ def _is_position(fact: Fact) -> bool:
 
 
 def _of_loop(subject: Site) -> Iterator[str]:
-    loop = around.parent_of(subject)
+    loop = surroundings.parent_of(subject)
     if not isinstance(loop, ast.For | ast.While):
         return
     for name in sorted(syntax.names_assigned(loop)):
-        stores = [around.parent_of(store) for store in around.mentions(subject, name, ast.Store)]
-        values = [getattr(store, "value", None) for store in stores if store.lineno < loop.lineno]
-        if any(isinstance(getattr(value, "operand", value), ast.Constant) for value in values):
-            is_counter = all(
-                type(getattr(getattr(store, "value", None), "value", None)) in (int, bool) for store in stores
-            )
+        stores = [surroundings.parent_of(store) for store in surroundings.mentions(subject, name, ast.Store)]
+        earlier = [s for s in stores if isinstance(s, ast.stmt | ast.expr) and s.lineno < loop.lineno]
+        if any(_is_constant(value_of(store)) for store in earlier):
+            is_counter = all(type(literal_of(value_of(store))) in (int, bool) for store in stores)
             if not is_counter:
                 yield f"`{name}` enters a tensor loop as a Python value, and must keep its dtype and shape"
 
 
+def _is_constant(node: ast.expr | None) -> bool:
+    """A literal, with or without a sign."""
+    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
+
+
 def _of_effects(subject: Site, fact_index: FactIndex) -> Iterator[str]:
     """Tracing runs each branch and the body of a loop just once, whatever the tensor holds."""
-    statement = around.statement_of(subject).node
+    statement = surroundings.statement_of(subject).node
     if not isinstance(statement, ast.If | ast.For | ast.While):
         return
     blocks = [subject.at(part) for part in (*statement.body, *statement.orelse)]
@@ -150,21 +155,26 @@ def _has_effect(node: ast.AST) -> bool:
 
 def _of_negation(site: Site, result: Value) -> Iterator[str]:
     if dtype_of(result) in dtypes.UNSIGNED:
-        for place in around.destinations(site):
-            if isinstance(getattr(around.parent_of(place), "op", None), ast.USub):
+        for place in surroundings.destinations(site):
+            parent = surroundings.parent_of(place)
+            if isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.USub):
                 yield f"TensorFlow cannot negate {place.quoted}, which is unsigned"
 
 
 def _of_shape(read: Attribute) -> Iterator[str]:
-    """A size that is read by itself gets a fix of its own."""
+    """Flags uses of a shape that would silently accept `None`. Other uses are reported and fixed later."""
     owner = definite(read.receiver.value)
     shape = owner.shape if isinstance(owner, Tensor) else None
     if isinstance(shape, tuple) and all(isinstance(dim, int) for dim in shape):
         return
-    for place in around.destinations(read.site):
-        while isinstance(getattr(parent := around.parent_of(place), "slice", None), ast.Slice):
+    for place in surroundings.destinations(read.site):
+        while isinstance(parent := surroundings.parent_of(place), ast.Subscript) and isinstance(
+            parent.slice, ast.Slice
+        ):
             place = place.at(parent)
-        sizes = around.destinations(place.at(parent)) if isinstance(parent, ast.Subscript) else []
-        is_tested = any(isinstance(around.parent_of(size), ast.BoolOp | ast.If | ast.IfExp) for size in sizes)
+        sizes = surroundings.destinations(place.at(parent)) if isinstance(parent, ast.Subscript) else []
+        is_tested = any(
+            isinstance(surroundings.parent_of(size), ast.BoolOp | ast.If | ast.IfExp) for size in sizes
+        )
         if is_tested or isinstance(parent, ast.Compare | ast.Return | ast.FormattedValue | ast.Tuple):
             yield f"{read.site.quoted} holds `None` for each size that is not known while tracing"

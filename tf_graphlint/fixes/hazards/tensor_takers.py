@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.fixes.scopes.node_parts import elements_or_self, literal_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, mentions, parent_of
 from tf_graphlint.source import trees
 
@@ -28,9 +29,9 @@ class Flow(NamedTuple):
 
 
 def flow_of(value: Site) -> Flow | None:
-    """None where a tensor may not do."""
+    """Where the value goes next. None if the code there may not accept a tensor."""
     node, parent = value.node, parent_of(value)
-    onward = Flow((value.at(parent),))
+    onward = Flow((value.at(parent),)) if isinstance(parent, ast.expr) else None
     match parent:
         case ast.Expr():
             return Flow()
@@ -39,7 +40,7 @@ def flow_of(value: Site) -> Flow | None:
         case ast.Assign() | ast.AnnAssign():
             return _into(value, syntax.targets_of(parent))
         case ast.For(target=target) | ast.comprehension(target=target) if parent.iter is node:
-            return _into(value, getattr(target, "elts", [target]))
+            return _into(value, elements_or_self(target))
         case ast.IfExp(test=test) if test is not node:
             return onward
         case ast.Dict(values=values) if node in values:
@@ -81,7 +82,7 @@ def _through_call(value: Site, site: Site) -> Flow | None:
     if library:
         # An array adopts a dtype that another argument has or names, and a tensor does not.
         others = [part for part in (*call.args, *(k.value for k in call.keywords)) if part is not value.node]
-        names_dtype = any(isinstance(getattr(part, "value", None), str) for part in others)
+        names_dtype = any(isinstance(literal_of(part), str) for part in others)
         return Flow() if function == "cast" or (all(map(_is_literal, others)) and not names_dtype) else None
     match call.func:
         case ast.Name(id=builtin) if builtin in _CONVERTING:
@@ -115,7 +116,7 @@ def _into(value: Site, targets: list[ast.expr]) -> Flow | None:
 
 
 def _is_literal(node: ast.AST) -> bool:
-    """Lists are not, as a tensor takes none as an index."""
+    """A list does not count as a literal, because a tensor cannot be indexed by one."""
     return not any(isinstance(part, ast.Name | ast.Call | ast.List) for part in trees.walk(node))
 
 

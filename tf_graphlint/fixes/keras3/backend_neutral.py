@@ -10,7 +10,7 @@ from tf_graphlint.source import trees
 
 @syntax.cache_on_node
 def _imports(tree: ast.Module) -> dict[str, ast.alias]:
-    """By their full names. Those that are relative begin with a dot."""
+    """The file's imports by their full names. A relative one begins with a dot."""
     found: dict[str, ast.alias] = {}
     for node in trees.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -38,7 +38,7 @@ def portable_ops(tree: ast.Module) -> str | None:
 
 @syntax.cache_on_node
 def ops_in_use(tree: ast.Module) -> str | None:
-    """Likewise where the file already uses `keras.ops`, and so is written for Keras 3."""
+    """As `portable_ops`, but only if the file already uses `keras.ops`, and so is written for Keras 3."""
     ops = portable_ops(tree)
     is_used = ops != "{keras}.ops" or any(syntax.dotted(node) == "keras.ops" for node in trees.walk(tree))
     return ops if is_used else None

@@ -14,13 +14,14 @@ from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves
 from tf_graphlint.fixes.api import SiteFix
 from tf_graphlint.fixes.keras3.backend_neutral import imports_only_keras
+from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.scopes.aliases import bound_in
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code
 from tf_graphlint.knowledge import dtypes, keras_ops
 
 _NEEDS_TENSORFLOW = re.compile(r"\{(tf|tnp|_\w+)\}")
 _OP = re.compile(r"\{(tf|tnp)\}\.([\w.]+)(\(?)")
-# With these arguments, though not with all, they are equal too.
+# These ops equal their namesakes in `keras.ops` only when they are called in this form.
 _EQUAL_AS_WRITTEN = re.compile(
     r"\{tf\}\.(shape\(\{\d\}\)\[(-?\d+|\{\d\})\]"
     r"|where\(\{\d\}, |(argmax|argmin|cumsum)\(\{\d\}, axis=|size\()"
@@ -45,7 +46,7 @@ def is_keras_3(value: Value) -> bool:
 
 
 def fitted(fix: SiteFix | None, facts: list[Fact]) -> SiteFix | None:
-    """The fix of a site in words that are allowed there, or None if it has none."""
+    """Translates a fix to `keras.ops` or a layer where TensorFlow's ops are not allowed, or gives None."""
     if fix is None or not fix.rewrites or not facts:
         return fix
     fact = facts[0]
@@ -120,7 +121,7 @@ def as_layer(call: Call, new: Code) -> Code | None:
     others = [operand for operand in call.operands if not is_keras_3(operand.value)]
     if len(inputs) < len(_inputs(call)) or not all(_is_tensors(o) for o in call.operands if o not in others):
         return None
-    if any(getattr(leaf, "kind", "") == "variable" for operand in others for leaf in leaves(operand.value)):
+    if any(tensor_kind(leaf) == "variable" for operand in others for leaf in leaves(operand.value)):
         return None
     # The function runs again later, when a loop has moved its variables on.
     captured = sorted({name for operand in others for name in _changing_names(operand)})

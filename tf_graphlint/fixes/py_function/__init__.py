@@ -1,5 +1,5 @@
 """The last resort for a group that no op can fix: running a span of its code in Python."""
 
-from tf_graphlint.fixes.py_function.plan import Bridger
+from tf_graphlint.fixes.py_function.plan import BridgePlanner
 
-__all__ = ["Bridger"]
+__all__ = ["BridgePlanner"]

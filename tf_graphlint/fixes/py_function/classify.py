@@ -11,6 +11,7 @@ from tf_graphlint.analysis.values.objects import Function, Sequence
 from tf_graphlint.analysis.values.queries import python_type
 from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.scopes.aliases import bound_in
+from tf_graphlint.fixes.scopes.node_parts import attr_of, id_of
 from tf_graphlint.fixes.scopes.surroundings import function_of
 from tf_graphlint.knowledge import host_libraries, keras_api, tensor_methods
 
@@ -23,7 +24,7 @@ class Roles:
         self.fact_index = fact_index
 
     def values(self, site: Site) -> list[Value]:
-        """In every traced context. Empty where the expression was not seen."""
+        """The expression's value in every traced context. Empty if it was not seen."""
         if seen := self.fact_index.values.get(site):
             return seen
         function = function_of(site)
@@ -46,8 +47,8 @@ class Roles:
         return bool(values) and all(isinstance(value, Tensor) and not value.pending for value in values)
 
     def may_be_python(self, site: Site) -> bool:
-        """Whether an eager caller makes it a Python number, string or list, which has no dtype."""
-        function, name = function_of(site), getattr(site.node, "id", "")
+        """Whether it is a Python number, string or list for some eager caller, and so has no dtype."""
+        function, name = function_of(site), id_of(site.node)
         entries = self.fact_index.facts.get(site.at(function), ()) if function else ()
         given = (entry.parameters.get(name) for entry in entries if isinstance(entry, Entered))
         return site in self.fact_index.python_operands or any(
@@ -69,7 +70,7 @@ class Roles:
         if not isinstance(site.node, ast.Call):
             return False
         call = self.call_at(site)
-        if getattr(site.node.func, "attr", "") in _OF_TENSORS or (call and call.callee == "tf.constant"):
+        if attr_of(site.node.func) in _OF_TENSORS or (call and call.callee == "tf.constant"):
             return True
         if call is None or call.callee in keras_api.ARRAY_UTILITIES or call.callee.endswith(".predict"):
             return False

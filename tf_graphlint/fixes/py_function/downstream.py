@@ -118,7 +118,7 @@ class ExitFinder:
         )
 
     def _of_entry(self, read: Site, key: str, path: Path, depth: int) -> Exits:
-        """A dictionary that holds the value is read."""
+        """The exits that follow from one read of a dictionary that holds the value under `key`."""
         parent = parent_of(read)
         other = literal_of(slice_of(parent))
         if not (isinstance(parent, ast.Subscript) and isinstance(other, str)):

@@ -134,11 +134,13 @@ def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, sever
             results.append(output.source)
     if results:
         last = span.statements[-1]
-        is_last_result = isinstance(last, ast.Assign) and body[-1:] == [
-            _text(span, inputs, *_lines_of(home.at(last)))
-        ]
+        is_last_result = (
+            isinstance(last, ast.Assign)
+            and len(last.targets) == 1
+            and body[-1:] == [_text(span, inputs, *_lines_of(home.at(last)))]
+        )
         prefix = f"{margin}{', '.join(results)} = "
-        if is_last_result and body[-1].startswith(prefix) and len(vars(last)["targets"]) == 1:
+        if is_last_result and body[-1].startswith(prefix):
             body[-1] = f"{margin}return {body[-1].removeprefix(prefix)}"
         else:
             body.append(f"{margin}return {', '.join(results)}")

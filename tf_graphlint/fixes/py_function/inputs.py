@@ -11,6 +11,7 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
+    Array,
     NoneDimValue,
     Shape,
     StaticOrDynamicShape,
@@ -23,12 +24,22 @@ from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.py_function.classify import Roles, fetched_from
 from tf_graphlint.fixes.py_function.spans import HostSpan, assigned, mutated
+from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.aliases import bound_in
+from tf_graphlint.fixes.scopes.node_parts import (
+    arguments_of,
+    attr_of,
+    id_of,
+    is_store,
+    literal_of,
+    method_called,
+    slice_of,
+)
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of
 from tf_graphlint.knowledge import host_results
 
-# Their code was written for arrays and strings, and fails on eager tensors too.
+# Code that these rules report was written for arrays and strings, and fails on eager tensors too.
 _NEED_VALUES = ("array-method", "host-library", "keras-array-utility", "tensor-as-key", "tensor-as-text")
 _OF_TENSORS_ONLY = ("get_shape", "set_shape", "as_list", "is_floating", "is_integer")
 
@@ -83,7 +94,7 @@ def inputs_of(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> Inputs
         has_pending = any(pending_of(v) for site in inputs.passed.values() for v in roles.values(site))
         return None if direct or has_pending else inputs
     stray_ops = [node for node in nodes if is_op[node] and node not in fetches.values()]
-    if stray_ops or any(getattr(node, "attr", "") in _OF_TENSORS_ONLY for node in nodes):
+    if stray_ops or any(attr_of(node) in _OF_TENSORS_ONLY for node in nodes):
         return None
     if any(_follows_op(roles, fault.fact.site) for fault in direct if fault.fact.site.node not in span.nodes):
         return None
@@ -96,11 +107,7 @@ def inputs_of(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> Inputs
 def _needs_value(fault: CheckResult) -> bool:
     culprit = fault.problem.culprit
     is_real = culprit is not None and not pending_of(culprit.value)
-    return (
-        is_real
-        and fault.rule.name in _NEED_VALUES
-        and not getattr(fault.fact, "callee", "").startswith("math.")
-    )
+    return is_real and fault.rule.name in _NEED_VALUES and not callee_of(fault.fact).startswith("math.")
 
 
 def _follows_op(roles: Roles, site: Site) -> bool:
@@ -113,14 +120,14 @@ def _follows_op(roles: Roles, site: Site) -> bool:
 
 
 def _is_input(span: HostSpan, inputs: Inputs, fetch: ast.expr, receiver: ast.expr) -> bool:
-    if getattr(vars(fetch)["func"], "attr", "") != "numpy" or _is_quoted(span.home.at(fetch)):
+    if method_called(fetch) != "numpy" or _is_quoted(span.home.at(fetch)):
         return False
     if receiver in inputs.substitutes:
         return True
     earlier = (
         statement for statement in span.statements if def_use.end_of(statement) < def_use.start_of(fetch)
     )
-    return getattr(receiver, "id", "") in inputs.passed.keys() - {n for s in earlier for n in assigned(s)}
+    return id_of(receiver) in inputs.passed.keys() - {n for s in earlier for n in assigned(s)}
 
 
 def _is_quoted(site: Site) -> bool:
@@ -132,15 +139,17 @@ def _is_quoted(site: Site) -> bool:
 
 
 def _settle_text(roles: Roles, inputs: Inputs, raw: list[Site], direct: list[CheckResult]) -> bool:
-    """`.numpy()` gave bytes, while a tensor that is used as it is stands for a `str`."""
-    as_bytes = any(
-        getattr(v, "dtype", None) in ("string", None) for s in raw for v in roles.values(s) or [UNKNOWN]
-    )
+    """Chooses whether the callback gets text as `bytes` or as `str`. False if its code needs both.
+
+    Code that called `.numpy()` expects bytes, and code that used the tensor directly expects a `str`.
+    """
+    as_bytes = any(_own_dtype(v) in ("string", None) for s in raw for v in roles.values(s) or [UNKNOWN])
     kinds = {replaced_kind(value) for site in inputs.passed.values() for value in roles.values(site)}
     as_bytes |= "bytes" in kinds
     as_text = "str" in kinds
     for fault in direct:
-        dtype = getattr(fault.problem.culprit and fault.problem.culprit.value, "dtype", None)
+        culprit = fault.problem.culprit
+        dtype = _own_dtype(culprit.value) if culprit else None
         callee = fault.fact.callee if isinstance(fault.fact, Call) else ""
         if host_results.takes_bytes(callee):
             as_bytes = True
@@ -148,6 +157,11 @@ def _settle_text(roles: Roles, inputs: Inputs, raw: list[Site], direct: list[Che
             as_text = True
     inputs.decode = not as_bytes
     return not (as_bytes and as_text)
+
+
+def _own_dtype(value: Value) -> str | None:
+    """Unlike `dtype_of`, it infers none for Python's values and containers."""
+    return value.dtype if isinstance(value, Tensor | Array) else None
 
 
 def _hoisted(roles: Roles, span: HostSpan) -> list[Site]:
@@ -159,9 +173,7 @@ def _hoisted(roles: Roles, span: HostSpan) -> list[Site]:
     def visit(node: ast.AST, root: ast.AST, earlier: set[str]) -> None:
         if isinstance(node, ast.Attribute | ast.Subscript | ast.Call | ast.BinOp | ast.UnaryOp | ast.Compare):
             site = span.home.at(node)
-            is_fixed = earlier.isdisjoint(syntax.names_read(node)) and not isinstance(
-                getattr(node, "ctx", None), ast.Store
-            )
+            is_fixed = earlier.isdisjoint(syntax.names_read(node)) and not is_store(node)
             is_sure = syntax.dotted(node) or def_use.is_unconditional(site, root)
             if (
                 is_fixed
@@ -186,7 +198,7 @@ def _hoisted(roles: Roles, span: HostSpan) -> list[Site]:
 
 @syntax.cache_on_node
 def _private_names(root: ast.AST) -> set[str]:
-    """Those that its comprehensions and lambdas bind."""
+    """The names that its comprehensions and lambdas bind."""
     loops = (node for node in ast.walk(root) if isinstance(node, ast.comprehension))
     parameters = {node.arg for node in ast.walk(root) if isinstance(node, ast.arg)}
     return parameters.union(*map(syntax.names_assigned, loops))
@@ -200,17 +212,17 @@ def _has_fault(roles: Roles, site: Site) -> bool:
 def _name_for(node: ast.AST) -> str:
     if isinstance(node, ast.Attribute):
         return node.attr.lstrip("_") or "value"
-    key = getattr(node.slice, "value", None) if isinstance(node, ast.Subscript) else None
+    key = literal_of(slice_of(node))
     if isinstance(key, str) and key.isidentifier():
         return key
-    for part in getattr(node, "args", None) or ast.iter_child_nodes(node):
+    for part in arguments_of(node) or ast.iter_child_nodes(node):
         if isinstance(part, ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.BinOp):
             return part.id if isinstance(part, ast.Name) else _name_for(part)
     return "value"
 
 
 def _free_names(roles: Roles, span: HostSpan, visible: set[ast.Name]) -> list[ast.Name]:
-    """Those that may hold a tensor, or that may have changed by the time that the graph runs."""
+    """The names to pass as inputs: they may hold a tensor, or be rebound before the graph runs."""
     free: dict[str, ast.Name] = {}
     bound: set[str] = set()
     for root in span.roots:
@@ -255,7 +267,7 @@ def _comes_from_outside(roles: Roles, span: HostSpan, node: ast.Name) -> bool:
 
 
 def _is_settled(roles: Roles, site: Site, bindings: list[ast.AST]) -> bool:
-    """Whether a closure serves: the name is bound once, and to no tensor."""
+    """Whether the callback can read it from its closure: the name is bound once, and to no tensor."""
     first = bindings[0]
     if isinstance(first, ast.alias | ast.FunctionDef | ast.ClassDef) or site.text in ("self", "cls"):
         return True

@@ -38,7 +38,7 @@ _HOST_RULES = (
     *("python-cast", "tensor-as-key", *_SILENT_RULES),
 )
 
-Fixes = dict[Site, SiteFix | None]
+SiteFixes = dict[Site, SiteFix | None]
 
 
 def _has_no_host_result(fact: Fact) -> bool:
@@ -57,13 +57,13 @@ def _may_draw(fact: Fact) -> bool:
     return bool(random_and_clocks.MAY_DRAW.search(callee_of(fact))) or isinstance(fact, Draw)
 
 
-class Bridger:
+class BridgePlanner:
     def __init__(self, fact_index: FactIndex) -> None:
         self._fact_index = fact_index
         self._roles = Roles(fact_index)
         self._needs = ShapeNeeds(fact_index)
 
-    def fix(self, site_fixes: Fixes) -> SiteFix | None:
+    def fix(self, site_fixes: SiteFixes) -> SiteFix | None:
         """One fix for a whole group, given the native fixes that its sites have.
 
         It covers the sites that go on computing host values.
@@ -128,7 +128,7 @@ class Bridger:
         )
 
     def _faults_in(self, span: HostSpan, inside: list[Site]) -> list[CheckResult]:
-        """Those of other groups run in the callback too."""
+        """All faults in the span. Those of other groups count, since their code moves to the callback too."""
         written = [span.home.at(node) for node in span.nodes if isinstance(node, ast.expr | ast.stmt)]
         called = [function.site for site in written if (function := self._roles.function_called(site))]
         written += [f.at(n) for f in called for n in ast.walk(f.node) if isinstance(n, ast.expr | ast.stmt)]
@@ -138,8 +138,8 @@ class Bridger:
             for v in self._fact_index.check_results.get(site, ())
         ]
 
-    def _around(self, span: HostSpan, site_fixes: Fixes) -> tuple[tuple[int, int], SiteFix] | None:
-        """With its cost: the caveats, and then the rewrites that it needs elsewhere."""
+    def _around(self, span: HostSpan, site_fixes: SiteFixes) -> tuple[tuple[int, int], SiteFix] | None:
+        """The fix that bridges a span, after its cost: how many caveats and other rewrites it needs."""
         inside = [site for site in site_fixes if self._is_within(span, site)]
         facts = [fact for site in inside for fact in self._traced(site)]
         faults = self._faults_in(span, inside)
@@ -186,7 +186,7 @@ class Bridger:
             is_keras = context.trace is not None and context.trace.kind in ("keras", "construction")
             if context.compiled or context.exported:
                 return False
-            # What Keras differentiates is the model, which is saved sooner or later.
+            # Code that Keras differentiates is part of a model, and a model with a bridge cannot be saved.
             if context.differentiated and (declared.has_floats or is_keras):
                 return False
             if is_keras and declared.lacks_rank:

@@ -26,7 +26,7 @@ _NARROWED = {"float64": "float32", "int64": "int32"}
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class SpanResult:
     source: str | ast.expr | None
     title: str
     outcome: Outcome
@@ -42,7 +42,7 @@ class Declared:
     lacks_rank: bool = False
 
 
-def results_of(roles: Roles, span: HostSpan) -> list[Result] | None:
+def results_of(roles: Roles, span: HostSpan) -> list[SpanResult] | None:
     """None if one goes on to code that takes it for a host value, and that the analysis does not follow."""
     home, finder, describer = span.home, ExitFinder(roles), Describer(roles, span.home)
     describer.run(list(span.statements))
@@ -50,16 +50,16 @@ def results_of(roles: Roles, span: HostSpan) -> list[Result] | None:
         outcome, place = reduce(joined, describer.returned), home.at(span.returns[0])
         paths = [(position,) for position in range(len(outcome.items))] if outcome.items else [()]
         found = [
-            Result(None, "the result", item, finder.of_return(place, path))
+            SpanResult(None, "the result", item, finder.of_return(place, path))
             for item, path in zip(outcome.items or [outcome], paths, strict=True)
         ]
         return found if all(result.exits is not None for result in found) else None
-    found, witnesses = [], []
+    found, use_sites = [], []
     for part in span.parts:
         site = home.at(part)
         if not isinstance(parent_of(site), ast.Expr):
-            found.append(Result(part, site.quoted, describer.of(part), finder.of(site)))
-            witnesses.append([site])
+            found.append(SpanResult(part, site.quoted, describer.of(part), finder.of(site)))
+            use_sites.append([site])
     for name in (
         name for name in span.changed if name in bound_in(span.function) and name not in ("self", "cls")
     ):
@@ -70,11 +70,11 @@ def results_of(roles: Roles, span: HostSpan) -> list[Result] | None:
             mentions = (node for node in span.nodes if isinstance(node, ast.Name) and node.id == name)
             outcome = describer.of(min(mentions, key=def_use.start_of))
             exits = finder.of_reads(reads)
-            found.append(Result(name, f"`{name}`", outcome, exits))
-            witnesses.append(reads)
+            found.append(SpanResult(name, f"`{name}`", outcome, exits))
+            use_sites.append(reads)
     is_followed = (
         result.exits is not None or all(_is_tracked(roles, site, result.outcome) for site in sites)
-        for result, sites in zip(found, witnesses, strict=True)
+        for result, sites in zip(found, use_sites, strict=True)
     )
     return found if all(is_followed) else None
 
@@ -88,7 +88,7 @@ def _is_tracked(roles: Roles, site: Site, outcome: Outcome) -> bool:
     )
 
 
-def declare(span: HostSpan, results: list[Result], *, needs_sizes: bool) -> Declared | None:
+def declare(span: HostSpan, results: list[SpanResult], *, needs_sizes: bool) -> Declared | None:
     declared = Declared()
     for result in results:
         outcome = result.outcome
@@ -126,8 +126,8 @@ def _is_valid_in(span: HostSpan, dtype: Dtype | None, site: Site) -> bool:
     return function_of(site) is span.function and all(isinstance(node, ast.arg) for node in bindings)
 
 
-def _dtype(span: HostSpan, result: Result) -> tuple[Dtype, bool] | None:
-    """With whether it is assumed."""
+def _dtype(span: HostSpan, result: SpanResult) -> tuple[Dtype, bool] | None:
+    """The dtype to declare for a result, and whether that dtype is only assumed."""
     outcome, exits = result.outcome, result.exits or []
     demands = {each.demands for each in exits if each.demands and _is_valid_in(span, each.demands, each.site)}
     adapts = any(each.adapts for each in exits)
@@ -165,7 +165,7 @@ def _sizes(outcome: Outcome) -> list[int | Site | None]:
 
 
 def _has_sizes(outcome: Outcome) -> bool:
-    """Whether Keras can build a layer from it. Only the first of several axes may be open."""
+    """Whether Keras can build a layer from it. Only the first of several axes may be dynamic."""
     sizes = _sizes(outcome)
     return bool(outcome.shaped_like) or (outcome.shape is not None and None not in (sizes[1:] or sizes))
 

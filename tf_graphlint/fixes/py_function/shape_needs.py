@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Literal
 
 from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
@@ -23,18 +24,21 @@ _PAD = ("dataset.padded_batch", "dataset.ragged_batch", "dataset.bucket_by_seque
 _OTHERS = ("tf.image.rot90", "shape.as_list", "tf.image.resize_with_pad", "tf.signal.stft", "tf.signal.frame")
 
 
+Need = Literal["rank", "sizes"]
+
+
 class ShapeNeeds:
     """Tensors are not followed through ops, so any later need of a shape that is not known counts."""
 
     def __init__(self, fact_index: FactIndex) -> None:
-        self._facts = fact_index.unit.facts
+        self._facts = fact_index.unit.log.facts
 
     @cached_property
     def _order(self) -> dict[Fact, int]:
         return {fact: position for position, fact in enumerate(self._facts)}
 
     @cached_property
-    def _last(self) -> dict[tuple[str, str | None], int]:
+    def _last(self) -> dict[tuple[Need, str | None], int]:
         """The last need of each kind, for each root."""
         found = {}
         for position, fact in enumerate(self._facts):
@@ -43,24 +47,26 @@ class ShapeNeeds:
                     found[need, fact.context.assumption] = position
         return found
 
-    def after(self, facts: list[Fact], need: str) -> bool:
-        """`rank`, or the `sizes` that Keras builds its layers from."""
+    def after(self, facts: list[Fact], need: Need) -> bool:
+        """Whether code after these facts needs a static rank, or the sizes that Keras builds layers from."""
         return any(self._last.get((need, f.context.assumption), -1) > self._order[f] for f in facts)
 
 
-def _needs_of(call: Call) -> list[str]:
+def _needs_of(call: Call) -> list[Need]:
     is_keras = call.callee in _OF_KERAS
     if call.callee in _PAD and call.arguments.get(None, "padded_shapes"):
         return []
     if not (is_keras or call.callee in (*_PAD, *_OTHERS) or call.callee in tf_argument_needs.NEEDS_RANK):
         return []
     subject = call.receiver.value if call.receiver and not is_keras else call.arguments.first
-    shapes: list[object] = []
+    graph_values: list[Value] = []
 
     def note(leaf: Value) -> Value:
         if leaf is UNKNOWN or (isinstance(leaf, Tensor) and leaf.symbolic and leaf.kind != "keras"):
-            shapes.append(getattr(leaf, "shape", None))
+            graph_values.append(leaf)
         return leaf
 
     map_leaves(subject.element if isinstance(subject, Dataset) else subject, note)
-    return ["rank", *["sizes"] * is_keras] if shapes else []
+    if not graph_values:
+        return []
+    return ["rank", "sizes"] if is_keras else ["rank"]

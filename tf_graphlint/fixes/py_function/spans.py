@@ -1,4 +1,4 @@
-"""The stretches of one function that a bridge could hold."""
+"""The spans of one function that a bridge could hold."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.aliases import bound_in
+from tf_graphlint.fixes.scopes.node_parts import elements_or_self, id_of, value_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of
 
 # How many statements a span may take in, before the first that needs it and after the last.
@@ -92,7 +93,7 @@ class SpanFinder:
         self._faults = faults | {site.node for site in needed}
 
     def spans(self) -> Iterator[HostSpan]:
-        """The smallest first."""
+        """The candidate spans, the smallest first."""
         function = self._home.node
         assert isinstance(function, FUNCTIONS)
         if isinstance(function, ast.Lambda):
@@ -156,7 +157,7 @@ class SpanFinder:
             parts = tuple(part for part in found if not isinstance(part, ast.Name))
             if parts and all(def_use.is_unconditional(self._home.at(part), last) for part in parts):
                 # What is returned beside the host values has no need to pass through the bridge.
-                is_all = isinstance(last, ast.Return) and found == getattr(value, "elts", [value])
+                is_all = isinstance(last, ast.Return) and found == elements_or_self(value)
                 is_first = isinstance(last, ast.Return) and not is_all
                 spans.insert(0 if is_first else 1, HostSpan(self._home, tuple(moved), tuple(kept), parts))
         yield from filter(_can_move, spans)
@@ -180,9 +181,7 @@ class SpanFinder:
             )
             if not holds_op and not (isinstance(node, ast.Call) and self._feeds_graph(site)):
                 return [node]
-        children = (
-            getattr(c, "value", c) if isinstance(c, ast.keyword) else c for c in ast.iter_child_nodes(node)
-        )
+        children = (c.value if isinstance(c, ast.keyword) else c for c in ast.iter_child_nodes(node))
         return [
             p for child in children if isinstance(child, ast.expr) for p in self._host_parts(child, names)
         ]
@@ -199,10 +198,7 @@ class SpanFinder:
 
 
 def _value_of(statement: ast.stmt) -> ast.expr | None:
-    if isinstance(statement, ast.If):
-        return statement.test
-    is_simple = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return | ast.Expr)
-    return getattr(statement, "value", None) if is_simple else None
+    return statement.test if isinstance(statement, ast.If) else value_of(statement)
 
 
 def _always_leaves(block: list[ast.stmt]) -> bool:
@@ -218,7 +214,7 @@ def _always_leaves(block: list[ast.stmt]) -> bool:
 
 def _can_move(span: HostSpan) -> bool:
     for node in span.nodes:
-        if isinstance(node, _IMMOVABLE) or getattr(node, "id", "") in ("super", "locals"):
+        if isinstance(node, _IMMOVABLE) or id_of(node) in ("super", "locals"):
             return False
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             return False

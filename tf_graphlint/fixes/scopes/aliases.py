@@ -7,8 +7,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.fixes.scopes.node_parts import body_of
 
 _VERSION_1 = "tensorflow.compat.v1"
+_NAMED_BINDINGS = (
+    ast.FunctionDef,
+    ast.AsyncFunctionDef,
+    ast.ClassDef,
+    ast.ExceptHandler,
+    ast.MatchAs,
+    ast.MatchStar,
+)
 # For each placeholder: the modules that serve, best first.
 MODULES = {
     "tf": ("tensorflow", "tensorflow.compat.v2", _VERSION_1),
@@ -35,8 +44,10 @@ def bound_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
     """The nodes that bind each name directly in a module, class or function."""
     found: dict[str, list[ast.AST]] = {}
     for node in syntax.own_nodes(scope):
-        name = None if isinstance(node, ast.keyword) else getattr(node, "name", None)
-        if isinstance(node, ast.alias):
+        name = None
+        if isinstance(node, _NAMED_BINDINGS):
+            name = node.name
+        elif isinstance(node, ast.alias):
             name = node.asname or node.name.partition(".")[0]
         elif isinstance(node, ast.arg):
             name = node.arg
@@ -65,10 +76,14 @@ def aliases_in(scope: ast.AST) -> dict[str, Alias]:
     """For each placeholder, a name that means that module wherever the scope has it bound."""
     imports: dict[ast.AST, tuple[str, ast.stmt]] = {}
     absences: set[ast.AST] = set()
-    for statement in [] if isinstance(scope, ast.Lambda) else getattr(scope, "body", []):
+    for statement in body_of(scope):
         for part in _run_when_loaded(statement):
             imports |= {alias: (module, statement) for alias, module in _modules(part)}
-            if isinstance(part, ast.Assign) and getattr(part.value, "value", ...) is None:
+            if (
+                isinstance(part, ast.Assign)
+                and isinstance(part.value, ast.Constant)
+                and part.value.value is None
+            ):
                 absences.update(part.targets)
     found: dict[str, Alias] = {}
     for placeholder, modules in MODULES.items():
@@ -87,7 +102,7 @@ def aliases_in(scope: ast.AST) -> dict[str, Alias]:
 
 def _meaning(binding: ast.AST, imports: dict[ast.AST, tuple[str, ast.stmt]], alias: ast.alias) -> str | None:
     """`import tensorflow.keras` binds `tensorflow` too, and leaves `import tensorflow` what it was."""
-    if binding not in imports:
+    if not isinstance(binding, ast.alias) or binding not in imports:
         return None
-    is_submodule = not alias.asname and not getattr(binding, "asname", None) and "." in vars(binding)["name"]
+    is_submodule = not alias.asname and not binding.asname and "." in binding.name
     return imports[alias if is_submodule else binding][0]

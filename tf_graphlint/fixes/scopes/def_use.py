@@ -11,6 +11,7 @@ from itertools import chain, islice, takewhile
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
+from tf_graphlint.fixes.scopes.node_parts import blocks_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of, parent_of
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -35,12 +36,7 @@ def enclosing(site: Site) -> list[ast.AST]:
 @syntax.cache_on_node
 def places_in(function: FunctionNode) -> dict[ast.AST, tuple[list[ast.stmt], int]]:
     """The block of each statement, and its position there."""
-    blocks = (
-        block
-        for node in (function, *syntax.own_nodes(function))
-        for field in ("body", "orelse", "finalbody")
-        if isinstance(block := getattr(node, field, None), list)
-    )
+    blocks = (block for node in (function, *syntax.own_nodes(function)) for block in blocks_of(node))
     return {statement: (block, position) for block in blocks for position, statement in enumerate(block)}
 
 
@@ -59,8 +55,7 @@ def is_unconditional(site: Site, within: ast.AST) -> bool:
         if child is within:
             return True
         if isinstance(node, ast.IfExp | ast.If | ast.For | ast.BoolOp):
-            first = node.values[0] if isinstance(node, ast.BoolOp) else getattr(node, "test", None)
-            if child is not (first or getattr(node, "iter", None)):
+            if child is not _evaluated_first(node):
                 return False
         elif isinstance(node, (*FUNCTIONS, *COMPREHENSIONS, ast.While, ast.Try, ast.Match, ast.Assert)):
             return False
@@ -68,11 +63,18 @@ def is_unconditional(site: Site, within: ast.AST) -> bool:
     return False
 
 
+def _evaluated_first(node: ast.IfExp | ast.If | ast.For | ast.BoolOp) -> ast.expr:
+    if isinstance(node, ast.BoolOp):
+        return node.values[0]
+    return node.iter if isinstance(node, ast.For) else node.test
+
+
 def list_appended_to(node: ast.AST | None) -> str | None:
     """The `items` of `items.append(x)`."""
-    function = node.func if isinstance(node, ast.Call) else None
-    is_append = isinstance(function, ast.Attribute) and function.attr == "append"
-    return getattr(getattr(function, "value", None), "id", None) if is_append else None
+    match node:
+        case ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr="append")):
+            return name
+    return None
 
 
 def _is_rebound_privately(site: Site, name: str, function: FunctionNode) -> bool:
@@ -90,12 +92,12 @@ def later_reads(name: str, last: Site, after: Position) -> list[Site]:
     function = function_of(last)
     assert function
     places, mentions = places_in(function), mentions_in(function).get(name, [])
-    around = enclosing(last)
-    blocks = {id(places[node][0]) for node in around if node in places}
+    outer_nodes = enclosing(last)
+    blocks = {id(places[node][0]) for node in outer_nodes if node in places}
     position = bisect_left(mentions, after, key=start_of)
     ahead: Iterator[ast.Name] = (mentions[index] for index in range(position, len(mentions)))
     reads, is_rebound = _reads_until_rebound(last, ahead, function, blocks)
-    loop = next((node for node in reversed(around[1:]) if isinstance(node, _LOOPS)), None)
+    loop = next((node for node in reversed(outer_nodes[1:]) if isinstance(node, _LOOPS)), None)
     if loop and not (is_rebound and is_rebound < end_of(loop)):
         again = islice(mentions, bisect_left(mentions, start_of(loop), key=start_of), position)
         reads += _reads_until_rebound(last, again, function, blocks)[0]
@@ -119,7 +121,7 @@ def _has_closures(function: FunctionNode) -> bool:
 def _reads_until_rebound(
     last: Site, mentions: Iterator[ast.Name], function: FunctionNode, blocks: set[int]
 ) -> tuple[list[Site], Position | None]:
-    places, around = places_in(function), set(enclosing(last))
+    places, outer_nodes = places_in(function), set(enclosing(last))
     reads: list[Site] = []
     limit: Position | None = None
     for node in mentions:
@@ -131,19 +133,19 @@ def _reads_until_rebound(
         statements = [outer for outer in ancestors_of(site) if outer in places]
         is_in_other_branch = any(
             isinstance(parent := parent_of(site.at(inner)), ast.If)
-            and parent in around
+            and parent in outer_nodes
             and parent is not last.node
             and id(places[inner][0]) not in blocks
             for inner in statements
             if isinstance(inner, ast.stmt)
         )
-        if is_in_other_branch and not any(isinstance(outer, _LOOPS) for outer in around):
+        if is_in_other_branch and not any(isinstance(outer, _LOOPS) for outer in outer_nodes):
             continue
         statement = statements[0]
         if isinstance(node.ctx, ast.Load) or isinstance(statement, ast.AugAssign):
             reads.append(site)
         elif isinstance(statement, ast.Assign) and id(places[statement][0]) in blocks:
             limit = limit or end_of(statement)
-        elif isinstance(statement, ast.For) and statement in around:
+        elif isinstance(statement, ast.For) and statement in outer_nodes:
             limit = limit or end_of(statement.iter)
     return reads, limit

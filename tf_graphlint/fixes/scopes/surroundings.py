@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import Any
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
+from tf_graphlint.fixes.scopes.node_parts import blocks_of
 from tf_graphlint.source import SourceFile, trees
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -19,8 +19,20 @@ def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
     return {child: parent for parent in trees.walk(tree) for child in trees.children(parent)}
 
 
-def parent_of(site: Site) -> Any:
+def parent_of(site: Site) -> ast.AST | None:
     return parents_in(site.source.tree).get(site.node)
+
+
+def parent_site(site: Site) -> Site | None:
+    """None where the parent is no expression or statement, as for a keyword argument or a top-level line."""
+    parent = parent_of(site)
+    return site.at(parent) if isinstance(parent, ast.expr | ast.stmt) else None
+
+
+def call_of_callee(site: Site) -> Site | None:
+    """The `f(...)` of `f`. None where the expression is not called."""
+    parent = parent_of(site)
+    return site.at(parent) if isinstance(parent, ast.Call) and parent.func is site.node else None
 
 
 def ancestors_of(site: Site) -> Iterator[ast.AST]:
@@ -36,9 +48,7 @@ def statement_of(site: Site) -> Site:
 
 
 def block_of(statement: Site) -> list[ast.stmt]:
-    parent = parent_of(statement)
-    blocks: list[list[ast.stmt]] = [getattr(parent, name, []) for name in ("body", "orelse", "finalbody")]
-    return next(block for block in blocks if statement.node in block)
+    return next(block for block in blocks_of(parent_of(statement)) if statement.node in block)
 
 
 def following(statement: Site) -> list[ast.stmt]:
@@ -69,9 +79,10 @@ def is_parameter(site: Site, name: str) -> bool:
 
 def assigned_name(site: Site) -> str | None:
     """The `x` of `x = <site>`."""
-    parent = parent_of(site)
-    is_plain = isinstance(parent, ast.Assign) and len(parent.targets) == 1 and parent.value is site.node
-    return getattr(parent.targets[0], "id", None) if is_plain else None
+    match parent_of(site):
+        case ast.Assign(targets=[ast.Name(id=name)], value=value) if value is site.node:
+            return name
+    return None
 
 
 def only_value(site: Site) -> Site:

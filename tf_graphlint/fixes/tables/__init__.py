@@ -1,1 +1,1 @@
-"""The rewrites that are rows of `fixes.rows`, by library. For one callee, the first row that fits is used."""
+"""Rewrites as rows (see `row.Row`), a module for each library. A callee's first row that fits is used."""

@@ -1,4 +1,4 @@
-"""How a row reads each argument: the conversions that make TensorFlow see what the host library saw."""
+"""The kinds of a row's arguments: the conversions that make TensorFlow see what the host library saw."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Unsettled(Exception):
 
 
 @dataclass
-class Reader:
+class ConvertedArguments:
     """Collects the parts of a template, and the casts inside them."""
 
     has_fallback: bool
@@ -36,15 +36,21 @@ class Reader:
     """The type in which the op gets its first data."""
 
 
-ArgumentKind = Callable[[Reader, dict[str, Argument]], None]
-"""Gets all the arguments that are read in its way."""
+ArgumentKind = Callable[[ConvertedArguments, dict[str, Argument]], None]
+"""Converts all the arguments of a call that have this kind."""
 ARGUMENT_KINDS: dict[str, ArgumentKind] = {}
 DESCRIPTIONS: dict[str, str] = {}
 
 
+def _register(name: str, description: str, argument_kind: ArgumentKind) -> None:
+    if name in ARGUMENT_KINDS:
+        raise ValueError(f"the argument kind `{name}` is declared twice")
+    ARGUMENT_KINDS[name], DESCRIPTIONS[name] = argument_kind, description
+
+
 def _argument_kind(name: str) -> Callable[[ArgumentKind], ArgumentKind]:
     def register(argument_kind: ArgumentKind) -> ArgumentKind:
-        ARGUMENT_KINDS[name], DESCRIPTIONS[name] = argument_kind, argument_kind.__doc__ or ""
+        _register(name, argument_kind.__doc__ or "", argument_kind)
         return argument_kind
 
     return register
@@ -54,11 +60,13 @@ def _is_list(argument: Argument) -> bool:
     return isinstance(definite(argument.operand.value), Sequence | Shape)
 
 
-def _converted(reader: Reader, name: str, argument: Argument, wanted: Element, *, leads: bool = True) -> None:
+def _convert(
+    converted: ConvertedArguments, name: str, argument: Argument, wanted: Element, *, leads: bool = True
+) -> None:
     """One tensor of the wanted type. A number that does not lead adopts the dtype by itself."""
     element, part = argument.element, argument.part
     if _is_list(argument) and element.form == "tensor":
-        part, element = _stacked(reader, argument), element._replace(number=None)
+        part, element = _stacked(converted, argument), element._replace(number=None)
     is_one_number = bool(element.number) or element.form == "scalar"
     if element.form in ("host", "scalar") and (leads or not is_one_number):
         part = _constant(argument, wanted)
@@ -68,11 +76,11 @@ def _converted(reader: Reader, name: str, argument: Argument, wanted: Element, *
         part = code("{tf}.cast({0}, {1})", part, dtype_code(wanted.dtype))
     elif wanted.floating and not element.is_floating:
         part = code("{_to_float}({0})", part)
-    reader.parts[name] = part
-    reader.element = reader.element or wanted
+    converted.parts[name] = part
+    converted.element = converted.element or wanted
 
 
-def _stacked(reader: Reader, argument: Argument) -> Code:
+def _stacked(converted: ConvertedArguments, argument: Argument) -> Code:
     meeting = promotion.meet(promotion.elements_in(argument.operand))
     has_unwritten = any(item.site is None for item in argument.items) and len(argument.items) > 1
     is_mixed = len({promotion.element_of(item).dtype for item in argument.items}) > 1
@@ -81,7 +89,7 @@ def _stacked(reader: Reader, argument: Argument) -> Code:
         if any(isinstance(item, Sequence) for item in items):
             raise Unsettled
         return code("{tnp}.stack({0})", argument.part)
-    reader.rewrites += casting.all_to_type(argument.items, meeting.element)
+    converted.rewrites += casting.all_to_type(argument.items, meeting.element)
     return code("{tf}.stack({0})", argument.part)
 
 
@@ -100,18 +108,18 @@ def _constant(argument: Argument, wanted: Element) -> Part:
 
 
 def _each(name: str, description: str, wanted: Callable[[Element], Element | None]) -> None:
-    """A reading that takes each argument alone. `wanted` gives None where it has to know the dtype."""
+    """Declares a kind that converts each argument alone. `wanted` gives None if it needs a known dtype."""
 
-    def argument_kind(reader: Reader, arguments: dict[str, Argument]) -> None:
+    def argument_kind(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
         for parameter, argument in arguments.items():
             element = wanted(argument.element)
             if element is None or (
-                reader.has_fallback and element.floating != argument.element.floating and not element.dtype
+                converted.has_fallback and element.floating != argument.element.floating and not element.dtype
             ):
                 raise Unsettled
-            _converted(reader, parameter, argument, element)
+            _convert(converted, parameter, argument, element)
 
-    ARGUMENT_KINDS[name], DESCRIPTIONS[name] = argument_kind, description
+    _register(name, description, argument_kind)
 
 
 _each("data", "It stays as it is. A list becomes one tensor.", lambda element: element)
@@ -135,37 +143,37 @@ _each(
 )
 
 
-def _together(reader: Reader, arguments: dict[str, Argument], *, floating: bool) -> None:
+def _together(converted: ConvertedArguments, arguments: dict[str, Argument], *, floating: bool) -> None:
     meeting = promotion.meet([argument.element for argument in arguments.values()], floating=floating)
     if not meeting.settled or meeting.assumes:
         raise Unsettled
     for position, (name, argument) in enumerate(arguments.items()):
-        _converted(reader, name, argument, meeting.element, leads=position == 0)
+        _convert(converted, name, argument, meeting.element, leads=position == 0)
 
 
 @_argument_kind("long")
-def _long(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _long(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """Integers and booleans become int64, also where NumPy takes uint64."""
     for name, argument in arguments.items():
-        _converted(reader, name, argument, argument.element.as_long())
+        _convert(converted, name, argument, argument.element.as_long())
         if not (argument.element.dtype or argument.element.floating):
-            reader.parts[name] = code("{_widened}({0})", reader.parts[name])
+            converted.parts[name] = code("{_widened}({0})", converted.parts[name])
 
 
 @_argument_kind("common")
-def _common(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _common(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """They are promoted to one dtype, to which Python numbers adapt."""
-    _together(reader, arguments, floating=False)
+    _together(converted, arguments, floating=False)
 
 
 @_argument_kind("quotient")
-def _quotient(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _quotient(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """They are promoted to one floating dtype, which is float64 for integers."""
-    _together(reader, arguments, floating=True)
+    _together(converted, arguments, floating=True)
 
 
 @_argument_kind("parts")
-def _parts(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _parts(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """The items of the list are promoted to one dtype."""
     for name, argument in arguments.items():
         if not _is_list(argument):
@@ -174,56 +182,56 @@ def _parts(reader: Reader, arguments: dict[str, Argument]) -> None:
         if not (meeting.settled and argument.is_steady):
             raise Unsettled
         try:
-            reader.rewrites += casting.all_to_type(argument.items, meeting.element)
+            converted.rewrites += casting.all_to_type(argument.items, meeting.element)
         except casting.Unwritten:
             raise Unsettled from None
-        reader.parts[name], reader.element = argument.part, meeting.element
+        converted.parts[name], converted.element = argument.part, meeting.element
 
 
 @_argument_kind("int")
-def _integers(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _integers(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """Sizes and counts. Those that are tensors become int32."""
     for name, argument in arguments.items():
         if argument.element.is_floating:
             raise Refused
-        reader.rewrites += casting.all_to_type(argument.items, Element("int32"))
-        reader.parts[name] = argument.part
+        converted.rewrites += casting.all_to_type(argument.items, Element("int32"))
+        converted.parts[name] = argument.part
 
 
 @_argument_kind("shape")
-def _shape(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _shape(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """As `int`, and one size becomes a list."""
-    _integers(reader, arguments)
+    _integers(converted, arguments)
     for name, argument in arguments.items():
         if argument.shape == () or argument.element.number:
-            reader.parts[name] = code("[{0}]", argument.part)
+            converted.parts[name] = code("[{0}]", argument.part)
         elif argument.rank is None and not _is_list(argument):
-            reader.parts[name] = code("{tf}.reshape({0}, [-1])", argument.part)
+            converted.parts[name] = code("{tf}.reshape({0}, [-1])", argument.part)
 
 
 @_argument_kind("any")
-def _any(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _any(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """A tensor or a host value, which the new code converts."""
-    reader.parts |= {name: argument.part for name, argument in arguments.items()}
-    reader.element = reader.element or next(iter(arguments.values())).element
+    converted.parts |= {name: argument.part for name, argument in arguments.items()}
+    converted.element = converted.element or next(iter(arguments.values())).element
 
 
 @_argument_kind("python")
-def _python(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _python(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """It has to be a Python value."""
     if any(argument.element.form == "tensor" for argument in arguments.values()):
         raise Refused
-    reader.parts |= {name: argument.part for name, argument in arguments.items()}
+    converted.parts |= {name: argument.part for name, argument in arguments.items()}
 
 
 @_argument_kind("dtype")
-def _dtype(reader: Reader, arguments: dict[str, Argument]) -> None:
+def _dtype(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """A dtype that is known, or that of a tensor."""
     for name, argument in arguments.items():
         dtype = dtype_named(argument.fixed)
         if isinstance(argument.operand.value, DType):
-            reader.parts[name] = argument.part
+            converted.parts[name] = argument.part
         elif dtype in (None, "string"):
             raise Refused
         else:
-            reader.parts[name] = dtype_code(dtype or "")
+            converted.parts[name] = dtype_code(dtype or "")

@@ -29,9 +29,9 @@ from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, is_compiled
 from tf_graphlint.fixes.consumers.casting import Unwritten
 from tf_graphlint.fixes.pending_values import replaced_kind
-from tf_graphlint.fixes.tables.argument_kinds import ARGUMENT_KINDS, Reader, Refused, Unsettled
-from tf_graphlint.fixes.tables.hazards import HAZARDS
+from tf_graphlint.fixes.tables.argument_kinds import ARGUMENT_KINDS, ConvertedArguments, Refused, Unsettled
 from tf_graphlint.fixes.tables.row import Argument, Given, Row
+from tf_graphlint.fixes.tables.row_hazards import HAZARDS
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, listed
 from tf_graphlint.knowledge import dtypes
 
@@ -51,17 +51,20 @@ def fix_by(row: Row, fix_site: FixSite[Call]) -> SiteFix | None:
         return None
     try:
         try:
-            template, reader = row.template, _read(row, given, at_run_time=False)
+            template, converted = row.template, _convert_arguments(row, given, at_run_time=False)
         except Unsettled:
             if row.at_run_time is None:
                 return None
-            template, reader = row.at_run_time, _read(row, given, at_run_time=True)
-        caveats = [*filter(None, [row.caveat]), *_dtype_caveats(row, reader.element or Element(), fix_site)]
+            template, converted = row.at_run_time, _convert_arguments(row, given, at_run_time=True)
+        caveats = [
+            *filter(None, [row.caveat]),
+            *_dtype_caveats(row, converted.element or Element(), fix_site),
+        ]
         caveats += _hazards(row, given, fix_site)
-        new = _filled(template, reader.parts)
+        new = _filled(template, converted.parts)
     except (Refused, Unwritten):
         return None
-    return SiteFix((*reader.rewrites, Rewrite(fix_site.site, new)), _message_for(template), tuple(caveats))
+    return SiteFix((*converted.rewrites, Rewrite(fix_site.site, new)), _message_for(template), tuple(caveats))
 
 
 def _message_for(template: str) -> str:
@@ -106,23 +109,23 @@ def _is_plain(operand: Operand) -> bool:
 
 
 def _argument(fix_site: FixSite[Call], operand: Operand) -> Argument | None:
-    known, items = fix_site.known(operand), tuple(promotion.items_in(operand))
-    if known is None or not all(map(_is_plain, items)):
+    seen, items = fix_site.values_of(operand), tuple(promotion.items_in(operand))
+    if seen is None or not all(map(_is_plain, items)):
         return None
-    if isinstance(known.value, Sequence) and known.value.kind in ("iterator", "set"):
+    if isinstance(seen.value, Sequence) and seen.value.kind in ("iterator", "set"):
         return None  # No op converts these.
-    elements = [promotion.element_of(Operand(value, operand.site)) for value in known.values]
+    elements = [promotion.element_of(Operand(value, operand.site)) for value in seen.values]
     is_steady = len({element._replace(same_dtype_as=None) for element in elements}) == 1
     element = elements[0]
     if len({(each.dtype, each.is_floating, each.number) for each in elements}) > 1:
         element = Element(floating=all(each.is_floating for each in elements), form=element.form)
     if any(each.form == "tensor" for each in elements):
         element = element._replace(form="tensor")
-    is_fixed = len({fingerprint(value) for value in known.values}) == 1
-    shape = reduce(join_shapes, map(_shape, known.values))
+    is_fixed = len({fingerprint(value) for value in seen.values}) == 1
+    shape = reduce(join_shapes, map(_shape, seen.values))
     # `definite` drops None, which an argument that is sometimes left out may well be.
     fixed = operand.value if is_fixed else UNKNOWN
-    return Argument(operand, items, known.site, element, shape, is_steady, fixed)
+    return Argument(operand, items, seen.site, element, shape, is_steady, fixed)
 
 
 def _shape(value: Value) -> StaticShape:
@@ -144,24 +147,24 @@ def _gathered(arguments: list[Argument | None]) -> Argument | None:
     return Argument(operand, items, part, promotion.element_of(operand), (len(found),), True, fixed)
 
 
-def _read(row: Row, given: Given, *, at_run_time: bool) -> Reader:
-    reader = Reader(has_fallback=row.at_run_time is not None)
+def _convert_arguments(row: Row, given: Given, *, at_run_time: bool) -> ConvertedArguments:
+    converted = ConvertedArguments(has_fallback=row.at_run_time is not None)
     by_kind: dict[str, Given] = {}
     for name, argument_kind, default in row.parameters:
         if name in row.choices and name in given:
             if given[name].constant not in row.choices[name]:
                 raise Refused
-            reader.parts[name] = Code(row.choices[name][given[name].constant])
+            converted.parts[name] = Code(row.choices[name][given[name].constant])
         elif name in given:
             is_option = argument_kind in ("python", "dtype", "int", "shape", "truth")
             by_kind.setdefault(argument_kind if is_option or not at_run_time else "any", {})[name] = given[
                 name
             ]
         elif default:
-            reader.parts[name] = Code(f"{{tf}}.{default}" if argument_kind == "dtype" else default)
+            converted.parts[name] = Code(f"{{tf}}.{default}" if argument_kind == "dtype" else default)
     for argument_kind, arguments in by_kind.items():
-        ARGUMENT_KINDS[argument_kind](reader, arguments)
-    return reader
+        ARGUMENT_KINDS[argument_kind](converted, arguments)
+    return converted
 
 
 def _dtype_caveats(row: Row, element: Element, fix_site: FixSite[Call]) -> list[str]:

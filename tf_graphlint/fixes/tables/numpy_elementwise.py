@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.fixes.queries import tensor_kind
+from tf_graphlint.fixes.scopes.node_parts import value_of
 from tf_graphlint.fixes.tables.row import Given, Row, When, absent, not_typed, typed
 from tf_graphlint.knowledge import dtypes
 
@@ -55,8 +57,8 @@ def _needs_no_conversion(given: Given, call: Call) -> bool:
     if "a" not in given or not given["a"].is_steady or given["a"].element.form != "tensor":
         return False
     value = given["a"].operand.value
-    is_nested = getattr(call.at.statement, "value", None) is not call.site.node
-    return isinstance(value, Sequence) or (is_nested and getattr(value, "kind", "") == "dense")
+    is_nested = value_of(call.at.statement) is not call.site.node
+    return isinstance(value, Sequence) or (is_nested and tensor_kind(value) == "dense")
 
 
 _IS_TENSOR = When("`a` is a list of tensors, or a tensor within an expression", _needs_no_conversion)

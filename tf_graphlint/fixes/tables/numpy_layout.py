@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.values.immutable import UNKNOWN
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const
 from tf_graphlint.analysis.values.queries import leaves, shape_of
-from tf_graphlint.fixes.tables.hazards import is_filled
 from tf_graphlint.fixes.tables.row import Given, Row, When, equals, rank, ranked, whole
+from tf_graphlint.fixes.tables.row_hazards import is_filled
 
 _PAD = "array:data pad_width:int mode constant_values"
 _MIRRORS = {"reflect": '"REFLECT"', "symmetric": '"SYMMETRIC"'}
@@ -23,7 +23,7 @@ def _has_pair_per_axis(given: Given, call: Call) -> bool:
 
 def _is_narrow(given: Given, call: Call) -> bool:
     """TensorFlow mirrors only once."""
-    widths = [getattr(leaf, "value", None) for leaf in leaves(given["pad_width"].fixed)]
+    widths = [leaf.value if isinstance(leaf, Const) else None for leaf in leaves(given["pad_width"].fixed)]
     sizes = given["array"].shape
     if not isinstance(sizes, tuple) or len(widths) != 2 * len(sizes):
         return False

@@ -19,7 +19,7 @@ from tf_graphlint.knowledge import dtypes
 
 @dataclass(frozen=True, slots=True)
 class Argument:
-    """What it tells holds in every context that reaches the call."""
+    """An argument of a call. Its fields hold in every context that reaches the call."""
 
     operand: Operand
     items: tuple[Operand, ...]
@@ -53,7 +53,7 @@ class When(NamedTuple):
     holds: Callable[[Given, Call], bool]
 
 
-class Parameter(NamedTuple):
+class RowParameter(NamedTuple):
     name: str
     argument_kind: str
     default: str | None
@@ -61,9 +61,9 @@ class Parameter(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    """`signature` lists the parameters in order, each as `name:reading=default`.
+    """`signature` lists the parameters in order, each as `name:kind=default`.
 
-    A reading is a key of `row_readings.READINGS`. Without one, the argument has to be a Python value, and
+    A kind is a key of `argument_kinds.ARGUMENT_KINDS`. Without one, the argument must be a Python value, and
     `-name` is a parameter that must not be given. In templates, `{name}` is an argument, which then has to be
     given or have a default. `{name:kw}` adds it as a keyword if it is given, and `{name:kw other}` does so
     under another name.
@@ -85,13 +85,13 @@ class Row:
     """How integers may differ. For them the row serves only where a bridge cannot, and is unsafe."""
 
     @cached_property
-    def parameters(self) -> tuple[Parameter, ...]:
+    def parameters(self) -> tuple[RowParameter, ...]:
         found = []
         for word in self.signature.split():
             declared, _, default = word.partition("=")
             name, _, argument_kind = declared.partition(":")
             argument_kind = "refused" if name.startswith("-") else argument_kind or "python"
-            found.append(Parameter(name.lstrip("-"), argument_kind, default or None))
+            found.append(RowParameter(name.lstrip("-"), argument_kind, default or None))
         return tuple(found)
 
 

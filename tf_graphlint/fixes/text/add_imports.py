@@ -11,6 +11,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.findings import Edit, Span
 from tf_graphlint.fixes.scopes.aliases import MODULES, Alias, aliases_in, bound_in
+from tf_graphlint.fixes.scopes.node_parts import body_of, decorators_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of
 from tf_graphlint.fixes.text import helper_source
 from tf_graphlint.fixes.text.line_breaks import style_of
@@ -66,7 +67,11 @@ class Preamble:
 
     def _import(self, placeholder: str) -> str:
         module, bound = MODULES[placeholder][0], bound_in(self._source.tree)
-        others = [node for node in bound.get(placeholder, ()) if getattr(node, "name", None) != module]
+        others = [
+            node
+            for node in bound.get(placeholder, ())
+            if not (isinstance(node, ast.alias) and node.name == module)
+        ]
         if others and module in bound:
             raise Unrenderable(f"`{placeholder}` and `{module}` are both taken")
         self._imports[placeholder] = f"import {module}\n" if others else f"import {module} as {placeholder}\n"
@@ -102,7 +107,7 @@ class Preamble:
         """Where the first statements end, and where the code after them begins."""
         body, text = self._source.tree.body, self._source.text
         following = body[length]
-        start = self._source.span([*getattr(following, "decorator_list", ()), following][0]).start
+        start = self._source.span([*decorators_of(following), following][0]).start
         start = text.rfind("\n", 0, start) + 1
         end = text.find("\n", self._source.span(body[length - 1]).end) + 1 if length else start
         if end > start or (length and not end):
@@ -122,7 +127,8 @@ class Preamble:
         ahead = [
             position
             for position, statement in enumerate(run, first)
-            if isinstance(statement, ast.Import) or getattr(statement, "module", "") == "__future__"
+            if isinstance(statement, ast.Import)
+            or (isinstance(statement, ast.ImportFrom) and statement.module == "__future__")
         ]
         if ahead:
             return self._gap_after(ahead[-1] + 1)[0], ""
@@ -158,4 +164,4 @@ def _unshadowed(name: str, scopes: list[FunctionNode]) -> str:
 
 def _behaviour(definition: ast.AST) -> tuple[str, ...]:
     """A function without its docstring, which a formatter may have changed."""
-    return tuple(ast.dump(statement) for statement in getattr(definition, "body", [])[1:])
+    return tuple(ast.dump(statement) for statement in body_of(definition)[1:])

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.findings import Edit, Span
+from tf_graphlint.fixes.scopes.node_parts import blocks_of, body_of
 from tf_graphlint.project import Workspace
 from tf_graphlint.project.find_root import module_name
 from tf_graphlint.project.import_scan import may_load_any
@@ -47,7 +48,7 @@ def _used_in(scope: ast.AST) -> set[str]:
 
 def _unused(tree: ast.Module) -> Iterator[tuple[str, ast.AST, _Import, ast.alias]]:
     for scope in _scopes(tree):
-        statements = list(syntax.own_statements(getattr(scope, "body", [])))
+        statements = list(syntax.own_statements(body_of(scope)))
         # Whether such an import succeeds may decide what the program does.
         guarded = {part for each in statements if isinstance(each, ast.Try | ast.With) for part in each.body}
         imports = [each for each in statements if isinstance(each, _Import) and each not in guarded]
@@ -55,7 +56,8 @@ def _unused(tree: ast.Module) -> Iterator[tuple[str, ast.AST, _Import, ast.alias
         for statement in imports if used.isdisjoint(_READ_ANY_NAME) else ():
             for alias in statement.names:
                 if _bound_name(alias) not in used:
-                    yield f"{getattr(scope, 'name', '')}:{ast.unparse(alias)}", scope, statement, alias
+                    owner = scope.name if isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef) else ""
+                    yield f"{owner}:{ast.unparse(alias)}", scope, statement, alias
 
 
 def _is_used_unseen(source: SourceFile, statement: _Import, alias: ast.alias) -> bool:
@@ -119,9 +121,8 @@ def tidy_imports(workspace: Workspace, before: SourceFile, after: SourceFile) ->
 def _blocks(tree: ast.Module) -> Iterator[list[ast.stmt]]:
     """None of them may be left empty."""
     for node in trees.walk(tree):
-        for field in ("body", "orelse", "finalbody"):
-            if node is not tree and isinstance(block := getattr(node, field, None), list) and block:
-                yield block
+        if node is not tree:
+            yield from blocks_of(node)
 
 
 def _without(source: SourceFile, statement: _Import, dropped: list[ast.alias]) -> list[Edit]:

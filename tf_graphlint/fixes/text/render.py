@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.findings import Edit, Span
+from tf_graphlint.fixes.scopes.node_parts import literal_of, value_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, indent_of, margin_at, parent_of, statement_of
 from tf_graphlint.fixes.text.add_imports import Preamble, Unrenderable
 from tf_graphlint.fixes.text.line_breaks import breaks_line, fitted, one_per_line, style_of
@@ -72,7 +73,7 @@ def _fit_for_f_string(site: Site, text: str, literal: Site) -> str:
 def _is_atom(text: str) -> bool:
     node = _parsed(text)
     is_bracketed = isinstance(node, ast.Tuple | ast.GeneratorExp) and node.lineno == 2
-    return isinstance(node, _ATOMS) or is_bracketed or isinstance(getattr(node, "value", None), str)
+    return isinstance(node, _ATOMS) or is_bracketed or isinstance(literal_of(node), str)
 
 
 def _comments(text: str) -> list[str]:
@@ -111,7 +112,7 @@ class _Renderer:
     def _widened(self, site: Site) -> Site:
         """A line that has grown too long is broken at its outermost call, not deep inside."""
         statement = statement_of(site)
-        value = getattr(statement.node, "value", None)
+        value = value_of(statement.node)
         if value is None or value not in ancestors_of(site) or "\n" in statement.text:
             return site
         text = self._spliced(site.at(value))
@@ -203,13 +204,13 @@ class _Renderer:
     def _rescued_comments(self, site: Site, text: str) -> list[Edit]:
         """A comment between arguments that the rewrite has no place for goes above its statement."""
         _, start, end = self._span(site)
-        escaped = Counter(_comments(self._source.text[start:end])) - Counter(_comments(text))
-        if not escaped:
+        lost = Counter(_comments(self._source.text[start:end])) - Counter(_comments(text))
+        if not lost:
             return []
         statement = statement_of(site)
         indent = indent_of(statement)
         if indent is None:
             raise Unrenderable("a comment would be lost")
         line_start = statement.span.start - len(indent)
-        lines = "".join(f"{indent}{comment}\n" for comment in escaped.elements())
+        lines = "".join(f"{indent}{comment}\n" for comment in lost.elements())
         return [Edit(Span(self._source.path, line_start, line_start), lines)]

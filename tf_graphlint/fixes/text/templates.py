@@ -14,7 +14,7 @@ class Code:
 
     `{0}` is a part, and `{0:atom}` puts it in brackets unless it binds as tightly as a name does. `{tf}`,
     `{np}`, `{tnp}` and `{keras}` are those modules by the file's own aliases. `{_name}` is a function
-    of `helpers`. In a template of several lines, `{0:fit}` breaks a part that makes its line too long.
+    of `snippets`. In a template of several lines, `{0:fit}` breaks a part that makes its line too long.
     """
 
     template: str

@@ -13,7 +13,8 @@ from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.rewriters.control_flow.truth import compared, logical_ops, truth_of
 from tf_graphlint.fixes.rewriters.host_code.formatting import pieces_of
 from tf_graphlint.fixes.rewriters.host_code.re2 import quoted
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import arguments_of
 from tf_graphlint.fixes.text.templates import Code, Part, code, listed
 
 _OPPOSITES = {ast.Lt: ">=", ast.LtE: ">", ast.Gt: "<=", ast.GtE: "<", ast.Eq: "!=", ast.NotEq: "=="}
@@ -53,10 +54,10 @@ def _assertion(fix_site: FixSite[Any], statement: Site, holds: Part, data: Code 
 
 
 def _raised(site: Site, node: ast.Raise) -> Code | None:
-    arguments = getattr(node.exc, "args", [])
+    arguments = arguments_of(node.exc)
     if node.exc is None or len(arguments) > 1:
         return None
-    return _data(site, next(iter(arguments), None), ast.unparse(getattr(node.exc, "func", node.exc)))
+    return _data(site, next(iter(arguments), None), ast.unparse(site.at(node.exc).callee.node))
 
 
 def _calls_in(fix_site: FixSite[Any], site: Site) -> list[Call]:
@@ -82,12 +83,12 @@ def _negation(fix_site: FixSite[Any], test: Site) -> Part:
     return code("{tf}.logical_not({0})", truth_of(subject))
 
 
-def _is_guard(site: Site, node: ast.AST) -> bool:
-    """`if ...: raise ...`, and nothing more."""
+def _guarded_raise(site: Site, node: ast.If) -> ast.Raise | None:
+    """The `raise` of an `if` that holds nothing else, and is no `elif`."""
     match node:
-        case ast.If(body=[ast.Raise()], orelse=[]):
-            return not site.at(node).text.startswith("elif")
-    return False
+        case ast.If(body=[ast.Raise() as raised], orelse=[]) if not site.at(node).text.startswith("elif"):
+            return raised
+    return None
 
 
 @fixes("assert-on-tensor", "tensor-condition")
@@ -96,7 +97,7 @@ def _assert(fix_site: FixSite[Fact]) -> SiteFix | None:
 
     Unsafe: a failure raises `InvalidArgumentError`, and XLA drops the check.
     """
-    facts, node = api.seen(fix_site, fix_site.site, Condition), around.parent_of(fix_site.site)
+    facts, node = api.seen(fix_site, fix_site.site, Condition), surroundings.parent_of(fix_site.site)
     subject = next((fact.subject for fact in facts if fact.construct in ("assert", "if")), None)
     if not isinstance(fix_site.fact, Condition) or subject is None or not isinstance(subject.value, Tensor):
         return None
@@ -107,12 +108,12 @@ def _assert(fix_site: FixSite[Fact]) -> SiteFix | None:
             truth_of(subject),
             _data(fix_site.site, node.msg, fix_site.site.text),
         )
-    elif _is_guard(fix_site.site, node):
+    elif isinstance(node, ast.If) and (raised := _guarded_raise(fix_site.site, node)):
         fix = _assertion(
             fix_site,
             fix_site.site.at(node),
             _negation(fix_site, fix_site.site),
-            _raised(fix_site.site, node.body[0]),
+            _raised(fix_site.site, raised),
         )
     else:
         return None
@@ -122,9 +123,12 @@ def _assert(fix_site: FixSite[Fact]) -> SiteFix | None:
 @fixes("raise-under-tensor-condition")
 def _raise(fix_site: FixSite[UnderTensorCondition]) -> SiteFix | None:
     """Under AutoGraph, a `raise` that is all of its `if` becomes the same unsafe assertion."""
-    test, node = fix_site.fact.condition.site, around.parent_of(fix_site.site)
-    if test is None or not _is_guard(fix_site.site, node) or node.test is not test.node:
+    test, node = fix_site.fact.condition.site, surroundings.parent_of(fix_site.site)
+    if test is None or not isinstance(node, ast.If) or node.test is not test.node:
+        return None
+    raised = _guarded_raise(fix_site.site, node)
+    if raised is None:
         return None
     return _assertion(
-        fix_site, fix_site.site.at(node), _negation(fix_site, test), _raised(fix_site.site, node.body[0])
+        fix_site, fix_site.site.at(node), _negation(fix_site, test), _raised(fix_site.site, raised)
     )

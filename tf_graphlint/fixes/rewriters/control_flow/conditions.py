@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 from tf_graphlint.analysis.facts import Choice, Condition, Fact
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Tensor, Value
 from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, leaves, python_type
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.consumers.operators import SIGNS
+from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.truth import is_one_value, logical_ops, may_fail, truth_of
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import id_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.knowledge import dtypes
 
@@ -34,7 +36,7 @@ class _Arm(NamedTuple):
 def tensor_test(fix_site: FixSite[Any], test: Site) -> Part | None:
     """None unless the test is a tensor whenever it is traced, as `tf.cond` needs."""
     facts = [fact for fact in api.seen(fix_site, test, Condition) if fact.construct == "if"]
-    if not facts or getattr(facts[0].subject.value, "kind", "") == "keras":
+    if not facts or tensor_kind(facts[0].subject.value) == "keras":
         return None
     if isinstance(test.node, ast.BoolOp):
         tensors = {fact.subject.site for fact in api.seen(fix_site, test, Condition)}
@@ -85,7 +87,7 @@ def _as_dtype(arm: _Arm, value: Value | None, dtype: str | None) -> Part:
 def _cond(test: Part, then: Part, otherwise: Part, indent: str | None) -> Code:
     if indent is None:
         return code("{tf}.cond({0}, lambda: {1}, lambda: {2})", test, then, otherwise)
-    inner = f"\n{indent}{around.indent_step(indent)}"
+    inner = f"\n{indent}{surroundings.indent_step(indent)}"
     template = f"{{tf}}.cond({inner}{{0}},{inner}lambda: {{1}},{inner}lambda: {{2}},\n{indent})"
     return code(template, test, then, otherwise)
 
@@ -93,7 +95,7 @@ def _cond(test: Part, then: Part, otherwise: Part, indent: str | None) -> Code:
 def can_be_deferred(node: ast.AST) -> bool:
     """Whether it means the same inside a nested function."""
     return not any(
-        isinstance(part, ast.NamedExpr | ast.Yield | ast.Await) or getattr(part, "id", "") == "super"
+        isinstance(part, ast.NamedExpr | ast.Yield | ast.Await) or id_of(part) == "super"
         for part in ast.walk(node)
     )
 
@@ -141,12 +143,14 @@ def _chain(fix_site: FixSite[Any], node: ast.If) -> tuple[list[ast.If], list[ast
     """The tests that an `if` is one of, through `elif` or early returns, and what runs if none holds."""
     site = fix_site.site
     while site.at(node).text.startswith("elif"):
-        node = around.parent_of(site.at(node))
-    block = around.block_of(site.at(node))
+        outer = surroundings.parent_of(site.at(node))
+        assert isinstance(outer, ast.If)
+        node = outer
+    block = surroundings.block_of(site.at(node))
     while (position := block.index(node)) and _is_early_return(fix_site, earlier := block[position - 1]):
         assert isinstance(earlier, ast.If)
         node = earlier
-    chain, rest = [node], around.following(site.at(node))
+    chain, rest = [node], surroundings.following(site.at(node))
     while True:
         last = chain[-1].orelse
         if not last and isinstance(node.body[0], ast.Return):
@@ -163,7 +167,7 @@ def _statement(fix_site: FixSite[Condition], node: ast.If) -> SiteFix | None:
     found = [_arm(site, block[0]) if len(block) == 1 else None for block in blocks]
     tests, indent = (
         [tensor_test(fix_site, site.at(link.test)) for link in chain],
-        around.indent_of(site.at(node)),
+        surroundings.indent_of(site.at(node)),
     )
     names, arms = {arm[0] for arm in found if arm}, [arm[1] for arm in found if arm]
     if len(arms) < len(found) or len(names) > 1 or None in tests or indent is None:
@@ -184,7 +188,7 @@ def _statement(fix_site: FixSite[Condition], node: ast.If) -> SiteFix | None:
     )
     new = parts[-1]
     for depth in reversed(range(len(chain))):
-        margin = indent + around.indent_step(indent) * depth
+        margin = indent + surroundings.indent_step(indent) * depth
         new = _cond(
             tests[depth] or "", parts[depth], new, margin if width > _LONGEST_LINE or chain[1:] else None
         )
@@ -211,7 +215,8 @@ def _against_zero(fix_site: FixSite[Any]) -> SiteFix | None:
         return None
     for fact in fix_site.facts:
         tested = fact.subject.value
-        if getattr(tested, "shape", None) != () or dtype_of(tested) in (None, "bool", "string"):
+        is_scalar = isinstance(tested, Tensor | Array) and tested.shape == ()
+        if not is_scalar or dtype_of(tested) in (None, "bool", "string"):
             return None
     return replacing(fix_site.site, code("{0:atom} != 0", fix_site.site), "compare it with zero")
 
@@ -223,13 +228,10 @@ def _condition(fix_site: FixSite[Fact]) -> SiteFix | None:
     Each branch returns a value or assigns one name. Under AutoGraph, a number is compared with zero.
     Unsafe where a Python number meets a result of unknown dtype, which is taken to be float32.
     """
-    if (
-        not isinstance(fix_site.fact, Condition)
-        or getattr(fix_site.fact.subject.value, "kind", "") == "keras"
-    ):
+    if not isinstance(fix_site.fact, Condition) or tensor_kind(fix_site.fact.subject.value) == "keras":
         return None
     conditions = FixSite(api.seen(fix_site, fix_site.site, Condition), fix_site.facts_at)
-    parent, constructs = around.parent_of(fix_site.site), {fact.construct for fact in conditions.facts}
+    parent, constructs = surroundings.parent_of(fix_site.site), {fact.construct for fact in conditions.facts}
     if fix_site.fact.construct in _CONVERTED and any(fact.context.converted for fact in fix_site.facts):
         return _against_zero(fix_site)
     if constructs & {"while", "comprehension", "any", "all", "assert"}:
@@ -237,10 +239,9 @@ def _condition(fix_site: FixSite[Fact]) -> SiteFix | None:
     ops = logical_ops(fix_site, fix_site.site)
     if "if" not in constructs:
         return ops if ops and ops.rewrites else None
-    choice = (
-        _expression(conditions, parent) if isinstance(parent, ast.IfExp) else _statement(conditions, parent)
-    )
-    return combined(choice, ops)
+    if isinstance(parent, ast.IfExp):
+        return combined(_expression(conditions, parent), ops)
+    return combined(_statement(conditions, parent), ops) if isinstance(parent, ast.If) else None
 
 
 @fixes("tensor-condition")

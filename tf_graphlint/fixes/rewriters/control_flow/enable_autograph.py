@@ -6,15 +6,16 @@ import ast
 from typing import Any
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Condition, Fact
+from tf_graphlint.analysis.facts import Call, Condition, Fact, Use
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
+from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree, is_one_value
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.text.templates import code
 
-# What these leave behind in Python would be a tensor of the inner graph.
+# These store their argument in Python, where a tensor of the new inner graph would leak.
 _KEEP_TENSORS = ("add_loss", "add_metric", "add_update")
 
 
@@ -39,18 +40,18 @@ def leaves_no_trace(nodes: list[ast.AST], own: frozenset[str]) -> bool:
 
 def decorated(fix_site: FixSite[Any]) -> SiteFix | None:
     """Turns AutoGraph on for the function around a site."""
-    node, context = around.function_of(fix_site.site), fix_site.fact.context
+    node, context = surroundings.function_of(fix_site.site), fix_site.fact.context
     if not isinstance(node, ast.FunctionDef) or context.converted is not False or context.autograph_disabled:
         return None
     function = fix_site.site.at(node)
-    indent = around.indent_of(function)
+    indent = surroundings.indent_of(function)
     if not _can_be_traced_alone(node) or indent is None:
         return None
-    if any(getattr(operand.value, "kind", "") == "keras" for operand in fix_site.fact.operands):
+    if any(tensor_kind(operand.value) == "keras" for operand in fix_site.fact.operands):
         return None
     # `tf.function` cannot take a variable of Keras 3 as an argument.
     passed = [value for entry in api.entries_of(fix_site) for value in entry.parameters.values()]
-    if any(getattr(value, "kind", "") == "variable" for value in passed):
+    if any(tensor_kind(value) == "variable" for value in passed):
         return None
     caveat = f"`{node.name}` is now traced for every caller, so its Python side effects happen once"
     new = code(f"@{{tf}}.function\n{indent}{{0}}", function)
@@ -64,13 +65,14 @@ def _decorate(fix_site: FixSite[Fact]) -> SiteFix | None:
     The function has no decorator, and leaves no tensor behind in Python. Unsafe: it is traced for every
     caller.
     """
-    fact, parent = fix_site.fact, around.parent_of(fix_site.site)
-    is_range = isinstance(fact, Call) and fact.callee == "builtins.range" and isinstance(parent, ast.For)
-    if not is_range and getattr(fact, "construct", "") not in ("if", "while", "and", "or", "not", "for"):
+    fact, parent = fix_site.fact, surroundings.parent_of(fix_site.site)
+    is_range = isinstance(fact, Call) and fact.callee == "builtins.range"
+    counter = parent.target if is_range and isinstance(parent, ast.For) else None
+    is_convertible = isinstance(fact, Use) and fact.construct in ("if", "while", "and", "or", "not", "for")
+    if counter is None and not is_convertible:
         return None
     if isinstance(fact, Condition) and not is_one_value(fact.subject):
         return None
-    is_loop = isinstance(parent, ast.While | ast.For)
-    if is_loop and not runs_as_tensor_loop(fix_site.site.at(parent), parent.target if is_range else None):
+    if isinstance(parent, ast.While | ast.For) and not runs_as_tensor_loop(fix_site.site.at(parent), counter):
         return None
     return decorated(fix_site) if branches_agree(fix_site, fix_site.site) else None

@@ -16,7 +16,7 @@ from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes
 from tf_graphlint.fixes.rewriters.control_flow.conditions import can_be_deferred, tensor_test
 from tf_graphlint.fixes.rewriters.control_flow.enable_autograph import leaves_no_trace
 from tf_graphlint.fixes.rewriters.control_flow.truth import logical_ops
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, joined
 
 _STATEMENTS = (ast.Assign, ast.AugAssign, ast.Expr)
@@ -46,14 +46,14 @@ def _as_functions(fix_site: FixSite[Fact]) -> SiteFix | None:
 
     They hold only assignments to local names and calls, and both give tensors.
     """
-    site, node = fix_site.site, around.parent_of(fix_site.site)
+    site, node = fix_site.site, surroundings.parent_of(fix_site.site)
     choice = next(iter(api.seen(fix_site, site, Choice)), None)
     if not (isinstance(fix_site.fact, Condition) and isinstance(node, ast.If) and choice):
         return None
     whole, test = site.at(node), tensor_test(fix_site, site)
     returns = isinstance(node.body[-1], ast.Return)
-    blocks = [node.body, around.following(whole) if returns and not node.orelse else node.orelse]
-    indent, inner = around.indent_of(whole), around.indent_of(site.at(node.body[0]))
+    blocks = [node.body, surroundings.following(whole) if returns and not node.orelse else node.orelse]
+    indent, inner = surroundings.indent_of(whole), surroundings.indent_of(site.at(node.body[0]))
     if test is None or indent is None or inner is None or fix_site.fact.context.converted is not False:
         return None
     if whole.text.startswith("elif") or not all(_is_straight(block, returns=returns) for block in blocks):
@@ -63,7 +63,7 @@ def _as_functions(fix_site: FixSite[Fact]) -> SiteFix | None:
     returned = choice.returns[choice.first_return :][:2]
     if not (_agree(returned) if returns else all(_agree(choice.outcomes.get(name, ())) for name in results)):
         return None
-    names = [around.fresh_name(site, name) for name in ("if_true", "if_false")]
+    names = [surroundings.fresh_name(site, name) for name in ("if_true", "if_false")]
     functions: list[Part] = [
         _function(site, name, block, results, inner)
         for name, block in zip(names, blocks, strict=True)
@@ -88,12 +88,14 @@ def _is_straight(block: list[ast.stmt], *, returns: bool) -> bool:
 
 
 def _is_read_later(branch: Site, name: str) -> bool:
-    is_in_loop = any(isinstance(node, ast.For | ast.While) for node in around.ancestors_of(branch))
-    home = around.function_of(branch)
+    is_in_loop = any(isinstance(node, ast.For | ast.While) for node in surroundings.ancestors_of(branch))
+    home = surroundings.function_of(branch)
     updates = [
-        s for s in around.mentions(branch, name, ast.Store) if isinstance(around.parent_of(s), ast.AugAssign)
+        s
+        for s in surroundings.mentions(branch, name, ast.Store)
+        if isinstance(surroundings.parent_of(s), ast.AugAssign)
     ]
     return any(
-        is_in_loop or read.span.start >= branch.span.end or around.function_of(read) is not home
-        for read in (*around.mentions(branch, name), *updates)
+        is_in_loop or read.span.start >= branch.span.end or surroundings.function_of(read) is not home
+        for read in (*surroundings.mentions(branch, name), *updates)
     )

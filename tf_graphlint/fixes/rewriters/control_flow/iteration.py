@@ -15,8 +15,10 @@ from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
 from tf_graphlint.fixes.pending_values import replaced_kind
+from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.enable_autograph import decorated
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import elements_of, id_of, is_store
 from tf_graphlint.fixes.text.templates import Part, Rewrite, call_of, code, dtype_code, joined
 
 _LONGEST_UNROLLED = 64
@@ -34,11 +36,11 @@ _STACKING = (
 
 
 def _iterations(fix_site: FixSite[Fact]) -> list[Iteration]:
-    """Those of a dense tensor, which no caller replaces by a Python sequence."""
+    """The iterations at the site, if each is over a dense tensor and no caller passes a Python sequence."""
     facts = [fact for fact in fix_site.facts if isinstance(fact, Iteration)]
-    name = getattr(fix_site.site.node, "id", "")
+    name = id_of(fix_site.site.node)
     is_sequence = any(isinstance(entry.parameters.get(name), Sequence) for entry in api.entries_of(fix_site))
-    are_dense = all(getattr(definite(f.subject.value), "kind", "") in ("dense", "variable") for f in facts)
+    are_dense = all(tensor_kind(definite(f.subject.value)) in ("dense", "variable") for f in facts)
     is_text = any(replaced_kind(f.subject.value) in ("str", "bytes") for f in facts)
     return facts if are_dense and not (is_sequence or is_text) else []
 
@@ -52,17 +54,18 @@ def _has_static_length(facts: list[Iteration]) -> bool:
 @fixes("tensor-iteration")
 def _unstack(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A tensor that is unpacked, or whose length is static and at most 64, goes through `tf.unstack`."""
-    facts, parent = _iterations(fix_site), around.parent_of(fix_site.site)
+    facts, parent = _iterations(fix_site), surroundings.parent_of(fix_site.site)
     if not facts or any(fact.construct not in _TAKE_LISTS for fact in facts):
         return None
-    if isinstance(getattr(fix_site.site.node, "ctx", None), ast.Store):
+    if is_store(fix_site.site.node):
         return None
-    targets = getattr(parent.targets[0], "elts", None) if isinstance(parent, ast.Assign) else None
-    is_counted = targets and len(parent.targets) == 1 and not any(isinstance(t, ast.Starred) for t in targets)
+    assigned = parent.targets if isinstance(parent, ast.Assign) else []
+    targets = elements_of(assigned[0]) if len(assigned) == 1 else []
+    is_counted = targets and not any(isinstance(t, ast.Starred) for t in targets)
     is_static = _has_static_length(facts)
     if not (is_static or is_counted):
         return None
-    new = call_of("{tf}.unstack", fix_site.site, num=None if is_static else str(len(targets or ())))
+    new = call_of("{tf}.unstack", fix_site.site, num=None if is_static else str(len(targets)))
     builtin = frozenset({fix_site.site.at(parent)} if isinstance(parent, ast.Call) else ())
     return SiteFix((Rewrite(fix_site.site, new),), _UNSTACK, api.for_host_callers(fix_site), builtin)
 
@@ -70,11 +73,7 @@ def _unstack(fix_site: FixSite[Fact]) -> SiteFix | None:
 def stacking_call(fix_site: FixSite[Fact], place: Site) -> Call | None:
     """The call that takes the list at a place as its first argument, and stacks it along the first axis."""
     call = api.call_taking(fix_site, place)
-    if (
-        call is None
-        or call.callee not in _STACKING
-        or getattr(call.arguments.operand(0), "site", None) != place
-    ):
+    if call is None or call.callee not in _STACKING or not api.is_first_argument(call, place):
         return None
     return call if call.callee != "tf.stack" or call.arguments.constant(1, "axis", 0) == 0 else None
 
@@ -82,22 +81,18 @@ def stacking_call(fix_site: FixSite[Fact], place: Site) -> Call | None:
 @fixes("tensor-iteration")
 def _map(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A list comprehension of any length, whose result is only stacked or reduced, becomes `tf.map_fn`."""
-    facts, clause = _iterations(fix_site), around.parent_of(fix_site.site)
+    facts, clause = _iterations(fix_site), surroundings.parent_of(fix_site.site)
     if not facts or not isinstance(clause, ast.comprehension) or not isinstance(clause.target, ast.Name):
         return None
-    node = list(around.ancestors_of(fix_site.site))[1]
+    node = list(surroundings.ancestors_of(fix_site.site))[1]
     if not isinstance(node, ast.ListComp) or len(node.generators) > 1 or clause.ifs:
         return None
     whole = fix_site.site.at(node)
-    calls = [stacking_call(fix_site, place) for place in around.destinations(whole)]
+    calls = [stacking_call(fix_site, place) for place in surroundings.destinations(whole)]
     first = calls[0] if calls and all(calls) else None
     items = first.arguments.first if first else None
     element = element_of(items) if isinstance(items, Sequence) else None
-    if (
-        first is None
-        or element is None
-        or (element is not UNKNOWN and getattr(element, "kind", "") != "dense")
-    ):
+    if first is None or element is None or (element is not UNKNOWN and tensor_kind(element) != "dense"):
         return None
     is_range = any(call.callee == "builtins.range" for call in api.seen(fix_site, fix_site.site, Call))
     if is_range and not runs_as_tensor_loop(whole, clause.target):
@@ -121,7 +116,7 @@ def _index_loop(fix_site: FixSite[Fact]) -> SiteFix | None:
 
     The counter serves only as an index. Where AutoGraph is off, the function also gets `@tf.function`.
     """
-    facts, ancestors = _iterations(fix_site), list(around.ancestors_of(fix_site.site))
+    facts, ancestors = _iterations(fix_site), list(surroundings.ancestors_of(fix_site.site))
     if not facts or facts[0].construct not in ("enumerate", "zip"):
         return None
     call, loop = ancestors[:2]
@@ -131,21 +126,21 @@ def _index_loop(fix_site: FixSite[Fact]) -> SiteFix | None:
         or call.keywords
     ):
         return None
-    site, targets = fix_site.site, list(getattr(loop.target, "elts", ()))
+    site, targets = fix_site.site, list(elements_of(loop.target))
     counter = targets.pop(0) if facts[0].construct == "enumerate" and targets else None
     tensors, first = [site.at(node) for node in call.args], site.at(loop.body[0])
     are_tensors = all(
         api.seen(fix_site, tensor, Iteration) and syntax.dotted(tensor.node) for tensor in tensors
     )
     is_reassigned = not syntax.names_assigned(loop).isdisjoint(syntax.names_read(call))
-    indent = around.indent_of(first)
+    indent = surroundings.indent_of(first)
     if len(targets) != len(tensors) or not are_tensors or is_reassigned or indent is None:
         return None
     if not all(isinstance(t, ast.Name) for t in targets) or not runs_as_tensor_loop(site.at(loop), counter):
         return None
     if any(_has_static_length(api.seen(fix_site, tensor, Iteration)) for tensor in tensors):
         return None
-    index = getattr(counter, "id", None) or around.fresh_name(site, "i")
+    index = id_of(counter) or surroundings.fresh_name(site, "i")
     lengths: list[Part] = [code("{tf}.shape({0})[0]", tensor) for tensor in tensors]
     template = {1: "{}", 2: "{tf}.minimum({})"}.get(len(lengths), "{tf}.reduce_min([{}])")
     rows = [

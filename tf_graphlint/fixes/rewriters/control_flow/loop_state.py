@@ -8,27 +8,32 @@ from typing import Any
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Carried, Collected
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import Const, Tensor
+from tf_graphlint.analysis.values.immutable import Array, Const, Tensor
 from tf_graphlint.analysis.values.queries import definite, integer
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_on_each_pass
+from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.iteration import stacking_call
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import attr_of, body_of, elements_of, id_of, owner_of, value_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, dtype_code, listed
 
 
-def _passes(fix_site: FixSite[Any], made: Site, statement: ast.AST) -> tuple[Site, str] | None:
+def _passes(fix_site: FixSite[Any], made: Site, statement: ast.AST | None) -> tuple[Site, str] | None:
     """The bound and the counter of the `range` loop that runs a statement on each pass, after `made`."""
-    loop = around.parent_of(made.at(statement)) if isinstance(statement, ast.stmt) else None
+    if not isinstance(statement, ast.stmt):
+        return None
+    loop = surroundings.parent_of(made.at(statement))
     if not (
         isinstance(loop, ast.For) and isinstance(loop.iter, ast.Call) and isinstance(loop.target, ast.Name)
     ):
         return None
     callees = {call.callee for call in api.seen(fix_site, made.at(loop.iter), Call)}
-    block = getattr(around.parent_of(made), "body", [])
+    block = body_of(surroundings.parent_of(made))
     if not callees or not callees <= {"tf.range", "builtins.range"} or not {made.node, loop} <= set(block):
         return None
+    assert isinstance(made.node, ast.stmt)
     between = block[block.index(made.node) : block.index(loop)]
     assigned = {name for part in between for name in syntax.names_assigned(part)}
     if len(loop.iter.args) != 1 or loop.iter.keywords or assigned & syntax.names_read(loop.iter):
@@ -48,7 +53,7 @@ def _read_back(fix_site: FixSite[Any], place: Site, name: str) -> Rewrite | None
     if call and call.callee in ("builtins.sum", "tf.add_n") and len(list(call.arguments)) == 1:
         return Rewrite(call.site, code("{tf}.reduce_sum({0}.stack(), axis=0)", name))
     if call and call.callee == "builtins.len":
-        division = around.parent_of(call.site)
+        division = surroundings.parent_of(call.site)
         is_mean = (
             isinstance(division, ast.BinOp)
             and isinstance(division.op, ast.Div)
@@ -56,7 +61,7 @@ def _read_back(fix_site: FixSite[Any], place: Site, name: str) -> Rewrite | None
         )
         return Rewrite(call.site, code("{tf}.cast({0}.size(), {0}.dtype)", name)) if is_mean else None
     axis = integer(call.arguments.get(1, "axis") or Const(0)) if call else None
-    if call is None or axis is None or getattr(call.arguments.operand(0), "site", None) != place:
+    if call is None or axis is None or not api.is_first_argument(call, place):
         return None
     if call.callee == "tf.stack":
         return Rewrite(
@@ -68,21 +73,21 @@ def _read_back(fix_site: FixSite[Any], place: Site, name: str) -> Rewrite | None
 def _life_of(collected: Collected) -> tuple[Site, list[Site]] | None:
     """The `[]` that a list starts as, and its uses until its name is given to something else."""
     name, loop = collected.name, collected.loop
-    stores = around.mentions(loop, name, ast.Store)
-    if around.is_parameter(loop, name) or not 0 < len(stores) < 3 or any(map(loop.holds, stores)):
+    stores = surroundings.mentions(loop, name, ast.Store)
+    if surroundings.is_parameter(loop, name) or not 0 < len(stores) < 3 or any(map(loop.holds, stores)):
         return None
-    match around.parent_of(stores[0]):
+    match surroundings.parent_of(stores[0]):
         case ast.Assign(targets=[_], value=value):
             pass
         case ast.Tuple(elts=targets) as unpacked:
-            values = getattr(getattr(around.parent_of(loop.at(unpacked)), "value", None), "elts", [])
+            values = elements_of(value_of(surroundings.parent_of(loop.at(unpacked))))
             value = dict(zip(map(loop.at, targets), values, strict=False)).get(stores[0], unpacked)
         case _:
             return None
-    uses = around.mentions(loop, name)
+    uses = surroundings.mentions(loop, name)
     if stores[1:]:
-        again = around.parent_of(stores[1])
-        if not isinstance(again, ast.Assign) or again not in around.following(loop):
+        again = surroundings.parent_of(stores[1])
+        if not isinstance(again, ast.Assign) or again not in surroundings.following(loop):
             return None
         uses = [use for use in uses if use.span.start < loop.at(again).span.end]
     return (loop.at(value), uses) if ast.unparse(value) == "[]" else None
@@ -103,24 +108,25 @@ def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
     if life is None:
         return None
     empty, uses = life
-    start = around.statement_of(empty)
+    start = surroundings.statement_of(empty)
     appends: list[Call] = []
     reads: list[Rewrite | None] = []
     for place in uses:
-        if around.function_of(place) != around.function_of(site):
+        if surroundings.function_of(place) != surroundings.function_of(site):
             return None
-        if getattr(parent := around.parent_of(place), "attr", "") != "append":
+        method = surroundings.parent_site(place)
+        if method is None or attr_of(method.node) != "append":
             reads.append(None if collected.loop.holds(place) else _read_back(fix_site, place, name))
-        elif calls := api.seen(fix_site, site.at(around.parent_of(site.at(parent))), Call):
+        elif (outer := surroundings.parent_site(method)) and (calls := api.seen(fix_site, outer, Call)):
             appends += calls
         else:
             return None
     values = [definite(call.arguments.first) for call in appends]
     found = {value.dtype for value in values if isinstance(value, Tensor)}
-    if None in reads or len(found) != 1 or not all(getattr(value, "kind", "") == "dense" for value in values):
+    if None in reads or len(found) != 1 or not all(tensor_kind(value) == "dense" for value in values):
         return None
     dtype, places = found.pop(), list(dict.fromkeys(call.site for call in appends))
-    passes = _passes(fix_site, start, around.parent_of(places[0])) if len(places) == 1 else None
+    passes = _passes(fix_site, start, surroundings.parent_of(places[0])) if len(places) == 1 else None
     if passes is None and api.is_compiled(fix_site):
         return None
     joins = any(read and "concat" in read.code.template for read in reads)
@@ -133,7 +139,7 @@ def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
     )
     rewrites = [Rewrite(empty, made), *filter(None, reads)]
     for place in places:
-        statement, index = around.parent_of(place), passes[1] if passes else f"{name}.size()"
+        statement, index = surroundings.parent_of(place), passes[1] if passes else f"{name}.size()"
         if not isinstance(statement, ast.Expr) or not isinstance(place.node, ast.Call):
             return None
         written = code("{0} = {0}.write({1}, {2})", name, index, site.at(place.node.args[0]))
@@ -144,8 +150,10 @@ def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
 
 def _size(fix_site: FixSite[Any], bound: Site) -> Part:
     """A `TensorArray` takes its size as int32."""
-    ranges = api.seen(fix_site, bound.at(around.parent_of(bound)), Call)
-    is_wide = any(getattr(call.arguments.first, "dtype", "int32") != "int32" for call in ranges)
+    loop_range = surroundings.parent_site(bound)
+    assert loop_range
+    bounds = [call.arguments.first for call in api.seen(fix_site, loop_range, Call)]
+    is_wide = any(isinstance(value, Tensor | Array) and value.dtype != "int32" for value in bounds)
     return code("{tf}.cast({0}, {tf}.int32)", bound.text) if is_wide else bound.text
 
 
@@ -154,27 +162,35 @@ def _final_size(fix_site: FixSite[Call]) -> SiteFix | None:
     """A dynamic `TensorArray` gets the bound of the `range` loop that writes to it once on each pass."""
     given, name = (
         fix_site.bind("dtype size dynamic_size clear_after_read element_shape"),
-        around.assigned_name(fix_site.site),
+        surroundings.assigned_name(fix_site.site),
     )
     if not given or name is None or "dtype" not in given:
         return None
-    methods = [around.parent_of(place) for place in around.mentions(fix_site.site, name)]
-    writes = [around.parent_of(fix_site.site.at(m)) for m in methods if getattr(m, "attr", "") == "write"]
+    methods = [surroundings.parent_of(place) for place in surroundings.mentions(fix_site.site, name)]
+    writes = [
+        surroundings.parent_of(fix_site.site.at(m))
+        for m in methods
+        if isinstance(m, ast.Attribute) and m.attr == "write"
+    ]
     if len(writes) != 1 or any(
-        getattr(m, "attr", "") not in ("write", "stack", "concat", "size", "read") for m in methods
+        attr_of(m) not in ("write", "stack", "concat", "size", "read") for m in methods
     ):
         return None
+    if not isinstance(writes[0], ast.Call):
+        return None
     write = fix_site.site.at(writes[0])
-    passes = _passes(fix_site, fix_site.site.at(around.parent_of(fix_site.site)), around.parent_of(write))
+    passes = _passes(fix_site, surroundings.statement_of(fix_site.site), surroundings.parent_of(write))
     index = write.at(writes[0].args[0]) if writes[0].args else None
     if passes is None or index is None or index.text not in (passes[1], f"{name}.size()"):
         return None
     appends = index.text != passes[1]
-    if sum(getattr(m, "attr", "") == "size" for m in methods) > appends:
+    if sum(attr_of(m) == "size" for m in methods) > appends:
         return None
     if appends and ("size" not in given or given["size"].constant != 0):
         return None  # The first write lands after the items that it starts with.
-    others = {key: known.site for key, known in given.items() if key not in ("dtype", "size", "dynamic_size")}
+    others = {
+        key: argument.site for key, argument in given.items() if key not in ("dtype", "size", "dynamic_size")
+    }
     made = call_of("{tf}.TensorArray", given["dtype"].site, size=_size(fix_site, passes[0]), **others)
     return SiteFix(
         (Rewrite(fix_site.site, made), Rewrite(index, code("{0}", passes[1]))), "give it its final size"
@@ -184,10 +200,10 @@ def _final_size(fix_site: FixSite[Call]) -> SiteFix | None:
 @fixes("discarded-write")
 def _keep_write(fix_site: FixSite[Call]) -> SiteFix | None:
     """`array.write(i, x)` becomes `array = array.write(i, x)`, if `array` is a local name."""
-    name = getattr(getattr(fix_site.site.callee.node, "value", None), "id", "")
-    if name not in syntax.names_assigned(around.scope_of(fix_site.site)):
+    name = id_of(owner_of(fix_site.site.callee.node))
+    if name not in syntax.names_assigned(surroundings.scope_of(fix_site.site)):
         return None
-    statement = fix_site.site.at(around.parent_of(fix_site.site))
+    statement = surroundings.statement_of(fix_site.site)
     return replacing(statement, code("{0} = {1}", name, statement), "assign the result back to the array")
 
 
@@ -208,7 +224,7 @@ def _invariant(carried: Carried) -> Code | None:
 def _shape_invariants(fix_site: FixSite[Carried]) -> SiteFix | None:
     """A loop in which a tensor grows gets `set_loop_options`, with `None` for that axis. Not under XLA."""
     loop = fix_site.fact.loop
-    body: list[ast.stmt] = getattr(loop.node, "body", [])
+    body = body_of(loop.node)
     if not body:
         return None
     carried = [
@@ -221,13 +237,13 @@ def _shape_invariants(fix_site: FixSite[Carried]) -> SiteFix | None:
     ]
     invariants = list(dict.fromkeys(map(_invariant, changing)))
     first = loop.at(body[0])
-    indent = around.indent_of(first)
+    indent = surroundings.indent_of(first)
     if None in invariants or len(invariants) != len({fact.name for fact in changing}) or indent is None:
         return None
     if not invariants or api.is_compiled(fix_site):
         return None
     template = "{tf}.autograph.experimental.set_loop_options(\n{1}{2}shape_invariants={3}\n{1})\n{1}{0}"
-    new = code(template, first, indent, around.indent_step(indent), listed([*filter(None, invariants)]))
+    new = code(template, first, indent, surroundings.indent_step(indent), listed([*filter(None, invariants)]))
     return replacing(first, new, "give the loop a shape invariant")
 
 
@@ -238,12 +254,12 @@ def _broadcast_total(fix_site: FixSite[Carried]) -> SiteFix | None:
     Unsafe: a loop without passes now leaves that shape too.
     """
     carried, shapes = fix_site.fact, {fact.after.shape for fact in fix_site.facts}
-    shape, indent = shapes.pop(), around.indent_of(carried.loop)
+    shape, indent = shapes.pop(), surroundings.indent_of(carried.loop)
     if shapes or not isinstance(shape, tuple) or carried.before.shape != () or indent is None:
         return None
     if not all(isinstance(dim, int) for dim in shape):
         return None
-    reads = [read for read in around.mentions(carried.loop, carried.name) if carried.loop.holds(read)]
+    reads = [read for read in surroundings.mentions(carried.loop, carried.name) if carried.loop.holds(read)]
     if (
         not isinstance(fix_site.site.node, ast.AugAssign)
         or reads

@@ -17,7 +17,8 @@ from tf_graphlint.analysis.values.queries import dtype_of, leaves, pending_of, p
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, replacing
 from tf_graphlint.fixes.consumers.operators import SIGNS
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import attr_of, condition_of
 from tf_graphlint.fixes.text.templates import Code, Part, code
 
 _GIVES_SCALAR = re.compile("^(reduce_|count|size|rank|norm|sum|mean|max$|min$|any|all)|iterations|step")
@@ -38,17 +39,16 @@ def is_one_value(operand: Operand) -> bool:
         return isinstance(shape, tuple) and all(dim in (1, None) for dim in shape)
     site = operand.site
     names = [site.at(node) for node in ast.walk(site.node) if isinstance(node, ast.Name)]
-    nodes = [node for part in (site, *map(around.only_value, names)) for node in ast.walk(part.node)]
-    return any(
-        isinstance(node, ast.Subscript) or _GIVES_SCALAR.search(getattr(node, "attr", "")) for node in nodes
-    )
+    nodes = [node for part in (site, *map(surroundings.only_value, names)) for node in ast.walk(part.node)]
+    return any(isinstance(node, ast.Subscript) or _GIVES_SCALAR.search(attr_of(node)) for node in nodes)
 
 
 def truth_of(operand: Operand) -> Part:
     """A scalar of `tf.bool`, from a tensor with one element."""
     assert operand.site
     truth: Part = operand.site if _is_boolean(operand) else code("{tf}.cast({0}, {tf}.bool)", operand.site)
-    return code("{tf}.reduce_all({0})", truth) if getattr(operand.value, "rank", None) else truth
+    has_axes = isinstance(operand.value, Tensor) and operand.value.rank
+    return code("{tf}.reduce_all({0})", truth) if has_axes else truth
 
 
 def compared(side: Site) -> Part:
@@ -60,7 +60,7 @@ def compared(side: Site) -> Part:
 
 
 def logical_ops(fix_site: FixSite[Any], site: Site) -> SiteFix | None:
-    """What the `and`, `or`, `not` or chained comparison at a site needs. Anything else needs nothing."""
+    """Rewrites `and`, `or`, `not` or a chained comparison as ops. Other tests get an empty fix."""
     facts = [
         fact
         for fact in api.seen(fix_site, site, Condition)
@@ -86,14 +86,14 @@ def may_fail(node: ast.AST) -> bool:
     """Whether it matters that an expression is evaluated: it may raise, or have an effect."""
     return any(
         isinstance(part, ast.Subscript | ast.FloorDiv | ast.Mod | ast.Pow)
-        or (isinstance(part, ast.Call) and not _HARMLESS.fullmatch(getattr(part.func, "attr", "")))
+        or (isinstance(part, ast.Call) and not _HARMLESS.fullmatch(attr_of(part.func)))
         for part in ast.walk(node)
     )
 
 
 def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | None:
     parts, is_and = [site.at(value) for value in node.values], isinstance(node.op, ast.And)
-    is_tested = getattr(around.parent_of(site), "test", None) is node
+    is_tested = condition_of(surroundings.parent_of(site)) is node
     is_last_boolean = is_tested or isinstance(node.values[-1], ast.Compare | ast.BoolOp | ast.UnaryOp)
     # `a or b` gives one of its operands, which is a truth value only if they are.
     if {subject.site for subject in subjects} != set(parts[:-1]) or not is_last_boolean:
@@ -151,8 +151,8 @@ def branches_agree(fix_site: FixSite[Any], test: Site) -> bool:
     """Whether the branches of a condition give matching values, as they must once it is a tensor."""
     for choice in api.seen(fix_site, test, Choice):
         pairs = [[side for side in pair if side] for pair in choice.outcomes.values()]
-        branch = around.parent_of(test)
-        if any(isinstance(node, ast.Return) for node in syntax.own_nodes(branch)):
+        branch = surroundings.parent_of(test)
+        if branch and any(isinstance(node, ast.Return) for node in syntax.own_nodes(branch)):
             pairs.append(choice.returns[choice.first_return :])
         if not all(_can_join(pair) for pair in pairs):
             return False

@@ -17,7 +17,7 @@ from tf_graphlint.fixes.consumers import casting
 from tf_graphlint.fixes.consumers.operators import beside_real
 from tf_graphlint.fixes.hazards.provenance import WHOLE
 from tf_graphlint.fixes.pending_values import is_real, replaced_kind
-from tf_graphlint.fixes.tables.hazards import is_filled
+from tf_graphlint.fixes.tables.row_hazards import is_filled
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.knowledge import dtypes
 
@@ -157,10 +157,12 @@ def _iterated(fix_site: FixSite[Iteration]) -> SiteFix | None:
     if not isinstance(iteration, Iteration) or iteration.construct not in _REDUCTIONS:
         return None
     statement = iteration.at.statement or fix_site.site.source.tree
-    around = (n for n in ast.walk(statement) if isinstance(n, ast.Call) and n.args == [fix_site.site.node])
+    outer_calls = (
+        n for n in ast.walk(statement) if isinstance(n, ast.Call) and n.args == [fix_site.site.node]
+    )
     calls = (
         fact
-        for node in around
+        for node in outer_calls
         for fact in fix_site.facts_at(fix_site.site.at(node))
         if isinstance(fact, Call)
     )

@@ -14,14 +14,15 @@ from tf_graphlint.analysis.values.queries import dtype_named, leaves, python_typ
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.consumers import dispatch
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import attr_of
 from tf_graphlint.fixes.text.templates import call_of, code
 
 
 @fixes("model.predict", "model.predict_on_batch")
 def _predict(fix_site: FixSite[Call]) -> SiteFix | None:
     """`model.predict(x)` becomes `model(x, training=False)`. Unsafe: it runs one batch, and gives tensors."""
-    given, model = fix_site.bind("x batch_size verbose"), fix_site.known(fix_site.fact.receiver)
+    given, model = fix_site.bind("x batch_size verbose"), fix_site.values_of(fix_site.fact.receiver)
     if (
         not (given and model)
         or "x" not in given
@@ -41,7 +42,7 @@ def _predict(fix_site: FixSite[Call]) -> SiteFix | None:
 @fixes("model.get_weights", "layer.get_weights")
 def _get_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     """`get_weights()` reads each of `weights`. Unsafe: the values are tensors rather than arrays."""
-    owner = fix_site.known(fix_site.fact.receiver)
+    owner = fix_site.values_of(fix_site.fact.receiver)
     if owner is None or fix_site.bind("") is None or owner.site.text == "super()":
         return None
     new = code("{tf}.identity_n({0:atom}.weights)", owner.site)
@@ -49,8 +50,8 @@ def _get_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     # Keras 2 lets `set_weights` be traced, but not with symbolic values.
     setters = [
         call
-        for node in ast.walk(around.scope_of(fix_site.site))
-        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "set_weights"
+        for node in ast.walk(surroundings.scope_of(fix_site.site))
+        if isinstance(node, ast.Call) and attr_of(node.func) == "set_weights"
         for call in api.seen(fix_site, fix_site.site.at(node), Call)[:1]
     ]
     return combined(fix, *(_set_weights(FixSite([call], fix_site.facts_at)) for call in setters))
@@ -61,25 +62,33 @@ def _set_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     """`set_weights(values)` becomes a loop that assigns each of `weights`."""
     given, owner, parent = (
         fix_site.bind("weights"),
-        fix_site.known(fix_site.fact.receiver),
-        around.parent_of(fix_site.site),
+        fix_site.values_of(fix_site.fact.receiver),
+        surroundings.parent_of(fix_site.site),
     )
     if not (given and owner and isinstance(parent, ast.Expr)) or owner.site.text == "super()":
         return None
     statement = fix_site.site.at(parent)
-    indent = around.indent_of(statement)
+    indent = surroundings.indent_of(statement)
     if indent is None:
         return None
-    variable, value = around.fresh_name(statement, "variable"), around.fresh_name(statement, "value")
+    variable, value = (
+        surroundings.fresh_name(statement, "variable"),
+        surroundings.fresh_name(statement, "value"),
+    )
     template = "for {0}, {1} in zip({2:atom}.weights, {3}):\n{4}{0}.assign({1})"
     new = code(
-        template, variable, value, owner.site, given["weights"].site, indent + around.indent_step(indent)
+        template,
+        variable,
+        value,
+        owner.site,
+        given["weights"].site,
+        indent + surroundings.indent_step(indent),
     )
     return replacing(statement, new, "assign the variables")
 
 
 def _only_reads(fix_site: FixSite[Any], place: Site) -> bool:
-    parent, call = around.parent_of(place), api.call_taking(fix_site, place)
+    parent, call = surroundings.parent_of(place), api.call_taking(fix_site, place)
     if call:
         return call.callee.startswith(("tf.", "keras.ops.", "keras.backend.")) and not any(
             word in call.callee
@@ -87,7 +96,7 @@ def _only_reads(fix_site: FixSite[Any], place: Site) -> bool:
         )
     return isinstance(parent, ast.BinOp | ast.Compare | ast.UnaryOp) or (
         isinstance(parent, ast.Subscript)
-        and not isinstance(around.parent_of(place.at(parent)), ast.Attribute)
+        and not isinstance(surroundings.parent_of(place.at(parent)), ast.Attribute)
     )
 
 
@@ -102,10 +111,10 @@ def _constant_variable(fix_site: FixSite[Creation]) -> SiteFix | None:
     given = creation.bind(signature, [*signature.split(), "dtype", "name"])
     value = given and given.get(signature.split()[0])
     if not (given and value) or not all(
-        _only_reads(fix_site, place) for place in around.destinations(fix_site.site)
+        _only_reads(fix_site, place) for place in surroundings.destinations(fix_site.site)
     ):
         return None
-    found = [leaf for known in value.values for leaf in leaves(known)]
+    found = [leaf for each in value.values for leaf in leaves(each)]
     if not all(python_type(leaf) or isinstance(leaf, Array) for leaf in found):
         return None
     dtype = given["dtype"].site if "dtype" in given else None

@@ -16,6 +16,7 @@ from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
 from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, quoted
 from tf_graphlint.fixes.rewriters.host_code.strings import text_fix
+from tf_graphlint.fixes.scopes.node_parts import elements_or_self, literal_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, joined
 from tf_graphlint.knowledge import dtypes
 
@@ -38,7 +39,7 @@ def pieces_of(site: Site) -> list[str | Field] | None:
             found = [_f_string_piece(site, value) for value in values]
             return None if None in found else [piece for piece in found if piece is not None]
         case ast.BinOp(left=ast.Constant(value=str(template)), op=ast.Mod(), right=right):
-            return _percent_pieces(template, [site.at(node) for node in getattr(right, "elts", [right])])
+            return _percent_pieces(template, [site.at(node) for node in elements_or_self(right)])
         case ast.Call(func=ast.Attribute(value=ast.Constant(value=str(template)), attr="format")) as call:
             return _format_pieces(site, template, call)
         case ast.Call(func=ast.Name(id="str"), args=[value], keywords=[]):
@@ -48,8 +49,8 @@ def pieces_of(site: Site) -> list[str | Field] | None:
 
 def _f_string_piece(site: Site, node: ast.expr) -> str | Field | None:
     if not isinstance(node, ast.FormattedValue):
-        return str(getattr(node, "value", ""))
-    parts = getattr(node.format_spec, "values", [])
+        return str(literal_of(node))
+    parts = node.format_spec.values if isinstance(node.format_spec, ast.JoinedStr) else []
     if node.conversion not in (-1, ord("s")) or not all(isinstance(part, ast.Constant) for part in parts):
         return None
     value = site.at(node.value)
@@ -58,7 +59,11 @@ def _f_string_piece(site: Site, node: ast.expr) -> str | Field | None:
         is_placed = ast.dump(ast.parse(value.text, mode="eval").body) == ast.dump(node.value)
     except (SyntaxError, IndexError):
         return None
-    return Field(value, "".join(part.value for part in parts)) if is_placed and site.holds(value) else None
+    return (
+        Field(value, "".join(str(literal_of(part)) for part in parts))
+        if is_placed and site.holds(value)
+        else None
+    )
 
 
 def _percent_pieces(template: str, values: list[Site]) -> list[str | Field] | None:

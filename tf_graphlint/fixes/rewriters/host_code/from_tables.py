@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes
 from tf_graphlint.fixes.tables import (
@@ -14,8 +12,9 @@ from tf_graphlint.fixes.tables import (
     numpy_reductions,
     python_numbers,
 )
+from tf_graphlint.fixes.tables.index import rows_by_callee
 from tf_graphlint.fixes.tables.matching import first_fix
-from tf_graphlint.fixes.tables.row import Row
+from tf_graphlint.fixes.tables.row_hazards import HAZARDS
 from tf_graphlint.knowledge import tensor_methods
 
 TABLES = {
@@ -26,9 +25,7 @@ TABLES = {
     "`math` and `scipy.special`": python_numbers.ROWS,
     "Images and labels": images.ROWS,
 }
-ROWS: dict[str, list[Row]] = defaultdict(list)
-for _row in (row for table in TABLES.values() for row in table):
-    ROWS[_row.callee].append(_row)
+ROWS = rows_by_callee((row for table in TABLES.values() for row in table), HAZARDS)
 
 FUNCTION_OF = {name: f"np.{name}" for name in tensor_methods.OF_ARRAYS if f"np.{name}" in ROWS}
 FUNCTION_OF["flatten"] = "np.ravel"

@@ -25,7 +25,7 @@ def _op(fix_site: FixSite[Call]) -> SiteFix | None:
     given = fix_site.bind(" ".join([*map(str, range(len(call.arguments.positional))), *keywords]))
     if not given or call.callee in _NO_LAYER:
         return None
-    positional: list[Part] = [known.site for name, known in given.items() if name not in keywords]
+    positional: list[Part] = [argument.site for name, argument in given.items() if name not in keywords]
     if equal := _equal_of(call):
         renamed = {keras_ops.KEYWORDS[name]: given[name].site for name in keywords if name != "name"}
         new = call_of(f"{{keras}}.ops.{equal}", *positional, **renamed)

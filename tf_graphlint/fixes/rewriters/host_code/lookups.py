@@ -14,6 +14,7 @@ from tf_graphlint.fixes import api, devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.rewriters.host_code.re2 import escaped, is_text, raw
 from tf_graphlint.fixes.rewriters.shapes.indexing import are_functions, choice_of_function, is_table
+from tf_graphlint.fixes.scopes.node_parts import literal_of
 from tf_graphlint.fixes.text.templates import code, joined
 
 
@@ -55,7 +56,7 @@ def _look_up(fix_site: FixSite[Fact]) -> SiteFix | None:
     The values are numbers, strings or rows of one dtype. Unlike a hash table, this can be compiled and saved.
     Unsafe where XLA may run, which drops the check for a missing key.
     """
-    table, key, default = map(fix_site.known, _operands(fix_site))
+    table, key, default = map(fix_site.values_of, _operands(fix_site))
     if not (table and key) or fix_site.fact.context.caught:
         return None
     for mapping in table.values:
@@ -67,7 +68,7 @@ def _look_up(fix_site: FixSite[Fact]) -> SiteFix | None:
         ]
         if not (_comparable(key, keys) and is_table(Sequence("list", values))):
             return None
-    arguments = joined([known.site for known in (table, key, default) if known])
+    arguments = joined([argument.site for argument in (table, key, default) if argument])
     new = code("{_look_up}({0})", arguments)
     return replacing(fix_site.site, new, "look it up with TensorFlow ops", *_caveats(fix_site, key))
 
@@ -75,7 +76,7 @@ def _look_up(fix_site: FixSite[Fact]) -> SiteFix | None:
 @fixes("list.index")
 def _index(fix_site: FixSite[Call]) -> SiteFix | None:
     """`names.index(key)` compares the key with all items, which are strings or numbers."""
-    given, items = fix_site.bind("value"), fix_site.known(fix_site.fact.receiver)
+    given, items = fix_site.bind("value"), fix_site.values_of(fix_site.fact.receiver)
     if not (given and items) or fix_site.fact.context.caught:
         return None
     if not all((keys := _keys(value)) and _comparable(given["value"], keys) for value in items.values):
@@ -87,15 +88,15 @@ def _index(fix_site: FixSite[Call]) -> SiteFix | None:
 @fixes("tensor-as-key", "tensor-condition", "tensor-iteration", "python-cast")
 def _membership(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`in` becomes `tf.reduce_any` of a comparison, or a regular expression where it searches a string."""
-    operation = fix_site.fact
-    if not isinstance(operation, Operation) or len(getattr(fix_site.site.node, "ops", ())) != 1:
+    operation, node = fix_site.fact, fix_site.site.node
+    if not (isinstance(operation, Operation) and isinstance(node, ast.Compare) and len(node.ops) == 1):
         return None
-    item, container = fix_site.known(operation.left), fix_site.known(operation.right)
+    item, container = fix_site.values_of(operation.left), fix_site.values_of(operation.right)
     if not (item and container) or operation.operator not in (ast.In, ast.NotIn):
         return None
     searched = container.value
     if is_text(searched) and (is_text(item.value) or item.dtype is None):
-        literal = getattr(item.site.node, "value", None)
+        literal = literal_of(item.site.node)
         new = (
             code(
                 "{tf}.strings.regex_full_match({0}, {1})", container.site, raw(f"(?s).*{escaped(literal)}.*")
@@ -111,7 +112,8 @@ def _membership(fix_site: FixSite[Fact]) -> SiteFix | None:
         keys = [_keys(value) for value in container.values]
         if not all(found is not None and _comparable(item, found) for found in keys):
             return None
-        is_plain = getattr(searched, "kind", "") in ("list", "tuple") and all(
+        is_listed = isinstance(searched, Sequence) and searched.kind in ("list", "tuple")
+        is_plain = is_listed and all(
             _fits(key, dtype_of(item.value)) for found in keys for key in found or ()
         )
         test = "{tf}.equal({1}, {0})" if is_plain else "{_matches}({0}, {1})"
@@ -139,7 +141,7 @@ def _function_by_key(fix_site: FixSite[Fact]) -> SiteFix | None:
 
     Unsafe: they are taken to return the same dtypes.
     """
-    table, key, default = map(fix_site.known, _operands(fix_site))
+    table, key, default = map(fix_site.values_of, _operands(fix_site))
     if not (table and key) or default or not isinstance(mapping := table.value, Mapping) or mapping.rest:
         return None
     if not (

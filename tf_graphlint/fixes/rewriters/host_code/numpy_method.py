@@ -9,6 +9,8 @@ from tf_graphlint.analysis.facts import Attribute, Call, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.pending_values import replaced_kind
+from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.scopes.node_parts import value_of
 from tf_graphlint.fixes.text.templates import Code, code, dtype_code
 from tf_graphlint.knowledge import dtypes
 
@@ -18,7 +20,7 @@ _PROPERTIES = {"T": "transpose", "size": "size", "real": "math.real", "imag": "m
 
 def _subject(fix_site: FixSite[Call]) -> SiteValues | None:
     call = fix_site.fact
-    subject = fix_site.known(call.operands[0]) if call.direct and call.operands else None
+    subject = fix_site.values_of(call.operands[0]) if call.direct and call.operands else None
     if subject is None or subject.kind in ("sparse", "ragged", "keras"):
         return None
     return None if replaced_kind(subject.value) == "object" else subject
@@ -27,7 +29,7 @@ def _subject(fix_site: FixSite[Call]) -> SiteValues | None:
 def _itself(fix_site: FixSite[Call], subject: SiteValues) -> Code:
     """A variable has to be read here, since it may change later. `x = x` would puzzle a reader."""
     statement = fix_site.fact.at.statement
-    is_rebound = getattr(statement, "value", None) is fix_site.site.node and any(
+    is_rebound = value_of(statement) is fix_site.site.node and any(
         ast.unparse(target) == ast.unparse(subject.site.node) for target in syntax.targets_of(statement)
     )
     needs_op = subject.kind == "variable" or is_rebound
@@ -79,7 +81,7 @@ def _proto(fix_site: FixSite[Call]) -> SiteFix | None:
     takers = [use for use in call.uses if any(operand.value is call.result for operand in use.operands)]
     if subject is None or len(call.operands) > 1 or not takers:
         return None
-    if any(getattr(use, "callee", "") != "tf.make_ndarray" for use in takers):
+    if any(callee_of(use) != "tf.make_ndarray" for use in takers):
         return None
     return replacing(fix_site.site, _itself(fix_site, subject), _KEEP)
 

@@ -22,7 +22,7 @@ def _pad_sequences(fix_site: FixSite[Call]) -> SiteFix | None:
     if given is None or "sequences" not in given:
         return None
     batch = given.pop("sequences")
-    options: dict[str, Part] = {name: known.site for name, known in given.items()}
+    options: dict[str, Part] = {name: argument.site for name, argument in given.items()}
     if batch.kind == "keras":
         return replacing(fix_site.site, _as_layer(batch.site, options), f"{_MESSAGE}, in a layer")
     # An eager caller may pass rows of different lengths, which only the ragged helper takes.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from typing import Literal
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Bridge, Call, Entered, Fact
@@ -15,6 +16,7 @@ from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, in_callback, replaci
 from tf_graphlint.fixes.py_function.inputs import unused_name
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.aliases import bound_in
+from tf_graphlint.fixes.scopes.node_parts import id_of, literal_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, joined, listed
 from tf_graphlint.knowledge import host_results, tensor_methods
@@ -24,7 +26,7 @@ _OF_COMPOSITES |= {"row_lengths", "row_splits"}
 
 
 def _arguments(site: Site) -> dict[str, Site] | None:
-    """Those of a bridge that is called, and not used as a decorator."""
+    """The arguments of a bridge by name. None if it is used as a decorator."""
     node = site.node
     if not isinstance(node, ast.Call) or not ast.unparse(node.func).endswith("_function"):
         return None
@@ -50,10 +52,13 @@ def has_faulty_input(bridge: Bridge) -> bool:
     return any(_role(operand.value) not in passing for operand in bridge.inputs)
 
 
-def _role(value: Value) -> str:
+_Role = Literal["tensor", "sparse", "ragged", "object", "dictionary"]
+
+
+def _role(value: Value) -> _Role:
     value = definite(value)
     if isinstance(value, Tensor) and value.kind in ("sparse", "ragged"):
-        return value.kind
+        return "sparse" if value.kind == "sparse" else "ragged"
     is_object = isinstance(value, Instance) and (isinstance(value.type, Class) or value.role is not None)
     if is_object or isinstance(value, Function | Bound) or value == NONE:
         return "object"
@@ -104,12 +109,12 @@ def _lambda(parameters: list[str], function: Site, arguments: list[Part]) -> Cod
 
 def _parameters(call: Site, passed: list[Site], bound: list[Site]) -> list[str]:
     taken = {name for site in bound for name in syntax.names_read(site.node)}
-    around = function_of(call)
+    outer = function_of(call)
     # AutoGraph cannot tell two lambdas apart that share a line and their parameters.
-    taken |= set(syntax.parameter_names(around)) if isinstance(around, ast.Lambda) else set()
+    taken |= set(syntax.parameter_names(outer)) if isinstance(outer, ast.Lambda) else set()
     names: list[str] = []
     for site in passed:
-        names.append(unused_name(getattr(site.node, "id", "value"), taken | set(names)))
+        names.append(unused_name(id_of(site.node) or "value", taken | set(names)))
     return names
 
 
@@ -127,7 +132,7 @@ def _is_stable(site: Site) -> bool:
 
 
 def _as_py_function(
-    fix_site: FixSite[Bridge], given: dict[str, Site], sites: list[Site], roles: tuple[str, ...]
+    fix_site: FixSite[Bridge], given: dict[str, Site], sites: list[Site], roles: tuple[_Role, ...]
 ) -> SiteFix | None:
     entered = [fact.function for fact in fix_site.facts_at(fix_site.site) if isinstance(fact, Entered)]
     callee = fix_site.site.callee.node
@@ -180,7 +185,7 @@ def _eager_tensor_in_callback(fix_site: FixSite[Fact]) -> SiteFix | None:
     operands = call.operands[:1] if is_method else call.operands
     tensors = [(site, value) for value, site in operands if isinstance(value, Tensor)]
     has_bytes = isinstance(fix_site.site.node, ast.Call) and any(
-        isinstance(getattr(part, "value", None), bytes) for part in fix_site.site.node.args
+        isinstance(literal_of(part), bytes) for part in fix_site.site.node.args
     )
     rewrites = []
     for site, tensor in tensors:

@@ -16,6 +16,7 @@ from tf_graphlint.fixes.rewriters.host_code.py_function_inputs import (
     input_of_bridge,
     through_nests,
 )
+from tf_graphlint.fixes.scopes.node_parts import elements_of
 from tf_graphlint.fixes.text.templates import Rewrite, code
 from tf_graphlint.knowledge import dtypes
 
@@ -40,7 +41,7 @@ def _result_of_bridge(fix_site: FixSite[Bridge]) -> SiteFix | None:
     descriptions = items_of(declared.value)
     if descriptions is None:
         return _one_result(fix_site, declared.site, declared.value, None)
-    written = getattr(declared.site.node, "elts", [])
+    written = elements_of(declared.site.node)
     sites = [declared.site.at(node) for node in written] if len(written) == len(descriptions) else []
     return combined(
         *(

@@ -15,7 +15,7 @@ _ONLY_ASCII = re.compile(r"\\[wWdDsSbB]|\(\?s?i")
 
 
 def is_text(value: Value) -> bool:
-    """Whether it is one string: in Python, in a tensor, or as what stands in for one."""
+    """Whether it is one string: in Python, in a tensor, or as a pending tensor."""
     value = definite(value)
     if isinstance(value, Tensor):
         kind = replaced_kind(value)

@@ -17,14 +17,15 @@ from tf_graphlint.fixes.rewriters.host_code.strings import (
     may_be_text,
     text_fix,
 )
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import id_of, owner_of
 from tf_graphlint.fixes.text.templates import call_of
 from tf_graphlint.source import trees
 
 
-def _is_plain_replacement(known: SiteValues) -> bool:
+def _is_plain_replacement(argument: SiteValues) -> bool:
     """RE2 knows no escape there but a numbered group."""
-    return isinstance(known.constant, str) and not re.search(r"\\(?![1-9](?!\d))", known.constant)
+    return isinstance(argument.constant, str) and not re.search(r"\\(?![1-9](?!\d))", argument.constant)
 
 
 def _pattern(given: dict[str, SiteValues] | None) -> tuple[str, tuple[str, ...]] | None:
@@ -53,9 +54,9 @@ def _substitute(fix_site: FixSite[Call]) -> SiteFix | None:
 @fixes("re.match", "re.search", "re.fullmatch")
 def _search(fix_site: FixSite[Call]) -> SiteFix | None:
     """A match that only an `if` tests becomes `tf.strings.regex_full_match`."""
-    given, parent = fix_site.bind("pattern string"), around.parent_of(fix_site.site)
+    given, parent = fix_site.bind("pattern string"), surroundings.parent_of(fix_site.site)
     found = _pattern(given)
-    is_test = getattr(parent, "test", None) is fix_site.site.node and isinstance(parent, ast.If | ast.IfExp)
+    is_test = isinstance(parent, ast.If | ast.IfExp) and parent.test is fix_site.site.node
     if not (given and found and is_test) or not fix_site.fact.context.converted:
         return None
     method, written = fix_site.fact.method, literal_text(given["pattern"])
@@ -72,9 +73,10 @@ def _stores_in(tree: ast.Module) -> dict[str, list[ast.AST]]:
     """Each assignment, deletion, parameter and keyword of a name, in any scope."""
     stores: dict[str, list[ast.AST]] = {}
     for node in trees.walk(tree):
-        name = getattr(node, "id", getattr(node, "arg", None))
-        if name and not isinstance(getattr(node, "ctx", None), ast.Load):
-            stores.setdefault(name, []).append(node)
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            stores.setdefault(node.id, []).append(node)
+        elif isinstance(node, ast.arg | ast.keyword) and node.arg:
+            stores.setdefault(node.arg, []).append(node)
     return stores
 
 
@@ -83,12 +85,12 @@ def _substitute_compiled(fix_site: FixSite[Call]) -> SiteFix | None:
     """`PATTERN.sub` becomes `tf.strings.regex_replace`, for a literal pattern without flags."""
     given, name = (
         fix_site.bind("repl string"),
-        getattr(getattr(fix_site.site.callee.node, "value", None), "id", ""),
+        id_of(owner_of(fix_site.site.callee.node)),
     )
     stores = _stores_in(fix_site.site.source.tree).get(name, [])
     if not given or len(given) < 2 or len(stores) != 1 or not isinstance(stores[0], ast.Name):
         return None
-    match around.parent_of(fix_site.site.at(stores[0])):
+    match surroundings.parent_of(fix_site.site.at(stores[0])):
         case ast.Assign(value=ast.Call(args=[ast.Constant(value=str(pattern))], keywords=[])):
             caveats = re2.differences(pattern)
         case _:

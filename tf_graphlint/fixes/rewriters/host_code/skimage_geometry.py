@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.values.immutable import Array, External
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.hazards.provenance import WHOLE
-from tf_graphlint.fixes.tables.hazards import SPREADS
+from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.tables.row_hazards import SPREADS
 from tf_graphlint.fixes.text.templates import Part, call_of, code
 
 _OPTIONS = ("mode", "cval", "order", "preserve_range", "clip")
@@ -27,7 +28,7 @@ def _options(given: dict[str, SiteValues]) -> dict[str, Part] | None:
         return None
     # scikit-image reads four axes as a volume, where the helpers see a batch.
     is_image = given["image"].kind != "keras" and given["image"].rank in (None, 2, 3, 4)
-    return {name: known.site for name, known in given.items() if name in _OPTIONS} if is_image else None
+    return {name: argument.site for name, argument in given.items() if name in _OPTIONS} if is_image else None
 
 
 def _caveats(given: dict[str, SiteValues]) -> list[str]:
@@ -88,14 +89,12 @@ def _transform(fix_site: FixSite[Call]) -> SiteFix | None:
     """
     given = fix_site.bind("matrix", _TRANSFORMS[fix_site.fact.callee])
     if not given or any(
-        getattr(use, "callee", "") != "skimage.transform.warp"
-        for use in fix_site.fact.uses
-        if _takes_it(fix_site, use)
+        callee_of(use) != "skimage.transform.warp" for use in fix_site.fact.uses if _takes_it(fix_site, use)
     ):
         return None
-    new = call_of("{_affine_matrix}", **{name: known.site for name, known in given.items()})
+    new = call_of("{_affine_matrix}", **{name: argument.site for name, argument in given.items()})
     return replacing(fix_site.site, new, "build the matrix with TensorFlow ops")
 
 
-def _takes_it(fix_site: FixSite[Call], use: object) -> bool:
-    return any(operand.value == fix_site.fact.result for operand in getattr(use, "operands", ()))
+def _takes_it(fix_site: FixSite[Call], use: Fact) -> bool:
+    return any(operand.value == fix_site.fact.result for operand in use.operands)

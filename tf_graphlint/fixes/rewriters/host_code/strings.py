@@ -18,6 +18,7 @@ from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.host_code import re2
 from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, raw
 from tf_graphlint.fixes.rewriters.shapes.indexing import is_scalar_index
+from tf_graphlint.fixes.scopes.node_parts import elements_or_self, slice_of
 from tf_graphlint.fixes.text.templates import Code, Part, call_of, code
 
 _ASCII_SPACE = "only ASCII white space counts as white space"
@@ -27,41 +28,41 @@ MATCH = "{tf}.strings.regex_full_match"
 
 
 def text_fix(fix_site: FixSite[Any], new: Code, *caveats: str) -> SiteFix | None:
-    """XLA has no strings."""
+    """Replaces the site with string ops. None under XLA, which has no strings."""
     if api.is_compiled(fix_site):
         return None
     caveats += (*devices.without_xla(fix_site.facts), *api.for_eager_callers(fix_site))
     return replacing(fix_site.site, new, "use the ops of `tf.strings`", *caveats)
 
 
-def may_be_text(known: SiteValues) -> bool:
+def may_be_text(argument: SiteValues) -> bool:
     """A tensor that is used as a string is one, unless it is known not to be."""
-    value = known.value
+    value = argument.value
     if not isinstance(value, Tensor) or is_text(value):
         return is_text(value)
     return replaced_kind(value) in (None, "array") and value.dtype in ("string", None) and not value.rank
 
 
-def _is_bytes(known: SiteValues) -> bool:
-    return replaced_kind(known.value) == "bytes"
+def _is_bytes(argument: SiteValues) -> bool:
+    return replaced_kind(argument.value) == "bytes"
 
 
-def literal_text(known: SiteValues | None) -> str | None:
+def literal_text(argument: SiteValues | None) -> str | None:
     """The text of a literal. A named constant keeps its name, so it cannot go into a pattern."""
-    value = known.site.node.value if known and isinstance(known.site.node, ast.Constant) else None
+    value = argument.site.node.value if argument and isinstance(argument.site.node, ast.Constant) else None
     if isinstance(value, bytes) and value.isascii():
         return value.decode()
     return value if isinstance(value, str) else None
 
 
-Method = Callable[[FixSite[Call], SiteValues, dict[str, SiteValues]], SiteFix | None]
+StringRewriter = Callable[[FixSite[Call], SiteValues, dict[str, SiteValues]], SiteFix | None]
 
 
-def _method(names: str, signature: str = "") -> Callable[[Method], Method]:
-    def register(method: Method) -> Method:
+def _method(names: str, signature: str = "") -> Callable[[StringRewriter], StringRewriter]:
+    def register(method: StringRewriter) -> StringRewriter:
         @wraps(method)
         def rewriter(fix_site: FixSite[Call]) -> SiteFix | None:
-            text, given = fix_site.known(fix_site.fact.receiver), fix_site.bind(signature)
+            text, given = fix_site.values_of(fix_site.fact.receiver), fix_site.bind(signature)
             return method(fix_site, text, given) if text and given is not None and may_be_text(text) else None
 
         fixes(*(f"tensor.{name}" for name in names.split()))(rewriter)
@@ -167,7 +168,8 @@ def _affix(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValue
     affix, starts = given.get("affix"), fix_site.fact.method == "startswith"
     if affix is None:
         return None
-    nodes = getattr(affix.site.node, "elts", [affix.site.node])
+    assert isinstance(affix.site.node, ast.expr)
+    nodes = elements_or_self(affix.site.node)
     options = [literal_text(SiteValues(affix.site.at(node), affix.values)) for node in nodes]
     if options and None not in options:
         pattern = "|".join(re2.escaped(option or "") for option in options)
@@ -193,7 +195,7 @@ def _character_class(
 @fixes("str.join")
 def _join(fix_site: FixSite[Call]) -> SiteFix | None:
     """`join` becomes `tf.strings.reduce_join` for a vector of strings, and `tf.strings.join` for a list."""
-    given, separator = fix_site.bind("parts"), fix_site.known(fix_site.fact.receiver)
+    given, separator = fix_site.bind("parts"), fix_site.values_of(fix_site.fact.receiver)
     if not (given and separator):
         return None
     parts = given["parts"]
@@ -224,7 +226,7 @@ def _length(fix_site: FixSite[Call]) -> SiteFix | None:
 @fixes(unfaulted("Subscript"))
 def _slice(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """A slice of a string becomes `tf.strings.substr`. Unsafe for one character, which may be missing."""
-    text, index = fix_site.known(fix_site.fact.container), getattr(fix_site.site.node, "slice", None)
+    text, index = fix_site.values_of(fix_site.fact.container), slice_of(fix_site.site.node)
     if text is None or not (pending_of(text.value) and is_text(text.value)) or fix_site.fact.stored:
         return None
     if not all(is_scalar_index(operand.value) for operand in fix_site.fact.indices):
@@ -251,12 +253,12 @@ def _path(fix_site: FixSite[Call]) -> SiteFix | None:
     call = fix_site.fact
     given = fix_site.bind(" ".join(f"p{position}" for position in range(len(call.arguments.positional))))
     if not given or any(
-        isinstance(known.value, Tensor) and not may_be_text(known) for known in given.values()
+        isinstance(argument.value, Tensor) and not may_be_text(argument) for argument in given.values()
     ):
         return None
     # What may be a `pathlib.Path` does not convert to a tensor.
     parts: list[Part] = [
-        known.site if is_text(known.value) or known.kind else code("str({0})", known.site)
-        for known in given.values()
+        argument.site if is_text(argument.value) or argument.kind else code("str({0})", argument.site)
+        for argument in given.values()
     ]
     return text_fix(fix_site, call_of(f"{{_path_{call.method}}}", *parts))

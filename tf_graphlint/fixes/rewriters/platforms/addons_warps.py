@@ -24,6 +24,6 @@ def _warp(fix_site: FixSite[Call]) -> SiteFix | None:
     )
     if not (amount and given and {"images", amount} <= given.keys()):
         return None
-    options = {name: known.site for name, known in given.items() if name in _OPTIONS}
+    options = {name: argument.site for name, argument in given.items() if name in _OPTIONS}
     new = call_of(f"{{_addons_{fix_site.fact.method}}}", given["images"].site, given[amount].site, **options)
     return replacing(fix_site.site, new, "use a helper on TensorFlow's own op")

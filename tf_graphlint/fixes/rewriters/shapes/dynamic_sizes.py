@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead, Subscript
@@ -16,7 +16,8 @@ from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
 from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
 from tf_graphlint.fixes.keras3.backend_neutral import portable_ops
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import attr_of, owner_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code, joined
 from tf_graphlint.knowledge import tf_argument_needs
 
@@ -63,12 +64,14 @@ def _length_in_arithmetic(fix_site: FixSite[Fact]) -> SiteFix | None:
     if not isinstance(operation, Operation) or operation.right is None:
         return None
     length, other = sorted(
-        operation.operands, key=lambda operand: not getattr(operand.value, "from_len", None)
+        operation.operands,
+        key=lambda operand: not (isinstance(operand.value, Tensor) and operand.value.from_len),
     )
-    found = {dtype_of(value) for value in getattr(fix_site.known(other), "values", ())}
+    beside, node = fix_site.values_of(other), fix_site.site.node
+    found = {dtype_of(value) for value in beside.values} if beside else set()
     if (
         length.site is None
-        or length.site.node is getattr(fix_site.site.node, "target", None)
+        or (isinstance(node, ast.AugAssign) and length.site.node is node.target)
         or len(found) != 1
     ):
         return None
@@ -84,34 +87,40 @@ def _length_of_container(fix_site: FixSite[Call]) -> SiteFix | None:
     return SiteFix() if is_container else None
 
 
+_SequenceKind = Literal["shape", "list", "tuple"]
+"""A `TensorShape`, or the list or tuple that it was converted to."""
+
+
 class _Read(NamedTuple):
     """A static shape with the conversions and the subscript that are written around it."""
 
     owner: Site
     whole: Site
     subscript: ast.expr | None
-    kind: str
-    """`shape`, or the `list` or `tuple` that it was converted to."""
+    kind: _SequenceKind
     covers: frozenset[Site]
 
 
 def _read_at(site: Site) -> _Read | None:
     node = site.node
+    kind: _SequenceKind
     if isinstance(node, ast.Call):
-        is_method = getattr(node.func, "attr", "") == "get_shape"
-        owner = getattr(node.func, "value", None) if is_method else next(iter(node.args), None)
+        is_method = attr_of(node.func) == "get_shape"
+        owner = owner_of(node.func) if is_method else next(iter(node.args), None)
         kind = "shape" if is_method else "tuple"
     else:
-        owner, kind = getattr(node, "value", None), "shape"
+        owner, kind = owner_of(node), "shape"
     if owner is None:
         return None
     whole, index, covers = site, None, set()
     while index is None or isinstance(index, ast.Slice):
-        match parent := around.parent_of(whole):
-            case ast.Attribute(attr="as_list") if isinstance(around.parent_of(site.at(parent)), ast.Call):
-                parent, kind = around.parent_of(site.at(parent)), "list"
+        match parent := surroundings.parent_of(whole):
+            case ast.Attribute(attr="as_list") if isinstance(
+                call := surroundings.parent_of(site.at(parent)), ast.Call
+            ):
+                parent, kind = call, "list"
             case ast.Call(func=ast.Name(id="list" | "tuple" as name), args=[_]):
-                kind = name
+                kind = "list" if name == "list" else "tuple"
             case ast.Subscript() if parent.value is whole.node and index is None:
                 index = parent.slice
             case _:
@@ -126,10 +135,10 @@ def _subscripted(base: Part, read: _Read) -> Code:
 
 
 def _is_tested_for_none(read: _Read) -> bool:
-    """Code that asks whether a size is None takes a path that the analysis has not seen once it is not."""
-    parent = around.parent_of(read.whole)
+    """Code that tests a size for None would, after the fix, take a branch that was not analysed."""
+    parent = surroundings.parent_of(read.whole)
     names = syntax.names_assigned(parent) if isinstance(parent, ast.Assign) else frozenset()
-    for node in ast.walk(around.scope_of(read.whole)):
+    for node in ast.walk(surroundings.scope_of(read.whole)):
         parts = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
         if any(isinstance(part, ast.Constant) and part.value is None for part in parts):
             if names & syntax.names_read(node):
@@ -166,13 +175,13 @@ def dynamic_read(fix_site: FixSite[Fact], site: Site) -> SiteFix | None:
 
 
 def _has_tensor_bound(fix_site: FixSite[Fact], read: _Read) -> bool:
-    operands = (operand for fact in fix_site.facts_at(read.whole) for operand in getattr(fact, "bounds", ()))
+    operands = (operand for fact in api.seen(fix_site, read.whole, Subscript) for operand in fact.bounds)
     return any(isinstance(operand.value, Tensor) for operand in operands)
 
 
 def _sizes(fix_site: FixSite[Fact], read: _Read, owners: list[Tensor]) -> Code | None:
     """Several dimensions as a Python sequence, in which the static ones stay static."""
-    parent = around.parent_of(read.whole)
+    parent = surroundings.parent_of(read.whole)
     is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple | ast.List)
     kind = _sequence_kind(read)
     if kind is None or any(not isinstance(owner.shape, tuple | None) for owner in owners):
@@ -185,21 +194,21 @@ def _sizes(fix_site: FixSite[Fact], read: _Read, owners: list[Tensor]) -> Code |
         return code("{tf}.unstack({0})", _subscripted(code("{tf}.shape({0})", read.owner), read))
     if is_unpacked and axes and len(axes) <= 3 and syntax.dotted(read.owner.node):
         parts: list[Part] = [
-            code("{tf}.shape({0})[{1}]" if is_open else "{0}.shape[{1}]", read.owner, str(axis))
-            for axis, is_open in axes.items()
+            code("{tf}.shape({0})[{1}]" if is_dynamic else "{0}.shape[{1}]", read.owner, str(axis))
+            for axis, is_dynamic in axes.items()
         ]
         return joined(parts)
     sizes = _subscripted(code("{_shape_list}({0})", read.owner), read)
     return code("tuple({0})", sizes) if kind == "tuple" and not is_unpacked else sizes
 
 
-def _sequence_kind(read: _Read) -> str | None:
+def _sequence_kind(read: _Read) -> _SequenceKind | None:
     """A `TensorShape` has methods, and can be added to both lists and tuples. Its replacement cannot."""
     if read.kind != "shape":
         return read.kind
     kinds = set()
-    for place in around.destinations(read.whole):
-        while isinstance(parent := around.parent_of(place), ast.Subscript) and isinstance(
+    for place in surroundings.destinations(read.whole):
+        while isinstance(parent := surroundings.parent_of(place), ast.Subscript) and isinstance(
             parent.slice, ast.Slice
         ):
             place = place.at(parent)
@@ -211,13 +220,15 @@ def _sequence_kind(read: _Read) -> str | None:
 
 
 def _dynamic_axes(read: _Read, owners: list[Tensor]) -> dict[int, bool] | None:
-    """For each axis that is read, whether some context leaves it open. None unless all that is known."""
+    """For each axis that is read, whether it is dynamic in some context. None if any is not known."""
     shapes = [owner.shape for owner in owners if isinstance(owner.shape, tuple) and None not in owner.shape]
     if len(shapes) < len(owners) or len({len(shape) for shape in shapes}) > 1:
         return None
-    ends = [getattr(read.subscript, end, None) for end in ("lower", "upper", "step")]
+    index = read.subscript
+    ends = [index.lower, index.upper, index.step] if isinstance(index, ast.Slice) else [None]
     try:
-        axes = range(len(shapes[0]))[slice(*(end and ast.literal_eval(end) for end in ends))]
+        bounds = [ast.literal_eval(end) if end else None for end in ends]
+        axes = range(len(shapes[0]))[slice(*bounds)]
     except (ValueError, TypeError):
         return None
     return {axis: any(isinstance(shape[axis], DynamicDim) for shape in shapes) for axis in axes}
@@ -252,9 +263,10 @@ def _use_of_dimension(fix_site: FixSite[Fact]) -> SiteFix | None:
         found = {dispatch.adapt(other) for other in fix_site.facts}
         return found.pop() if len(found) == 1 else None
     if fact.callee == "builtins.range":
-        loop = around.parent_of(fix_site.site)
-        is_loop = isinstance(loop, ast.For) and all(other.context.converted for other in fix_site.facts)
-        return SiteFix() if is_loop and runs_as_tensor_loop(fix_site.site.at(loop), loop.target) else None
+        loop = surroundings.parent_of(fix_site.site)
+        if not (isinstance(loop, ast.For) and all(other.context.converted for other in fix_site.facts)):
+            return None
+        return SiteFix() if runs_as_tensor_loop(fix_site.site.at(loop), loop.target) else None
     is_count = fact.callee == "tf.split" and isinstance(
         fact.arguments.get(1, "num_or_size_splits"), NoneDimValue
     )

@@ -20,14 +20,15 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.lattice import element_of
-from tf_graphlint.analysis.values.objects import Sequence, function_in
+from tf_graphlint.analysis.values.objects import Instance, Sequence, function_in
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, shape_of
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing, unfaulted
 from tf_graphlint.fixes.consumers.operators import SIGNS
 from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.shapes.dynamic_sizes import dynamic_read
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import elements_of, elements_or_self, id_of, method_called, slice_of
 from tf_graphlint.fixes.text.templates import Code, Part, call_of, code, joined
 from tf_graphlint.knowledge import dtypes
 
@@ -47,7 +48,7 @@ def are_functions(container: Value) -> bool:
     items = container.items if isinstance(container, Sequence) else None
     return bool(items) and all(
         function_in(item)
-        or getattr(item, "role", None) in ("layer", "model")
+        or (isinstance(item, Instance) and item.role in ("layer", "model"))
         or (isinstance(item, External) and item.name.startswith(("tf.", "keras.")))
         for item in items or ()
     )
@@ -75,13 +76,13 @@ def are_tensors(container: Value) -> bool:
 def _gathered(fix_site: FixSite[Subscript], container: Part) -> Code | None:
     """Indexing by one tensor along one axis, after any number of `:` or one `...`."""
     assert isinstance(fix_site.site.node, ast.Subscript)
-    parts: list[ast.expr] = getattr(fix_site.site.node.slice, "elts", [fix_site.site.node.slice])
+    parts: list[ast.expr] = elements_or_self(fix_site.site.node.slice)
     chosen = [position for position, part in enumerate(parts) if ast.unparse(part) not in (":", "...")]
     if len(chosen) != 1 or isinstance(parts[chosen[0]], ast.Slice):
         return None
     position, index = chosen[0], fix_site.site.at(parts[chosen[0]])
     axis = position - len(parts) if "..." in map(ast.unparse, parts[:position]) else position
-    producers = {call.callee for call in api.seen(fix_site, around.only_value(index), Call)}
+    producers = {call.callee for call in api.seen(fix_site, surroundings.only_value(index), Call)}
     is_plain = bool(producers) and producers <= set(_NEVER_NEGATIVE)
     if axis < 0 and dtype_of(fix_site.fact.indices[position].value) not in dtypes.INTEGERS:
         return None
@@ -108,15 +109,15 @@ def _array_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
 
     An index that may be negative goes through a helper that counts it from the end.
     """
-    container = fix_site.known(fix_site.fact.container)
+    container = fix_site.values_of(fix_site.fact.container)
     if container is None or any(fact.stored for fact in fix_site.facts):
         return None
     if isinstance(container.value, Sequence) and dtype_of(fix_site.fact.indices[0].value) == "bool":
         return None  # A list takes it for 0 or 1, and a tensor for a mask.
-    is_forked = isinstance(container.value, StaticOrDynamicShape) and not isinstance(
+    may_be_dynamic = isinstance(container.value, StaticOrDynamicShape) and not isinstance(
         container.value.host, Shape
     )
-    if not (is_forked or all(isinstance(value, Array) or is_table(value) for value in container.values)):
+    if not (may_be_dynamic or all(isinstance(value, Array) or is_table(value) for value in container.values)):
         return None
     caveats = (
         api.for_eager_callers(fix_site)
@@ -158,7 +159,7 @@ def _choice_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     functions, which are taken to return the same dtypes.
     """
     subscript = fix_site.fact
-    container, index = fix_site.known(subscript.container), fix_site.known(subscript.indices[0])
+    container, index = fix_site.values_of(subscript.container), fix_site.values_of(subscript.indices[0])
     if not (container and index) or subscript.stored or subscript.bounds or index.rank not in (0, None):
         return None
     if all(map(are_functions, container.values)):
@@ -176,12 +177,12 @@ def _choice_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
 
 def choice_of_function(fix_site: FixSite[Any], functions: Part, index: Part, *caveats: str) -> SiteFix | None:
     """Only where the function that is chosen is called and nothing else."""
-    places = around.destinations(fix_site.site)
-    if not all(getattr(around.parent_of(place), "func", None) is place.node for place in places):
+    calls = [surroundings.call_of_callee(place) for place in surroundings.destinations(fix_site.site)]
+    if None in calls:
         return None
     new = code("{_pick_function}({0}, {1})", functions, index)
     fix = replacing(fix_site.site, new, "choose with `tf.switch_case`", _SAME_RESULTS, *caveats)
-    return combined(fix, SiteFix(covers=frozenset(place.at(around.parent_of(place)) for place in places)))
+    return combined(fix, SiteFix(covers=frozenset(filter(None, calls))))
 
 
 @fixes("array-indexing")
@@ -190,13 +191,13 @@ def _by_vector(fix_site: FixSite[Subscript]) -> SiteFix | None:
 
     The latter is unsafe, since a negative index no longer counts from the end.
     """
-    container = fix_site.known(fix_site.fact.container)
+    container = fix_site.values_of(fix_site.fact.container)
     if container is None:
         return None
     if new := _gathered(fix_site, container.site):
         return replacing(fix_site.site, new, "use `tf.gather`")
-    indices = [known for index in fix_site.fact.indices if (known := fix_site.known(index))]
-    parts = getattr(getattr(fix_site.site.node, "slice", None), "elts", ())
+    indices = [argument for index in fix_site.fact.indices if (argument := fix_site.values_of(index))]
+    parts = elements_of(slice_of(fix_site.site.node))
     if fix_site.fact.bounds or len(indices) != len(parts) or any(index.rank != 1 for index in indices):
         return None
     columns: list[Part] = [
@@ -213,18 +214,18 @@ def _is_shared(site: Site, name: str) -> bool:
     """Whether another name may see a change that is made in place."""
 
     def is_view(node: ast.AST | None) -> bool:
-        method = getattr(getattr(node, "func", None), "attr", "")
+        method = method_called(node)
         return isinstance(node, ast.Name | ast.Attribute | ast.Subscript) or method in ("reshape", "ravel")
 
-    stores = [around.parent_of(store) for store in around.mentions(site, name, ast.Store)]
+    stores = [surroundings.parent_of(store) for store in surroundings.mentions(site, name, ast.Store)]
     if any(not isinstance(store, ast.Assign | ast.AugAssign) for store in stores):
         return True
-    for node in ast.walk(around.scope_of(site)):
+    for node in ast.walk(surroundings.scope_of(site)):
         if isinstance(node, ast.Assign) and is_view(node.value) and isinstance(node.targets[0], ast.Name):
             ends = {node.targets[0].id, syntax.base_name(node.value)}
             if name in ends and len(ends) == 2 and ".shape" not in ast.unparse(node.value):
                 return True
-    return not (stores or around.is_parameter(site, name))
+    return not (stores or surroundings.is_parameter(site, name))
 
 
 @fixes("item-assignment", "indexed-by-tensor", unfaulted("Subscript"))
@@ -234,8 +235,10 @@ def _item_assignment(fix_site: FixSite[Subscript]) -> SiteFix | None:
     `x` is a local name that nothing else refers to. It is unsafe where `x` is the caller's array.
     """
     fact = next((fact for fact in fix_site.facts if fact.stored), None)
-    target, statement = fix_site.site.node, around.parent_of(fix_site.site)
+    target, statement = fix_site.site.node, surroundings.parent_of(fix_site.site)
     if fact is None or not isinstance(target, ast.Subscript) or not isinstance(target.value, ast.Name):
+        return None
+    if not isinstance(statement, ast.Assign | ast.AugAssign):
         return None
     name, held = target.value.id, definite(fact.container.value)
     is_update = isinstance(statement, ast.AugAssign) and _is_plain_update(statement, held)
@@ -245,14 +248,12 @@ def _item_assignment(fix_site: FixSite[Subscript]) -> SiteFix | None:
         return None
     index = fix_site.site.at(target.slice)
     value: Part = fix_site.site.at(statement.value)
-    if is_update:
+    if isinstance(statement, ast.AugAssign):
         value = code(f"{{0}} {SIGNS[type(statement.op)]} {{1:atom}}", fix_site.site.text, value)
     if isinstance(target.slice, ast.Tuple | ast.Slice):
         if not all(is_scalar_index(part.value) or part in fact.bounds for part in fact.indices):
             return None
-        where: Part = code(
-            "{np}.s_[{0}]", joined([*map(index.at, getattr(index.node, "elts", [index.node]))])
-        )
+        where: Part = code("{np}.s_[{0}]", joined([*map(index.at, elements_or_self(target.slice))]))
     elif isinstance(definite(fact.indices[0].value), Tensor) or is_scalar_index(fact.indices[0].value):
         where = index
     else:
@@ -261,7 +262,7 @@ def _item_assignment(fix_site: FixSite[Subscript]) -> SiteFix | None:
         new = code("{0} = {tf}.where({1}, {tf}.cast({2}, {0}.dtype), {0})", name, index, value)
     else:
         new = code("{0} = {_with_items}({0}, {1}, {2})", name, where, value)
-    is_callers = around.is_parameter(fix_site.site, name) and not around.mentions(
+    is_callers = surroundings.is_parameter(fix_site.site, name) and not surroundings.mentions(
         fix_site.site, name, ast.Store
     )
     caveats = [f"an array that is passed as `{name}` is no longer changed in place"] * is_callers
@@ -278,7 +279,8 @@ def _is_filled_by_mask(fact: Subscript, held: Value, name: str) -> bool:
     if len(fact.indices) != 1 or fact.bounds or not fact.stored or not isinstance(held, Tensor):
         return False
     (mask, written), stored = fact.indices[0], fact.stored.value
-    compares_itself = written and getattr(getattr(written.node, "left", None), "id", None) == name
+    test = written.node if written else None
+    compares_itself = isinstance(test, ast.Compare | ast.BinOp) and id_of(test.left) == name
     has_rank = isinstance(mask, Tensor) and mask.rank is not None and mask.rank == held.rank
     is_exact = python_type(stored) == "int" or (python_type(stored) == "float" and held.dtype != "float64")
     return dtype_of(mask) == "bool" and bool(compares_itself or has_rank) and is_exact

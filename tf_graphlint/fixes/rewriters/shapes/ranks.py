@@ -13,7 +13,8 @@ from tf_graphlint.analysis.values.objects import Dataset, Mapping
 from tf_graphlint.analysis.values.queries import definite, items_of, map_leaves, shape_of
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import elements_of, id_of
 from tf_graphlint.fixes.text.templates import Code, code, joined
 
 _DECLARE = "declare the shape that the Python code gives"
@@ -68,7 +69,7 @@ def _lost_in_python(fix_site: FixSite[Fact]) -> SiteFix | None:
     if isinstance(declared, Mapping):
         return None
     is_single = items_of(declared) is None
-    statement = around.parent_of(site)
+    statement = surroundings.parent_of(site)
     if not is_single and isinstance(statement, ast.Assign) and (new := _then_set(site.at(statement), shapes)):
         return replacing(site.at(statement), new, _DECLARE, *caveats)
     template = "{tf}.ensure_shape({0}, {1})" if is_single else "list(map({tf}.ensure_shape, {0}, {1}))"
@@ -77,10 +78,9 @@ def _lost_in_python(fix_site: FixSite[Fact]) -> SiteFix | None:
 
 def _then_set(statement: Site, shapes: str) -> Code | None:
     """`a, b = ...` and a line for the shape of each."""
-    names = [
-        getattr(target, "id", None) for target in getattr(vars(statement.node)["targets"][0], "elts", ())
-    ]
-    margin, sizes = around.indent_of(statement), ast.literal_eval(shapes)
+    assert isinstance(statement.node, ast.Assign)
+    names = [id_of(target) for target in elements_of(statement.node.targets[0])]
+    margin, sizes = surroundings.indent_of(statement), ast.literal_eval(shapes)
     is_last = statement.source.text[statement.span.end : statement.span.end + 1] == "\n"
     if margin is None or not is_last or len(names) != len(sizes) or not all(names):
         return None

@@ -16,6 +16,7 @@ from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree
 from tf_graphlint.fixes.rewriters.shapes import indexing
+from tf_graphlint.fixes.scopes.node_parts import arguments_of, elements_of
 from tf_graphlint.fixes.text.templates import Code, Part, call_of, code, dtype_code, listed
 
 _OTHER_GENERATOR = (
@@ -26,8 +27,8 @@ _PYTHON = ("random", "random.Random()", "random.SystemRandom()")
 _NUMPY = ("np.random", "np.random.default_rng()", "np.random.RandomState()")
 _UNIFORM, _NORMAL, _INT32 = "{tf}.random.uniform", "{tf}.random.normal", dtype_code("int32")
 
-Given = dict[str, SiteValues]
-Distribution = Callable[[FixSite[Call], Given], Code | None]
+DrawArguments = dict[str, SiteValues]
+Distribution = Callable[[FixSite[Call], DrawArguments], Code | None]
 
 
 def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[Distribution], Distribution]:
@@ -49,7 +50,7 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
                 return None
             # Parameters that are arrays would decide the shape.
             is_broadcast = any(
-                known.rank for name, known in given.items() if name not in ("size", "a", "p", "x")
+                argument.rank for name, argument in given.items() if name not in ("size", "a", "p", "x")
             )
             new = None if is_broadcast and "size" not in given else distribution(calls, given)
             return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR) if new else None
@@ -70,21 +71,21 @@ def _frozen_calls(fix_site: FixSite[Fact]) -> FixSite[Call] | None:
     return FixSite(calls, fix_site.facts_at) if calls and is_sound else None
 
 
-def _number(known: SiteValues, dtype: str = "float32") -> Part:
+def _number(argument: SiteValues, dtype: str = "float32") -> Part:
     """A tensor of another dtype is not converted, as a Python number is."""
-    value = known.value
+    value = argument.value
     own = "int32" if isinstance(value, NoneDimValue) else dtype_of(value)
     is_typed = isinstance(value, Tensor | NoneDimValue) or (
         dtype == "int32" and python_type(value) == "float"
     )
     return (
-        code("{tf}.cast({0}, {1})", known.site, dtype_code(dtype))
+        code("{tf}.cast({0}, {1})", argument.site, dtype_code(dtype))
         if is_typed and own != dtype
-        else known.site
+        else argument.site
     )
 
 
-def _shape(given: Given) -> Part:
+def _shape(given: DrawArguments) -> Part:
     size = given.get("size")
     if size is None or python_type(size.value) == "NoneType":
         return "[]"
@@ -99,7 +100,7 @@ def _shape(given: Given) -> Part:
     return code("{tf}.reshape({0}, [-1])", size.site)
 
 
-def _op(op: str, given: Given, **parameters: str) -> Code:
+def _op(op: str, given: DrawArguments, **parameters: str) -> Code:
     """`parameters` names the argument that each keyword of the op takes."""
     values = {keyword: _number(given[name]) for keyword, name in parameters.items() if name in given}
     if len(values) == len(parameters):
@@ -110,7 +111,7 @@ def _op(op: str, given: Given, **parameters: str) -> Code:
 @_draws(
     "random(), uniform(low high)", "uniform(low high size), random(size), random_sample(size), ranf(size)"
 )
-def _uniform(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _uniform(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Uniform draws become `tf.random.uniform`.
 
     The fix of any draw is unsafe: the numbers have 32 bits, and Python's seeds do not set them. A condition
@@ -122,14 +123,14 @@ def _uniform(fix_site: FixSite[Call], given: Given) -> Code | None:
 
 
 @_draws("gauss(mu sigma), normalvariate(mu sigma)", "normal(loc scale size), standard_normal(size)")
-def _normal(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _normal(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Normal draws become `tf.random.normal`."""
     mean, deviation = ("mu", "sigma") if fix_site.fact.callee.startswith("random.") else ("loc", "scale")
     return _op(_NORMAL, given, mean=mean, stddev=deviation)
 
 
 @_draws("lognormvariate(mean sigma)", "lognormal(mean sigma size)")
-def _lognormal(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _lognormal(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Log-normal draws become `tf.exp` of `tf.random.normal`."""
     return code("{tf}.exp({0})", _op(_NORMAL, given, mean="mean", stddev="sigma"))
 
@@ -137,7 +138,7 @@ def _lognormal(fix_site: FixSite[Call], given: Given) -> Code | None:
 @fixes(*(f"{owner}.{name}" for owner in _NUMPY for name in ("rand", "randn")))
 def _by_spread_shape(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`np.random.randn(*shape)` becomes `tf.random.normal(shape)`, and likewise `rand`."""
-    calls, arguments = _frozen_calls(fix_site), getattr(fix_site.site.node, "args", [])
+    calls, arguments = _frozen_calls(fix_site), arguments_of(fix_site.site.node)
     if calls is None or len(arguments) != 1 or not isinstance(arguments[0], ast.Starred):
         return None
     new = call_of(_UNIFORM if calls.fact.method == "rand" else _NORMAL, fix_site.site.at(arguments[0].value))
@@ -145,30 +146,30 @@ def _by_spread_shape(fix_site: FixSite[Fact]) -> SiteFix | None:
 
 
 @_draws(numpy="rand(d0 d1 d2 d3 d4), randn(d0 d1 d2 d3 d4)")
-def _by_dimensions(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _by_dimensions(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """`rand` and `randn` become `tf.random.uniform` and `tf.random.normal`."""
-    shape = listed([known.site for known in given.values()])
+    shape = listed([argument.site for argument in given.values()])
     return call_of(_UNIFORM if fix_site.fact.method == "rand" else _NORMAL, shape)
 
 
-def _above(known: SiteValues) -> Part:
-    number = integer(known.value) if known.site.text.isdecimal() else None
-    return code("{0:atom} + 1", _number(known, "int32")) if number is None else str(number + 1)
+def _above(argument: SiteValues) -> Part:
+    number = integer(argument.value) if argument.site.text.isdecimal() else None
+    return code("{0:atom} + 1", _number(argument, "int32")) if number is None else str(number + 1)
 
 
 @_draws(
     "randint(low high), randrange(low high)",
     "randint(low high size), integers(low high size), random_integers(low high size)",
 )
-def _integers(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _integers(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Integer draws become `tf.random.uniform` of int32, with the same bounds."""
     call, shape = fix_site.fact, _shape(given)
     includes = call.method == "random_integers" or (
         call.method == "randint" and call.callee.startswith("random.")
     )
-    if "low" not in given or any(known.rank for name, known in given.items() if name != "size"):
+    if "low" not in given or any(argument.rank for name, argument in given.items() if name != "size"):
         return None
-    if any(abs(integer(known.value) or 0) >= 2**31 - includes for known in given.values()):
+    if any(abs(integer(argument.value) or 0) >= 2**31 - includes for argument in given.values()):
         return None
     high = given.get("high", given["low"])
     low = _number(given["low"], "int32") if "high" in given else str(int(includes))
@@ -176,17 +177,17 @@ def _integers(fix_site: FixSite[Call], given: Given) -> Code | None:
 
 
 @_draws("getrandbits(k)")
-def _bits(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _bits(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """`getrandbits` becomes `tf.random.uniform` of int32, for up to 30 bits."""
     bits = integer(given["k"].value) if given else None
     return call_of(_UNIFORM, "[]", "0", str(2**bits), dtype=_INT32) if bits and 0 < bits < 31 else None
 
 
 @_draws("betavariate(alpha beta)", "beta(a b size)", xla=False)
-def _beta(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _beta(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Beta draws become a helper that combines two gamma draws, in float64. Not under XLA."""
     size = given.pop("size", None)
-    if len(given) < 2 or (size is None and any(known.rank for known in given.values())):
+    if len(given) < 2 or (size is None and any(argument.rank for argument in given.values())):
         return None
     return call_of(
         "{_random_beta}", *(given[name].site for name in sorted(given)), size=size.site if size else None
@@ -194,7 +195,7 @@ def _beta(fix_site: FixSite[Call], given: Given) -> Code | None:
 
 
 @_draws("gammavariate(shape scale)", "gamma(shape scale size)", xla=False)
-def _gamma(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _gamma(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Gamma draws become `tf.random.gamma`, times the scale. Not under XLA."""
     if "shape" not in given or given["shape"].rank:
         return None
@@ -203,7 +204,7 @@ def _gamma(fix_site: FixSite[Call], given: Given) -> Code | None:
 
 
 @_draws("expovariate(lambd)", "exponential(scale size)")
-def _exponential(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _exponential(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Exponential draws become the logarithm of `tf.random.uniform`."""
     drawn = code("-{tf}.math.log1p(-{tf}.random.uniform({0}))", _shape(given))
     if "lambd" in given:
@@ -212,7 +213,7 @@ def _exponential(fix_site: FixSite[Call], given: Given) -> Code | None:
 
 
 @_draws(numpy="poisson(lam size)", xla=False)
-def _poisson(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _poisson(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Poisson draws become `tf.random.poisson`, for one rate. Not under XLA."""
     if "lam" not in given or given["lam"].rank:
         return None
@@ -220,7 +221,7 @@ def _poisson(fix_site: FixSite[Call], given: Given) -> Code | None:
 
 
 @_draws(numpy="binomial(n p size)")
-def _coin(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _coin(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """A binomial draw of one trial becomes a comparison with `tf.random.uniform`."""
     if not {"n", "p"} <= given.keys() or integer(given["n"].value) != 1 or given["p"].rank:
         return None
@@ -232,7 +233,7 @@ def _coin(fix_site: FixSite[Call], given: Given) -> Code | None:
 
 
 @_draws(numpy="permutation(x)", xla=False)
-def _permutation(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _permutation(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """`permutation(n)` becomes `tf.random.shuffle(tf.range(n))`. Not under XLA."""
     count = given.get("x")
     if count is None or not (count.rank == 0 or isinstance(count.value, NoneDimValue)):
@@ -241,9 +242,9 @@ def _permutation(fix_site: FixSite[Call], given: Given) -> Code | None:
 
 
 def _random_index(options: SiteValues) -> Code:
-    written = getattr(options.site.node, "elts", None)
+    written = elements_of(options.site.node)
     is_counted = written and not any(isinstance(node, ast.Starred) for node in written)
-    count = str(len(written or ())) if is_counted else code("len({0})", options.site)
+    count = str(len(written)) if is_counted else code("len({0})", options.site)
     return call_of(_UNIFORM, "[]", "0", count, dtype=_INT32)
 
 
@@ -258,7 +259,7 @@ def _is_data(fix_site: FixSite[Call]) -> bool:
 
 
 @_draws("choice(a)", "choice(a size replace p)")
-def _choice(fix_site: FixSite[Call], given: Given) -> Code | None:
+def _choice(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """`choice` among numbers, strings or tensors becomes a random index. Weights and sizes go to a helper."""
     options = given.get("a")
     if options is None:
@@ -277,7 +278,7 @@ def _choice(fix_site: FixSite[Call], given: Given) -> Code | None:
         return call_of(_UNIFORM, "[]", "0", options.site, dtype=_INT32)
     if len(given) == 1 and is_repeatable:
         return code("{tf}.gather({0}, {1})", options.site, _random_index(options))
-    others = {name: known.site for name, known in given.items() if name != "a"}
+    others = {name: argument.site for name, argument in given.items() if name != "a"}
     return None if is_nested else call_of("{_random_choice}", options.site, **others)
 
 

@@ -7,13 +7,14 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, TracedCall
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import Host
+from tf_graphlint.analysis.values.immutable import Array, Host, Tensor
 from tf_graphlint.analysis.values.objects import Function, function_in
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import is_integer
 from tf_graphlint.fixes.rewriters.shapes.ranks import with_keyword
-from tf_graphlint.fixes.scopes import surroundings as around
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import attr_of, id_of
 from tf_graphlint.fixes.text.templates import Rewrite, call_of, code, dtype_code
 from tf_graphlint.knowledge import tf_argument_needs
 
@@ -22,7 +23,7 @@ _NEED_STATIC_SHAPES = ("shape", "get_shape", "len", "unstack", "int_shape", "enu
 
 def _dtype_for(fix_site: FixSite[TracedCall], use: Site, kind: str) -> str | None:
     """The dtype that a use needs its number in: "" for any, and None if it cannot take a tensor."""
-    parent, call = around.parent_of(use), api.call_taking(fix_site, use)
+    parent, call = surroundings.parent_of(use), api.call_taking(fix_site, use)
     if call and call.callee in ("tf.cast", "tf.print"):
         return ""
     if call and call.callee.startswith("tf.summary."):
@@ -44,7 +45,7 @@ def _dtype_for(fix_site: FixSite[TracedCall], use: Site, kind: str) -> str | Non
 
 def _guards_only_ops(fix_site: FixSite[TracedCall], test: Site) -> bool:
     """Whether a test belongs to an `if` that does the same as `tf.cond`."""
-    branch = around.parent_of(test)
+    branch = surroundings.parent_of(test)
     if (
         not isinstance(branch, ast.If)
         or fix_site.fact.wrapper.options.constant(2, "autograph", True) is not True
@@ -73,7 +74,7 @@ def _number_as_tensor(fix_site: FixSite[TracedCall]) -> SiteFix | None:
         return None
     inside, rewrites, caveats = function.site.at(function.node.body[0]), [], []
     for name, (site, kind) in varying.items():
-        needed = {_dtype_for(fix_site, use, kind) for use in around.mentions(inside, name)} - {""}
+        needed = {_dtype_for(fix_site, use, kind) for use in surroundings.mentions(inside, name)} - {""}
         if (
             None in needed
             or len(needed) > 1
@@ -88,7 +89,7 @@ def _number_as_tensor(fix_site: FixSite[TracedCall]) -> SiteFix | None:
 
 
 def _needs_static_shapes(function: Function) -> bool:
-    names = (getattr(node, "attr", getattr(node, "id", "")) for node in ast.walk(function.node))
+    names = (attr_of(node) or id_of(node) for node in ast.walk(function.node))
     return any(name in _NEED_STATIC_SHAPES for name in names)
 
 
@@ -99,9 +100,8 @@ def _reduce_retracing(fix_site: FixSite[TracedCall]) -> SiteFix | None:
     Unsafe where it calls other functions, which may need static shapes.
     """
     call, wrapper, function = fix_site.fact, fix_site.fact.wrapper, function_in(fix_site.fact.wrapper)
-    varying = [
-        o.value for o in call.arguments.values() if getattr(o.value, "varies", None) is call.context.loop
-    ]
+    values = (operand.value for operand in call.arguments.values())
+    varying = [v for v in values if isinstance(v, Host | Tensor | Array) and v.varies is call.context.loop]
     if function is None or not varying or any(isinstance(value, Host) for value in varying):
         return None
     if (

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, Operation
 from tf_graphlint.analysis.values.immutable import Const, DynamicDim, StaticShape
 from tf_graphlint.analysis.values.queries import integers, leaves, shape_of
 from tf_graphlint.fixes import devices
@@ -35,7 +35,7 @@ def _declare(prefix: str, names: str, caveat: str, unless: str, *tests: Test) ->
 
 
 def is_filled(shape: StaticShape, axes: list[int] | None = None) -> bool:
-    """Whether these axes, or all, are known not to be empty. A picture that was decoded has pixels."""
+    """Whether these axes, or all, are known not to be empty. A decoded image is never empty."""
     if not isinstance(shape, tuple) or any(not -len(shape) <= axis < len(shape) for axis in axes or ()):
         return False
     dims = shape if axes is None else [shape[axis] for axis in axes]
@@ -149,7 +149,8 @@ def _lacks_matrix_size(given: Given, calls: list[Call]) -> bool:
 
 
 def _is_subtracted(given: Given, calls: list[Call]) -> bool:
-    return any(getattr(use, "operator", None) is ast.Sub for use in calls[0].uses) if calls else False
+    uses = calls[0].uses if calls else []
+    return any(isinstance(use, Operation) and use.operator is ast.Sub for use in uses)
 
 
 _FLOATS, _INTEGERS = _may_be(*dtypes.FLOATS), _may_be(*WHOLE)
