@@ -1,4 +1,4 @@
-"""What the interpreter saw: this operation, on these values, in this context. None of it is a verdict."""
+"""What the interpreter saw: this operation, on these values, in this context. The checks judge it."""
 
 from __future__ import annotations
 
@@ -17,6 +17,32 @@ from tf_graphlint.analysis.values.pending_uses import Uses
 from tf_graphlint.analysis.values.platform import Platform
 from tf_graphlint.analysis.values.queries import leaves, pending_of, symbolic
 
+IteratingBuiltin = Literal[
+    "all",
+    "any",
+    "enumerate",
+    "frozenset",
+    "iter",
+    "list",
+    "map",
+    "max",
+    "min",
+    "reversed",
+    "set",
+    "sorted",
+    "sum",
+    "tuple",
+    "zip",
+]
+Construct = (
+    Literal["if", "while", "assert", "and", "or", "not", "bool", "comparison chain"]
+    | Literal["for", "comprehension", "unpacking", "reduce", "extend"]
+    | IteratingBuiltin
+    | Literal["text", "number"]
+    | Literal["stored", "cached", "returned"]
+)
+"""What makes a `Use` of a value. Each subclass of `Use` says which of these it takes."""
+
 
 class Occurrence(NamedTuple):
     site: Site
@@ -34,10 +60,10 @@ class Substitution(NamedTuple):
     def origin(self, origin: Origin) -> Origin:
         """Where a value comes from for that caller."""
         givens = (
-            getattr(new, "origin", None)
+            new.origin
             for name, value in self.recorded.items()
             for old, new in zip(leaves(value), leaves(self.given[name]), strict=False)
-            if getattr(old, "origin", None) is origin
+            if isinstance(old, Tensor) and isinstance(new, Tensor) and old.origin is origin
         )
         origin = next((given for given in givens if isinstance(given, Origin)), origin)
         return self.outer.origin(origin) if self.outer else origin
@@ -64,7 +90,7 @@ class Fact:
 
     @property
     def uses(self) -> list[Fact]:
-        """The operations that consume what stands in for its result, directly or not."""
+        """The operations that consume its pending result, directly or not."""
         return self.index.of([self.site])
 
     @property
@@ -116,8 +142,8 @@ class Call(Fact):
     @property
     def gives_pending(self) -> bool:
         """Whether the result had to be replaced by a pending tensor, because the call needs real values."""
-        pendings = (pending_of(leaf) for leaf in leaves(self.result))
-        return any(pending and self.site in pending.source_sites for pending in pendings)
+        marks = (pending_of(leaf) for leaf in leaves(self.result))
+        return any(pending and self.site in pending.source_sites for pending in marks)
 
     @property
     def method(self) -> str:
@@ -178,7 +204,7 @@ class Use(Fact):
     """Python itself needs something of one value."""
 
     subject: Operand
-    construct: str
+    construct: Construct
 
     @property
     def operands(self) -> list[Operand]:

@@ -45,9 +45,8 @@ def own_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     for statement in body:
         yield statement
         if type(statement) not in _WITHOUT_OWN_BLOCKS:
-            for part in (*getattr(statement, "handlers", ()), *getattr(statement, "cases", ()), statement):
-                for block in ("body", "orelse", "finalbody"):
-                    yield from own_statements(getattr(part, block, []))
+            for block in blocks_of(statement):
+                yield from own_statements(block)
 
 
 def header(node: ast.stmt) -> list[ast.AST]:
@@ -91,7 +90,7 @@ def names_assigned(node: ast.AST) -> frozenset[str]:
 
 def targets_of(statement: ast.stmt | None) -> list[ast.expr]:
     if isinstance(statement, ast.Assign):
-        return [part for target in statement.targets for part in getattr(target, "elts", [target])]
+        return [part for target in statement.targets for part in flattened(target)]
     return [statement.target] if isinstance(statement, (ast.AugAssign, ast.AnnAssign)) else []
 
 
@@ -99,16 +98,15 @@ def targets_of(statement: ast.stmt | None) -> list[ast.expr]:
 def is_generator(function: FunctionNode) -> bool:
     if isinstance(function, ast.Lambda):
         return False
-    values = (getattr(statement, "value", None) for statement in own_statements(function.body))
+    values = (value_of(statement) for statement in own_statements(function.body))
     return any(isinstance(value, (ast.Yield, ast.YieldFrom)) for value in values)
 
 
 @cache_on_node
 def attributes_set_later(definition: ast.AST) -> frozenset[str]:
     """The attributes that methods of a class other than `__init__` assign."""
-    methods = (
-        m for m in getattr(definition, "body", ()) if isinstance(m, ast.FunctionDef) and m.name != "__init__"
-    )
+    body = definition.body if isinstance(definition, ast.ClassDef) else []
+    methods = (m for m in body if isinstance(m, ast.FunctionDef) and m.name != "__init__")
     targets = (
         target for m in methods for statement in own_statements(m.body) for target in targets_of(statement)
     )
@@ -157,3 +155,37 @@ def has_twin(source: SourceFile, function: ast.Lambda) -> bool:
 @cache_on_node
 def statement_count(function: FunctionNode) -> int:
     return sum(1 for _ in own_statements(function.body)) if isinstance(function.body, list) else 1
+
+
+def elements(node: ast.AST | None) -> list[ast.expr] | None:
+    """The items of a list, tuple or set that is written out."""
+    return node.elts if isinstance(node, (ast.List, ast.Tuple, ast.Set)) else None
+
+
+def flattened(node: ast.expr) -> list[ast.expr]:
+    """Those items, or else the expression itself."""
+    items = elements(node)
+    return [node] if items is None else items
+
+
+def owner_of(node: ast.AST) -> ast.expr | None:
+    """The `x` of `x.a` or `x[0]`."""
+    return node.value if isinstance(node, (ast.Attribute, ast.Subscript)) else None
+
+
+def value_of(statement: ast.stmt | None) -> ast.expr | None:
+    """What a statement assigns, returns or evaluates."""
+    has_value = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return, ast.Expr)
+    return statement.value if isinstance(statement, has_value) else None
+
+
+def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
+    """The blocks directly under a statement. Those of its `except` clauses come first."""
+    if isinstance(statement, (ast.If, ast.For, ast.AsyncFor, ast.While)):
+        return [statement.body, statement.orelse]
+    if isinstance(statement, (ast.With, ast.AsyncWith, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+        return [statement.body]
+    if isinstance(statement, (ast.Try, ast.TryStar)):
+        handlers = (handler.body for handler in statement.handlers)
+        return [*handlers, statement.body, statement.orelse, statement.finalbody]
+    return [case.body for case in statement.cases] if isinstance(statement, ast.Match) else []

@@ -8,15 +8,18 @@ from tf_graphlint.analysis.facts import Call, Fact, Operation
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import DynamicDim, Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance
-from tf_graphlint.analysis.values.queries import definite
+from tf_graphlint.analysis.values.queries import definite, tensor_kind
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
-_KINDS = {"keras": "a Keras tensor", "variable": "a variable in a graph", "ragged": "a ragged tensor"}
+_KINDS: dict[TensorKind | None, str] = {
+    "keras": "a Keras tensor",
+    "variable": "a variable in a graph",
+    "ragged": "a ragged tensor",
+}
 
 
-def kind_of(operand: Operand) -> str:
-    """That of a tensor, such as `dense` or `keras`."""
-    value = definite(operand.value)
-    return value.kind if isinstance(value, Tensor) else ""
+def kind_of(operand: Operand) -> TensorKind | None:
+    return tensor_kind(definite(operand.value))
 
 
 def described(operand: Operand) -> str:

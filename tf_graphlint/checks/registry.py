@@ -23,6 +23,8 @@ _REMEMBERED: dict[str, Rule] = {}
 
 
 def declare(code: str, name: str, summary: str, *, default: bool = True) -> Rule:
+    if any(rule.name == name for rule in _RULES.values()):
+        raise ValueError(f"the rule name `{name}` is declared twice")
     if code in _RULES:
         raise ValueError(f"the rule {code} is declared twice")
     _RULES[code] = Rule(code, name, summary, default)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
 from tf_graphlint.checks.registry import Rule, load_checks
@@ -43,10 +44,11 @@ def _is_handled(problem: Problem, fact: Fact) -> bool:
 
 
 def _follows_from_another(problem: Problem, fact: Fact) -> bool:
-    pending = problem.culprit and pending_of(problem.culprit.value)
+    culprit = problem.culprit.value if problem.culprit else None
+    pending = pending_of(culprit) if culprit else None
     if not pending:
         return False
-    reads = getattr(problem.culprit and problem.culprit.value, "read", None)
+    reads = culprit.read if isinstance(culprit, (NoneDimValue, Shape)) else None
     return pending.silenced or any(
         fact.site.holds(site) for site in pending.sites if site not in (fact.site, reads)
     )

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from tf_graphlint.knowledge.names import words
+from typing import Literal
+
+from tf_graphlint.knowledge.names import table, words
+
+HostKind = Literal[
+    "array", "list", "object", "bool", "int", "float", "complex", "str", "bytes", "NoneType", "ellipsis"
+]
+"""What a value is in Python: an array, a list, some other object, or the type of a constant."""
 
 FLOATS = words("float16 bfloat16 float32 float64")
 SIGNED = words("int8 int16 int32 int64")
@@ -17,25 +24,29 @@ OPS_ON_FLOATS = words(
     sqrt tan tanh l2_normalize softmax log_softmax gelu elu selu dropout reduce_std reduce_variance norm"""
 )
 
-BY_NAME = {
-    **{
+BY_NAME = table(
+    {
         f"{library}.{dtype}": dtype
         for library in ("tf", "np", "tf.experimental.numpy")
         for dtype in sorted(ALL)
     },
-    "tf.double": "float64",
-    "tf.half": "float16",
-    "np.double": "float64",
-    "np.float_": "float64",
-    "np.single": "float32",
-    "np.int_": "int64",
-    "np.bool_": "bool",
-    "builtins.float": "float64",
-    "builtins.int": "int64",
-    "builtins.bool": "bool",
-    "builtins.complex": "complex128",
-}
-BY_TEXT = {**{dtype: dtype for dtype in sorted(ALL)}, "float": "float64", "int": "int64", "double": "float64"}
+    {
+        "tf.double": "float64",
+        "tf.half": "float16",
+        "np.double": "float64",
+        "np.float_": "float64",
+        "np.single": "float32",
+        "np.int_": "int64",
+        "np.bool_": "bool",
+        "builtins.float": "float64",
+        "builtins.int": "int64",
+        "builtins.bool": "bool",
+        "builtins.complex": "complex128",
+    },
+)
+BY_TEXT = table(
+    {dtype: dtype for dtype in sorted(ALL)}, {"float": "float64", "int": "int64", "double": "float64"}
+)
 
 # What a Python value of each type becomes.
 IN_TENSORFLOW = {
@@ -98,18 +109,18 @@ def promote_with_number(dtype: str | None, python_type: str) -> str | None:
     return "int64" if python_type == "int" and dtype == "bool" else dtype
 
 
-def python_type_of(dtype: str | None) -> str | None:
+def python_type_of(dtype: str | None) -> HostKind | None:
     """That of what `item()` gives."""
     return "int" if dtype in INTEGERS else "float" if dtype in FLOATS else "bool" if dtype == "bool" else None
 
 
 def of_python_number(dtype: str | None) -> str | None:
-    """The dtype that stands in for a Python number taken from a tensor. It must not wrap around at 255."""
+    """The dtype that replaces a Python number taken from a tensor. It must not wrap around at 255."""
     if dtype in FLOATS | INTEGERS and bits(dtype or "") < 32:
         return "float32" if dtype in FLOATS else "int32"
     return "int64" if dtype in UNSIGNED else dtype
 
 
 def number_dtype(python_type: str, source: str | None) -> str:
-    """The dtype that stands in for `int(x)` or `float(x)`. It has 64 bits only if `x` has them."""
+    """The dtype that replaces `int(x)` or `float(x)`. It has 64 bits only if `x` has them."""
     return f"{python_type}64" if source == f"{python_type}64" else f"{python_type}32"

@@ -5,66 +5,73 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
-from tf_graphlint.knowledge.names import last_part, words
+from tf_graphlint.knowledge.dtypes import HostKind
+from tf_graphlint.knowledge.names import last_part, table, words
 
 
 @dataclass(frozen=True, slots=True)
 class Library:
     title: str
-    returns: str | None = None
+    returns: HostKind | None = None
     """What its functions give back: `array`, `float` or `str`. None for objects, or where it varies."""
     takes_text: bool = False
     """Whether it needs a real `str`, so that an eager string tensor fails too."""
 
 
-_LIBRARIES = {
-    "math": Library("`math`", "float"),
-    "cmath": Library("`cmath`"),
-    "statistics": Library("`statistics`", "float"),
-    "os.path": Library("`os.path`", "str", takes_text=True),
-    "re": Library("`re`", takes_text=True),
-    "json": Library("`json`"),
-    "pathlib.Path": Library("`pathlib`", takes_text=True),
-    "pathlib.PurePath": Library("`pathlib`", takes_text=True),
-    "glob": Library("`glob`", takes_text=True),
-    "shutil": Library("`shutil`", takes_text=True),
-    "base64": Library("`base64`"),
-    "hashlib": Library("`hashlib`"),
-    "unicodedata": Library("`unicodedata`", "str", takes_text=True),
-    "gzip": Library("`gzip`"),
-    "wave": Library("`wave`"),
-    "io.BytesIO": Library("`io`"),
-    "datetime.datetime": Library("`datetime`"),
-    **dict.fromkeys(
+_LIBRARIES = table(
+    {
+        "math": Library("`math`", "float"),
+        "cmath": Library("`cmath`"),
+        "statistics": Library("`statistics`", "float"),
+        "os.path": Library("`os.path`", "str", takes_text=True),
+        "re": Library("`re`", takes_text=True),
+        "json": Library("`json`"),
+        "pathlib.Path": Library("`pathlib`", takes_text=True),
+        "pathlib.PurePath": Library("`pathlib`", takes_text=True),
+        "glob": Library("`glob`", takes_text=True),
+        "shutil": Library("`shutil`", takes_text=True),
+        "base64": Library("`base64`"),
+        "hashlib": Library("`hashlib`"),
+        "unicodedata": Library("`unicodedata`", "str", takes_text=True),
+        "gzip": Library("`gzip`"),
+        "wave": Library("`wave`"),
+        "io.BytesIO": Library("`io`"),
+        "datetime.datetime": Library("`datetime`"),
+    },
+    dict.fromkeys(
         words("builtins.open io.open os.listdir os.stat os.remove os.makedirs os.fspath os.fsdecode"),
         Library("Python's file system", takes_text=True),
     ),
-    **dict.fromkeys(
+    dict.fromkeys(
         words("tf.io.gfile tf.compat.as_str tf.compat.as_text tf.compat.as_bytes"),
         Library("TensorFlow's Python file and text utilities", takes_text=True),
     ),
-    "cv2": Library("OpenCV", "array"),
-    "PIL": Library("Pillow"),
-    "scipy": Library("SciPy"),
-    **dict.fromkeys(words("ndimage special signal fft fftpack linalg", "scipy."), Library("SciPy", "array")),
-    "skimage": Library("scikit-image", "array"),
-    "sklearn": Library("scikit-learn"),
-    "sklearn.metrics": Library("scikit-learn", "array"),
-    "pandas": Library("pandas"),
-    "librosa": Library("librosa", "array"),
-    "soundfile": Library("soundfile"),
-    "imageio": Library("imageio", "array"),
-    "tifffile": Library("tifffile", "array"),
-    "matplotlib.pyplot": Library("Matplotlib"),
-    "matplotlib.image": Library("Matplotlib", "array"),
-    "albumentations": Library("Albumentations"),
-    "imgaug": Library("imgaug"),
-    "nibabel": Library("NiBabel"),
-    "pydicom": Library("pydicom"),
-    "h5py.File": Library("h5py"),
-    "rasterio": Library("rasterio"),
-    "nltk": Library("NLTK"),
-}
+    {
+        "cv2": Library("OpenCV", "array"),
+        "PIL": Library("Pillow"),
+        "scipy": Library("SciPy"),
+    },
+    dict.fromkeys(words("ndimage special signal fft fftpack linalg", "scipy."), Library("SciPy", "array")),
+    {
+        "skimage": Library("scikit-image", "array"),
+        "sklearn": Library("scikit-learn"),
+        "sklearn.metrics": Library("scikit-learn", "array"),
+        "pandas": Library("pandas"),
+        "librosa": Library("librosa", "array"),
+        "soundfile": Library("soundfile"),
+        "imageio": Library("imageio", "array"),
+        "tifffile": Library("tifffile", "array"),
+        "matplotlib.pyplot": Library("Matplotlib"),
+        "matplotlib.image": Library("Matplotlib", "array"),
+        "albumentations": Library("Albumentations"),
+        "imgaug": Library("imgaug"),
+        "nibabel": Library("NiBabel"),
+        "pydicom": Library("pydicom"),
+        "h5py.File": Library("h5py"),
+        "rasterio": Library("rasterio"),
+        "nltk": Library("NLTK"),
+    },
+)
 
 # They only store, count, reorder or multiply what they are given, or print it.
 _ACCEPT_ANYTHING = words(
@@ -72,17 +79,19 @@ _ACCEPT_ANYTHING = words(
     pandas.notna scipy.sparse.issparse matplotlib.pyplot.title matplotlib.pyplot.xlabel
     matplotlib.pyplot.ylabel matplotlib.pyplot.suptitle"""
 )
-_RETURNS = {
-    **dict.fromkeys(words("floor ceil trunc gcd factorial comb isqrt", "math."), "int"),
-    **dict.fromkeys(words("isnan isinf isfinite isclose", "math."), "bool"),
-    **dict.fromkeys(words("exists isfile isdir isabs", "os.path."), "bool"),
-    **dict.fromkeys(words("split splitext", "os.path."), "list"),
-    "os.path.getsize": "int",
-    "re.sub": "str",
-    "re.compile().sub": "str",
-    "re.split": "list",
-    "re.findall": "list",
-    **dict.fromkeys(
+_RETURNS: dict[str, HostKind | None] = table(
+    dict.fromkeys(words("floor ceil trunc gcd factorial comb isqrt", "math."), "int"),
+    dict.fromkeys(words("isnan isinf isfinite isclose", "math."), "bool"),
+    dict.fromkeys(words("exists isfile isdir isabs", "os.path."), "bool"),
+    dict.fromkeys(words("split splitext", "os.path."), "list"),
+    {
+        "os.path.getsize": "int",
+        "re.sub": "str",
+        "re.compile().sub": "str",
+        "re.split": "list",
+        "re.findall": "list",
+    },
+    dict.fromkeys(
         words(
             """cv2.threshold cv2.split cv2.findContours cv2.imencode cv2.imwrite cv2.createCLAHE librosa.load
             librosa.magphase librosa.effects.trim scipy.signal.stft scipy.signal.butter
@@ -90,7 +99,7 @@ _RETURNS = {
             skimage.measure.regionprops sklearn.metrics.roc_curve cv2.connectedComponents"""
         )
     ),
-}
+)
 
 
 def _rows(
@@ -99,40 +108,40 @@ def _rows(
     return dict.fromkeys(words(names, prefix), (shape, dtype))
 
 
-# name: (a rule of `analysis.shape_rules`, a dtype or a rule of `analysis.models.array_types`)
-RESULTS: dict[str, tuple[str | None, str | None]] = {
-    **_rows("same", "sampled", "rotate warp", "skimage.transform."),
-    **_rows("leading_sizes", "sampled", "resize", "skimage.transform."),
-    **_rows("same", "intensity", "filters.gaussian img_as_float util.img_as_float", "skimage."),
-    **_rows("without_channels", "intensity", "rgb2gray", "skimage.color."),
-    **_rows(
+# name: (a rule of `analysis.shapes`, a dtype or a rule of `analysis.models.host.numpy_dtypes`)
+RESULTS: dict[str, tuple[str | None, str | None]] = table(
+    _rows("same", "sampled", "rotate warp", "skimage.transform."),
+    _rows("leading_sizes", "sampled", "resize", "skimage.transform."),
+    _rows("same", "intensity", "filters.gaussian img_as_float util.img_as_float", "skimage."),
+    _rows("without_channels", "intensity", "rgb2gray", "skimage.color."),
+    _rows(
         "same",
         "same",
         "gaussian_filter uniform_filter median_filter shift affine_transform",
         "scipy.ndimage.",
     ),
-    **_rows("same_rank", "same", "rotate zoom", "scipy.ndimage."),
-    **_rows(None, "same", "map_coordinates", "scipy.ndimage."),
-    **_rows("same", "averaged", "expit logit erf erfc gammaln softmax log_softmax", "scipy.special."),
-    **_rows("reduce", "averaged", "logsumexp", "scipy.special."),
-    **_rows("opencv_same", "same", "flip GaussianBlur blur medianBlur equalizeHist erode dilate", "cv2."),
-    **_rows("opencv_resized", "same", "resize", "cv2."),
-    **_rows("opencv_warped", "same", "warpAffine", "cv2."),
-    **_rows("opencv_colours", "same", "cvtColor", "cv2."),
-    **_rows(None, "same", "rotate transpose copyMakeBorder", "cv2."),
-    **_rows(None, "float64", "getRotationMatrix2D", "cv2."),
-    **_rows("categorical", "dtype@2=float32", "to_categorical", "keras.utils."),
-    **_rows("with_channels", "dtype@2=float32", "img_to_array", "keras.utils."),
-    **_rows("scalar", "int32", "floor ceil trunc", "math."),
-    **_rows("scalar", "bool", "isnan isinf isfinite isclose", "math."),
-    **_rows(
+    _rows("same_rank", "same", "rotate zoom", "scipy.ndimage."),
+    _rows(None, "same", "map_coordinates", "scipy.ndimage."),
+    _rows("same", "averaged", "expit logit erf erfc gammaln softmax log_softmax", "scipy.special."),
+    _rows("reduce", "averaged", "logsumexp", "scipy.special."),
+    _rows("opencv_same", "same", "flip GaussianBlur blur medianBlur equalizeHist erode dilate", "cv2."),
+    _rows("opencv_resized", "same", "resize", "cv2."),
+    _rows("opencv_warped", "same", "warpAffine", "cv2."),
+    _rows("opencv_colours", "same", "cvtColor", "cv2."),
+    _rows(None, "same", "rotate transpose copyMakeBorder", "cv2."),
+    _rows(None, "float64", "getRotationMatrix2D", "cv2."),
+    _rows("categorical", "dtype@2=float32", "to_categorical", "keras.utils."),
+    _rows("with_channels", "dtype@2=float32", "img_to_array", "keras.utils."),
+    _rows("scalar", "int32", "floor ceil trunc", "math."),
+    _rows("scalar", "bool", "isnan isinf isfinite isclose", "math."),
+    _rows(
         "scalar",
         "quotient",
         """sqrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh erf fabs radians
         degrees pow atan2 hypot""",
         "math.",
     ),
-}
+)
 # With one of these, a result has another shape or dtype than the table gives.
 RESHAPING_KEYWORDS = words("resize output_shape output fx fy")
 
@@ -149,7 +158,7 @@ def reads_arguments(name: str) -> bool:
     return library_named(name) is not None and name not in _ACCEPT_ANYTHING
 
 
-def result_of(name: str) -> str | None:
+def result_of(name: str) -> HostKind | None:
     """`array`, `list`, the name of a Python type, or None for an object."""
     if name in _RETURNS:
         return _RETURNS[name]

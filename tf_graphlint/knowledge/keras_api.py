@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from tf_graphlint.knowledge.names import last_part, words
+from tf_graphlint.knowledge.dtypes import HostKind
+from tf_graphlint.knowledge.names import last_part, table, words
 
 KerasRole = Literal[
     "layer", "model", "loss", "metric", "optimizer", "schedule", "regularizer", "constraint", "callback"
@@ -68,21 +69,23 @@ CONTRACTS = {
 }
 
 # The loop that each method of a model runs.
-LOOPS = {
-    **{name: name for name in STEPS},
-    "fit_generator": "fit",
-    "train_on_batch": "fit",
-    "test_on_batch": "evaluate",
-    "predict_on_batch": "predict",
-}
+LOOPS = table(
+    {name: name for name in STEPS},
+    {
+        "fit_generator": "fit",
+        "train_on_batch": "fit",
+        "test_on_batch": "evaluate",
+        "predict_on_batch": "predict",
+    },
+)
 TRACEABLE_IN_KERAS3 = words("train_on_batch test_on_batch")
 EAGER_METHODS = frozenset(LOOPS) | words("get_weights set_weights save save_weights load_weights")
 
 # Utilities written for arrays, and what each returns.
-ARRAY_UTILITIES = {
-    **dict.fromkeys(words("pad_sequences to_categorical img_to_array", "keras.utils."), "array"),
-    **dict.fromkeys(words("load_img array_to_img save_img", "keras.utils.")),
-    **dict.fromkeys(
+ARRAY_UTILITIES: dict[str, HostKind | None] = table(
+    dict.fromkeys(words("pad_sequences to_categorical img_to_array", "keras.utils."), "array"),
+    dict.fromkeys(words("load_img array_to_img save_img", "keras.utils.")),
+    dict.fromkeys(
         words(
             """apply_affine_transform apply_brightness_shift apply_channel_shift random_brightness
             random_channel_shift random_rotation random_shear random_shift random_zoom
@@ -92,15 +95,15 @@ ARRAY_UTILITIES = {
         ),
         "array",
     ),
-    **dict.fromkeys(
+    dict.fromkeys(
         words(
             """text_to_word_sequence one_hot hashing_trick Tokenizer().texts_to_sequences
             Tokenizer().texts_to_matrix Tokenizer().fit_on_texts Tokenizer().sequences_to_texts""",
             "keras.preprocessing.text.",
         )
     ),
-    "keras.preprocessing.sequence.skipgrams": None,
-}
+    {"keras.preprocessing.sequence.skipgrams": None},
+)
 
 LAYERS_WITH_WEIGHTS = words(
     """Dense EinsumDense Conv1D Conv2D Conv3D Conv1DTranspose Conv2DTranspose Conv3DTranspose DepthwiseConv2D
@@ -111,11 +114,11 @@ LAYERS_WITH_WEIGHTS = words(
 # Each keeps the state of its generator in a variable, and changes its input only in training.
 RANDOM_LAYERS = words("RandomFlip RandomRotation RandomTranslation RandomZoom", "keras.layers.")
 RANDOM_LAYERS_IN_KERAS3 = words("Dropout GaussianNoise", "keras.layers.")
-WITHOUT_XLA_KERNEL = {
-    **dict.fromkeys(RANDOM_LAYERS - {"keras.layers.RandomFlip"}, "ImageProjectiveTransformV3"),
-    **dict.fromkeys(words("IntegerLookup StringLookup", "keras.layers."), "LookupTableFindV2"),
-    "keras.layers.Hashing": "StringToHashBucketFast",
-}
+WITHOUT_XLA_KERNEL = table(
+    dict.fromkeys(RANDOM_LAYERS - {"keras.layers.RandomFlip"}, "ImageProjectiveTransformV3"),
+    dict.fromkeys(words("IntegerLookup StringLookup", "keras.layers."), "LookupTableFindV2"),
+    {"keras.layers.Hashing": "StringToHashBucketFast"},
+)
 
 NEED_LAST_DIMENSION = words("Dense Conv1D Conv2D Conv3D", "keras.layers.")
 NEED_RANK = words("BatchNormalization RandomBrightness Reshape Resizing Softmax", "keras.layers.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.knowledge.names import words
+from tf_graphlint.knowledge.names import table, words
 
 _SAME_NAME = words(
     """abs add broadcast_to cast ceil cond convert_to_tensor cos cosh divide einsum equal erf exp expand_dims
@@ -11,20 +11,22 @@ _SAME_NAME = words(
     reshape round rsqrt selu sigmoid sign silu sin sinh softmax softplus sqrt square squeeze stack
     stop_gradient subtract tan tanh tensordot tile transpose zeros_like"""
 )
-_RENAMED = {
-    **{f"reduce_{name}": name for name in ("sum", "mean", "max", "min", "prod", "any", "all", "std")},
-    **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2")},
-    "reduce_variance": "var",
-    "clip_by_value": "clip",
-    "concat": "concatenate",
-    "pow": "power",
-    "is_nan": "isnan",
-    "is_inf": "isinf",
-    "is_finite": "isfinite",
-}
+_RENAMED = table(
+    {f"reduce_{name}": name for name in ("sum", "mean", "max", "min", "prod", "any", "all", "std")},
+    {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2")},
+    {
+        "reduce_variance": "var",
+        "clip_by_value": "clip",
+        "concat": "concatenate",
+        "pow": "power",
+        "is_nan": "isnan",
+        "is_inf": "isinf",
+        "is_finite": "isfinite",
+    },
+)
 EQUAL = {
     f"tf.{module}{name}": equal
-    for name, equal in ({name: name for name in _SAME_NAME} | _RENAMED).items()
+    for name, equal in table({name: name for name in _SAME_NAME}, _RENAMED).items()
     for module in ("", "math.", "nn.")
 }
 KEYWORDS = {"axis": "axis", "keepdims": "keepdims", "dtype": "dtype", "perm": "axes", "axes": "axes"}

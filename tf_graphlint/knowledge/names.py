@@ -5,10 +5,30 @@ A name that ends in `()` stands for what calling it returns, as in `np.random.de
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import TypeVar
+
+Row = TypeVar("Row")
+
+
+def table(*parts: Mapping[str, Row]) -> dict[str, Row]:
+    """Joins the parts of a table. A second row for a name is an error, where `|` would silently keep one."""
+    rows: dict[str, Row] = {}
+    for part in parts:
+        for name, row in part.items():
+            if name in rows:
+                raise ValueError(f"`{name}` has two rows in one table")
+            rows[name] = row
+    return rows
+
 
 def words(text: str, prefix: str = "") -> frozenset[str]:
     """The names in a text, so that long tables read as prose rather than as quoted lists."""
-    return frozenset(prefix + word for word in text.split())
+    found = text.split()
+    names = frozenset(prefix + word for word in found)
+    if len(names) < len(found):
+        raise ValueError(f"`{prefix}{max(found, key=found.count)}` is twice in one list")
+    return names
 
 
 ALIASES = {

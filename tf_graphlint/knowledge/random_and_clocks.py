@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from tf_graphlint.knowledge.names import last_part, words
+from tf_graphlint.knowledge.dtypes import HostKind
+from tf_graphlint.knowledge.names import last_part, table, words
 
 GENERATORS = words("random.Random random.SystemRandom np.random.default_rng np.random.RandomState")
 SEEDERS = words("random.seed np.random.seed keras.utils.set_random_seed")
@@ -22,12 +23,12 @@ PICKS = words("choice choices sample shuffle")
 # They only add and multiply their arguments.
 TAKE_TENSORS = words("uniform gauss normalvariate", "random.")
 
-CLOCKS = {
-    **dict.fromkeys(words("time perf_counter monotonic process_time", "time."), "float"),
-    **dict.fromkeys(words("time_ns perf_counter_ns monotonic_ns", "time."), "int"),
-    "timeit.default_timer": "float",
-    **dict.fromkeys(words("datetime.datetime.now datetime.datetime.utcnow"), "object"),
-}
+CLOCKS: dict[str, HostKind] = table(
+    dict.fromkeys(words("time perf_counter monotonic process_time", "time."), "float"),
+    dict.fromkeys(words("time_ns perf_counter_ns monotonic_ns", "time."), "int"),
+    {"timeit.default_timer": "float"},
+    dict.fromkeys(words("datetime.datetime.now datetime.datetime.utcnow"), "object"),
+)
 
 
 @cache
@@ -43,10 +44,10 @@ def draws_integers(distribution: str) -> bool:
 
 
 # Where NumPy's generators take `size`, if not after two parameters.
-SIZE_POSITION = {
-    **dict.fromkeys(words("random random_sample ranf sample standard_normal"), 0),
-    **dict.fromkeys(words("choice exponential poisson"), 1),
-    "triangular": 3,
-}
+SIZE_POSITION = table(
+    dict.fromkeys(words("random random_sample ranf sample standard_normal"), 0),
+    dict.fromkeys(words("choice exponential poisson"), 1),
+    {"triangular": 3},
+)
 DTYPE_POSITION = {"random": 1, "standard_normal": 1, "integers": 3, "randint": 3}
 VECTOR_DRAWS = words("permutation dirichlet multivariate_normal")

@@ -2,35 +2,39 @@
 
 from __future__ import annotations
 
-from tf_graphlint.knowledge.names import words
+from tf_graphlint.knowledge.names import table, words
 
 Parameters = dict[str, int]
 """Names and their positions."""
 
 # These refuse a tensor of unknown rank.
-NEEDS_RANK: dict[str, Parameters] = {
-    "tf.image.resize": {"images": 0},
-    "tf.image.central_crop": {"image": 0},
-    "tf.image.total_variation": {"images": 0},
-    "tf.image.image_gradients": {"image": 0},
-    "tf.image.random_jpeg_quality": {"image": 0},
-    **{name: {"images": 0} for name in words("rgb_to_yuv yuv_to_rgb rgb_to_yiq yiq_to_rgb", "tf.image.")},
-    "tf.strings.bytes_split": {"input": 0},
-    "tf.strings.unicode_split": {"input": 0},
-    "tf.strings.unicode_decode": {"input": 0},
-    "tf.strings.ngrams": {"data": 0},
-    "tf.boolean_mask": {"mask": 1},
-    "tf.unstack": {"value": 0},
-}
+NEEDS_RANK: dict[str, Parameters] = table(
+    {
+        "tf.image.resize": {"images": 0},
+        "tf.image.central_crop": {"image": 0},
+        "tf.image.total_variation": {"images": 0},
+        "tf.image.image_gradients": {"image": 0},
+        "tf.image.random_jpeg_quality": {"image": 0},
+    },
+    {name: {"images": 0} for name in words("rgb_to_yuv yuv_to_rgb rgb_to_yiq yiq_to_rgb", "tf.image.")},
+    {
+        "tf.strings.bytes_split": {"input": 0},
+        "tf.strings.unicode_split": {"input": 0},
+        "tf.strings.unicode_decode": {"input": 0},
+        "tf.strings.ngrams": {"data": 0},
+        "tf.boolean_mask": {"mask": 1},
+        "tf.unstack": {"value": 0},
+    },
+)
 
 # These take the size as a Python value or a tensor, and fail on None.
-SIZES: dict[str, Parameters] = {
-    **{
+SIZES: dict[str, Parameters] = table(
+    {
         f"{module}.{name}": {"shape": 0}
         for module in ("tf", "keras.ops", "keras.backend")
         for name in ("zeros", "ones")
     },
-    **{
+    {
         name: {"shape": 0}
         for name in words(
             """tf.random.uniform tf.random.normal tf.random.truncated_normal tf.random.stateless_uniform
@@ -38,53 +42,57 @@ SIZES: dict[str, Parameters] = {
             keras.backend.random_uniform"""
         )
     },
-    "tf.fill": {"dims": 0},
-    "tf.reshape": {"shape": 1},
-    "keras.ops.reshape": {"newshape": 1},
-    "keras.backend.reshape": {"shape": 1},
-    "keras.ops.broadcast_to": {"shape": 1},
-    "keras.ops.tile": {"repeats": 1},
-    "keras.ops.repeat": {"repeats": 1},
-    "keras.ops.arange": {"start": 0},
-    "keras.backend.arange": {"start": 0},
-    "keras.backend.tile": {"n": 1},
-    "keras.backend.repeat_elements": {"rep": 1},
-    "tf.broadcast_to": {"shape": 1},
-    "tf.tile": {"multiples": 1},
-    "tf.repeat": {"repeats": 1},
-    "tf.range": {"start": 0},
-    "tf.linspace": {"start": 0, "stop": 1, "num": 2},
-    "tf.eye": {"num_rows": 0},
-    "tf.one_hot": {"depth": 1},
-    "tf.split": {"num_or_size_splits": 1},
-    "tf.slice": {"begin": 1, "size": 2},
-    "tf.pad": {"paddings": 1},
-    "tf.scatter_nd": {"shape": 2},
-    "tf.cast": {"x": 0},
-    "tf.constant": {"value": 0},
-    "tf.convert_to_tensor": {"value": 0},
-    "tf.stack": {"values": 0},
-    "tf.concat": {"values": 0},
-    "tf.maximum": {"x": 0, "y": 1},
-    "tf.minimum": {"x": 0, "y": 1},
-    "tf.reduce_prod": {"input_tensor": 0},
-    "tf.sqrt": {"x": 0},
-    "tf.roll": {"shift": 1},
-    "tf.math.top_k": {"k": 1},
-    "tf.math.unsorted_segment_sum": {"num_segments": 2},
-    "tf.random.categorical": {"num_samples": 1},
-    "tf.TensorArray": {"size": 1},
-    "tf.image.resize": {"size": 1},
-    "tf.image.stateless_random_crop": {"size": 1},
-    "tf.image.crop_and_resize": {"crop_size": 3},
-    **{
+    {
+        "tf.fill": {"dims": 0},
+        "tf.reshape": {"shape": 1},
+        "keras.ops.reshape": {"newshape": 1},
+        "keras.backend.reshape": {"shape": 1},
+        "keras.ops.broadcast_to": {"shape": 1},
+        "keras.ops.tile": {"repeats": 1},
+        "keras.ops.repeat": {"repeats": 1},
+        "keras.ops.arange": {"start": 0},
+        "keras.backend.arange": {"start": 0},
+        "keras.backend.tile": {"n": 1},
+        "keras.backend.repeat_elements": {"rep": 1},
+        "tf.broadcast_to": {"shape": 1},
+        "tf.tile": {"multiples": 1},
+        "tf.repeat": {"repeats": 1},
+        "tf.range": {"start": 0},
+        "tf.linspace": {"start": 0, "stop": 1, "num": 2},
+        "tf.eye": {"num_rows": 0},
+        "tf.one_hot": {"depth": 1},
+        "tf.split": {"num_or_size_splits": 1},
+        "tf.slice": {"begin": 1, "size": 2},
+        "tf.pad": {"paddings": 1},
+        "tf.scatter_nd": {"shape": 2},
+        "tf.cast": {"x": 0},
+        "tf.constant": {"value": 0},
+        "tf.convert_to_tensor": {"value": 0},
+        "tf.stack": {"values": 0},
+        "tf.concat": {"values": 0},
+        "tf.maximum": {"x": 0, "y": 1},
+        "tf.minimum": {"x": 0, "y": 1},
+        "tf.reduce_prod": {"input_tensor": 0},
+        "tf.sqrt": {"x": 0},
+        "tf.roll": {"shift": 1},
+        "tf.math.top_k": {"k": 1},
+        "tf.math.unsorted_segment_sum": {"num_segments": 2},
+        "tf.random.categorical": {"num_samples": 1},
+        "tf.TensorArray": {"size": 1},
+        "tf.image.resize": {"size": 1},
+        "tf.image.stateless_random_crop": {"size": 1},
+        "tf.image.crop_and_resize": {"crop_size": 3},
+    },
+    {
         name: {"offset_height": 1, "offset_width": 2, "target_height": 3, "target_width": 4}
         for name in ("tf.image.crop_to_bounding_box", "tf.image.pad_to_bounding_box")
     },
-    "tf.image.random_crop": {"size": 1},
-    "tf.image.resize_with_pad": {"target_height": 1, "target_width": 2},
-    "tf.image.resize_with_crop_or_pad": {"target_height": 1, "target_width": 2},
-}
+    {
+        "tf.image.random_crop": {"size": 1},
+        "tf.image.resize_with_pad": {"target_height": 1, "target_width": 2},
+        "tf.image.resize_with_crop_or_pad": {"target_height": 1, "target_width": 2},
+    },
+)
 
 # None here means "no bound", so the op runs and computes something else.
 SIZES_WHERE_NONE_IS_SILENT: dict[str, Parameters] = {"tf.range": {"limit": 1}}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from tf_graphlint.knowledge.names import last_part, words
+from tf_graphlint.knowledge.names import last_part, table, words
 
 TensorKind = Literal["dense", "sparse", "ragged", "variable", "keras", "nest", "assumed_nest"]
 """`nest` is a tensor or a structure of them, and `assumed_nest` one that is assumed rather than seen."""
@@ -18,7 +18,7 @@ TensorKind = Literal["dense", "sparse", "ragged", "variable", "keras", "nest", "
 @dataclass(frozen=True, slots=True)
 class Op:
     shape: str | None = None
-    """A rule of `analysis.shape_rules`."""
+    """A rule of `analysis.shapes`."""
     dtype: str | None = None
     """A dtype; `same` as the first tensor; `real` part of it; or `key@position=default` for an argument."""
     kind: TensorKind = "dense"
@@ -28,137 +28,137 @@ class Op:
 
 
 def _rows(op: Op, names: str, *prefixes: str) -> dict[str, Op]:
-    return {f"{prefix}.{name}": op for prefix in prefixes or ("tf",) for name in names.split()}
+    return table(*(dict.fromkeys(sorted(words(names, f"{prefix}.")), op) for prefix in prefixes or ("tf",)))
 
 
 _MATH = ("tf", "tf.math", "keras.ops", "keras.backend")
 
-OPS: dict[str, Op] = {
-    **_rows(
+OPS: dict[str, Op] = table(
+    _rows(
         Op("same", "same"),
         """acos acosh asin asinh atan atanh ceil conj cos cosh erf exp expm1 floor log log1p log_sigmoid
         negative reciprocal rint round rsqrt sigmoid sign sin sinh softplus sqrt square tan tanh cumsum
         l2_normalize softmax log_softmax relu stop_gradient clip_by_value clip_by_norm reverse roll sort""",
         *_MATH,
     ),
-    **_rows(Op("same", "same", static_value=True), "identity"),
-    **_rows(Op("same", "real"), "abs angle real imag", *_MATH),
-    **_rows(
+    _rows(Op("same", "same", static_value=True), "identity"),
+    _rows(Op("same", "real"), "abs angle real imag", *_MATH),
+    _rows(
         Op("same", "same"),
         "relu relu6 elu selu gelu silu swish leaky_relu sigmoid tanh softmax log_softmax softplus dropout "
         "l2_normalize bias_add",
         "tf.nn",
     ),
-    **_rows(
+    _rows(
         Op("same", "same"),
         """flip_left_right flip_up_down random_flip_left_right random_flip_up_down adjust_brightness
         random_brightness adjust_contrast random_contrast adjust_gamma stateless_random_flip_left_right
         stateless_random_flip_up_down stateless_random_brightness stateless_random_contrast""",
         "tf.image",
     ),
-    **_rows(
+    _rows(
         Op("same_rank", "same"),
         "adjust_hue random_hue adjust_saturation random_saturation rgb_to_hsv hsv_to_rgb central_crop "
         "rgb_to_grayscale grayscale_to_rgb transpose",
         "tf.image",
     ),
-    **_rows(Op("same", "float32"), "per_image_standardization", "tf.image"),
-    **_rows(Op("same", "bool"), "logical_not is_nan is_inf is_finite", *_MATH),
-    **_rows(Op("same", "dtype@1", static_value=True), "cast saturate_cast", *_MATH),
-    **_rows(Op("same", "dtype@1"), "convert_image_dtype", "tf.image"),
-    **_rows(Op("same", "dtype@1=same"), "zeros_like ones_like", *_MATH),
-    **_rows(Op("same", "dtype@1=same", static_value=True), "convert_to_tensor", *_MATH),
-    **_rows(Op("constant", "dtype@1=same", static_value=True), "constant", *_MATH),
-    **_rows(Op("same", "float32"), "to_float"),
-    **_rows(Op("same", "int32"), "to_int32 argsort"),
-    **_rows(
+    _rows(Op("same", "float32"), "per_image_standardization", "tf.image"),
+    _rows(Op("same", "bool"), "logical_not is_nan is_inf is_finite", *_MATH),
+    _rows(Op("same", "dtype@1", static_value=True), "cast saturate_cast", *_MATH),
+    _rows(Op("same", "dtype@1"), "convert_image_dtype", "tf.image"),
+    _rows(Op("same", "dtype@1=same"), "zeros_like ones_like", *_MATH),
+    _rows(Op("same", "dtype@1=same", static_value=True), "convert_to_tensor", *_MATH),
+    _rows(Op("constant", "dtype@1=same", static_value=True), "constant", *_MATH),
+    _rows(Op("same", "float32"), "to_float"),
+    _rows(Op("same", "int32"), "to_int32 argsort"),
+    _rows(
         Op("broadcast", "same"),
         "add subtract multiply maximum minimum pow mod floormod floordiv atan2 squared_difference "
         "divide_no_nan",
         *_MATH,
     ),
-    **_rows(Op("broadcast"), "divide truediv complex", *_MATH),
-    **_rows(
+    _rows(Op("broadcast"), "divide truediv complex", *_MATH),
+    _rows(
         Op("broadcast", "bool", static_value=True),
         "equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor",
         *_MATH,
     ),
-    **_rows(
+    _rows(
         Op("reduce", "same"),
         "reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_std reduce_variance "
         "reduce_logsumexp",
         *_MATH[:2],
     ),
-    **_rows(Op("reduce"), "sum mean max min prod std var", *_MATH[2:]),
-    **_rows(Op("reduce", "bool"), "reduce_all reduce_any all any", *_MATH),
-    **_rows(Op("reduce", "int64"), "count_nonzero", *_MATH[:2]),
-    **_rows(Op("argmax", "output_type@2=int64"), "argmax argmin", *_MATH[:2]),
-    **_rows(Op("given", "dtype@1=float32", static_value=True), "zeros ones", "tf", "keras.ops"),
-    **_rows(Op("given", static_value=True), "fill"),
-    **_rows(Op("given", "dtype@3=float32"), "uniform normal truncated_normal", "tf.random"),
-    **_rows(Op("given", "dtype@4=float32"), "stateless_uniform stateless_normal", "tf.random"),
-    **_rows(Op("same", "same"), "shuffle", "tf.random"),
-    **_rows(Op("reshape", "same"), "reshape broadcast_to", *_MATH),
-    **_rows(Op("reshape", "same"), "random_crop stateless_random_crop", "tf.image"),
-    **_rows(Op("ensure", "same"), "ensure_shape"),
-    **_rows(Op("expand_dims", "same"), "expand_dims"),
-    **_rows(Op("squeeze", "same"), "squeeze"),
-    **_rows(Op("transpose", "same"), "transpose"),
-    **_rows(Op("stack", "same", static_value=True), "stack"),
-    **_rows(Op("concat", "same", static_value=True), "concat"),
-    **_rows(Op("range", "dtype@3=same", static_value=True), "range"),
-    **_rows(Op("mask", "same"), "boolean_mask"),
-    **_rows(Op("where", "where"), "where"),
-    **_rows(Op("matmul", "same"), "matmul", "tf", "tf.linalg"),
-    **_rows(Op("gather", "same"), "gather"),
-    **_rows(Op("one_hot", "dtype@5=float32"), "one_hot"),
-    **_rows(Op("grown", "same"), "pad tile"),
-    **_rows(Op("same_rank", "same"), "slice tensor_scatter_nd_update tensor_scatter_nd_add"),
-    **_rows(Op("pooled", "same"), "avg_pool2d max_pool2d avg_pool max_pool", "tf.nn"),
-    **_rows(Op("resize", "resized"), "resize", "tf.image"),
-    **_rows(Op("resize_to"), "resize_with_pad", "tf.image"),
-    **_rows(Op("resize_to", "same"), "resize_with_crop_or_pad", "tf.image"),
-    **_rows(Op("rot90", "same"), "rot90", "tf.image"),
-    **_rows(Op("decode_png", "uint8"), "decode_jpeg decode_bmp", "tf.io"),
-    **_rows(Op("decode_png", "dtype@2=uint8"), "decode_png", "tf.io"),
-    **_rows(Op("decode_image", "dtype@2=uint8"), "decode_image", "tf.io"),
-    **_rows(Op("decode_gif", "uint8"), "decode_gif", "tf.io"),
-    **_rows(Op("lost", "out_type@1"), "parse_tensor", "tf.io"),
-    **_rows(Op("new_dynamic_axis", "out_type@1"), "decode_raw", "tf.io"),
-    **_rows(Op("scalar", "string"), "read_file encode_png encode_jpeg serialize_tensor", "tf.io"),
-    **_rows(Op("scalar", "string"), "encode_wav", "tf.audio"),
-    **_rows(Op("scalar", "string"), "format", "tf.strings"),
-    **_rows(Op("scalar", "int32", static_value=True), "rank"),
-    **_rows(Op("scalar", "out_type@1=int32", static_value=True), "size"),
-    **_rows(Op("scalar", "float64"), "timestamp"),
-    **_rows(Op("same", "string"), "lower upper strip regex_replace as_string substr", "tf.strings", "tf"),
-    **_rows(Op("same", "bool"), "regex_full_match", "tf.strings"),
-    **_rows(Op("same", "int32"), "length", "tf.strings"),
-    **_rows(Op("same", "out_type@1=float32"), "to_number", "tf.strings"),
-    **_rows(Op(None, "string"), "join reduce_join", "tf.strings"),
-    **_rows(Op("stft", "complex64"), "stft", "tf.signal"),
-    **_rows(Op("same", "same"), "to_dense", "tf.sparse"),
-    **_rows(Op("same", "same", "sparse"), "from_dense reorder", "tf.sparse"),
-    **_rows(Op("sparse", "sparse", "sparse"), "SparseTensor"),
-    **_rows(Op(kind="sparse"), "concat reshape transpose slice expand_dims retain eye", "tf.sparse"),
-    **_rows(
+    _rows(Op("reduce"), "sum mean max min prod std var", *_MATH[2:]),
+    _rows(Op("reduce", "bool"), "reduce_all reduce_any all any", *_MATH),
+    _rows(Op("reduce", "int64"), "count_nonzero", *_MATH[:2]),
+    _rows(Op("argmax", "output_type@2=int64"), "argmax argmin", *_MATH[:2]),
+    _rows(Op("given", "dtype@1=float32", static_value=True), "zeros ones", "tf", "keras.ops"),
+    _rows(Op("given", static_value=True), "fill"),
+    _rows(Op("given", "dtype@3=float32"), "uniform normal truncated_normal", "tf.random"),
+    _rows(Op("given", "dtype@4=float32"), "stateless_uniform stateless_normal", "tf.random"),
+    _rows(Op("same", "same"), "shuffle", "tf.random"),
+    _rows(Op("reshape", "same"), "reshape broadcast_to", *_MATH),
+    _rows(Op("reshape", "same"), "random_crop stateless_random_crop", "tf.image"),
+    _rows(Op("ensure", "same"), "ensure_shape"),
+    _rows(Op("expand_dims", "same"), "expand_dims"),
+    _rows(Op("squeeze", "same"), "squeeze"),
+    _rows(Op("transpose", "same"), "transpose"),
+    _rows(Op("stack", "same", static_value=True), "stack"),
+    _rows(Op("concat", "same", static_value=True), "concat"),
+    _rows(Op("range", "dtype@3=same", static_value=True), "range"),
+    _rows(Op("mask", "same"), "boolean_mask"),
+    _rows(Op("where", "where"), "where"),
+    _rows(Op("matmul", "same"), "matmul", "tf", "tf.linalg"),
+    _rows(Op("gather", "same"), "gather"),
+    _rows(Op("one_hot", "dtype@5=float32"), "one_hot"),
+    _rows(Op("grown", "same"), "pad tile"),
+    _rows(Op("same_rank", "same"), "slice tensor_scatter_nd_update tensor_scatter_nd_add"),
+    _rows(Op("pooled", "same"), "avg_pool2d max_pool2d avg_pool max_pool", "tf.nn"),
+    _rows(Op("resize", "resized"), "resize", "tf.image"),
+    _rows(Op("resize_to"), "resize_with_pad", "tf.image"),
+    _rows(Op("resize_to", "same"), "resize_with_crop_or_pad", "tf.image"),
+    _rows(Op("rot90", "same"), "rot90", "tf.image"),
+    _rows(Op("decode_png", "uint8"), "decode_jpeg decode_bmp", "tf.io"),
+    _rows(Op("decode_png", "dtype@2=uint8"), "decode_png", "tf.io"),
+    _rows(Op("decode_image", "dtype@2=uint8"), "decode_image", "tf.io"),
+    _rows(Op("decode_gif", "uint8"), "decode_gif", "tf.io"),
+    _rows(Op("lost", "out_type@1"), "parse_tensor", "tf.io"),
+    _rows(Op("new_dynamic_axis", "out_type@1"), "decode_raw", "tf.io"),
+    _rows(Op("scalar", "string"), "read_file encode_png encode_jpeg serialize_tensor", "tf.io"),
+    _rows(Op("scalar", "string"), "encode_wav", "tf.audio"),
+    _rows(Op("scalar", "string"), "format", "tf.strings"),
+    _rows(Op("scalar", "int32", static_value=True), "rank"),
+    _rows(Op("scalar", "out_type@1=int32", static_value=True), "size"),
+    _rows(Op("scalar", "float64"), "timestamp"),
+    _rows(Op("same", "string"), "lower upper strip regex_replace as_string substr", "tf.strings", "tf"),
+    _rows(Op("same", "bool"), "regex_full_match", "tf.strings"),
+    _rows(Op("same", "int32"), "length", "tf.strings"),
+    _rows(Op("same", "out_type@1=float32"), "to_number", "tf.strings"),
+    _rows(Op(None, "string"), "join reduce_join", "tf.strings"),
+    _rows(Op("stft", "complex64"), "stft", "tf.signal"),
+    _rows(Op("same", "same"), "to_dense", "tf.sparse"),
+    _rows(Op("same", "same", "sparse"), "from_dense reorder", "tf.sparse"),
+    _rows(Op("sparse", "sparse", "sparse"), "SparseTensor"),
+    _rows(Op(kind="sparse"), "concat reshape transpose slice expand_dims retain eye", "tf.sparse"),
+    _rows(
         Op(kind="ragged"),
         "from_row_lengths from_row_splits from_value_rowids from_tensor from_sparse from_row_starts",
         "tf.RaggedTensor",
     ),
-    **_rows(Op(kind="ragged"), "range", "tf.ragged"),
-    **_rows(
+    _rows(Op(kind="ragged"), "range", "tf.ragged"),
+    _rows(
         Op(None, "same"),
         """add_n einsum gather_nd norm repeat strided_slice tensordot sparse_tensor_to_dense dynamic_stitch
         reverse_sequence cumprod""",
     ),
-    **_rows(
+    _rows(
         Op(),
         """bitcast eye linspace searchsorted sequence_mask scatter_nd histogram_fixed_width realdiv
         space_to_batch batch_to_space space_to_batch_nd scalar_mul unravel_index to_int64 div matrix_band_part
         placeholder_with_default tensor_scatter_nd_sub tensor_scatter_nd_max truncated_normal""",
     ),
-    **_rows(
+    _rows(
         Op(kind="nest"),
         """meshgrid unique_with_counts clip_by_global_norm gradients dynamic_partition identity_n
         math.top_k nn.top_k nn.moments nn.weighted_moments nn.max_pool_with_argmax linalg.svd linalg.qr
@@ -167,8 +167,8 @@ OPS: dict[str, Op] = {
         image.combined_non_max_suppression image.sample_distorted_bounding_box io.parse_sequence_example
         io.parse_single_sequence_example ragged.stack ragged.boolean_mask strings.ngrams""",
     ),
-    **_rows(Op(kind="nest"), "split unstack top_k moments meshgrid svd qr nonzero where", "keras.ops"),
-    **_rows(
+    _rows(Op(kind="nest"), "split unstack top_k moments meshgrid svd qr nonzero where", "keras.ops"),
+    _rows(
         Op(),
         """arange argmax argmin batch_dot batch_flatten binary_crossentropy categorical_crossentropy clip
         concatenate conv1d conv2d dot einsum expand_dims flatten gather matmul one_hot pad permute_dimensions
@@ -176,7 +176,7 @@ OPS: dict[str, Op] = {
         tile transpose bias_add sparse_categorical_crossentropy tensordot swapaxes moveaxis norm flip""",
         *_MATH[2:],
     ),
-}
+)
 
 # Fed their own earlier result, they keep a running total or a growing record.
 ACCUMULATING = words("add subtract multiply maximum minimum", "tf.math.") | words(

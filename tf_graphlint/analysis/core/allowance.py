@@ -22,7 +22,7 @@ from tf_graphlint.project import Project
 SCRIPT_ALLOWANCE = 1_500
 MODULE_ALLOWANCE = 150
 RESERVE = 4
-"""Up to so many allowances, it still follows a layer that gets a tensor which the contract lacks."""
+"""Until this many allowances are spent, a layer is followed if it gets a tensor its contract omits."""
 
 _ENTRY_POINT = re.compile(
     r"\.(?:function|map|filter|flat_map|interleave|scan|reduce|vectorized_map|compile|fit|evaluate|predict)\b"
@@ -55,7 +55,7 @@ def mentions_entry_point(function: Function) -> bool:
     return bool(found)
 
 
-def _has_gaps(value: Value) -> bool:
+def _has_dynamic_shape(value: Value) -> bool:
     if isinstance(value, Tensor):
         shape = value.shape
         return isinstance(shape, Unranked) or any(isinstance(dim, DynamicDim) for dim in (shape or ())[1:])
@@ -95,7 +95,7 @@ def is_worth_following(unit: Unit, function: Function, names: Names, context: Co
     if not context.traced:
         return mentions_entry_point(function)
     if isinstance(receiver, Instance) and receiver.role and function.name in _KERAS_HOOKS:
-        return context.compiled or any(map(_has_gaps, given)) or _holds_function(receiver)
+        return context.compiled or any(map(_has_dynamic_shape, given)) or _holds_function(receiver)
     return True
 
 

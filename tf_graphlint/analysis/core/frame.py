@@ -36,7 +36,7 @@ class Frame:
     outer_names: dict[str, Scope] | None = None
     """Those declared `global` or `nonlocal`."""
     tensor_branch: tuple[Operand, int] | None = None
-    """The converted condition that the current statement is under, and the unit's doubt when it began."""
+    """The converted condition around the current statement, and `python_branch_start` when it began."""
     tensor_return: tuple[Operand, Value | None] | None = None
     """The first such condition that the function returns under, and what it returns there."""
     tensor_loop: TensorLoop | None = None

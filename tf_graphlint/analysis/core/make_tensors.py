@@ -8,7 +8,6 @@ from tf_graphlint.analysis.facts import Occurrence
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import (
     NONE,
-    UNKNOWN,
     Array,
     NoneDimValue,
     Origin,
@@ -21,7 +20,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.lattice import join_pending
-from tf_graphlint.analysis.values.objects import Dataset, Mapping, Sequence
+from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence
 from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     concrete,
@@ -29,15 +28,17 @@ from tf_graphlint.analysis.values.queries import (
     dtype_of,
     leaves,
     map_leaves,
+    may_be_traced,
     pending_of,
     python_type,
     shape_of,
     symbolic,
 )
 from tf_graphlint.knowledge import dtypes
+from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
-_PYTHON_TYPES = {"string": "str", "int32": "int", "int64": "int"}
+_PYTHON_TYPES: dict[str, HostKind] = {"string": "str", "int32": "int", "int64": "int"}
 _KINDS_IN_GRAPH: dict[TensorKind, TensorKind] = {
     "variable": "dense",
     "keras": "dense",
@@ -67,7 +68,7 @@ def computed(
     inputs = list(inputs)
     tensors = [tensor for value in inputs for leaf in leaves(value) if (tensor := symbolic(leaf, at.context))]
     if not (tensors or at.context.traced):
-        maybe_traced = any(value is UNKNOWN or getattr(value, "maybe_traced", False) for value in inputs[:1])
+        maybe_traced = any(map(may_be_traced, inputs[:1]))
         return Tensor(False, dtype, concrete(shape), kind, maybe_traced=maybe_traced)
     origin = tensors[0].origin if tensors and tensors[0].origin else Origin("this TensorFlow op", at.site)
     keras = next((tensor for tensor in tensors if tensor.kind == "keras"), None)
@@ -80,7 +81,7 @@ def computed(
 
 def pending_tensor(
     at: Occurrence,
-    kind: str,
+    kind: HostKind,
     inputs: Iterable[Value],
     dtype: str | None = None,
     shape: StaticShape = None,
@@ -108,7 +109,7 @@ def pending_tensor(
     )
 
 
-def with_silenced(value: Value, silenced: bool) -> Value:
+def set_silenced(value: Value, silenced: bool) -> Value:
     if isinstance(value, Tensor) and value.pending and value.pending.silenced != silenced:
         return value.but(pending=Pending(value.pending.kind, value.pending.source_sites, silenced))
     return value
@@ -125,7 +126,7 @@ def _handed_over(value: Value) -> Value:
     if type(value) is not Tensor:
         return value
     # Calls with equal arguments share one result, though the dtypes that are not known may differ.
-    return with_silenced(value.but(same_dtype_as=None) if value.same_dtype_as else value, True)
+    return set_silenced(value.but(same_dtype_as=None) if value.same_dtype_as else value, True)
 
 
 def as_tensor(value: Value, origin: Origin) -> Value:
@@ -136,7 +137,9 @@ def as_tensor(value: Value, origin: Origin) -> Value:
         return Tensor(True, value.dtype, value.shape, kind, batch=value.batch, origin=origin)
     if isinstance(value, Array) or python_type(value) in dtypes.IN_TENSORFLOW:
         return Tensor(True, dtype_of(value), shape_of(value), origin=origin)
-    is_composite = isinstance(value, Dataset) or getattr(value, "role", None) == "tensor_array"
+    is_composite = isinstance(value, Dataset) or (
+        isinstance(value, Instance) and value.role == "tensor_array"
+    )
     return value if value == NONE or is_composite else Tensor(kind="nest", origin=origin)
 
 

@@ -23,14 +23,14 @@ _SHAPES_FROM_LISTS = ("given", "range", "constant", "stack", "concat")
 _PYTHON_ANNOTATIONS = ("int", "float", "str", "bool", "bytes")
 
 
-Use = tuple[ast.AST, ast.Name]
+NameUse = tuple[ast.AST, ast.Name]
 """A name with the node that it is part of."""
 
 
 @syntax.cache_on_node
-def _lives(function: FunctionNode) -> dict[str, list[list[Use]]]:
+def _lives(function: FunctionNode) -> dict[str, list[list[NameUse]]]:
     """For each name: its uses in the order of the text, split wherever it is assigned."""
-    found: list[tuple[int, int, Use]] = []
+    found: list[tuple[int, int, NameUse]] = []
     for parent in (function, *syntax.own_nodes(function)):
         for child in trees.children(parent):
             if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Load):
@@ -39,7 +39,7 @@ def _lives(function: FunctionNode) -> dict[str, list[list[Use]]]:
                 # The value is worked out before the name is bound.
                 end = parent.end_lineno if isinstance(parent, ast.Assign) else None
                 found.append((end or child.lineno, 1, (parent, child)))
-    lives: dict[str, list[list[Use]]] = {}
+    lives: dict[str, list[list[NameUse]]] = {}
     for _, is_store, use in sorted(found, key=lambda entry: entry[:2]):
         runs = lives.setdefault(use[1].id, [[]])
         if is_store:
@@ -49,7 +49,7 @@ def _lives(function: FunctionNode) -> dict[str, list[list[Use]]]:
     return lives
 
 
-def _uses(function: Function, name: str) -> list[Use]:
+def _uses(function: Function, name: str) -> list[NameUse]:
     """Those of a parameter, until it is first assigned."""
     return _lives(function.node).get(name, [[]])[0]
 
@@ -66,7 +66,10 @@ def _shows_array(parent: ast.AST, name: ast.Name, resolve: Resolver) -> bool:
 def _shows_one_value(parent: ast.AST, name: ast.Name, resolve: Resolver) -> bool:
     """A use that no list or dictionary would survive."""
     if isinstance(parent, ast.BinOp):
-        has_float = any(type(getattr(side, "value", None)) is float for side in (parent.left, parent.right))
+        has_float = any(
+            isinstance(side, ast.Constant) and type(side.value) is float
+            for side in (parent.left, parent.right)
+        )
         return isinstance(parent.op, _ARITHMETIC) or has_float
     if isinstance(parent, ast.UnaryOp):
         return isinstance(parent.op, ast.USub)

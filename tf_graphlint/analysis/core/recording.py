@@ -78,17 +78,17 @@ class Thrift:
 
 def replay(first: Visit, thrift: Thrift | None) -> Iterator[Fact]:
     """The facts that the call would have recorded, apart from those that can change no result."""
-    pending: list[tuple[Iterator[Fact | Visit], _Move, Substitution]] = []
+    unfinished: list[tuple[Iterator[Fact | Visit], _Move, Substitution]] = []
 
     def enter(visit: Visit, context: Context, outer: Substitution | None) -> None:
         recording = visit.recording
         if recording.admit(context) and not (thrift and thrift.skips(recording, context)):
             substitution = Substitution(recording.parameters, visit.parameters, outer)
-            pending.append((iter(recording.events), _Move(recording.context, context), substitution))
+            unfinished.append((iter(recording.events), _Move(recording.context, context), substitution))
 
     enter(first, first.context, None)
-    while pending:
-        events, move, substitution = pending[-1]
+    while unfinished:
+        events, move, substitution = unfinished[-1]
         for event in events:
             if isinstance(event, Visit):
                 enter(event, move.context(event.context), substitution)
@@ -96,7 +96,7 @@ def replay(first: Visit, thrift: Thrift | None) -> Iterator[Fact]:
             site, context, statement = event.at
             yield event.repeated(Occurrence(site, move.context(context), statement), substitution)
         else:
-            pending.pop()
+            unfinished.pop()
 
 
 class _Move:

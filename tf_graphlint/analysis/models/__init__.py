@@ -1,1 +1,1 @@
-"""What library calls do to abstract values. Each module fills the tables of `frame` for one library."""
+"""What library calls do to abstract values. Each module fills `core.dispatch` for one library."""

@@ -27,7 +27,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Descriptor, Instance, Mapping, Sequence, Wrapper
-from tf_graphlint.analysis.values.queries import leaves, pending_of, python_type, symbolic
+from tf_graphlint.analysis.values.queries import is_from_call, leaves, pending_of, python_type, symbolic
 from tf_graphlint.knowledge import host_libraries, keras_api, random_and_clocks, tf_ops
 
 _RECEIVER_KINDS = {
@@ -104,14 +104,14 @@ def _call_method(call: Invocation, method: Method) -> Value:
         return _call_unknown(call, receiver) if result is None else result
     kind = receiver.role if isinstance(receiver, Instance) else _RECEIVER_KINDS.get(type(receiver))
     kind = kind or ("str" if python_type(receiver) in ("str", "bytes") else "")
-    call.keras = getattr(receiver, "keras", None)
+    call.keras = receiver.keras if isinstance(receiver, (Instance, Tensor, External)) else None
     result = METHODS[kind](call, receiver, method.name) if kind in METHODS else UNKNOWN
     _record(
         call,
         f"{kind}.{method.name}",
         result,
         receiver,
-        always=kind in ("dataset", "model") or getattr(receiver, "made_at", None) is not None,
+        always=kind in ("dataset", "model") or is_from_call(receiver),
     )
     return result
 

@@ -1,1 +1,1 @@
-"""What Python itself does: each module fills the dispatch tables of `frame` for one part of the language."""
+"""What Python itself does: each module fills the tables of `core.dispatch` for one part of the language."""

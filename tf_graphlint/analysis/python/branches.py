@@ -10,7 +10,7 @@ from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame, Names
 from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.facts import Branches, Choice, Condition
+from tf_graphlint.analysis.facts import Branches, Choice, Condition, Construct
 from tf_graphlint.analysis.python import guards, operators
 from tf_graphlint.analysis.python.type_tests import truth
 from tf_graphlint.analysis.values.arguments import Operand
@@ -40,6 +40,7 @@ from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_of,
+    has_batch,
     head_of,
     pending_of,
     python_type,
@@ -59,7 +60,7 @@ def condition_tensor(frame: Frame, value: Value) -> Tensor | None:
     return symbolic(value, frame.context) if type(value) is Tensor and value.single else None
 
 
-def test(frame: Frame, node: ast.expr, construct: str) -> Operand:
+def test(frame: Frame, node: ast.expr, construct: Construct) -> Operand:
     """Evaluates an expression for its truth."""
     if type(node) is ast.BoolOp:
         condition = Operand(_boolean(frame, node, as_test=True), frame.site(node))
@@ -167,7 +168,9 @@ def _tensor_joiner(tensor: Tensor, condition: Operand) -> Joiner:
         if python_type(value) not in ("bool", "int", "float", "str") or not condition.site:
             return value
         origin = Origin("this condition on a tensor, whose branches give tensors", condition.site)
-        pending = tensor.pending and Pending(python_type(value) or "", tensor.pending.source_sites, True)
+        pending = tensor.pending and Pending(
+            python_type(value) or "object", tensor.pending.source_sites, True
+        )
         return Tensor(True, dtype_of(value), shape_of(value), pending=pending, origin=origin)
 
     return lambda left, right: left if left == right else join(lifted(left), lifted(right))
@@ -275,7 +278,7 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
         # Code that insists on a static size is only ever run with one.
         for name in syntax.names_read(node.test) & frame.scope.names.keys():
             value = frame.scope.names[name]
-            if isinstance(value, NoneDimValue) or head_of(value) or getattr(value, "batch", None):
+            if isinstance(value, NoneDimValue) or head_of(value) or has_batch(value):
                 frame.scope.names[name] = UNKNOWN
     return not isinstance(node.test, ast.Constant) or condition.value != Const(False)
 
@@ -294,15 +297,19 @@ def any_of(frame: Frame, paths: list[Callable[[], bool]]) -> bool:
     return ends is not None
 
 
+def _captured_by(pattern: ast.AST) -> str | None:
+    if isinstance(pattern, (ast.MatchAs, ast.MatchStar)):
+        return pattern.name
+    return pattern.rest if isinstance(pattern, ast.MatchMapping) else None
+
+
 @STATEMENTS.on(ast.Match)
 def _match(frame: Frame, node: ast.Match) -> bool:
     frame.evaluate(node.subject)
 
     def case_path(case: ast.match_case) -> Callable[[], bool]:
         def run() -> bool:
-            captured = (
-                getattr(part, "name", None) or getattr(part, "rest", None) for part in ast.walk(case.pattern)
-            )
+            captured = map(_captured_by, ast.walk(case.pattern))
             # The pattern may be a test of the subject's type.
             tested = syntax.names_read(node.subject) if isinstance(case.pattern, ast.MatchClass) else ()
             frame.scope.names.update(dict.fromkeys([*filter(None, captured), *tested], UNKNOWN))

@@ -12,10 +12,19 @@ from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import MUTED
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, External, Method, Tensor, Union, Value
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    Bound,
+    External,
+    Method,
+    Tensor,
+    Union,
+    Value,
+)
 from tf_graphlint.analysis.values.lattice import element_of, join_all, join_optional
-from tf_graphlint.analysis.values.objects import Mapping
-from tf_graphlint.analysis.values.queries import definite
+from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Mapping, Partial, Wrapper
+from tf_graphlint.analysis.values.queries import created_at, definite
 
 
 @EXPRESSIONS.on(ast.Attribute)
@@ -93,5 +102,7 @@ def _call_union(call: Invocation, union: Union) -> Value:
 
 def _stable_order(value: Value) -> tuple[int, str]:
     """A set's own order depends on addresses, and results must not."""
-    function = getattr(value, "function", value)
-    return getattr(function, "created_at", 0), getattr(value, "name", "")
+    function = value.function if isinstance(value, (Wrapper, Descriptor, Partial, Bound)) else value
+    return created_at(function, 0), value.name if isinstance(
+        value, (External, Method, Function, Class)
+    ) else ""

@@ -27,7 +27,7 @@ from tf_graphlint.analysis.values.objects import (
     Wrapper,
     function_in,
 )
-from tf_graphlint.analysis.values.queries import definite, python_type
+from tf_graphlint.analysis.values.queries import definite, lineage_of, python_type
 from tf_graphlint.knowledge import keras_api
 
 
@@ -46,7 +46,7 @@ def define(frame: Frame, node: ast.ClassDef) -> Class:
     frame.scope, frame.statement = outer, node
     made.names = body.names
     made.is_tuple = External("typing.NamedTuple") in made.mro or any(
-        getattr(b, "is_tuple", False) for b in bases
+        isinstance(base, Class) and base.is_tuple for base in bases
     )
     inherited = (name for base in bases if isinstance(base, Class) for name in base.fields)
     own = (
@@ -120,7 +120,7 @@ def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site)
         mutation.read(frame, instance, name, value, site)
         # A method that was not followed may have changed it.
         if isinstance(value, Const) and _set_by_methods(instance, name):
-            return UNKNOWN if value.value is None else Host(python_type(value) or "")
+            return UNKNOWN if value.value is None else Host(python_type(value) or "object")
     return value
 
 
@@ -169,9 +169,7 @@ def _class_attribute(frame: Frame, made: Class, name: str, site: Site) -> Value:
 @ATTRIBUTES.on(Super)
 def _super_attribute(frame: Frame, proxy: Super, name: str, site: Site) -> Value:
     made_from = proxy.receiver.type if isinstance(proxy.receiver, Instance) else proxy.receiver
-    member = lookup(
-        made_from if proxy.owner in getattr(made_from, "mro", ()) else proxy.owner, name, proxy.owner
-    )
+    member = lookup(made_from if proxy.owner in lineage_of(made_from) else proxy.owner, name, proxy.owner)
     return (
         _bound(frame, member, proxy.receiver, site)
         if member

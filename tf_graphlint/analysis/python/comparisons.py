@@ -71,5 +71,5 @@ def _membership(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
             answers = {is_none(member) for member in items}
             answer = True if True in answers else None if None in answers else False
         elif isinstance(item, Const) and all(isinstance(member, Const) for member in items):
-            answer = any(item.value == getattr(member, "value", None) for member in items)
+            answer = any(item.value == member.value for member in items if isinstance(member, Const))
     return _negated(answer, op is ast.NotIn)

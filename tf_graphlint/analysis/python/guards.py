@@ -21,7 +21,14 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import is_none, join_all
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
-from tf_graphlint.analysis.values.queries import definite, head_of, items_of, symbolic
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    has_batch,
+    head_of,
+    items_of,
+    may_be_traced,
+    symbolic,
+)
 
 
 def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
@@ -39,7 +46,7 @@ def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
         }
         return dict.fromkeys(tested, UNKNOWN) if outcome else {}
     if frame.unit.has_static_or_dynamic_shape and syntax.dotted(test) and frame.evaluate(test) is SHAPE_GUARD:
-        return _settled_forks(frame, outcome)
+        return _settled_shapes(frame, outcome)
     if isinstance(test, ast.Name):
         return _keeping(frame, test, lambda member: type_tests.truth(member) in (None, outcome))
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
@@ -76,21 +83,21 @@ def _by_none(frame: Frame, node: ast.expr, is_null: bool) -> Names:
     return _keeping(frame, node, lambda member: not is_none(member))
 
 
-def _settled_forks(frame: Frame, static: bool) -> Names:
-    tests_fully_defined = (
+def _settled_shapes(frame: Frame, static: bool) -> Names:
+    shapes = (
         (name, value) for name, value in frame.scope.names.items() if isinstance(value, StaticOrDynamicShape)
     )
-    return {name: value.host if static else UNKNOWN for name, value in tests_fully_defined}
+    return {name: value.host if static else UNKNOWN for name, value in shapes}
 
 
 def _by_call(frame: Frame, test: ast.Call, outcome: bool) -> Names:
     if isinstance(test.func, ast.Attribute) and test.func.attr == "is_fully_defined":
-        return _settled_forks(frame, outcome) | _by_static_shape(frame, test.func.value, outcome)
+        return _settled_shapes(frame, outcome) | _by_static_shape(frame, test.func.value, outcome)
     if syntax.dotted(test.func) in ("any", "all"):
         # It may ask each dimension of a shape of unknown length whether it is None.
         held = ((name, frame.scope.names.get(name, UNKNOWN)) for name in syntax.names_read(test))
-        if opened := [name for name, value in held if head_of(value) or getattr(value, "batch", None)]:
-            return dict.fromkeys(opened, UNKNOWN)
+        if dynamic := [name for name, value in held if head_of(value) or has_batch(value)]:
+            return dict.fromkeys(dynamic, UNKNOWN)
     given = dict([local for argument in test.args if (local := _local(frame, argument))])
     if not given:
         return {}
@@ -110,7 +117,7 @@ def _by_static_shape(frame: Frame, shape: ast.expr, static: bool) -> Names:
     """`x.shape.is_fully_defined()` is false only for a symbolic `x`."""
     owner = shape.func if isinstance(shape, ast.Call) else shape
     local = _local(frame, owner.value) if isinstance(owner, ast.Attribute) else None
-    if local is None or not (local[1] is UNKNOWN or getattr(local[1], "maybe_traced", False)):
+    if local is None or not may_be_traced(local[1]):
         return {}
     origin = Origin("a shape that is not fully defined, which happens only while tracing", frame.site(shape))
     return {local[0]: Tensor(symbolic=False) if static else Tensor(origin=origin)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import as_eager, row_of
-from tf_graphlint.analysis.facts import Iteration
+from tf_graphlint.analysis.facts import Construct, Iteration
 from tf_graphlint.analysis.python.nests import settled
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import (
@@ -29,7 +29,7 @@ from tf_graphlint.analysis.values.queries import (
 )
 
 
-def iterate(frame: Frame, iterable: Operand, construct: str) -> Sequence:
+def iterate(frame: Frame, iterable: Operand, construct: Construct) -> Sequence:
     iterable = settled(frame, iterable)
     value, context = definite(iterable.value), frame.context
     if isinstance(value, Sequence):

@@ -12,12 +12,13 @@ from tf_graphlint.analysis.facts import Call, Formatting
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.immutable import NONE, TEXT, UNKNOWN, Const, Slice, Value
+from tf_graphlint.analysis.values.immutable import NONE, TEXT, UNKNOWN, Const, Slice, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of, join_all, join_optional
-from tf_graphlint.analysis.values.objects import Mapping, Sequence, function_in
+from tf_graphlint.analysis.values.objects import Mapping, Sequence, SequenceKind, function_in
 from tf_graphlint.analysis.values.queries import definite, symbolic
 
 _LONGEST_DISPLAY = 64
+_DISPLAYS: dict[type[ast.expr], SequenceKind] = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set"}
 _PERCENT_FIELD = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")
 
 
@@ -28,7 +29,7 @@ def _constant(frame: Frame, node: ast.Constant) -> Value:
 
 @EXPRESSIONS.on(ast.List, ast.Tuple, ast.Set)
 def _display(frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
-    kind = type(node).__name__.lower()
+    kind = _DISPLAYS[type(node)]
     items: list[Value] = []
     counted = True
     for part in node.elts:
@@ -66,7 +67,7 @@ def merge_into(mapping: Mapping, added: Value) -> None:
     if isinstance(added, Mapping):
         mapping.entries |= added.entries
         mapping.rest = join_optional(mapping.rest, added.rest)
-    elif (tensor := getattr(added, "kind", None)) and tensor in ("nest", "assumed_nest"):
+    elif isinstance(added, Tensor) and not added.single:
         mapping.rest = join_optional(mapping.rest, added)
     else:
         mapping.entries = dict.fromkeys(mapping.entries, UNKNOWN)

@@ -29,14 +29,16 @@ from tf_graphlint.analysis.values.objects import (
     Mapping,
     Scope,
     Sequence,
+    SequenceKind,
     function_in,
 )
-from tf_graphlint.analysis.values.queries import definite, leaves, python_type, tuple_of
+from tf_graphlint.analysis.values.queries import definite, leaves, pending_of, python_type, tuple_of
 
 _LONGEST_UNROLLED = 6
 MANY_PASSES = 5
 """TensorFlow itself warns of retracing from five traces on."""
 
+_RESULT_KINDS: dict[type[ast.expr], SequenceKind] = {ast.ListComp: "list", ast.SetComp: "set"}
 LoopNode = ast.For | ast.AsyncFor | ast.While
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -110,9 +112,7 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
         source = definite(iterable.value)
         in_graph = isinstance(source, Dataset) or (isinstance(source, Tensor) and source.single)
         if in_graph and context.traced and context.converted:
-            _tensor_loop(
-                frame, node, lambda: bind(element), silenced=getattr(source, "pending", None) is not None
-            )
+            _tensor_loop(frame, node, lambda: bind(element), silenced=pending_of(source) is not None)
         elif items is not None and _unrolls(frame, node, sequence):
             for item in items:
                 bind(item)
@@ -222,7 +222,7 @@ def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
         return
     for statement in statements:
         for target in syntax.targets_of(statement):
-            name = getattr(target, "id", "")
+            name = target.id if isinstance(target, ast.Name) else ""
             old, new = before.get(name), value_if_valid(frame.scope.names.get(name, UNKNOWN))
             is_update = isinstance(statement, ast.AugAssign) or name in syntax.names_read(statement)
             if isinstance(old, Tensor) and isinstance(new, Tensor) and is_update:
@@ -243,7 +243,7 @@ def _comprehension(frame: Frame, node: Comprehension) -> Value:
         if counted and all(isinstance(key, Const) for key, _ in pairs):
             return Mapping({key.value: value for key, value in pairs if isinstance(key, Const)})
         return Mapping({}, join_all(value for _, value in pairs))
-    kind = {ast.ListComp: "list", ast.SetComp: "set"}.get(type(node), "iterator")
+    kind = _RESULT_KINDS.get(type(node), "iterator")
     return Sequence(kind, results) if counted and kind != "set" else Sequence(kind, None, join_all(results))
 
 

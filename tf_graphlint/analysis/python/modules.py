@@ -24,11 +24,11 @@ from tf_graphlint.source.magics import files_run
 
 _LONGEST_NAME = 8
 _BUILTINS = {name: f"builtins.{name}" for name in dir(builtins)}
-_CONSTANTS: dict[str, Value] = {
-    **dict.fromkeys(names.words("np.newaxis tf.newaxis"), NONE),
-    **dict.fromkeys(names.words("np.pi np.e np.inf np.nan math.pi math.e math.inf math.tau"), FLOAT),
-    **dict.fromkeys(names.words("os.sep os.path.sep os.linesep"), TEXT),
-}
+_CONSTANTS: dict[str, Value] = names.table(
+    dict.fromkeys(names.words("np.newaxis tf.newaxis"), NONE),
+    dict.fromkeys(names.words("np.pi np.e np.inf np.nan math.pi math.e math.inf math.tau"), FLOAT),
+    dict.fromkeys(names.words("os.sep os.path.sep os.linesep"), TEXT),
+)
 
 
 def module_at(unit: Unit, path: str) -> Module:

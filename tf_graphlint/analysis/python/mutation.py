@@ -72,11 +72,11 @@ def write(
     ):
         unit.baked.note_write(namespace, name, site)
     if is_certain_change(unit, namespace):
-        namespace.doubtful -= {name}
+        namespace.maybe_unset -= {name}
     elif earlier := old or inherited:
         value = join(earlier, value)
     else:
-        namespace.doubtful |= {name}
+        namespace.maybe_unset |= {name}
     if value != old:
         namespace.names[name] = value
         namespace.version += 1

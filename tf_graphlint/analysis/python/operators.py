@@ -44,8 +44,10 @@ from tf_graphlint.analysis.values.queries import (
     pending_of,
     python_type,
     shape_of,
+    varies_in,
 )
 from tf_graphlint.knowledge import dtypes
+from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
 Operator = type[ast.AST]
@@ -92,7 +94,7 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
         if method := classes.lookup(a.type, _SPECIAL_METHODS[op]):
             return frame.invocation(site).call(method, Arguments.of(a, b), context)
     if isinstance(a, StaticOrDynamicShape) or isinstance(b, StaticOrDynamicShape):
-        return _on_fork(a, b) if op not in COMPARISONS else UNKNOWN
+        return _on_static_or_dynamic(a, b) if op not in COMPARISONS else UNKNOWN
     result: Value
     is_real = any(isinstance(value, Tensor) and not value.pending for value in (a, b))
     if (isinstance(a, NoneDimValue) or isinstance(b, NoneDimValue)) and not is_real:
@@ -101,9 +103,7 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
         else:
             kind = _number_type(op, {python_type(a), python_type(b)})
             element = _result_element(site, op, left, right)
-            is_array = any(
-                getattr(pending_of(v), "kind", "") == "array" or isinstance(v, Array) for v in (a, b)
-            )
+            is_array = any(_pending_kind(v) == "array" or isinstance(v, Array) for v in (a, b))
             shape = (
                 broadcast([shape_of(v) for v in (a, b) if not isinstance(v, NoneDimValue)])
                 if is_array
@@ -127,8 +127,13 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
     return result
 
 
-def _number_type(op: Operator, types: Collection[str | None]) -> str:
+def _number_type(op: Operator, types: Collection[str | None]) -> HostKind:
     return "bool" if op in COMPARISONS else "float" if "float" in types or op is ast.Div else "int"
+
+
+def _pending_kind(value: Value) -> HostKind | None:
+    pending = pending_of(value)
+    return pending.kind if pending else None
 
 
 def _is_marked(value: Value) -> bool:
@@ -149,12 +154,12 @@ def _percent_format(frame: Frame, site: Site, template: Value, right: Operand) -
     return literals.formatted(frame, site, list(zip(operands, numeric, strict=True)))
 
 
-def _on_fork(a: Value, b: Value) -> Value:
-    forked, other = (a, b) if isinstance(a, StaticOrDynamicShape) else (b, a)
-    assert isinstance(forked, StaticOrDynamicShape)
+def _on_static_or_dynamic(a: Value, b: Value) -> Value:
+    shape, other = (a, b) if isinstance(a, StaticOrDynamicShape) else (b, a)
+    assert isinstance(shape, StaticOrDynamicShape)
     if isinstance(other, Tensor):
         return Tensor(other.symbolic, origin=other.origin) if other.symbolic else UNKNOWN
-    return forked if not isinstance(forked.host, (Sequence, Shape)) else UNKNOWN
+    return shape if not isinstance(shape.host, (Sequence, Shape)) else UNKNOWN
 
 
 def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
@@ -196,10 +201,11 @@ def _on_pending(site: Site, op: Operator, left: Operand, right: Operand) -> Tens
     a, b = definite(left.value), definite(right.value)
     pending = join_pending(pending_of(a), pending_of(b))
     assert pending
-    kinds = {getattr(pending_of(value), "kind", None) or python_type(value) or "array" for value in (a, b)}
+    kinds = {_pending_kind(value) or python_type(value) or "array" for value in (a, b)}
     element = _result_element(site, op, left, right)
     if kinds & {"str", "bytes"} and op not in COMPARISONS:
-        kind, element = "str", promotion.Element("string")
+        kind: HostKind = "str"
+        element = promotion.Element("string")
     elif "object" in kinds:
         kind = "object"
     elif "array" in kinds:
@@ -238,9 +244,8 @@ def _on_host(op: Operator, a: Value, b: Value) -> Value:
         if UNKNOWN in (a, b):
             return UNKNOWN
         shape = None if op is ast.MatMult else broadcast([shape_of(a), shape_of(b)])
-        return Array(
-            _array_dtype(op, a, b), shape, made_at=getattr(a, "made_at", getattr(b, "made_at", None))
-        )
+        made_at = next(side.made_at for side in (a, b) if isinstance(side, Array))
+        return Array(_array_dtype(op, a, b), shape, made_at=made_at)
     if op in COMPARISONS:
         first, second = dtype_named(a), dtype_named(b)
         if op in (ast.Eq, ast.NotEq) and DType in (type(a), type(b)) and first and second:
@@ -255,7 +260,7 @@ def _on_host(op: Operator, a: Value, b: Value) -> Value:
     types = {python_type(a), python_type(b)}
     if types <= set(_NUMBERS):
         # A remainder takes few values, however many the counter does.
-        varies = None if op is ast.Mod else getattr(a, "varies", None) or getattr(b, "varies", None)
+        varies = None if op is ast.Mod else varies_in(a) or varies_in(b)
         return Host(_number_type(op, types), varies=varies)
     return Host("str") if "str" in types and None not in types else UNKNOWN
 
@@ -274,7 +279,7 @@ def _fold(op: Operator, a: Any, b: Any) -> Const | None:
 
 def _on_sequences(op: Operator, a: Value, b: Value) -> Value:
     first, second = items_of(a), items_of(b)
-    kind = getattr(a, "kind", getattr(b, "kind", "tuple"))
+    kind = a.kind if isinstance(a, Sequence) else b.kind if isinstance(b, Sequence) else "tuple"
     if op is ast.Add:
         if first is not None and second is not None and len(first) + len(second) <= 64:
             return Sequence(kind, first + second)

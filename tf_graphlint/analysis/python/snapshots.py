@@ -15,6 +15,17 @@ from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.queries import definite, map_leaves
 
+_WITH_BODY = (
+    ast.If,
+    ast.For,
+    ast.AsyncFor,
+    ast.While,
+    ast.With,
+    ast.AsyncWith,
+    ast.Try,
+    ast.TryStar,
+    ast.ClassDef,
+)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -76,7 +87,8 @@ def _mentions(node: ast.stmt) -> tuple[list[ast.expr], list[ast.expr]]:
     # Neither a name that `:=` rebinds midway, nor one that the block rebinds, has a value to show.
     walruses = (each for part in syntax.header(node) for each in ast.walk(part))
     midway = {each.target.id for each in walruses if isinstance(each, ast.NamedExpr)}
-    rebound = set().union(*map(_stored, getattr(node, "body", ())))
+    body = node.body if isinstance(node, _WITH_BODY) else []
+    rebound = set().union(*map(_stored, body))
     return (
         [each for each in found if isinstance(each.ctx, ast.Load) and _head(each) not in midway],
         [each for each in assigned if _head(each) not in rebound],

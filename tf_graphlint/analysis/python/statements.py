@@ -14,8 +14,9 @@ from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.variables import assign
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import MUTED, Context
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, External, Value
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, External, Union, Value
 from tf_graphlint.analysis.values.lattice import element_of
+from tf_graphlint.analysis.values.queries import pending_of
 
 
 @STATEMENTS.on(ast.Expr)
@@ -51,9 +52,7 @@ def _raise(frame: Frame, node: ast.Raise) -> bool:
 def _exception_names(node: ast.expr | None) -> set[str]:
     if node is None:
         return {"Exception"}
-    found = {
-        (syntax.dotted(part) or "Exception").rpartition(".")[2] for part in getattr(node, "elts", [node])
-    }
+    found = {(syntax.dotted(part) or "Exception").rpartition(".")[2] for part in syntax.flattened(node)}
     return {"Exception" if name == "BaseException" else name for name in found}
 
 
@@ -105,6 +104,10 @@ def _inside(context: Context, manager: Value, node: ast.expr) -> Context:
     return context
 
 
+def _is_pending(value: Value) -> bool:
+    return not isinstance(value, Union) and pending_of(value) is not None
+
+
 @STATEMENTS.on(ast.With, ast.AsyncWith)
 def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> bool:
     outer, was_eager = frame.context, frame.unit.platform.functions_run_eagerly
@@ -112,7 +115,7 @@ def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> bool:
         manager = frame.evaluate(item.context_expr)
         frame.context = _inside(frame.context, manager, item.context_expr)
         if item.optional_vars:
-            is_its_own = isinstance(manager, External) or getattr(manager, "pending", None)
+            is_its_own = isinstance(manager, External) or _is_pending(manager)
             assign(frame, item.optional_vars, Operand(manager if is_its_own else UNKNOWN))
     swallows = frame.context.caught != outer.caught
     switches = frame.unit.platform.functions_run_eagerly != was_eager

@@ -41,12 +41,14 @@ from tf_graphlint.analysis.values.queries import (
     definite,
     dim_value,
     dtype_of,
+    has_static_value,
     integer,
     is_from_call,
     python_type,
     shape_of,
     symbolic,
     tuple_of,
+    varies_in,
 )
 
 _WHOLE_AXIS = Slice(NONE, NONE, NONE)
@@ -115,11 +117,10 @@ def _varying_length(axes: list[Value]) -> Loop | None:
     """The loop whose counter moves one end of a slice and not the other."""
     for axis in axes:
         if isinstance(axis, Slice):
-            lower, upper = getattr(axis.lower, "varies", None), getattr(axis.upper, "varies", None)
+            lower, upper = varies_in(axis.lower), varies_in(axis.upper)
             fixed = axis.upper if lower else axis.lower
             if (lower is None) != (upper is None) and isinstance(fixed, Const):
-                loop: Loop | None = lower or upper
-                return loop
+                return lower or upper
     return None
 
 
@@ -155,7 +156,7 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
 def _by_tensor(frame: Frame, site: Site, container: Value, axes: list[Value], tensors: list[Value]) -> Value:
     """A Python container indexed by a tensor. That is a fault, unless the index turns out to be constant."""
     may_work = frame.unit.platform.takes_static_value_as_int and all(
-        getattr(tensor, "static_value", False) for tensor in tensors
+        has_static_value(tensor) for tensor in tensors
     )
     if may_work and not isinstance(container, Mapping):
         return Array(container.dtype) if isinstance(container, Array) else UNKNOWN

@@ -28,7 +28,7 @@ from tf_graphlint.analysis.values.objects import (
     Sequence,
     Wrapper,
 )
-from tf_graphlint.analysis.values.queries import items_of, python_type
+from tf_graphlint.analysis.values.queries import items_of, lineage_of, python_type
 from tf_graphlint.knowledge import tensor_methods
 from tf_graphlint.knowledge.names import last_part, words
 from tf_graphlint.knowledge.tf_ops import TensorKind
@@ -77,12 +77,12 @@ def is_instance(value: Value, types: Value) -> bool | None:
     if (alternatives := items_of(types)) is not None:
         answers = [is_instance(value, alternative) for alternative in alternatives]
         return True if True in answers else None if None in answers else False
-    if isinstance(value, Instance) and types in getattr(value.type, "mro", [value.type]):
+    if isinstance(value, Instance) and types in lineage_of(value.type):
         return True
     if isinstance(types, Class):
         is_plain = isinstance(value, Const) or (isinstance(value, Tensor) and value.single)
         return False if is_plain else None
-    if isinstance(value, Sequence) and getattr(types, "name", "").startswith("tf.data."):
+    if isinstance(value, Sequence) and isinstance(types, External) and types.name.startswith("tf.data."):
         return False
     if not isinstance(types, External) or types.name not in _KNOWN_TYPES:
         return None
@@ -125,7 +125,7 @@ def has_attribute(value: Value, name: Value) -> bool | None:
         return True if name.value in tensor_methods.REAL else False if lacks else None
     if isinstance(value, Tensor) and name.value == "numpy" and value.symbolic and not value.pending:
         return False
-    if isinstance(value, Instance) and name.value not in value.doubtful:
+    if isinstance(value, Instance) and name.value not in value.maybe_unset:
         return True if name.value in value.names or classes.lookup(value.type, name.value) else None
     return None
 

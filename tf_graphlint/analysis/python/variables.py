@@ -113,7 +113,7 @@ def _builds_on(frame: Frame, value: ast.expr, target: ast.expr) -> bool:
     if isinstance(value, ast.BinOp):
         parts = [value.left, value.right]
     elif isinstance(value, ast.Call) and library_name(frame.unit, frame.scope, value.func) in ACCUMULATING:
-        parts = [part for argument in value.args for part in getattr(argument, "elts", [argument])]
+        parts = [part for argument in value.args for part in syntax.flattened(argument)]
     return any(syntax.dotted(part) == name or _builds_on(frame, part, target) for part in parts)
 
 
@@ -125,7 +125,7 @@ def _augmented_assignment(frame: Frame, node: ast.AugAssign) -> bool:
         if current.site and f"len({current.site.text})" not in frame.site(node.value).text:
             mutation.note_accumulation(frame, current.value, current.site)
         mutation.note_collected(frame, current.value, change.value, frame.at(frame.site(node)))
-        mutation.extend(frame, current.value, iteration.iterate(frame, Operand(change.value), "quiet"))
+        mutation.extend(frame, current.value, iteration.iterate(frame, Operand(change.value), "extend"))
         return True
     _note_accumulation(frame, node.target, current.value)
     result = operators.binary(frame, frame.site(node), type(node.op), current, change)
@@ -146,7 +146,7 @@ def _note_accumulation(frame: Frame, target: ast.expr, current: Value) -> None:
     elif isinstance(target, (ast.Attribute, ast.Subscript)):
         held = definite(frame.evaluate(target.value))
     trace = frame.context.trace
-    name = getattr(target, "attr", getattr(target, "id", ""))
+    name = target.attr if isinstance(target, ast.Attribute) else syntax.dotted(target) or ""
     was_reset = (
         isinstance(held, Namespace) and trace.writes.get((held, name), frame.site(target)).node is not target
     )

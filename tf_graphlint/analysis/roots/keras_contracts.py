@@ -43,7 +43,7 @@ def _is_driven_by_hand(unit: Unit, model: Instance, method: Function) -> bool:
     return is_step and allowance.is_script(unit.project, unit.root)
 
 
-def note_seen(unit: Unit) -> None:
+def note_overruled(unit: Unit) -> None:
     """Marks the contracts that this unit overrules, by tracing the method or by running it only eagerly."""
     only_eager = unit.keras.runs_eagerly or (
         not unit.keras.traces and allowance.is_script(unit.project, unit.root)
@@ -64,7 +64,7 @@ def note_seen(unit: Unit) -> None:
         unit.log.overruled |= {_key(made, method) for made in lineages for method in _CONTRACT_METHODS}
 
 
-def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation], None]]]:
+def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation], None]]]:
     base = classes.keras_base(made)
     if base is None or not unit.platform.keras_on_tensorflow or unit.platform.functions_run_eagerly:
         return
@@ -72,7 +72,7 @@ def pending(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation
         # That is where Keras 2 wraps a metric's methods, and where a metric replaces them.
         return
     for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
-        note_seen(unit)
+        note_overruled(unit)
         method = function_in(classes.lookup(made, contract.method))
         if method is None or _key(made, contract.method) in unit.log.overruled:
             continue

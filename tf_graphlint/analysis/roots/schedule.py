@@ -36,7 +36,7 @@ def run_all(unit: Unit) -> None:
         unit, lambda function: mentions[function.name] < 2 and not keras_contracts.is_contract(function)
     )
     for made in list(unit.definitions.classes.values()):
-        for key, run in keras_contracts.pending(unit, made):
+        for key, run in keras_contracts.untraced(unit, made):
             _root(unit, made.site, key, run)
     _run_functions(unit, lambda function: True)
     for wrapper, context in unit.definitions.wrappers:
@@ -48,7 +48,7 @@ def run_all(unit: Unit) -> None:
             partial(assume_traced.applies_to, unit), list(unit.definitions.functions.values())
         ):
             _root(unit, function.site, "", partial(_trace_as_library, function))
-    keras_contracts.note_seen(unit)
+    keras_contracts.note_overruled(unit)
 
 
 def _root(

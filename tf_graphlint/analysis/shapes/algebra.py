@@ -1,4 +1,4 @@
-"""Reckoning with static shapes. A dimension is called open only where TensorFlow certainly leaves it so."""
+"""Computing with static shapes. A dimension is dynamic only where TensorFlow certainly leaves it so."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def is_runtime(value: Value) -> bool:
     )
 
 
-def leaves_open(value: Value) -> bool:
+def is_dynamic_size(value: Value) -> bool:
     """Whether even shape inference, which evaluates arithmetic on constants, cannot know the value."""
     parts = (value.lower, value.upper, value.step) if isinstance(value, Slice) else leaves(value)
     return any(
@@ -53,7 +53,7 @@ def leaves_open(value: Value) -> bool:
 
 def is_static_from_shapes(operands: list[Value]) -> bool:
     """Whether shape inference may know what an op without randomness makes of these."""
-    if any(map(leaves_open, operands)):
+    if any(map(is_dynamic_size, operands)):
         return False
     tensors = [leaf for operand in operands for leaf in leaves(operand) if isinstance(leaf, Tensor)]
     return all(
@@ -65,7 +65,9 @@ def is_static_from_shapes(operands: list[Value]) -> bool:
 def size_of(value: Value, site: Site) -> Dim:
     """The dimension that a size argument gives."""
     number = integer(value)
-    return number if number is not None and number >= 0 else DynamicDim(site) if leaves_open(value) else None
+    return (
+        number if number is not None and number >= 0 else DynamicDim(site) if is_dynamic_size(value) else None
+    )
 
 
 def sizes_of(value: Value | None, site: Site) -> Dims | None:
@@ -76,7 +78,7 @@ def sizes_of(value: Value | None, site: Site) -> Dims | None:
 
 
 def declared_shape(value: Value | None, site: Site) -> StaticShape:
-    """A shape as `TensorSpec` and `set_shape` take it, where None is an open dimension."""
+    """A shape as `TensorSpec` and `set_shape` take it, where None is a dynamic dimension."""
     if isinstance(value, Shape) or value == NONE:
         return value.dims if isinstance(value, Shape) else Unranked(site)
     items = [value] if value and python_type(value) == "int" else items_of(value)
@@ -101,8 +103,8 @@ def merged(known: StaticShape, declared: StaticShape) -> StaticShape:
 
 
 def broadcast(shapes: list[StaticShape]) -> StaticShape:
-    if escaped := next((shape for shape in shapes if isinstance(shape, Unranked)), None):
-        return escaped
+    if unranked := next((shape for shape in shapes if isinstance(shape, Unranked)), None):
+        return unranked
     ranked = [shape for shape in shapes if isinstance(shape, tuple)]
     if len(ranked) < len(shapes) or not ranked:
         return None
@@ -115,14 +117,14 @@ def broadcast(shapes: list[StaticShape]) -> StaticShape:
 
 
 def common_batch(operands: list[Value]) -> DynamicDim | None:
-    """An open first dimension survives broadcasting with scalars and with others like it."""
+    """A dynamic first dimension survives broadcasting with scalars and with others like it."""
     batches = [dynamic_batch(operand) for operand in operands if shape_of(operand) != ()]
     return batches[0] if batches and all(batches) else None
 
 
 def _sliced(dim: Dim, piece: Slice, site: Site) -> Dim:
     ends = (piece.lower, piece.upper, piece.step)
-    if leaves_open(piece):
+    if is_dynamic_size(piece):
         return DynamicDim(site)
     if not isinstance(dim, int):
         return dim

@@ -1,4 +1,4 @@
-"""The static shapes that only NumPy and the image libraries give, as more rules of `shape_rules`."""
+"""The static shapes that only NumPy and the image libraries give, as more rules of `tf_rules`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from tf_graphlint.analysis.shapes.algebra import broadcast, element_count, sizes
 from tf_graphlint.analysis.shapes.tf_rules import RULES
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, DynamicDim, StaticShape
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, DynamicDim, External, StaticShape
 from tf_graphlint.analysis.values.queries import integer, shape_of
 
 RULES.on("bytes")(lambda given, shape, site: (DynamicDim(site),))
@@ -91,7 +91,8 @@ RULES.on("opencv_warped")(lambda given, shape, site: _opencv_sized(2, given, sha
 
 @RULES.on("opencv_colours")
 def _opencv_colours(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    target = getattr(given.get(1, "code"), "name", "").rpartition("2")[2]
+    code = given.get(1, "code")
+    target = code.name.rpartition("2")[2] if isinstance(code, External) else ""
     channels = {"GRAY": (), **dict.fromkeys(("RGB", "BGR", "HSV", "LAB", "YUV", "HLS"), (3,))}.get(target)
     return (*shape[:2], *channels) if isinstance(shape, tuple) and channels is not None else None
 

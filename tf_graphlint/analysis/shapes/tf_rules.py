@@ -12,7 +12,7 @@ from tf_graphlint.analysis.shapes.algebra import (
     common_batch,
     declared_shape,
     element_count,
-    leaves_open,
+    is_dynamic_size,
     merged,
     size_of,
     sizes_of,
@@ -177,7 +177,7 @@ def _concat(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
 @RULES.on("range")
 def _range(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     bounds = [operand.value for operand in given.positional[:3]]
-    if any(map(leaves_open, bounds)):
+    if any(map(is_dynamic_size, bounds)):
         return (DynamicDim(site),)
     numbers = [
         bound.value for bound in bounds if isinstance(bound, Const) and type(bound.value) in (int, float)

@@ -1,4 +1,4 @@
-"""Orders the births of objects and the starts of traces, branches and loops."""
+"""Orders the creation of objects and the starts of traces, branches and loops."""
 
 from __future__ import annotations
 

@@ -12,6 +12,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import Loop
 from tf_graphlint.analysis.values.fast_copy import copier
 from tf_graphlint.analysis.values.pending import Pending
+from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
 
@@ -60,7 +61,7 @@ NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
 class Host(Value):
     """A Python `int`, `float`, `bool`, `str` or `bytes` of which only the type is known."""
 
-    type: str
+    type: HostKind
     varies: Loop | None = None
     """It differs from one pass of this loop to the next."""
 
@@ -88,7 +89,7 @@ class DynamicDim:
 
     origin: Site | None = field(default=None, compare=False)
     from_decode: bool = field(default=False, compare=False)
-    """Whether decoding a picture left it open, so that it really differs from one input to the next."""
+    """Whether it comes from decoding an image, so that it really differs from one input to the next."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -146,7 +147,7 @@ class Tensor(Value):
     maybe_traced: bool = False
     """Taken to be eager, but made from values that a caller whom we do not see may be tracing."""
     batch: DynamicDim | None = None
-    """An open first dimension, where not even the rank is known."""
+    """A dynamic first dimension, where not even the rank is known."""
     keras: int | None = None
     pending: Pending | None = None
     varies: Loop | None = None
@@ -188,7 +189,7 @@ class Array(Value):
 
 @dataclass(slots=True, unsafe_hash=True)
 class NoneDimValue(Value):
-    """The None that a static shape gives for an open dimension."""
+    """The None that a static shape gives for a dynamic dimension."""
 
     read: Site
     """The `x.shape` or `x.get_shape()` that it came out of."""
@@ -228,7 +229,7 @@ class StaticOrDynamicShape(Value):
     host: Value
     tensor: Tensor
     subject: str = ""
-    """Whose shape it is: two forks of one subject go the same way."""
+    """Whose shape it is: two with one subject are both static or both dynamic."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -24,7 +24,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.objects import Dataset, Instance, InvalidIfRead, Mapping, Sequence
 from tf_graphlint.analysis.values.pending import Pending, merged
-from tf_graphlint.analysis.values.queries import dynamic_batch, python_type
+from tf_graphlint.analysis.values.queries import dynamic_batch, python_type, varies_in
 
 _LARGEST_UNION = 6
 _DEEPEST = 3
@@ -40,8 +40,8 @@ def join_shapes(left: StaticShape, right: StaticShape) -> StaticShape:
     return None
 
 
-def join_pending(*pendings: Pending | None) -> Pending | None:
-    found = [pending for pending in pendings if pending]
+def join_pending(*marks: Pending | None) -> Pending | None:
+    found = [pending for pending in marks if pending]
     if not found:
         return None
     source_sites = merged(*(pending.source_sites for pending in found))
@@ -102,7 +102,7 @@ def _merge(left: Value, right: Value, depth: int) -> Value | None:
     if left == right:
         return left
     if (name := python_type(left)) in _HOST_TYPES and name == python_type(right):
-        return Host(name or "", varies=getattr(left, "varies", None) or getattr(right, "varies", None))
+        return Host(name or "object", varies=varies_in(left) or varies_in(right))
     if isinstance(left, KindGuard) != isinstance(right, KindGuard) and "bool" in (name, python_type(right)):
         return left if isinstance(left, KindGuard) else right
     match left, right:

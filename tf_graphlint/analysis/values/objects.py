@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 FactType = TypeVar("FactType")
 
+SequenceKind = Literal["list", "tuple", "set", "range", "iterator", "dataset"]
+DescriptorKind = Literal["property", "staticmethod", "classmethod"]
 WrapperKind = Literal[
     "function",
     "do_not_convert",
@@ -44,8 +47,7 @@ class Fields(tuple[str, ...]):
 
 @dataclass(slots=True, eq=False)
 class Sequence(Value):
-    kind: str
-    """`list`, `tuple`, `set`, `range` or `iterator`."""
+    kind: SequenceKind
     items: list[Value] | None
     element: Value | None = None
     """Where the items are not known: what each of them is, or None while there is none."""
@@ -53,7 +55,7 @@ class Sequence(Value):
     length: int | None = None
     fields: tuple[str, ...] = ()
     head: Value | None = None
-    """The first item, where only that is known: the open batch size in a shape of unknown length."""
+    """The first item, where only that is known: the dynamic batch size in a shape of unknown length."""
 
 
 @dataclass(slots=True, eq=False)
@@ -71,7 +73,7 @@ class Namespace(Value):
     names: dict[str, Value] = field(default_factory=dict, kw_only=True)
     created_at: int = field(default_factory=tick, kw_only=True)
     version: int = field(default=0, kw_only=True)
-    doubtful: frozenset[str] = field(default=frozenset(), kw_only=True)
+    maybe_unset: frozenset[str] = field(default=frozenset(), kw_only=True)
     """The names that only some paths have set."""
 
 
@@ -124,7 +126,7 @@ class Function(Value):
 
     @property
     def name(self) -> str:
-        return getattr(self.node, "name", "<lambda>")
+        return "<lambda>" if isinstance(self.node, ast.Lambda) else self.node.name
 
     @property
     def site(self) -> Site:
@@ -141,7 +143,7 @@ class Class(Namespace):
 
     @property
     def name(self) -> str:
-        return getattr(self.site.node, "name", "tuple")
+        return self.site.node.name if isinstance(self.site.node, ast.ClassDef) else "tuple"
 
 
 Baked = dict[Hashable, tuple[int, dict[tuple[Namespace, str], Site]]]
@@ -201,8 +203,7 @@ class Super(Value):
 
 @dataclass(slots=True, eq=False)
 class Descriptor(Value):
-    kind: str
-    """`property`, `staticmethod` or `classmethod`."""
+    kind: DescriptorKind
     function: Value
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.knowledge.dtypes import HostKind
 
 _MOST_LOOSE = 16
 
@@ -29,16 +30,16 @@ def merged(*groups: SourceSites) -> SourceSites:
 
 def latest_sites(source_sites: SourceSites) -> list[Site]:
     """All of them, unless the chain is long."""
-    opened = (
+    ungrouped = (
         inner
         for source_site in source_sites
         for inner in (source_site.source_sites if type(source_site) is SiteGroup else (source_site,))
     )
-    return [source_site for source_site in opened if type(source_site) is Site]
+    return [source_site for source_site in ungrouped if type(source_site) is Site]
 
 
 def add_ungrouped(known: set[SourceSite], source_sites: Iterable[SourceSite]) -> None:
-    """Adds them and all that their bundles hold. A bundle that is known is not opened again."""
+    """Adds them and all that their site groups hold. A group that is already known is skipped."""
     queue = list(source_sites)
     while queue:
         source_site = queue.pop()
@@ -51,8 +52,7 @@ def add_ungrouped(known: set[SourceSite], source_sites: Iterable[SourceSite]) ->
 class Pending:
     """Marks a tensor that exists only once its source sites are fixed, where the code has a host value."""
 
-    kind: str
-    """`array`, `list`, `object`, or the name of a Python type."""
+    kind: HostKind
     source_sites: SourceSites
     silenced: bool = False
     """What goes wrong with it is not reported, though a fix has to fix it too."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import reduce
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.values.arguments import Operand
@@ -17,6 +17,8 @@ from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, leaves, python_type
 from tf_graphlint.knowledge import dtypes
 
+Form = Literal["tensor", "host", "scalar", "unknown"]
+"""A `host` value and a NumPy `scalar` adopt the dtype of a tensor that they meet."""
 NUMBERS = ("bool", "int", "float")
 
 
@@ -27,9 +29,8 @@ class Element(NamedTuple):
     floating: bool = False
     same_dtype_as: SameDTypeAs | None = None
     number: str | None = None
-    """The type of the Python number that it is or stands in for, which adapts to any array."""
-    form: str = "tensor"
-    """`tensor`; `host` or `scalar` for what adopts the dtype of a tensor that it meets; or `unknown`."""
+    """Its type, if it is a Python number or replaces one. Such a number adapts to any array."""
+    form: Form = "tensor"
 
     @property
     def is_floating(self) -> bool:
@@ -128,7 +129,7 @@ def meet(elements: list[Element], *, floating: bool = False) -> Meeting:
     tensors = [element for element in elements if element.form == "tensor"]
     floating |= any(element.is_floating for element in elements)
     strong = [element for element in elements if not element.number or not element.dtype]
-    form = "tensor" if tensors else "unknown" if any(e.form == "unknown" for e in elements) else "host"
+    form: Form = "tensor" if tensors else "unknown" if any(e.form == "unknown" for e in elements) else "host"
     if all(element.dtype for element in elements):
         dtype = _of_arrays(strong, elements) if strong else _of_numbers(tensors or elements, floating)
         element = Element(dtype, form=form)
@@ -156,7 +157,7 @@ def _of_arrays(strong: list[Element], elements: list[Element]) -> str | None:
 
 
 def _of_numbers(numbers: list[Element], floating: bool) -> str | None:
-    """Python's numbers keep the width of the tensors that stand in for them."""
+    """Python's numbers keep the width of the pending tensors that replace them."""
     found = [number.dtype for number in numbers if number.is_floating or not floating]
     # Python computes in 64 bits, and `int(90 * 0.7)` shows the difference.
     return reduce(dtypes.promote, found) if found else "float64"
@@ -165,7 +166,7 @@ def _of_numbers(numbers: list[Element], floating: bool) -> str | None:
 def of_operation(
     operator: type[ast.AST], left: Operand, right: Operand, *, in_place: bool = False
 ) -> Meeting:
-    """The type in which to compute an operator on host values and on what stands in for them."""
+    """The type in which to compute an operator on host values and pending tensors."""
     a, b = element_of(left), element_of(right)
     if in_place and a.form == "tensor" and not a.number and a.dtype in dtypes.FLOATS:
         return Meeting(a)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.context import Context, Loop
 from tf_graphlint.analysis.values.immutable import (
     INT,
     NONE,
@@ -23,9 +23,11 @@ from tf_graphlint.analysis.values.immutable import (
     Unranked,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Leaf, Mapping, Sequence
+from tf_graphlint.analysis.values.objects import Class, Function, Leaf, Mapping, Namespace, Sequence, Wrapper
 from tf_graphlint.analysis.values.pending import Pending, merged
 from tf_graphlint.knowledge import dtypes
+from tf_graphlint.knowledge.dtypes import HostKind
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
 _DEEPEST_NEST = 4
 INT_OR_NONE = Union(frozenset({NONE, INT}))
@@ -55,7 +57,7 @@ def symbolic(value: Value, context: Context) -> Tensor | None:
 
 
 def one_tensor(value: Value, context: Context) -> Tensor | None:
-    """Likewise, if it is certainly one tensor, and neither a nest nor a fork."""
+    """Likewise, if it is certainly one tensor, and neither a nest nor a shape that may be static."""
     value = definite(value)
     return symbolic(value, context) if type(value) is Tensor and value.single else None
 
@@ -95,14 +97,14 @@ def items_of(value: Value | None) -> list[Value] | None:
 
 
 def head_of(value: Value) -> Value | None:
-    """The open batch size that a shape of unknown length starts with."""
+    """The dynamic batch size that a shape of unknown length starts with."""
     if type(value) is Shape:
         return dim_value(value, 0, value.batch) if value.batch else None
     return value.head if type(value) is Sequence else None
 
 
 def dynamic_batch(value: Value) -> DynamicDim | None:
-    """The first dimension of a tensor, if that is known to be open."""
+    """The first dimension of a tensor, if that is known to be dynamic."""
     if not (isinstance(value, Tensor) and value.symbolic):
         return None
     if value.shape is None:
@@ -148,9 +150,9 @@ def map_leaves(value: Value, change: Leaf, depth: int = _DEEPEST_NEST) -> Value:
     return change(value)
 
 
-def python_type(value: Value) -> str | None:
+def python_type(value: Value) -> HostKind | None:
     if type(value) is Const:
-        return type(value.value).__name__
+        return type(value.value).__name__  # type: ignore[return-value]
     return value.type if type(value) is Host else None
 
 
@@ -209,7 +211,41 @@ def shape_of(value: Value, depth: int = _DEEPEST_NEST) -> StaticShape:
 
 
 def concrete(shape: StaticShape) -> StaticShape:
-    """The shape at run time, when nothing is open."""
+    """The shape at run time, when no dimension is dynamic."""
     if isinstance(shape, tuple):
         return tuple(None if isinstance(dim, DynamicDim) else dim for dim in shape)
     return None if isinstance(shape, Unranked) else shape
+
+
+def tensor_kind(value: Value | None) -> TensorKind | None:
+    return value.kind if type(value) is Tensor else None
+
+
+def has_static_value(value: Value) -> bool:
+    return type(value) is Tensor and value.static_value
+
+
+def may_be_traced(value: Value) -> bool:
+    """Whether a caller that the analysis does not see may pass a symbolic tensor here."""
+    return value is UNKNOWN or (type(value) is Tensor and value.maybe_traced)
+
+
+def has_batch(value: Value) -> bool:
+    """Whether it is a tensor or a shape that carries a dynamic batch size apart from its dimensions."""
+    return isinstance(value, (Tensor, Shape)) and value.batch is not None
+
+
+def varies_in(value: Value) -> Loop | None:
+    """The eager loop on each pass of which the value, or its shape, is another."""
+    return value.varies if isinstance(value, (Host, Tensor, Array)) else None
+
+
+def created_at(value: Value | None, default: int) -> int:
+    return (
+        value.created_at if isinstance(value, (Sequence, Mapping, Namespace, Function, Wrapper)) else default
+    )
+
+
+def lineage_of(value: Value) -> list[Value]:
+    """A class and its bases, in the order in which Python searches them."""
+    return value.mro if isinstance(value, Class) else [value]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.core.make_tensors import with_silenced
+from tf_graphlint.analysis.core.make_tensors import set_silenced
 from tf_graphlint.analysis.facts import Branches
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import NONE, Tensor, Value
@@ -22,7 +22,7 @@ def check(branches: Branches) -> Problem | None:
     sides, subject = (branches.then, branches.otherwise), _RESULTS.get(branches.name, f"`{branches.name}`")
     where = f"of the tensor condition {branches.site.quoted}"
     # A condition that is a tensor only once it is fixed has a finding of its own.
-    culprit = Operand(with_silenced(branches.condition, True))
+    culprit = Operand(set_silenced(branches.condition, True))
     is_missing = None in sides or NONE in sides
     if is_missing and branches.name == "return":
         message = f"the function returns nothing after one branch {where}"

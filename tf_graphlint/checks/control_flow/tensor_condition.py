@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import Call, Condition, Operation
+from tf_graphlint.analysis.facts import Call, Condition, Construct, Operation
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, leaves, python_type
@@ -25,7 +25,7 @@ _ADVICE = {
 }
 
 
-def _named(construct: str) -> str:
+def _named(construct: Construct) -> str:
     return f"a {construct}" if construct in ("comprehension", "comparison chain") else f"`{construct}`"
 
 

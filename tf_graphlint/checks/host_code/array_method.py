@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Attribute, Call
+from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.checks.operands import as_subject, kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -30,7 +31,7 @@ def check_method(call: Call) -> Problem | None:
     if call.gives_pending:
         message = f"{as_subject(receiver)} has no method `{call.method}`"
         return Problem(message, _advice(call.method), "AttributeError", culprit=receiver)
-    is_passed = kind_of(receiver) == "dense" and getattr(receiver.value, "origin", None)
+    is_passed = kind_of(receiver) == "dense" and isinstance(receiver.value, Tensor) and receiver.value.origin
     if is_passed and call.context.bridge == "tf.py_function" and call.method in _MISSING_EAGERLY:
         return Problem(
             f"{receiver.quoted} is an eager tensor, which has no method `{call.method}`",

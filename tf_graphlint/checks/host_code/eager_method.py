@@ -7,6 +7,7 @@ from tf_graphlint.checks.operands import described, kind_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tensor_methods, tf_argument_needs
+from tf_graphlint.knowledge.tf_ops import TensorKind
 
 RULE = declare("TFG102", "eager-method", "The value of a symbolic tensor is fetched")
 
@@ -18,7 +19,7 @@ _ERRORS = {
     "tf.make_ndarray": "AttributeError",
     "keras.ops.convert_to_numpy": "NotImplementedError",
 }
-_ERRORS_OF_NUMPY = {"variable": "NotImplementedError", "ragged": "ValueError"}
+_ERRORS_OF_NUMPY: dict[TensorKind | None, str] = {"variable": "NotImplementedError", "ragged": "ValueError"}
 
 
 @checks(RULE, Call)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.checks.operands import described, kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -18,7 +19,12 @@ def check(call: Call) -> Problem | None:
     if not call.callee.startswith("tf.") or not (call.callee in _MODELLED or tf_ops.op_named(call.callee)):
         return None
     tensor = call.first_tensor(call.arguments)
-    if tensor is None or kind_of(tensor) != "keras" or getattr(tensor.value, "keras", None) != 3:
+    if (
+        tensor is None
+        or not isinstance(tensor.value, Tensor)
+        or kind_of(tensor) != "keras"
+        or tensor.value.keras != 3
+    ):
         return None
     return Problem(
         f"{call.quoted} cannot take {described(tensor)}",

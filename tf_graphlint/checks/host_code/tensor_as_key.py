@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.checks.operands import as_subject, searched_by
 from tf_graphlint.checks.problem import Problem, checks
@@ -41,5 +41,7 @@ def check_membership(operation: Operation) -> Problem | None:
     if searched is None:
         return None
     container = definite(searched.value)
-    is_hashed = isinstance(container, Mapping) or getattr(container, "kind", "") == "set"
+    is_hashed = isinstance(container, Mapping) or (
+        isinstance(container, Sequence) and container.kind == "set"
+    )
     return _problem(operation, operation.left) if is_hashed else None

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Bridge, Call, Fact
-from tf_graphlint.analysis.values.immutable import TRUE, Const
+from tf_graphlint.analysis.values.immutable import TRUE, Const, External
+from tf_graphlint.analysis.values.queries import has_static_value
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -36,8 +37,9 @@ def _spellings(call: Call) -> list[str]:
     }
     if call.callee == "tf.image.resize":
         method = call.arguments.get(2, "method")
-        named = getattr(method, "name", "").rpartition(".")[2].lower()
-        constants["method"] = named or getattr(method, "value", "bilinear" if method is None else "nearest")
+        named = method.name.rpartition(".")[2].lower() if isinstance(method, External) else ""
+        fallback = "bilinear" if method is None else "nearest"
+        constants["method"] = named or (method.value if isinstance(method, Const) else fallback)
         if constants["method"].startswith("nearest"):
             return []
     return [call.callee, *(f"{call.callee}({name}={value!r})" for name, value in constants.items())]
@@ -48,7 +50,7 @@ def check(call: Call) -> Problem | None:
     if not call.context.compiled or call.callee in ("tf.py_function", "tf.numpy_function"):
         return None
     tensor = call.first_tensor(call.operands)
-    if call.callee not in _NEVER_FOLDED and (tensor is None or getattr(tensor.value, "static_value", False)):
+    if call.callee not in _NEVER_FOLDED and (tensor is None or has_static_value(tensor.value)):
         return None
     ops = (xla.missing_kernel(spelling, call.platform.versions) for spelling in _spellings(call))
     op = (_METHODS | addons.WITHOUT_XLA).get(call.callee) or next(filter(None, ops), None)

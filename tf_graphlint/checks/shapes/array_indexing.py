@@ -34,7 +34,8 @@ def _selects_several(subscript: Subscript, index: Operand) -> bool:
     if not (isinstance(shape, tuple) and shape) or index in subscript.bounds:
         return False
     # TensorFlow reads `x[[0, 1]]` as `x[0, 1]`, but refuses a list for one of several axes.
-    is_one_of_several = isinstance(getattr(subscript.site.node, "slice", None), ast.Tuple)
+    node = subscript.site.node
+    is_one_of_several = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple)
     if isinstance(index.value, Sequence) and not (is_one_of_several and index.value.kind == "list"):
         return False
     return dtype_of(index.value) in dtypes.INTEGERS

@@ -48,7 +48,7 @@ def _check_own_length(call: Call, instance: Operand) -> Problem | None:
 
 @checks(RULE, Operation)
 def check_arithmetic(operation: Operation) -> Problem | None:
-    """AutoGraph's `len` of an open dimension is an int32 tensor, which does not adapt as an `int` does."""
+    """AutoGraph's `len` of a dynamic dimension is an int32 tensor, which does not adapt as an `int` does."""
     left, right = operation.left, operation.right
     if right is None:
         return None

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Const, DynamicDim, NoneDimValue, Tensor, Value
-from tf_graphlint.analysis.values.queries import definite, integer, leaves
+from tf_graphlint.analysis.values.queries import definite, integer, leaves, tensor_kind
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -38,7 +39,7 @@ def _problem(
     if dimension is None or not isinstance(dim := dimension.value, NoneDimValue):
         return None
     owner = dim.read.callee
-    owner = owner.at(getattr(owner.node, "value", owner.node))
+    owner = owner.at(syntax.owner_of(owner.node) or owner.node)
     is_read_here = dimension.site and dimension.site.holds(dim.read)
     reads = () if is_read_here else (("the static shape is read here", dim.read),)
     return Problem(
@@ -59,7 +60,7 @@ def _dynamic_among(call: Call, table: dict[str, tf_argument_needs.Parameters]) -
 @checks(RULE, Operation)
 def check_operation(operation: Operation) -> Problem | None:
     direct = [operand for operand in operation.operands if isinstance(definite(operand.value), NoneDimValue)]
-    is_dense = any(getattr(operand.value, "kind", "") == "dense" for operand in operation.operands)
+    is_dense = any(tensor_kind(operand.value) == "dense" for operand in operation.operands)
     # A tensor converts the list that it is combined with, and cannot convert a None in it.
     dimension = _dynamic_in(operation.operands if is_dense else direct)
     if dimension is None or operation.operator in (ast.In, ast.NotIn):

@@ -72,7 +72,7 @@ def check_op(call: Call) -> Problem | None:
     if callee in tf_argument_needs.NEEDS_RANK and not (callee == "tf.unstack" and given.get(1, "num")):
         operand = next((operand for _, operand in given.among(tf_argument_needs.NEEDS_RANK[callee])), None)
         return _problem(operand, call.quoted, SOME_ERROR)
-    # It takes a tensor of unknown rank for a batch, which a decoded picture is not.
+    # It takes a tensor of unknown rank for a batch, which a decoded image is not.
     escaped = _lost(given.first) if callee == "tf.image.rot90" else None
     if escaped and escaped.from_decode:
         consequence = "raises `InvalidArgumentError` when the graph runs"

@@ -8,6 +8,7 @@ from tf_graphlint.analysis.facts import TracedCall
 from tf_graphlint.analysis.values.context import Loop
 from tf_graphlint.analysis.values.immutable import NONE, Bound, Host
 from tf_graphlint.analysis.values.objects import Function, Wrapper, function_in
+from tf_graphlint.analysis.values.queries import created_at, varies_in
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
@@ -28,7 +29,7 @@ def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
         # A condition inside the loop may let only the first pass wrap it.
         return False
     if isinstance(wrapped, Bound):
-        return getattr(wrapped.receiver, "created_at", loop.created_at) < loop.created_at
+        return created_at(wrapped.receiver, loop.created_at) < loop.created_at
     if loop.site.holds(function.site):
         return not syntax.names_read(function.node) & syntax.names_assigned(loop.site.node)
     return function.created_at < loop.created_at and wrapped is function and loop.site.holds(wrapper.site)
@@ -56,7 +57,7 @@ def _check_arguments(call: TracedCall, function: Function, loop: Loop) -> Proble
         return None
     relaxes = options.get(4, "reduce_retracing", "experimental_relax_shapes") is not None
     for name, operand in call.arguments.items():
-        if getattr(operand.value, "varies", None) is not loop:
+        if varies_in(operand.value) is not loop:
             continue
         is_number = isinstance(operand.value, Host)
         if is_number and not parameter_guesses.is_used_as_python(function, name):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import get_args
+
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import as_eager, computed, pending_tensor
-from tf_graphlint.analysis.facts import Draw
+from tf_graphlint.analysis.facts import Construct, Draw, IteratingBuiltin
 from tf_graphlint.analysis.python import literals, mutation
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.nests import settled
@@ -21,7 +23,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.lattice import element_of
-from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence, SequenceKind
 from tf_graphlint.analysis.values.queries import (
     definite,
     integer,
@@ -30,16 +32,25 @@ from tf_graphlint.analysis.values.queries import (
     python_type,
     tuple_of,
 )
-from tf_graphlint.knowledge.names import last_part, words
+from tf_graphlint.knowledge.names import last_part
 
 _LONGEST_RANGE = 12
+_COLLECTIONS: dict[str, SequenceKind] = {
+    "list": "list",
+    "tuple": "tuple",
+    "set": "set",
+    "frozenset": "set",
+    "reversed": "iterator",
+    "sorted": "list",
+}
+CONSTRUCTS: dict[str, Construct] = {f"builtins.{name}": name for name in get_args(IteratingBuiltin)}
 
 
 def items_given(call: Invocation, position: int = 0) -> Sequence:
     operand = call.arguments.operand(position) or Operand(
         Sequence("list", []) if not call.arguments.more else UNKNOWN
     )
-    return iterate(call.frame, operand, last_part(call.name))
+    return iterate(call.frame, operand, CONSTRUCTS[call.name])
 
 
 @FUNCTIONS.on("builtins.len")
@@ -93,13 +104,13 @@ def _range(call: Invocation) -> Value:
     return Sequence("range", [Const(number) for number in span])
 
 
-@FUNCTIONS.on(*words("list tuple set frozenset reversed sorted", "builtins."))
+@FUNCTIONS.on(*(f"builtins.{name}" for name in _COLLECTIONS))
 def _collection(call: Invocation) -> Value:
     name, value = last_part(call.name), definite(call.arguments.first)
     if name == "sorted" and call.context.converted is not False and one_tensor(value, call.context):
         return value
     sequence = items_given(call)
-    kind = {"frozenset": "set", "reversed": "iterator", "sorted": "list"}.get(name, name)
+    kind = _COLLECTIONS[name]
     if sequence.items is None or (sequence.items and name in ("set", "frozenset", "sorted")):
         length = sequence.length if kind != "set" else None
         head = sequence.head if name in ("list", "tuple") else None

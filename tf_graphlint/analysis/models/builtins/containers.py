@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import string
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import pending_tensor
@@ -31,7 +32,7 @@ def _note_growth(call: Invocation, container: Sequence) -> None:
     frame, callee = call.frame, call.site.callee
     trace = call.context.trace
     if trace and container not in trace.emptied:
-        mutation.note_accumulation(frame, container, callee.at(getattr(callee.node, "value", callee.node)))
+        mutation.note_accumulation(frame, container, callee.at(syntax.owner_of(callee.node) or callee.node))
     mutation.note_collected(frame, container, call.arguments.first, call.at)
 
 
@@ -43,7 +44,7 @@ def _list_method(call: Invocation, sequence: Sequence, name: str) -> Value:
         mutation.extend(
             frame,
             sequence,
-            Sequence("list", [first]) if name == "append" else iterate(frame, Operand(first), "quiet"),
+            Sequence("list", [first]) if name == "append" else iterate(frame, Operand(first), "extend"),
         )
         return NONE
     if name == "popleft":
@@ -97,14 +98,12 @@ def _dict_method(call: Invocation, mapping: Mapping, name: str) -> Value:
     if symbolic(key, call.context):
         found = mutation.any_value(mapping)
         return subscripts.picked(call.at, found if default == NONE else join(found, default), [key])
-    is_exact = isinstance(key, Const) and (
+    if isinstance(key, Const) and (
         mapping.rest is None or (key.value in mapping.entries and mapping.rest is not UNKNOWN)
-    )
-    found = (
-        mapping.entries.get(getattr(key, "value", None), default)
-        if is_exact
-        else join(subscripts.item(mapping, key), default)
-    )
+    ):
+        found = mapping.entries.get(key.value, default)
+    else:
+        found = join(subscripts.item(mapping, key), default)
     if name == "setdefault":
         mutation.put(call.frame, mapping, key, found)
     elif name == "pop" and isinstance(key, Const) and mutation.is_certain_change(call.unit, mapping):

@@ -8,7 +8,7 @@ from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
 from tf_graphlint.analysis.facts import Condition
-from tf_graphlint.analysis.models.builtins.collections import items_given
+from tf_graphlint.analysis.models.builtins.collections import CONSTRUCTS, items_given
 from tf_graphlint.analysis.python import literals, operators, type_tests
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -28,14 +28,15 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, leaves, one_tensor, python_type
-from tf_graphlint.knowledge.dtypes import number_dtype
+from tf_graphlint.knowledge.dtypes import HostKind, number_dtype
 from tf_graphlint.knowledge.names import last_part, words
 
 
 @FUNCTIONS.on(*words("int float round", "builtins."))
 def _number(call: Invocation) -> Value:
     name, value = last_part(call.name), definite(call.arguments.first)
-    kind = name if name != "round" else "int" if len(call.arguments.positional) == 1 else "float"
+    gives_int = name == "int" or (name == "round" and len(call.arguments.positional) == 1)
+    kind: HostKind = "int" if gives_int else "float"
     tensor = one_tensor(value, call.context)
     if isinstance(value, NoneDimValue):
         return pending_tensor(call.at, kind, [value], "int32" if kind == "int" else "float32", silenced=True)
@@ -46,7 +47,7 @@ def _number(call: Invocation) -> Value:
         return (
             UNKNOWN
             if is_converted and not isinstance(value, Array)
-            else Host(kind, getattr(value, "varies", None) if isinstance(value, Host) else None)
+            else Host(kind, value.varies if isinstance(value, Host) else None)
         )
     if name == "round":
         return (
@@ -97,7 +98,7 @@ def _compare_keys(call: Invocation, item: Value) -> None:
         f"`{last_part(call.name)}` calls it, and AutoGraph does not follow"
     )
     if tensor := one_tensor(call.call(key.value, Arguments.of(item), context), call.context):
-        call.frame.record(Condition(call.at, Operand(tensor), last_part(call.name)))
+        call.frame.record(Condition(call.at, Operand(tensor), CONSTRUCTS[call.name]))
 
 
 @FUNCTIONS.on(*words("min max", "builtins."))
@@ -117,7 +118,7 @@ def _extreme(call: Invocation) -> Value:
         ).element
         if all(tensor.pending for tensor in tensors):
             is_number = all(promotion.element_of(Operand(value)).number for value in values)
-            kind = "array" if not is_number else "float" if element.is_floating else "int"
+            kind: HostKind = "array" if not is_number else "float" if element.is_floating else "int"
             return element.on(pending_tensor(call.at, kind, values, None, ()))
         return element.on(computed(call.at, tensors, None, ()))
     return join(join_all(values), INT) if all(python_type(value) == "int" for value in values) else UNKNOWN
@@ -130,7 +131,7 @@ def _sum(call: Invocation) -> Value:
         if element.pending and element.dtype == "bool":
             return element.but(dtype="int64")
         return element if element.pending else computed(call.at, [element], element.dtype, element.shape)
-    return Host(python_type(element) or "") if python_type(element) in ("int", "float") else UNKNOWN
+    return Host(kind) if (kind := python_type(element)) and kind in ("int", "float") else UNKNOWN
 
 
 @FUNCTIONS.on(*words("any all", "builtins."))
@@ -140,7 +141,7 @@ def _quantifier(call: Invocation) -> Value:
     tensor = one_tensor(element_of(sequence) or UNKNOWN, call.context)
     if operand and tensor:
         if isinstance(operand.value, Sequence):
-            call.frame.record(Condition(call.at, Operand(tensor, operand.site), last_part(call.name)))
+            call.frame.record(Condition(call.at, Operand(tensor, operand.site), CONSTRUCTS[call.name]))
         return pending_tensor(call.at, "bool", [tensor])
     return type_tests.answer_for_all(sequence, decisive=decisive)
 

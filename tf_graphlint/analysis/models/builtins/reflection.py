@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import get_args
+
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.python import mutation, type_tests
 from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, KindGuard, Value
-from tf_graphlint.analysis.values.objects import Class, Descriptor, Instance, Namespace, Super
-from tf_graphlint.knowledge.names import last_part, words
+from tf_graphlint.analysis.values.objects import Class, Descriptor, DescriptorKind, Instance, Namespace, Super
 
 
 @FUNCTIONS.on("builtins.isinstance")
@@ -53,9 +54,12 @@ def _super(call: Invocation) -> Value:
     return Super(given[0], given[1]) if len(given) == 2 and isinstance(given[0], Class) else UNKNOWN
 
 
-@FUNCTIONS.on(*words("property staticmethod classmethod", "builtins."))
+_DESCRIPTORS: dict[str, DescriptorKind] = {f"builtins.{kind}": kind for kind in get_args(DescriptorKind)}
+
+
+@FUNCTIONS.on(*_DESCRIPTORS)
 def _descriptor(call: Invocation) -> Value:
-    return Descriptor(last_part(call.name), call.arguments.first)
+    return Descriptor(_DESCRIPTORS[call.name], call.arguments.first)
 
 
 @FUNCTIONS.on("builtins.type")

@@ -76,7 +76,7 @@ def _cycle(call: Invocation) -> Value:
 @FUNCTIONS.on("collections.namedtuple")
 def _namedtuple(call: Invocation) -> Value:
     given = call.arguments.get(1, "field_names") or UNKNOWN
-    names = [getattr(item, "value", None) for item in items_of(given) or [given]]
+    names = [item.value if isinstance(item, Const) else None for item in items_of(given) or [given]]
     if isinstance(given, Const) and isinstance(given.value, str):
         names = list(given.value.replace(",", " ").split())
     if not all(isinstance(name, str) for name in names):
@@ -88,7 +88,8 @@ def _namedtuple(call: Invocation) -> Value:
 
 @FUNCTIONS.on("collections.defaultdict")
 def _default_dictionary(call: Invocation) -> Value:
-    factory = getattr(call.arguments.first, "name", "") if len(list(call.arguments)) == 1 else ""
+    first = call.arguments.first
+    factory = first.name if isinstance(first, External) and len(list(call.arguments)) == 1 else ""
     if factory == "builtins.list":
         return Mapping({}, Sequence("list", None, UNKNOWN))
     return Mapping({}, {"builtins.int": INT, "builtins.float": FLOAT}.get(factory, UNKNOWN))

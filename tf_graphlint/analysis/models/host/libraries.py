@@ -35,8 +35,10 @@ from tf_graphlint.analysis.values.queries import (
     python_type,
     shape_of,
     symbolic,
+    tensor_kind,
 )
 from tf_graphlint.knowledge import dtypes, host_libraries, keras_api, random_and_clocks
+from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.names import last_part
 
 
@@ -155,14 +157,14 @@ def _picked(call: Invocation, name: str, options: Value, option: Value, found: l
         shape = rest if name.startswith("random.") else size
         return pending_tensor(call.at, "array", found, options.dtype, shape, silenced=True)
     result = subscripts.picked(call.at, option, found, silenced=True)
-    return result if size == () and getattr(result, "kind", "") == "dense" else None
+    return result if size == () and tensor_kind(result) == "dense" else None
 
 
 def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
     function, trace = last_part(name), call.context.trace
     is_frozen = trace is not None and not (repeats or trace.reseeded)
     found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
-    kind: str | None = "int" if random_and_clocks.draws_integers(function) else "float"
+    kind: HostKind | None = "int" if random_and_clocks.draws_integers(function) else "float"
     shape, result = _drawn_shape(call, name), None
     if function in random_and_clocks.PICKS:
         options = definite(call.arguments.first)
@@ -184,7 +186,7 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
         NONE,
     ):
         dtype, kind = dtype_named(asked), "array"
-    kind = kind or "" if shape == () else "array"
+    kind = kind or "object" if shape == () else "array"
     if result is None and (is_frozen or any(symbolic(leaf, call.context) for leaf in found)):
         result = pending_tensor(call.at, kind, found, dtype, shape, silenced=True)
     result = result or (Array(dtype, concrete(shape)) if kind == "array" else Host(kind))

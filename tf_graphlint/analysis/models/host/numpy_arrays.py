@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
@@ -33,6 +34,7 @@ from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
     dtype_named,
+    has_static_value,
     leaves,
     python_type,
     shape_of,
@@ -133,7 +135,7 @@ def method_result(call: Invocation, receiver: Value, name: str) -> tuple[Element
         return Element(dtype_named(arguments.first)), shape_of(receiver)
     if name in _SPREAD_SIZES and len(arguments.positional) > 1:
         arguments = Arguments.of(tuple_of(*(operand.value for operand in arguments.positional)))
-    owner = getattr(call.site.callee.node, "value", None) if call.direct else None
+    owner = syntax.owner_of(call.site.callee.node) if call.direct else None
     given = arguments.after(Operand(receiver, call.site.at(owner) if owner else None))
     return result_of("np.ravel" if name == "flatten" else f"np.{name}", given, call.site)
 
@@ -162,6 +164,6 @@ def _array_method(call: Invocation, array: Array, name: str) -> Value:
         return UNKNOWN
     element, shape = method_result(call, array, name)
     found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
-    if any(symbolic(leaf, call.context) and not getattr(leaf, "static_value", False) for leaf in found):
+    if any(symbolic(leaf, call.context) and not has_static_value(leaf) for leaf in found):
         return element.on(pending_tensor(call.at, "array", found, None, shape))
     return Array(element.dtype, concrete(shape), made_at=array.made_at)

@@ -43,6 +43,7 @@ from tf_graphlint.analysis.values.queries import (
     items_of,
     leaves,
     map_leaves,
+    tensor_kind,
 )
 from tf_graphlint.knowledge import keras_api
 
@@ -94,7 +95,7 @@ def add(call: Invocation, model: Instance, layer: Value) -> Value:
 
 
 def _is_keras_tensor(value: Value) -> bool:
-    return any(getattr(definite(leaf), "kind", None) == "keras" for leaf in leaves(value))
+    return any(tensor_kind(definite(leaf)) == "keras" for leaf in leaves(value))
 
 
 def apply(call: Invocation, layer: Instance) -> Value:
@@ -124,7 +125,7 @@ def _construct(call: Invocation, layer: Instance) -> Value:
     origin = Origin("a Keras tensor, which the layer gets as a symbolic tensor", call.site)
 
     def in_graph(leaf: Value) -> Value:
-        return as_tensor(leaf, origin) if getattr(leaf, "kind", None) == "keras" else leaf
+        return as_tensor(leaf, origin) if tensor_kind(leaf) == "keras" else leaf
 
     arguments = call.arguments.mapped(lambda value: map_leaves(value, in_graph))
     call.unit.keras.layer_calls.append((layer, arguments))
@@ -177,7 +178,7 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             )
         return map_leaves(
             layer.keras_state.output or UNKNOWN,
-            lambda leaf: some_result(call, arguments, context, getattr(leaf, "kind", "") == "keras"),
+            lambda leaf: some_result(call, arguments, context, tensor_kind(leaf) == "keras"),
         )
     return builtin_layer(call, layer, arguments, context)
 

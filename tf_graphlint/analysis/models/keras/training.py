@@ -63,11 +63,7 @@ def _model_method(call: Invocation, model: Instance, name: str) -> Value:
         if call.context.traced:
             result = pending_tensor(call.at, "array", [call.arguments.first], "float32", silenced=True)
             statement = call.frame.statement
-            outputs = (
-                len(syntax.targets_of(statement))
-                if getattr(statement, "value", None) is call.site.node
-                else 1
-            )
+            outputs = len(syntax.targets_of(statement)) if syntax.value_of(statement) is call.site.node else 1
             return Sequence("list", [result] * outputs) if outputs > 1 else result
         _run_loop(call, model, name)
         return UNKNOWN
@@ -159,7 +155,7 @@ def _run_objectives(
 
 
 def _batch_size(call: Invocation, model: Instance, method: str, length: Dim) -> Dim:
-    """Keras leaves the batch open when the last one is short. Keras 3 finds that out on reaching it."""
+    """The size is dynamic if the last batch is short. Keras 3 finds that out only when it gets there."""
     position = {"fit": 2, "evaluate": 2, "predict": 1}.get(method)
     size = integer(call.arguments.get(position, "batch_size") or Const(32))
     if (
@@ -173,7 +169,7 @@ def _batch_size(call: Invocation, model: Instance, method: str, length: Dim) -> 
 
 
 def _as_first_traced(leaf: Value) -> Value:
-    """Keras 3 traces with the sizes of the first batch, and opens them only if others follow."""
+    """Keras 3 traces with the sizes of the first batch, and makes them dynamic only if others follow."""
     return leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf
 
 
@@ -219,7 +215,7 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
             as_keras_calls(inner.but(differentiated=False), model.keras, converted_in_keras2=False),
         )
     else:
-        parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
+        parts = items_of(data) if isinstance(data, Sequence) and data.kind == "tuple" else None
         tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
     if loop != "predict":
         _run_objectives(call, model, context, dynamic_batch(first_leaf(data)))
@@ -253,5 +249,5 @@ def _unpack_batch(call: Invocation) -> Value:
     if isinstance(data, Tensor):
         rest = NONE if data.single else Union(frozenset({NONE, data}))
         return tuple_of(data, rest, rest)
-    parts = items_of(data) if getattr(data, "kind", "") == "tuple" else None
+    parts = items_of(data) if isinstance(data, Sequence) and data.kind == "tuple" else None
     return tuple_of(*[*parts, NONE, NONE][:3]) if parts else UNKNOWN

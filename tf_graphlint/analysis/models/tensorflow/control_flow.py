@@ -13,8 +13,8 @@ from tf_graphlint.analysis.core.make_tensors import (
     as_tensor,
     as_tensors,
     row_of,
+    set_silenced,
     unshaped,
-    with_silenced,
 )
 from tf_graphlint.analysis.facts import Carried
 from tf_graphlint.analysis.models.tensorflow import tracing
@@ -34,7 +34,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Sequence
-from tf_graphlint.analysis.values.queries import definite, items_of, map_leaves
+from tf_graphlint.analysis.values.queries import definite, items_of, map_leaves, pending_of
 from tf_graphlint.knowledge.names import words
 
 
@@ -80,7 +80,7 @@ def _choose(call: Invocation) -> Value:
 
     def convert(leaf: Value) -> Value:
         # Eagerly, a branch's array comes out as it is, so the code after it still expects one.
-        return with_silenced(leaf, False) if getattr(leaf, "pending", None) else as_tensor(leaf, origin)
+        return set_silenced(leaf, False) if pending_of(leaf) else as_tensor(leaf, origin)
 
     return reduce(partial(_join_branches, call.site), [map_leaves(r, convert) for r in results] or [UNKNOWN])
 

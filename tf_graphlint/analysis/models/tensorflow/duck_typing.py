@@ -18,7 +18,7 @@ def method(call: Invocation, name: str) -> Value | None:
         return SHAPE_GUARD
     if name in CHAINING_METHODS and _is_dataset(call):
         callee = call.site.callee
-        return call.run(Method(datasets.opaque(callee.at(getattr(callee.node, "value", callee.node))), name))
+        return call.run(Method(datasets.opaque(callee.at(syntax.owner_of(callee.node) or callee.node)), name))
     if name == "compile" and not given.keywords.keys().isdisjoint({"loss", "metrics", "run_eagerly"}):
         generation = call.unit.platform.keras_generation(under_tensorflow=True)
         return call.run(Method(Instance(External("keras.Model"), call.site, "model", generation), name))
@@ -42,7 +42,7 @@ def _chain_start(node: ast.AST) -> ast.AST:
     node = node.func if isinstance(node, ast.Call) else node
     while isinstance(node, ast.Attribute) and node.attr in CHAINING_METHODS:
         node = node.value
-        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) in CHAINING_METHODS:
+        if isinstance(node, ast.Call) and _is_stage(node):
             node = node.func
     return node
 
@@ -75,7 +75,11 @@ def _parameters(scope: ast.AST) -> tuple[str, ...]:
 
 
 def _is_stage(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "attr", None) in CHAINING_METHODS
+    return (
+        isinstance(node, ast.Call)
+        and isinstance(node.func, ast.Attribute)
+        and node.func.attr in CHAINING_METHODS
+    )
 
 
 def _key(node: ast.AST) -> ast.AST | str:

@@ -21,7 +21,7 @@ from tf_graphlint.analysis.values.immutable import (
     Tensor,
     Value,
 )
-from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, leaves, shape_of
+from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, leaves, shape_of, varies_in
 from tf_graphlint.knowledge import dtypes, tf_argument_needs
 from tf_graphlint.knowledge.names import last_part
 from tf_graphlint.knowledge.tf_ops import Op, TensorKind
@@ -91,7 +91,7 @@ def apply(call: Invocation, op: Op) -> Value:
     elif call.context.loop and _grows(call, op):
         tensor.varies = call.context.loop
     elif call.context.loop and op.shape == "same":
-        tensor.varies = getattr(first, "varies", None)
+        tensor.varies = varies_in(first)
     trace = call.context.trace
     if trace and call.name in tf_argument_needs.STATEFUL_RANDOM_OPS:
         seed = arguments.operand(tf_argument_needs.PYTHON_VALUES.get(call.name, {}).get("seed"), "seed")
@@ -114,15 +114,13 @@ def _grows(call: Invocation, op: Op) -> bool:
         sizes = [leaf for operand in call.arguments.positional[:1] for leaf in leaves(operand.value)]
         is_one_bound = op.shape == "given" or len(call.arguments.positional) == 1
         return is_one_bound and any(
-            getattr(size, "varies", None) is call.context.loop
-            for size in sizes
-            if not isinstance(size, Tensor)
+            varies_in(size) is call.context.loop for size in sizes if not isinstance(size, Tensor)
         )
     parts = call.arguments.positional[0].site if call.arguments.positional else None
     assigned = {syntax.dotted(target) for target in syntax.targets_of(call.frame.statement)} - {None}
-    joined = {syntax.dotted(part) for part in getattr(parts and parts.node, "elts", ())}
+    joined = {syntax.dotted(part) for part in syntax.elements(parts.node if parts else None) or ()}
     return (
         op.shape == "concat"
         and bool(assigned & joined)
-        and getattr(call.frame.statement, "value", None) is call.site.node
+        and syntax.value_of(call.frame.statement) is call.site.node
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.declared_entry_points import wrap
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS, WRAPPERS
 from tf_graphlint.analysis.core.frame import Invocation
@@ -34,7 +35,7 @@ def _bridge(call: Invocation) -> Value:
         kind: WrapperKind = "tf.py_function" if call.name == "tf.py_function" else "tf.numpy_function"
         return wrap(call, kind, function, given, call.site)
     items = items_of(listed and listed.value)
-    nodes = getattr(listed and listed.site and listed.site.node, "elts", [])
+    nodes = syntax.elements(listed.site.node if listed and listed.site else None) or []
     sites = [call.site.at(node) for node in nodes] if items and len(nodes) == len(items) else None
     inputs = (
         None

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, External, Method, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance
-from tf_graphlint.analysis.values.queries import dtype_named, integer, shape_of
+from tf_graphlint.analysis.values.queries import dtype_named, integer, shape_of, tensor_kind
 
 
 @FUNCTIONS.on("tf.Variable", "keras.Variable", "keras.backend.variable")
@@ -60,9 +60,7 @@ def _resource(call: Invocation) -> Value:
 @METHODS.on("table", "op_generator")
 def _resource_method(call: Invocation, resource: Instance, name: str) -> Value:
     if name in ("lookup", "__getitem__"):
-        return result(
-            call, None, None, "nest" if getattr(call.arguments.first, "kind", "") != "dense" else "dense"
-        )
+        return result(call, None, None, "nest" if tensor_kind(call.arguments.first) != "dense" else "dense")
     return (
         result(call, None, None)
         if name in ("normal", "uniform", "truncated_normal", "make_seeds")

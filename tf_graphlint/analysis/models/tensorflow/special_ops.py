@@ -27,10 +27,12 @@ from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_named,
     dtype_of,
+    has_static_value,
     integer,
     items_of,
     shape_of,
     symbolic,
+    tensor_kind,
     tuple_of,
 )
 from tf_graphlint.knowledge import tf_argument_needs
@@ -51,10 +53,10 @@ def _shape(call: Invocation) -> Value:
 def _keras_shape(call: Invocation) -> Value:
     dims = shape_of(call.arguments.first)
     size = result(call, "int32", ())
-    maybe_traced = Union(frozenset({INT, size})) if size.symbolic else INT
-    if getattr(definite(call.arguments.first), "kind", None) == "keras" or not isinstance(dims, tuple):
-        return Sequence("tuple", None, maybe_traced)
-    return tuple_of(*(Const(dim) if isinstance(dim, int) else size if dim else maybe_traced for dim in dims))
+    int_or_tensor = Union(frozenset({INT, size})) if size.symbolic else INT
+    if tensor_kind(definite(call.arguments.first)) == "keras" or not isinstance(dims, tuple):
+        return Sequence("tuple", None, int_or_tensor)
+    return tuple_of(*(Const(dim) if isinstance(dim, int) else size if dim else int_or_tensor for dim in dims))
 
 
 @FUNCTIONS.on("keras.backend.int_shape")
@@ -76,7 +78,7 @@ def _unstack(call: Invocation) -> Value:
         axis %= len(dims)
         shape, size = (*dims[:axis], *dims[axis + 1 :]), dims[axis]
         count = size if isinstance(size, int) else count
-    part = result(call, dtype_of(value), shape).but(static_value=getattr(value, "static_value", False))
+    part = result(call, dtype_of(value), shape).but(static_value=has_static_value(value))
     return Sequence("list", [part] * count if count and count <= 16 else None, part)
 
 
@@ -154,7 +156,7 @@ def _functions_run_eagerly(call: Invocation) -> Value:
 @FUNCTIONS.on(*tf_argument_needs.FETCHES)
 def _fetch(call: Invocation) -> Value:
     value = definite(call.arguments.first)
-    reads_variable = call.name.startswith("keras.backend.") and getattr(value, "kind", None) == "variable"
+    reads_variable = call.name.startswith("keras.backend.") and tensor_kind(value) == "variable"
     if symbolic(value, call.context) and not reads_variable:
         return pending_tensor(call.at, "array", [value], dtype_of(value), shape_of(value))
     return Array(dtype_of(value)) if call.name != "tf.make_tensor_proto" else UNKNOWN

@@ -195,10 +195,10 @@ def _set_shape(call: Invocation, tensor: Tensor) -> None:
     owner = syntax.base_name(call.site.node)
     if not found and owner in call.frame.scope.names:
         # Which of the container's tensors it was may be unknown, so none is still held to lack a shape.
-        call.frame.scope.names[owner] = map_leaves(call.frame.scope.names[owner], _without_gaps)
+        call.frame.scope.names[owner] = map_leaves(call.frame.scope.names[owner], _with_concrete_shape)
 
 
-def _without_gaps(leaf: Value) -> Value:
+def _with_concrete_shape(leaf: Value) -> Value:
     return leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf
 
 

@@ -29,12 +29,13 @@ from tf_graphlint.analysis.values.lattice import fingerprint
 from tf_graphlint.analysis.values.objects import (
     Instance,
     Mapping,
+    Namespace,
     Sequence,
     Wrapper,
     WrapperKind,
     function_in,
 )
-from tf_graphlint.analysis.values.queries import items_of, leaves, map_leaves
+from tf_graphlint.analysis.values.queries import items_of, leaves, lineage_of, map_leaves, varies_in
 
 _DECORATORS: dict[str, WrapperKind] = {
     "tf.function": "function",
@@ -135,7 +136,7 @@ def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
     if call.context.traced:
         return result
     values = [operand.value for operand in call.arguments]
-    if not any(getattr(leaf, "varies", None) for value in values for leaf in leaves(value)):
+    if not any(varies_in(leaf) for value in values for leaf in leaves(value)):
         signature = tuple(
             o.value if isinstance(o.value, Instance) else fingerprint(o.value) for o in arguments
         )
@@ -197,7 +198,7 @@ def _save(call: Invocation) -> Value:
     if isinstance(saved, Instance):
         names = [
             *saved.names,
-            *(name for kin in getattr(saved.type, "mro", ()) for name in getattr(kin, "names", ())),
+            *(name for kin in lineage_of(saved.type) if isinstance(kin, Namespace) for name in kin.names),
         ]
         candidates += [
             saved.names.get(name) or Bound(classes.lookup(saved.type, name) or NONE, saved) for name in names
