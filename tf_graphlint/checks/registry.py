@@ -32,7 +32,7 @@ def declare(code: str, name: str, summary: str, *, default: bool = True) -> Rule
 
 
 def remember(rules: Iterable[Rule]) -> None:
-    """Takes the list that an earlier run of this very build has made."""
+    """Takes the rules that an earlier run of the same build cached, so that no check need be imported."""
     _REMEMBERED.update((rule.code, rule) for rule in rules)
 
 

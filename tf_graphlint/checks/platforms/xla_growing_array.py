@@ -19,7 +19,7 @@ def check(call: Call) -> Problem | None:
     size = integer(call.arguments.get(1, "size"))
     if call.arguments.get(2, "dynamic_size") != TRUE or size is None:
         return None
-    # An index that is not known is taken to pass a size that only a growing array would start with.
+    # Only an array that is meant to grow starts this small, so an unknown index is taken to exceed it.
     indices = call.result.written
     if not any(size <= 1 if index is None else index >= size for index in indices):
         return None

@@ -29,7 +29,7 @@ def _dynamic_in(operands: list[Operand]) -> Operand | None:
     return None
 
 
-def _left_open(origin: Site | None) -> tuple[tuple[str, Site], ...]:
+def _origin_notes(origin: Site | None) -> tuple[tuple[str, Site], ...]:
     return (("the dimension is left open here", origin),) if origin else ()
 
 
@@ -48,7 +48,7 @@ def _problem(
         raises,
         consequence,
         culprit=Operand(dim),
-        notes=reads + _left_open(dim.origin),
+        notes=reads + _origin_notes(dim.origin),
         cause=dim.read,
     )
 
@@ -110,7 +110,7 @@ def check_unstack(call: Call) -> Problem | None:
         "pass `num`, or go through the tensor with `tf.map_fn`",
         "ValueError",
         culprit=Operand(tensor.but(origin=None)),
-        notes=_left_open(dim.origin),
+        notes=_origin_notes(dim.origin),
     )
 
 
@@ -133,7 +133,7 @@ def check_layer(call: Call) -> Problem | None:
         SOME_ERROR,
         "building the layer raises an error",
         culprit=Operand(inputs.but(origin=None)) if isinstance(inputs, Tensor) else None,
-        notes=_left_open(dim.origin),
+        notes=_origin_notes(dim.origin),
     )
 
 

@@ -23,7 +23,7 @@ _BATCHERS = {"dataset.padded_batch": 1, "dataset.bucket_by_sequence_length": 3}
 _SHAPE_DEPENDENT_METRICS = frozenset(map(Const, ("accuracy", "acc", "crossentropy", "ce")))
 
 
-def _lost(value: Value | None) -> Unranked | None:
+def _unranked(value: Value | None) -> Unranked | None:
     found: list[StaticShape] = []
 
     def look(leaf: Value) -> Value:
@@ -44,7 +44,7 @@ def _problem(
     consequence: str | None = None,
     subject: str = "its input",
 ) -> Problem | None:
-    escaped = _lost(operand and operand.value)
+    escaped = _unranked(operand and operand.value)
     if operand is None or escaped is None:
         return None
     if isinstance(operand.value, Dataset):
@@ -73,7 +73,7 @@ def check_op(call: Call) -> Problem | None:
         operand = next((operand for _, operand in given.among(tf_argument_needs.NEEDS_RANK[callee])), None)
         return _problem(operand, call.quoted, SOME_ERROR)
     # It takes a tensor of unknown rank for a batch, which a decoded image is not.
-    escaped = _lost(given.first) if callee == "tf.image.rot90" else None
+    escaped = _unranked(given.first) if callee == "tf.image.rot90" else None
     if escaped and escaped.from_decode:
         consequence = "raises `InvalidArgumentError` when the graph runs"
         return _problem(given.operand(0, "image"), call.quoted, None, consequence)
@@ -114,7 +114,7 @@ def check_layer(call: Call) -> Problem | None:
 
 
 def _needs_rank(layer: Instance) -> bool:
-    name, is_built = layer.library_class, _lost(layer.keras_state.first_input) is None
+    name, is_built = layer.library_class, _unranked(layer.keras_state.first_input) is None
     if name in keras_api.NEED_RANK or (name in keras_api.NEED_RANK_TO_BUILD and not is_built):
         return True
     if layer.keras != 3:
