@@ -44,16 +44,16 @@ def _problem(
     consequence: str | None = None,
     subject: str = "its input",
 ) -> Problem | None:
-    escaped = _unranked(operand and operand.value)
-    if operand is None or escaped is None:
+    unranked = _unranked(operand and operand.value)
+    if operand is None or unranked is None:
         return None
     if isinstance(operand.value, Dataset):
         subject = "the elements"
     elif operand.site:
         subject = operand.quoted
-    producer = escaped.origin.callee
+    producer = unranked.origin.callee
     advice = "restore the shape with `tf.ensure_shape` where it is lost"
-    if escaped.from_decode:
+    if unranked.from_decode:
         advice = f"pass `expand_animations=False` to {producer.quoted}"
     return Problem(
         f"{consumer} needs the rank of {subject}, which {producer.quoted} leaves unknown",
@@ -61,8 +61,8 @@ def _problem(
         raises,
         consequence,
         culprit=Operand(operand.value.but(origin=None)) if isinstance(operand.value, Tensor) else None,
-        notes=(("the rank is lost here", escaped.origin),),
-        cause=escaped.origin,
+        notes=(("the rank is lost here", unranked.origin),),
+        cause=unranked.origin,
     )
 
 
@@ -73,8 +73,8 @@ def check_op(call: Call) -> Problem | None:
         operand = next((operand for _, operand in given.among(tf_argument_needs.NEEDS_RANK[callee])), None)
         return _problem(operand, call.quoted, SOME_ERROR)
     # It takes a tensor of unknown rank for a batch, which a decoded image is not.
-    escaped = _unranked(given.first) if callee == "tf.image.rot90" else None
-    if escaped and escaped.from_decode:
+    unranked = _unranked(given.first) if callee == "tf.image.rot90" else None
+    if unranked and unranked.from_decode:
         consequence = "raises `InvalidArgumentError` when the graph runs"
         return _problem(given.operand(0, "image"), call.quoted, None, consequence)
     return None
