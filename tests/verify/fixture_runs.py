@@ -32,7 +32,7 @@ from tf_graphlint.verify.replay import CannotReplay
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.specs import parse_specs
 from tf_graphlint.verify.table import problems
-from tf_graphlint.verify.worker.protocol import MODES, CannotRun, Job, Options, Report
+from tf_graphlint.verify.worker.protocol import MODES, CannotRun, Job, Options, VerifyReport
 
 _KEY = argparse.ArgumentParser("verify:", add_help=False)
 _KEY.add_argument("function")
@@ -48,7 +48,7 @@ _KEY.add_argument("--on", metavar="VERSION")
 @dataclass(frozen=True)
 class Run:
     function: str
-    report: Report
+    report: VerifyReport
     must_compile: bool
 
     @property
@@ -99,6 +99,10 @@ class FixtureRuns:
             with tempfile.TemporaryDirectory() as folder:
                 self._runs[fixture] = list(self._fix_and_verify(fixture, Path(folder).resolve()))
         return self._runs[fixture]
+
+    @property
+    def done(self) -> list[Fixture]:
+        return list(self._runs)
 
     def all(self, only: Sequence[str] = ()) -> list[Run]:
         fixtures = [
@@ -167,7 +171,7 @@ class _Verification:
         options = dataclasses.replace(job.options, modes=["graph"], gradients=False, drives_graphs=True)
         return self._recorded(self._report(dataclasses.replace(job, options=options)))
 
-    def _with_any_inputs(self, job: Job) -> Report:
+    def _with_any_inputs(self, job: Job) -> VerifyReport:
         """Specs try more sizes and values. Where they are unknown or do not fit, the program shows a call."""
         reports = []
         for caller in (None, "__import__('main').eager()", "__import__('main').graph()"):
@@ -191,10 +195,10 @@ class _Verification:
             **changes,
         )
 
-    def _report(self, job: Job) -> Report:
+    def _report(self, job: Job) -> VerifyReport:
         return self.owner.runner.run(job, targets.environment_of(self.workspace.source(str(self.entry))))
 
-    def _recorded(self, report: Report) -> Run:
+    def _recorded(self, report: VerifyReport) -> Run:
         # XLA has no strings and no Python, so the fixture need not say that.
         takes_strings = any("string[" in inputs for inputs in report.inputs)
         exempt = self.key.no_xla or takes_strings or self.fixture.header["fix"] == "bridge"

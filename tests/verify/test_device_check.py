@@ -14,7 +14,7 @@ from tests.verify.fixture_runs import Run, export
 from tests.verify.recording import record_runs
 from tests.verify.replaying import needs_export
 from tf_graphlint.verify.replay import CannotReplay, count
-from tf_graphlint.verify.worker.protocol import Cell, Report
+from tf_graphlint.verify.worker.protocol import TableCell, VerifyReport
 
 ROOT = Path(__file__).parents[2]
 FIXTURE = "models/train_step_len_batch"
@@ -84,15 +84,15 @@ def test_without_a_gpu_it_fails_and_writes_no_record(tmp_path, monkeypatch):
 )
 def test_only_a_function_that_need_not_compile_is_excused(tmp_path, status, must_compile, passed):
     def run(name, status):
-        cells = [Cell("xla", "static", "CPU:0", status, "why")]
-        return Run(name, Report(devices={"CPU:0": "x86_64"}, cells=cells), must_compile)
+        cells = [TableCell("xla", "static", "CPU:0", status, "why")]
+        return Run(name, VerifyReport(devices={"CPU:0": "x86_64"}, cells=cells), must_compile)
 
     assert record_runs([run("f", "same"), run("g", status)], "cpu", tmp_path / "record", {}) == passed
 
 
 def test_runs_that_reached_no_device_leave_no_record(tmp_path):
     with pytest.raises(CannotReplay, match="sees no GPU"):
-        record_runs([Run("f", Report(error="it sees no GPU"), True)], "gpu", tmp_path / "record", {})
+        record_runs([Run("f", VerifyReport(error="it sees no GPU"), True)], "gpu", tmp_path / "record", {})
     assert not (tmp_path / "record").exists()
 
 

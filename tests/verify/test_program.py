@@ -10,7 +10,7 @@ import pytest
 from tests.support.files import write_files
 from tf_graphlint.verify import worker
 from tf_graphlint.verify.worker.program import Program
-from tf_graphlint.verify.worker.protocol import Target
+from tf_graphlint.verify.worker.protocol import FileFunction
 
 SCRIPTS = {
     "unrelated statements": """
@@ -100,7 +100,7 @@ SCRIPTS = {
 
 
 def call_f(folder: Path, name: str = "main.py", module: str = "main", **sources: str) -> object:
-    with Program(Target(str(folder / name), "f", module, [str(folder)], sources)).active() as program:
+    with Program(FileFunction(str(folder / name), "f", module, [str(folder)], sources)).active() as program:
         script = program.open_target()
         script.provide(["f"])
         return script.namespace["f"]()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.files import write_files
 from tf_graphlint.verify.worker.program import Program
-from tf_graphlint.verify.worker.protocol import Target
+from tf_graphlint.verify.worker.protocol import FileFunction
 
 OPTIONS = "OPTIONS = {}\ndef f(): return OPTIONS.get('n', 0)\n"
 CONFIGURE = "def configure(): OPTIONS['n'] = 42\n"
@@ -74,7 +74,7 @@ IRRELEVANT = {
 def planned(folder, files):
     files = files if isinstance(files, dict) else {"main.py": files}
     write_files(folder, {name: textwrap.dedent(text) for name, text in files.items()})
-    target = Target(str(folder / "main.py"), "f", "main", [str(folder)])
+    target = FileFunction(str(folder / "main.py"), "f", "main", [str(folder)])
     return target, Program(target).find_set_up()
 
 

@@ -3,20 +3,20 @@ import re
 import pytest
 
 from tf_graphlint.verify.specs import parse_spec, parse_specs, split_target
-from tf_graphlint.verify.worker.protocol import CannotRun, Spec
+from tf_graphlint.verify.worker.protocol import CannotRun, InputSpec
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("float32[12,16,3]", Spec("random", "float32", None, [12, 16, 3])),
-        ("image=uint8[ ?, None, -1, n ]", Spec("random", "uint8", "image", ["?", "?", "?", "n"])),
-        ("bool[]", Spec("random", "bool")),
-        ("int8[3,]:-128..127", Spec("random", "int8", None, [3], [-128, 127])),
-        ("float64[]:-0.5..1e3", Spec("random", "float64", None, [], [-0.5, 1000])),
-        ("text:a=b:c.npy", Spec("text", "a=b:c.npy")),
-        ("name=text:", Spec("text", "", "name")),
-        ("python:dict(a=1)", Spec("python", "dict(a=1)")),
+        ("float32[12,16,3]", InputSpec("random", "float32", None, [12, 16, 3])),
+        ("image=uint8[ ?, None, -1, n ]", InputSpec("random", "uint8", "image", ["?", "?", "?", "n"])),
+        ("bool[]", InputSpec("random", "bool")),
+        ("int8[3,]:-128..127", InputSpec("random", "int8", None, [3], [-128, 127])),
+        ("float64[]:-0.5..1e3", InputSpec("random", "float64", None, [], [-0.5, 1000])),
+        ("text:a=b:c.npy", InputSpec("text", "a=b:c.npy")),
+        ("name=text:", InputSpec("text", "", "name")),
+        ("python:dict(a=1)", InputSpec("python", "dict(a=1)")),
     ],
 )
 def test_reads(text, expected):
@@ -54,7 +54,7 @@ def test_a_bare_file_could_mean_its_bytes_or_its_name(write):
 
 def test_a_file_name_may_hold_an_equals_sign(write):
     path = write("seed=1.npy", "")
-    assert parse_spec("seed=1.npy") == Spec("npy", str(path))
+    assert parse_spec("seed=1.npy") == InputSpec("npy", str(path))
 
 
 def test_a_parameter_takes_one_input():

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tf_graphlint import __version__
-from tf_graphlint.verify.worker.protocol import CannotRun, Report
+from tf_graphlint.verify.worker.protocol import CannotRun, VerifyReport
 
 FORMAT = "tf-graphlint-bundle"
 VERSION = 1
@@ -36,7 +36,7 @@ class Bundle:
     def __exit__(self, *_: object) -> None:
         self._scratch.cleanup()
 
-    def add(self, function: str, report: Report) -> None:
+    def add(self, function: str, report: VerifyReport) -> None:
         self._versions |= report.versions
         self.cases += [{"function": function, **entry} for entry in report.exported]
         if not report.exported:

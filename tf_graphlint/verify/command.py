@@ -13,7 +13,7 @@ from tf_graphlint.verify.bundle import Bundle
 from tf_graphlint.verify.inference import inferred_inputs
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.specs import checked_expression, parse_specs, split_target
-from tf_graphlint.verify.worker.protocol import CannotRun, Job, Options, Report
+from tf_graphlint.verify.worker.protocol import CannotRun, Job, Options, VerifyReport
 
 
 def verify(
@@ -25,7 +25,7 @@ def verify(
     timeout: float = Job.timeout,
     export: Path | None = None,
     called_by: str | None = None,
-) -> Report:
+) -> VerifyReport:
     try:
         workspace = Workspace()
         path, expression = split_target(function)
@@ -51,11 +51,11 @@ def verify(
                 _write(bundle, function, report)
         targets.count_rows_by_cell(report, source)
     except (CannotRun, SettingsError) as error:
-        return Report(error=str(error))
+        return VerifyReport(error=str(error))
     return report
 
 
-def _write(bundle: Bundle, function: str, report: Report) -> None:
+def _write(bundle: Bundle, function: str, report: VerifyReport) -> None:
     if not report.exported:
         report.error = f"nothing was exported: {report.export_error}"
         return

@@ -20,7 +20,7 @@ from tf_graphlint.verify.changes import changes_between
 from tf_graphlint.verify.inference import inferred_inputs, options_for
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.table import problems
-from tf_graphlint.verify.worker.protocol import Job, Report
+from tf_graphlint.verify.worker.protocol import Job, VerifyReport
 
 Changed = Sequence[tuple[SourceFile, SourceFile]]
 """Each file before and after its fixes."""
@@ -110,7 +110,7 @@ class Gate:
         return self._verdicts[key]
 
 
-def _refusal(function: str, report: Report) -> str | None:
+def _refusal(function: str, report: VerifyReport) -> str | None:
     if report.exit_code == 1:
         return printable(f"it was refuted in `{function}`: {problems(report)[0]}")
     return printable(f"it was not tried in `{function}`: {report.error}") if report.error else None

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
 from tf_graphlint.verify.worker.errors import first_in_user_code, frames_in
-from tf_graphlint.verify.worker.protocol import CannotRun, Job, Location, Report
+from tf_graphlint.verify.worker.protocol import CannotRun, Job, Location, VerifyReport
 
 _LAUNCHER = Path(__file__).parent / "worker" / "launch.py"
 _START_SECONDS = 600
@@ -40,7 +40,7 @@ class Runner:
     def __init__(self, python: str | None = None, fork: bool = _CAN_FORK) -> None:
         self._python = _interpreter(python)
         self._fork = fork
-        self._server: _Server | None = None
+        self._server: _WorkerProcess | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -53,7 +53,7 @@ class Runner:
             self._server.stop()
         self._server = None
 
-    def run(self, job: Job, environment: dict[str, str] | None = None) -> Report:
+    def run(self, job: Job, environment: dict[str, str] | None = None) -> VerifyReport:
         """If the process dies in a cell, a new one does the rest. Raises `CannotRun` if none can start."""
         notes: list[str] = []
         while True:
@@ -77,10 +77,10 @@ class Runner:
             )
             job = dataclasses.replace(job, settled=report.cells[: step + 1])
 
-    def _started(self, environment: dict[str, str]) -> _Server:
+    def _started(self, environment: dict[str, str]) -> _WorkerProcess:
         if self._server and self._server.environment != environment:
             self.close()
-        self._server = self._server or _Server(self._python, self._fork, environment)
+        self._server = self._server or _WorkerProcess(self._python, self._fork, environment)
         return self._server
 
 
@@ -91,7 +91,7 @@ def _interpreter(given: str | None) -> str:
     return next((str(path) for path in inside if os.path.isfile(path)), given)
 
 
-class _Server:
+class _WorkerProcess:
     """This end of `worker/server.py`."""
 
     def __init__(self, python: str, fork: bool, environment: dict[str, str]) -> None:
@@ -126,19 +126,19 @@ class _Server:
             self.stop()
             raise
 
-    def run(self, job: Job) -> tuple[Report, _Death | None]:
+    def run(self, job: Job) -> tuple[VerifyReport, _Death | None]:
         """The last report that the job sent, and how its process died if it did not finish."""
         assert self._process.stdin
         self._log.write_bytes(b"")
         with contextlib.suppress(OSError):  # A dead server shows below.
             self._process.stdin.write(json.dumps(dataclasses.asdict(job)).encode() + b"\n")
             self._process.stdin.flush()
-        report = Report()
+        report = VerifyReport()
         step: str | int | None = "starting"
         timed_out = False
         try:
             while (message := self._messages.get(timeout=job.timeout + _GRACE_SECONDS)) and "step" in message:
-                report, step = Report.from_json(message["report"]), message["step"]
+                report, step = VerifyReport.from_json(message["report"]), message["step"]
         except queue.Empty:
             message, timed_out = None, True
         self.ended = message is None

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from tf_graphlint.verify.worker.protocol import CannotRun, Spec
+from tf_graphlint.verify.worker.protocol import CannotRun, InputSpec
 
 DTYPES = (
     *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
@@ -19,31 +19,31 @@ _RANDOM = re.compile(r"(\w+)\s*\[([^\]]*)\](?::(.*))?")
 _FORMS = "`float32[?,16,3]`, `ARRAY.npy`, `text:STRING`, `file:PATH` or `python:EXPRESSION`"
 
 
-def parse_spec(text: str) -> Spec:
+def parse_spec(text: str) -> InputSpec:
     named = None if _is_file(text) else _NAMED.fullmatch(text)
     name, body = (named[1], named[2]) if named else (None, text)
     prefix, colon, rest = body.partition(":")
     if colon and prefix == "text":
-        return Spec("text", rest, name)
+        return InputSpec("text", rest, name)
     if colon and prefix == "file":
-        return Spec("file", _existing_file(rest), name)
+        return InputSpec("file", _existing_file(rest), name)
     if colon and prefix == "python":
-        return Spec("python", checked_expression(rest), name)
+        return InputSpec("python", checked_expression(rest), name)
     if body.lower().endswith(".npy"):
-        return Spec("npy", _existing_file(body), name)
+        return InputSpec("npy", _existing_file(body), name)
     if random := _RANDOM.fullmatch(body.strip()):
         dtype, dimensions, bounds = random.groups()
         if dtype not in DTYPES:
             raise CannotRun(f"`{dtype}` is not a dtype: use one of {', '.join(DTYPES)}")
         sizes = dimensions.strip().removesuffix(",").split(",") if dimensions.strip() else []
         shape = [_dimension(size.strip(), body) for size in sizes]
-        return Spec("random", dtype, name, shape, None if bounds is None else _bounds(bounds, dtype))
+        return InputSpec("random", dtype, name, shape, None if bounds is None else _bounds(bounds, dtype))
     if _is_file(body):
         raise CannotRun(f"write `file:{body}` for the bytes of that file, or `text:{body}` for its name")
     raise CannotRun(f"`{text}` is not an input: write {_FORMS}")
 
 
-def parse_specs(texts: Sequence[str]) -> list[Spec]:
+def parse_specs(texts: Sequence[str]) -> list[InputSpec]:
     specs = [parse_spec(text) for text in texts]
     names = [spec.name for spec in specs if spec.name]
     if twice := sorted({name for name in names if names.count(name) > 1}):

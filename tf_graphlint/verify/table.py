@@ -6,13 +6,13 @@ import dataclasses
 from typing import Any
 
 from tf_graphlint.report.text import printable, relative_path
-from tf_graphlint.verify.worker.protocol import Cell, Location, Report
+from tf_graphlint.verify.worker.protocol import Location, TableCell, VerifyReport
 
 JSON_VERSION = 1
 _VERDICTS = ("same", "wrong", "not-run")
 
 
-def as_text(report: Report, target: str, reference: str | None) -> str:
+def as_text(report: VerifyReport, target: str, reference: str | None) -> str:
     lines = [target + (f" against {reference}" if reference else " against its own eager run")]
     if report.inputs:
         lines.append("inputs: " + "; ".join(f"({inputs})" for inputs in dict.fromkeys(report.inputs)))
@@ -29,7 +29,7 @@ def as_text(report: Report, target: str, reference: str | None) -> str:
     return "\n".join(printable(line) for line in lines).rstrip() + "\n"
 
 
-def problems(report: Report) -> list[str]:
+def problems(report: VerifyReport) -> list[str]:
     """One line for each thing that went wrong, naming all the runs that it went wrong in."""
     runs: dict[str, list[str]] = {}
     for cell in report.cells:
@@ -40,7 +40,7 @@ def problems(report: Report) -> list[str]:
     return [f"[{'; '.join(labels)}] {problem}" for problem, labels in runs.items()]
 
 
-def as_json(report: Report, target: str, reference: str | None) -> dict[str, Any]:
+def as_json(report: VerifyReport, target: str, reference: str | None) -> dict[str, Any]:
     return {
         "version": JSON_VERSION,
         "target": target,
@@ -56,7 +56,7 @@ def as_json(report: Report, target: str, reference: str | None) -> dict[str, Any
     }
 
 
-def _table(report: Report) -> list[str]:
+def _table(report: VerifyReport) -> list[str]:
     rows: dict[str, list[str]] = {"": [f"{name} ({hardware})" for name, hardware in report.devices.items()]}
     for cell in report.cells:
         rows.setdefault(cell.label, []).append(_verdict(cell))
@@ -65,7 +65,7 @@ def _table(report: Report) -> list[str]:
     return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
 
 
-def _verdict(cell: Cell) -> str:
+def _verdict(cell: TableCell) -> str:
     if cell.status == "not-run":
         return f"not run: {cell.detail}" if cell.detail else "not run"
     if cell.wrong:

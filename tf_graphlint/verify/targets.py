@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from tf_graphlint.project import Project
 from tf_graphlint.project.find_root import above_top_package
 from tf_graphlint.source import SourceError, SourceFile
-from tf_graphlint.verify.worker.protocol import CannotRun, Location, Report, Target
+from tf_graphlint.verify.worker.protocol import CannotRun, FileFunction, Location, VerifyReport
 
 _READ_AT_IMPORT = re.compile(
     r"TF_USE_LEGACY_KERAS|TF_ENABLE_ONEDNN_OPTS|(TF_)?XLA_FLAGS|CUDA_VISIBLE_DEVICES"
@@ -20,7 +20,7 @@ _READ_AT_IMPORT = re.compile(
 
 def target_in(
     project: Project, source: SourceFile, expression: str, others: Iterable[SourceFile] = ()
-) -> Target:
+) -> FileFunction:
     """`others` are run in place of the files at their paths."""
     folder, filename = os.path.split(source.path)
     base = above_top_package(folder)
@@ -31,10 +31,12 @@ def target_in(
     roots = [base, *(default_roots if project.settings.src is None else project.settings.src)]
     # A script in a package still finds its siblings by their bare names.
     roots = list(dict.fromkeys([*roots, folder]))
-    return Target(source.path, expression, module, roots, {s.path: _runnable(s) for s in [*others, source]})
+    return FileFunction(
+        source.path, expression, module, roots, {s.path: _runnable(s) for s in [*others, source]}
+    )
 
 
-def in_place_of(original: Target, rewrite: Target) -> Target:
+def in_place_of(original: FileFunction, rewrite: FileFunction) -> FileFunction:
     """A lone copy of a file, such as one from `git show`, takes its imports from the rewrite's project."""
     module = original.module if "." in original.module else rewrite.module
     return dataclasses.replace(
@@ -69,7 +71,7 @@ def environment_of(source: SourceFile) -> dict[str, str]:
     return found
 
 
-def count_rows_by_cell(report: Report, source: SourceFile) -> None:
+def count_rows_by_cell(report: VerifyReport, source: SourceFile) -> None:
     for cell in report.cells:
         if source.is_notebook and cell.location and cell.location.filename == source.path:
             offset = sum(len(line) + 1 for line in source.text.split("\n")[: cell.location.row - 1])

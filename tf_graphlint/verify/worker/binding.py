@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from .inputs import Arguments, Random
-from .program import Script
-from .protocol import CannotRun, Job, Spec
+from .inputs import ArgumentSlots, Random
+from .program import SlicedModule
+from .protocol import CannotRun, InputSpec, Job
 from .resolving import evaluate, is_layer
 
 _Parameter = inspect.Parameter
 
 
-def bind(function: Any, script: Script, job: Job, input_signature: Sequence[Any] | None) -> Arguments:
+def bind(
+    function: Any, script: SlicedModule, job: Job, input_signature: Sequence[Any] | None
+) -> ArgumentSlots:
     layer = is_layer(function)
     signature = _signature(function)
     if layer and input_signature is None:
@@ -57,10 +59,10 @@ def bind(function: Any, script: Script, job: Job, input_signature: Sequence[Any]
         raise CannotRun(f"the inputs do not fit `({', '.join(signature.parameters)})`: {error}") from None
     if layer and len(args) <= len(signature.parameters):
         # Keras 3 takes only tensors by position.
-        while len(args) > 1 and not Arguments(args[-1:], {}).slots:
+        while len(args) > 1 and not ArgumentSlots(args[-1:], {}).slots:
             name = list(signature.parameters)[len(args) - 1]
             kwargs[name] = args.pop()
-    return Arguments(args, kwargs, positional_names(function))
+    return ArgumentSlots(args, kwargs, positional_names(function))
 
 
 def positional_names(function: Any) -> list[str]:
@@ -89,7 +91,7 @@ def _shadowed(wrapper: Any) -> Any:
     return None
 
 
-def _value(spec: Spec, script: Script) -> Any:
+def _value(spec: InputSpec, script: SlicedModule) -> Any:
     if spec.kind == "random":
         return Random(tf.as_dtype(spec.value), spec.shape, spec.bounds)
     if spec.kind == "text":

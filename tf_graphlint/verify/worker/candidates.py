@@ -12,7 +12,7 @@ from typing import Any, Callable
 import numpy as np
 import tensorflow as tf
 
-from .inputs import Arguments, Random
+from .inputs import ArgumentSlots, Random
 
 _MOST_CONSTANTS = 8
 _MOST_VALUES = 2**20
@@ -23,7 +23,7 @@ _BLIND_FLOATS = ((1e3, 1e5), (0, 1e-4), (0, 1e-9))
 _Bounds = tuple[float, float]
 
 
-def round_thresholds(arguments: Arguments, thresholds: Sequence[float]) -> Iterator[Iterator[list[Any]]]:
+def round_thresholds(arguments: ArgumentSlots, thresholds: Sequence[float]) -> Iterator[Iterator[list[Any]]]:
     """For each threshold that the usual values do not cross, ways to cross it. One of each is enough."""
     scalar = all(not slot.shape for slot in _free(arguments))
     for limit in [value for value in thresholds if abs(value) >= 3][: _MOST_CONSTANTS // 2]:
@@ -32,7 +32,7 @@ def round_thresholds(arguments: Arguments, thresholds: Sequence[float]) -> Itera
             yield _in_range(arguments, bounds, integers=abs(limit) > 9)
 
 
-def wider(arguments: Arguments, constants: Sequence[Any]) -> Iterator[list[Any]]:
+def wider(arguments: ArgumentSlots, constants: Sequence[Any]) -> Iterator[list[Any]]:
     """Values round the constants of the code, then far and wide, then other sizes and texts."""
     numbers = sorted(
         {c for c in constants if not isinstance(c, str) and c}, key=lambda c: -abs(math.log(abs(c)))
@@ -55,13 +55,13 @@ def wider(arguments: Arguments, constants: Sequence[Any]) -> Iterator[list[Any]]
     yield from _replaced(arguments, usual, _with_a_nan)
 
 
-def _free(arguments: Arguments) -> list[Random]:
+def _free(arguments: ArgumentSlots) -> list[Random]:
     """The slots whose range the user left open."""
     drawn = [slot for slot in arguments.slots if isinstance(slot, Random) and not slot.bounds]
     return [slot for slot in drawn if slot.dtype.is_floating or slot.dtype.is_integer]
 
 
-def _in_range(arguments: Arguments, bounds: _Bounds, integers: bool) -> Iterator[list[Any]]:
+def _in_range(arguments: ArgumentSlots, bounds: _Bounds, integers: bool) -> Iterator[list[Any]]:
     """All at once, then one at a time, since labels or sizes rarely accept what the data does."""
     free = [slot for slot in _free(arguments) if integers or slot.dtype.is_floating]
     for chosen in ([free] if free else []) + ([[slot] for slot in free[:3]] if len(free) > 1 else []):
@@ -75,7 +75,9 @@ def _bounded(slot: Any, bounds: _Bounds) -> Random:
     return bounded
 
 
-def _replaced(arguments: Arguments, usual: list[Any], replace: Callable[[Any], Any]) -> Iterator[list[Any]]:
+def _replaced(
+    arguments: ArgumentSlots, usual: list[Any], replace: Callable[[Any], Any]
+) -> Iterator[list[Any]]:
     for index, (slot, tensor) in enumerate(zip(arguments.slots, usual)):
         is_open = isinstance(slot, Random) and not slot.bounds and isinstance(tensor, tf.Tensor)
         if is_open and (new := replace(tensor)) is not None:

@@ -22,7 +22,7 @@ from tensorflow.python.autograph.impl import api as autograph
 
 from .branches import Function, Piece, callee_name, deciders, pieces_of, state_changed_by
 from .errors import is_library
-from .inputs import Arguments
+from .inputs import ArgumentSlots
 from .names import FUNCTIONS, names_in, parameters
 
 _Span = tuple[tuple[int, float], tuple[int, float]]
@@ -31,7 +31,7 @@ _TENSORS = (tf.Tensor, tf.SparseTensor, tf.RaggedTensor, np.ndarray, np.generic)
 
 
 @dataclass(eq=False)
-class Entered:
+class CalledFunction:
     """A function that was called."""
 
     path: str
@@ -49,7 +49,7 @@ class Entered:
 
 @dataclass(frozen=True)
 class Missed:
-    function: Entered
+    function: CalledFunction
     piece: Piece
 
     def __str__(self) -> str:
@@ -59,7 +59,7 @@ class Missed:
 
 class Coverage:
     def __init__(self) -> None:
-        self.functions: dict[ast.AST, Entered] = {}
+        self.functions: dict[ast.AST, CalledFunction] = {}
         self.reached: set[ast.AST] = set()
 
     @contextlib.contextmanager
@@ -144,7 +144,7 @@ class Coverage:
             reached = {piece.node for piece in pieces if _ran(piece.node, spans, rows)}
             if reached and getattr(node, "name", "<lambda>") == code.co_name:
                 self.reached |= reached
-                entered = Entered(
+                entered = CalledFunction(
                     code.co_filename, name, node, pieces, _definitions(code.co_filename, source)
                 )
                 entered.tensors = {p.arg for p in parameters(node.args) if _holds_tensor(scope.get(p.arg))}
@@ -177,18 +177,20 @@ def calls_needed(missed: Sequence[Missed]) -> int:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class MissedChanges:
     gaps: list[Missed]
     """Changes that other inputs would reach. Without them, the two versions cannot be called the same."""
     ruled_out: list[Missed]
     """Changes that the arguments and settings which the user chose rule out."""
 
 
-def judge(rewrite: Coverage, original: Coverage, arguments: Arguments, fixed: str | None) -> Verdict:
+def judge(
+    rewrite: Coverage, original: Coverage, arguments: ArgumentSlots, fixed: str | None
+) -> MissedChanges:
     """`fixed` names a function whose every change must have run."""
     if fixed:
         own = [c for c in rewrite.changes(original, with_definitions=False) if c.function.name == fixed]
-        return Verdict([change for change in own if change.piece.node not in rewrite.reached], [])
+        return MissedChanges([change for change in own if change.piece.node not in rewrite.reached], [])
     ours, theirs = rewrite.changes(original), original.changes(rewrite)
     missed = [c for c in ours if c.piece.node not in rewrite.reached]
     missed += [c for c in theirs if c.piece.node not in original.reached]
@@ -209,7 +211,7 @@ def judge(rewrite: Coverage, original: Coverage, arguments: Arguments, fixed: st
         drawn = arguments.drawn and values & found.function.tensors
         return bool(not ran or drawn or names & defaults or _depends_on_state(found))
 
-    return Verdict([c for c in missed if is_open(c)], [c for c in missed if not is_open(c)])
+    return MissedChanges([c for c in missed if is_open(c)], [c for c in missed if not is_open(c)])
 
 
 def _differs_only_in(change: Missed, missed: list[Missed], *sides: list[Missed]) -> bool:
@@ -295,7 +297,7 @@ def _plain_values(function: Function, scope: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in found.items() if type(value) in (int, float, str)}
 
 
-def _constants(node: ast.AST, function: Entered) -> Iterator[Any]:
+def _constants(node: ast.AST, function: CalledFunction) -> Iterator[Any]:
     value = node.value if isinstance(node, ast.Constant) else None
     if isinstance(node, (ast.Name, ast.Attribute)):
         value = function.values.get(ast.unparse(node))

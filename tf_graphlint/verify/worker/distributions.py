@@ -16,7 +16,7 @@ from typing import Any, Callable
 import numpy as np
 
 from . import streams
-from .results import Difference, Leaf, Result, capture, compare_types
+from .results import Captured, Difference, Leaf, capture, compare_types
 from .tolerances import Tolerance
 
 DRAWS = 400
@@ -26,16 +26,18 @@ _PROBES = 4
 _SINGLE_ELEMENTS = 16
 
 
-def draw(value: Any) -> Result:
+def draw(value: Any) -> Captured:
     return capture(value, limits=streams.PER_DRAW)
 
 
 class Draws:
     """The statistics of many results. Each has a slack: how far rounding alone may move it."""
 
-    def __init__(self, call: Callable[[], Result], tolerance: Tolerance, like: Result | None = None) -> None:
+    def __init__(
+        self, call: Callable[[], Captured], tolerance: Tolerance, like: Captured | None = None
+    ) -> None:
         self.first = call()
-        self.examples: list[Result] = []
+        self.examples: list[Captured] = []
         """The parts of the results that were empty or not finite at first, as they came out later."""
         blank = {leaf.key for leaf in self.first.leaves if not _has_values(leaf)}
         rows = []
@@ -43,7 +45,7 @@ class Draws:
             result = call() if index else self.first
             compare_types(like or self.first, result)
             if filled := [leaf for leaf in result.leaves if leaf.key in blank and _has_values(leaf)]:
-                self.examples.append(Result(leaves=filled))
+                self.examples.append(Captured(leaves=filled))
                 blank -= {leaf.key for leaf in filled}
             leaves = _pooled(result.leaves)
             rows.append([row for leaf in leaves for row in _statistics(leaf, *tolerance.of(leaf))])

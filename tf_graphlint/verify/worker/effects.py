@@ -11,7 +11,7 @@ from typing import NamedTuple, Union
 from .branches import callee_name
 from .names import FUNCTIONS, names_in, parameters
 from .slicing import SETS_UP
-from .symbols import ENVIRONMENT, TENSORFLOW, Module, Symbol, Symbols, dotted_name
+from .symbols import ENVIRONMENT, TENSORFLOW, ParsedModule, Symbol, Symbols, dotted_name
 
 _Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 _CHANGES_CONTAINER = re.compile(
@@ -63,7 +63,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class _Scope:
-    module: Module
+    module: ParsedModule
     function: _Definition | None = None
     local: frozenset[str] = frozenset()
     declared_global: frozenset[str] = frozenset()
@@ -76,16 +76,16 @@ class Effects:
         self._symbols = symbols
         self._tested = tested
         self._known: dict[ast.AST, Effect] = {}
-        self._methods: dict[str, list[tuple[Module, ast.ClassDef, _Definition]]] = {}
+        self._methods: dict[str, list[tuple[ParsedModule, ast.ClassDef, _Definition]]] = {}
         for module in symbols.modules.values():
             for kind in (node for node in ast.walk(module.tree) if isinstance(node, ast.ClassDef)):
                 for method in (node for node in kind.body if isinstance(node, FUNCTIONS)):
                     self._methods.setdefault(method.name, []).append((module, kind, method))
 
-    def of_statement(self, module: Module, nodes: Sequence[ast.AST]) -> Effect:
+    def of_statement(self, module: ParsedModule, nodes: Sequence[ast.AST]) -> Effect:
         return self._of(nodes, _Scope(module))
 
-    def of_function(self, module: Module, function: _Definition) -> Effect:
+    def of_function(self, module: ParsedModule, function: _Definition) -> Effect:
         if function not in self._known:
             self._known[function] = Effect()  # Recursion adds nothing new.
             names = names_in(function.body)
@@ -173,7 +173,7 @@ class Effects:
             effect.drives = True
             return
         receiver = call.func.value if isinstance(call.func, ast.Attribute) else None
-        callees: list[tuple[Module, _Definition, list[ast.expr]]]
+        callees: list[tuple[ParsedModule, _Definition, list[ast.expr]]]
         callees = [(module, function, []) for module, function in self._functions(call.func, scope)]
         made = self._methods_of(call.func, ("__init__", "__call__"), scope)
         callees += [(m, f, [call.func if f.name == "__call__" else ast.Constant(None)]) for m, f in made]
@@ -189,7 +189,7 @@ class Effects:
 
     def _apply(
         self,
-        module: Module,
+        module: ParsedModule,
         function: _Definition,
         args: Sequence[ast.expr],
         keywords: Sequence[ast.keyword],
@@ -230,7 +230,7 @@ class Effects:
     def _made_by_tensorflow(self, node: ast.expr, scope: _Scope) -> bool:
         """Whether the callee that made an object is TensorFlow's, or code of the project that uses it."""
         first = (dotted_name(node) or [""])[0]
-        statements: list[tuple[Module, ast.AST]] = []
+        statements: list[tuple[ParsedModule, ast.AST]] = []
         if scope.function and first in scope.local:
             statements = [(scope.module, s) for s in ast.walk(scope.function) if _binds(s, first)]
         for owner in self._owners(node, scope):
@@ -242,7 +242,7 @@ class Effects:
         read = [self._symbols.read_by(module, [getattr(value, "func", value)]) for module, value in makers]
         return TENSORFLOW in self._symbols.reach(set().union(*read))
 
-    def _functions(self, node: ast.expr, scope: _Scope) -> Iterator[tuple[Module, _Definition]]:
+    def _functions(self, node: ast.expr, scope: _Scope) -> Iterator[tuple[ParsedModule, _Definition]]:
         parts = dotted_name(node)
         if parts and parts[0] not in scope.local:
             for symbol, left_over in self._symbols.resolve(scope.module, parts):
@@ -252,7 +252,7 @@ class Effects:
 
     def _methods_of(
         self, node: ast.expr, names: Sequence[str], scope: _Scope, or_any: bool = False
-    ) -> list[tuple[Module, _Definition]]:
+    ) -> list[tuple[ParsedModule, _Definition]]:
         """The methods of the classes behind an expression. With `or_any`, a local may be of any class."""
         named = [found for name in names for found in self._methods.get(name, [])]
         owners = self._owners(node, scope) if named else set()

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from . import coverage, streams
-from .protocol import Options, Report
+from .protocol import Options, VerifyReport
 from .reference import Reference
 from .samples import Samples, blank_parts
 
 
 def find(
-    reference: Reference, chosen: Samples, options: Options, report: Report, two_versions: bool
+    reference: Reference, chosen: Samples, options: Options, report: VerifyReport, two_versions: bool
 ) -> list[str]:
     """Each says what is needed. What no input could close becomes a note."""
     gaps = [*_blanks(reference), *_long_streams(reference, report)]
@@ -39,7 +39,7 @@ def _blanks(reference: Reference) -> Iterator[str]:
             return
 
 
-def _long_streams(reference: Reference, report: Report) -> Iterator[str]:
+def _long_streams(reference: Reference, report: VerifyReport) -> Iterator[str]:
     results = [draws.first for draws in reference.draws] or reference.results
     kept = (streams.PER_DRAW if reference.draws else streams.ONCE).start
     for path, length in {path: length for result in results for path, length in result.cut.items()}.items():

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from .inputs import unconverted
-from .results import Difference, Leaf, Result, capture, compare_values, labelled
+from .results import Captured, Difference, Leaf, capture, compare_values, labelled
 from .scales import largest
 from .tolerances import PRECISIONS, Tolerance
 
@@ -103,15 +103,15 @@ def require(expected: Gradients, differentiate: Callable[[], Any]) -> None:
     raise _cut(min(missing))
 
 
-def drawn(like: Gradients, differentiate: Callable[[], Any]) -> Callable[[], Result]:
+def drawn(like: Gradients, differentiate: Callable[[], Any]) -> Callable[[], Captured]:
     """Draws of the gradients of a random function."""
 
-    def one() -> Result:
+    def one() -> Captured:
         found = collect(differentiate())
         zeros = {name: Leaf(leaf.path, leaf.dtype, np.zeros_like(leaf.array)) for name, leaf in like.items()}
         leaves = [found.get(name, zeros[name]) for name in like]
         # Its rounding error follows its largest value, as in `bounds`.
-        return Result(leaves=[dataclasses.replace(x, rounding=1e-4 * largest(x.array)) for x in leaves])
+        return Captured(leaves=[dataclasses.replace(x, rounding=1e-4 * largest(x.array)) for x in leaves])
 
     return one
 

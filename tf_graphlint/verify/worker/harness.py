@@ -15,7 +15,7 @@ from . import devices, gaps, gradients, python_state, scales, variables
 from .distributions import Draws, compare_draws
 from .errors import locate, summarize
 from .inputs import describe, with_new_seeds
-from .protocol import CannotRun, Cell, Options, Report
+from .protocol import CannotRun, Options, TableCell, VerifyReport
 from .reference import Reference
 from .results import Difference, Leaf, capture, compare, compare_types, compare_values
 from .samples import Samples
@@ -30,7 +30,7 @@ class Harness:
         rewrite: Source,
         original: Source | None,
         options: Options,
-        report: Report,
+        report: VerifyReport,
         arrays_first: bool = False,
     ) -> None:
         self._rewrite = rewrite
@@ -56,7 +56,7 @@ class Harness:
         report.tolerances = self.reference.tolerance.used
         report.cells = list(self._plan(has_original=original is not None))
 
-    def run(self, starting: Callable[[Cell], None] = lambda _: None) -> None:
+    def run(self, starting: Callable[[TableCell], None] = lambda _: None) -> None:
         """Settle each pending cell."""
         for cell in self.report.cells:
             if cell.pending:
@@ -127,22 +127,24 @@ class Harness:
             with contextlib.suppress(Exception):  # If it cannot run eagerly, the eager cell says so.
                 reference.ceilings.update(scales.ceilings(observe, reference.tolerance, zeros))
 
-    def _plan(self, has_original: bool) -> Iterator[Cell]:
+    def _plan(self, has_original: bool) -> Iterator[TableCell]:
         for device in self.report.devices:
             if "eager" in self._options.modes:
                 is_reference = (
                     not has_original and device == devices.HOST and self.reference.form == "tensors"
                 )
-                yield Cell("eager", "static", device, detail="this is the reference" if is_reference else "")
+                yield TableCell(
+                    "eager", "static", device, detail="this is the reference" if is_reference else ""
+                )
             for mode in ("graph", "xla"):
                 if mode not in self._options.modes:
-                    yield Cell(mode, "static", device, detail="not asked for")
+                    yield TableCell(mode, "static", device, detail="not asked for")
                     continue
-                yield Cell(mode, "static", device)
+                yield TableCell(mode, "static", device)
                 if self.reference.arguments.dynamic:
-                    yield Cell(mode, "dynamic", device)
+                    yield TableCell(mode, "dynamic", device)
 
-    def _settle(self, cell: Cell) -> None:
+    def _settle(self, cell: TableCell) -> None:
         reference = self.reference
         self._call, self._differentiating = 0, False
         try:
@@ -176,7 +178,9 @@ class Harness:
         inputs = self.report.inputs[self._call]
         return f" (call {self._call + 1}" + (f", on {inputs})" if inputs else ")")
 
-    def _runnable(self, subject: Subject, cell: Cell, around: Any = None) -> Callable[[Sequence[Any]], Any]:
+    def _runnable(
+        self, subject: Subject, cell: TableCell, around: Any = None
+    ) -> Callable[[Sequence[Any]], Any]:
         if cell.mode == "eager" or self._options.drives_graphs:
             call = functools.partial(subject.call, all_eager=cell.mode == "eager")
             return call if around is None else functools.partial(around, call)
@@ -184,7 +188,7 @@ class Harness:
         traced = subject.traced(cell.mode, signature, around)
         return lambda tensors: traced(*tensors)
 
-    def _compare_results(self, subject: Subject, cell: Cell) -> str | None:
+    def _compare_results(self, subject: Subject, cell: TableCell) -> str | None:
         """Returns the device that was used in place of the cell's, if any."""
         reference = self.reference
         call = self._runnable(subject, cell)
@@ -249,7 +253,7 @@ class Harness:
             drawn = python_state.drawn(call, subject.function, reference.python_state)
             compare_draws(reference.python_state_draws, Draws(drawn, reference.tolerance))
 
-    def _compare_gradients(self, subject: Subject, cell: Cell) -> None:
+    def _compare_gradients(self, subject: Subject, cell: TableCell) -> None:
         reference = self.reference
         if not reference.differentiated:
             return

@@ -51,7 +51,7 @@ class Given:
     spec: Any
 
 
-class Arguments:
+class ArgumentSlots:
     """Positional and keyword arguments, with a slot wherever a tensor goes."""
 
     def __init__(

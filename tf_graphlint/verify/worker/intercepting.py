@@ -11,9 +11,9 @@ from typing import Any
 import tensorflow as tf
 
 from .binding import positional_names
-from .inputs import Arguments
+from .inputs import ArgumentSlots
 from .names import FUNCTIONS
-from .program import Script
+from .program import SlicedModule
 from .protocol import CannotRun
 from .resolving import evaluate, is_layer, scopes_along
 from .subject import functions_run_eagerly
@@ -23,7 +23,7 @@ class _Reached(BaseException):
     """Not an `Exception`, which the code in between might handle."""
 
 
-def intercept(script: Script, name: str, caller: str) -> tuple[Any, Arguments]:
+def intercept(script: SlicedModule, name: str, caller: str) -> tuple[Any, ArgumentSlots]:
     *_, owner, definition = scopes_along(script.tree, name.split("."))
     if not isinstance(definition, FUNCTIONS):
         raise CannotRun(f"`--called-by` needs the name of a `def`, and {script.path} has no `{name}`")
@@ -36,10 +36,10 @@ def intercept(script: Script, name: str, caller: str) -> tuple[Any, Arguments]:
     elif owner is script.tree:
         function = script.namespace[name]  # With its decorators.
     args, kwargs = tf.nest.map_structure(_described, (list(args), kwargs))
-    return function, Arguments(args, kwargs, positional_names(function))
+    return function, ArgumentSlots(args, kwargs, positional_names(function))
 
 
-def _first_call(script: Script, definition: ast.FunctionDef | ast.AsyncFunctionDef, caller: str) -> Any:
+def _first_call(script: SlicedModule, definition: ast.FunctionDef | ast.AsyncFunctionDef, caller: str) -> Any:
     calls: list[Any] = []
     waiting = True
 

@@ -11,10 +11,10 @@ from .exporting import export
 from .files import landlock, protected
 from .harness import Harness
 from .loading import FileSource
-from .protocol import CannotRun, Cell, Job, Report
+from .protocol import CannotRun, Job, TableCell, VerifyReport
 
 
-def run(job: Job, report: Report, starting: Callable[[str | Cell], None], scratch: str) -> None:
+def run(job: Job, report: VerifyReport, starting: Callable[[str | TableCell], None], scratch: str) -> None:
     """Fill in the report. `starting` hears of each step first, since the process may not survive it.
 
     From here on, this process can write only into `scratch` and the job's folder for exports.
@@ -22,7 +22,7 @@ def run(job: Job, report: Report, starting: Callable[[str | Cell], None], scratc
     writable = [scratch, job.export] if job.export else [scratch]
     landlock.confine(writable)
 
-    def starting_unless_refused(step: str | Cell) -> None:
+    def starting_unless_refused(step: str | TableCell) -> None:
         guard.raise_if_refused()
         starting(step)
 
@@ -33,7 +33,7 @@ def run(job: Job, report: Report, starting: Callable[[str | Cell], None], scratc
         report.cells, report.exported, report.error = [], [], str(refusal)
 
 
-def _compare(job: Job, report: Report, starting: Callable[[str | Cell], None]) -> None:
+def _compare(job: Job, report: VerifyReport, starting: Callable[[str | TableCell], None]) -> None:
     try:
         with full_float32():
             starting("loading")

@@ -16,8 +16,8 @@ from .binding import positional_names
 from .devices import full_float32
 from .files import protected
 from .harness import Harness
-from .inputs import Arguments
-from .protocol import Options, Report
+from .inputs import ArgumentSlots
+from .protocol import Options, VerifyReport
 from .state import variables_of
 from .subject import Subject
 
@@ -27,11 +27,11 @@ _Saved = dict[int, tuple[Any, Any]]
 
 def compare_live(
     function: Any, reference: Any, inputs: Sequence[Any], dynamic: bool, options: Options
-) -> Report:
+) -> VerifyReport:
     """Leaves the variables of both functions as it found them."""
-    report = Report()
+    report = VerifyReport()
     inputs = inputs or getattr(function, "input_signature", None) or ()
-    arguments = Arguments(inputs, {}, positional_names(function), dynamic)
+    arguments = ArgumentSlots(inputs, {}, positional_names(function), dynamic)
     arrays = any(isinstance(leaf, (np.ndarray, np.generic)) for leaf in tf.nest.flatten(inputs))
     saved: _Saved = {}
     rewrite = _LiveSource(function, arguments, saved)
@@ -61,7 +61,7 @@ class _LiveSource:
 
     loads_anew = False
 
-    def __init__(self, function: Any, arguments: Arguments, saved: _Saved) -> None:
+    def __init__(self, function: Any, arguments: ArgumentSlots, saved: _Saved) -> None:
         self._function = function
         self._arguments = arguments
         self._saved = saved

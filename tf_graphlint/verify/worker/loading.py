@@ -10,12 +10,12 @@ from unittest import mock
 
 from .binding import bind
 from .errors import describe
-from .inputs import Arguments
+from .inputs import ArgumentSlots
 from .intercepting import intercept
 from .program import Program
-from .protocol import CannotRun, Job, Target
+from .protocol import CannotRun, FileFunction, Job
 from .resolving import resolve
-from .set_up import Plan
+from .set_up import SetUp
 from .state import collect_variables, repeatable
 from .subject import Subject
 
@@ -25,12 +25,12 @@ class FileSource:
 
     loads_anew = True
 
-    def __init__(self, target: Target, job: Job, like: FileSource | None = None) -> None:
+    def __init__(self, target: FileFunction, job: Job, like: FileSource | None = None) -> None:
         self._target = target
         self._job = job
         self._like = like
         self.input_signature: Any = None
-        self._plan: Plan | None = None
+        self._plan: SetUp | None = None
         self.gaps: list[str] = []
         """The set-up that may matter and is not run."""
         # The first load comes before any op, so that the file may still configure devices.
@@ -40,7 +40,7 @@ class FileSource:
         except (SyntaxError, ValueError):
             raise failure or CannotRun(f"cannot read {target.path}") from None
         except RecursionError:
-            plan = Plan()
+            plan = SetUp()
             self.gaps.append(
                 "its calls nest too deeply to tell what set-up it needs: use `assert_equivalent`"
             )
@@ -62,7 +62,7 @@ class FileSource:
                 )
         self.calls_left_out = program.calls_left_out()
 
-    def _try_loading(self, plan: Plan | None) -> tuple[Program, CannotRun | None]:
+    def _try_loading(self, plan: SetUp | None) -> tuple[Program, CannotRun | None]:
         with Program(self._target, plan).active() as program:
             try:
                 self._load(program)
@@ -79,7 +79,7 @@ class FileSource:
                 warm_up(subject)
             yield subject
 
-    def _load(self, program: Program, seed: int = 0) -> tuple[Any, Arguments]:
+    def _load(self, program: Program, seed: int = 0) -> tuple[Any, ArgumentSlots]:
         try:
             with repeatable(seed), mock.patch.object(sys, "argv", [self._target.path]):
                 script = program.open_target()

@@ -19,13 +19,13 @@ from typing import Any
 from unittest import mock
 
 from .errors import is_library
-from .protocol import CannotRun, Target
-from .set_up import Plan, Statement, plan_set_up
+from .protocol import CannotRun, FileFunction
+from .set_up import SetUp, Statement, plan_set_up
 from .slicing import Slicer, Step
 from .symbols import Symbols
 
 
-class Script:
+class SlicedModule:
     """The source of one module, and how much of it has run."""
 
     def __init__(self, path: str, text: str, namespace: dict[str, Any], set_up: Iterable[int] = ()) -> None:
@@ -89,9 +89,9 @@ class _LazyModule(ModuleType):
 class Program:
     """One version of a project. It has its own modules, so two versions can share a process."""
 
-    def __init__(self, target: Target, plan: Plan | None = None) -> None:
+    def __init__(self, target: FileFunction, plan: SetUp | None = None) -> None:
         self._target = target
-        self._plan = plan or Plan()
+        self._plan = plan or SetUp()
         self._modules: dict[str, ModuleType] = {}
         self._lines: dict[str, Any] = {}
         self._search_path = list(target.roots)
@@ -120,7 +120,7 @@ class Program:
             for name in self._modules:
                 sys.modules.pop(name, None)
 
-    def open_target(self) -> Script:
+    def open_target(self) -> SlicedModule:
         path = self._target.path
         name = self._target.module
         if name in sys.modules:
@@ -131,10 +131,10 @@ class Program:
             spec.submodule_search_locations = [os.path.dirname(path)]
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         self.exec_module(module)
-        script: Script = module.__script__
+        script: SlicedModule = module.__script__
         return script
 
-    def find_set_up(self) -> Plan:
+    def find_set_up(self) -> SetUp:
         """After a load, since the code may have extended the search path."""
         target = self._target
         return plan_set_up(
@@ -147,7 +147,7 @@ class Program:
     def calls_left_out(self) -> list[str]:
         return [call for script in self._scripts() for call in script.calls_left_out()]
 
-    def _scripts(self) -> list[Script]:
+    def _scripts(self) -> list[SlicedModule]:
         return [s for module in self._modules.values() if (s := vars(module).get("__script__"))]
 
     # What follows is the protocol of a finder and a loader.
@@ -178,7 +178,9 @@ class Program:
         lines = [f"{line}\n" for line in text.split("\n")]
         linecache.cache[path] = self._lines[path] = (len(text), None, lines, path)
         namespace["__builtins__"] = vars(builtins)
-        script = namespace["__script__"] = Script(path, text, namespace, self._plan.positions.get(path, ()))
+        script = namespace["__script__"] = SlicedModule(
+            path, text, namespace, self._plan.positions.get(path, ())
+        )
         if path != self._target.path:
             script.provide(self._plan.names.get(path, ()))
 

@@ -15,7 +15,7 @@ class CannotRun(Exception):
 
 
 @dataclass(frozen=True)
-class Target:
+class FileFunction:
     path: str
     expression: str
     """A name such as `Model.call`, or any expression that gives a callable in that file."""
@@ -28,7 +28,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Spec:
+class InputSpec:
     """One argument."""
 
     kind: Literal["random", "npy", "text", "file", "python"]
@@ -61,7 +61,7 @@ class Location:
 
 
 @dataclass
-class Cell:
+class TableCell:
     """One way of running the function, and how that went."""
 
     mode: str
@@ -86,19 +86,19 @@ class Cell:
         return self.status == "not-run" and not self.detail
 
     @staticmethod
-    def from_json(data: dict[str, Any]) -> Cell:
-        return Cell(**{**data, "location": data["location"] and Location(**data["location"])})
+    def from_json(data: dict[str, Any]) -> TableCell:
+        return TableCell(**{**data, "location": data["location"] and Location(**data["location"])})
 
 
 @dataclass
-class Report:
+class VerifyReport:
     versions: dict[str, str] = field(default_factory=dict)
     devices: dict[str, str] = field(default_factory=dict)
     """The hardware behind each of TensorFlow's device names."""
     inputs: list[str] = field(default_factory=list)
     """The arguments of each call."""
     tolerances: dict[str, dict[str, float]] = field(default_factory=dict)
-    cells: list[Cell] = field(default_factory=list)
+    cells: list[TableCell] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     error: str | None = None
     """Why the comparison could not be made, or not as it was asked for."""
@@ -118,16 +118,16 @@ class Report:
             self.notes.append(text)
 
     @staticmethod
-    def from_json(data: dict[str, Any]) -> Report:
-        return Report(**{**data, "cells": [Cell.from_json(cell) for cell in data["cells"]]})
+    def from_json(data: dict[str, Any]) -> VerifyReport:
+        return VerifyReport(**{**data, "cells": [TableCell.from_json(cell) for cell in data["cells"]]})
 
 
 @dataclass(frozen=True)
 class Job:
-    target: Target
-    reference: Target | None = None
-    inputs: list[Spec] = field(default_factory=list)
-    inferred: list[Spec] = field(default_factory=list)
+    target: FileFunction
+    reference: FileFunction | None = None
+    inputs: list[InputSpec] = field(default_factory=list)
+    inferred: list[InputSpec] = field(default_factory=list)
     """Named arguments, for the parameters that neither `inputs` nor an `input_signature` covers."""
     called_by: str | None = None
     """An expression whose first call of the function gives the arguments, in place of all specs."""
@@ -138,20 +138,20 @@ class Job:
     """The folder that takes the files of a bundle."""
     folder: str = field(default_factory=os.getcwd)
     """Where the user's code runs."""
-    settled: list[Cell] = field(default_factory=list)
+    settled: list[TableCell] = field(default_factory=list)
     """Cells that an earlier process finished, or died in."""
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> Job:
         return Job(
-            target=Target(**data["target"]),
-            reference=data["reference"] and Target(**data["reference"]),
-            inputs=[Spec(**spec) for spec in data["inputs"]],
-            inferred=[Spec(**spec) for spec in data["inferred"]],
+            target=FileFunction(**data["target"]),
+            reference=data["reference"] and FileFunction(**data["reference"]),
+            inputs=[InputSpec(**spec) for spec in data["inputs"]],
+            inferred=[InputSpec(**spec) for spec in data["inferred"]],
             called_by=data["called_by"],
             options=Options(**data["options"]),
             timeout=data["timeout"],
             export=data["export"],
             folder=data["folder"],
-            settled=[Cell.from_json(cell) for cell in data["settled"]],
+            settled=[TableCell.from_json(cell) for cell in data["settled"]],
         )

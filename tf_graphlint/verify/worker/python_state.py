@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from .errors import is_library
-from .results import Difference, Leaf, Result, capture, compare_values
+from .results import Captured, Difference, Leaf, capture, compare_values
 from .scales import largest
 from .state import global_names, own_attributes, reachable
 from .tolerances import Tolerance
@@ -19,7 +19,7 @@ from .tolerances import Tolerance
 _LARGEST = 10_000
 
 
-def snapshot(function: Any) -> dict[str, Result]:
+def snapshot(function: Any) -> dict[str, Captured]:
     """Private names are left out. They hold caches, which a rewrite may rightly keep in another way."""
     found = {}
     for name, value in _named_values(function):
@@ -31,13 +31,13 @@ def snapshot(function: Any) -> dict[str, Result]:
     return found
 
 
-def equal(first: Result, second: Result | None) -> bool:
+def equal(first: Captured, second: Captured | None) -> bool:
     if second is None or first.outline != second.outline:
         return False
     return all(np.array_equal(a.array, b.array, equal_nan=True) for a, b in zip(first.leaves, second.leaves))
 
 
-def compare(expected: Mapping[str, Result], actual: Mapping[str, Result], tolerance: Tolerance) -> None:
+def compare(expected: Mapping[str, Captured], actual: Mapping[str, Captured], tolerance: Tolerance) -> None:
     """Raises `Difference`. A rewrite may move a number into a variable, so dtypes do not count."""
     for name in sorted(expected.keys() & actual.keys()):
         want, got = expected[name], actual[name]
@@ -49,18 +49,20 @@ def compare(expected: Mapping[str, Result], actual: Mapping[str, Result], tolera
             raise Difference(f"after the last call, `{name}` holds {got.outline}, expected {want.outline}")
 
 
-def drawn(call: Callable[[], Any], function: Any, names: Iterable[str]) -> Callable[[], Result]:
+def drawn(call: Callable[[], Any], function: Any, names: Iterable[str]) -> Callable[[], Captured]:
     """Draws of what a call of a random function adds to each number, and appends to each list."""
     after = snapshot(function)
 
-    def one() -> Result:
+    def one() -> Captured:
         nonlocal after
         call()
         before, after = after, snapshot(function)
-        result = Result()
+        result = Captured()
         for name in sorted(names):
             old, new = (
-                np.concatenate([[], *(leaf.array.real.ravel() for leaf in state.get(name, Result()).leaves)])
+                np.concatenate(
+                    [[], *(leaf.array.real.ravel() for leaf in state.get(name, Captured()).leaves)]
+                )
                 for state in (before, after)
             )
             if old.size == new.size:

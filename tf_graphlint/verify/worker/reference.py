@@ -18,8 +18,8 @@ from .distributions import DRAWS, Draws
 from .errors import describe as describe_error
 from .errors import summarize
 from .inputs import is_seed, with_new_seeds
-from .protocol import CannotRun, Options, Report
-from .results import Difference, Leaf, Result, capture
+from .protocol import CannotRun, Options, VerifyReport
+from .results import Captured, Difference, Leaf, capture
 from .samples import Samples
 from .state import seeded
 from .subject import Source, Subject
@@ -30,7 +30,7 @@ _CALLS_TO_SEE_SCALES = 4
 
 
 class Reference:
-    def __init__(self, source: Source, chosen: Samples, options: Options, report: Report) -> None:
+    def __init__(self, source: Source, chosen: Samples, options: Options, report: VerifyReport) -> None:
         self._source = source
         self._report = report
         self._chosen = chosen
@@ -39,14 +39,14 @@ class Reference:
         self.tolerance = Tolerance(options, [spec.dtype.name for spec in self.arguments.signature])
         self.ceilings: dict[scales.Key, float] = {}
         self.coverage = Coverage()
-        self.results: list[Result] = []
+        self.results: list[Captured] = []
         self.states: list[dict[int, Leaf]] = []
         """The variables after each call, by index."""
         self.changed: set[int] = set()
         """The variables that a call was seen to change."""
         self.moved: set[int] = set()
         """Those, and any that changed only once in hundreds of random calls."""
-        self.python_state: dict[str, Result] = {}
+        self.python_state: dict[str, Captured] = {}
         """What the calls leave in the globals and attributes that they change."""
         self.python_state_draws: Draws | None = None
         self.draws: list[Draws] = []

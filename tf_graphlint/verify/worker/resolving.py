@@ -13,14 +13,14 @@ import numpy as np
 import tensorflow as tf
 
 from .names import FUNCTIONS, names_in, parameters
-from .program import Script
+from .program import SlicedModule
 from .protocol import CannotRun
 from .slicing import Slicer
 
 _ALWAYS_KNOWN = {"tf": tf, "np": np}
 
 
-def evaluate(script: Script, expression: str) -> Any:
+def evaluate(script: SlicedModule, expression: str) -> Any:
     tree = ast.parse(expression.strip(), "<expression>", "eval")
     names = names_in([tree])
     needed = names.reads | names.reads_later
@@ -32,7 +32,7 @@ def evaluate(script: Script, expression: str) -> Any:
     return eval(compile(tree, "<expression>", "eval", dont_inherit=True), script.namespace)
 
 
-def resolve(script: Script, expression: str) -> Any:
+def resolve(script: SlicedModule, expression: str) -> Any:
     parts = expression.split(".")
     if all(part.isidentifier() for part in parts):
         found, attributes = _outermost(script, parts)
@@ -74,7 +74,7 @@ def _needs_instance(owner: type, attribute: str) -> bool:
     return not isinstance(member, (staticmethod, classmethod, type))
 
 
-def _instantiate(script: Script, kind: type) -> Any:
+def _instantiate(script: SlicedModule, kind: type) -> Any:
     """Construct it as the file does, else without arguments."""
     for node in ast.walk(script.tree):
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == kind.__name__:
@@ -89,7 +89,7 @@ def _instantiate(script: Script, kind: type) -> Any:
     return kind()
 
 
-def _outermost(script: Script, parts: list[str]) -> tuple[Any, list[str]]:
+def _outermost(script: SlicedModule, parts: list[str]) -> tuple[Any, list[str]]:
     """The first object on a dotted path that outlives a call, and the attributes that follow it."""
     enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef] = []
     start = 0
@@ -110,7 +110,7 @@ def _definitions(scope: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunction
             yield from _definitions(child)
 
 
-def _lift(script: Script, enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef], name: str) -> Any:
+def _lift(script: SlicedModule, enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef], name: str) -> Any:
     """Get a nested definition by running just those lines of the functions round it that it needs."""
     body: list[ast.stmt] = []
     for function in enclosing:
@@ -139,6 +139,6 @@ def _lift(script: Script, enclosing: list[ast.FunctionDef | ast.AsyncFunctionDef
     return script.namespace["__lifted__"]()
 
 
-def _not_found(script: Script, name: str) -> str:
+def _not_found(script: SlicedModule, name: str) -> str:
     close = difflib.get_close_matches(name, [node.name for node in _definitions(script.tree)], 1)
     return f"{script.path} defines no `{name}`" + (f": did you mean `{close[0]}`?" if close else "")

@@ -51,7 +51,7 @@ class Leaf:
 
 
 @dataclass
-class Result:
+class Captured:
     outline: str = ""
     """The structure, such as `(tensor, {'mask': tensor})`."""
     leaves: list[Leaf] = field(default_factory=list)
@@ -61,9 +61,9 @@ class Result:
     """The lengths, where known, of those that were not read to the end."""
 
 
-def capture(value: Any, path: str = "result", limits: streams.Limits = streams.ONCE) -> Result:
-    result = Result()
-    result.outline = _walk(value, _Place(path, path), result, limits)
+def capture(value: Any, path: str = "result", limits: streams.Limits = streams.ONCE) -> Captured:
+    result = Captured()
+    result.outline = _walk(value, _Position(path, path), result, limits)
     if not result.leaves and isinstance(value, (list, dict)):
         result.empty.append(path)
     return result
@@ -84,14 +84,14 @@ def labelled(value: Any, path: str = "result") -> Iterator[tuple[str, Any]]:
             yield from labelled(part, path + suffix)
 
 
-def compare(expected: Result, actual: Result, tolerance: Tolerance) -> float:
+def compare(expected: Captured, actual: Captured, tolerance: Tolerance) -> float:
     """The largest absolute error. Raises `Difference`."""
     compare_types(expected, actual)
     pairs = zip(expected.leaves, actual.leaves)
     return max((compare_values(want, got, *tolerance.of(got)) for want, got in pairs), default=0.0)
 
 
-def compare_types(expected: Result, actual: Result) -> None:
+def compare_types(expected: Captured, actual: Captured) -> None:
     if expected.outline != actual.outline:
         raise Difference(f"the structure is {actual.outline}, expected {expected.outline}")
     for path, length in expected.cut.items():
@@ -149,13 +149,13 @@ def _parts(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Position:
     path: str
     series: str
     streamed: bool = False
 
 
-def _walk(value: Any, place: _Place, result: Result, limits: streams.Limits) -> str:
+def _walk(value: Any, place: _Position, result: Captured, limits: streams.Limits) -> str:
     if value is None:
         return "None"
     stream = streams.read(value, limits) if streams.is_stream(value) else None
@@ -169,7 +169,10 @@ def _walk(value: Any, place: _Place, result: Result, limits: streams.Limits) -> 
     streamed = place.streamed or stream is not None
     inner = [
         _walk(
-            item, _Place(place.path + at, place.series + ("[*]" if alike else at), streamed), result, limits
+            item,
+            _Position(place.path + at, place.series + ("[*]" if alike else at), streamed),
+            result,
+            limits,
         )
         for at, item in items
     ]

@@ -16,8 +16,8 @@ from .coverage import Coverage
 from .devices import HOST
 from .errors import describe as describe_error
 from .inputs import CALLS, Form, describe
-from .protocol import CannotRun, Report
-from .results import Result, capture, tensors_in
+from .protocol import CannotRun, VerifyReport
+from .results import Captured, capture, tensors_in
 from .state import Randomness, watch_randomness
 from .subject import Source, Subject
 
@@ -29,7 +29,7 @@ _CALLS_FOR_RARE_BRANCHES = 100
 @dataclass(frozen=True)
 class _Trial:
     tensors: list[Any]
-    result: Result
+    result: Captured
     coverage: Coverage
     randomness: Randomness
 
@@ -37,7 +37,9 @@ class _Trial:
 class Samples:
     """`arrays_first` offers the reference arrays before tensors, for a caller that gave arrays."""
 
-    def __init__(self, source: Source, rewrite: Source | None, report: Report, arrays_first: bool) -> None:
+    def __init__(
+        self, source: Source, rewrite: Source | None, report: VerifyReport, arrays_first: bool
+    ) -> None:
         self._source = source
         self._report = report
         self.form: Form = "tensors"
@@ -234,7 +236,7 @@ class Samples:
             self._coverage.merge(trial.coverage)
             self._note_randomness(trial)
 
-    def _dull(self, *more: Result) -> set[str]:
+    def _dull(self, *more: Captured) -> set[str]:
         """The parts of the results that were always blank, or always one and the same value."""
         results = [*self._results, *more]
         values: dict[str, set[Any]] = {}
@@ -246,7 +248,7 @@ class Samples:
         return {*blank_parts(results), *(key for key, seen in values.items() if len(seen) < 2)}
 
 
-def blank_parts(results: Sequence[Result]) -> dict[str, str]:
+def blank_parts(results: Sequence[Captured]) -> dict[str, str]:
     """The parts in which no call gave a value that could be compared, each with what it gave."""
     found = {path: "empty" for result in results for path in result.empty}
     filled = set()

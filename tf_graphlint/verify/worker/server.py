@@ -14,7 +14,7 @@ import sys
 import traceback
 from typing import IO, Any
 
-from .protocol import Cell, Job, Report
+from .protocol import Job, TableCell, VerifyReport
 
 
 def serve(stack_path: str, fork: bool) -> None:
@@ -48,11 +48,11 @@ def serve(stack_path: str, fork: bool) -> None:
 def _run_and_exit(job: Job, answers: IO[str], stack_path: str) -> None:
     from . import jobs
 
-    report = Report()
+    report = VerifyReport()
     stack = os.open(stack_path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
     faulthandler.enable(stack)
 
-    def starting(step: str | Cell) -> None:
+    def starting(step: str | TableCell) -> None:
         index = next((i for i, cell in enumerate(report.cells) if cell is step), None)
         _send(answers, step=step if index is None else index, report=dataclasses.asdict(report))
         # This watchdog needs no interpreter lock, and tells the line at which the code hung.

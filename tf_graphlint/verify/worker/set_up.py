@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from .effects import Effect, Effects, Write
 from .names import FUNCTIONS, names_in
 from .slicing import Step
-from .symbols import Module, Symbol, Symbols, dotted_name
+from .symbols import ParsedModule, Symbol, Symbols, dotted_name
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Statement:
 
 
 @dataclass
-class Plan:
+class SetUp:
     harmless: list[Statement] = field(default_factory=list)
     withheld: list[Statement] = field(default_factory=list)
     """They may matter too, but they train or act outside the process."""
@@ -37,7 +37,7 @@ class Plan:
     """By file, the names that must get their values in order with those steps."""
 
 
-def plan_set_up(symbols: Symbols, expression: str) -> Plan:
+def plan_set_up(symbols: Symbols, expression: str) -> SetUp:
     return _Planner(symbols, expression).plan
 
 
@@ -52,7 +52,7 @@ class _Planner:
         self._effects = Effects(symbols, self._tested)
         self._needed = symbols.reach(symbols.read_by(symbols.target, [tree]))
         self._reads = set(self._needed)
-        self.plan = Plan()
+        self.plan = SetUp()
         pending = {step: (module, self._effect(module, step)) for module, step in self._top_level()}
         pending = {step: found for step, found in pending.items() if found[1].writes}
         # Set-up may itself read what other set-up changes.
@@ -67,14 +67,14 @@ class _Planner:
             if symbol.path in self.plan.positions and symbol.path != symbols.target.path:
                 self.plan.names.setdefault(symbol.path, set()).add(symbol.name)
 
-    def _top_level(self) -> Iterator[tuple[Module, Step]]:
+    def _top_level(self) -> Iterator[tuple[ParsedModule, Step]]:
         for module in self._symbols.modules.values():
             for step in module.slicer.steps:
                 trains = step.loop and self._effects.of_statement(module, [step.loop.node]).drives
                 if not trains and (module is self._symbols.target or not step.only_as_script):
                     yield module, step
 
-    def _effect(self, module: Module, step: Step) -> Effect:
+    def _effect(self, module: ParsedModule, step: Step) -> Effect:
         return self._effects.of_statement(module, step.own_nodes)
 
     def _relevant(self, effect: Effect) -> list[Write]:
@@ -85,7 +85,7 @@ class _Planner:
 
         return [write for write in effect.writes if isinstance(write.owner, Symbol) and is_read(write.owner)]
 
-    def _is_harmless(self, module: Module, step: Step, effect: Effect) -> bool:
+    def _is_harmless(self, module: ParsedModule, step: Step, effect: Effect) -> bool:
         """Along with all that it needs and that the function does not."""
         steps = [(module, parent) for parent in step.parents]
         read = self._symbols.read_by(module, [node for s in [*step.parents, step] for node in s.own_nodes])
@@ -93,12 +93,12 @@ class _Planner:
             steps += self._symbols.binders(symbol)
         return effect.harmless and all(self._effect(*found).harmless for found in steps)
 
-    def _include(self, module: Module, step: Step, writes: list[Write]) -> None:
+    def _include(self, module: ParsedModule, step: Step, writes: list[Write]) -> None:
         self.plan.harmless.append(_statement(module, step, writes))
         self._reads |= self._symbols.reach(self._symbols.read_by(module, step.own_nodes))
         for owner in (write.owner for write in writes if isinstance(write.owner, Symbol)):
             self.plan.positions.setdefault(owner.path, set())
-        link: tuple[Module, Step] | None = module, step
+        link: tuple[ParsedModule, Step] | None = module, step
         while link:
             self.plan.positions.setdefault(link[0].path, set()).add(link[1].position)
             link = self._symbols.imported_at.get(link[0].path)
@@ -130,7 +130,7 @@ def _mentions(node: ast.AST) -> Iterator[object]:
             yield inner.value
 
 
-def _statement(module: Module, step: Step, writes: list[Write], drives: bool = False) -> Statement:
+def _statement(module: ParsedModule, step: Step, writes: list[Write], drives: bool = False) -> Statement:
     text = ast.unparse(step.node).partition("\n")[0]
     place = f"{os.path.basename(module.path)}:{vars(step.node)['lineno']}"
     changes = min(write.owner.name for write in writes if isinstance(write.owner, Symbol))

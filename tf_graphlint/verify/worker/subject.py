@@ -10,7 +10,7 @@ from typing import Any, Callable, Protocol
 
 import tensorflow as tf
 
-from .inputs import Arguments, Form, in_form
+from .inputs import ArgumentSlots, Form, in_form
 
 _NEVER_CONVERTED = ("train_step", "test_step", "predict_step")
 
@@ -18,7 +18,7 @@ _NEVER_CONVERTED = ("train_step", "test_step", "predict_step")
 @dataclass
 class Subject:
     function: Any
-    arguments: Arguments
+    arguments: ArgumentSlots
     variables: list[Any] = field(default_factory=list)
 
     def call(self, tensors: Sequence[Any], form: Form = "tensors", all_eager: bool = True) -> Any:

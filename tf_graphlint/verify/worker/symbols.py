@@ -24,7 +24,7 @@ ENVIRONMENT = Symbol("", "os.environ")
 TENSORFLOW = Symbol("", "tensorflow")
 
 
-class Module:
+class ParsedModule:
     def __init__(self, name: str, path: str, text: str) -> None:
         self.path = path
         self.tree = ast.parse(text, path)
@@ -58,10 +58,10 @@ class Symbols:
     def __init__(self, name: str, path: str, folders: Sequence[str], read: Callable[[str], str]) -> None:
         self._folders = folders
         self._read = read
-        self.target = Module(name, path, read(path))
-        self._by_name: dict[str, Module | None] = {name: self.target}
+        self.target = ParsedModule(name, path, read(path))
+        self._by_name: dict[str, ParsedModule | None] = {name: self.target}
         self.modules = {path: self.target}
-        self.imported_at: dict[str, tuple[Module, Step]] = {}
+        self.imported_at: dict[str, tuple[ParsedModule, Step]] = {}
         """The top-level statement that first imports each file."""
         pending = [self.target]
         for module in pending:
@@ -74,7 +74,9 @@ class Symbols:
                         if node in steps:
                             self.imported_at[other.path] = module, steps[node]
 
-    def resolve(self, module: Module, parts: Sequence[str], depth: int = 10) -> Iterator[tuple[Symbol, int]]:
+    def resolve(
+        self, module: ParsedModule, parts: Sequence[str], depth: int = 10
+    ) -> Iterator[tuple[Symbol, int]]:
         """What a dotted name starts with, and how many of its parts are left over."""
         name, *rest = parts
         binders = module.slicer.binders(name)
@@ -95,7 +97,7 @@ class Symbols:
                     elif owner.slicer.binders(full[count]) or not self._module(".".join(full[: count + 1])):
                         yield from self.resolve(owner, full[count:], depth - 1)
 
-    def read_by(self, module: Module, nodes: Sequence[ast.AST]) -> set[Symbol]:
+    def read_by(self, module: ParsedModule, nodes: Sequence[ast.AST]) -> set[Symbol]:
         names = names_in(nodes)
         imported = {bound for node in _walk(nodes) for bound, *_ in module.imported_by(node)}
         free = names.reads | names.reads_later | imported
@@ -108,7 +110,7 @@ class Symbols:
             for symbol, _ in self.resolve(module, parts)
         }
 
-    def binders(self, symbol: Symbol) -> Iterator[tuple[Module, Step]]:
+    def binders(self, symbol: Symbol) -> Iterator[tuple[ParsedModule, Step]]:
         if module := self.modules.get(symbol.path):
             yield from ((module, step) for step in module.slicer.binders(symbol.name))
 
@@ -123,18 +125,18 @@ class Symbols:
                 pending += new
         return found
 
-    def _along(self, dotted: str) -> Iterator[Module]:
+    def _along(self, dotted: str) -> Iterator[ParsedModule]:
         parts = dotted.split(".")
         return filter(None, (self._module(".".join(parts[: count + 1])) for count in range(len(parts))))
 
-    def _module(self, name: str) -> Module | None:
+    def _module(self, name: str) -> ParsedModule | None:
         if name not in self._by_name:
             self._by_name[name] = None
             stems = (os.path.join(folder, *name.split(".")) for folder in self._folders)
             paths = (path for stem in stems for path in (os.path.join(stem, "__init__.py"), f"{stem}.py"))
             if (path := next(filter(os.path.isfile, paths), None)) and not is_library(path):
                 try:
-                    self._by_name[name] = self.modules.get(path) or Module(name, path, self._read(path))
+                    self._by_name[name] = self.modules.get(path) or ParsedModule(name, path, self._read(path))
                 except (CannotRun, SyntaxError, ValueError):  # Loading reports it, if it is needed.
                     return None
         return self._by_name[name]

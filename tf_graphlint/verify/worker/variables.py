@@ -10,7 +10,7 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 
 from .distributions import draw
-from .results import Leaf, Result, capture
+from .results import Captured, Leaf, capture
 from .tolerances import PRECISIONS
 
 _GENERATOR_STATE = re.compile(r"StateVar|seed_generator")
@@ -68,7 +68,7 @@ def update(index: int, before: Leaf, after: Leaf) -> Leaf:
 
 def with_updates(
     call: Callable[[], Any], variables: Mapping[int, Any], start: Mapping[int, Leaf]
-) -> Callable[[], Result]:
+) -> Callable[[], Captured]:
     """Draws of a result and of the updates that come with it, each from the same state.
 
     Integers run on from draw to draw, since a counter may be what seeds the next one.
@@ -81,7 +81,7 @@ def with_updates(
     counters = {index: variable for index, variable in variables.items() if variable.dtype.is_integer}
     reset(list(counters))
 
-    def one() -> Result:
+    def one() -> Captured:
         reset([index for index in variables if index not in counters])
         before = {**start, **values_of(counters)}
         result = draw(call())
