@@ -16,16 +16,19 @@ from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, func
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LOOPS = (ast.For, ast.While)
+_POSITIONED = (ast.expr, ast.stmt, ast.arg, ast.alias, ast.keyword, ast.excepthandler, ast.pattern)
 
 Position = tuple[int, int]
 
 
 def start_of(node: ast.AST) -> Position:
-    return vars(node)["lineno"], vars(node)["col_offset"]
+    assert isinstance(node, _POSITIONED)
+    return node.lineno, node.col_offset
 
 
 def end_of(node: ast.AST) -> Position:
-    return vars(node)["end_lineno"], vars(node)["end_col_offset"]
+    assert isinstance(node, _POSITIONED)
+    return node.end_lineno or 0, node.end_col_offset or 0
 
 
 def enclosing(site: Site) -> list[ast.AST]:

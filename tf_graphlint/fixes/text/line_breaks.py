@@ -97,8 +97,8 @@ def _around_arguments(text: str) -> tuple[str, list[str], str] | None:
     data = text.encode()
     line_starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
 
-    def end_of(node: ast.AST) -> int:
-        return int(line_starts[vars(node)["end_lineno"] - 1] + vars(node)["end_col_offset"])
+    def end_of(node: ast.expr | ast.keyword) -> int:
+        return line_starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
 
     quoted = {
         node for outer in ast.walk(tree) if isinstance(outer, ast.JoinedStr) for node in ast.walk(outer)
@@ -116,7 +116,7 @@ def _around_arguments(text: str) -> tuple[str, list[str], str] | None:
     call = max(calls, key=lambda node: end_of(node) - end_of(node.func))
     start, closing = data.index(b"(", end_of(call.func)) + 1, end_of(call) - 1
     head, arguments = data[:start].decode(), []
-    for end in sorted(map(end_of, [*call.args, *call.keywords])):
+    for end in sorted([*map(end_of, call.args), *map(end_of, call.keywords)]):
         comma = data.find(b",", end, closing)
         stop = closing if comma < 0 else comma
         arguments.append(data[start:stop].decode().strip())
