@@ -257,3 +257,89 @@ def test_state_that_a_file_sets(runner, write, template, cause):
     eager = Options(["eager"], "cpu")
     assert cause in verify(runner, "new.py::f", ["float32[3]"], "old.py", eager).cells[0].detail
     assert verify(runner, "old.py::f", ["float32[3]"], "old.py", eager).exit_code == 0
+
+
+class TestConstantResults:
+    def test_no_input_varies_it(self):
+        narrow = IMAGE[0]
+        lacks(
+            "constant", lambda x: tf.nn.relu(x - 200) * 7, narrow, reference=lambda x: np.maximum(x - 200, 0)
+        )
+        lacks(r"result\[1\] was constant", lambda x: (x, tf.sin(x) > 1), VECTOR)
+
+    def test_one_that_is_meant(self):
+        accepts(lambda x: (tf.zeros_like(x), tf.shape(x)[1], 0), tf.TensorSpec([None, 3]))
+        w = tf.Variable(0.0)
+        accepts(lambda x: w * x, VECTOR)
+
+    def test_the_side_of_a_where(self):
+        def original(x):
+            return np.where(x * x > np.square(500), x / 2, x)
+
+        def rewrite(factor):
+            def function(x):
+                high = x * factor
+                return tf.where(x * x > 500.0**2, high, x)
+
+            return function
+
+        accepts(rewrite(0.5), VECTOR, reference=original)
+        rejects("differs", rewrite(7.0), VECTOR, reference=original)
+        never = lambda x: tf.where(tf.sin(x) > 1, x * 7, x)  # noqa: E731
+        lacks("changed code `x \\* 7`", never, VECTOR, reference=tf.identity)
+
+
+class TestSmallSlices:
+    @staticmethod
+    def beside(scale):
+        return lambda x: tf.stack([x, scale * x], axis=1)
+
+    @pytest.mark.parametrize(("actual", "expected"), [(0.0, 1e-6), (1e-6, 0.0), (2e-6, 1e-6)])
+    def test_they_have_their_own_scale(self, actual, expected):
+        rejects("index 1 of axis 1", self.beside(actual), VECTOR, reference=self.beside(expected))
+
+    def test_noise_has_none(self):
+        accepts(self.beside(float(np.cos(np.float32(np.pi / 2)))), VECTOR, reference=self.beside(0.0))
+
+        def cancelling(x):
+            return tf.stack([x, (x + 40) - 40 - x], axis=1)
+
+        accepts(self.beside(0.0), VECTOR, reference=cancelling, gradients=False)
+
+
+def test_a_branch_in_a_mapped_function():
+    def pipeline(function):
+        return lambda x: tf.data.Dataset.from_tensors(x).map(function)
+
+    def never(x):
+        return x * 7 if tf.sin(x) > 1 else x
+
+    def rarely(x):
+        return x * 7 if x > 500 else x
+
+    scalar, original = tf.TensorSpec([]), pipeline(lambda x: x)
+    lacks("changed code `x \\* 7` in `never`", pipeline(never), scalar, reference=original, modes=["eager"])
+    rejects("differs", pipeline(rarely), scalar, reference=original, modes=["eager"])
+
+
+CONSTRUCTOR = """
+class Scale:
+    def __init__(self, wide=False): self.by = {} if wide else 2.0
+    def __call__(self, x): return {}
+"""
+
+
+def test_a_branch_in_a_constructor(runner, write):
+    write("old.py", CONSTRUCTOR.format(255.0, "np.multiply(x, self.by)"))
+    write("new.py", CONSTRUCTOR.format(25.0, "x * self.by"))
+    assert "`25.0` in `__init__`" in verify(runner, "new.py::Scale", ["float32[3]"], "old.py", GRAPH).error
+    assert verify(runner, "new.py::Scale(True)", ["float32[3]"], "old.py", GRAPH).exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("statement", "status"),
+    [("S['n'] += 1", "differs"), ("SEEN.append(x)", "differs"), ("S['n'] = x.shape[0]", "same")],
+)
+def test_python_state_in_a_graph(runner, write, statement, status):
+    write("new.py", f"S, SEEN = {{'n': 0}}, []\ndef f(x):\n {statement}\n return x")
+    assert statuses(verify(runner, "new.py::f", ["float32[3]"], None, GRAPH))["graph"] == status

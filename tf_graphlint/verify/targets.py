@@ -17,6 +17,8 @@ _READ_AT_IMPORT = re.compile(
     r"TF_USE_LEGACY_KERAS|TF_ENABLE_ONEDNN_OPTS|(TF_)?XLA_FLAGS|CUDA_VISIBLE_DEVICES"
 )
 
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
 
 def target_in(
     project: Project, source: SourceFile, expression: str, others: Iterable[SourceFile] = ()
@@ -90,7 +92,8 @@ def _runnable(source: SourceFile) -> str:
     written = source.text.split("\n")
     lines = [""] * len(written)
     for statement in statements:
-        first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])]) - 1
+        decorators = statement.decorator_list if isinstance(statement, _DEFINITIONS) else []
+        first = min(node.lineno for node in [statement, *decorators]) - 1
         indent = written[first][: -len(written[first].lstrip())]
         for row in range(first, statement.end_lineno or first + 1):
             lines[row] = written[row].removeprefix(indent)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Union
+from typing import NamedTuple, Union
 
 from .names import FUNCTIONS, names_in
 
@@ -18,11 +19,19 @@ _ASKS_FOR_TYPE = ("isinstance", "is_tensor", "hasattr", "callable", "type", "ran
 _WITHOUT_CODE = (ast.Pass, ast.Global, ast.Nonlocal, ast.Break, ast.Continue, ast.Import, ast.ImportFrom)
 
 
+class Side(NamedTuple):
+    """Both sides of a `where` are computed, so one counts as reached only when it is chosen."""
+
+    call: ast.Call
+    chosen_if: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Piece:
     node: ast.stmt | ast.expr
     guards: _Guards
     """The conditions on the way to it."""
+    side: Side | None = None
 
 
 def pieces_of(function: Function) -> list[Piece]:
@@ -34,29 +43,47 @@ def pieces_of(function: Function) -> list[Piece]:
 
 def callee_name(node: ast.AST) -> str:
     callee = node.func if isinstance(node, ast.Call) else None
-    return callee.attr if isinstance(callee, ast.Attribute) else getattr(callee, "id", "")
+    if isinstance(callee, ast.Attribute):
+        return callee.attr
+    return callee.id if isinstance(callee, ast.Name) else ""
+
+
+def assigned_to(node: ast.AST, function: Function) -> list[ast.expr]:
+    """The values that the function assigns to the names in a node, and to the names in those."""
+    sources = _sources(function)
+    names = _closure([node], sources, lambda part: names_in([part]).reads)
+    return [value for name in sorted(names) for value in sources.get(name, [])]
 
 
 def deciders(guards: Sequence[ast.expr], function: Function, sizes_vary: bool) -> tuple[set[str], set[str]]:
     """The names that the guards depend on, and those of them whose values count and not just their types."""
+    sources = _sources(function)
+    return (
+        _closure(guards, sources, lambda node: names_in([node]).reads),
+        _closure(guards, sources, lambda node: _values_read(node, sizes_vary)),
+    )
+
+
+def _sources(function: Function) -> dict[str, list[ast.expr]]:
     sources: dict[str, list[ast.expr]] = {}
     for node in ast.walk(function):
         if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.NamedExpr, ast.For)):
             value = node.iter if isinstance(node, ast.For) else node.value
             for name in names_in(node.targets if isinstance(node, ast.Assign) else [node.target]).binds:
                 sources.setdefault(name, []).extend([value] if value else [])
+    return sources
 
-    def closure(by_value: bool) -> set[str]:
-        found: set[str] = set()
-        pending = list(guards)
-        while pending:
-            node = pending.pop()
-            for name in set(_values_read(node, sizes_vary) if by_value else names_in([node]).reads) - found:
-                found.add(name)
-                pending += sources.get(name, [])
-        return found
 
-    return closure(by_value=False), closure(by_value=True)
+def _closure(
+    start: Sequence[ast.AST], sources: dict[str, list[ast.expr]], read: Callable[[ast.AST], Iterable[str]]
+) -> set[str]:
+    found: set[str] = set()
+    pending = list(start)
+    while pending:
+        for name in set(read(pending.pop())) - found:
+            found.add(name)
+            pending += sources.get(name, [])
+    return found
 
 
 def state_changed_by(function: Function) -> set[str]:
@@ -106,13 +133,15 @@ def _block(body: Sequence[ast.stmt], guards: _Guards, function: Function) -> Ite
             yield from _block(statement.orelse, (*guards, test), function)
             if any(isinstance(node, (ast.Return, ast.Continue, ast.Break)) for node in ast.walk(statement)):
                 guards = (*guards, test)
-        elif isinstance(statement, (ast.With, ast.Try)):
-            handlers = [handler.body for handler in getattr(statement, "handlers", [])]
-            for block in [*(getattr(statement, n, []) for n in ("body", "orelse", "finalbody")), *handlers]:
+        elif isinstance(statement, ast.With):
+            yield from _block(statement.body, guards, function)
+        elif isinstance(statement, ast.Try):
+            handlers = [handler.body for handler in statement.handlers]
+            for block in [statement.body, statement.orelse, statement.finalbody, *handlers]:
                 yield from _block(block, guards, function)
-        elif cases := getattr(statement, "cases", None):
-            for case in cases:
-                yield from _block(case.body, (*guards, vars(statement)["subject"]), function)
+        elif sys.version_info >= (3, 10) and isinstance(statement, ast.Match):
+            for case in statement.cases:
+                yield from _block(case.body, (*guards, statement.subject), function)
         elif _computes(statement):
             yield from _expression(statement, guards, function)
 
@@ -138,6 +167,9 @@ def _choices(node: ast.AST, guards: _Guards, function: Function) -> Iterator[Pie
         for arm in (node.body, node.orelse):
             yield from _expression(arm, (*guards, node.test), function)
         return
+    if isinstance(node, ast.Call) and callee_name(node) == "where" and len(node.args) == 3:
+        for arm, truth in zip(node.args[1:], (True, False)):
+            yield Piece(arm, (*guards, node.args[0]), Side(node, truth))
     if isinstance(node, ast.Call) and callee_name(node) in _CHOOSES:
         given = [*node.args, *(keyword.value for keyword in node.keywords)]
         guards = (*guards, *given[: 3 if callee_name(node) == "while_loop" else 1])

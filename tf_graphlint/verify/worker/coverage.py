@@ -7,34 +7,30 @@ import contextlib
 import functools
 import linecache
 import math
-import os
 import re
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.autograph.impl import api as autograph
 
-from .branches import Function, Piece, callee_name, deciders, pieces_of, state_changed_by
-from .errors import is_library
+from .branches import Function, Piece, Side, assigned_to, callee_name, deciders, pieces_of, state_changed_by
 from .inputs import ArgumentSlots
 from .names import FUNCTIONS, names_in, parameters
+from .subject import functions_run_eagerly
+from .watching import Execution, Watched, watch
 
 _Span = tuple[tuple[int, float], tuple[int, float]]
 _LIMITS = re.compile(r"clip(_by_value)?|(max|min)(imum)?|(greater|less)(_equal)?|(not_)?equal|digitize")
+CONSTRUCTORS = ("__init__", "__post_init__")
+_MOST_MAPPED = 64
 _TENSORS = (tf.Tensor, tf.SparseTensor, tf.RaggedTensor, np.ndarray, np.generic)
 
 
 @dataclass(eq=False)
 class CalledFunction:
-    """A function that was called."""
-
-    path: str
     name: str
     """For a lambda, that of the function round it."""
     node: Function
@@ -45,6 +41,8 @@ class CalledFunction:
     """The parameters that held tensors or arrays."""
     values: dict[str, Any] = field(default_factory=dict)
     """The plain values behind the names and attributes that it reads."""
+    defaulted: set[str] = field(default_factory=set)
+    """The parameters that held the constant which is their default."""
 
 
 @dataclass(frozen=True)
@@ -63,51 +61,36 @@ class Coverage:
         self.reached: set[ast.AST] = set()
 
     @contextlib.contextmanager
-    def watching(self) -> Iterator[Coverage]:
-        offsets: dict[CodeType, set[int]] = {}
-        rows: dict[CodeType, set[int]] = {}
-        scopes: dict[CodeType, dict[str, Any]] = {}
-
-        def step(frame: FrameType, event: str, _: Any) -> Any:
-            if event == "opcode":
-                offsets[frame.f_code].add(frame.f_lasti)
-            elif event == "line":
-                rows[frame.f_code].add(frame.f_lineno)
-            return step
-
-        def enter(frame: FrameType, *_: Any) -> Any:
-            code = frame.f_code
-            if not _is_users(code.co_filename):
-                return None
-            if code not in scopes:
-                offsets[code], rows[code] = set(), set()
-                scopes[code] = {
-                    **{name: frame.f_globals.get(name) for name in code.co_names},
-                    **frame.f_locals,
-                }
-            # Only positions tell the arms of `a if c else b` apart. Before Python 3.11 there are just rows.
-            frame.f_trace_opcodes = hasattr(code, "co_positions")
-            return step
-
-        def convert_unwatched(*args: Any, convert: Any = autograph._convert_actual) -> Any:
-            # AutoGraph makes millions of calls for a large library, and watching them multiplies its time.
-            watcher = sys.gettrace()
-            sys.settrace(None)
-            try:
-                return convert(*args)
-            finally:
-                sys.settrace(watcher)
-
-        outer = sys.gettrace()
-        sys._getframe().f_trace_opcodes = True  # Python 3.12 sends none unless asked before `settrace`.
-        sys.settrace(enter)
+    def watching(self, only: Collection[str] = (), maps: bool = False) -> Iterator[Coverage]:
+        """`maps` also calls what was given to `Dataset.map` on its elements, which may change its state."""
+        watched = Watched()
         try:
-            with mock.patch.object(autograph, "_convert_actual", convert_unwatched):
+            with watch(watched, only):
                 yield self
         finally:
-            sys.settrace(outer)
-            for code, scope in scopes.items():
-                self._record(code, offsets[code], rows[code], scope)
+            for code, execution in watched.executions.items():
+                self._record(code, execution)
+        for dataset, function in watched.mapped if maps else ():
+            self._map_eagerly(dataset, function)
+
+    def _map_eagerly(self, dataset: Any, function: Any) -> None:
+        seen = Coverage()
+        try:
+            with functions_run_eagerly(True):
+                for element in dataset.take(_MOST_MAPPED):
+                    with seen.watching():
+                        function(*element) if type(element) is tuple else function(element)
+                    if all(found.piece.node in self.reached for found in seen.missed()):
+                        break
+        except Exception:  # It works only in a graph, so where it stopped says nothing.
+            return
+        self.merge(seen)
+
+    def adopt(self, other: Coverage) -> None:
+        """Take over the functions that only the other one saw called."""
+        new = {node: function for node, function in other.functions.items() if node not in self.functions}
+        self.functions.update(new)
+        self.reached |= other.reached & {piece.node for function in new.values() for piece in function.pieces}
 
     def merge(self, other: Coverage) -> None:
         self.functions = {**other.functions, **self.functions}
@@ -121,7 +104,10 @@ class Coverage:
 
         def key(found: Missed) -> tuple[str | None, ...]:
             names = sorted(names_in([found.piece.node]).reads) if with_definitions else []
-            return (ast.dump(found.piece.node), *map(found.function.definitions.get, names))
+            # The side of a `where` may be just the name of what an earlier, changed statement computes.
+            earlier = assigned_to(found.piece.node, found.function.node) if found.piece.side else []
+            texts = map(ast.dump, [found.piece.node, *earlier])
+            return (*texts, *map(found.function.definitions.get, names))
 
         known = set(map(key, other._pieces()))
         return [found for found in self._pieces() if key(found) not in known]
@@ -132,24 +118,26 @@ class Coverage:
     def _pieces(self) -> Iterator[Missed]:
         return (Missed(function, piece) for function in self.functions.values() for piece in function.pieces)
 
-    def _record(self, code: CodeType, offsets: set[int], rows: set[int], scope: dict[str, Any]) -> None:
-        spans: set[_Span] = set()
-        if offsets:
-            positions = list(code.co_positions())
-            for first, last, start, end in (positions[offset // 2] for offset in offsets):
-                if first and last and start is not None and end:
-                    spans.add(((first, start), (last, end)))
+    def _record(self, code: CodeType, execution: Execution) -> None:
+        scope = execution.scope
+        spans = set(_spans(code, execution.offsets).values())
         source = "".join(linecache.getlines(code.co_filename))
         for name, node, pieces in _functions_by_row(code.co_filename, source).get(code.co_firstlineno, []):
-            reached = {piece.node for piece in pieces if _ran(piece.node, spans, rows)}
-            if reached and getattr(node, "name", "<lambda>") == code.co_name:
+            reached = {
+                piece.node
+                for piece in pieces
+                if _ran(piece.node, spans, execution.rows)
+                and (not piece.side or _was_chosen(piece.side, code, execution))
+            }
+            if reached and code.co_name == ("<lambda>" if isinstance(node, ast.Lambda) else node.name):
                 self.reached |= reached
-                entered = CalledFunction(
-                    code.co_filename, name, node, pieces, _definitions(code.co_filename, source)
-                )
-                entered.tensors = {p.arg for p in parameters(node.args) if _holds_tensor(scope.get(p.arg))}
-                entered.values = _plain_values(node, scope)
-                self.functions.setdefault(node, entered)
+                if node not in self.functions:
+                    tensors = {p.arg for p in parameters(node.args) if _holds_tensor(scope.get(p.arg))}
+                    definitions = _definitions(code.co_filename, source)
+                    self.functions[node] = CalledFunction(
+                        name, node, pieces, definitions, tensors, _plain_values(node, scope)
+                    )
+                    self.functions[node].defaulted = _defaulted(node, scope)
 
 
 def thresholds(changes: Sequence[Missed]) -> list[float]:
@@ -189,7 +177,9 @@ def judge(
 ) -> MissedChanges:
     """`fixed` names a function whose every change must have run."""
     if fixed:
-        own = [c for c in rewrite.changes(original, with_definitions=False) if c.function.name == fixed]
+        # A constructor has no result, so its fixes are on trial with each method.
+        names = (fixed, "build", *CONSTRUCTORS)
+        own = [c for c in rewrite.changes(original, with_definitions=False) if c.function.name in names]
         return MissedChanges([change for change in own if change.piece.node not in rewrite.reached], [])
     ours, theirs = rewrite.changes(original), original.changes(rewrite)
     missed = [c for c in ours if c.piece.node not in rewrite.reached]
@@ -205,7 +195,7 @@ def judge(
 
     def is_open(found: Missed) -> bool:
         names, values = deciders(found.piece.guards, found.function.node, arguments.dynamic)
-        defaults = set()
+        defaults = found.function.defaulted if found.function.name in CONSTRUCTORS else set()
         if found.function is tested:
             defaults = {parameter.arg for parameter in _with_defaults(found.function.node)} - arguments.given
         drawn = arguments.drawn and values & found.function.tensors
@@ -231,15 +221,19 @@ def _with_defaults(node: Function) -> list[ast.arg]:
     return [*positional[len(positional) - len(node.args.defaults) :], *node.args.kwonlyargs]
 
 
+def _defaulted(node: Function, scope: dict[str, Any]) -> set[str]:
+    return {
+        parameter.arg
+        for parameter, default in zip(_with_defaults(node), [*node.args.defaults, *node.args.kw_defaults])
+        if isinstance(default, ast.Constant)
+        and type(scope.get(parameter.arg)) is type(default.value)
+        and scope.get(parameter.arg) == default.value
+    }
+
+
 def _depends_on_state(found: Missed) -> bool:
     _, values = deciders(found.piece.guards, found.function.node, sizes_vary=True)
     return bool(values & state_changed_by(found.function.node))
-
-
-@functools.cache
-def _is_users(path: str) -> bool:
-    generated = path.startswith("<") or os.path.basename(path).startswith("__autograph_generated")
-    return not generated and not is_library(path)
 
 
 @functools.lru_cache(maxsize=64)
@@ -256,8 +250,9 @@ def _functions_by_row(path: str, source: str) -> dict[int, list[tuple[str, Funct
 
     def visit(node: ast.AST, name: str) -> None:
         if isinstance(node, (*FUNCTIONS, ast.Lambda)):
-            name = getattr(node, "name", name)
-            row = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+            row = node.lineno
+            if not isinstance(node, ast.Lambda):
+                name, row = node.name, min([row, *(decorator.lineno for decorator in node.decorator_list)])
             found.setdefault(row, []).append((name, node, pieces_of(node)))
         for child in ast.iter_child_nodes(node):
             visit(child, name)
@@ -272,6 +267,29 @@ def _definitions(path: str, source: str) -> dict[str, str]:
     texts = {name: node for node in body for name in names_in([node]).binds}
     local = {p.arg for n in body if isinstance(n, FUNCTIONS) for p in parameters(n.args)}
     return {name: ast.dump(node) for name, node in texts.items() if name not in local}
+
+
+def _spans(code: CodeType, offsets: Collection[int]) -> dict[int, _Span]:
+    """Where the instructions at these offsets are in the source. Empty before Python 3.11."""
+    positions = list(code.co_positions()) if hasattr(code, "co_positions") else []
+    found: dict[int, _Span] = {}
+    for offset in offsets if positions else ():
+        first, last, start, end = positions[offset // 2]
+        if first and last and start is not None and end:
+            found[offset] = (first, start), (last, end)
+    return found
+
+
+def _was_chosen(side: Side, code: CodeType, execution: Execution) -> bool:
+    """True also of a `where` whose condition was not seen, as it belongs to some other library."""
+    call, end = side.call, (side.call.end_lineno or 0, side.call.end_col_offset)
+    spans = _spans(code, [offset for offset, _ in execution.conditions])
+    held = [
+        truths
+        for (offset, row), truths in execution.conditions.items()
+        if (spans[offset][1] == end if offset in spans else call.lineno <= row <= end[0])
+    ]
+    return not held or any(side.chosen_if in truths for truths in held)
 
 
 def _ran(node: ast.stmt | ast.expr, spans: set[_Span], rows: set[int]) -> bool:

@@ -38,15 +38,17 @@ class Draws:
     ) -> None:
         self.first = call()
         self.examples: list[Captured] = []
-        """The parts of the results that were empty or not finite at first, as they came out later."""
-        blank = {leaf.key for leaf in self.first.leaves if not _has_values(leaf)}
+        """For each part of the result, the first draw that held values and was unlike the very first."""
+        first = {leaf.path: leaf.array for leaf in self.first.leaves}
+        unvaried = {leaf.key for leaf in self.first.leaves}
         rows = []
         for index in range(DRAWS):
             result = call() if index else self.first
             compare_types(like or self.first, result)
-            if filled := [leaf for leaf in result.leaves if leaf.key in blank and _has_values(leaf)]:
-                self.examples.append(Captured(leaves=filled))
-                blank -= {leaf.key for leaf in filled}
+            watched = (leaf for leaf in result.leaves if leaf.key in unvaried and _has_values(leaf))
+            if new := [leaf for leaf in watched if not np.array_equal(leaf.array, first.get(leaf.path, ()))]:
+                self.examples.append(Captured(leaves=new))
+                unvaried -= {leaf.key for leaf in new}
             leaves = _pooled(result.leaves)
             rows.append([row for leaf in leaves for row in _statistics(leaf, *tolerance.of(leaf))])
         self.names = [name for name, _, _ in rows[0]]

@@ -113,7 +113,7 @@ class Effects:
         return effect
 
     def _stores(self, node: ast.AST, scope: _Scope) -> Iterator[Write]:
-        if not isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
+        if not isinstance(node, (ast.Name, ast.Attribute, ast.Subscript)) or isinstance(node.ctx, ast.Load):
             return
         if isinstance(node, ast.Name) and node.id in scope.declared_global:
             yield from self._writes_to(node, scope, follow=False)
@@ -144,8 +144,8 @@ class Effects:
                 if isinstance(owner, Symbol) and owner.name in names_in([function]).reads_later
             }
         if not (parts := dotted_name(node)):
-            inner = node.func if isinstance(node, ast.Call) else getattr(node, "value", None)
-            return self._owners(inner, scope, depth) if isinstance(inner, ast.AST) else set()
+            inner = node.func if isinstance(node, ast.Call) else _value_of(node)
+            return self._owners(inner, scope, depth) if inner else set()
         found: set[Symbol | str] = set()
         sources: list[tuple[ast.AST, _Scope]] = []
         if scope.function and parts[0] in scope.local:
@@ -158,7 +158,7 @@ class Effects:
                 found.add(symbol)
                 sources += [(step.node, _Scope(module)) for module, step in self._symbols.binders(symbol)]
         for statement, home in sources if depth else ():
-            value = statement.iter if isinstance(statement, ast.For) else getattr(statement, "value", None)
+            value = statement.iter if isinstance(statement, ast.For) else _value_of(statement)
             makes_new = isinstance(value, ast.Call) and not isinstance(value.func, ast.Name)
             if value and (
                 not makes_new or callee_name(value).startswith(("get", "values", "items", "setdefault"))
@@ -239,7 +239,7 @@ class Effects:
         makers = [
             (m, s.value) for m, s in statements if isinstance(s, (ast.Assign, ast.AnnAssign)) and s.value
         ]
-        read = [self._symbols.read_by(module, [getattr(value, "func", value)]) for module, value in makers]
+        read = [self._symbols.read_by(m, [v.func if isinstance(v, ast.Call) else v]) for m, v in makers]
         return TENSORFLOW in self._symbols.reach(set().union(*read))
 
     def _functions(self, node: ast.expr, scope: _Scope) -> Iterator[tuple[ParsedModule, _Definition]]:
@@ -270,6 +270,13 @@ class Effects:
                     sources = [] if is_factory else step.own_nodes
                 pending += self._symbols.read_by(module, sources) - set(pending)
         return [(module, method) for module, kind, method in named if kind in classes]
+
+
+def _value_of(node: ast.AST) -> ast.expr | None:
+    """The right side of an assignment, or what an attribute, a subscript or a star is applied to."""
+    assigns = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.NamedExpr)
+    wraps = (ast.Attribute, ast.Subscript, ast.Starred, ast.Await, ast.Expr, ast.DictComp)
+    return node.value if isinstance(node, (*assigns, *wraps)) else None
 
 
 def _binds(statement: ast.AST, name: str) -> bool:

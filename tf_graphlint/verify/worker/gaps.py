@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 
 import numpy as np
 
-from . import coverage, streams
+from . import constants, coverage, streams
 from .protocol import Options, VerifyReport
 from .reference import Reference
 from .samples import Samples, blank_parts
+from .subject import Subject
 
 
 def find(
@@ -20,12 +23,35 @@ def find(
     """Each says what is needed. What no input could close becomes a note."""
     gaps = [*_blanks(reference), *_long_streams(reference, report)]
     if two_versions:
-        verdict = coverage.judge(chosen.rewrite_coverage, reference.coverage, chosen.arguments, options.fixed)
-        if verdict.gaps:
-            gaps.append(_unreached(verdict.gaps[0]))
-        if verdict.ruled_out:
-            report.note(f"These arguments and settings never lead to the changed code {verdict.ruled_out[0]}")
+        reference.coverage.adopt(chosen.coverage)
+        missed = coverage.judge(chosen.rewrite_coverage, reference.coverage, chosen.arguments, options.fixed)
+        if missed.gaps:
+            gaps.append(_unreached(missed.gaps[0]))
+        if missed.ruled_out:
+            report.note(f"These arguments and settings never lead to the changed code {missed.ruled_out[0]}")
     return gaps
+
+
+def saturated(reference: Reference, open_rewrite: Callable[[], AbstractContextManager[Subject]]) -> list[str]:
+    """A result that is computed from the arguments, and still was the same on every input."""
+    results = [*reference.results, *(example for draws in reference.draws for example in draws.examples)]
+    leaves = [leaf for result in results for leaf in result.leaves]
+    drawn = reference.arguments.drawn
+    keys = constants.constant_parts(results, inputs_vary=drawn) - blank_parts(results).keys()
+    whole = not reference.changed and keys >= {leaf.key for leaf in leaves}
+    # Gradients show what a constant hides, as in a model whose weights start at zero.
+    differentiated = {name for found in reference.gradients for name in found}
+    if differentiated if whole else differentiated - set(reference.arguments.labels):
+        keys -= {leaf.key for leaf in leaves if leaf.inexact}
+    # Given inputs make just one result, so it says something only that all its many values are one.
+    if keys and (drawn or (whole and any(leaf.array.size > 1 for leaf in leaves))):
+        with contextlib.suppress(Exception), open_rewrite() as rewrite:  # The cells report what fails.
+            return [
+                f"the reference's {key} was constant on every input, though it is computed from them: "
+                "give inputs on which it varies"
+                for key in constants.computed_from_arguments(rewrite, reference.samples, keys, whole)[:1]
+            ]
+    return []
 
 
 def _blanks(reference: Reference) -> Iterator[str]:

@@ -11,13 +11,13 @@ from typing import Any, Callable
 import numpy as np
 import tensorflow as tf
 
-from . import devices, gaps, gradients, python_state, scales, variables
+from . import devices, gaps, gradients, python_state, scales, small_slices, variables
 from .distributions import Draws, compare_draws
 from .errors import locate, summarize
 from .inputs import describe, with_new_seeds
 from .protocol import CannotRun, Options, TableCell, VerifyReport
 from .reference import Reference
-from .results import Difference, Leaf, capture, compare, compare_types, compare_values
+from .results import Captured, Difference, Leaf, capture, compare, compare_types, compare_values
 from .samples import Samples
 from .subject import Source, Subject, functions_run_eagerly
 
@@ -50,6 +50,7 @@ class Harness:
         self.gaps = rewrite.gaps[:1] or (original.gaps[:1] if original else [])
         """What was left uncompared. A run that agrees otherwise is not the same while there is any."""
         self.gaps += gaps.find(self.reference, chosen, options, report, two_versions=original is not None)
+        self.gaps = self.gaps or gaps.saturated(self.reference, lambda: self.open_rewrite(devices.HOST))
         if original and options.atol is None:
             self._measure_against_zero()
         report.inputs = [describe(tensors) for tensors in self.reference.samples]
@@ -119,13 +120,13 @@ class Harness:
         keys = {leaf.key for result in reference.results for leaf in result.leaves}
         zeros = [key for key, size in reference.sizes.items() if not size and key[1] in keys]
 
-        def observe(probe: scales.Probe) -> scales.Observed:
-            with self.open_rewrite(devices.HOST) as subject:
-                return reference.observe(subject, probe, results_only=True)
-
         if zeros := [key for key in zeros if key not in reference.ceilings]:
             with contextlib.suppress(Exception):  # If it cannot run eagerly, the eager cell says so.
-                reference.ceilings.update(scales.ceilings(observe, reference.tolerance, zeros))
+                reference.ceilings.update(scales.ceilings(self._probed, reference.tolerance, zeros))
+
+    def _probed(self, probe: scales.Probe) -> scales.Observed:
+        with self.open_rewrite(devices.HOST) as subject:
+            return self.reference.observe(subject, probe, results_only=True)
 
     def _plan(self, has_original: bool) -> Iterator[TableCell]:
         for device in self.report.devices:
@@ -149,10 +150,15 @@ class Harness:
         self._call, self._differentiating = 0, False
         try:
             with self.open_rewrite(cell.device) as subject:
-                elsewhere = self._compare_results(subject, cell)
+                call = self._runnable(subject, cell)
+                results, elsewhere = self._compare_results(subject, call, cell)
                 if cell.mode == "eager" and reference.python_state:
                     self._compare_python_state(subject)
                 self._compare_gradients(subject, cell)
+                self._call, self._differentiating = 0, False
+                if cell.mode != "eager" and reference.accumulating:
+                    self._require_accumulation(subject, call)
+            self._compare_small_slices(results)
         except (Difference, CannotRun) as difference:
             cell.status, cell.detail = "differs", f"{difference}{self._on_which_input()}"
             if reference.ceilings:
@@ -188,10 +194,12 @@ class Harness:
         traced = subject.traced(cell.mode, signature, around)
         return lambda tensors: traced(*tensors)
 
-    def _compare_results(self, subject: Subject, cell: TableCell) -> str | None:
-        """Returns the device that was used in place of the cell's, if any."""
+    def _compare_results(
+        self, subject: Subject, call: Callable[[Sequence[Any]], Any], cell: TableCell
+    ) -> tuple[list[Captured], str | None]:
+        """Returns the results that were compared one by one, and any device used in place of the cell's."""
         reference = self.reference
-        call = self._runnable(subject, cell)
+        results = []
         pairs = self._paired_variables(subject)
         start = variables.values_of(pairs)
         elsewhere = None
@@ -210,14 +218,35 @@ class Harness:
                 compare_draws(expected, Draws(updates, tolerance, like=expected.first))
                 self._compare_variables({i: v for i, v in pairs.items() if i not in reference.moved}, start)
             else:
-                errors.append(compare(reference.results[self._call], capture(value), tolerance))
+                results.append(capture(value))
+                errors.append(compare(reference.results[self._call], results[-1], tolerance))
                 self._compare_variables(pairs, start)
             computed = (
                 value if reference.results[self._call].leaves else [v.value() for v in subject.variables]
             )
             elsewhere = elsewhere or devices.computed_elsewhere(computed, cell.device)
         cell.max_error = max(errors, default=None)
-        return elsewhere
+        return results, elsewhere
+
+    def _compare_small_slices(self, results: list[Captured]) -> None:
+        reference = self.reference
+        usual = [result for call, result in enumerate(results) if not reference.group_of(call)]
+        if self._options.atol is None and (
+            found := list(small_slices.suspects(reference.results, usual, reference.tolerance))
+        ):
+            small_slices.confirm(found, [reference.probed, self._probed])
+
+    def _require_accumulation(self, subject: Subject, call: Callable[[Sequence[Any]], Any]) -> None:
+        """The inputs are not new, so nothing is traced again and no Python code runs."""
+        reference = self.reference
+
+        def call_on_each() -> None:
+            for tensors in reference.samples * reference.rounds:
+                capture(call(tensors))
+
+        changed = python_state.changed_by(call_on_each, subject.function, reference.accumulating)
+        if frozen := sorted(name for name in changed if not changed[name]):
+            raise Difference(f"`{frozen[0]}` changes only while tracing, and in the reference with each call")
 
     def _paired_variables(self, subject: Subject) -> dict[int, Any]:
         pairs = self.reference.pair_variables(subject.variables)
@@ -270,7 +299,9 @@ class Harness:
             differentiate = functools.partial(call, _copied_to(cell.device, sample))
             if reference.draws_in(cell.mode):
                 gradients.require(reference.gradients[self._call], differentiate)
-                if self._call in reference.gradient_draws:
+                # Hundreds of eager gradients take seconds, and a traced run shows the same distribution.
+                traced_too = cell.mode == "eager" and "graph" in self._options.modes
+                if self._call in reference.gradient_draws and not traced_too:
                     cell.gradients_compared = self._compare_drawn_gradients(differentiate)
             else:
                 self._compare_gradient(gradients.collect(differentiate()))

@@ -49,6 +49,20 @@ def compare(expected: Mapping[str, Captured], actual: Mapping[str, Captured], to
             raise Difference(f"after the last call, `{name}` holds {got.outline}, expected {want.outline}")
 
 
+def changed_by(call: Callable[[], Any], function: Any, names: Iterable[str]) -> dict[str, bool]:
+    """Whether `call` changes each of these names. Those that hold nothing comparable are left out."""
+
+    def look() -> dict[str, Captured]:
+        # A list that a graph has appended to holds symbolic tensors, and only its length can be read.
+        lists = {name: capture(len(v)) for name, v in _named_values(function) if isinstance(v, list)}
+        return {**lists, **snapshot(function)}
+
+    before = look()
+    call()
+    after = look()
+    return {name: not equal(after[name], before.get(name)) for name in names if name in after}
+
+
 def drawn(call: Callable[[], Any], function: Any, names: Iterable[str]) -> Callable[[], Captured]:
     """Draws of what a call of a random function adds to each number, and appends to each list."""
     after = snapshot(function)

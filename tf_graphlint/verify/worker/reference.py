@@ -27,6 +27,7 @@ from .tolerances import Tolerance
 
 _CALLS_TO_SEE_UPDATES = 32
 _CALLS_TO_SEE_SCALES = 4
+_ROUNDS_TO_SEE_ACCUMULATION = 12
 
 
 class Reference:
@@ -48,6 +49,8 @@ class Reference:
         """Those, and any that changed only once in hundreds of random calls."""
         self.python_state: dict[str, Captured] = {}
         """What the calls leave in the globals and attributes that they change."""
+        self.accumulating: set[str] = set()
+        """The names among those that go on changing when the inputs repeat, as a counter does."""
         self.python_state_draws: Draws | None = None
         self.draws: list[Draws] = []
         """For each sample of a random reference."""
@@ -68,6 +71,11 @@ class Reference:
             raise CannotRun(f"the reference's results vary in type: {difference}") from None
         except Exception as error:
             raise CannotRun(f"the reference fails when called again: {describe_error(error)}") from error
+
+    @property
+    def rounds(self) -> int:
+        """How often the inputs repeat to show a counter. Random state may change a few times by chance."""
+        return _ROUNDS_TO_SEE_ACCUMULATION if self.randomness.drawn else 1
 
     def group_of(self, call: int) -> int:
         """The usual inputs share one scale, and each of the others has its own."""
@@ -118,6 +126,10 @@ class Reference:
                     leaves += self.eager_gradient(subject, tensors, probe.gain).values()
                 found.update({(self.group_of(call), turn, leaf.path): leaf for leaf in leaves})
         return found
+
+    def probed(self, probe: scales.Probe) -> scales.Observed:
+        with self._open() as subject:
+            return self.observe(subject, probe)
 
     def eager_gradient(
         self, subject: Subject, tensors: Sequence[Any], gain: float = 1
@@ -212,12 +224,20 @@ class Reference:
         if self.python_state:
             # What differs between two runs of the reference, such as a time, says nothing.
             with self._open() as subject:
-                for tensors in self.samples:
-                    capture(subject.call(tensors, self.form))
+
+                def call_on_each() -> None:
+                    for tensors in self.samples:
+                        capture(subject.call(tensors, self.form))
+
+                call_on_each()
                 again = python_state.snapshot(subject.function)
-            self.python_state = {
-                k: v for k, v in self.python_state.items() if python_state.equal(v, again.get(k))
-            }
+                self.python_state = {
+                    k: v for k, v in self.python_state.items() if python_state.equal(v, again.get(k))
+                }
+                self.accumulating = set(self.python_state)
+                for _ in range(self.rounds):
+                    changed = python_state.changed_by(call_on_each, subject.function, self.accumulating)
+                    self.accumulating = {name for name in changed if changed[name]}
         recorded = {}
         for call, (result, state) in enumerate(zip(self.results, self.states)):
             leaves = [*result.leaves, *(variables.update(i, self.start[i], state[i]) for i in self.changed)]
@@ -231,10 +251,7 @@ class Reference:
         small = scales.small(recorded, self.tolerance)
 
         def observe(probe: scales.Probe) -> scales.Observed:
-            if probe == scales.Probe() and not self.randomness.drawn:
-                return recorded
-            with self._open() as subject:
-                return self.observe(subject, probe)
+            return recorded if probe == scales.Probe() and not self.randomness.drawn else self.probed(probe)
 
         if options.atol is None and small:
             self.ceilings = scales.ceilings(observe, self.tolerance)

@@ -6,12 +6,13 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 import tensorflow as tf
 
-from . import candidates, coverage
+from . import candidates, coverage, streams
+from .constants import constant_parts
 from .coverage import Coverage
 from .devices import HOST
 from .errors import describe as describe_error
@@ -45,10 +46,13 @@ class Samples:
         self.form: Form = "tensors"
         self.randomness = Randomness()
         self._returned_tensors = False
-        self._coverage = Coverage()
+        self.coverage = Coverage()
         self.added: list[list[Any]] = []
         """Those outside the usual ranges."""
-        with tf.device(HOST), source.open(lambda _: None) as subject:
+        self._has_rewrite = rewrite is not None
+        self._constructors = {source: Coverage(), rewrite: Coverage()}
+        """Kept apart, since no input can lead a constructor elsewhere."""
+        with self._open(source, lambda _: None) as subject:
             self.arguments = subject.arguments
             trials = self._choose(subject, arrays_first)
             if self.randomness.drawn:
@@ -58,13 +62,15 @@ class Samples:
             self.usual = [trial.tensors for trial in trials]
             self._results = [trial.result for trial in trials]
             for trial in trials:
-                self._coverage.merge(trial.coverage)
+                self.coverage.merge(trial.coverage)
             if self.randomness.drawn:
-                self.cover(subject, self.form, self._coverage)
+                self.cover(subject, self.form, self.coverage)
         if not self.arguments.drawn and not self.randomness.drawn:
             self.usual *= _REPEATS_OF_GIVEN_INPUTS
         self.rewrite_coverage = Coverage()
         self._extend(source, rewrite)
+        self.rewrite_coverage.adopt(self._constructors[rewrite])
+        self.coverage.adopt(self._constructors[source])
 
     @property
     def all(self) -> list[list[Any]]:
@@ -77,8 +83,8 @@ class Samples:
             if call >= len(self.all) and not seen.missed():
                 break
             # A rewrite that fails here gets its verdict in a cell.
-            with contextlib.suppress(Exception), seen.watching():
-                capture(subject.call(tensors, form))
+            with contextlib.suppress(Exception), seen.watching(maps=self._has_rewrite):
+                _glance(subject.call(tensors, form))
 
     def _choose(self, subject: Subject, arrays_first: bool) -> list[_Trial]:
         forms: list[Form] = ["arrays", "tensors"] if arrays_first else ["tensors", "arrays"]
@@ -126,13 +132,16 @@ class Samples:
         return accepted or problem
 
     def _try(self, subject: Subject, tensors: list[Any], form: Form) -> _Trial:
-        with watch_randomness(subject.function) as seen, Coverage().watching() as covered:
+        with (
+            Coverage().watching(maps=self._has_rewrite) as covered,
+            watch_randomness(subject.function) as seen,
+        ):
             value = subject.call(tensors, form)
-            result = capture(value)
+            result = _glance(value)
         if seen.drawn:
             # It may only have initialised its weights. That happens once.
             with watch_randomness(subject.function) as seen:
-                capture(subject.call(tensors, form))
+                _glance(subject.call(tensors, form))
         self._returned_tensors = form == "arrays" and bool(tensors_in(value))
         return _Trial(tensors, result, covered, seen)
 
@@ -141,7 +150,7 @@ class Samples:
         self.randomness.stateless |= trial.randomness.stateless
 
     def _extend(self, source: Source, rewrite: Source | None) -> None:
-        ours, theirs = self._coverage, self.rewrite_coverage
+        ours, theirs = self.coverage, self.rewrite_coverage
         proposals: list[tuple[list[Any], set[Any]]] = []
         if rewrite:
             with self._warm(rewrite, "tensors") as subject:
@@ -166,15 +175,28 @@ class Samples:
     @contextlib.contextmanager
     def _warm(self, source: Source, form: Form) -> Iterator[Subject]:
         def warm_up(subject: Subject) -> None:
-            seen = self._coverage if source is self._source else self.rewrite_coverage
+            seen = self.coverage if source is self._source else self.rewrite_coverage
             with contextlib.suppress(Exception), seen.watching():
                 subject.call(self.usual[0], form)
 
-        with tf.device(HOST), source.open(warm_up) as subject:
+        with self._open(source, warm_up) as subject:
             yield subject
 
+    @contextlib.contextmanager
+    def _open(self, source: Source, warm_up: Callable[[Subject], object]) -> Iterator[Subject]:
+        constructors = self._constructors[source]
+        with tf.device(HOST), contextlib.ExitStack() as opened, contextlib.ExitStack() as loading:
+            if self._has_rewrite and not constructors.functions:
+                loading.enter_context(constructors.watching(only=coverage.CONSTRUCTORS))
+
+            def loaded(subject: Subject) -> None:
+                loading.close()
+                warm_up(subject)
+
+            yield opened.enter_context(source.open(loaded))
+
     def _wider(self, subject: Subject) -> Iterator[list[Any]]:
-        constants = [*self._coverage.constants(), *self.rewrite_coverage.constants()]
+        constants = [*self.coverage.constants(), *self.rewrite_coverage.constants()]
         return _undone(subject, candidates.wider(self.arguments, constants))
 
     def _proposals(self, subject: Subject) -> Iterator[tuple[list[Any], set[Any]]]:
@@ -183,8 +205,8 @@ class Samples:
         offered: dict[Any, int] = dict.fromkeys(missed, 0)
         for tensors in self._wider(subject) if missed and self.arguments.drawn else ():
             covered = Coverage()
-            with contextlib.suppress(Exception), np.errstate(all="ignore"), covered.watching():
-                capture(subject.call(tensors))
+            with contextlib.suppress(Exception), np.errstate(all="ignore"), covered.watching(maps=True):
+                _glance(subject.call(tensors))
             if reached := covered.reached & missed:
                 yield tensors, reached
                 offered.update({node: offered[node] + 1 for node in reached})
@@ -208,7 +230,7 @@ class Samples:
                 reached |= pieces
                 self._add(trial)
         for tensors in self._wider(subject):
-            missed = {found.piece.node for found in self._coverage.missed()}
+            missed = {found.piece.node for found in self.coverage.missed()}
             dull = self._dull()
             if not missed and not dull:
                 return
@@ -233,19 +255,18 @@ class Samples:
         if len(self.added) < _MOST_ADDED:
             self.added.append(trial.tensors)
             self._results.append(trial.result)
-            self._coverage.merge(trial.coverage)
+            self.coverage.merge(trial.coverage)
             self._note_randomness(trial)
 
     def _dull(self, *more: Captured) -> set[str]:
-        """The parts of the results that were always blank, or always one and the same value."""
+        """The parts of the results that were always blank, or always the same."""
         results = [*self._results, *more]
-        values: dict[str, set[Any]] = {}
-        for leaf in (leaf for result in results for leaf in result.leaves):
-            flat = leaf.array[np.isfinite(leaf.array)] if leaf.inexact else leaf.array.ravel()
-            values.setdefault(leaf.key, set()).update(
-                [*flat[:1].tolist(), *flat[flat != flat[:1]][:1].tolist()]
-            )
-        return {*blank_parts(results), *(key for key, seen in values.items() if len(seen) < 2)}
+        return {*blank_parts(results), *constant_parts(results, self.arguments.drawn)}
+
+
+def _glance(value: Any) -> Captured:
+    """The start of a dataset is enough to choose inputs by. A generator must run on, to be covered."""
+    return capture(value, limits=streams.PER_TRIAL if isinstance(value, tf.data.Dataset) else streams.ONCE)
 
 
 def blank_parts(results: Sequence[Captured]) -> dict[str, str]:

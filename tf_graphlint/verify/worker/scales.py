@@ -23,9 +23,9 @@ Observed = Mapping[tuple[int, int, str], Leaf]
 """What a series of calls gave, by group, call and path."""
 
 _PROBES = 3
-_PROBES_OF_TINY = 8
+PROBES_OF_TINY = 8
 """Noise takes few values, so it may well repeat itself a few times."""
-_MARGIN = 8
+MARGIN = 8
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def ceilings(
     wanted = size.keys() if only is None else set(only)
     keys = {key: p for key, p in small(plain, tolerance).items() if size[key] and key in wanted}
     noise = dict.fromkeys(keys, 0.0)
-    for number in range(1, _PROBES_OF_TINY + 1):
+    for number in range(1, PROBES_OF_TINY + 1):
         unsure = [key for key in keys if noise[key] < size[key] / 4]
         tiny = any(size[key] < keys[key].atol for key in unsure)
         if not unsure or (number > _PROBES and not tiny):
@@ -97,7 +97,7 @@ def ceilings(
                     if key in keys and (not probe.integers or size[key] / 2 <= moved < keys[key].atol):
                         noise[key] = max(noise[key], moved)
     return {
-        key: max(precision.share * size[key], _MARGIN * noise[key])
+        key: max(precision.share * size[key], MARGIN * noise[key])
         for key, precision in keys.items()
         if noise[key] < size[key] / 4
     }

@@ -22,6 +22,7 @@ class Limits(NamedTuple):
 
 ONCE = Limits(5000, 1000)
 PER_DRAW = Limits(256, 32)
+PER_TRIAL = Limits(128, 128)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def read(value: Any, limits: Limits) -> Stream:
             return Stream(elements[: limits.start], ended=False, length=length)
         # A generator may fill one buffer again and again.
         elements.append(element.copy() if isinstance(element, (np.ndarray, list, dict)) else element)
-        size += 4 * sum(math.prod(getattr(part, "shape", ())) for part in _dense_parts(element))
+        size += 4 * sum(math.prod(part.shape) for part in _dense_parts(element))
     return Stream(elements, ended=True, length=len(elements))
 
 
