@@ -49,6 +49,8 @@ class Premise(NamedTuple):
     remedy: str
     """How to settle it."""
     span: Span | None = None
+    level: Level = Level.WARNING
+    """That of a finding which rests on it alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,5 +112,5 @@ class Finding:
     @property
     def qualified_message(self) -> str:
         """For the formats that have room for one line only."""
-        conditions = " and ".join(premise.text for premise in self.premises)
-        return f"{self.message}, if {conditions}" if conditions and self.level else self.message
+        conditions = " and ".join(premise.text for premise in self.premises if premise.level)
+        return f"{self.message}, if {conditions}" if conditions else self.message

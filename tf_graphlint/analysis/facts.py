@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from enum import Enum
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -351,6 +352,23 @@ class Entered(Fact):
     parameters: dict[str, Value]
     result: Value = UNKNOWN
     """Set once the function has run."""
+
+
+class Obstacle(Enum):
+    """Why a call is not followed."""
+
+    UNKNOWN_CALLEE = "it is not known what is called"
+    ALLOWANCE = "the budget of statements in other files is spent"
+    RECURSION = "it is not known where the recursion ends"
+    BUDGET = "the budget of statements is spent"
+    DEPTH = "the calls are too deep"
+
+
+@dataclass(slots=True, eq=False)
+class NotFollowed(Fact):
+    """A call whose callee did not run, so that nothing is known of what it does or returns."""
+
+    obstacle: Obstacle
 
 
 @dataclass(slots=True, eq=False)

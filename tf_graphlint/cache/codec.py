@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tf_graphlint.engine.results import EagerHostCall, UnitFinding, UnitResult
-from tf_graphlint.findings import Edit, Finding, Fix, Level, Note, Premise, Span
+from tf_graphlint.findings import Edit, Finding, Fix, Level, Note, Premise, PremiseKind, Span
 from tf_graphlint.source import InvalidSyntax
 
 
@@ -58,9 +58,13 @@ def _finding(data: list[Any], fixes: list[Fix | None]) -> Finding:
     code, span, message, consequence, advice, chain, notes, fix, premises, level = data
     return Finding(
         *(code, Span(*span), message, consequence, _notes(chain), _notes(notes), advice, fixes[fix]),
-        tuple(Premise(kind, text, remedy, place and Span(*place)) for kind, text, remedy, place in premises),
+        tuple(_premise(*premise) for premise in premises),
         Level(level),
     )
+
+
+def _premise(kind: PremiseKind, text: str, remedy: str, span: list[Any] | None, level: int) -> Premise:
+    return Premise(kind, text, remedy, Span(*span) if span else None, Level(level))
 
 
 def _fix(message: str, edits: list[Any], caveats: list[str]) -> Fix:

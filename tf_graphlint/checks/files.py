@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.findings import Finding, Span
+from tf_graphlint.findings import Finding, Level, Span
 from tf_graphlint.source import InvalidSyntax, PastLimit, SourceError
 
 UNREADABLE_FILE = declare("TFG001", "unreadable-file", "A file or notebook cannot be read")
@@ -20,3 +22,8 @@ UNCHECKED_CODES = frozenset({UNREADABLE_FILE.code, INVALID_SYNTAX.code, PAST_A_L
 def finding_for(path: str, error: SourceError) -> Finding:
     rule = {InvalidSyntax: INVALID_SYNTAX, PastLimit: PAST_A_LIMIT}.get(type(error), UNREADABLE_FILE)
     return Finding(rule.code, Span(path, error.offset, error.offset), error.message, advice=error.advice)
+
+
+def broken_cell(path: str, error: SourceError) -> Finding:
+    """Notebooks keep scratch cells that nobody runs, and the other cells are still checked."""
+    return replace(finding_for(path, error), level=Level.WARNING)

@@ -11,6 +11,7 @@ from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.checks.registry import Rule
+from tf_graphlint.findings import Level
 
 SOME_ERROR = "Exception"
 """For `Problem.raises` where the class varies with the arguments or the version."""
@@ -34,6 +35,10 @@ class Problem:
     needs_autograph: bool = False
     """Whether AutoGraph would have made the code work, so that the finding says why it is off."""
     by_version: bool = False
+    dynamic_from: Site | None = None
+    """What made a dimension `None`, where the problem needs that."""
+    level: Level = Level.ERROR
+    """A warning where TensorFlow does what the check says, and the author may want just that."""
 
     @property
     def effect(self) -> str:

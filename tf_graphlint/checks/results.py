@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.context import MUTED, Assumed
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape
 from tf_graphlint.analysis.values.queries import pending_of
+from tf_graphlint.checks.premises import premises_of
 from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
 from tf_graphlint.checks.registry import Rule, load_checks
+from tf_graphlint.findings import Level
+from tf_graphlint.knowledge.premises import level_of
 
 _PARENT_EXCEPTIONS = {
     "OperatorNotAllowedInGraphError": "TypeError",
@@ -31,6 +34,14 @@ class CheckResult(NamedTuple):
     @property
     def site(self) -> Site:
         return self.problem.site or self.fact.site
+
+    @property
+    def premises(self) -> tuple[Assumed, ...]:
+        return premises_of(self.rule, self.problem, self.fact)
+
+    @property
+    def level(self) -> Level:
+        return max(self.problem.level, level_of(premise.basis for premise in self.premises))
 
 
 def _is_handled(problem: Problem, fact: Fact) -> bool:

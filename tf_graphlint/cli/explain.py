@@ -84,6 +84,7 @@ def explain(ctx: click.Context, /, place: _Place, **flags: Any) -> None:
         say(sys.stdout, [[], *_paragraph(situation, locate)])
     if not situations:
         say(sys.stdout, [[], [_why_unseen(source, line, is_reached=bool(views))]])
+    say(sys.stdout, (labelled("note", text) for text in explanation.unfollowed_on(line)))
     if explanation.truncated:
         places = counted(len(explanation.truncated), "call")
         complain(f"the analysis left {places} unfollowed, which `check --verbose` lists", "note")

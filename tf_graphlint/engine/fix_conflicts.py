@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tf_graphlint.engine.results import UnitFinding
-from tf_graphlint.findings import Edit, Fix
+from tf_graphlint.findings import Edit, Finding, Fix
 
 _EAGER_ELSEWHERE = "another file runs this code eagerly, and then gets a tensor in place of an array"
+_PREMISE = "if a premise of the finding is false, this code may get values that are no tensors"
 _CUT_SHORT = "the analysis was cut short, so not every use of this code was seen"
 
 Group = list[tuple[str, UnitFinding]]
@@ -30,10 +31,13 @@ class _Proposal:
     first: Fix
     caveats: dict[str, None] = field(default_factory=dict)
     is_disputed: bool = False
+    is_needed: bool = False
+    """Whether one of its findings holds without a premise whose failure would make the fix wrong."""
 
     @cached_property
     def outcome(self) -> Fix | None:
-        return None if self.is_disputed else Fix(self.first.message, self.first.edits, tuple(self.caveats))
+        caveats = (*self.caveats, *[_PREMISE] * (not self.is_needed))
+        return None if self.is_disputed else Fix(self.first.message, self.first.edits, caveats)
 
 
 class Agreement:
@@ -65,6 +69,8 @@ class Agreement:
             for proposal in filter(None, proposals):
                 proposal.is_disputed |= len(proposals) > 1
             for _, unit_finding in group:
+                if unit_finding.finding.fix and _needs_no_premise(unit_finding.finding):
+                    self._proposal(unit_finding.finding.fix).is_needed = True
                 key = (id(unit_finding.finding.fix), id(unit_finding.changed), roots)
                 if unit_finding.finding.fix and key not in weighed:
                     weighed.add(key)
@@ -92,3 +98,9 @@ class Agreement:
             proposal.caveats[_EAGER_ELSEWHERE] = None
         if not self._partly_seen.isdisjoint(fix.paths):
             proposal.caveats[_CUT_SHORT] = None
+
+
+def _needs_no_premise(finding: Finding) -> bool:
+    """A size that is read at run time is right for a static dimension too, and an op for any device."""
+    doubtful = (premise for premise in finding.premises if premise.level)
+    return all(premise.kind in ("dynamic", "device") for premise in doubtful)

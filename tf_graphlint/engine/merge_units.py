@@ -43,18 +43,19 @@ def merge(results: Iterable[UnitResult], unseen_use: UnseenUse) -> list[Finding]
 
 
 def _one_of(group: Group, agreement: Agreement) -> UnitFinding:
-    """The claim with the shortest chain."""
+    """The one that assumes least. Of those, the one with the shortest chain."""
     best = min(
-        (unit_finding for _, unit_finding in group), key=lambda unit_finding: len(unit_finding.finding.chain)
+        (unit_finding for _, unit_finding in group),
+        key=lambda each: (each.finding.level, len(each.finding.premises), len(each.finding.chain)),
     )
     fix = best.finding.fix and agreement.on(best.finding.fix)
     return best._replace(finding=replace(best.finding, fix=fix))
 
 
 def _by_cause(unit_findings: list[UnitFinding]) -> list[Finding]:
-    """Within a file, the first effect of a cause is reported, and notes the others."""
+    """Within a file, the first of a cause's surest effects is reported, and notes the others."""
     effects: dict[object, list[Finding]] = defaultdict(list)
-    for unit_finding in unit_findings:
+    for unit_finding in sorted(unit_findings, key=lambda each: each.finding.level):
         finding = unit_finding.finding
         effects[finding.code, finding.span.path, unit_finding.cause or finding.span].append(finding)
     return [

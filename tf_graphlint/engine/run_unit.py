@@ -21,7 +21,7 @@ from tf_graphlint.project import Project
 def analyse_unit(project: Project, root: str) -> UnitResult:
     """Raises `SourceError` if the root cannot be parsed."""
     unit, check_results = _judged(project, root)
-    reported = _shortest_chains([check_result for check_result in check_results if check_result.reported])
+    reported = _surest_ways([check_result for check_result in check_results if check_result.reported])
     planner = Planner(unit, check_results) if reported else None
     # All the findings of a group share its sites, however many there are.
     keys_of = cache(lambda sites: frozenset(site.key for site in sites))
@@ -66,15 +66,15 @@ def _notes(texts: dict[Site, str]) -> tuple[Note, ...]:
     return tuple(Note(text, span_of(site)) for site, text in texts.items())
 
 
-def _shortest_chains(check_results: list[CheckResult]) -> list[CheckResult]:
-    """One for each rule, place and assumption."""
+def _surest_ways(check_results: list[CheckResult]) -> list[CheckResult]:
+    """For each rule, place and assumption, the way that assumes least. Of those, the shortest."""
 
-    def length(check_result: CheckResult) -> int:
+    def cost(check_result: CheckResult) -> tuple[int, int, int]:
         chain = check_result.fact.context.chain
-        return chain.length if chain else 0
+        return check_result.level, len(check_result.premises), chain.length if chain else 0
 
     best: dict[tuple[str, Site, str | None], CheckResult] = {}
-    for check_result in sorted(check_results, key=length):
+    for check_result in sorted(check_results, key=cost):
         best.setdefault(
             (check_result.rule.code, check_result.site, check_result.fact.context.assumption), check_result
         )

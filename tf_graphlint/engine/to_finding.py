@@ -1,4 +1,4 @@
-"""A verdict as a finding: with the chain from the entry point, and where the value came from."""
+"""A check's result as a finding: with the chain from the entry point, and where the value came from."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import ast
 from collections.abc import Iterator
 
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import Assumed
+from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import symbolic
 from tf_graphlint.checks.results import CheckResult
-from tf_graphlint.findings import Finding, Fix, Note, Span
+from tf_graphlint.findings import Finding, Fix, Note, Premise, Span
 from tf_graphlint.project import Target
 
 
@@ -24,8 +26,8 @@ def _notes(check_result: CheckResult) -> Iterator[Note]:
     problem, context = check_result.problem, check_result.fact.context
     culprit = problem.culprit
     tensor = culprit and (symbolic(culprit.value, context) or culprit.value)
-    origin = getattr(tensor, "origin", None)
-    if culprit and origin and not isinstance(origin, Site):
+    origin = tensor.origin if isinstance(tensor, Tensor) else None
+    if culprit and origin:
         if substitution := check_result.fact.substitution:
             origin = substitution.origin(origin)
         subject = culprit.quoted if culprit.site else "the tensor"
@@ -44,6 +46,15 @@ def versions_assumed(target: Target) -> str:
     return f"this assumes TensorFlow {versions} ({target.reason}){keras}"
 
 
+def premise_for(assumed: Assumed) -> Premise:
+    basis, site, subject, outcome = assumed
+    if outcome is not None:
+        subject = f"{site.quoted} is {'true' if outcome else 'false'}"
+    return Premise(
+        basis.kind, basis.text.format(subject or site.quoted), basis.remedy, span_of(site), basis.level
+    )
+
+
 def finding_for(check_result: CheckResult, fix: Fix | None) -> Finding:
     problem, chain = check_result.problem, check_result.fact.context.chain
     return Finding(
@@ -55,4 +66,6 @@ def finding_for(check_result: CheckResult, fix: Fix | None) -> Finding:
         tuple(_notes(check_result)),
         problem.advice,
         fix,
+        tuple(map(premise_for, check_result.premises)),
+        check_result.level,
     )

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.facts import Call, Draw, Entered, Escape, Fact, Operation
+from tf_graphlint.analysis.facts import Call, Draw, Entered, Escape, Fact, NotFollowed, Operation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Value
 from tf_graphlint.analysis.values.objects import Sequence
@@ -27,7 +27,7 @@ class FactIndex:
         self.unit = unit
         self.facts: dict[Site, list[Fact]] = defaultdict(list)
         self.check_results: dict[Site, list[CheckResult]] = defaultdict(list)
-        for fact in unit.log.facts:
+        for fact in (fact for fact in unit.log.facts if not isinstance(fact, NotFollowed)):
             self.facts[fact.site].append(fact)
             if isinstance(fact, Entered) and fact.function.site != fact.site:
                 self.facts[fact.function.site].append(fact)

@@ -10,7 +10,7 @@ from functools import partial
 
 from tf_graphlint import engine
 from tf_graphlint.cache import Cache
-from tf_graphlint.checks.files import finding_for
+from tf_graphlint.checks.files import broken_cell, finding_for
 from tf_graphlint.engine.renaming import under_one_name
 from tf_graphlint.findings import Finding, Note
 from tf_graphlint.linter import unseen_callers
@@ -115,7 +115,7 @@ def _file_findings(
         return [finding_for(path, unreadable)]
     # A notebook is analysed without its broken cells, so its unit reports no error.
     if is_root and source.is_notebook:
-        return [finding_for(path, broken) for broken in source.syntax_errors]
+        return [broken_cell(path, broken) for broken in source.syntax_errors]
     return [finding_for(path, error)] if error else []
 
 

@@ -8,7 +8,7 @@ from tf_graphlint.analysis.core import allowance, parameter_guesses
 from tf_graphlint.analysis.core.frame import Invocation, Names
 from tf_graphlint.analysis.core.parameter_guesses import Resolver
 from tf_graphlint.analysis.core.unit_parts import DEEPEST_CALL, SPENT, Running
-from tf_graphlint.analysis.facts import UnderTensorCondition
+from tf_graphlint.analysis.facts import Obstacle, UnderTensorCondition
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Tensor
 from tf_graphlint.analysis.values.lattice import fingerprint
@@ -22,9 +22,10 @@ _ALWAYS_FITS = 8
 _RECURSION_BUDGET = 600
 
 
-def may_follow(
+def obstacle_to(
     call: Invocation, function: Function, names: Names, context: Context, resolve: Resolver
-) -> bool:
+) -> Obstacle | None:
+    """None if the call may be followed."""
     unit = call.unit
 
     def cut(reason: str) -> str:
@@ -35,10 +36,10 @@ def may_follow(
 
     if not allowance.is_worth_following(unit, function, names, context):
         if not (context.traced and _exceeds_contract(function, names, resolve)):
-            return False
+            return Obstacle.ALLOWANCE
         if unit.budget.foreign_steps > unit.budget.allowance * allowance.RESERVE:
-            cut("the budget of statements in other files is spent")
-            return False
+            cut(Obstacle.ALLOWANCE.value)
+            return Obstacle.ALLOWANCE
     running = [each for each in unit.calls.stack if each.function.node is function.node]
     if running and context.traced:
         running = [each for each in running if not _runs_other_code(each, function, names)]
@@ -46,24 +47,24 @@ def may_follow(
         _note_endless_recursion(call, running[-1].parameters, names)
     if len(running) > 1:
         if not (context.traced and _shows_more(running, names)):
-            return False
+            return Obstacle.RECURSION
         # While Python decides every branch, the recursion is followed to its end.
         if (
             unit.timeline.python_branch_start > running[0].started
             or unit.budget.steps - running[0].steps > _RECURSION_BUDGET
         ):
-            cut("it is not known where the recursion ends")
-            return False
+            cut(Obstacle.RECURSION.value)
+            return Obstacle.RECURSION
     if unit.budget.exhausted:
         unit.budget.truncated.setdefault(call.site.callee, cut(SPENT))
-        return False
+        return Obstacle.BUDGET
     if len(unit.calls.stack) >= DEEPEST_CALL or (
         len(unit.calls.stack) > _ALWAYS_FITS and _is_stack_half_full()
     ):
         unit.calls.recording.is_too_deep = True
         unit.budget.truncated.setdefault(call.site.callee, cut(f"calls are {len(unit.calls.stack)} deep"))
-        return False
-    return True
+        return Obstacle.DEPTH
+    return None
 
 
 def _exceeds_contract(function: Function, names: Names, resolve: Resolver) -> bool:

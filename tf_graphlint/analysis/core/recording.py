@@ -1,12 +1,13 @@
 """What one call did, kept relative to that call so that it can be replayed for a later caller.
 
 The memo's key holds what decides how a function runs. It leaves out how the call was reached: the
-assumption, the chain and the identity of the trace. A replay gives each fact those of the new caller.
+assumption, the premises, the chain and the identity of the trace. A replay gives each fact those of the
+new caller.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import Context, Link
 from tf_graphlint.analysis.values.immutable import Value
 from tf_graphlint.analysis.values.objects import Namespace
+from tf_graphlint.knowledge.premises import Basis
 
 
 @dataclass(slots=True, eq=False)
@@ -31,8 +33,8 @@ class Recording:
     """Whether it was cut short by the calls above it, so that another caller may see more."""
     leaves_trace: bool = False
     """Whether it calls a function eagerly, as a bridge does."""
-    shortest: dict[Hashable, int] = field(default_factory=dict)
-    """For each assumption under which the unit has its facts, the length of their shortest chain."""
+    shortest: dict[tuple[str | None, frozenset[Basis]], int] = field(default_factory=dict)
+    """For each assumption and premises under which the unit has its facts, their shortest chain's length."""
 
     def include(self, visit: Visit) -> None:
         inner = visit.recording
@@ -46,11 +48,13 @@ class Recording:
     def admit(self, context: Context) -> bool:
         """Whether its facts can change a result in this context. If so, it counts as having them."""
         length = context.chain.length if context.chain else 0
-        # Facts that rest on no assumption stand whatever is overruled.
-        for assumption in (None, context.assumption):
-            if self.shortest.get(assumption, length + 1) <= length:
+        bases = frozenset([premise.basis for premise in context.premises])
+        for (assumption, earlier), shortest in self.shortest.items():
+            # Facts that rest on no assumption stand whatever is overruled.
+            stands = assumption is None or assumption == context.assumption
+            if stands and (earlier < bases or (earlier == bases and shortest <= length)):
                 return False
-        self.shortest[context.assumption] = length
+        self.shortest[context.assumption, bases] = length
         return True
 
 
@@ -112,6 +116,7 @@ class _Move:
             old, new = self._old, self._new
             self._moved[id(context)] = context.but(
                 assumption=new.assumption,
+                premises=new.premises + context.premises[len(old.premises) :],
                 chain=self._chain(context.chain),
                 trace=new.trace if context.trace is old.trace else context.trace,
                 unconverted=new.unconverted

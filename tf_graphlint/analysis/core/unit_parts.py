@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tf_graphlint.analysis.core.recording import Recording
-from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.facts import Fact, Obstacle
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.clock import tick
@@ -24,7 +24,7 @@ from tf_graphlint.analysis.values.queries import map_leaves, pending_of
 ROOT_BUDGET = 6_000
 UNIT_BUDGET = 60_000
 DEEPEST_CALL = 100
-SPENT = "the budget of statements is spent"
+SPENT = Obstacle.BUDGET.value
 
 
 @dataclass(slots=True, eq=False)

@@ -10,13 +10,14 @@ from tf_graphlint.analysis.core.declared_entry_points import as_declared
 from tf_graphlint.analysis.core.dispatch import CALLEES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import is_notable
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, NotFollowed, Obstacle
 from tf_graphlint.analysis.models.host import libraries, numpy_arrays
 from tf_graphlint.analysis.models.keras import construction
 from tf_graphlint.analysis.models.tensorflow import duck_typing, ops
 from tf_graphlint.analysis.python import mutation
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import (
+    SKIPPED,
     UNKNOWN,
     Array,
     Bound,
@@ -127,6 +128,8 @@ def _escape(call: Invocation) -> None:
 @CALLEES.on(Value)
 def _call_unknown(call: Invocation, callee: Value) -> Value:
     _escape(call)
+    if call.context.traced and callee is not SKIPPED:
+        call.frame.record(NotFollowed(call.at, Obstacle.UNKNOWN_CALLEE))
     result: Value = UNKNOWN
     if call.context.traced and _is_sublayer(call) and (tensor := _first_tensor(call, call.arguments)):
         result = Tensor(kind="assumed_nest", origin=tensor.origin)

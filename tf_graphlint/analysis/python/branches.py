@@ -11,7 +11,7 @@ from tf_graphlint.analysis.core.frame import Frame, Names
 from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Branches, Choice, Condition, Construct
-from tf_graphlint.analysis.python import guards, operators
+from tf_graphlint.analysis.python import guards, operators, paths
 from tf_graphlint.analysis.python.type_tests import truth
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.clock import tick
@@ -52,9 +52,6 @@ Path = Callable[[], Value | None]
 """Runs a branch. Gives its value, or None if control leaves it some other way."""
 Joiner = Callable[[Value, Value], Value]
 
-# Keras passes these on every call, so they cannot guard what is done only once.
-_MODE_FLAGS = frozenset({"training", "is_training"})
-
 
 def condition_tensor(frame: Frame, value: Value) -> Tensor | None:
     return symbolic(value, frame.context) if type(value) is Tensor and value.single else None
@@ -85,8 +82,10 @@ def _note_joined_away(unit: Unit, joined: Value, *sides: Value | None) -> None:
             unit.log.lose_track(side)
 
 
-def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Value | None:
-    """Follows the branch that a condition selects, or both."""
+def either(
+    frame: Frame, condition: Operand, then: Path, otherwise: Path, *, needed: bool | None = None
+) -> Value | None:
+    """Follows the branch that a condition selects, or both. Without the `needed` outcome, the code raises."""
     assert condition.site and isinstance(condition.site.node, ast.expr)
     decided = truth(condition.value)
     if decided is not None:
@@ -97,7 +96,7 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
     ways_out = len(frame.returns) + len(frame.exits)
     if tensor and frame.context.converted:
         frame.tensor_branch = (condition, unit.timeline.python_branch_start)
-    elif not tensor and not syntax.names_read(node) <= _MODE_FLAGS:
+    elif not tensor and not paths.tests_mode(node):
         unit.timeline.python_branch_start = tick()
     choice = None
     if tensor and (frame.context.converted is False or tensor.pending):
@@ -113,6 +112,8 @@ def either(frame: Frame, condition: Operand, then: Path, otherwise: Path) -> Val
         scope.names = before | narrower
         is_for_arrays = context.traced and type(guard) is KindGuard and guard.tensor_if != outcome
         frame.context = context.but(caught=context.caught | {MUTED}) if is_for_arrays else context
+        if not tensor and outcome != needed:
+            frame.context = paths.assuming(frame, condition, outcome)
         value = path()
         if not tensor:
             # A tensor condition within one branch says nothing about the other, or about what follows.
@@ -194,7 +195,12 @@ def _if(frame: Frame, node: ast.If) -> bool:
         return NONE if goes_on else None
 
     condition = test(frame, node.test, "if")
-    return either(frame, condition, lambda: block(node.body), lambda: block(node.orelse)) is not None
+    raises = [bool(body) and type(body[-1]) is ast.Raise for body in (node.body, node.orelse)]
+    needed = raises[1] if any(raises) else None
+    return (
+        either(frame, condition, lambda: block(node.body), lambda: block(node.orelse), needed=needed)
+        is not None
+    )
 
 
 @EXPRESSIONS.on(ast.IfExp)
@@ -215,6 +221,7 @@ def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
     site, goes_on_if = frame.site(node), isinstance(node.op, ast.And)
     unit, scope = frame.unit, frame.scope
     saved = unit.timeline.branch_start, unit.timeline.python_branch_start
+    context = frame.context
     hidden: Names = {}
     possible: list[Value] = []
     tensors: list[Tensor] = []
@@ -238,6 +245,8 @@ def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
             narrower = guards.narrowed(frame, part, goes_on_if)
             hidden = {name: scope.names[name] for name in narrower} | hidden
             scope.names.update(narrower)
+            frame.context = paths.assuming(frame, Operand(value, frame.site(part)), goes_on_if)
+    frame.context = context
     scope.names.update(hidden)
     unit.timeline.branch_start, unit.timeline.python_branch_start = saved
     if tensors:
@@ -283,11 +292,11 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
     return not isinstance(node.test, ast.Constant) or condition.value != Const(False)
 
 
-def any_of(frame: Frame, paths: list[Callable[[], bool]]) -> bool:
+def any_of(frame: Frame, alternatives: list[Callable[[], bool]]) -> bool:
     """Follows alternatives between which Python chooses in a way that is not known."""
     unit, scope = frame.unit, frame.scope
     saved, before, ends = (unit.timeline.branch_start, unit.timeline.python_branch_start), scope.names, None
-    for path in paths:
+    for path in alternatives:
         unit.timeline.branch_start = unit.timeline.python_branch_start = tick()
         scope.names = dict(before)
         if path():

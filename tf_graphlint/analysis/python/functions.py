@@ -15,12 +15,20 @@ from tf_graphlint.analysis.core.make_tensors import silence
 from tf_graphlint.analysis.core.recording import Recording, Visit, replay
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.core.unit_parts import Memoised, Running
-from tf_graphlint.analysis.facts import Entered, Occurrence
+from tf_graphlint.analysis.facts import Entered, NotFollowed, Occurrence
 from tf_graphlint.analysis.python import scopes
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context, LinkKind, Trace
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Bound, StaticOrDynamicShape, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    SKIPPED,
+    UNKNOWN,
+    Bound,
+    StaticOrDynamicShape,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.lattice import fingerprint, join, join_all, static_or_dynamic
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Partial, Scope, Sequence
 from tf_graphlint.analysis.values.queries import map_leaves
@@ -132,12 +140,13 @@ def call_function(call: Invocation, function: Function) -> Value:
     known = unit.calls.memo.get(key)
     if known and _still_holds(known, unit, trace):
         result = _recall(call, function, names, context, known)
-    elif budgets.may_follow(
+    elif obstacle := budgets.obstacle_to(
         call, function, names, context, partial(scopes.library_name, unit, function.scope)
     ):
-        result = _run(call, function, names, context, key)
+        call.frame.record(NotFollowed(call.at, obstacle))
+        return call.run(SKIPPED)
     else:
-        return call.run(UNKNOWN)
+        result = _run(call, function, names, context, key)
     if (
         isinstance(result, StaticOrDynamicShape)
         and (subject := call.arguments.operand(call.bound))

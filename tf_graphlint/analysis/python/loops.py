@@ -52,7 +52,11 @@ def _leave(frame: Frame, node: ast.Break | ast.Continue) -> bool:
 def _one_pass(frame: Frame, node: LoopNode) -> bool:
     """Runs the body. Returns whether any path stays in the function."""
     outer_exits, frame.exits = frame.exits, []
+    context = frame.context
     ends = [frame.scope.names] if frame.run(node.body) else []
+    if frame.context.premises is not context.premises:
+        # What skips the rest of one pass skips neither the next pass nor the code after the loop.
+        frame.context = frame.context.but(premises=context.premises)
     ends += frame.exits
     frame.exits, frame.statement = outer_exits, node
     for names in ends:

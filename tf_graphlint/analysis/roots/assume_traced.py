@@ -35,4 +35,6 @@ def trace(call: Invocation, callee: Value) -> None:
     context = tracing.begin(
         call, "function", f"`--assume-traced` takes `{function.name}` to be traced", function.site
     )
+    if context.trace:
+        context.trace.batch = DynamicDim(function.site)
     call.unit.log.lose_track(call.call(callee, arguments, context.with_autograph()))

@@ -18,6 +18,7 @@ from tf_graphlint.analysis.values.immutable import UNKNOWN, DynamicDim, Origin, 
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, function_in
 from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.keras_api import Contract
+from tf_graphlint.knowledge.premises import Basis
 
 _CONTRACT_METHODS = {contract.method for group in keras_api.CONTRACTS.values() for contract in group}
 
@@ -111,10 +112,13 @@ def _trace(made: Class, contract: Contract, call: Invocation) -> None:
         context, instance.keras, converted_in_keras2=contract.converted_in_keras2
     )
     context = context.but(differentiated=contract.method == "call")
+    is_layer = contract.method == "call" and instance.role != "loss"
+    subject = f"`{made.name}.{contract.method}`"
+    context = context.assuming(Basis.LAYER if is_layer else Basis.KERAS_HOOK, function.site, subject)
     if context.trace:
         context.trace.batch = DynamicDim(function.site)
     # The first parameter of `call` is judged by the method's own code, as that of any entry point is.
-    given = [] if contract.method == "call" and instance.role != "loss" else contract.parameters
+    given = [] if is_layer else contract.parameters
     arguments = Arguments.of(*(_argument(kind, call, function) for kind in given))
     arguments.more_keywords = True
     tracing.run(call, method, arguments, context)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.fast_copy import copier
+from tf_graphlint.knowledge.premises import Basis
 
 if TYPE_CHECKING:
     from tf_graphlint.analysis.values.immutable import DynamicDim
@@ -47,6 +48,17 @@ class Link(NamedTuple):
         if self.previous:
             yield from self.previous.from_start()
         yield self
+
+
+class Assumed(NamedTuple):
+    """A premise as the analysis carries it."""
+
+    basis: Basis
+    site: Site
+    subject: str = ""
+    """What it is about, if not the code at the site."""
+    outcome: bool | None = None
+    """That of the condition at the site, for a premise about a path."""
 
 
 class Reason(NamedTuple):
@@ -113,8 +125,13 @@ class Context:
     trace: Trace | None = field(default=None, compare=False)
     unconverted: Reason | None = field(default=None, compare=False)
     chain: Link | None = field(default=None, compare=False)
+    premises: tuple[Assumed, ...] = field(default=(), compare=False)
+    """What has to be true for the code to run like this, in the order in which it was assumed."""
     assumption: str | None = field(default=None, compare=False)
     """The key of the root that runs on assumed arguments, which a caller in another unit overrules."""
+
+    def assuming(self, basis: Basis, site: Site, subject: str = "", outcome: bool | None = None) -> Context:
+        return self.but(premises=(*self.premises, Assumed(basis, site, subject, outcome)))
 
     def but(self, **changes: Any) -> Context:
         return _changed_context(self, changes)
@@ -136,7 +153,9 @@ class Context:
 
     def eager(self, bridge: str | None = None) -> Context:
         chain = self.chain if bridge else None
-        return Context(bridge=bridge, caught=self.caught, chain=chain, assumption=self.assumption)
+        return Context(
+            bridge=bridge, caught=self.caught, chain=chain, premises=self.premises, assumption=self.assumption
+        )
 
 
 _changed_context = copier(Context)

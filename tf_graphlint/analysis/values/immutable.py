@@ -38,6 +38,8 @@ class KindGuard(Value):
 
 
 UNKNOWN = Unknown()
+SKIPPED = Unknown()
+"""Called in place of a function that is known, and not followed."""
 SHAPE_GUARD = ShapeGuard()
 
 

@@ -50,6 +50,7 @@ def _problem(
         culprit=Operand(dim),
         notes=reads + _origin_notes(dim.origin),
         cause=dim.read,
+        dynamic_from=dim.origin,
     )
 
 
@@ -111,6 +112,7 @@ def check_unstack(call: Call) -> Problem | None:
         "ValueError",
         culprit=Operand(tensor.but(origin=None)),
         notes=_origin_notes(dim.origin),
+        dynamic_from=dim.origin,
     )
 
 
@@ -134,6 +136,7 @@ def check_layer(call: Call) -> Problem | None:
         "building the layer raises an error",
         culprit=Operand(inputs.but(origin=None)) if isinstance(inputs, Tensor) else None,
         notes=_origin_notes(dim.origin),
+        dynamic_from=dim.origin,
     )
 
 

@@ -9,6 +9,7 @@ from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.operands import kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
+from tf_graphlint.findings import Level
 
 RULE = declare("TFG405", "print-while-tracing", "`print` is given a symbolic tensor")
 
@@ -34,4 +35,5 @@ def check(call: Call) -> Problem | None:
         consequence="later calls print nothing",
         culprit=tensor,
         site=call.site.callee,
+        level=Level.WARNING,
     )

@@ -35,6 +35,8 @@ class Situation:
     is_assumed: bool
     """Whether it rests on a function that nothing was seen to call."""
     names: tuple[Name, ...]
+    premises: tuple[str, ...]
+    """Those of the way that assumes least."""
 
     @property
     def headline(self) -> str:
@@ -53,6 +55,7 @@ class Situation:
             "it is exported in a saved model": mode.exported,
             "it may never run, or is expected to fail, so its faults are not reported": mode.muted,
             "it is reached from a function that has no caller in sight": self.is_assumed,
+            f"it runs like this if {' and '.join(self.premises)}": self.premises,
             versions_assumed(mode.target): True,
         }
         return [text for text, applies in remarks.items() if applies]
@@ -68,6 +71,11 @@ class Explanation:
             each for view in ordered for each in view.snapshots if holds(each.assumption, view.root)
         ]
         self.truncated = list(dict.fromkeys(note for view in ordered for note in view.truncated))
+        self._unfollowed = dict.fromkeys(note for view in ordered for note in view.unfollowed)
+
+    def unfollowed_on(self, line: Span) -> list[str]:
+        """Why some caller did not follow a call on the line."""
+        return [text for text, span in self._unfollowed if span and line.start <= span.start <= line.end]
 
     def of_line(self, line: Span) -> list[Situation]:
         """Traced situations come first. Modules, classes and functions are left out of the names."""
@@ -113,5 +121,6 @@ def _pooled(group: list[StatementSnapshot], wanted: Callable[[NameValue], bool])
     for name in filter(wanted, (name for each in group for name in each.mentions)):
         values[name.name, name.is_assigned].setdefault(name.known.description, name.known)
     names = tuple(Name(*key, tuple(known.values())) for key, known in values.items())
+    premises = min((each.premises for each in group), key=len)
     chain = min((each.chain for each in group), key=len)
-    return Situation(group[0].mode, chain, all(each.assumption for each in group), names)
+    return Situation(group[0].mode, chain, all(each.assumption for each in group), names, premises)

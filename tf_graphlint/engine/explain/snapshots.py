@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Entered, Fact, Snapshot
+from tf_graphlint.analysis.facts import Entered, Fact, NotFollowed, Snapshot
 from tf_graphlint.analysis.run import analyse
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED
-from tf_graphlint.analysis.values.immutable import Origin, Value
+from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.engine.explain.value_text import describe, is_code
-from tf_graphlint.engine.to_finding import span_of
+from tf_graphlint.engine.to_finding import premise_for, span_of
 from tf_graphlint.findings import Note, Span
 from tf_graphlint.project import Project, Target
 
@@ -55,6 +55,7 @@ class StatementSnapshot(NamedTuple):
     chain: tuple[Note, ...]
     assumption: str
     mentions: tuple[NameValue, ...]
+    premises: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +65,8 @@ class UnitView:
     overruled: frozenset[str]
     truncated: tuple[Note, ...] = ()
     snapshots: tuple[StatementSnapshot, ...] = ()
+    unfollowed: tuple[Note, ...] = ()
+    """The calls in the file that were not followed, each with the reason."""
 
 
 def view_of(project: Project, root: str, path: str) -> UnitView:
@@ -79,8 +82,19 @@ def view_of(project: Project, root: str, path: str) -> UnitView:
             # A lambda has no statements, and so no snapshots.
             if isinstance(node, ast.Lambda):
                 snapshots[_snapshot(fact, fact.function.site, _in_lambda(node, fact.parameters), path)] = None
+    declined = (fact for fact in unit.log.facts if isinstance(fact, NotFollowed))
+    unfollowed = tuple(
+        Note(
+            f"{fact.site.callee.quoted} was not followed: {fact.obstacle.value}",
+            fact.site.span._replace(path=path),
+        )
+        for fact in declined
+        if fact.site.source.identity == watched
+    )
     truncated = tuple(Note(text, span_of(site)) for site, text in unit.budget.truncated.items())
-    return UnitView(project.identity(root), frozenset(unit.log.overruled), truncated, tuple(snapshots))
+    return UnitView(
+        project.identity(root), frozenset(unit.log.overruled), truncated, tuple(snapshots), unfollowed
+    )
 
 
 def _in_lambda(function: ast.Lambda, parameters: dict[str, Value]) -> dict[ast.AST, Value]:
@@ -112,6 +126,7 @@ def _snapshot(fact: Fact, site: Site, names: dict[ast.AST, Value], path: str) ->
         tuple(Note(link.text, span_of(link.site)) for link in chain),
         context.assumption or "",
         tuple(sorted(mentions, key=lambda mention: (mention.is_assigned, mention.span))),
+        tuple(dict.fromkeys(premise_for(premise).text for premise in context.premises)),
     )
 
 
@@ -119,11 +134,10 @@ def _mention(site: Site, node: ast.AST, value: Value, path: str) -> NameValue:
     name, span = _name_of(node), site.source.span(node)._replace(path=path)
     if isinstance(node, ast.arg):
         span = span._replace(end=span.start + len(name))
-    origin = getattr(definite(value), "origin", None)
-    known = ValueText(
-        describe(value), Note(origin.text, span_of(origin.site)) if isinstance(origin, Origin) else None
-    )
-    return NameValue(name, span, isinstance(getattr(node, "ctx", None), ast.Store), is_code(value), known)
+    origin = tensor.origin if isinstance(tensor := definite(value), Tensor) else None
+    known = ValueText(describe(value), Note(origin.text, span_of(origin.site)) if origin else None)
+    is_assigned = isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store)
+    return NameValue(name, span, is_assigned, is_code(value), known)
 
 
 def _name_of(node: ast.AST) -> str:

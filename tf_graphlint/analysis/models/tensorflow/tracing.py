@@ -33,6 +33,7 @@ def begin(call: Invocation, kind: TraceKind, text: str, site: Site | None = None
         caught=outer.caught,
         trace=Trace(kind, global_seed=call.unit.platform.global_seed),
         chain=Link(LinkKind.LIBRARY, text, site),
+        premises=outer.premises,
         assumption=outer.assumption,
     )
 

@@ -1,0 +1,136 @@
+"""A finding says what it assumes, and its level follows from that alone."""
+
+import json
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.command import findings, run
+from tests.support.files import notebook, write_project
+from tests.support.snippets import IMPORTS
+
+PINNED = "target-tensorflow = '2.22'"
+METRIC = "class M(keras.metrics.Metric):\n    def update_state(self, y, p):\n"
+LAYER = "class L(keras.layers.Layer):\n    def call(self, x):\n"
+
+
+def project(folder: Path, source: str, more: str = "") -> Path:
+    return write_project(folder, {"a.py": f"{IMPORTS}import flags\n{source}\n"}, f"{PINNED}\n{more}")
+
+
+def traced(body: str) -> str:
+    return f"@tf.function\ndef f(x, training=flags.t):\n{textwrap.indent(body, '    ')}\nf(tf.ones([2, 2]))"
+
+
+def levels(folder: Path) -> list[tuple[str, list[str]]]:
+    shown = findings(folder)
+    return [
+        (found["severity"] if found in shown else "unsure", [each["kind"] for each in found["premises"]])
+        for found in findings(folder, "--show-unsure")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "level", "kinds"),
+    [
+        (traced("return x.numpy()"), "error", []),
+        ("@tf.function\ndef f(x):\n    return np.sum(x)", "error", []),
+        (traced("if training:\n    x.numpy()"), "error", []),
+        (traced("if flags.bad:\n    raise ValueError\nx.numpy()"), "error", []),
+        (traced("if flags.good:\n    x.numpy()\nelse:\n    raise ValueError"), "error", []),
+        (traced("if flags.on:\n    x = -x\nx.numpy()"), "error", []),
+        (traced("for n in flags.all:\n    if n:\n        continue\nx.numpy()"), "error", []),
+        (traced("if x[0, 0] > 0:\n    x.numpy()"), "error", []),
+        (traced("if flags.debug:\n    x.numpy()"), "warning", ["path"]),
+        (traced("if not flags.debug:\n    return x\nx.numpy()"), "warning", ["path"]),
+        (traced("flags.debug and x.numpy()"), "warning", ["path"]),
+        (traced("if flags.a:\n    if flags.b:\n        x.numpy()"), "warning", ["path", "path"]),
+        (traced("print('tracing', x)"), "warning", []),
+        (f"{LAYER}        return x.numpy()", "error", ["traced"]),
+        (f"{LAYER}        return tf.zeros([x.shape[0] * 2])", "warning", ["traced", "dynamic"]),
+        (f"{METRIC}        y.numpy()", "warning", ["traced"]),
+        (f"{METRIC}        y.numpy()\nkeras.Sequential().compile(metrics=[M()])", "error", []),
+        (f"{METRIC}        if y.shape.rank == 1:\n            p.numpy()", "warning", ["traced", "path"]),
+        (f"{METRIC}        if flags.debug:\n            y.numpy()", "unsure", ["traced", "path"]),
+    ],
+)
+def test_the_level_follows_from_the_premises(
+    source: str, level: str, kinds: list[str], tmp_path: Path
+) -> None:
+    assert levels(project(tmp_path, source)) == [(level, kinds)]
+
+
+def test_a_flag_that_has_to_be_both_true_and_false_is_not_shown(tmp_path: Path) -> None:
+    helper = "def g(x):\n    if not flags.on:\n        x.numpy()\n"
+    assert levels(project(tmp_path, helper + traced("if flags.on:\n    g(x)")))[0][0] == "unsure"
+
+
+GUARDED = "@tf.function\ndef {0}(x):\n    if flags.{0}:\n        return middle(x)\n"
+PLAIN = "@tf.function\ndef {0}(x):\n    return middle(x)\n"
+
+
+@settings(max_examples=12, derandomize=True, deadline=None)
+@given(
+    callers=st.permutations("abc"), files=st.lists(st.sampled_from(["a.py", "lib.py", "z.py"]), min_size=3)
+)
+@pytest.mark.parametrize("has_plain_caller", [False, True])
+def test_no_order_of_callers_or_files_changes_a_level(
+    tmp_path_factory, has_plain_caller, callers, files
+) -> None:
+    helpers = "def inner(x):\n    return x.numpy()\ndef middle(x):\n    return inner(x)\n"
+    texts = dict.fromkeys(files, f"{IMPORTS}import flags\nfrom lib import middle\n")
+    texts["lib.py"] = f"{IMPORTS}import flags\n{helpers}"
+    for name, file in zip(callers, files, strict=False):
+        template = PLAIN if has_plain_caller and name == "b" else GUARDED
+        texts[file] += f"{template.format(name)}{name}(tf.ones(2))\n"
+    folder = write_project(tmp_path_factory.mktemp("order"), texts, PINNED)
+    assert levels(folder) == [("error", []) if has_plain_caller else ("warning", ["path"])]
+
+
+@pytest.mark.parametrize("output_format", ["full", "concise", "json", "github", "gitlab", "sarif", "junit"])
+def test_every_format_names_the_premise(output_format: str, tmp_path: Path) -> None:
+    result = run(
+        project(tmp_path, traced("if flags.debug:\n    x.numpy()")), "check", "--output-format", output_format
+    )
+    assert result.exit_code == 0
+    assert "`flags.debug` is true" in result.stdout
+
+
+def test_explain_names_the_premise_and_what_was_not_followed(tmp_path: Path) -> None:
+    printed = run(
+        project(tmp_path, traced("if flags.debug:\n    flags.make()(x)")), "explain", "a.py:6"
+    ).stdout
+    assert "it runs like this if `flags.debug` is true" in printed
+    assert "`flags.make()` was not followed: it is not known what is called" in printed
+
+
+def test_a_warning_fails_the_run_only_on_request(tmp_path: Path) -> None:
+    source = traced("if flags.debug:\n    x.numpy()")
+    assert run(project(tmp_path, source), "check", "--error-on-warning").exit_code == 1
+    assert run(project(tmp_path, source, "error-on-warning = true"), "check").exit_code == 1
+    assert run(tmp_path, "check", "--no-error-on-warning").exit_code == 0
+
+
+def test_the_summary_counts_what_it_hides(tmp_path: Path) -> None:
+    body = "if flags.debug:\n    y.numpy()  # tf-graphlint: ignore[TFG102]\n    p.numpy()"
+    source = METRIC + textwrap.indent(body, " " * 8)
+    result = run(project(tmp_path, source), "check", "--error-on-warning")
+    assert (result.exit_code, "`--show-unsure` shows 1 finding" in result.stdout) == (0, True)
+    assert len(findings(project(tmp_path, source, "show-unsure = true"))) == 1
+
+
+def test_a_fix_that_is_needed_only_under_a_premise_is_unsafe(tmp_path: Path) -> None:
+    def ratings(body: str) -> set[str]:
+        return {found["fix"]["applicability"] for found in findings(project(tmp_path, traced(body)))}
+
+    assert ratings("if flags.on:\n    x = np.fliplr(x)\nreturn x") == {"unsafe"}
+    assert ratings("x = np.flipud(x)\nif flags.on:\n    x = np.fliplr(x)\nreturn x") == {"safe"}
+
+
+def test_a_broken_cell_is_a_warning(tmp_path: Path) -> None:
+    write_project(tmp_path, {"a.ipynb": notebook(IMPORTS, "x = (")})
+    result = run(tmp_path, "check", "--output-format", "json")
+    assert (result.exit_code, [each["severity"] for each in json.loads(result.stdout)]) == (0, ["warning"])

@@ -1,0 +1,42 @@
+"""The premise that code takes on under a Python condition that was not decided."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.immutable import SHAPE_GUARD, UNKNOWN, KindGuard, Shape, Tensor
+from tf_graphlint.analysis.values.queries import definite
+from tf_graphlint.knowledge.premises import Basis
+
+# Keras passes these on every call, and with both values.
+_MODE_FLAGS = frozenset({"training", "is_training"})
+
+
+def tests_mode(test: ast.AST) -> bool:
+    return syntax.names_read(test) <= _MODE_FLAGS
+
+
+def assuming(frame: Frame, condition: Operand, outcome: bool) -> Context:
+    """The frame's context once the condition has had this outcome."""
+    context, (value, site) = frame.context, condition
+    if site is None or not context.traced:
+        return context
+    # Each of these outcomes is known to happen while tracing.
+    if (
+        value is SHAPE_GUARD
+        or (type(value) is KindGuard and value.tensor_if == outcome)
+        or tests_mode(site.node)
+    ):
+        return context
+    node, names = site.node, frame.scope.names
+    while type(node) is ast.UnaryOp and type(node.op) is ast.Not:
+        node, outcome = node.operand, not outcome
+    read = (definite(names.get(name, UNKNOWN)) for name in syntax.names_read(node))
+    is_on_input = any(type(each) is Tensor or type(each) is Shape for each in read)
+    return context.assuming(
+        Basis.CONDITION_ON_INPUT if is_on_input else Basis.CONDITION, site.at(node), "", outcome
+    )

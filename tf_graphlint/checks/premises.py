@@ -1,0 +1,35 @@
+"""What has to be true for a problem to be real: the premises of its context, and those of its values."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.values.context import Assumed
+from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.checks.problem import Problem
+from tf_graphlint.checks.registry import Rule
+from tf_graphlint.knowledge.premises import Basis
+
+# Host code fails on a list of tensors as it does on one.
+_HOST_CODE = "TFG1"
+
+
+def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]:
+    premises, trace, origin = list(fact.context.premises), fact.context.trace, problem.dynamic_from
+    # A dimension that no op or dataset left open comes from the parameters of a root function.
+    if trace and trace.batch and origin and isinstance(origin.node, ast.FunctionDef):
+        premises.append(Assumed(Basis.OPEN_BATCH, origin))
+    value, site = problem.culprit or (None, None)
+    is_guessed = isinstance(value, Tensor) and value.kind == "assumed_nest"
+    if is_guessed and site and not rule.code.startswith(_HOST_CODE):
+        premises.append(Assumed(Basis.GUESSED_TENSOR, site))
+    # Two tests of one attribute are seldom of two objects that differ in it.
+    flags = [
+        each for each in premises if each.outcome is not None and isinstance(each.site.node, ast.Attribute)
+    ]
+    false = {each.site.text for each in flags if not each.outcome}
+    premises += [
+        Assumed(Basis.CONTRADICTION, each.site) for each in flags if each.outcome and each.site.text in false
+    ]
+    return tuple(dict.fromkeys(premises))

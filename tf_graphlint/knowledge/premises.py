@@ -1,0 +1,58 @@
+"""What the analysis may have to assume, and how far a finding that rests on it can be trusted.
+
+A level moves from `WARNING` only by measurement. docs/accuracy.md has the counts behind each one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum
+
+from tf_graphlint.findings import Level, PremiseKind
+
+_EAGER = "if it only ever runs eagerly, suppress this"
+_OFF = "if that never happens while tracing, suppress this"
+
+
+class Basis(Enum):
+    """One kind of evidence for a premise. Its text takes the name or the code that it is about."""
+
+    LAYER = ("traced", Level.ERROR, "Keras traces {}, as it does by default", _EAGER)
+    KERAS_HOOK = ("traced", Level.WARNING, "Keras traces {}", f"no caller shows that, so {_EAGER}")
+    OPEN_BATCH = (
+        "dynamic",
+        Level.WARNING,
+        "the batch size is `None` while tracing",
+        "no caller shows it, and `drop_remainder=True` or an `input_signature` would",
+    )
+    GUESSED_TENSOR = (
+        "tensor",
+        Level.WARNING,
+        "{} is a tensor",
+        "no caller shows it, and an annotation would",
+    )
+    CONDITION = ("path", Level.WARNING, "{}", _OFF)
+    CONDITION_ON_INPUT = ("path", Level.WARNING, "{}", f"no caller shows that, so {_OFF}")
+    CONTRADICTION = ("path", Level.UNSURE, "{} is true in one place and false in another", _OFF)
+
+    def __init__(self, kind: PremiseKind, level: Level, text: str, remedy: str) -> None:
+        self.kind, self.level, self.text, self.remedy = kind, level, text, remedy
+
+
+# One caller would settle all of these, so together they count as one premise.
+_ABOUT_THE_CALLER = (
+    Basis.LAYER,
+    Basis.KERAS_HOOK,
+    Basis.OPEN_BATCH,
+    Basis.GUESSED_TENSOR,
+    Basis.CONDITION_ON_INPUT,
+)
+
+
+def level_of(bases: Iterable[Basis]) -> Level:
+    """Premises of different kinds add up. Several of one kind count as the weakest of them."""
+    levels: dict[str, Level] = {}
+    for basis in bases:
+        kind = "caller" if basis in _ABOUT_THE_CALLER else basis.kind
+        levels[kind] = max(basis.level, levels.get(kind, Level.ERROR))
+    return Level(min(sum(levels.values()), Level.UNSURE))
