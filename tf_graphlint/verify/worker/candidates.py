@@ -32,6 +32,14 @@ def round_thresholds(arguments: ArgumentSlots, thresholds: Sequence[float]) -> I
             yield _in_range(arguments, bounds, integers=abs(limit) > 9)
 
 
+def on_edges(arguments: ArgumentSlots, edges: Sequence[_Bounds]) -> Iterator[Iterator[list[Any]]]:
+    """For each range, ways to lie in it. The usual floats take both signs already."""
+    has_integers = any(slot.dtype.is_integer and not slot.dtype.is_unsigned for slot in _free(arguments))
+    for low, high in edges:
+        if low == high or has_integers:
+            yield _in_range(arguments, (low, high), integers=low == int(low))
+
+
 def wider(arguments: ArgumentSlots, constants: Sequence[Any]) -> Iterator[list[Any]]:
     """Values round the constants of the code, then far and wide, then other sizes and texts."""
     numbers = sorted(
@@ -52,7 +60,8 @@ def wider(arguments: ArgumentSlots, constants: Sequence[Any]) -> Iterator[list[A
     fillings = [(tf.bool, True), (tf.bool, False), *((tf.string, c) for c in constants if isinstance(c, str))]
     for dtype, value in list(dict.fromkeys(fillings))[: 2 * _MOST_CONSTANTS]:
         yield from _replaced(arguments, usual, functools.partial(_filled, dtype, value))
-    yield from _replaced(arguments, usual, _with_a_nan)
+    for special in (np.nan, np.inf):
+        yield from _replaced(arguments, usual, functools.partial(_starting_with, special))
 
 
 def _free(arguments: ArgumentSlots) -> list[Random]:
@@ -88,9 +97,9 @@ def _filled(dtype: Any, value: Any, tensor: Any) -> Any:
     return tf.fill(tensor.shape, value) if tensor.dtype == dtype else None
 
 
-def _with_a_nan(tensor: Any) -> Any:
+def _starting_with(value: float, tensor: Any) -> Any:
     if not tensor.dtype.is_floating:
         return None
     array = np.array(tensor)
-    array.flat[:1] = np.nan
+    array.flat[:1] = value
     return tf.constant(array)

@@ -23,7 +23,9 @@ from .subject import functions_run_eagerly
 from .watching import Execution, Watched, watch
 
 _Span = tuple[tuple[int, float], tuple[int, float]]
-_LIMITS = re.compile(r"clip(_by_value)?|(max|min)(imum)?|(greater|less)(_equal)?|(not_)?equal|digitize")
+_LIMITS = re.compile(r"relu|clip(_by_value)?|(max|min)(imum)?|(greater|less)(_equal)?|(not_)?equal|digitize")
+_ROUNDS = ("round", "around", "rint")
+_HEEDS_SIGN = ("abs", "absolute", "sign", "trunc", "fix", "fmod")
 CONSTRUCTORS = ("__init__", "__post_init__")
 _MOST_MAPPED = 64
 _TENSORS = (tf.Tensor, tf.SparseTensor, tf.RaggedTensor, np.ndarray, np.generic)
@@ -46,7 +48,7 @@ class CalledFunction:
 
 
 @dataclass(frozen=True)
-class Missed:
+class LocatedPiece:
     function: CalledFunction
     piece: Piece
 
@@ -96,13 +98,13 @@ class Coverage:
         self.functions = {**other.functions, **self.functions}
         self.reached |= other.reached
 
-    def missed(self) -> list[Missed]:
+    def missed(self) -> list[LocatedPiece]:
         return [found for found in self._pieces() if found.piece.node not in self.reached]
 
-    def changes(self, other: Coverage, with_definitions: bool = True) -> list[Missed]:
+    def changes(self, other: Coverage, with_definitions: bool = True) -> list[LocatedPiece]:
         """The pieces that the other version does not have."""
 
-        def key(found: Missed) -> tuple[str | None, ...]:
+        def key(found: LocatedPiece) -> tuple[str | None, ...]:
             names = sorted(names_in([found.piece.node]).reads) if with_definitions else []
             # The side of a `where` may be just the name of what an earlier, changed statement computes.
             earlier = assigned_to(found.piece.node, found.function.node) if found.piece.side else []
@@ -115,8 +117,10 @@ class Coverage:
     def constants(self) -> list[Any]:
         return [value for found in self._pieces() for value in _constants(found.piece.node, found.function)]
 
-    def _pieces(self) -> Iterator[Missed]:
-        return (Missed(function, piece) for function in self.functions.values() for piece in function.pieces)
+    def _pieces(self) -> Iterator[LocatedPiece]:
+        return (
+            LocatedPiece(function, piece) for function in self.functions.values() for piece in function.pieces
+        )
 
     def _record(self, code: CodeType, execution: Execution) -> None:
         scope = execution.scope
@@ -140,7 +144,7 @@ class Coverage:
                     self.functions[node].defaulted = _defaulted(node, scope)
 
 
-def thresholds(changes: Sequence[Missed]) -> list[float]:
+def thresholds(changes: Sequence[LocatedPiece]) -> list[float]:
     """The numbers that changed code compares values with, or limits them to."""
     found = []
     for change in changes:
@@ -154,10 +158,39 @@ def thresholds(changes: Sequence[Missed]) -> list[float]:
             if not any(word in ast.unparse(part) for part in operands for word in ("shape", "len(")):
                 plain = [part for part in operands if not isinstance(part, (ast.BinOp, ast.Call))]
                 found += [value for part in plain for value in _constants(part, change.function)]
+                found += [value for part in operands for value in _zero_of(part, change.function)]
     return [value for value in dict.fromkeys(found) if not isinstance(value, str)]
 
 
-def calls_needed(missed: Sequence[Missed]) -> int:
+def _zero_of(node: ast.expr, function: CalledFunction) -> list[float]:
+    """Where `x - 200` or `x + 200` changes its sign."""
+    if not isinstance(node, ast.BinOp) or not isinstance(node.op, (ast.Add, ast.Sub)):
+        return []
+    terms = [part for part in (node.left, node.right) if not isinstance(part, (ast.BinOp, ast.Call))]
+    numbers = [value for part in terms for value in _constants(part, function) if not isinstance(value, str)]
+    return numbers if isinstance(node.op, ast.Sub) else [-number for number in numbers]
+
+
+def edges(ours: Sequence[LocatedPiece], theirs: Sequence[LocatedPiece]) -> list[tuple[float, float]]:
+    """Ranges that random values miss, and on which two versions of this code may well part."""
+    called = {callee_name(node) for change in [*ours, *theirs] for node in ast.walk(change.piece.node)}
+    found = [(0.5, 0.5)] if called.intersection(_ROUNDS) else []
+    found += [(-9, -1)] if called.intersection(_HEEDS_SIGN) else []
+    first, second = set(_boundaries(ours)), set(_boundaries(theirs))
+    return found + sorted((at, at) for at, above in first - second if (at, not above) in second)
+
+
+def _boundaries(changes: Sequence[LocatedPiece]) -> Iterator[tuple[float, bool]]:
+    """Each number on the right of a comparison, and whether it counts with the values above it."""
+    for change in changes:
+        for node in ast.walk(change.piece.node):
+            if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
+                for value in _constants(node.comparators[0], change.function):
+                    if not isinstance(value, str):
+                        yield value, isinstance(node.ops[0], (ast.Lt, ast.GtE))
+
+
+def calls_needed(missed: Sequence[LocatedPiece]) -> int:
     """How many calls it may take until a counter lets one into these pieces."""
     counted = [found for found in missed if _depends_on_state(found)]
     values = [v for found in counted for g in found.piece.guards for v in _constants(g, found.function)]
@@ -166,9 +199,9 @@ def calls_needed(missed: Sequence[Missed]) -> int:
 
 @dataclass(frozen=True)
 class MissedChanges:
-    gaps: list[Missed]
+    gaps: list[LocatedPiece]
     """Changes that other inputs would reach. Without them, the two versions cannot be called the same."""
-    ruled_out: list[Missed]
+    ruled_out: list[LocatedPiece]
     """Changes that the arguments and settings which the user chose rule out."""
 
 
@@ -193,7 +226,7 @@ def judge(
     )
     tested = next(takers, None) if arguments.parameters else None
 
-    def is_open(found: Missed) -> bool:
+    def is_open(found: LocatedPiece) -> bool:
         names, values = deciders(found.piece.guards, found.function.node, arguments.dynamic)
         defaults = found.function.defaulted if found.function.name in CONSTRUCTORS else set()
         if found.function is tested:
@@ -204,8 +237,8 @@ def judge(
     return MissedChanges([c for c in missed if is_open(c)], [c for c in missed if not is_open(c)])
 
 
-def _differs_only_in(change: Missed, missed: list[Missed], *sides: list[Missed]) -> bool:
-    def outline(found: Missed) -> str:
+def _differs_only_in(change: LocatedPiece, missed: list[LocatedPiece], *sides: list[LocatedPiece]) -> bool:
+    def outline(found: LocatedPiece) -> str:
         text = ast.dump(found.piece.node)
         inside = set(ast.walk(found.piece.node))
         for arm in (other.piece.node for other in missed if other.piece.node in inside):
@@ -231,7 +264,7 @@ def _defaulted(node: Function, scope: dict[str, Any]) -> set[str]:
     }
 
 
-def _depends_on_state(found: Missed) -> bool:
+def _depends_on_state(found: LocatedPiece) -> bool:
     _, values = deciders(found.piece.guards, found.function.node, sizes_vary=True)
     return bool(values & state_changed_by(found.function.node))
 

@@ -78,7 +78,7 @@ def _long_streams(reference: Reference, report: VerifyReport) -> Iterator[str]:
             )
 
 
-def _unreached(missed: coverage.Missed) -> str:
+def _unreached(missed: coverage.LocatedPiece) -> str:
     guards = missed.piece.guards
     advice = (
         f"give inputs on which `{ast.unparse(guards[-1])}` leads there" if guards else "give inputs that do"

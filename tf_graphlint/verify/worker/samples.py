@@ -156,10 +156,12 @@ class Samples:
             with self._warm(rewrite, "tensors") as subject:
                 self.cover(subject, "tensors", theirs)
                 proposals = list(self._proposals(subject))
-        limits = coverage.thresholds([*ours.changes(theirs), *theirs.changes(ours)]) if rewrite else []
+        old, new = (ours.changes(theirs), theirs.changes(ours)) if rewrite else ([], [])
+        limits, edges = coverage.thresholds([*old, *new]), coverage.edges(old, new)
         if self.randomness.drawn:
-            limits = sorted(limits, key=abs)[-1:]  # Each input costs hundreds of calls.
+            limits, edges = sorted(limits, key=abs)[-1:], []  # Each input costs hundreds of calls.
         crossings = list(candidates.round_thresholds(self.arguments, limits))
+        crossings += candidates.on_edges(self.arguments, edges)
         usual = len(self.usual)
         if self.arguments.drawn and (crossings or proposals or ours.missed() or self._dull()):
             with self._warm(source, self.form) as subject:
