@@ -15,7 +15,7 @@ _PREMISE = "if a premise of the finding is false, this code may get values that 
 _CUT_SHORT = "the analysis was cut short, so not every use of this code was seen"
 
 Group = list[tuple[str, UnitFinding]]
-"""The claims of one finding, each with the root of its unit."""
+"""One finding as each unit has it, with the root of that unit."""
 UnseenUse = Callable[[Fix, set[str], set[str]], str | None]
 """Takes a fix, the names that reach its code and the roots that proposed it. Gives a caveat, or None."""
 
@@ -41,7 +41,7 @@ class _Proposal:
 
 
 class Agreement:
-    """A thousand claims may share one large fix, so what they share is known by identity, and read once."""
+    """A thousand findings may share one large fix, so what they share is known by identity, and read once."""
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ class Agreement:
                 proposal.caveats[caveat] = None
 
     def on(self, fix: Fix) -> Fix | None:
-        """What becomes of the fix of one of the claims."""
+        """What becomes of the fix of one of the findings."""
         return self._proposal(fix).outcome
 
     def _proposal(self, fix: Fix) -> _Proposal:
@@ -102,5 +102,5 @@ class Agreement:
 
 def _needs_no_premise(finding: Finding) -> bool:
     """A size that is read at run time is right for a static dimension too, and an op for any device."""
-    doubtful = (premise for premise in finding.premises if premise.level)
-    return all(premise.kind in ("dynamic", "device") for premise in doubtful)
+    weighty = (premise for premise in finding.premises if premise.level)
+    return all(premise.kind in ("dynamic", "device") for premise in weighty)

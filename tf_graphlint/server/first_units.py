@@ -23,7 +23,7 @@ class SomeUnits(Units):
 
 
 def deciding_roots(path: str, results: Iterable[UnitResult]) -> set[str]:
-    """For each claim about a file, one root that makes it or overrules it.
+    """For each finding in a file, one root that makes it or overrules it.
 
     With these among the first units after the next edit, findings neither vanish nor appear for a moment.
     """

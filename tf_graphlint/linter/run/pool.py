@@ -32,7 +32,7 @@ def start_method() -> str:
 
 def run_in_workers(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Analysed | Failure], None, None]:
     """In any order. If the system lets no worker start, some jobs are left out."""
-    # Neighbouring files import the same modules, so each worker gets a stretch, and parses those once.
+    # Neighbouring files import the same modules, so each worker gets a chunk, and parses those once.
     chunks = [deque(range(len(jobs) * n // count, len(jobs) * (n + 1) // count)) for n in range(count)]
     workers: dict[Any, _Worker] = {}
 
