@@ -47,7 +47,12 @@ def test_the_findings_are_the_marked_statements(fixture: Fixture, version, tmp_p
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize("fixture", FIXTURES, ids=str)
+@pytest.mark.parametrize(
+    "fixture",
+    # The newest TensorFlow runs every fixture whose label is for it, so only the others need the mark.
+    [pytest.param(each, marks=[] if "2.22" in each.versions else pytest.mark.unsampled) for each in FIXTURES],
+    ids=str,
+)
 def test_the_label_holds_and_the_fixed_program_does_what_was_meant(fixture: Fixture, tmp_path):
     version, atol = installed_version(), float(fixture.header.get("atol", 1e-5))
     if version not in fixture.versions:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.support.command import run
 from tests.support.files import notebook, write_files, write_project
 from tests.support.programs import FAULTY, IMPORTS
+from tests.support.sampling import examples
 from tf_graphlint.linter import Units, lint
 from tf_graphlint.project import Workspace
 
@@ -159,7 +160,7 @@ flags = st.sampled_from(
 )
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=examples(60), deadline=None, derandomize=True, database=None)
 @given(st.lists(st.tuples(changes, flags), min_size=3, max_size=6))
 def test_a_cached_run_equals_a_fresh_one_after_any_changes(
     steps: list[tuple[Change | tuple[str, str], tuple[str, ...]]],

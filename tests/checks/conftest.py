@@ -11,6 +11,12 @@ from tests.support.symptoms import Program, shows_symptom
 _MARK_FOR_ONE_VERSION = re.compile(r"# TFG\d{3} on (\d\.\d+)")
 
 
+def pytest_itemcollected(item: pytest.Item) -> None:
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if _MARK_FOR_ONE_VERSION.search(str(parameters.get("source"))):
+        item.add_marker("unsampled")
+
+
 def _lint(source: str) -> None:
     for version in VERSIONS:
         marked = _MARK_FOR_ONE_VERSION.sub(lambda mark, v=version: mark[0] * (mark[1] == v), source)

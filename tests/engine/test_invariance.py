@@ -11,13 +11,14 @@ from tests.engine import refactorings
 from tests.support import command
 from tests.support.files import write_files
 from tests.support.fixtures import all_fixtures
+from tests.support.sampling import examples
 
 FIXTURES = st.sampled_from(all_fixtures())
 REFACTORINGS = st.lists(st.sampled_from(refactorings.ALL), min_size=1, max_size=3)
 
 
-def seeded(examples):
-    return settings(max_examples=examples, derandomize=True, deadline=None, database=None)
+def seeded(count):
+    return settings(max_examples=examples(count), derandomize=True, deadline=None, database=None)
 
 
 def statements(tree):

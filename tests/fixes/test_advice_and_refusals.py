@@ -36,6 +36,7 @@ def test_the_import_of_addons_goes_with_its_last_warp(tmp_path):
 
 
 @pytest.mark.tensorflow
+@pytest.mark.unsampled
 def test_the_warps_compute_what_addons_did(tmp_path):
     if installed_version() != "2.15":
         pytest.skip("Addons runs only on TensorFlow 2.15")

@@ -135,6 +135,7 @@ def test_planning_is_linear_in_the_findings(call: str, in_one_function: bool, tm
 
 
 @pytest.mark.parametrize("link", [*LONG_CHAINS, "x = tf.abs(x) + np.abs(y)\n"])
+@pytest.mark.sample(newest=2)
 def test_a_run_is_linear_in_the_findings_that_share_a_fix(link: str, tmp_path: Path) -> None:
     def program(count: int) -> str:
         body = textwrap.indent(f"y = np.fliplr(x)\n{link * count}return x, y\n", "    ")

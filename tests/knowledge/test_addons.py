@@ -10,7 +10,7 @@ from tf_graphlint.knowledge.addons import PYTHON_PARAMETERS
 tf = pytest.importorskip("tensorflow")
 tfa = pytest.importorskip("tensorflow_addons")
 
-pytestmark = pytest.mark.tensorflow
+pytestmark = [pytest.mark.tensorflow, pytest.mark.unsampled]
 
 IMAGES, MATRIX, LABELS = tf.ones([2, 8, 8, 3]), tf.eye(4), tf.constant([0, 0, 1, 1])
 

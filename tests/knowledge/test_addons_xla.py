@@ -6,6 +6,7 @@ SECOND_ARGUMENT = {"rotate": 0.4, "translate": [1.0, 2.0], "transform": [1.0, 0,
 
 
 @pytest.mark.tensorflow
+@pytest.mark.unsampled
 @pytest.mark.parametrize(("name", "op"), WITHOUT_XLA.items())
 def test_xla_cannot_compile_it(name, op):
     tfa = pytest.importorskip("tensorflow_addons")

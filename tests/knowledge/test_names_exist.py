@@ -8,7 +8,7 @@ import pytest
 from tf_graphlint.knowledge import keras_api, random_and_clocks, tensor_methods, tf_argument_needs, tf_ops
 from tf_graphlint.knowledge.names import last_part
 
-pytestmark = pytest.mark.tensorflow
+pytestmark = [pytest.mark.tensorflow, pytest.mark.unsampled]
 
 
 def exists(name: str) -> bool:

@@ -7,7 +7,7 @@ import pytest
 
 from tf_graphlint.knowledge import tf_argument_needs
 
-pytestmark = pytest.mark.tensorflow
+pytestmark = [pytest.mark.tensorflow, pytest.mark.unsampled]
 
 TENSORS = {
     "image": ((8, 8, 3), "float32"),

@@ -13,6 +13,7 @@ TABLE = TABLES.get(VERSION, {})
 
 pytestmark = [
     pytest.mark.tensorflow,
+    pytest.mark.unsampled,
     pytest.mark.skipif(not TABLE, reason=f"the table has no entry for TensorFlow {VERSION}"),
 ]
 

@@ -17,7 +17,9 @@ FAULTY_ONLY_ON = {"TFG112": "2.22", "TFG503": "2.15", "TFG504": "2.22"}
 # Their errors take another process, minutes of recursion, or Addons where it cannot be installed.
 NOT_RUN_HERE = ("TFG115", "TFG309", "TFG504")
 LINES = [
-    pytest.param(page, quote, id=f"{page}-{quote.cause}")
+    pytest.param(
+        page, quote, id=f"{page}-{quote.cause}", marks=pytest.mark.unsampled if quote.version else []
+    )
     for page in PAGES
     for quote in page.quotes
     if quote.cause != EXAMPLE and str(page) not in NOT_RUN_HERE
@@ -77,6 +79,7 @@ def assert_prints_what_its_comments_say(example: str, printed: str) -> None:
 
 @pytest.mark.tensorflow
 @pytest.mark.parametrize("page", [page for page in PAGES if str(page) not in NOT_RUN_HERE], ids=str)
+@pytest.mark.unsampled
 def test_the_faulty_example_goes_wrong_as_the_page_says(page: Page, tmp_path, capsys):
     version = installed_version()
     if version not in versions_of(page):

@@ -66,7 +66,6 @@ def _in_child(program: Path, function: str | None, eagerly: bool, sender) -> Non
     quiet = os.open(os.devnull, os.O_WRONLY)
     os.dup2(quiet, 1)
     os.dup2(quiet, 2)
-    sys.dont_write_bytecode = True
     sys.path.insert(0, str(program.parent))
     tf.config.run_functions_eagerly(eagerly)
     try:

@@ -138,6 +138,7 @@ def test_other_folders_are_not_written_into(write, tmp_path):
 
 
 @pytest.mark.skipif(can_export, reason="this TensorFlow exports StableHLO")
+@pytest.mark.unsampled
 def test_an_old_tensorflow_says_that_it_cannot_export(runner, write):
     write("a.py", "def f(x): return x + 1")
     report = verify(runner, "a.py::f", ["float32[3]"], export=Path("bundle"))

@@ -51,6 +51,7 @@ def test_an_image_and_its_mask_out_of_step():
         lambda: np.random.default_rng().random(),
     ],
 )
+@pytest.mark.sample(newest=2)
 def test_a_frozen_random_number(draw):
     rejects("a random value is frozen", lambda x: x + draw(), IMAGE)
 

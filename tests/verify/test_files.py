@@ -1,6 +1,7 @@
 """A trial changes none of the user's files."""
 
 import contextlib
+import gc
 import os
 import sqlite3
 import subprocess
@@ -122,8 +123,12 @@ def attempt(statement, folder):
     """Without the kernel's help, as on any system."""
     names = {"folder": folder, "path": f"{folder}/kept.png"}
     exec(IMPORTS, names)
-    with protected(os.path.abspath("scratch")):
-        exec(statement, names)
+    gc.freeze()  # As the worker does. Else the collection after a refusal walks all of TensorFlow.
+    try:
+        with protected(os.path.abspath("scratch")):
+            exec(statement, names)
+    finally:
+        gc.unfreeze()
 
 
 @pytest.mark.parametrize("statement", [*WRITES, *NEVER_SAFE, "pd.DataFrame([1]).to_parquet(path)"])

@@ -11,7 +11,7 @@ from tf_graphlint.verify.command import verify
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.worker.protocol import Options
 
-pytestmark = pytest.mark.tensorflow
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(oldest=None)]
 
 
 CRASH = """

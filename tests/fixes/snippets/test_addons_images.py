@@ -7,7 +7,7 @@ from skimage import transform
 from tests.fixes.snippets.support import assert_equal, assert_equal_when_traced, noise
 from tf_graphlint.fixes.snippets.addons_images import _addons_rotate, _addons_translate
 
-pytestmark = pytest.mark.tensorflow
+pytestmark = [pytest.mark.tensorflow, pytest.mark.unsampled]
 
 
 @pytest.mark.parametrize("interpolation", ["nearest", "bilinear"])

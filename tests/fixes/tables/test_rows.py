@@ -61,7 +61,7 @@ def examples_of(row: Row, seed: str, folder: Path, picture: str, monkeypatch) ->
             used[id(tried)] = fix_site.fact.result
         return site_fix
 
-    monkeypatch.setattr(matching, "mend_by", watched)
+    monkeypatch.setattr(matching, "fix_by", watched)
     random_source = random.Random(seed)
     # Keras 3 takes a tensor in `to_categorical`.
     target = "2.15" if row.callee.endswith("to_categorical") else installed_version()
@@ -147,6 +147,7 @@ def check(example: Example, row: Row) -> None:
     ("callee", "position"),
     [(callee, position) for callee in sorted(ROWS) for position in range(len(ROWS[callee]))],
 )
+@pytest.mark.sample(newest=4)
 def test_a_row_computes_what_the_library_does(callee, position, tmp_path, picture, monkeypatch):
     if callee.startswith("tfa."):
         pytest.importorskip("tensorflow_addons")
