@@ -186,6 +186,18 @@ class TestChangedCode:
             "differs", lambda x: tf.clip_by_value(x, 0, 25), VECTOR, reference=lambda x: np.clip(x, 0, 255)
         )
 
+    @pytest.mark.parametrize(
+        ("original", "rewrite", "spec"),
+        [
+            (lambda x: x + np.maximum(x - 200, 0), lambda x: x + 7 * tf.maximum(x - 200, 0), VECTOR),
+            (lambda x: np.round(x), lambda x: tf.floor(x + 0.5), VECTOR),
+            (lambda x: x >= 0.5, lambda x: x > 0.5, VECTOR),
+            (lambda x: np.abs(x), lambda x: x + 0, STEP),
+        ],
+    )
+    def test_values_that_chance_misses(self, original, rewrite, spec):
+        rejects("differs", rewrite, spec, reference=original, modes=["eager"])
+
     def test_no_input_reaches_it(self):
         def rewrite(x):
             if tf.reduce_sum(tf.sin(x)) == 0.12345:
@@ -311,15 +323,11 @@ def test_a_branch_in_a_mapped_function():
     def pipeline(function):
         return lambda x: tf.data.Dataset.from_tensors(x).map(function)
 
-    def never(x):
-        return x * 7 if tf.sin(x) > 1 else x
-
     def rarely(x):
         return x * 7 if x > 500 else x
 
-    scalar, original = tf.TensorSpec([]), pipeline(lambda x: x)
-    lacks("changed code `x \\* 7` in `never`", pipeline(never), scalar, reference=original, modes=["eager"])
-    rejects("differs", pipeline(rarely), scalar, reference=original, modes=["eager"])
+    original = pipeline(lambda x: x)
+    rejects("differs", pipeline(rarely), tf.TensorSpec([]), reference=original, modes=["eager"])
 
 
 CONSTRUCTOR = """

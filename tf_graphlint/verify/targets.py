@@ -93,7 +93,7 @@ def _runnable(source: SourceFile) -> str:
     lines = [""] * len(written)
     for statement in statements:
         decorators = statement.decorator_list if isinstance(statement, _DEFINITIONS) else []
-        first = min(node.lineno for node in [statement, *decorators]) - 1
+        first = min([statement.lineno, *(decorator.lineno for decorator in decorators)]) - 1
         indent = written[first][: -len(written[first].lstrip())]
         for row in range(first, statement.end_lineno or first + 1):
             lines[row] = written[row].removeprefix(indent)
