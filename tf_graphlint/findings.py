@@ -104,6 +104,8 @@ class Finding:
     fix: Fix | None = None
     premises: tuple[Premise, ...] = ()
     level: Level = Level.ERROR
+    only_on: str = ""
+    """Such as "Keras 3", where only a part of the target's range has the fault. Then it is only counted."""
 
     @property
     def premise_notes(self) -> tuple[Note, ...]:

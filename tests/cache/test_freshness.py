@@ -83,10 +83,10 @@ def outcome(folder: Path, *args: str) -> tuple[int, str, str]:
             {"lib/helper.py": HOST},
             id="a submodule appears",
         ),
-        pytest.param({"main.py": LAYER}, {"requirements.txt": OLD_PIN}, id="a pin is added"),
+        pytest.param({"main.py": LAYER}, {"requirements.txt": "tensorflow==2.22\n"}, id="a pin is added"),
         pytest.param(
             {"main.py": LAYER, "helper.py": ""},
-            {"helper.py": "import tensorflow_addons\n"},
+            {"helper.py": "from keras import ops\n"},
             id="a file that is never read tells the version",
         ),
         pytest.param(
@@ -101,7 +101,7 @@ def outcome(folder: Path, *args: str) -> tuple[int, str, str]:
         ),
         pytest.param(
             {"main.py": LAYER},
-            {"pyproject.toml": "[tool.tf-graphlint]\ntarget-tensorflow = '2.15'\n"},
+            {"pyproject.toml": "[tool.tf-graphlint]\ntarget-tensorflow = '2.22'\n"},
             id="a setting changes",
         ),
         pytest.param({"main.py": CALLER, "helper.py": b"\xff"}, {"helper.py": HOST}, id="a file is fixed"),

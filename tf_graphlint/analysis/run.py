@@ -33,7 +33,8 @@ def analyse(
     _fill_tables()
     project.source(root).tree  # noqa: B018
     allow_deep_recursion()
-    unit = Unit(project, root, Platform(target or project.target(root)), watched, thrift)
+    unit = Unit(project, root, Platform.at_start(target or project.target(root)), watched, thrift)
+    unit.switch(device=project.settings.target_device)
     schedule.run_all(unit)
     unit.log.finish()
     return unit

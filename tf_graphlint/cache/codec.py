@@ -17,7 +17,7 @@ def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
     changes: dict[frozenset[str], int] = {}
     unit_findings = []
     for found, assumption, cause, changed, place, names in outcome.unit_findings:
-        words = (found.message, found.consequence, found.advice)
+        words = (found.message, found.consequence, found.advice, found.only_on)
         fix = fixes.setdefault(found.fix, len(fixes))
         finding = (found.code, found.span, *words, found.chain, found.notes, fix, found.premises, found.level)
         changed_at, names_at = (changes.setdefault(each, len(changes)) for each in (changed, names))
@@ -55,11 +55,12 @@ def decode(data: dict[str, Any]) -> UnitResult | InvalidSyntax:
 
 
 def _finding(data: list[Any], fixes: list[Fix | None]) -> Finding:
-    code, span, message, consequence, advice, chain, notes, fix, premises, level = data
+    code, span, message, consequence, advice, only_on, chain, notes, fix, premises, level = data
     return Finding(
         *(code, Span(*span), message, consequence, _notes(chain), _notes(notes), advice, fixes[fix]),
         tuple(_premise(*premise) for premise in premises),
         Level(level),
+        only_on,
     )
 
 

@@ -57,6 +57,7 @@ class CheckOutput:
             say(stream, counts)
         if places and not self._quiet:
             say(stream, cut_short(places, in_full=self._verbose))
+        self._notices(result.remaining)
 
     def diff(self, result: FixResult) -> None:
         from tf_graphlint.report.patch import patch, styled_patch
@@ -73,6 +74,7 @@ class CheckOutput:
         )
         if not self._quiet:
             say(sys.stderr, unsafe_hint(result.remaining.report.diagnostics, more=bool(result.fixed)))
+        self._notices(result.remaining)
 
     def files(self, paths: Sequence[str]) -> None:
         self._deliver(draw(([path] for path in paths), color=False))
@@ -86,9 +88,9 @@ class CheckOutput:
             complain(f"{counted(count, 'file')} in the project at {project.root}, with {settings}", "note")
             roots = project.roots_reaching([path for path in files if workspace.project_of(path) is project])
             for target, uses in Counter(map(project.target, roots)).items():
-                versions = " to ".join(f"{major}.{minor}" for major, minor in target.versions)
                 complain(
-                    f"{counted(uses, 'file')} analysed for TensorFlow {versions}: {target.reason}", "note"
+                    f"{counted(uses, 'file')} analysed for TensorFlow {target.in_words}: {target.reason}",
+                    "note",
                 )
 
     def truncated(self, workspace: Workspace, result: LintResult) -> None:
@@ -113,6 +115,10 @@ class CheckOutput:
     def warn(self, message: str) -> None:
         if not self._quiet:
             complain(message, "warning")
+
+    def _notices(self, result: LintResult) -> None:
+        for notice in () if self._quiet else result.notices:
+            complain(notice, "note")
 
     def _render(self, report: Report) -> str:
         color = wants_color(None if self._file else self._stream)

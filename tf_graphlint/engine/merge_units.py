@@ -43,11 +43,13 @@ def merge(results: Iterable[UnitResult], unseen_use: UnseenUse) -> list[Finding]
 
 
 def _one_of(group: Group, agreement: Agreement) -> UnitFinding:
-    """The one that assumes least. Of those, the one with the shortest chain."""
-    best = min(
-        (unit_finding for _, unit_finding in group),
-        key=lambda each: (each.finding.level, len(each.finding.premises), len(each.finding.chain)),
-    )
+    """The one that assumes least, and of those the one with the shortest chain."""
+
+    def cost(unit_finding: UnitFinding) -> tuple[int, ...]:
+        finding = unit_finding.finding
+        return bool(finding.only_on), finding.level, len(finding.premises), len(finding.chain)
+
+    best = min((unit_finding for _, unit_finding in group), key=cost)
     fix = best.finding.fix and agreement.on(best.finding.fix)
     return best._replace(finding=replace(best.finding, fix=fix))
 
@@ -57,7 +59,8 @@ def _by_cause(unit_findings: list[UnitFinding]) -> list[Finding]:
     effects: dict[object, list[Finding]] = defaultdict(list)
     for unit_finding in sorted(unit_findings, key=lambda each: each.finding.level):
         finding = unit_finding.finding
-        effects[finding.code, finding.span.path, unit_finding.cause or finding.span].append(finding)
+        cause = unit_finding.cause or finding.span
+        effects[finding.code, finding.span.path, cause, finding.only_on].append(finding)
     return [
         replace(first, notes=(*first.notes, *(Note("it matters here too", other.span) for other in others)))
         for first, *others in effects.values()

@@ -41,9 +41,8 @@ def _notes(check_result: CheckResult) -> Iterator[Note]:
 
 
 def versions_assumed(target: Target) -> str:
-    versions = " to ".join(f"{major}.{minor}" for major, minor in target.versions)
     keras = f", with Keras {target.keras} by the settings" if target.keras else ""
-    return f"this assumes TensorFlow {versions} ({target.reason}){keras}"
+    return f"this assumes TensorFlow {target.in_words} ({target.reason}){keras}"
 
 
 def premise_for(assumed: Assumed) -> Premise:

@@ -16,7 +16,7 @@ from tf_graphlint.findings import Finding, Note
 from tf_graphlint.linter import unseen_callers
 from tf_graphlint.linter.run.in_process import Failure
 from tf_graphlint.linter.run.scheduler import Units
-from tf_graphlint.project import Project, Workspace
+from tf_graphlint.project import Project, Target, Workspace
 from tf_graphlint.project.discovery import is_excluded
 from tf_graphlint.report.diagnostic import located
 from tf_graphlint.report.suppression import may_name_our_rules
@@ -30,6 +30,7 @@ class Gathered:
     truncated: list[Note] = field(default_factory=list)
     cut_short: list[Note] = field(default_factory=list)
     files_read: set[str] = field(default_factory=set)
+    targets: set[Target] = field(default_factory=set)
     incomplete: set[str] = field(default_factory=set)
     """The files that may have more findings, because a unit that reaches them could not be analysed."""
     plain: set[str] = field(default_factory=set)
@@ -42,7 +43,8 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
         for project in by_project:
             stack.enter_context(_reusing_scans(project, units.cache))
         jobs = workspace.units_reaching(files)
-    gathered = Gathered()
+        # Worked out here, where earlier runs help, and before any worker starts.
+        gathered = Gathered(targets={project.target(root) for project, root in jobs})
     analysed: list[engine.UnitResult] = []
     errors: dict[str, SourceError] = {}
     stopped: defaultdict[Project, list[str]] = defaultdict(list)
@@ -82,10 +84,15 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
 
 @contextlib.contextmanager
 def _reusing_scans(project: Project, cache: Cache | None) -> Iterator[None]:
-    with cache.table(project, "scans") if cache else contextlib.nullcontext() as scans:
+    if cache is None:
+        yield
+        return
+    with cache.table(project, "scans") as scans, cache.table(project, "evidence") as evidence:
         project.reuse_scans(scans)
+        project.reuse_evidence(evidence)
         yield
         project.reuse_scans(None)
+        project.reuse_evidence(None)
 
 
 def _plain_files(project: Project, paths: list[str], cache: Cache | None) -> set[str]:

@@ -21,6 +21,7 @@ from tf_graphlint.report.diagnostic import paths_of
 from tf_graphlint.report.suppression import Suppressions
 from tf_graphlint.report.suppression_edits import unused_suppressions
 from tf_graphlint.report.text import relative_path
+from tf_graphlint.report.version_notices import version_notices
 from tf_graphlint.source import SourceError, SourceFile
 
 
@@ -45,6 +46,8 @@ class LintResult:
     """Where a budget kept traced code from being checked."""
     unsure: int = 0
     """How many findings are hidden because they assume too much."""
+    notices: Sequence[str] = ()
+    """About the version of TensorFlow."""
 
 
 def lint(
@@ -92,6 +95,8 @@ class _Run:
         accepted = self._accepted(shown)
         shown = [finding for finding in shown if finding not in accepted]
         hidden = {finding.fix for finding in set(gathered.findings).difference(shown) if finding.fix}
+        limited = [finding for finding in shown if finding.only_on and self._is_sure_enough(finding)]
+        shown = [finding for finding in shown if not finding.only_on]
         sure = [finding for finding in shown if self._is_sure_enough(finding)]
         report = Report(self._diagnostics(sure, hidden), self._sources)
         failures = [Failure(path, "it changed during the run") for path in sorted(self._unreadable)]
@@ -105,6 +110,7 @@ class _Run:
             gathered.files_read,
             gathered.cut_short,
             unsure=len(shown) - len(sure),
+            notices=list(version_notices(gathered.targets, limited)),
         )
 
     def _is_sure_enough(self, finding: Finding) -> bool:

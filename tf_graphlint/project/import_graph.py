@@ -9,7 +9,6 @@ from tf_graphlint.project.discovery import SUFFIXES
 from tf_graphlint.project.find_root import module_name
 from tf_graphlint.project.import_scan import Import, Scan
 from tf_graphlint.project.resolution import Resolver
-from tf_graphlint.project.target import TELLING_IMPORTS
 
 _MENTIONS, _REQUIRES, _SWITCH = "mentions TensorFlow", "relies on TensorFlow", "may set a switch"
 _LOADS_ANY = "may load any file"
@@ -33,7 +32,7 @@ class ImportGraph:
         self._firm_importers: defaultdict[str, set[str]] = defaultdict(set)
         # The files with an import that leads to no file, by each name in it.
         self._unresolved: defaultdict[str, set[str]] = defaultdict(set)
-        # The files with each of the marks above, and those with each telling import.
+        # The files with each of the marks above.
         self._marked: defaultdict[str, set[str]] = defaultdict(set)
         self._reaching_marked: dict[str, set[str]] = {}
 
@@ -111,23 +110,13 @@ class ImportGraph:
                 self._reaching_marked[setter] = _closure([setter], self._firm_importers)
         return sorted(setter for setter in self._marked[_SWITCH] if path in self._reaching_marked[setter])
 
-    def telling_import(self, path: str) -> str | None:
-        return next((module for module in TELLING_IMPORTS if self._reaches_mark(path, module)), None)
-
-    def _reaches_mark(self, path: str, mark: str) -> bool:
-        self.add([path])
-        if mark not in self._reaching_marked:
-            self._reaching_marked[mark] = self.reaching(self._marked[mark])
-        return path in self._reaching_marked[mark]
-
     def _index(self, path: str) -> set[str]:
         self._reaching_marked.clear()
         imports, mentions_tensorflow, may_set_switch, may_load_any, added_folders = self._scan(path)
         self._names[self._identity(path)].add(path)
         self._added_folders[path] = tuple(added_folders)
         if mentions_tensorflow:
-            for mark in (_MENTIONS, *_telling_imports(imports)):
-                self._marked[mark].add(path)
+            self._marked[_MENTIONS].add(path)
         if mark_of_use := _use_of_tensorflow(imports):
             self._marked[mark_of_use].add(path)
         if may_set_switch:
@@ -175,13 +164,3 @@ def _use_of_tensorflow(imports: list[Import]) -> str | None:
         return None
     has_others = any(found.module.partition(".")[0] in _OTHER_FRAMEWORKS for found in imports)
     return _ONE_OF_SEVERAL if has_others and not any(found.unconditional for found in ours) else _REQUIRES
-
-
-def _telling_imports(imports: list[Import]) -> set[str]:
-    dotted = [
-        f"{found.module}.{name}."
-        for found in imports
-        if found.unconditional and not found.level and found.module.startswith(("tensorflow", "keras"))
-        for name in found.names or ("",)
-    ]
-    return {module for module in TELLING_IMPORTS for name in dotted if name.startswith(f"{module}.")}

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Set
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tf_graphlint.project.discovery import walk
+from tf_graphlint.project.evidence.finder import TargetFinder
 from tf_graphlint.project.find_root import ancestors, is_inside, is_marked, is_package
 from tf_graphlint.project.import_graph import ImportGraph
 from tf_graphlint.project.import_scan import Import, Scan, scan
-from tf_graphlint.project.pins import pins_in
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.settings import Settings
 from tf_graphlint.project.source_store import SourceStore
-from tf_graphlint.project.target import TELLING_IMPORTS, Target
-from tf_graphlint.project.versions import Version
+from tf_graphlint.project.target import Target
 from tf_graphlint.source import SourceFile
 from tf_graphlint.source.file import is_notebook
 
@@ -52,7 +52,8 @@ class Project:
         self.files_left_out: frozenset[str] | None = None
         """The excluded and ignored files. They are listed only once a fix has to be rated."""
         self._earlier_scans: dict[str, Any] | None = None
-        self._pins: dict[str, tuple[tuple[Version, ...], str] | None] = {}
+        top = None if loose else str(self._top.root)
+        self._finder = TargetFinder(str(self.root), top, self._own_files, self._sources)
 
     def source(self, path: str) -> SourceFile:
         """Raises `SourceError`."""
@@ -80,10 +81,20 @@ class Project:
         """Index files by way of this table, and add to it. It may have been through JSON."""
         self._earlier_scans = table
 
+    def reuse_evidence(self, table: dict[str, Any] | None) -> None:
+        """Likewise for what files show about the version."""
+        self._finder.earlier = table
+
+    def has_new_pins(self) -> bool:
+        """Whether the pins or the environment that were read have changed on the disk."""
+        return self._finder.is_outdated()
+
     def reindex(self, path: str) -> None:
+        self._finder.forget(path)
         self._imports.refresh(path)
 
     def forget_imports(self) -> None:
+        self._finder.forget()
         self._imports = ImportGraph(self._resolver, self._scan, self.identity)
 
     def resolve_import(self, importer: str, name: str, level: int = 0) -> str | None:
@@ -128,16 +139,12 @@ class Project:
         return self._imports.switch_setters(path)
 
     def target(self, path: str) -> Target:
-        keras = self.settings.target_keras
         if self.settings.target_tensorflow:
-            return Target(self.settings.target_tensorflow, self.settings.target_reason, keras)
-        # In a repository of examples, each folder may have requirements of its own.
-        for folder in ancestors(os.path.dirname(path)):
-            if is_inside(folder, str(self._top.root)) and (pins := self._pins_in(folder)):
-                return Target(pins[0], f"pinned in {pins[1]}", keras)
-        if module := self._imports.telling_import(path):
-            return Target((TELLING_IMPORTS[module],), f"the last that works with `{module}`", keras)
-        return Target(keras=keras)
+            given = Target(self.settings.target_tensorflow, self.settings.target_reason)
+            target = self._finder.with_variables(given, path)
+        else:
+            target = self._finder.target(path)
+        return replace(target, keras=self.settings.target_keras)
 
     def _scan(self, path: str) -> Scan:
         table = self._earlier_scans
@@ -153,10 +160,8 @@ class Project:
             [Import(module, level, tuple(names), firm) for module, level, names, firm in imports], *marks
         )
 
-    def _pins_in(self, folder: str) -> tuple[tuple[Version, ...], str] | None:
-        if folder not in self._pins:
-            self._pins[folder] = pins_in(folder)
-        return self._pins[folder]
+    def _own_files(self) -> frozenset[str]:
+        return self._files
 
     @cached_property
     def _files(self) -> frozenset[str]:

@@ -2,34 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from tf_graphlint.project.versions import NEWEST, Version
-
-# The last release that has each module, oldest first.
-TELLING_IMPORTS: dict[str, Version] = {
-    "tensorflow.contrib": (1, 15),
-    "keras.engine": (2, 12),
-    "tensorflow_addons": (2, 15),
-    "tensorflow_estimator": (2, 15),
-    "tensorflow.estimator": (2, 15),
-}
-# A project that names no version is taken to run on any from this one to the newest.
-OLDEST_ASSUMED: Version = (2, 15)
-_UNPINNED = "the newest, as the project pins none"
+from tf_graphlint.project.versions import NEWEST, OLDEST_ASSUMED, Version, between
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    versions: tuple[Version, ...] = (NEWEST,)
+    versions: tuple[Version, ...] = (OLDEST_ASSUMED, NEWEST)
     """The oldest and the newest release that the project allows, or one if they coincide."""
-    reason: str = _UNPINNED
+    reason: str = "nothing shows the version"
     keras: int | None = None
     """The generation of `tf.keras` and `keras`, where the settings give it."""
+    legacy_keras: bool = False
+    keras_on_tensorflow: bool = True
+    """This and `legacy_keras` are as the process starts, before its Python code sets a variable."""
+    by_environment: bool = False
+    """Whether an installed TensorFlow decided, so that another machine may answer otherwise."""
+    contradiction: str = ""
+    """The files whose pins no release satisfies."""
+    release: Version | None = None
+    """The one release of the range that is being analysed."""
 
     @property
-    def oldest(self) -> Target | None:
-        """The oldest release that a fix must work on too, where the project may run on more than one."""
-        if self.reason == _UNPINNED:
-            return replace(self, versions=(OLDEST_ASSUMED,), reason="the oldest that it may be")
-        return replace(self, versions=self.versions[:1]) if len(self.versions) > 1 else None
+    def in_words(self) -> str:
+        return " to ".join(f"{major}.{minor}" for major, minor in self.versions)
+
+    @property
+    def releases(self) -> list[Version]:
+        return sorted(between(self.versions[0], self.versions[-1]))

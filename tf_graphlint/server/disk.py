@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
-import re
 from collections.abc import Iterable
 
 from tf_graphlint.project import Project
+from tf_graphlint.project.evidence.pin_files import PIN_FILES
 from tf_graphlint.project.find_root import ancestors
-from tf_graphlint.project.pins import PIN_FILES
-from tf_graphlint.project.settings_file import OWN_FILES
+from tf_graphlint.project.settings_file import OWN_FILES, PYPROJECT
 
-SETUP_FILES = (*OWN_FILES, *PIN_FILES, ".gitignore", ".ignore")
-_IS_SETUP = re.compile("|".join(map(fnmatch.translate, SETUP_FILES))).match
+_SETTINGS_FILES = (*OWN_FILES, PYPROJECT, ".gitignore", ".ignore")
+SETUP_FILES = tuple(dict.fromkeys((*_SETTINGS_FILES, *PIN_FILES)))
 
 Stamp = tuple[int, int, int] | None
 
@@ -28,7 +26,7 @@ class DiskWatch:
         self._code: dict[str, Stamp] = {}
 
     def add_folder(self, folder: str) -> None:
-        """Watches the settings, pins and ignore files in it and above it."""
+        """Watches the settings and ignore files in it and above it."""
         for each in ancestors(folder):
             if each in self._folders:
                 break
@@ -48,10 +46,11 @@ class DiskWatch:
         self._code |= {path: _stamp(path) for path in paths if path not in self._code}
 
     def is_rearranged(self) -> bool:
-        """Whether settings have changed, or files have come or gone, which a `Workspace` cannot follow."""
+        """Whether settings or pins have changed, or files came or went, which a `Workspace` cannot follow."""
         return (
             any(_stamp(path) != stamp for path, stamp in self._named_setup.items())
             or any(_setup_in(folder) != setup for folder, setup in self._folders.items())
+            or any(project.has_new_pins() for project in self._listings)
             or any(project.list_files() != files for project, files in self._listings.items())
             or any(
                 project.files_left_out is not None and project.files_left_out != project.list_files_left_out()
@@ -76,10 +75,7 @@ def _stamp(path: str) -> Stamp:
 
 
 def _setup_in(folder: str) -> dict[str, Stamp]:
-    names = _names_in(folder)
-    if "requirements" in names:
-        names += [f"requirements/{name}" for name in _names_in(os.path.join(folder, "requirements"))]
-    return {name: _stamp(os.path.join(folder, name)) for name in names if _IS_SETUP(name)}
+    return {name: _stamp(os.path.join(folder, name)) for name in _names_in(folder) if name in _SETTINGS_FILES}
 
 
 def _names_in(folder: str) -> list[str]:

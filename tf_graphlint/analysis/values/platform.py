@@ -2,36 +2,48 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.knowledge.releases import KERAS_3, ROUND, STATIC_VALUE_AS_INT, XLA_KERNELS, Change, Version
 from tf_graphlint.project import Target
-
-# Behaviour was measured on 2.15 and 2.22. Whatever works on either is taken to work on those in between.
-_KERAS_3_SINCE = (2, 16)
+from tf_graphlint.project.settings import Device
 
 
 @dataclass(frozen=True, slots=True)
 class Platform:
+    """Ask it only once the answer matters: each question may cost an analysis for another release."""
+
     target: Target
     numpy_behaviour: bool = False
     functions_run_eagerly: bool = False
     legacy_keras: bool = False
     keras_on_tensorflow: bool = True
     global_seed: Site | None = None
+    device: Device | None = None
+    """None where neither the settings nor the code show it."""
+    op_determinism: bool = False
+    has_strategy: bool = False
+    consulted: set[Change] = field(default_factory=set, compare=False)
+    """Shared by all the platforms of a unit. Releases that agree on these give the same result."""
+
+    @classmethod
+    def at_start(cls, target: Target) -> Platform:
+        return cls(target, legacy_keras=target.legacy_keras, keras_on_tensorflow=target.keras_on_tensorflow)
 
     @property
-    def versions(self) -> tuple[tuple[int, int], ...]:
-        return self.target.versions
+    def versions(self) -> tuple[Version, ...]:
+        self.consulted.update(XLA_KERNELS)
+        return self._ends
 
     @property
     def takes_static_value_as_int(self) -> bool:
         """Whether a tensor that is known while tracing serves as an `int`, on some version in the target."""
-        return self.versions[-1] >= _KERAS_3_SINCE
+        return True in self._has(STATIC_VALUE_AS_INT)
 
     @property
     def rounds_tensors(self) -> bool:
-        return self.versions[-1] >= _KERAS_3_SINCE
+        return True in self._has(ROUND)
 
     def keras_generation(self, *, under_tensorflow: bool) -> int | None:
         """That of `tf.keras` or of `keras`. None where the target allows both."""
@@ -39,5 +51,13 @@ class Platform:
             return self.target.keras
         if under_tensorflow and self.legacy_keras:
             return 2
-        generations = {3 if version >= _KERAS_3_SINCE else 2 for version in self.versions}
+        generations = {3 if has_changed else 2 for has_changed in self._has(KERAS_3)}
         return generations.pop() if len(generations) == 1 else None
+
+    @property
+    def _ends(self) -> tuple[Version, ...]:
+        return (self.target.release,) if self.target.release else self.target.versions
+
+    def _has(self, change: Change) -> set[bool]:
+        self.consulted.add(change)
+        return {version >= change.since for version in self._ends}

@@ -33,11 +33,11 @@ UNSAFE_TO_LOAD = "Keras loads a saved model with a `Lambda` layer only with `saf
 
 def is_for_any_backend(fact: Fact) -> bool:
     """Whether Keras may run the code on JAX or PyTorch, where TensorFlow need not even be installed."""
-    if fact.platform.keras_generation(under_tensorflow=False) == 2:
+    trace = fact.context.trace
+    is_on_other_backend = not fact.platform.keras_on_tensorflow and trace and trace.kind != "dataset"
+    if not (is_on_other_backend or imports_only_keras(fact.site.source.tree)):
         return False
-    if not fact.platform.keras_on_tensorflow and fact.context.trace and fact.context.trace.kind != "dataset":
-        return True
-    return imports_only_keras(fact.site.source.tree)
+    return fact.platform.keras_generation(under_tensorflow=False) != 2
 
 
 def is_keras_3(value: Value) -> bool:

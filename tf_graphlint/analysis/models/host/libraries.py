@@ -56,9 +56,11 @@ def apply(call: Invocation) -> Value:
     element, shape = _described(call)
     if name == "keras.utils.to_categorical" and tensors and call.keras != 2:
         return computed(call.at, tensors, None, None)
-    takes_index = name.startswith("math.") and call.unit.platform.takes_static_value_as_int
-    may_work = takes_index and all(
-        tensor.static_value and tensor.dtype not in dtypes.FLOATS for tensor in tensors
+    may_work = (
+        bool(tensors)
+        and name.startswith("math.")
+        and all(tensor.static_value and tensor.dtype not in dtypes.FLOATS for tensor in tensors)
+        and call.unit.platform.takes_static_value_as_int
     )
     if (tensors and not may_work) or (
         name.startswith("math.") and any(isinstance(leaf, NoneDimValue) for leaf in found)

@@ -70,9 +70,10 @@ def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
     if tensors and works:
         return tensors[0] if tensors[0].pending else computed(call.at, tensors, dtype, shape)
     may_work = (
-        call.unit.platform.takes_static_value_as_int
+        bool(tensors)
         and name in numpy_functions.TAKE_SIZES
         and all(t.static_value for t in tensors)
+        and call.unit.platform.takes_static_value_as_int
     )
     lacks_size = name in numpy_functions.FAIL_ON_NONE and any(
         isinstance(leaf, NoneDimValue) for leaf in found

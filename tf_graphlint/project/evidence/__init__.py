@@ -1,0 +1,1 @@
+"""What shows which TensorFlow a project runs on: its pins, its code, and its environment."""
