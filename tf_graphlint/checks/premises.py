@@ -20,6 +20,8 @@ def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]
     # A dimension that no op or dataset left open comes from the parameters of a root function.
     if trace and trace.batch and origin and isinstance(origin.node, ast.FunctionDef):
         premises.append(Assumed(Basis.OPEN_BATCH, origin))
+    if problem.needs_xla and not fact.context.compiled and fact.context.chain:
+        premises.append(Assumed(Basis.GPU, next(fact.context.chain.from_start()).site))
     value, site = problem.culprit or (None, None)
     is_guessed = isinstance(value, Tensor) and value.kind == "assumed_nest"
     if is_guessed and site and not rule.code.startswith(_HOST_CODE):

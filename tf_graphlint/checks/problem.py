@@ -34,6 +34,8 @@ class Problem:
     """Problems of one rule with the same cause are reported once."""
     needs_autograph: bool = False
     """Whether AutoGraph would have made the code work, so that the finding says why it is off."""
+    needs_xla: bool = False
+    """Whether the code works without XLA, so that the device may decide."""
     by_version: bool = False
     dynamic_from: Site | None = None
     """What made a dimension `None`, where the problem needs that."""

@@ -13,7 +13,7 @@ from click.shell_completion import CompletionItem
 
 from tf_graphlint.project import Settings, SettingsError, Workspace
 from tf_graphlint.project.globs import Globs
-from tf_graphlint.project.settings import RuleChoice
+from tf_graphlint.project.settings import Device, RuleChoice
 from tf_graphlint.project.settings_file import read_settings
 from tf_graphlint.project.versions import parse_target
 
@@ -85,10 +85,16 @@ analysis_options = with_options(
         "--target-tensorflow",
         metavar="X.Y",
         callback=_parsed_by(parse_target),
-        help="The TensorFlow to check for. By default, what the project pins, or else the newest.",
+        help="The TensorFlow to check for. By default, what the project shows, or else 2.15 and later.",
     ),
     click.option(
         "--target-keras", type=click.Choice([2, 3]), help="The generation of `tf.keras` and `keras`."
+    ),
+    click.option(
+        "--target-device",
+        type=click.Choice([device.value for device in Device]),
+        callback=_parsed_by(Device),
+        help="Where the code runs. On a GPU, Keras 3 compiles with XLA by default.",
     ),
     click.option(
         "--assume-traced/--no-assume-traced",
@@ -146,7 +152,8 @@ def _fixed_settings(flags: Mapping[str, Any]) -> Settings | None:
 def _overridden(settings: Settings, flags: Mapping[str, Any]) -> Settings:
     replacing = ("target_tensorflow", "target_keras", "assume_traced", "unsafe_fixes", "baseline")
     replacing_too = ("exclude", "force_exclude", "respect_gitignore", "error_on_warning", "show_unsure")
-    changes = {name: flags[name] for name in replacing + replacing_too if flags.get(name) is not None}
+    names = (*replacing, *replacing_too, "target_device")
+    changes = {name: flags[name] for name in names if flags.get(name) is not None}
     if "target_tensorflow" in changes:
         changes["target_reason"] = "set by --target-tensorflow"
     if flags.get("extend_exclude"):

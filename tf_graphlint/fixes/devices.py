@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.project.settings import Device
 
 NEEDS_NO_XLA = "on a GPU, Keras 3 then needs `jit_compile=False`"
 
@@ -15,6 +16,7 @@ def may_be_compiled(facts: Iterable[Fact]) -> bool:
         fact.context.compiled
         or (
             _trace_kind(fact) in ("keras", "construction")
+            and fact.platform.device is not Device.CPU
             and fact.platform.keras_generation(under_tensorflow=True) != 2
         )
         for fact in facts
@@ -22,8 +24,12 @@ def may_be_compiled(facts: Iterable[Fact]) -> bool:
 
 
 def may_be_on_gpu(facts: Iterable[Fact]) -> bool:
-    """Only the functions of a dataset are sure to stay on the CPU."""
-    return any(fact.context.compiled or _trace_kind(fact) not in (None, "dataset") for fact in facts)
+    """Only the functions of a dataset are sure to stay on the CPU, unless that is the target device."""
+    return any(
+        fact.context.compiled
+        or (fact.platform.device is not Device.CPU and _trace_kind(fact) not in (None, "dataset"))
+        for fact in facts
+    )
 
 
 def without_xla(facts: Iterable[Fact]) -> tuple[str, ...]:

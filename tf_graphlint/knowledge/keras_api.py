@@ -119,6 +119,24 @@ WITHOUT_XLA_KERNEL = table(
     dict.fromkeys(words("IntegerLookup StringLookup", "keras.layers."), "LookupTableFindV2"),
     {"keras.layers.Hashing": "StringToHashBucketFast"},
 )
+# Keras 3 sets `supports_jit = False` in these.
+WITHOUT_JIT = words(
+    """StringLookup IntegerLookup TextVectorization Hashing HashedCrossing RandomCrop RandomPerspective
+    RandomRotation RandomShear RandomTranslation RandomZoom""",
+    "keras.layers.",
+)
+# And in these where cuDNN runs them: on a GPU, with such options.
+CUDNN_LAYERS = words("LSTM GRU", "keras.layers.")
+CUDNN_OPTIONS: dict[str, tuple[object, ...]] = {
+    "activation": ("tanh",),
+    "recurrent_activation": ("sigmoid",),
+    "unroll": (False,),
+    "use_bias": (True,),
+    "reset_after": (True,),
+    "use_cudnn": (True, "auto"),
+}
+# Their layers are not in sight.
+HOLD_UNSEEN_LAYERS = words("keras.models.load_model keras.models.clone_model")
 
 NEED_LAST_DIMENSION = words("Dense Conv1D Conv2D Conv3D", "keras.layers.")
 NEED_RANK = words("BatchNormalization RandomBrightness Reshape Resizing Softmax", "keras.layers.")

@@ -31,8 +31,22 @@ class Basis(Enum):
         "{} is a tensor",
         "no caller shows it, and an annotation would",
     )
+    GPU = (
+        "device",
+        Level.WARNING,
+        "the model runs on a machine with a GPU, where Keras 3 compiles it with XLA",
+        "set `target-device` to `gpu` or `cpu`",
+    )
     CONDITION = ("path", Level.WARNING, "{}", _OFF)
     CONDITION_ON_INPUT = ("path", Level.WARNING, "{}", f"no caller shows that, so {_OFF}")
+    DECORATOR = (
+        "traced",
+        Level.WARNING,
+        "the decorator {} lets its function be traced",
+        f"the decorator could not be followed, so {_EAGER}",
+    )
+    CALLEE = ("path", Level.WARNING, "the call reaches {}, of the several that it may", _OFF)
+    STRUCTURE = ("path", Level.UNSURE, "{} is one tensor on a path that expects several", _OFF)
     CONTRADICTION = ("path", Level.UNSURE, "{} is true in one place and false in another", _OFF)
 
     def __init__(self, kind: PremiseKind, level: Level, text: str, remedy: str) -> None:

@@ -23,7 +23,10 @@ _LOADERS = (
     *("runpy", "exec(", "%run", "\nrun ", "%aimport", "get_ipython"),
 )
 
-SETS_SWITCH = re.compile(r"enable_numpy_behavior|functions_eagerly|TF_USE_LEGACY_KERAS|KERAS_BACKEND")
+SETS_SWITCH = re.compile(
+    r"enable_numpy_behavior|functions_eagerly|TF_USE_LEGACY_KERAS|KERAS_BACKEND"
+    r"|CUDA_VISIBLE_DEVICES|enable_op_determinism|TF_DETERMINISTIC_OPS"
+)
 """Finds what may change how TensorFlow works for the whole process."""
 
 
@@ -87,4 +90,5 @@ def may_load_any(text: str) -> bool:
 
 def may_set_switch(text: str) -> bool:
     # Looking for plain text first is many times quicker.
-    return ("_behavior" in text or "_eagerly" in text or "KERAS" in text) and bool(SETS_SWITCH.search(text))
+    parts = ("_behavior", "_eagerly", "KERAS", "CUDA_", "_determinism", "_DETERMINISTIC")
+    return any(part in text for part in parts) and bool(SETS_SWITCH.search(text))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import Enum
 
 from tf_graphlint.project.globs import Globs
 from tf_graphlint.project.versions import Version
@@ -11,6 +12,11 @@ from tf_graphlint.project.versions import Version
 
 class SettingsError(Exception):
     """A setting, flag or path that the user must correct before anything is checked."""
+
+
+class Device(Enum):
+    GPU = "gpu"
+    CPU = "cpu"
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ class Settings:
     target_tensorflow: tuple[Version, ...] = ()
     target_reason: str = "set in the settings"
     target_keras: int | None = None
+    target_device: Device | None = None
     unsafe_fixes: bool = False
     unfixable: tuple[str, ...] = ()
     baseline: str | None = None

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tf_graphlint.project.globs import Globs
-from tf_graphlint.project.settings import RuleChoice, Settings, SettingsError, suggestion
+from tf_graphlint.project.settings import Device, RuleChoice, Settings, SettingsError, suggestion
 from tf_graphlint.project.versions import Version, parse_target
 from tf_graphlint.source import SourceError
 from tf_graphlint.source.encoding import decode_leniently
@@ -82,6 +82,7 @@ def _validated(table: dict[str, Any], path: str, base: str) -> Settings:
         "src": lambda value: _folders(value, base),
         "target-tensorflow": _tensorflow_versions,
         "target-keras": _keras_generation,
+        "target-device": _device,
         "unsafe-fixes": _boolean,
         "unfixable": _strings,
         "baseline": lambda value: _path(value, base),
@@ -162,6 +163,12 @@ def _keras_generation(value: object) -> int:
     if value not in (2, 3, "2", "3"):
         raise ValueError("expected 2 or 3")
     return 2 if value in (2, "2") else 3
+
+
+def _device(value: object) -> Device:
+    if value not in [device.value for device in Device]:
+        raise ValueError('expected "gpu" or "cpu"')
+    return Device(value)
 
 
 def _dotted_names(value: object) -> tuple[str, ...]:

@@ -192,6 +192,8 @@ class KerasSession:
 
     layer_calls: list[tuple[Instance, Arguments]] = field(default_factory=list)
     """The layers applied to Keras tensors since the last functional model was made."""
+    applied: list[Instance] = field(default_factory=list)
+    """The layers applied in this root to Keras tensors, or outside a trace to what may be some."""
     compiled: list[Callable[[], None]] = field(default_factory=list)
     """For each `compile`: runs its losses and metrics, if no `fit` has done so."""
     runs_eagerly: bool = False

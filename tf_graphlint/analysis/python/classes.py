@@ -109,7 +109,7 @@ def _from_library(frame: Frame, instance: Value, name: str, site: Site) -> Value
 @ATTRIBUTES.on(Instance)
 def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value:
     if instance.deferred_constructor and _needs_construction(frame, instance, name):
-        _construct_now(frame.unit, instance)
+        construct_now(frame.unit, instance)
     value = instance.names.get(name)
     if value is None:
         member = lookup(instance.type, name)
@@ -133,7 +133,7 @@ def _needs_construction(frame: Frame, instance: Instance, name: str) -> bool:
     return method is not None and f".{name} =" in method.source.text
 
 
-def _construct_now(unit: Unit, instance: Instance) -> None:
+def construct_now(unit: Unit, instance: Instance) -> None:
     """Runs a constructor that was put off, as if that had happened when the instance was made."""
     assigned_since, start = dict(instance.names), tick()
     saved = unit.timeline.branch_start, unit.timeline.python_branch_start, unit.calls.constructing
@@ -152,8 +152,11 @@ def _construct_now(unit: Unit, instance: Instance) -> None:
 
 def _set_by_methods(instance: Instance, name: str) -> bool:
     lineage = instance.type.mro if isinstance(instance.type, Class) else []
+    built_by = instance.keras_state.built_by
     return any(
-        name in syntax.attributes_set_later(kin.site.node) for kin in lineage if isinstance(kin, Class)
+        name in (syntax.attributes_set_after_build if kin in built_by else syntax.attributes_set_later)(kin.site.node)
+        for kin in lineage
+        if isinstance(kin, Class)
     )
 
 

@@ -71,7 +71,7 @@ def _root(
 def _finish(unit: Unit) -> None:
     while unit.keras.compiled:
         unit.keras.compiled.pop(0)()
-    unit.keras.layer_calls = []
+    unit.keras.layer_calls, unit.keras.applied = [], []
     unit.keras.runs_eagerly |= unit.platform.functions_run_eagerly
 
 

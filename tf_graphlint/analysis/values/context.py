@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, Flag, auto
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tf_graphlint.analysis.site import Site
@@ -29,6 +29,16 @@ class LinkKind(Enum):
     """The project's code calls one of its own functions, and so gets the result."""
     LIBRARY = auto()
     """A library traces or calls the function."""
+
+
+class Feature(Flag):
+    """The optional features of AutoGraph that make more code work."""
+
+    NONE = 0
+    ASSERT_STATEMENTS = auto()
+    BUILTIN_FUNCTIONS = auto()
+    LISTS = auto()
+    ALL = ASSERT_STATEMENTS | BUILTIN_FUNCTIONS | LISTS
 
 
 class Link(NamedTuple):
@@ -91,6 +101,10 @@ class Trace:
     emptied: set[Sequence] = field(default_factory=set)
     """The lists that it also takes from, which serve as scratch space."""
     writes: dict[tuple[Namespace, str], Site] = field(default_factory=dict)
+    updates: set[Site] = field(default_factory=set)
+    """The targets of the assignments that build on what was there, such as `self.steps += 1`."""
+    scratch: set[tuple[Namespace, str]] = field(default_factory=set)
+    """What any other assignment writes, and so carries nothing over from the call before."""
 
     @property
     def circumstances(self) -> Hashable:
@@ -113,8 +127,10 @@ class Context:
     """Whether AutoGraph rewrites the code. None where that depends on something unknown."""
     autograph_disabled: bool = False
     """Set by `autograph=False` and `do_not_convert`, which library code that would convert also obeys."""
-    converts_asserts: bool = False
+    features: Feature = Feature.NONE
     compiled: bool = False
+    compiled_on_gpu: bool = False
+    """Whether Keras 3 picks XLA by itself where there is a GPU. `compiled` says whether that is known."""
     differentiated: bool = False
     exported: bool = False
     bridge: str | None = None
@@ -132,6 +148,13 @@ class Context:
 
     def assuming(self, basis: Basis, site: Site, subject: str = "", outcome: bool | None = None) -> Context:
         return self.but(premises=(*self.premises, Assumed(basis, site, subject, outcome)))
+
+    def converts(self, feature: Feature) -> bool:
+        return self.converted is not False and feature in self.features
+
+    @property
+    def may_be_compiled(self) -> bool:
+        return self.compiled or self.compiled_on_gpu
 
     def but(self, **changes: Any) -> Context:
         return _changed_context(self, changes)

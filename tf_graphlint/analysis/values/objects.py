@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from tf_graphlint.analysis.site import Site
@@ -122,6 +123,8 @@ class Function(Value):
     owner: Class | None = None
     """The class that `super()` refers to in it."""
     is_method: bool = False
+    hidden_by: Site | None = None
+    """A decorator that was not seen through. It may skip the function, or run it once or eagerly."""
     created_at: int = field(default_factory=tick)
 
     @property
@@ -152,12 +155,22 @@ Baked = dict[Hashable, tuple[int, dict[tuple[Namespace, str], Site]]]
 Role = KerasRole | Literal["generator", "iterator", "op_generator", "strategy", "table", "tensor_array"]
 
 
+class Xla(Enum):
+    """When Keras compiles a model."""
+
+    NEVER = auto()
+    ON_GPU = auto()
+    ALWAYS = auto()
+
+
 @dataclass(slots=True, eq=False)
 class KerasState:
     """What `models.keras` remembers about a layer, a model or a callback."""
 
     is_dynamic: bool = False
     is_built: bool = False
+    built_by: frozenset[Class] = frozenset()
+    """The classes whose `build` was followed, so that what it sets is known."""
     first_input: Value | None = None
     stack: list[Value] | None = None
     """The layers of a `Sequential`."""
@@ -166,6 +179,12 @@ class KerasState:
     input: Value | None = None
     output: Value | None = None
     compiled_with: Arguments | None = None
+    loose_layers: tuple[Instance, ...] = ()
+    """Those that a functional model may hold besides, since what they were applied to is not known."""
+    xla: Xla | None = None
+    """What `compile` decided."""
+    loss_is_read: bool = False
+    """Whether the project's code takes the loss from the model, to call it by hand."""
     objectives_ran: bool = False
     """Whether the losses and metrics have run since the last `compile`."""
     optimizer: Instance | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Condition
+from tf_graphlint.analysis.values.context import Feature
 from tf_graphlint.checks.operands import described
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -12,7 +13,7 @@ RULE = declare("TFG303", "assert-on-tensor", "`assert` is given a symbolic tenso
 
 @checks(RULE, Condition)
 def check(condition: Condition) -> Problem | None:
-    if condition.construct != "assert" or condition.context.converts_asserts:
+    if condition.construct != "assert" or condition.context.converts(Feature.ASSERT_STATEMENTS):
         return None
     return Problem(
         f"`assert` needs the value of {described(condition.subject)}",

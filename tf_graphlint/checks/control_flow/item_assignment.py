@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import ast
+
 from tf_graphlint.analysis.facts import Subscript
+from tf_graphlint.analysis.values.context import Feature
 from tf_graphlint.analysis.values.immutable import Array
 from tf_graphlint.checks.operands import as_subject, described
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
@@ -17,11 +20,24 @@ RULE = declare(
 _ADVICE = "build a new tensor with `tf.where` or `tf.tensor_scatter_nd_update`"
 
 
+def _is_rewritten(subscript: Subscript) -> bool:
+    """With `Feature.LISTS`, AutoGraph turns a plain assignment at one index into a scatter."""
+    node = subscript.site.node
+    return (
+        subscript.context.converts(Feature.LISTS)
+        and isinstance(subscript.at.statement, ast.Assign)
+        and isinstance(node, ast.Subscript)
+        and not isinstance(node.slice, (ast.Slice, ast.Tuple))
+    )
+
+
 @checks(RULE, Subscript)
 def check_tensor(subscript: Subscript) -> Problem | None:
     container = subscript.container
     tensor = subscript.tensor(container)
     if subscript.stored is None or tensor is None or tensor.kind not in ("dense", "variable"):
+        return None
+    if _is_rewritten(subscript):
         return None
     advice = "call `assign` on the slice" if tensor.kind == "variable" else _ADVICE
     message = f"{as_subject(container)} does not support item assignment"

@@ -14,7 +14,8 @@ RULE = declare("TFG502", "xla-growing-array", "A `TensorArray` has to grow under
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    if call.callee != "tf.TensorArray" or not call.context.compiled or not isinstance(call.result, Instance):
+    is_array = call.callee == "tf.TensorArray"
+    if not (is_array and call.context.may_be_compiled and isinstance(call.result, Instance)):
         return None
     size = integer(call.arguments.get(1, "size"))
     if call.arguments.get(2, "dynamic_size") != TRUE or size is None:
@@ -27,4 +28,5 @@ def check(call: Call) -> Problem | None:
         "a `TensorArray` with `dynamic_size=True` does not grow under XLA",
         "give it its final size",
         consequence="writes past its first size are lost, or raise an error",
+        needs_xla=True,
     )

@@ -21,12 +21,17 @@ _METHODS = {"table.lookup": "LookupTableFindV2", "tensor.to_tensor": "RaggedTens
 
 
 def _problem(fact: Fact, name: str, op: str) -> Problem:
+    by_default = fact.context.compiled_on_gpu
     return Problem(
         f"XLA cannot compile {name}, which uses the op `{op}`",
-        "move it out of the compiled function, or drop `jit_compile=True`",
+        "pass `jit_compile=False` to `compile`, since Keras 3 uses XLA by default on a GPU"
+        if by_default
+        else "move it out of the compiled function, or drop `jit_compile=True`",
         "InvalidArgumentError",
         "compiling raises `InvalidArgumentError`",
         site=fact.site.callee,
+        needs_xla=True,
+        by_version=by_default,
     )
 
 
@@ -47,7 +52,7 @@ def _spellings(call: Call) -> list[str]:
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    if not call.context.compiled or call.callee in ("tf.py_function", "tf.numpy_function"):
+    if not call.context.may_be_compiled or call.callee in ("tf.py_function", "tf.numpy_function"):
         return None
     tensor = call.first_tensor(call.operands)
     if call.callee not in _NEVER_FOLDED and (tensor is None or has_static_value(tensor.value)):
@@ -59,7 +64,7 @@ def check(call: Call) -> Problem | None:
 
 @checks(RULE, Bridge)
 def check_bridge(bridge: Bridge) -> Problem | None:
-    op = xla.missing_kernel(bridge.api, bridge.platform.versions) if bridge.context.compiled else None
+    op = xla.missing_kernel(bridge.api, bridge.platform.versions) if bridge.context.may_be_compiled else None
     return _problem(bridge, f"`{bridge.api}`", op) if op else None
 
 

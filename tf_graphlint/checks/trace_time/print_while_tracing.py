@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.context import Feature
 from tf_graphlint.analysis.values.immutable import UNKNOWN
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.operands import kind_of
@@ -17,6 +18,8 @@ RULE = declare("TFG405", "print-while-tracing", "`print` is given a symbolic ten
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
     if call.callee != "builtins.print" or not call.context.traced:
+        return None
+    if call.context.converts(Feature.BUILTIN_FUNCTIONS):
         return None
     tensor = call.first_tensor(call.arguments.positional)
     if tensor is None or kind_of(tensor) == "assumed_nest":

@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
 from tf_graphlint.analysis.shapes.algebra import broadcast, common_batch
-from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Context
-from tf_graphlint.analysis.values.immutable import FALSE, TRUE, UNKNOWN, Dim, Tensor, Unranked, Value
-from tf_graphlint.analysis.values.objects import Instance, Sequence, function_in
+from tf_graphlint.analysis.values.immutable import (
+    BOOL,
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Dim,
+    Tensor,
+    Unranked,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, function_in
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
@@ -43,12 +54,26 @@ def _of_steps(result: Tensor, inputs: Value, options: Arguments, name: str) -> T
     return result.but(batch=dynamic_batch(inputs))
 
 
+def _lambda_arguments(options: Arguments, arguments: Arguments) -> Arguments:
+    """A `Lambda` passes its `arguments`, and `mask` and `training` to a function that takes them."""
+    given, extra = Arguments.of(definite(arguments.first)), definite(options.get(3, "arguments") or NONE)
+    if isinstance(extra, Mapping):
+        given.keywords = {str(name): Operand(value) for name, value in extra.entries.items()}
+    given.more_keywords = extra.rest is not None if isinstance(extra, Mapping) else extra != NONE
+    function = function_in(options.get(0, "function"))
+    for name in syntax.parameter_names(function.node)[1:] if function else ():
+        if name in ("mask", "training"):
+            given.keywords[name] = Operand(arguments.get(None, name) or (UNKNOWN if name == "mask" else BOOL))
+    return given
+
+
 def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
     name, options, first = layer.library_class, layer.made_with or Arguments(), definite(arguments.first)
     unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)
     unconverted = unconverted.onward("Keras calls the layer's function", layer.site.callee)
     if name == "keras.layers.Lambda":
-        result = call.call(options.get(0, "function"), Arguments.of(first), unconverted, assume=True)
+        given = _lambda_arguments(options, arguments)
+        result = call.call(options.get(0, "function"), given, unconverted, assume=True)
         return result if result is not UNKNOWN else some_result(call, arguments, context)
     single = some_result(call, arguments, context, single=True)
     if name in ("keras.layers.RNN", "keras.layers.TimeDistributed"):

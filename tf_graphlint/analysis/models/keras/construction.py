@@ -63,6 +63,9 @@ def _attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value
         )
         state.optimizer = state.optimizer or made
         return state.optimizer
+    if name == "loss" and state.compiled_with:
+        state.loss_is_read = True
+        return state.compiled_with.get(1, "loss") or UNKNOWN
     if name == "iterations" and instance.role == "optimizer":
         return variable(site, "int64", scalar=True)
     if name == "run_eagerly" and frame.context.traced:

@@ -41,11 +41,11 @@ from tf_graphlint.analysis.values.queries import (
     dynamic_batch,
     first_leaf,
     items_of,
-    leaves,
     map_leaves,
     tensor_kind,
 )
 from tf_graphlint.knowledge import keras_api
+from tf_graphlint.knowledge.premises import Basis
 
 
 def own_method(instance: Instance, name: str) -> Value | None:
@@ -68,6 +68,7 @@ def initialise(call: Invocation, instance: Instance) -> Value:
         instance.keras_state.input = given.get(0, "inputs")
         instance.keras_state.output = given.get(1, "outputs")
         instance.keras_state.graph, call.unit.keras.layer_calls = call.unit.keras.layer_calls, []
+        instance.keras_state.loose_layers = tuple(call.unit.keras.applied)
     return NONE
 
 
@@ -86,16 +87,25 @@ def add(call: Invocation, model: Instance, layer: Value) -> Value:
         output = construction.keras_input(inner)
     stack.append(layer)
     if output and not (isinstance(layer, Instance) and layer.library_class == "keras.layers.InputLayer"):
-        earlier = list(call.unit.keras.layer_calls)
+        session = call.unit.keras
+        earlier = list(session.layer_calls), list(session.applied)
         output = call.call(layer, Arguments.of(output))
-        call.unit.keras.layer_calls = earlier
+        session.layer_calls, session.applied = earlier
     if output:
         model.keras_state.output = output
     return NONE
 
 
-def _is_keras_tensor(value: Value) -> bool:
-    return any(tensor_kind(definite(leaf)) == "keras" for leaf in leaves(value))
+def _nest_leaves(value: Value) -> list[Value]:
+    """As Keras flattens an argument: through dictionaries too."""
+    found: list[Value] = []
+
+    def note(leaf: Value) -> Value:
+        found.append(leaf)
+        return leaf
+
+    map_leaves(value, note)
+    return found
 
 
 def apply(call: Invocation, layer: Instance) -> Value:
@@ -103,8 +113,13 @@ def apply(call: Invocation, layer: Instance) -> Value:
         return UNKNOWN
     first = call.arguments.first
     layer.keras_state.first_input = layer.keras_state.first_input or first
-    if _is_keras_tensor(first) and not call.context.traced:
-        return _construct(call, layer)
+    if not call.context.traced:
+        given = [leaf for operand in call.arguments for leaf in _nest_leaves(operand.value)]
+        is_symbolic = any(tensor_kind(leaf) == "keras" for leaf in given)
+        if is_symbolic or not isinstance(definite(first), (Tensor, Array)):
+            call.unit.keras.applied.append(layer)
+        if is_symbolic:
+            return _construct(call, layer)
     origin = Origin("an input of this layer", call.site)
 
     def convert(leaf: Value) -> Value:
@@ -121,6 +136,32 @@ def apply(call: Invocation, layer: Instance) -> Value:
     return forward(call, layer, arguments, call.context)
 
 
+def _with_inner_layers(layer: Instance) -> list[Instance]:
+    """Keras 3 asks each layer of a `Sequential` or a functional model for its output in turn."""
+    state = layer.keras_state
+    inner = [*(state.stack or ()), *(each for each, _ in state.graph or ())]
+    return [layer, *(each for each in inner if isinstance(each, Instance))]
+
+
+def _states_its_output(layer: Instance) -> bool:
+    return bool(
+        own_method(layer, "compute_output_shape")
+        or (layer.keras != 2 and own_method(layer, "compute_output_spec"))
+        or (
+            layer.library_class.endswith("Lambda")
+            and layer.made_with
+            and layer.made_with.get(1, "output_shape")
+        )
+    )
+
+
+def _unused_function(layer: Instance) -> Value | None:
+    """An activation or the like. The layers of Keras 3 know their output's shape without calling it."""
+    if layer.keras == 2 or not layer.library_class or layer.library_class.endswith("Lambda"):
+        return None
+    return next((value for value, _ in layer.made_with or () if function_in(value)), None)
+
+
 def _construct(call: Invocation, layer: Instance) -> Value:
     origin = Origin("a Keras tensor, which the layer gets as a symbolic tensor", call.site)
 
@@ -129,13 +170,15 @@ def _construct(call: Invocation, layer: Instance) -> Value:
 
     arguments = call.arguments.mapped(lambda value: map_leaves(value, in_graph))
     call.unit.keras.layer_calls.append((layer, arguments))
-    is_told_shape = own_method(layer, "compute_output_shape") or (
-        layer.made_with and layer.made_with.get(1, "output_shape") and layer.library_class.endswith("Lambda")
-    )
+    is_told_shape, parts = _states_its_output(layer), _with_inner_layers(layer)
     if layer.keras_state.is_dynamic or (is_told_shape and layer.keras != 2):
         result: Value = Tensor(kind="assumed_nest")
+    elif layer.keras != 2 and any(map(_states_its_output, parts)):
+        result = UNKNOWN
     else:
         context = tracing.begin(call, "construction", "Keras traces the layer to build a functional model")
+        if function := next(filter(None, map(_unused_function, parts)), None):
+            context = context.assuming(Basis.KERAS_HOOK, layer.site.callee, tracing.name_of(function))
         result = tracing.run(call, Method(layer, "forward"), arguments, context)
 
     def outside(leaf: Value) -> Value:

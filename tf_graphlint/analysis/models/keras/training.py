@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 from functools import partial
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, computed, pending_tensor
-from tf_graphlint.analysis.models.keras import layers
+from tf_graphlint.analysis.models.keras import layers, xla
 from tf_graphlint.analysis.models.keras.layers import own_method
 from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
@@ -99,6 +100,7 @@ def _layers_of(model: Instance) -> list[Instance]:
 
 def _compile(call: Invocation, model: Instance) -> None:
     model.keras_state.compiled_with, model.keras_state.objectives_ran = call.arguments, False
+    model.keras_state.xla = xla.choice(call, model)
     call.unit.keras.traces = True
     if isinstance(optimizer := call.arguments.get(0, "optimizer"), Instance):
         model.keras_state.optimizer = optimizer
@@ -108,16 +110,14 @@ def _compile(call: Invocation, model: Instance) -> None:
 
 def _run_objectives_once(call: Invocation, model: Instance) -> None:
     if not model.keras_state.objectives_ran:
-        _run_objectives(
-            call, model, _context(call, model, "Keras traces the losses and metrics of a compiled model")
-        )
+        context = _context(call, model, "Keras traces the losses and metrics of a compiled model")
+        _run_objectives(call, model, context, with_loss=not model.keras_state.loss_is_read)
 
 
 def _context(call: Invocation, model: Instance, text: str) -> Context:
     if _runs_eagerly(call, model):
         return call.context.but(loop=None)
-    options = model.keras_state.compiled_with or Arguments()
-    return tracing.begin(call, "keras", text).but(compiled=options.get(None, "jit_compile") == TRUE)
+    return xla.applied(call, model, tracing.begin(call, "keras", text))
 
 
 def _callables(value: Value | None) -> list[Value]:
@@ -129,8 +129,27 @@ def _callables(value: Value | None) -> list[Value]:
     return [leaf for leaf in found if function_in(leaf) or isinstance(leaf, Instance)]
 
 
+def _takes_dictionaries(objective: Value) -> bool:
+    """Keras passes the outputs one by one, so a loss that looks them up by name is for a custom loop."""
+    if isinstance(objective, Instance):
+        objective = own_method(objective, "__call__") or own_method(objective, "call") or UNKNOWN
+    function = function_in(objective)
+    if function is None:
+        return False
+    required = set(syntax.parameter_names(function.node)) - function.defaults.keys()
+    for node in ast.walk(function.node):
+        match node:
+            case (
+                ast.Subscript(ast.Name(name), ast.Constant(str()))
+                | ast.Compare(ast.Constant(str()), [ast.In() | ast.NotIn()], [ast.Name(name)])
+                | ast.Call(ast.Attribute(ast.Name(name), "items" | "keys" | "get"))
+            ) if name in required and name != "self":
+                return True
+    return False
+
+
 def _run_objectives(
-    call: Invocation, model: Instance, context: Context, batch: DynamicDim | None = None
+    call: Invocation, model: Instance, context: Context, batch: DynamicDim | None = None, *, with_loss: bool
 ) -> None:
     options = model.keras_state.compiled_with
     model.keras_state.objectives_ran = True
@@ -145,6 +164,8 @@ def _run_objectives(
     arguments = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
     for position, keyword in ((1, "loss"), (None, "metrics"), (None, "weighted_metrics")):
         for function in _callables(options.get(position, keyword)):
+            if keyword == "loss" and (not with_loss or _takes_dictionaries(function)):
+                continue
             is_keras_object = isinstance(function, Instance) and function.role is not None
             inner = context if is_keras_object else as_keras_calls(context, model.keras)
             if function_in(function):
@@ -218,7 +239,10 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
         parts = items_of(data) if isinstance(data, Sequence) and data.kind == "tuple" else None
         tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
     if loop != "predict":
-        _run_objectives(call, model, context, dynamic_batch(first_leaf(data)))
+        is_called_by_hand = step is not None and model.keras_state.loss_is_read
+        _run_objectives(
+            call, model, context, dynamic_batch(first_leaf(data)), with_loss=not is_called_by_hand
+        )
     if loop == "fit" and (optimizer := model.keras_state.optimizer):
         call.call(Method(optimizer, "apply"), Arguments(), context)
     if context.trace:

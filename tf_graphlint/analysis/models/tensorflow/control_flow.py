@@ -186,6 +186,8 @@ _STRATEGIES = words(
 
 @FUNCTIONS.on(*_STRATEGIES)
 def _strategy(call: Invocation) -> Value:
+    if call.name != "tf.distribute.get_strategy":
+        call.unit.switch(has_strategy=True)
     return Instance(External(call.name), call.site, "strategy")
 
 

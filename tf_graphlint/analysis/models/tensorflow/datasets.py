@@ -74,7 +74,7 @@ def _trace(
     call: Invocation, function: Value | None, arguments: Arguments, *, converted: bool = True
 ) -> Value:
     context = tracing.begin(call, "dataset", f"`{call.name}` traces {tracing.name_of(function)}")
-    context = context.but(compiled=False, differentiated=False)
+    context = context.but(compiled=False, compiled_on_gpu=False, differentiated=False)
     if converted and not context.autograph_disabled:
         context = context.with_autograph()
     else:

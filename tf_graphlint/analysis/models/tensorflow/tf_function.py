@@ -12,12 +12,13 @@ from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.context import Context, Feature
 from tf_graphlint.analysis.values.immutable import (
     NONE,
     UNKNOWN,
     Array,
     Bound,
+    External,
     Host,
     Method,
     Origin,
@@ -36,6 +37,7 @@ from tf_graphlint.analysis.values.objects import (
     function_in,
 )
 from tf_graphlint.analysis.values.queries import items_of, leaves, lineage_of, map_leaves, varies_in
+from tf_graphlint.knowledge.names import last_part
 
 _DECORATORS: dict[str, WrapperKind] = {
     "tf.function": "function",
@@ -108,14 +110,20 @@ def _context_of(call: Invocation, wrapper: Wrapper) -> Context:
         context = context.but(converted=None).without_autograph("`autograph=False` turns it off")
     else:
         context = context.but(converted=None if autograph is UNKNOWN else True, unconverted=None)
-    compiled = context.compiled or True in (
-        _option(wrapper, "jit_compile", 3),
-        _option(wrapper, "experimental_compile"),
-    )
-    converts_asserts = wrapper.options.get(None, "experimental_autograph_options") not in (None, NONE)
-    return context.but(
-        autograph_disabled=autograph is False, compiled=compiled, converts_asserts=converts_asserts
-    )
+    if True in (_option(wrapper, "jit_compile", 3), _option(wrapper, "experimental_compile")):
+        context = context.but(compiled=True, compiled_on_gpu=False)
+    return context.but(autograph_disabled=autograph is False, features=_features(wrapper))
+
+
+def _features(wrapper: Wrapper) -> Feature:
+    """An option that is not known may be any of them."""
+    features = Feature.NONE
+    for option in leaves(wrapper.options.get(None, "experimental_autograph_options") or NONE):
+        if isinstance(option, External) and ".Feature." in option.name:
+            features |= Feature.__members__.get(last_part(option.name), Feature.NONE)
+        elif option != NONE:
+            return Feature.ALL
+    return features
 
 
 @WRAPPERS.on("function")
