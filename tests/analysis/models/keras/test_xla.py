@@ -109,3 +109,11 @@ def test_no_fix_writes_what_the_device_cannot_compile(tmp_path, device, has_fix)
     reported(tmp_path, training().replace("tf.print", "print"))
     [found] = findings(tmp_path, "--target-device", device)
     assert bool(found["fix"]) == has_fix
+
+
+@pytest.mark.parametrize("statement", ["print(x)", "x = x * np.random.beta(1, 2)"])
+@pytest.mark.parametrize(("flags", "is_told"), [([], True), (["--target-device", "cpu"], False)])
+def test_a_fix_says_what_it_needs_on_a_gpu(tmp_path, statement, flags, is_told):
+    reported(tmp_path, training().replace("tf.print(x)", statement))
+    [found] = findings(tmp_path, *flags)
+    assert ("jit_compile=False" in str(found["fix"])) == is_told

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.facts import Call, Fact, Formatting
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import definite
-from tf_graphlint.fixes import api
+from tf_graphlint.fixes import api, devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
 from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, quoted
@@ -188,12 +188,13 @@ def _print(fix_site: FixSite[Call]) -> SiteFix | None:
     if any(replaced_kind(operand.value) == "object" for operand in fix_site.fact.arguments):
         return None
     caveat = "`tf.print` shortens long tensors" + ", and writes to standard error" * (stream is None)
+    caveats = (caveat, *devices.without_xla(fix_site.facts))
     if stream is None and "flush" not in keywords:
-        return SiteFix((Rewrite(fix_site.site.callee, code("{tf}.print")),), "use `tf.print`", (caveat,))
+        return SiteFix((Rewrite(fix_site.site.callee, code("{tf}.print")),), "use `tf.print`", caveats)
     options = {"sep": keywords.get("sep"), "end": keywords.get("end"), "output_stream": stream}
     return replacing(
         fix_site.site,
         call_of("{tf}.print", *map(fix_site.site.at, node.args), **options),
         "use `tf.print`",
-        caveat,
+        *caveats,
     )

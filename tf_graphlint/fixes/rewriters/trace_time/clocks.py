@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Draw, Fact
-from tf_graphlint.fixes import api
+from tf_graphlint.fixes import api, devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
 from tf_graphlint.fixes.text.templates import code
 
@@ -21,4 +21,5 @@ def _clock(fix_site: FixSite[Fact]) -> SiteFix | None:
         return None
     caveats = ["a graph may read the clock before or after the ops that are written around it"]
     caveats += ["the time counts from 1970"] * (draws[0].callee != "time.time")
+    caveats += devices.without_xla(draws)
     return replacing(fix_site.site, code("{tf}.timestamp()"), "use `tf.timestamp`", *caveats)

@@ -12,7 +12,7 @@ from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact
 from tf_graphlint.analysis.values.immutable import Array, NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, integer, pending_of, python_type
-from tf_graphlint.fixes import api
+from tf_graphlint.fixes import api, devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree
 from tf_graphlint.fixes.rewriters.shapes import indexing
@@ -53,7 +53,8 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
                 argument.rank for name, argument in given.items() if name not in ("size", "a", "p", "x")
             )
             new = None if is_broadcast and "size" not in given else distribution(calls, given)
-            return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR) if new else None
+            caveats = () if xla else devices.without_xla(calls.facts)
+            return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR, *caveats) if new else None
 
         fixes(*signatures)(rewriter)
         return distribution
