@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.command import findings
+from tests.support.command import findings, run
 from tests.support.files import write_project
 from tests.support.snippets import IMPORTS
 
@@ -115,5 +115,6 @@ def test_no_fix_writes_what_the_device_cannot_compile(tmp_path, device, has_fix)
 @pytest.mark.parametrize(("flags", "is_told"), [([], True), (["--target-device", "cpu"], False)])
 def test_a_fix_says_what_it_needs_on_a_gpu(tmp_path, statement, flags, is_told):
     reported(tmp_path, training().replace("tf.print(x)", statement))
-    [found] = findings(tmp_path, *flags)
-    assert ("jit_compile=False" in str(found["fix"])) == is_told
+    shown = run(tmp_path, "check", *flags).stdout
+    assert "unsafe: " in shown
+    assert ("needs `jit_compile=False`" in shown) == is_told

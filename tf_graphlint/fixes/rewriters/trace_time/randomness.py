@@ -53,7 +53,7 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
                 argument.rank for name, argument in given.items() if name not in ("size", "a", "p", "x")
             )
             new = None if is_broadcast and "size" not in given else distribution(calls, given)
-            caveats = () if xla else devices.without_xla(calls.facts)
+            caveats = () if xla else devices.without_xla(fix_site.facts)
             return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR, *caveats) if new else None
 
         fixes(*signatures)(rewriter)
