@@ -105,8 +105,17 @@ def is_generator(function: FunctionNode) -> bool:
 @cache_on_node
 def attributes_set_later(definition: ast.AST) -> frozenset[str]:
     """The attributes that methods of a class other than `__init__` assign."""
+    return _attributes_set(definition, ("__init__",))
+
+
+@cache_on_node
+def attributes_set_after_build(definition: ast.AST) -> frozenset[str]:
+    return _attributes_set(definition, ("__init__", "build"))
+
+
+def _attributes_set(definition: ast.AST, apart_from: tuple[str, ...]) -> frozenset[str]:
     body = definition.body if isinstance(definition, ast.ClassDef) else []
-    methods = (m for m in body if isinstance(m, ast.FunctionDef) and m.name != "__init__")
+    methods = (m for m in body if isinstance(m, ast.FunctionDef) and m.name not in apart_from)
     targets = (
         target for m in methods for statement in own_statements(m.body) for target in targets_of(statement)
     )

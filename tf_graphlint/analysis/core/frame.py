@@ -11,14 +11,15 @@ from tf_graphlint.analysis.facts import Branches, Creation, Fact, Mutation, Occu
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Context
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Value
-from tf_graphlint.analysis.values.objects import Function, Scope, Sequence
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Method, Value
+from tf_graphlint.analysis.values.objects import Class, Function, Instance, Scope, Sequence
 from tf_graphlint.source import SourceFile
 
 Names = dict[str, Value]
 
 # Makes a named tuple in less than half the time of its constructor, which is written in Python.
 _new = tuple.__new__
+_MAY_HOLD_ITSELF = (Instance, Class)
 
 
 @dataclass(slots=True, eq=False)
@@ -42,6 +43,8 @@ class Frame:
     tensor_loop: TensorLoop | None = None
     tests_fully_defined: bool = False
     """Whether it has branched on `is_fully_defined()`."""
+    calling: tuple[Value, ...] = ()
+    """The objects that its current call is passing through, such as a model and then one of its layers."""
 
     def evaluate(self, node: ast.expr) -> Value:
         handler = EXPRESSIONS.get(type(node))
@@ -143,7 +146,17 @@ class Invocation:
         return _new(Occurrence, (self.site, self.context, self.frame.statement))
 
     def run(self, callee: Value) -> Value:
-        return (CALLEES.get(type(callee)) or CALLEES[Value])(self, callee)
+        handler = CALLEES.get(type(callee)) or CALLEES[Value]
+        if type(callee.receiver if type(callee) is Method else callee) not in _MAY_HOLD_ITSELF:
+            return handler(self, callee)
+        # The project's functions have frames of their own, so this is a cycle that no budget would end.
+        calling = self.frame.calling
+        if callee in calling:
+            return UNKNOWN
+        self.frame.calling = (*calling, callee)
+        result = handler(self, callee)
+        self.frame.calling = calling
+        return result
 
     def passing(self, arguments: Arguments) -> Invocation:
         """The same call, handed on with other arguments."""

@@ -23,6 +23,7 @@ from tf_graphlint.analysis.values.lattice import join_pending
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence
 from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
+    DEEPEST_NEST,
     concrete,
     definite,
     dtype_of,
@@ -147,12 +148,16 @@ def as_tensors(value: Value, origin: Origin) -> Value:
     return map_leaves(value, lambda leaf: as_tensor(leaf, origin))
 
 
-def data_as_tensors(value: Value, origin: Origin) -> Value:
+def data_as_tensors(value: Value, origin: Origin, depth: int = DEEPEST_NEST) -> Value:
     """Likewise by the rules of `tf.data`, to which a list is one tensor and not a structure."""
+    if depth < 0:
+        return Tensor(kind="nest", origin=origin)
     if isinstance(value, Sequence) and value.kind == "tuple" and value.items is not None:
-        return Sequence("tuple", [data_as_tensors(item, origin) for item in value.items], fields=value.fields)
+        return Sequence(
+            "tuple", [data_as_tensors(item, origin, depth - 1) for item in value.items], fields=value.fields
+        )
     if isinstance(value, Mapping):
-        entries = {key: data_as_tensors(item, origin) for key, item in value.entries.items()}
+        entries = {key: data_as_tensors(item, origin, depth - 1) for key, item in value.entries.items()}
         return Mapping(entries, value.rest and Tensor(kind="nest", origin=origin))
     if isinstance(value, Sequence) and value.kind != "tuple":
         return Tensor(True, dtype_of(value), shape_of(value), origin=origin)

@@ -80,6 +80,22 @@ def _shows_one_value(parent: ast.AST, name: ast.Name, resolve: Resolver) -> bool
     return isinstance(parent, ast.Attribute) and parent.attr == "dtype"
 
 
+def _shows_mapping(parent: ast.AST, name: ast.Name) -> bool:
+    """A use that no tensor would survive."""
+    if isinstance(parent, ast.Subscript) and parent.value is name:
+        key = parent.slice
+        return isinstance(key, ast.JoinedStr) or (isinstance(key, ast.Constant) and type(key.value) is str)
+    return isinstance(parent, ast.Attribute) and parent.attr in ("items", "keys", "get")
+
+
+def is_taken_apart(function: Function, name: str) -> bool:
+    """Whether a parameter is unpacked or used as a dictionary, so that it is not one tensor."""
+    return any(
+        _shows_mapping(parent, use) or (isinstance(parent, ast.Assign) and _is_iterated(parent, use))
+        for parent, use in _uses(function, name)
+    )
+
+
 def _is_type_test(parent: ast.AST) -> bool:
     return isinstance(parent, ast.Call) and (syntax.dotted(parent.func) or "").endswith(_TYPE_TESTS)
 
@@ -88,7 +104,7 @@ def is_single_tensor(function: Function, name: ast.Name, resolve: Resolver) -> b
     """Whether the other uses of a nest, before or after this one, show that it is one tensor."""
     runs = _lives(function.node).get(name.id, [])
     uses = next((run for run in runs if any(use is name for _, use in run)), [])
-    if any(_is_type_test(parent) for parent, _ in uses):
+    if any(_is_type_test(parent) or _shows_mapping(parent, use) for parent, use in uses):
         return False
     return any(_shows_array(*use, resolve) or _shows_one_value(*use, resolve) for use in uses)
 
@@ -136,7 +152,7 @@ def assumed(function: Function, name: str, resolve: Resolver, *, is_first: bool)
     if any(_is_object_use(*use) for use in uses):
         return UNKNOWN
     # People write `tf.Tensor` for a list of tensors too.
-    single = annotated == "tf.Tensor" and not any(_is_iterated(*use) for use in uses)
+    single = annotated == "tf.Tensor" and not any(_is_iterated(*use) or _shows_mapping(*use) for use in uses)
     origin = Origin(
         f"an argument of `{function.name}`, taken to be a tensor as no caller shows it", function.site
     )
@@ -171,7 +187,7 @@ def given_to_ops(function: Function, resolve: Resolver) -> list[str]:
         name: _uses(function, name)
         for name in syntax.parameter_names(function.node)
         if assumed(function, name, resolve, is_first=True) is not UNKNOWN
-        and not any(_is_iterated(*use) for use in _uses(function, name))
+        and not any(_is_iterated(*use) or _shows_mapping(*use) for use in _uses(function, name))
     }
     operands = [name for name, uses in candidates.items() if any(is_operand(*use) for use in uses)]
     arrays = [name for name, uses in candidates.items() if any(_shows_array(*use, resolve) for use in uses)]

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.core.frame import Frame, Names
 from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Branches, Choice, Condition, Construct
-from tf_graphlint.analysis.python import guards, operators, paths
+from tf_graphlint.analysis.python import guards, operators, paths, repeated_tests
 from tf_graphlint.analysis.python.type_tests import truth
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.clock import tick
@@ -88,6 +88,8 @@ def either(
     """Follows the branch that a condition selects, or both. Without the `needed` outcome, the code raises."""
     assert condition.site and isinstance(condition.site.node, ast.expr)
     decided = truth(condition.value)
+    if decided is None and not condition_tensor(frame, condition.value):
+        decided = repeated_tests.earlier_outcome(frame, condition.site.node)
     if decided is not None:
         return then() if decided else otherwise()
     unit, scope, node = frame.unit, frame.scope, condition.site.node
@@ -233,6 +235,8 @@ def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
             else frame.evaluate(part)
         )
         tensor, decided = condition_tensor(frame, value), truth(value)
+        if decided is None and not tensor and repeated_tests.earlier_outcome(frame, part) == (not goes_on_if):
+            break
         if part is node.values[-1] or decided == (not goes_on_if):
             break
         if tensor:

@@ -23,8 +23,18 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.lattice import element_of, join_all, join_optional
-from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Mapping, Partial, Wrapper
+from tf_graphlint.analysis.values.objects import (
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Mapping,
+    Partial,
+    Wrapper,
+    function_in,
+)
 from tf_graphlint.analysis.values.queries import created_at, definite
+from tf_graphlint.knowledge.premises import Basis
 
 
 @EXPRESSIONS.on(ast.Attribute)
@@ -90,14 +100,23 @@ def _call_union(call: Invocation, union: Union) -> Value:
         if isinstance(member, (External, Method)):
             # What chose between `np.sum` and `tf.reduce_sum` may also have decided the argument.
             alternative.context = call.context.but(caught=call.context.caught | {MUTED})
+        elif is_mixed and (code := _code_of(member)):
+            alternative.context = call.context.assuming(Basis.CALLEE, call.site.callee, f"`{code.name}`")
         results.append(alternative.run(member))
         return True
 
     members = sorted(union.members - {NONE}, key=_stable_order)
     if len(members) == 1:
         return call.run(members[0])
+    codes = {code.site if (code := _code_of(member)) else None for member in members}
+    is_mixed = call.context.traced and len(codes) > 1
     branches.any_of(call.frame, [partial(run, member) for member in members])
     return join_all(results)
+
+
+def _code_of(callee: Value) -> Function | Class | None:
+    made = callee.type if isinstance(callee, Instance) else callee
+    return made if isinstance(made, Class) else function_in(callee)
 
 
 def _stable_order(value: Value) -> tuple[int, str]:

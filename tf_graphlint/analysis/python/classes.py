@@ -154,7 +154,10 @@ def _set_by_methods(instance: Instance, name: str) -> bool:
     lineage = instance.type.mro if isinstance(instance.type, Class) else []
     built_by = instance.keras_state.built_by
     return any(
-        name in (syntax.attributes_set_after_build if kin in built_by else syntax.attributes_set_later)(kin.site.node)
+        name
+        in (syntax.attributes_set_after_build if kin in built_by else syntax.attributes_set_later)(
+            kin.site.node
+        )
         for kin in lineage
         if isinstance(kin, Class)
     )

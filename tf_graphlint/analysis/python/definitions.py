@@ -7,11 +7,13 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.python import classes, variables
+from tf_graphlint.analysis.python import classes, scopes, variables
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import Value
-from tf_graphlint.analysis.values.objects import Descriptor, Function, Instance, Partial, Wrapper
+from tf_graphlint.analysis.values.objects import Descriptor, Function, Instance, Partial, Wrapper, function_in
+from tf_graphlint.analysis.values.queries import definite
+from tf_graphlint.knowledge import decorators
 
 _CALLABLES = (Function, Wrapper, Descriptor, Partial, Instance)
 
@@ -37,11 +39,22 @@ def _def(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     for decorator in reversed(node.decorator_list):
         call = frame.invocation(frame.site(decorator))
         decorated = call.call(frame.evaluate(decorator), Arguments.of(value))
-        # A decorator that we cannot see into is taken to register or annotate the function.
         if isinstance(decorated, _CALLABLES):
             value = decorated
+        elif definite(decorated) is not value:
+            _hide(frame, value, decorator)
     variables.bind(frame, node.name, value, node)
     return True
+
+
+def _hide(frame: Frame, value: Value, decorator: ast.expr) -> None:
+    """A decorator that was not seen through is taken to call the function, but not on every call."""
+    named = decorator.func if isinstance(decorator, ast.Call) else decorator
+    name = scopes.library_name(frame.unit, frame.scope, named) or syntax.dotted(named) or ""
+    # A `tf.function` traces its function whatever is wrapped around it.
+    is_traced = isinstance(value, Wrapper) and value.kind == "function"
+    if (function := function_in(value)) and not is_traced and not decorators.is_harmless(name):
+        function.hidden_by = frame.site(named)
 
 
 @STATEMENTS.on(ast.ClassDef)

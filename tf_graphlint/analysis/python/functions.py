@@ -32,6 +32,7 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.lattice import fingerprint, join, join_all, static_or_dynamic
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Partial, Scope, Sequence
 from tf_graphlint.analysis.values.queries import map_leaves
+from tf_graphlint.knowledge.premises import Basis
 
 _PRISTINE = -1
 
@@ -93,8 +94,13 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
     if not (is_entry or syntax.parameter_annotations(function.node)):
         return
     first = positional[max(call.bound, is_keras_call) :][:1]
+    is_guessed = not call.unit.calls.stack and any(
+        premise.basis is Basis.KERAS_HOOK for premise in call.context.premises
+    )
     for name, value in names.items():
-        if value is UNKNOWN and name not in positional[: call.bound]:
+        if is_guessed and isinstance(value, Tensor) and parameter_guesses.is_taken_apart(function, name):
+            names[name] = value.but(kind="assumed_nest")
+        elif value is UNKNOWN and name not in positional[: call.bound]:
             if is_entry:
                 tensor = names[name] = parameter_guesses.assumed(
                     function, name, resolve, is_first=name in first
@@ -126,6 +132,20 @@ def _callee_context(call: Invocation, function: Function) -> Context:
 
 @CALLEES.on(Function)
 def call_function(call: Invocation, function: Function) -> Value:
+    trace, timeline = call.context.trace, call.unit.timeline
+    if not (function.hidden_by and trace):
+        return _follow(call, function)
+    if trace.repeating:
+        # The second run shows what every call does, and the decorator may run the function only once.
+        return UNKNOWN
+    call.context = call.context.assuming(Basis.DECORATOR, function.hidden_by)
+    python_branch_start, timeline.python_branch_start = timeline.python_branch_start, tick()
+    result = _follow(call, function)
+    timeline.python_branch_start = python_branch_start
+    return result
+
+
+def _follow(call: Invocation, function: Function) -> Value:
     unit = call.unit
     if declared := as_declared(call, function):
         return declared
@@ -224,6 +244,10 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
             else UNKNOWN
         )
     entered.result = result
+    if function.name == "build" and function.owner and not unit.budget.exhausted:
+        layer = next(iter(names.values()), None)
+        if isinstance(layer, Instance) and layer.role:
+            layer.keras_state.built_by |= {function.owner}
     has_effects = unit.calls.oldest_changed < started or unit.platform is not platform
     if not (has_effects or isinstance(result, Instance) or unit.budget.exhausted or recording.is_too_deep):
         unit.calls.memo[key] = Memoised(

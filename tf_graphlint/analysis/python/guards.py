@@ -107,6 +107,8 @@ def _by_call(frame: Frame, test: ast.Call, outcome: bool) -> Names:
         return {first[0]: _by_type(first[1], type_tests.ANY_TENSOR, outcome)}
     if first and callee == "builtins.isinstance" and len(test.args) == 2:
         return {first[0]: _by_type(first[1], frame.evaluate(test.args[1]), outcome)}
+    if first and callee in type_tests.NEST_TESTS:
+        return _keeping(frame, test.args[0], lambda member: type_tests.is_nested(member) in (None, outcome))
     if callee.startswith(("tf.", "builtins.len")):
         return {}
     # Some other question about a tensor went unanswered. It may be the one that makes the branch safe.

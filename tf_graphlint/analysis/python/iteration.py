@@ -5,7 +5,7 @@ from __future__ import annotations
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import as_eager, row_of
 from tf_graphlint.analysis.facts import Construct, Iteration
-from tf_graphlint.analysis.python.nests import settled
+from tf_graphlint.analysis.python.nests import expects_several, settled
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import (
     INT,
@@ -27,6 +27,7 @@ from tf_graphlint.analysis.values.queries import (
     python_type,
     symbolic,
 )
+from tf_graphlint.knowledge.premises import Basis
 
 
 def iterate(frame: Frame, iterable: Operand, construct: Construct) -> Sequence:
@@ -37,7 +38,10 @@ def iterate(frame: Frame, iterable: Operand, construct: Construct) -> Sequence:
     needs_graph = isinstance(value, Dataset) and context.traced
     lost_rank = isinstance(value, Shape) and isinstance(value.dims, Unranked)
     if iterable.site and (needs_graph or lost_rank or symbolic(value, context)):
-        frame.record(Iteration(frame.at(iterable.site), iterable, construct))
+        at = frame.at(iterable.site)
+        if isinstance(value, Tensor) and expects_several(frame, iterable, construct):
+            at = at._replace(context=context.assuming(Basis.STRUCTURE, iterable.site))
+        frame.record(Iteration(at, iterable, construct))
     match value:
         case Tensor() as tensor:
             length = tensor.shape[0] if isinstance(tensor.shape, tuple) and tensor.shape else None

@@ -32,7 +32,14 @@ from tf_graphlint.analysis.values.objects import (
     SequenceKind,
     function_in,
 )
-from tf_graphlint.analysis.values.queries import definite, leaves, pending_of, python_type, tuple_of
+from tf_graphlint.analysis.values.queries import (
+    DEEPEST_NEST,
+    definite,
+    leaves,
+    pending_of,
+    python_type,
+    tuple_of,
+)
 
 _LONGEST_UNROLLED = 6
 MANY_PASSES = 5
@@ -169,9 +176,10 @@ def _is_long(sequence: Sequence) -> bool:
     return sequence.kind in ("range", "dataset") and (length is None or length >= MANY_PASSES)
 
 
-def _counting(element: Value, loop: Loop | None) -> Value:
+def _counting(element: Value, loop: Loop | None, depth: int = DEEPEST_NEST) -> Value:
     if isinstance(element, Sequence) and element.items:
-        return tuple_of(_counting(element.items[0], loop), *element.items[1:])
+        first = _counting(element.items[0], loop, depth - 1) if depth else element.items[0]
+        return tuple_of(first, *element.items[1:])
     return Host("int", varies=loop) if loop and python_type(element) == "int" else element
 
 

@@ -29,6 +29,9 @@ def outlives_trace(frame: Frame, held: Sequence | Mapping | Namespace) -> bool:
 
 
 def note_accumulation(frame: Frame, held: Sequence | Mapping | Namespace, target: Site) -> None:
+    scratch = frame.context.trace.scratch if frame.context.trace and not isinstance(held, Namespace) else ()
+    if any(namespace.names.get(name) is held for namespace, name in scratch):
+        return
     if frame.statement and outlives_trace(frame, held):
         frame.record_if_every_call(Mutation(frame.at(frame.site(frame.statement)), target))
 
@@ -63,6 +66,8 @@ def write(
         frame.record(Escape(frame.at(site), Operand(value, site), "cached" if is_cache else "stored"))
     if trace and outlives_trace(frame, namespace):
         trace.writes[namespace, name] = site
+        if site not in trace.updates:
+            trace.scratch.add((namespace, name))
         unit.calls.note_trace_change()
     elif (
         not trace

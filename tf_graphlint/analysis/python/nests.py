@@ -5,11 +5,34 @@ from __future__ import annotations
 import ast
 from functools import partial
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core import parameter_guesses
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.python import scopes
+from tf_graphlint.analysis.facts import Construct
+from tf_graphlint.analysis.python import paths, scopes
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.knowledge.premises import Basis
+
+
+def expects_several(frame: Frame, operand: Operand, construct: Construct) -> bool:
+    """Whether a condition that was not decided is what tells the code that a parameter is a nest.
+
+    That is so of a flag that guards its unpacking, and of a question about what it is iterated together with.
+    """
+    node, stack = operand.site and operand.site.node, frame.unit.calls.stack
+    if not (isinstance(node, ast.Name) and stack and node.id in stack[-1].parameters and frame.statement):
+        return False
+    beside = {name for part in syntax.header(frame.statement) for name in syntax.names_read(part)}
+    is_as_passed = frame.scope.names.get(node.id) is stack[-1].parameters[node.id]
+    for premise in paths.own_conditions(frame) if is_as_passed else ():
+        test = premise.site.node
+        if construct == "unpacking" and premise.basis is Basis.CONDITION:
+            return True
+        asked = syntax.dotted(test.args[0]) if isinstance(test, ast.Call) and test.args else None
+        if premise.outcome and asked != node.id and asked in beside and asked in stack[-1].parameters:
+            return True
+    return False
 
 
 def settled(frame: Frame, operand: Operand) -> Operand:

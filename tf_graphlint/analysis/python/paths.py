@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.context import Assumed, Context
 from tf_graphlint.analysis.values.immutable import SHAPE_GUARD, UNKNOWN, KindGuard, Shape, Tensor
 from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.knowledge.premises import Basis
@@ -18,6 +18,12 @@ _MODE_FLAGS = frozenset({"training", "is_training"})
 
 def tests_mode(test: ast.AST) -> bool:
     return syntax.names_read(test) <= _MODE_FLAGS
+
+
+def own_conditions(frame: Frame) -> list[Assumed]:
+    """The conditions that the running call has assumed itself, as the memo's key has none of a caller's."""
+    inherited = len(frame.unit.calls.recording.context.premises)
+    return [each for each in frame.context.premises[inherited:] if each.outcome is not None]
 
 
 def assuming(frame: Frame, condition: Operand, outcome: bool) -> Context:

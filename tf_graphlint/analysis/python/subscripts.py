@@ -88,6 +88,11 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     if _worth_recording(frame, value, indices):
         frame.record(Subscript(frame.at(site), container, indices, bounds))
     if isinstance(value, Tensor):
+        if value.kind == "dense" and not value.pending and list(map(python_type, axes)) == ["str"]:
+            # That would fail eagerly too, so the value is a dictionary that was taken for one tensor.
+            value = Tensor(value.symbolic, kind="assumed_nest", origin=value.origin)
+            if isinstance(node.value, ast.Name) and node.value.id in frame.scope.names:
+                frame.scope.names[node.value.id] = value
         if value.dtype is None and (value.single or len(axes) > 1):
             value = value.but(same_dtype_as=promotion.like_of(value, container))
         return _of_tensor(frame, site, value, axes)
@@ -155,9 +160,7 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
 
 def _by_tensor(frame: Frame, site: Site, container: Value, axes: list[Value], tensors: list[Value]) -> Value:
     """A Python container indexed by a tensor. That is a fault, unless the index turns out to be constant."""
-    may_work = frame.unit.platform.takes_static_value_as_int and all(
-        has_static_value(tensor) for tensor in tensors
-    )
+    may_work = all(map(has_static_value, tensors)) and frame.unit.platform.takes_static_value_as_int
     if may_work and not isinstance(container, Mapping):
         return Array(container.dtype) if isinstance(container, Array) else UNKNOWN
     at = frame.at(site)

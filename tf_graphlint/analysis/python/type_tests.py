@@ -25,11 +25,12 @@ from tf_graphlint.analysis.values.objects import (
     Instance,
     Mapping,
     Module,
+    Partial,
     Sequence,
     Wrapper,
 )
-from tf_graphlint.analysis.values.queries import items_of, lineage_of, python_type
-from tf_graphlint.knowledge import tensor_methods
+from tf_graphlint.analysis.values.queries import items_of, leaves, lineage_of, python_type
+from tf_graphlint.knowledge import keras_api, tensor_methods, tf_ops
 from tf_graphlint.knowledge.names import last_part, words
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
@@ -41,6 +42,7 @@ TENSOR_KINDS: dict[str, TensorKind] = {
 }
 SEQUENCES = words("builtins.list builtins.tuple collections.abc.Sequence typing.Sequence")
 MAPPINGS = words("builtins.dict collections.abc.Mapping typing.Mapping")
+NEST_TESTS = words("tf.nest.is_nested keras.tree.is_nested tree.is_nested")
 _SCALARS = words("int float bool str bytes", "builtins.")
 _KNOWN_TYPES = SEQUENCES | MAPPINGS | _SCALARS | {*TENSOR_KINDS, ANY_TENSOR.name, "tf.Variable", "np.ndarray"}
 _TRUTH_BY_TYPE = {NoneDimValue: False, Function: True, Class: True, Module: True, Bound: True, Wrapper: True}
@@ -74,19 +76,48 @@ def truth(value: Value) -> bool | None:
 def is_instance(value: Value, types: Value) -> bool | None:
     if isinstance(value, Union):
         return agreed(is_instance(member, types) for member in value.members)
-    if (alternatives := items_of(types)) is not None:
-        answers = [is_instance(value, alternative) for alternative in alternatives]
+    if isinstance(types, Sequence) and types.items is not None:
+        answers = [is_instance(value, alternative) for alternative in leaves(types)]
         return True if True in answers else None if None in answers else False
     if isinstance(value, Instance) and types in lineage_of(value.type):
         return True
     if isinstance(types, Class):
-        is_plain = isinstance(value, Const) or (isinstance(value, Tensor) and value.single)
-        return False if is_plain else None
+        return None if _may_be_of_class(value, types) else False
+    if isinstance(types, External) and keras_api.role_of(types.name) and _is_function(value):
+        return False
     if isinstance(value, Sequence) and isinstance(types, External) and types.name.startswith("tf.data."):
         return False
     if not isinstance(types, External) or types.name not in _KNOWN_TYPES:
         return None
     return _is_of_known_type(value, types.name)
+
+
+def _is_function(value: Value) -> bool:
+    if isinstance(value, External):
+        return tf_ops.op_named(value.name) is not None
+    return isinstance(value, (Function, Bound, Wrapper, Partial))
+
+
+def _may_be_of_class(value: Value, made: Class) -> bool:
+    if isinstance(value, Instance):
+        # A base that is not known may be the class, and one definition may have run twice.
+        return any(
+            kin.site == made.site if isinstance(kin, Class) else not isinstance(kin, External)
+            for kin in lineage_of(value.type)
+        )
+    return not (
+        isinstance(value, Const) or (isinstance(value, Tensor) and value.single) or _is_function(value)
+    )
+
+
+def is_nested(value: Value) -> bool | None:
+    if isinstance(value, Union):
+        return agreed(map(is_nested, value.members))
+    if isinstance(value, Mapping) or (isinstance(value, Sequence) and value.kind in ("list", "tuple")):
+        return True
+    if isinstance(value, Tensor):
+        return False if value.single and not value.pending else None
+    return False if isinstance(value, Array) or python_type(value) else None
 
 
 def _is_of_known_type(value: Value, name: str) -> bool | None:
@@ -106,6 +137,8 @@ def _is_of_known_type(value: Value, name: str) -> bool | None:
     if isinstance(value, Mapping):
         return name in MAPPINGS
     if isinstance(value, (NoneDimValue, Dataset, Function)):
+        return False
+    if isinstance(value, Shape) and name == "builtins.list":
         return False
     if isinstance(value, (Shape, Instance)):
         return None if name in SEQUENCES | MAPPINGS else False

@@ -138,18 +138,18 @@ def _note_accumulation(frame: Frame, target: ast.expr, current: Value) -> None:
     is_number = python_type(current) in ("int", "float") or (
         isinstance(current, Tensor) and current.kind in ("dense", "variable")
     )
-    if not (frame.context.trace and is_number):
+    trace = frame.context.trace
+    if trace:
+        trace.updates.add(frame.site(target))
+    if not (trace and is_number):
         return
     held: Value | None = None
     if isinstance(target, ast.Name):
         held = (frame.outer_names or {}).get(target.id)
     elif isinstance(target, (ast.Attribute, ast.Subscript)):
         held = definite(frame.evaluate(target.value))
-    trace = frame.context.trace
     name = target.attr if isinstance(target, ast.Attribute) else syntax.dotted(target) or ""
-    was_reset = (
-        isinstance(held, Namespace) and trace.writes.get((held, name), frame.site(target)).node is not target
-    )
+    was_reset = isinstance(held, Namespace) and (held, name) in trace.scratch
     if isinstance(held, (Namespace, Sequence, Mapping)) and not was_reset:
         mutation.note_accumulation(frame, held, frame.site(target))
 

@@ -29,7 +29,7 @@ from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
-_DEEPEST_NEST = 4
+DEEPEST_NEST = 4
 INT_OR_NONE = Union(frozenset({NONE, INT}))
 
 
@@ -113,7 +113,7 @@ def dynamic_batch(value: Value) -> DynamicDim | None:
     return first if isinstance(first, DynamicDim) else None
 
 
-def leaves(value: Value, depth: int = _DEEPEST_NEST) -> list[Value]:
+def leaves(value: Value, depth: int = DEEPEST_NEST) -> list[Value]:
     """The values inside lists, tuples and shapes. Dictionaries are leaves."""
     if type(value) is not Sequence and type(value) is not Shape:
         return [value]
@@ -131,7 +131,7 @@ def first_leaf(value: Value) -> Value:
     return next(iter(leaves(value)), UNKNOWN)
 
 
-def map_leaves(value: Value, change: Leaf, depth: int = _DEEPEST_NEST) -> Value:
+def map_leaves(value: Value, change: Leaf, depth: int = DEEPEST_NEST) -> Value:
     """A copy of a nest of lists, tuples and dictionaries with each leaf changed."""
 
     def inner(item: Value) -> Value:
@@ -195,7 +195,7 @@ def dtype_of(value: Value, of_python: dict[str, str] = dtypes.IN_TENSORFLOW) -> 
     return of_python.get(types.pop() or "") if len(types) == 1 else None
 
 
-def shape_of(value: Value, depth: int = _DEEPEST_NEST) -> StaticShape:
+def shape_of(value: Value, depth: int = DEEPEST_NEST) -> StaticShape:
     value = definite(value)
     if isinstance(value, (Tensor, Array)):
         return value.shape

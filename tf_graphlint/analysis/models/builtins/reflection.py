@@ -17,6 +17,11 @@ def _isinstance(call: Invocation) -> Value:
     return type_tests.answer_to_isinstance(call.arguments.first, call.arguments.get(1) or UNKNOWN)
 
 
+@FUNCTIONS.on(*type_tests.NEST_TESTS)
+def _is_nested(call: Invocation) -> Value:
+    return type_tests.answer(type_tests.is_nested(call.arguments.first))
+
+
 @FUNCTIONS.on("builtins.hasattr")
 def _hasattr(call: Invocation) -> Value:
     name = call.arguments.get(1) or UNKNOWN
