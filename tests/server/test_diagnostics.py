@@ -111,6 +111,15 @@ async def test_a_baseline_and_pins_are_followed(editor: Editor, tmp_path: Path) 
     assert "TensorFlow 2.13" in await editor.hover(uri, "image)")
 
 
+async def test_any_evidence_of_the_version_is_followed(editor: Editor, tmp_path: Path) -> None:
+    files = {"a.py": f"{IMPORTS}tf.abs(tf.keras.Input((3,)))\n", "b.py": "", "requirements.txt": "-r deps/a"}
+    uri = editor.open(write_project(tmp_path, files) / "a.py")
+    assert await editor.marked(uri) == []
+    for name, text, count in [("b.py", "from keras import ops", 1), ("deps/a", "tensorflow==2.15", 0)]:
+        notify_watched(editor, write_files(tmp_path, {name: text}) / name)
+        assert len(await editor.marked(uri)) == count
+
+
 @pytest.mark.parametrize("name", ["generated/a.py", ".venv/lib/site-packages/a.py"])
 async def test_excluded_files_are_left_alone(editor: Editor, tmp_path: Path, name: str) -> None:
     write_project(tmp_path, {name: FAULTY}, 'extend-exclude = ["generated"]')
