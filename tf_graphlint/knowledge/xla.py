@@ -27,6 +27,10 @@ def _tables() -> dict[Version, dict[str, str]]:
     }
 
 
+def depends_on_version(call: str) -> bool:
+    return len({table.get(call) for table in _tables().values()}) > 1
+
+
 def missing_kernel(call: str, versions: tuple[Version, ...]) -> str | None:
     """The op without a kernel behind `tf.print` or `tf.image.resize(method='area')`, on all these versions.
 

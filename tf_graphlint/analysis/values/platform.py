@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.knowledge import xla
 from tf_graphlint.knowledge.releases import KERAS_3, ROUND, STATIC_VALUE_AS_INT, XLA_KERNELS, Change, Version
 from tf_graphlint.project import Target
 from tf_graphlint.project.settings import Device
@@ -44,6 +45,10 @@ class Platform:
     @property
     def rounds_tensors(self) -> bool:
         return True in self._has(ROUND)
+
+    def missing_kernel(self, call: str) -> str | None:
+        """The op behind this call that XLA cannot compile."""
+        return xla.missing_kernel(call, self.versions if xla.depends_on_version(call) else self._ends)
 
     def keras_generation(self, *, under_tensorflow: bool) -> int | None:
         """That of `tf.keras` or of `keras`. None where the target allows both."""

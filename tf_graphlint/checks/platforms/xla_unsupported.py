@@ -10,7 +10,7 @@ from tf_graphlint.analysis.values.queries import has_static_value
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import addons, keras_api, xla
+from tf_graphlint.knowledge import addons, keras_api
 from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG501", "xla-unsupported", "XLA has no kernel for an op in a compiled function")
@@ -57,14 +57,14 @@ def check(call: Call) -> Problem | None:
     tensor = call.first_tensor(call.operands)
     if call.callee not in _NEVER_FOLDED and (tensor is None or has_static_value(tensor.value)):
         return None
-    ops = (xla.missing_kernel(spelling, call.platform.versions) for spelling in _spellings(call))
+    ops = (call.platform.missing_kernel(spelling) for spelling in _spellings(call))
     op = (_METHODS | addons.WITHOUT_XLA).get(call.callee) or next(filter(None, ops), None)
     return _problem(call, call.quoted, op) if op else None
 
 
 @checks(RULE, Bridge)
 def check_bridge(bridge: Bridge) -> Problem | None:
-    op = xla.missing_kernel(bridge.api, bridge.platform.versions) if bridge.context.may_be_compiled else None
+    op = bridge.platform.missing_kernel(bridge.api) if bridge.context.may_be_compiled else None
     return _problem(bridge, f"`{bridge.api}`", op) if op else None
 
 
