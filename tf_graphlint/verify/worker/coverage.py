@@ -226,7 +226,12 @@ def judge(
     )
     tested = next(takers, None) if arguments.parameters else None
 
+    old_names = {function.name for function in original.functions.values()}
+
     def is_open(found: LocatedPiece) -> bool:
+        # A private helper that a fix inserts also covers cases which this caller may never bring about.
+        if found.piece.side and found.function.name.startswith("_") and found.function.name not in old_names:
+            return False
         names, values = deciders(found.piece.guards, found.function.node, arguments.dynamic)
         defaults = found.function.defaulted if found.function.name in CONSTRUCTORS else set()
         if found.function is tested:
