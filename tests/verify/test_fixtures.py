@@ -25,8 +25,8 @@ def each(fixtures):
 
 
 def sample_of(fixture):
-    """The two paired augmentations are alike, and take half a minute each. A sample has the one for XLA."""
-    is_left_out = fixture.path.stem == "paired_augmentation_in_map"
+    """The two paired augmentations take half a minute each in the harness, so no sample has them."""
+    is_left_out = fixture.path.stem.startswith("paired_augmentation")
     return pytest.mark.sample(newest=None if is_left_out else 1, oldest=None)
 
 
@@ -58,7 +58,7 @@ def test_a_fixture_keeps_its_fix(fixture, version, tmp_path):
 
 
 @pytest.mark.tensorflow
-@pytest.mark.sample(newest=6, oldest=12)
+@pytest.mark.sample(newest=8, oldest=16)
 @each(REPAIRED)
 def test_fixed_functions(runs, fixture):
     if not runs.of(fixture):

@@ -11,7 +11,8 @@ from tf_graphlint.verify.command import verify
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.worker.protocol import Options
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(oldest=None)]
+# These start TensorFlow many times, and 2.15 starts twice as fast.
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=None, oldest=1)]
 
 
 CRASH = """
