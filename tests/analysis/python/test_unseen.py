@@ -133,7 +133,7 @@ def test_a_test_for_a_nest_guards_its_branch():
         import flags
         def like(value, structure):
             if tf.nest.is_nested(structure):
-                return list(zip(value, structure))
+                return [pair for pair in zip(value, structure)]
             return list(value)  # TFG302
         @tf.function
         def run(x):

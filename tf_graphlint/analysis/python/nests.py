@@ -24,7 +24,7 @@ def expects_several(frame: Frame, operand: Operand, construct: Construct) -> boo
     if not (isinstance(node, ast.Name) and stack and node.id in stack[-1].parameters and frame.statement):
         return False
     beside = {name for part in syntax.header(frame.statement) for name in syntax.names_read(part)}
-    is_as_passed = frame.scope.names.get(node.id) is stack[-1].parameters[node.id]
+    is_as_passed = operand.value is stack[-1].parameters[node.id]
     for premise in paths.own_conditions(frame) if is_as_passed else ():
         test = premise.site.node
         if construct == "unpacking" and premise.basis is Basis.CONDITION:
