@@ -9,7 +9,7 @@ import tensorflow as tf
 from tests.verify.asserting import IMAGE, rejects
 from tf_graphlint.testing import assert_equivalent
 
-pytestmark = pytest.mark.tensorflow
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=2, oldest=2)]
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +51,6 @@ def test_an_image_and_its_mask_out_of_step():
         lambda: np.random.default_rng().random(),
     ],
 )
-@pytest.mark.sample(newest=2)
 def test_a_frozen_random_number(draw):
     rejects("a random value is frozen", lambda x: x + draw(), IMAGE)
 
