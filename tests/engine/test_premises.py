@@ -49,6 +49,8 @@ def levels(folder: Path) -> list[tuple[str, list[str]]]:
         (traced("flags.debug and x.numpy()"), "warning", ["path"]),
         (traced("if flags.a:\n    if flags.b:\n        x.numpy()"), "warning", ["path", "path"]),
         (traced("print('tracing', x)"), "warning", []),
+        ("@tf.function\ndef f(n):\n    return n * n\nfor i in range(5):\n    f(i)", "warning", []),
+        ("@tf.function\ndef f(n):\n    return n * n\nfor i in range(500):\n    f(i)", "error", []),
         (f"{LAYER}        return x.numpy()", "error", ["traced"]),
         (f"{LAYER}        return tf.zeros([x.shape[0] * 2])", "warning", ["traced", "dynamic"]),
         (f"{METRIC}        y.numpy()", "warning", ["traced"]),

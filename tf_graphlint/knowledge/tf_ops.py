@@ -202,6 +202,7 @@ _SEVERAL_RESULTS = (
     "statistics",
     "fused",
     "meshgrid",
+    "sparse_image_warp",
     "_with_",
 )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -21,6 +22,7 @@ from tf_graphlint.knowledge.keras_api import Contract
 from tf_graphlint.knowledge.premises import Basis
 
 _CONTRACT_METHODS = {contract.method for group in keras_api.CONTRACTS.values() for contract in group}
+_OTHER_BACKEND = re.compile(r"^(?:import|from) (?:jax|torch)\b", re.MULTILINE)
 
 
 def is_contract(function: Function) -> bool:
@@ -77,10 +79,20 @@ def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocatio
         method = function_in(classes.lookup(made, contract.method))
         if method is None or _key(made, contract.method) in unit.log.overruled:
             continue
+        if _is_for_another_backend(method, contract):
+            continue
         # An inherited step is traced in its own file. Here it only adds the hooks that it calls.
         is_inherited_step = contract in keras_api.STEPS.values() and method.source.path != unit.root
         if not is_inherited_step or unit.budget.foreign_steps < unit.budget.allowance:
             yield _key(made, contract.method), partial(_trace, made, contract)
+
+
+def _is_for_another_backend(method: Function, contract: Contract) -> bool:
+    """On JAX a step takes the state beside the data. A file for JAX or PyTorch has no use for TensorFlow."""
+    needed = [name for name in syntax.parameter_names(method.node)[1:] if name not in method.defaults]
+    if contract in keras_api.STEPS.values() and len(needed) > 1:
+        return True
+    return "tensorflow" not in method.source.text and bool(_OTHER_BACKEND.search(method.source.text))
 
 
 def _argument(kind: str, call: Invocation, method: Function) -> Value:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core import parameter_guesses
 from tf_graphlint.analysis.facts import TracedCall
@@ -11,9 +13,11 @@ from tf_graphlint.analysis.values.objects import Function, Wrapper, function_in
 from tf_graphlint.analysis.values.queries import created_at, varies_in
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
+from tf_graphlint.findings import Level
 
 RULE = declare("TFG410", "retracing", "A loop makes a `tf.function` build a new graph on every pass")
 
+_FEW_PASSES = 5
 _CONSEQUENCE = "each call traces again, which is slow and keeps every graph in memory"
 _ADVICE_FOR_SHAPES = (
     "give the function an `input_signature` with `None` for that axis, or `reduce_retracing=True`"
@@ -72,5 +76,14 @@ def _check_arguments(call: TracedCall, function: Function, loop: Loop) -> Proble
             consequence=_CONSEQUENCE,
             site=operand.site,
             notes=(("this loop calls it", loop.site), ("the function is made here", call.wrapper.site)),
+            level=Level.WARNING if _is_short(loop) else Level.ERROR,
         )
     return None
+
+
+def _is_short(loop: Loop) -> bool:
+    """A few graphs cost little, and may be just what the author wants to show."""
+    match loop.site.node:
+        case ast.For(iter=ast.Call(func=ast.Name("range"), args=[ast.Constant(int(passes))])):
+            return passes <= _FEW_PASSES
+    return False

@@ -91,3 +91,47 @@ def test_keras_3_builds_a_layer_without_its_activation(target, eagerly, level):
         model.predict(np.ones((8, 4)))
         """
     assert [found.finding.level for found in findings(source, target=target)] == [level]
+
+
+def test_a_tuple_of_inputs_reaches_the_model_whole():
+    assert_marks(
+        """
+        class Pair(keras.Model):
+            def call(self, inputs):
+                first, second = inputs
+                return first + second.numpy()  # TFG102
+        Pair().predict((np.ones((4, 2)), np.ones((4, 2))))
+        """
+    )
+
+
+def test_a_layer_that_states_its_shape_may_give_several_tensors():
+    assert_marks(
+        """
+        class Recurrent(keras.layers.LSTM):
+            def call(self, x):
+                return super().call(x)
+            def compute_output_shape(self, shape):
+                return super().compute_output_shape(shape)
+        class Twice(keras.layers.Layer):
+            def call(self, x):
+                return 2 * x
+            def compute_output_shape(self, shape):
+                return shape
+        len(Recurrent(4, return_state=True)(keras.Input((3, 2))))
+        len(Twice()(keras.Input((3, 2))))  # TFG201
+        """
+    )
+
+
+def test_a_step_for_jax_is_not_traced_by_tensorflow():
+    assert_marks(
+        """
+        class ForJax(keras.Model):
+            def train_step(self, state, data):
+                return np.mean(state)
+        class ForTensorFlow(keras.Model):
+            def train_step(self, data):
+                return np.mean(data)  # TFG101
+        """
+    )

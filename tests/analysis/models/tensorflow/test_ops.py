@@ -21,3 +21,16 @@ def test_a_write_to_a_tensor_array_must_be_kept() -> None:
             array.write(1, x)  # TFG408
             return array.stack()
         """)
+
+
+def test_a_warp_of_addons_gives_the_image_and_the_flow():
+    assert_marks(
+        """
+        import tensorflow_addons as tfa
+        @tf.function
+        def f(image, points):
+            image, flow = tfa.image.sparse_image_warp(image, points, points)
+            top, bottom = tfa.image.rotate(image, 1.0)  # TFG302
+        """,
+        target="2.15",
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import replace
 from functools import partial
 
@@ -155,6 +156,19 @@ def _states_its_output(layer: Instance) -> bool:
     )
 
 
+def _may_give_several(layer: Instance) -> bool:
+    """For a layer whose `call` does not run while the model is built."""
+    function = function_in(own_method(layer, "call"))
+    if function is None or isinstance(function.node, ast.Lambda):
+        return isinstance(layer.type, Class)
+    returns = (each for each in syntax.own_statements(function.node.body) if isinstance(each, ast.Return))
+    return any(
+        isinstance(each.value, ast.Tuple | ast.List | ast.Dict | ast.ListComp | ast.DictComp)
+        or (each.value is not None and syntax.base_name(each.value) == "super")
+        for each in returns
+    )
+
+
 def _unused_function(layer: Instance) -> Value | None:
     """An activation or the like. The layers of Keras 3 know their output's shape without calling it."""
     if layer.keras == 2 or not layer.library_class or layer.library_class.endswith("Lambda"):
@@ -187,7 +201,7 @@ def _construct(call: Invocation, layer: Instance) -> Value:
         made = Origin("a layer that is applied to a Keras tensor", call.site)
         return (
             Tensor(True, leaf.dtype, leaf.shape, "keras", batch=leaf.batch, keras=layer.keras, origin=made)
-            if leaf.single or is_told_shape
+            if leaf.single or (is_told_shape and not _may_give_several(layer))
             else UNKNOWN
         )
 

@@ -214,11 +214,11 @@ def _data(call: Invocation, model: Instance, method: str) -> Value:
     labels = call.arguments.operand(1, "y") if keras_api.LOOPS[method] != "predict" else None
     if call.arguments.get(None, "sample_weight", "class_weight"):
         return Tensor(kind="nest", origin=origin)
-    return (
-        tuple_of(map_leaves(features, batch), map_leaves(labels.value, batch))
-        if labels
-        else map_leaves(features, batch)
-    )
+    inputs = map_leaves(features, batch)
+    if labels:
+        return tuple_of(inputs, map_leaves(labels.value, batch))
+    # Keras wraps a tuple of inputs, so that it is not read as inputs, labels and weights.
+    return tuple_of(inputs) if isinstance(inputs, Sequence) and inputs.kind == "tuple" else inputs
 
 
 def _run_loop(call: Invocation, model: Instance, method: str) -> None:
