@@ -54,6 +54,7 @@ def levels(folder: Path) -> list[tuple[str, list[str]]]:
         (f"{LAYER}        return x.numpy()", "error", ["traced"]),
         (f"{LAYER}        return tf.zeros([x.shape[0] * 2])", "warning", ["traced", "dynamic"]),
         (f"{METRIC}        y.numpy()", "warning", ["traced"]),
+        (METRIC.replace("y, p", "y, p, boxes") + "        y.numpy()", "unsure", ["traced"]),
         (f"{METRIC}        y.numpy()\nkeras.Sequential().compile(metrics=[M()])", "error", []),
         (f"{METRIC}        if y.shape.rank == 1:\n            p.numpy()", "warning", ["traced", "path"]),
         (f"{METRIC}        if flags.debug:\n            y.numpy()", "unsure", ["traced", "path"]),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED, Assumed
-from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape
+from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.premises import premises_of
 from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
@@ -55,6 +55,9 @@ def _is_handled(problem: Problem, fact: Fact) -> bool:
 
 
 def _follows_from_another(problem: Problem, fact: Fact) -> bool:
+    tensor = problem.culprit.value if problem.culprit else None
+    if isinstance(tensor, Tensor) and tensor.origin and tensor.origin.follows_fault:
+        return True
     culprit = problem.culprit.value if problem.culprit else None
     pending = pending_of(culprit) if culprit else None
     if not pending:

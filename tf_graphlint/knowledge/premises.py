@@ -19,6 +19,12 @@ class Basis(Enum):
 
     LAYER = ("traced", Level.ERROR, "Keras traces {}, as it does by default", _EAGER)
     KERAS_HOOK = ("traced", Level.WARNING, "Keras traces {}", f"no caller shows that, so {_EAGER}")
+    UNFIT_HOOK = (
+        "traced",
+        Level.UNSURE,
+        "something other than Keras traces {}",
+        f"Keras would pass it fewer arguments, so {_EAGER}",
+    )
     OPEN_BATCH = (
         "dynamic",
         Level.WARNING,

@@ -167,12 +167,13 @@ OPS: dict[str, Op] = table(
         image.combined_non_max_suppression image.sample_distorted_bounding_box io.parse_sequence_example
         io.parse_single_sequence_example ragged.stack ragged.boolean_mask strings.ngrams""",
     ),
-    _rows(Op(kind="nest"), "split unstack top_k moments meshgrid svd qr nonzero where", "keras.ops"),
+    _rows(Op(kind="nest"), "split unstack top_k moments meshgrid svd qr nonzero where switch", "keras.ops"),
+    _rows(Op(), "switch", "keras.backend"),
     _rows(
         Op(),
         """arange argmax argmin batch_dot batch_flatten binary_crossentropy categorical_crossentropy clip
         concatenate conv1d conv2d dot einsum expand_dims flatten gather matmul one_hot pad permute_dimensions
-        power random_normal random_uniform repeat repeat_elements squeeze stack switch take take_along_axis
+        power random_normal random_uniform repeat repeat_elements squeeze stack take take_along_axis
         tile transpose bias_add sparse_categorical_crossentropy tensordot swapaxes moveaxis norm flip""",
         *_MATH[2:],
     ),

@@ -23,9 +23,12 @@ _LOADERS = (
     *("runpy", "exec(", "%run", "\nrun ", "%aimport", "get_ipython"),
 )
 
+PATCHES_TENSORS = re.compile(r"(?:setattr\(|for \w+ in [\[(].*)tf\.Tensor\b|\btf\.Tensor\.\w+ *=[^=]")
+"""Finds code that gives the class of tensors more methods."""
 SETS_SWITCH = re.compile(
     r"enable_numpy_behavior|functions_eagerly|TF_USE_LEGACY_KERAS|KERAS_BACKEND"
     r"|CUDA_VISIBLE_DEVICES|enable_op_determinism|TF_DETERMINISTIC_OPS"
+    rf"|{PATCHES_TENSORS.pattern}"
 )
 """Finds what may change how TensorFlow works for the whole process."""
 
@@ -90,5 +93,5 @@ def may_load_any(text: str) -> bool:
 
 def may_set_switch(text: str) -> bool:
     # Looking for plain text first is many times quicker.
-    parts = ("_behavior", "_eagerly", "KERAS", "CUDA_", "_determinism", "_DETERMINISTIC")
+    parts = ("_behavior", "_eagerly", "KERAS", "CUDA_", "_determinism", "_DETERMINISTIC", "tf.Tensor")
     return any(part in text for part in parts) and bool(SETS_SWITCH.search(text))

@@ -155,7 +155,13 @@ def test_a_row_computes_what_the_library_does(callee, position, tmp_path, pictur
     for example in examples_of(row, f"{callee} {position}", tmp_path, picture, monkeypatch):
         print(example.program.source.partition("@")[2], example.fix.text.rpartition("@")[2])
         print([(value.dtype.name, value.shape) for value in example.program.inputs])
-        check(example, row)
+        try:
+            check(example, row)
+        except AssertionError as error:
+            # A difference is reported first. Agreement on a constant shows nothing, so draw again.
+            if "was constant on every input" not in str(error):
+                raise
+            continue
         count += 1
         if count == EXAMPLES:
             break

@@ -154,7 +154,9 @@ def assumed(function: Function, name: str, resolve: Resolver, *, is_first: bool)
     # People write `tf.Tensor` for a list of tensors too.
     single = annotated == "tf.Tensor" and not any(_is_iterated(*use) or _shows_mapping(*use) for use in uses)
     origin = Origin(
-        f"an argument of `{function.name}`, taken to be a tensor as no caller shows it", function.site
+        f"an argument of `{function.name}`, taken to be a tensor as no caller shows it",
+        function.site,
+        is_guess=True,
     )
     tensor = Tensor(kind="dense" if single else "assumed_nest", origin=origin)
     return Union(frozenset({NONE, tensor})) if default else tensor

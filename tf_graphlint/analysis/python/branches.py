@@ -140,7 +140,7 @@ def either(
         changed = (name for name in left | right if left.get(name) is not right.get(name))
         choice.outcomes = {"": (first, second)} | {n: (left.get(n), right.get(n)) for n in changed}
     joiner = (
-        _tensor_joiner(tensor, condition)
+        _tensor_joiner(tensor, condition, fails=frame.context.converted is False)
         if tensor
         else static_or_dynamic
         if condition.value is SHAPE_GUARD
@@ -157,7 +157,7 @@ def either(
     return joiner(first, second)
 
 
-def _tensor_joiner(tensor: Tensor, condition: Operand) -> Joiner:
+def _tensor_joiner(tensor: Tensor, condition: Operand, *, fails: bool) -> Joiner:
     """What differs between the branches of a tensor condition comes out of `tf.cond` as a tensor."""
 
     def lifted(value: Value) -> Value:
@@ -170,7 +170,9 @@ def _tensor_joiner(tensor: Tensor, condition: Operand) -> Joiner:
             )
         if python_type(value) not in ("bool", "int", "float", "str") or not condition.site:
             return value
-        origin = Origin("this condition on a tensor, whose branches give tensors", condition.site)
+        origin = Origin(
+            "this condition on a tensor, whose branches give tensors", condition.site, follows_fault=fails
+        )
         pending = tensor.pending and Pending(
             python_type(value) or "object", tensor.pending.source_sites, True
         )

@@ -18,7 +18,7 @@ from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import FLOAT, NONE, TEXT, UNKNOWN, Const, External, Value
 from tf_graphlint.analysis.values.objects import Imported, Mapping, Module, Scope, Sequence
 from tf_graphlint.knowledge import keras_api, names, numpy_functions
-from tf_graphlint.project.import_scan import BY_PATH
+from tf_graphlint.project.import_scan import BY_PATH, PATCHES_TENSORS
 from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.source.magics import files_run
 
@@ -82,6 +82,8 @@ def run_root(unit: Unit) -> None:
     """The switches that imported modules set come first, since nobody may use those modules' names."""
     for path in unit.project.switch_setters(unit.root):
         module = module_at(unit, path)
+        if _tree_of(unit, module) and module.source and PATCHES_TENSORS.search(module.source.text):
+            unit.switch(has_patched_tensors=True)
         if path != unit.root and (tree := _tree_of(unit, module)) and module.source:
             _run(
                 unit, module, module_slices.switch_statements(tree, module.source.text), Scope(parent=module)

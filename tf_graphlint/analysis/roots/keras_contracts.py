@@ -89,10 +89,19 @@ def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocatio
 
 def _is_for_another_backend(method: Function, contract: Contract) -> bool:
     """On JAX a step takes the state beside the data. A file for JAX or PyTorch has no use for TensorFlow."""
-    needed = [name for name in syntax.parameter_names(method.node)[1:] if name not in method.defaults]
-    if contract in keras_api.STEPS.values() and len(needed) > 1:
+    if contract in keras_api.STEPS.values() and len(_needed(method)) > 1:
         return True
     return "tensorflow" not in method.source.text and bool(_OTHER_BACKEND.search(method.source.text))
+
+
+def _basis_of(hook: Function) -> Basis:
+    """Keras gives a metric the labels and the predictions, and perhaps weights."""
+    is_unfit = hook.name == "update_state" and len(set(_needed(hook)) - {"sample_weight"}) > 2
+    return Basis.UNFIT_HOOK if is_unfit else Basis.KERAS_HOOK
+
+
+def _needed(method: Function) -> list[str]:
+    return [name for name in syntax.parameter_names(method.node)[1:] if name not in method.defaults]
 
 
 def _argument(kind: str, call: Invocation, method: Function) -> Value:
@@ -101,8 +110,7 @@ def _argument(kind: str, call: Invocation, method: Function) -> Value:
     origin = Origin(f"an argument that Keras passes to `{method.name}` as a symbolic tensor", method.site)
     if kind == "nest":
         # A metric of one argument is fed by the project's own code, and not with Keras's batches.
-        needed = [name for name in syntax.parameter_names(method.node)[1:] if name not in method.defaults]
-        is_fed_by_hand = method.name == "update_state" and len(needed) < 2
+        is_fed_by_hand = method.name == "update_state" and len(_needed(method)) < 2
         return Tensor(
             kind="assumed_nest", batch=None if is_fed_by_hand else DynamicDim(method.site), origin=origin
         )
@@ -126,7 +134,7 @@ def _trace(made: Class, contract: Contract, call: Invocation) -> None:
     context = context.but(differentiated=contract.method == "call")
     is_layer = contract.method == "call" and instance.role != "loss"
     subject = f"`{made.name}.{contract.method}`"
-    context = context.assuming(Basis.LAYER if is_layer else Basis.KERAS_HOOK, function.site, subject)
+    context = context.assuming(Basis.LAYER if is_layer else _basis_of(function), function.site, subject)
     if context.trace:
         context.trace.batch = DynamicDim(function.site)
     # The first parameter of `call` is judged by the method's own code, as that of any entry point is.

@@ -112,6 +112,10 @@ class Origin(NamedTuple):
 
     text: str
     site: Site
+    is_guess: bool = False
+    """Whether the value is a parameter that no caller shows."""
+    follows_fault: bool = False
+    """Whether the value would be a tensor only if a condition that fails were converted."""
 
 
 class SameDTypeAs:

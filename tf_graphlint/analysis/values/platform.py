@@ -17,6 +17,8 @@ class Platform:
 
     target: Target
     numpy_behaviour: bool = False
+    has_patched_tensors: bool = False
+    """Whether the project adds methods to `tf.Tensor`, so that any name may be one."""
     functions_run_eagerly: bool = False
     legacy_keras: bool = False
     keras_on_tensorflow: bool = True

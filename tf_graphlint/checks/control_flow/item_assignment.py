@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ast
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Subscript
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import Feature
-from tf_graphlint.analysis.values.immutable import Array
+from tf_graphlint.analysis.values.immutable import Array, Tensor
 from tf_graphlint.checks.operands import as_subject, described
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -31,13 +33,22 @@ def _is_rewritten(subscript: Subscript) -> bool:
     )
 
 
+def _is_guessed_parameter(tensor: Tensor, container: Operand) -> bool:
+    function = tensor.origin.site.node if tensor.origin and tensor.origin.is_guess else None
+    if container.site is None or not isinstance(function, ast.FunctionDef):
+        return False
+    name = container.site.text
+    return name in syntax.parameter_names(function) and name not in syntax.names_assigned(function)
+
+
 @checks(RULE, Subscript)
 def check_tensor(subscript: Subscript) -> Problem | None:
     container = subscript.container
     tensor = subscript.tensor(container)
     if subscript.stored is None or tensor is None or tensor.kind not in ("dense", "variable"):
         return None
-    if _is_rewritten(subscript):
+    # An eager tensor takes no item either, so a parameter that is assigned into is some other container.
+    if _is_guessed_parameter(tensor, container) or _is_rewritten(subscript):
         return None
     advice = "call `assign` on the slice" if tensor.kind == "variable" else _ADVICE
     message = f"{as_subject(container)} does not support item assignment"

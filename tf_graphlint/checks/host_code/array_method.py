@@ -47,7 +47,7 @@ def check_property(attribute: Attribute) -> Problem | None:
     tensor = attribute.tensor(attribute.receiver)
     if tensor is None or tensor.kind not in ("dense", "variable") or attribute.name not in _MISSING:
         return None
-    if attribute.platform.numpy_behaviour:
+    if attribute.platform.numpy_behaviour or attribute.platform.has_patched_tensors:
         return None
     message = f"{as_subject(attribute.receiver)} has no attribute `{attribute.name}`"
     return Problem(message, _advice(attribute.name), "AttributeError", culprit=attribute.receiver)

@@ -103,6 +103,8 @@ def _array_property(frame: Frame, tensor: Tensor, name: str, site: Site) -> Valu
     shape = tensor.shape[::-1] if isinstance(tensor.shape, tuple) and name == "T" else None
     if not symbolic(tensor, frame.context) or not tensor.single or frame.unit.platform.numpy_behaviour:
         return tensor.but(shape=shape) if name == "T" and tensor.single else UNKNOWN
+    if frame.unit.platform.has_patched_tensors:
+        return UNKNOWN
     if name == "size":
         return pending_tensor(frame.at(site), "int", [tensor], "int32")
     written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
@@ -134,6 +136,8 @@ def _tensor_method(call: Invocation, tensor: Tensor, name: str) -> Value:
         return Host("bytes") if is_text else Array(tensor.dtype, concrete(tensor.shape), made_at=call.site)
     if call.unit.platform.numpy_behaviour and name in tensor_methods.WITH_NUMPY_BEHAVIOUR:
         return ops.result(call, None, None)
+    if call.unit.platform.has_patched_tensors and name not in tensor_methods.FETCHING:
+        return UNKNOWN
     if tensor.kind == "assumed_nest" and name not in tensor_methods.FETCHING | tensor_methods.OF_ARRAYS_ONLY:
         return UNKNOWN
     return _host_method(call, tensor, name)

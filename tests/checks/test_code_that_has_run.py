@@ -1,0 +1,49 @@
+"""A finding never contradicts what the code itself shows."""
+
+from tests.support.snippets import assert_marks
+
+USES = "@tf.function\ndef f(x):\n    y = tf.abs(x).astype(tf.int32){}\n    x.numpy()  # TFG102\n"
+
+
+def test_methods_that_the_project_adds_to_tensors_exist():
+    patches = "for base in (tf.Tensor, tf.Variable):\n    base.astype = tf.cast\n"
+    assert_marks(f"import patches\n{USES.format('')}", files={"patches.py": patches})
+    assert_marks(USES.format("  # TFG103"), files={"patches.py": patches})
+
+
+def test_a_flag_that_a_faulty_condition_sets_is_no_second_fault():
+    assert_marks(
+        """
+        class Layer(keras.layers.Layer):
+            def call(self, x):
+                if tf.rank(x) == 2:  # TFG301
+                    is_flat = True
+                else:
+                    is_flat = False
+                return x if is_flat else -x
+        """
+    )
+
+
+def test_a_guessed_parameter_that_takes_an_item_is_no_tensor():
+    assert_marks(
+        """
+        @tf.function
+        def f(states: tf.Tensor):
+            states[0] = tf.abs(states[0])
+            doubled = tf.abs(states)
+            doubled[0] = 1.0  # TFG304
+        """
+    )
+
+
+def test_the_switch_of_keras_gives_what_its_branches_give():
+    assert_marks(
+        """
+        @tf.function
+        def f(x):
+            output = keras.ops.switch(0, [lambda x: {"image": x}], x)
+            for key in output.keys():
+                output[key] = -output[key]
+        """
+    )
