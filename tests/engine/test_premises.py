@@ -39,6 +39,7 @@ def levels(folder: Path) -> list[tuple[str, list[str]]]:
         (traced("return x.numpy()"), "error", []),
         ("@tf.function\ndef f(x):\n    return np.sum(x)", "error", []),
         (traced("if training:\n    x.numpy()"), "error", []),
+        (traced("if flags.options.get('training'):\n    x.numpy()"), "error", []),
         (traced("if flags.bad:\n    raise ValueError\nx.numpy()"), "error", []),
         (traced("if flags.good:\n    x.numpy()\nelse:\n    raise ValueError"), "error", []),
         (traced("if flags.on:\n    x = -x\nx.numpy()"), "error", []),

@@ -17,6 +17,9 @@ _MODE_FLAGS = frozenset({"training", "is_training"})
 
 
 def tests_mode(test: ast.AST) -> bool:
+    match test:
+        case ast.Call(func=ast.Attribute(attr="get" | "pop"), args=[ast.Constant(key), *_]):
+            return key in _MODE_FLAGS
     return syntax.names_read(test) <= _MODE_FLAGS
 
 

@@ -50,7 +50,7 @@ class Units:
         return {job: self._known[job].outcome for job in jobs}
 
     def invalidate(self, changed: Collection[str]) -> None:
-        """Frees the outcomes that these files have outdated, and lets the units that failed be tried again."""
+        """Frees the outcomes that these files outdate, and lets the units that failed be tried again."""
         self._known = {
             job: known
             for job, known in self._known.items()
