@@ -52,6 +52,7 @@ class Basis(Enum):
         f"the decorator could not be followed, so {_EAGER}",
     )
     CALLEE = ("path", Level.WARNING, "the call reaches {}, of the several that it may", _OFF)
+    CLOSURE = ("path", Level.WARNING, "something calls {} while tracing", _OFF)
     STRUCTURE = ("path", Level.UNSURE, "{} is one tensor on a path that expects several", _OFF)
     CONTRADICTION = ("path", Level.UNSURE, "{} is true in one place and false in another", _OFF)
 

@@ -140,6 +140,8 @@ class Definitions:
     wrappers: list[tuple[Wrapper, Context]] = field(default_factory=list)
     instances: dict[Class, list[Instance]] = field(default_factory=dict)
     entered: set[ast.AST] = field(default_factory=set)
+    while_tracing: dict[Function, Context] = field(default_factory=dict)
+    """The functions that traced code defines, each with the context of its `def`."""
 
 
 @dataclass(slots=True, eq=False)

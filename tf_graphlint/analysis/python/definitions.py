@@ -28,8 +28,12 @@ def _function(frame: Frame, node: FunctionNode) -> Function:
     scope.captured = True
     function = Function(node, frame.source, scope, defaults, frame.context.converted is True, owner)
     function.is_method = frame.scope.of_class is not None
-    if frame.source.path == frame.unit.root and not isinstance(node, ast.Lambda):
-        frame.unit.definitions.functions.setdefault(node, function)
+    definitions = frame.unit.definitions
+    is_root = frame.source.path == frame.unit.root
+    if is_root and not isinstance(node, ast.Lambda) and node not in definitions.functions:
+        definitions.functions[node] = function
+        if frame.context.traced:
+            definitions.while_tracing[function] = frame.context
     return function
 
 

@@ -18,6 +18,7 @@ from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import Bound, Value
 from tf_graphlint.analysis.values.objects import Descriptor, Function, Wrapper, function_in
+from tf_graphlint.knowledge.premises import Basis
 
 _WORD = re.compile(r"\w+")
 _PROSE = re.compile(r'"""(?:[^"]++|"(?!""))*+"""|\'\'\'.*?\'\'\'|#[^\n]*', re.DOTALL)
@@ -97,6 +98,10 @@ def _run_functions(unit: Unit, wanted: Callable[[Function], bool]) -> None:
 
 
 def _enter(function: Function, callee: Value, call: Invocation) -> None:
+    # What a trace defines closes over that trace's tensors, so it can only run as a part of it.
+    if context := call.unit.definitions.while_tracing.get(function):
+        context = context.but(assumption=context.assumption or call.context.assumption)
+        call.context = context.assuming(Basis.CLOSURE, function.site, f"`{function.name}`")
     if function.name == "__init__" and function.owner and function.is_method:
         keras_contracts.instance_of(call, function.owner)
     else:
