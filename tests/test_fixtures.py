@@ -64,7 +64,8 @@ def test_the_label_holds_and_the_fixed_program_does_what_was_meant(fixture: Fixt
     observed = "raises" if traced.error else "clean" if traced.agrees_with(meant, atol) else "silent"
     assert observed == fixture.header["kind"], traced.error
 
-    flags = ("--no-cache", "--target-tensorflow", version, "--fix")
+    # The programs run on a CPU here. On a GPU, Keras 3 would give a bridge in a metric to XLA.
+    flags = ("--no-cache", "--target-tensorflow", version, "--target-device", "cpu", "--fix")
     command.findings(safe, *flags)
     remaining = command.findings(full, *flags, "--unsafe-fixes")
     if sources(safe) != sources(original):

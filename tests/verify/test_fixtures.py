@@ -52,7 +52,7 @@ def runs(runner, destination):
     ids=str,
 )
 def test_a_fixture_keeps_its_fix(fixture, version, tmp_path):
-    flags = ("--no-cache", "--target-tensorflow", version)
+    flags = ("--no-cache", "--target-tensorflow", version, "--target-device", "cpu")
     assert command.findings(fixture.write(tmp_path), *flags)
     assert command.findings(tmp_path, *flags, "--fix", "--unsafe-fixes") == []
 
