@@ -10,7 +10,7 @@ from tf_graphlint.knowledge.names import last_part, table, words
 
 
 @dataclass(frozen=True, slots=True)
-class Library:
+class HostLibrary:
     title: str
     returns: HostKind | None = None
     """What its functions give back: `array`, `float` or `str`. None for objects, or where it varies."""
@@ -20,56 +20,58 @@ class Library:
 
 _LIBRARIES = table(
     {
-        "math": Library("`math`", "float"),
-        "cmath": Library("`cmath`"),
-        "statistics": Library("`statistics`", "float"),
-        "os.path": Library("`os.path`", "str", takes_text=True),
-        "re": Library("`re`", takes_text=True),
-        "json": Library("`json`"),
-        "pathlib.Path": Library("`pathlib`", takes_text=True),
-        "pathlib.PurePath": Library("`pathlib`", takes_text=True),
-        "glob": Library("`glob`", takes_text=True),
-        "shutil": Library("`shutil`", takes_text=True),
-        "base64": Library("`base64`"),
-        "hashlib": Library("`hashlib`"),
-        "unicodedata": Library("`unicodedata`", "str", takes_text=True),
-        "gzip": Library("`gzip`"),
-        "wave": Library("`wave`"),
-        "io.BytesIO": Library("`io`"),
-        "datetime.datetime": Library("`datetime`"),
+        "math": HostLibrary("`math`", "float"),
+        "cmath": HostLibrary("`cmath`"),
+        "statistics": HostLibrary("`statistics`", "float"),
+        "os.path": HostLibrary("`os.path`", "str", takes_text=True),
+        "re": HostLibrary("`re`", takes_text=True),
+        "json": HostLibrary("`json`"),
+        "pathlib.Path": HostLibrary("`pathlib`", takes_text=True),
+        "pathlib.PurePath": HostLibrary("`pathlib`", takes_text=True),
+        "glob": HostLibrary("`glob`", takes_text=True),
+        "shutil": HostLibrary("`shutil`", takes_text=True),
+        "base64": HostLibrary("`base64`"),
+        "hashlib": HostLibrary("`hashlib`"),
+        "unicodedata": HostLibrary("`unicodedata`", "str", takes_text=True),
+        "gzip": HostLibrary("`gzip`"),
+        "wave": HostLibrary("`wave`"),
+        "io.BytesIO": HostLibrary("`io`"),
+        "datetime.datetime": HostLibrary("`datetime`"),
     },
     dict.fromkeys(
         words("builtins.open io.open os.listdir os.stat os.remove os.makedirs os.fspath os.fsdecode"),
-        Library("Python's file system", takes_text=True),
+        HostLibrary("Python's file system", takes_text=True),
     ),
     dict.fromkeys(
         words("tf.io.gfile tf.compat.as_str tf.compat.as_text tf.compat.as_bytes"),
-        Library("TensorFlow's Python file and text utilities", takes_text=True),
+        HostLibrary("TensorFlow's Python file and text utilities", takes_text=True),
     ),
     {
-        "cv2": Library("OpenCV", "array"),
-        "PIL": Library("Pillow"),
-        "scipy": Library("SciPy"),
+        "cv2": HostLibrary("OpenCV", "array"),
+        "PIL": HostLibrary("Pillow"),
+        "scipy": HostLibrary("SciPy"),
     },
-    dict.fromkeys(words("ndimage special signal fft fftpack linalg", "scipy."), Library("SciPy", "array")),
+    dict.fromkeys(
+        words("ndimage special signal fft fftpack linalg", "scipy."), HostLibrary("SciPy", "array")
+    ),
     {
-        "skimage": Library("scikit-image", "array"),
-        "sklearn": Library("scikit-learn"),
-        "sklearn.metrics": Library("scikit-learn", "array"),
-        "pandas": Library("pandas"),
-        "librosa": Library("librosa", "array"),
-        "soundfile": Library("soundfile"),
-        "imageio": Library("imageio", "array"),
-        "tifffile": Library("tifffile", "array"),
-        "matplotlib.pyplot": Library("Matplotlib"),
-        "matplotlib.image": Library("Matplotlib", "array"),
-        "albumentations": Library("Albumentations"),
-        "imgaug": Library("imgaug"),
-        "nibabel": Library("NiBabel"),
-        "pydicom": Library("pydicom"),
-        "h5py.File": Library("h5py"),
-        "rasterio": Library("rasterio"),
-        "nltk": Library("NLTK"),
+        "skimage": HostLibrary("scikit-image", "array"),
+        "sklearn": HostLibrary("scikit-learn"),
+        "sklearn.metrics": HostLibrary("scikit-learn", "array"),
+        "pandas": HostLibrary("pandas"),
+        "librosa": HostLibrary("librosa", "array"),
+        "soundfile": HostLibrary("soundfile"),
+        "imageio": HostLibrary("imageio", "array"),
+        "tifffile": HostLibrary("tifffile", "array"),
+        "matplotlib.pyplot": HostLibrary("Matplotlib"),
+        "matplotlib.image": HostLibrary("Matplotlib", "array"),
+        "albumentations": HostLibrary("Albumentations"),
+        "imgaug": HostLibrary("imgaug"),
+        "nibabel": HostLibrary("NiBabel"),
+        "pydicom": HostLibrary("pydicom"),
+        "h5py.File": HostLibrary("h5py"),
+        "rasterio": HostLibrary("rasterio"),
+        "nltk": HostLibrary("NLTK"),
     },
 )
 
@@ -147,7 +149,7 @@ RESHAPING_KEYWORDS = words("resize output_shape output fx fy")
 
 
 @cache
-def library_named(name: str) -> Library | None:
+def library_named(name: str) -> HostLibrary | None:
     """The library of a function, of a class, or of a method of what one of them returned."""
     parts = name.replace("()", "").split(".")
     found = (_LIBRARIES.get(".".join(parts[:length])) for length in range(len(parts), 0, -1))

@@ -1,6 +1,6 @@
 """What the analysis may have to assume, and how far a finding that rests on it can be trusted.
 
-A level moves from `WARNING` only by measurement. docs/accuracy.md has the counts behind each one.
+docs/accuracy.md has the reason for each level, and the measurement that would move it.
 """
 
 from __future__ import annotations

@@ -8,19 +8,21 @@ from typing import NamedTuple
 Version = tuple[int, int]
 
 
-class Change(NamedTuple):
+class VersionBoundary(NamedTuple):
     what: str
     since: Version
 
 
 # Each was run on 2.15, 2.16, 2.21 and 2.22.
-KERAS_3 = Change("`keras` and `tf.keras` are Keras 3", (2, 16))
-STATIC_VALUE_AS_INT = Change("a tensor whose value is known while tracing serves as an `int`", (2, 22))
-ROUND = Change("`round` takes a symbolic tensor", (2, 22))
+KERAS_3 = VersionBoundary("`keras` and `tf.keras` are Keras 3", (2, 16))
+STATIC_VALUE_AS_INT = VersionBoundary(
+    "a tensor whose value is known while tracing serves as an `int`", (2, 22)
+)
+ROUND = VersionBoundary("`round` takes a symbolic tensor", (2, 22))
 # The table of XLA's kernels has 2.15 and 2.22. The releases between lack only what both of those do.
 XLA_KERNELS = (
-    Change("XLA's kernels are not those of 2.15", (2, 16)),
-    Change("they are those of 2.22", (2, 22)),
+    VersionBoundary("XLA's kernels are not those of 2.15", (2, 16)),
+    VersionBoundary("they are those of 2.22", (2, 22)),
 )
 
 FAULTY_ON_KERAS_2_ONLY = frozenset({"keras.utils.to_categorical", "tf.saved_model.save"})

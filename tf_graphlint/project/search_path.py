@@ -45,7 +45,7 @@ def _statement_at(text: str, start: int) -> ast.stmt | None:
 def _added_by(statement: ast.stmt | None) -> list[ast.expr]:
     match statement:
         case ast.Expr(ast.Call(ast.Attribute(_, "append" | "insert" | "extend" | "addsitedir"), [*_, last])):
-            return getattr(last, "elts", [last])
+            return last.elts if isinstance(last, (ast.List, ast.Tuple, ast.Set)) else [last]
         case ast.Assign(value=value) | ast.AugAssign(value=value):
             return [item for part in ast.walk(value) if isinstance(part, ast.List) for item in part.elts]
     return []

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.knowledge import xla
-from tf_graphlint.knowledge.releases import KERAS_3, ROUND, STATIC_VALUE_AS_INT, XLA_KERNELS, Change, Version
+from tf_graphlint.knowledge.releases import (
+    KERAS_3,
+    ROUND,
+    STATIC_VALUE_AS_INT,
+    XLA_KERNELS,
+    Version,
+    VersionBoundary,
+)
 from tf_graphlint.project import Target
 from tf_graphlint.project.settings import Device
 
@@ -27,7 +34,7 @@ class Platform:
     """None where neither the settings nor the code show it."""
     op_determinism: bool = False
     has_strategy: bool = False
-    consulted: set[Change] = field(default_factory=set, compare=False)
+    consulted: set[VersionBoundary] = field(default_factory=set, compare=False)
     """Shared by all the platforms of a unit. Releases that agree on these give the same result."""
 
     @classmethod
@@ -65,6 +72,6 @@ class Platform:
     def _ends(self) -> tuple[Version, ...]:
         return (self.target.release,) if self.target.release else self.target.versions
 
-    def _has(self, change: Change) -> set[bool]:
-        self.consulted.add(change)
-        return {version >= change.since for version in self._ends}
+    def _has(self, boundary: VersionBoundary) -> set[bool]:
+        self.consulted.add(boundary)
+        return {version >= boundary.since for version in self._ends}
