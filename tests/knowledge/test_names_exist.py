@@ -23,8 +23,10 @@ def exists(name: str) -> bool:
 
 
 def is_checkable(name: str) -> bool:
-    """Addons has tests of its own, and Keras 2 lacks two modules."""
-    is_new = name.startswith(("keras.ops", "keras.random"))
+    """Addons has tests of its own, and Keras 2 lacks two modules and two layers."""
+    is_new = name.startswith(
+        ("keras.ops", "keras.random", "keras.layers.RandomPerspective", "keras.layers.RandomShear")
+    )
     return not name.startswith("tfa.") and (exists("keras.ops") or not is_new)
 
 
