@@ -55,10 +55,9 @@ def _is_handled(problem: Problem, fact: Fact) -> bool:
 
 
 def _follows_from_another(problem: Problem, fact: Fact) -> bool:
-    tensor = problem.culprit.value if problem.culprit else None
-    if isinstance(tensor, Tensor) and tensor.origin and tensor.origin.follows_fault:
-        return True
     culprit = problem.culprit.value if problem.culprit else None
+    if isinstance(culprit, Tensor) and culprit.origin and culprit.origin.follows_fault:
+        return True
     pending = pending_of(culprit) if culprit else None
     if not pending:
         return False

@@ -202,6 +202,14 @@ def row_of(tensor: Tensor) -> Tensor:
     )
 
 
+def with_concrete_shapes(value: Value) -> Value:
+    """A nest in which no dimension is dynamic any more."""
+    return map_leaves(
+        value,
+        lambda leaf: leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf,
+    )
+
+
 def unshaped(value: Value) -> Value:
     """A nest of whose shapes nothing is known any more."""
     return map_leaves(

@@ -82,9 +82,12 @@ def run_root(unit: Unit) -> None:
     """The switches that imported modules set come first, since nobody may use those modules' names."""
     for path in unit.project.switch_setters(unit.root):
         module = module_at(unit, path)
-        if _tree_of(unit, module) and module.source and PATCHES_TENSORS.search(module.source.text):
+        tree = _tree_of(unit, module)
+        if tree is None or module.source is None:
+            continue
+        if PATCHES_TENSORS.search(module.source.text):
             unit.switch(has_patched_tensors=True)
-        if path != unit.root and (tree := _tree_of(unit, module)) and module.source:
+        if path != unit.root:
             _run(
                 unit, module, module_slices.switch_statements(tree, module.source.text), Scope(parent=module)
             )

@@ -43,6 +43,7 @@ from tf_graphlint.analysis.values.queries import (
     leaves,
     pending_of,
     python_type,
+    replaced_kind,
     shape_of,
     varies_in,
 )
@@ -103,7 +104,7 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
         else:
             kind = _number_type(op, {python_type(a), python_type(b)})
             element = _result_element(site, op, left, right)
-            is_array = any(_pending_kind(v) == "array" or isinstance(v, Array) for v in (a, b))
+            is_array = any(replaced_kind(v) == "array" or isinstance(v, Array) for v in (a, b))
             shape = (
                 broadcast([shape_of(v) for v in (a, b) if not isinstance(v, NoneDimValue)])
                 if is_array
@@ -129,11 +130,6 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
 
 def _number_type(op: Operator, types: Collection[str | None]) -> HostKind:
     return "bool" if op in COMPARISONS else "float" if "float" in types or op is ast.Div else "int"
-
-
-def _pending_kind(value: Value) -> HostKind | None:
-    pending = pending_of(value)
-    return pending.kind if pending else None
 
 
 def _is_marked(value: Value) -> bool:
@@ -201,7 +197,7 @@ def _on_pending(site: Site, op: Operator, left: Operand, right: Operand) -> Tens
     a, b = definite(left.value), definite(right.value)
     pending = join_pending(pending_of(a), pending_of(b))
     assert pending
-    kinds = {_pending_kind(value) or python_type(value) or "array" for value in (a, b)}
+    kinds = {replaced_kind(value) or python_type(value) or "array" for value in (a, b)}
     element = _result_element(site, op, left, right)
     if kinds & {"str", "bytes"} and op not in COMPARISONS:
         kind: HostKind = "str"

@@ -150,6 +150,12 @@ def map_leaves(value: Value, change: Leaf, depth: int = DEEPEST_NEST) -> Value:
     return change(value)
 
 
+def replaced_kind(value: Value) -> HostKind | None:
+    """What a pending tensor replaces: `array`, `list`, `object`, or the name of a Python type."""
+    pending = pending_of(value)
+    return pending.kind if pending else None
+
+
 def python_type(value: Value) -> HostKind | None:
     if type(value) is Const:
         return type(value.value).__name__  # type: ignore[return-value]

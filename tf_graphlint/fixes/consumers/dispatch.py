@@ -22,11 +22,17 @@ from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Const, DynamicDim, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, map_leaves, pending_of, shape_of
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_of,
+    map_leaves,
+    pending_of,
+    replaced_kind,
+    shape_of,
+)
 from tf_graphlint.fixes.api import REWRITERS, FixSite, SiteFix
 from tf_graphlint.fixes.consumers import casting, op_arguments, operators
 from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.knowledge import dtypes
 
 _UNCHANGED = SiteFix()

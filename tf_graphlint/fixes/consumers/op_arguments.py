@@ -5,11 +5,11 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.queries import dtype_named, pending_of
+from tf_graphlint.analysis.values.queries import dtype_named, pending_of, replaced_kind
 from tf_graphlint.fixes.api import SiteFix, replacing
 from tf_graphlint.fixes.consumers import casting
 from tf_graphlint.fixes.consumers.operators import beside_real
-from tf_graphlint.fixes.pending_values import is_real, replaced_kind
+from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.text.templates import Rewrite, code
 from tf_graphlint.knowledge import dtypes, tf_argument_needs, tf_ops
 from tf_graphlint.knowledge.names import words

@@ -17,11 +17,12 @@ from tf_graphlint.analysis.values.queries import (
     leaves,
     pending_of,
     python_type,
+    replaced_kind,
     shape_of,
 )
 from tf_graphlint.fixes.api import SiteFix
 from tf_graphlint.fixes.consumers import casting
-from tf_graphlint.fixes.pending_values import is_real, replaced_kind
+from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code
 from tf_graphlint.knowledge import dtypes
 

@@ -10,9 +10,8 @@ from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.immutable import Array, Tensor
-from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
+from tf_graphlint.analysis.values.queries import definite, dtype_of, replaced_kind, shape_of
 from tf_graphlint.fixes.fact_index import FactIndex
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import id_of
 from tf_graphlint.knowledge import dtypes, numerics

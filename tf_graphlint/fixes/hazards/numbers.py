@@ -16,11 +16,12 @@ from tf_graphlint.analysis.values.queries import (
     leaves,
     pending_of,
     python_type,
+    replaced_kind,
     shape_of,
 )
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.hazards.provenance import WHOLE, Provenance, constant_of, is_whole
-from tf_graphlint.fixes.pending_values import is_real, replaced_kind
+from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.knowledge import dtypes, numerics
 from tf_graphlint.knowledge.names import words
 

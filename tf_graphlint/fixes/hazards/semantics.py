@@ -23,10 +23,18 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import MUTED
 from tf_graphlint.analysis.values.immutable import Const, NoneDimValue, Tensor, Value
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type, shape_of
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_of,
+    leaves,
+    pending_of,
+    python_type,
+    replaced_kind,
+    shape_of,
+)
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.fact_index import FactIndex
-from tf_graphlint.fixes.pending_values import is_real, replaced_kind
+from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import literal_of, value_of

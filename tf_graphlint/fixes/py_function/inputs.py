@@ -19,9 +19,8 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
-from tf_graphlint.analysis.values.queries import pending_of
+from tf_graphlint.analysis.values.queries import pending_of, replaced_kind
 from tf_graphlint.checks.results import CheckResult
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.py_function.classify import Roles, fetched_from
 from tf_graphlint.fixes.py_function.spans import HostSpan, assigned, mutated
 from tf_graphlint.fixes.queries import callee_of

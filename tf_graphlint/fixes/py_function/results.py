@@ -8,8 +8,7 @@ from functools import reduce
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.queries import dtype_of
-from tf_graphlint.fixes.pending_values import replaced_kind
+from tf_graphlint.analysis.values.queries import dtype_of, replaced_kind
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.py_function.downstream import Dtype, Exit, ExitFinder, Exits
 from tf_graphlint.fixes.py_function.emit import Output

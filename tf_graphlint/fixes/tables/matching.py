@@ -24,11 +24,10 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.lattice import fingerprint, join_shapes
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.promotion import Element
-from tf_graphlint.analysis.values.queries import definite, shape_of, tuple_of
+from tf_graphlint.analysis.values.queries import definite, replaced_kind, shape_of, tuple_of
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, is_compiled
 from tf_graphlint.fixes.consumers.casting import Unwritten
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.tables.argument_kinds import ARGUMENT_KINDS, ConvertedArguments, Refused, Unsettled
 from tf_graphlint.fixes.tables.row import Argument, Given, Row
 from tf_graphlint.fixes.tables.row_hazards import HAZARDS

@@ -8,7 +8,13 @@ from functools import partial
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, computed, pending_tensor
+from tf_graphlint.analysis.core.make_tensors import (
+    as_eager,
+    as_tensor,
+    computed,
+    pending_tensor,
+    with_concrete_shapes,
+)
 from tf_graphlint.analysis.models.keras import layers, xla
 from tf_graphlint.analysis.models.keras.layers import own_method
 from tf_graphlint.analysis.models.tensorflow import tracing
@@ -32,7 +38,6 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence, function_in
 from tf_graphlint.analysis.values.queries import (
-    concrete,
     definite,
     dynamic_batch,
     first_leaf,
@@ -189,17 +194,13 @@ def _batch_size(call: Invocation, model: Instance, method: str, length: Dim) -> 
     return None if length % size == 0 or (length < size and model.keras != 2) else DynamicDim(call.site)
 
 
-def _as_first_traced(leaf: Value) -> Value:
-    """Keras 3 traces with the sizes of the first batch, and makes them dynamic only if others follow."""
-    return leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf
-
-
 def _data(call: Invocation, model: Instance, method: str) -> Value:
     """One batch, as the step function gets it."""
     features = definite(call.arguments.get(0, "x") or UNKNOWN)
     origin = Origin("a batch that Keras passes as a symbolic tensor", call.site)
     if isinstance(features, Dataset):
-        return features.element if model.keras == 2 else map_leaves(features.element, _as_first_traced)
+        # Keras 3 traces with the sizes of the first batch, and makes them dynamic only if others follow.
+        return features.element if model.keras == 2 else with_concrete_shapes(features.element)
 
     def batch(leaf: Value) -> Value:
         tensor = as_tensor(leaf if isinstance(leaf, (Tensor, Array)) else UNKNOWN, origin)

@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
+from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor, with_concrete_shapes
 from tf_graphlint.analysis.facts import Attribute, ShapeRead
 from tf_graphlint.analysis.models.host import numpy_arrays
 from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
@@ -42,7 +42,6 @@ from tf_graphlint.analysis.values.queries import (
     definite,
     head_of,
     items_of,
-    map_leaves,
     symbolic,
     tuple_of,
 )
@@ -199,11 +198,7 @@ def _set_shape(call: Invocation, tensor: Tensor) -> None:
     owner = syntax.base_name(call.site.node)
     if not found and owner in call.frame.scope.names:
         # Which of the container's tensors it was may be unknown, so none is still held to lack a shape.
-        call.frame.scope.names[owner] = map_leaves(call.frame.scope.names[owner], _with_concrete_shape)
-
-
-def _with_concrete_shape(leaf: Value) -> Value:
-    return leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf
+        call.frame.scope.names[owner] = with_concrete_shapes(call.frame.scope.names[owner])
 
 
 @ATTRIBUTES.on(Shape)

@@ -11,8 +11,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array, Const, Tensor, Value
 from tf_graphlint.analysis.values.lattice import join_shapes
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
-from tf_graphlint.analysis.values.queries import dtype_named, dtype_of, python_type, shape_of
-from tf_graphlint.fixes.pending_values import replaced_kind
+from tf_graphlint.analysis.values.queries import dtype_named, dtype_of, python_type, replaced_kind, shape_of
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.py_function.inference.outcomes import NOTHING, PYTHON_TYPES, Outcome, Size
 from tf_graphlint.fixes.scopes.aliases import bound_in

@@ -10,11 +10,10 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
+from tf_graphlint.analysis.values.queries import definite, dtype_of, replaced_kind, shape_of
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.enable_autograph import decorated
 from tf_graphlint.fixes.scopes import surroundings

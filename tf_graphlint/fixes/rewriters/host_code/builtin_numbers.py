@@ -11,12 +11,12 @@ from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, pending_of
+from tf_graphlint.analysis.values.queries import definite, dtype_of, pending_of, replaced_kind
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.consumers import casting
 from tf_graphlint.fixes.consumers.operators import beside_real
 from tf_graphlint.fixes.hazards.provenance import WHOLE
-from tf_graphlint.fixes.pending_values import is_real, replaced_kind
+from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.tables.row_hazards import is_filled
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code
 from tf_graphlint.knowledge import dtypes

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from tf_graphlint.analysis.facts import Call, Fact, Formatting
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor
-from tf_graphlint.analysis.values.queries import definite
+from tf_graphlint.analysis.values.queries import definite, replaced_kind
 from tf_graphlint.fixes import api, devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, quoted
 from tf_graphlint.fixes.rewriters.host_code.strings import text_fix
 from tf_graphlint.fixes.scopes.node_parts import elements_or_self, literal_of

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values.queries import replaced_kind
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.text.templates import Rewrite, code
 
 # This op decodes PNG too, and only its accurate method gives the pixels that Pillow gives.

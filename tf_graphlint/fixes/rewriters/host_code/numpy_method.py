@@ -7,8 +7,8 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Attribute, Call, Fact
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.queries import replaced_kind
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.scopes.node_parts import value_of
 from tf_graphlint.fixes.text.templates import Code, code, dtype_code

@@ -6,8 +6,7 @@ import json
 import re
 
 from tf_graphlint.analysis.values.immutable import Tensor, Value
-from tf_graphlint.analysis.values.queries import definite, python_type
-from tf_graphlint.fixes.pending_values import replaced_kind
+from tf_graphlint.analysis.values.queries import definite, python_type, replaced_kind
 
 # Look-arounds, back-references, possessive repeats, other flags and the escapes that mean something else.
 _NOT_IN_RE2 = re.compile(r"\(\?(?!:|P<|[is]+\))|\\[1-9ZuUN]|[*+?}]\+|\{,|\[\[|\[:")

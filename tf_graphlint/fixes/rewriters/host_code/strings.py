@@ -11,10 +11,9 @@ from typing import Any
 from tf_graphlint.analysis.facts import Call, Subscript
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import integer, leaves, pending_of, python_type
+from tf_graphlint.analysis.values.queries import integer, leaves, pending_of, python_type, replaced_kind
 from tf_graphlint.fixes import api, devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing, unfaulted
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.host_code import re2
 from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, raw
 from tf_graphlint.fixes.rewriters.shapes.indexing import is_scalar_index

@@ -21,11 +21,17 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Instance, Sequence, function_in
-from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type, shape_of
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_of,
+    leaves,
+    python_type,
+    replaced_kind,
+    shape_of,
+)
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing, unfaulted
 from tf_graphlint.fixes.consumers.operators import SIGNS
-from tf_graphlint.fixes.pending_values import replaced_kind
 from tf_graphlint.fixes.rewriters.shapes.dynamic_sizes import dynamic_read
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import elements_of, elements_or_self, id_of, method_called, slice_of
