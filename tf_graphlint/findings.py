@@ -106,6 +106,8 @@ class Finding:
     level: Level = Level.ERROR
     only_on: str = ""
     """Such as "Keras 3", where only a part of the target's range has the fault. Then it is only counted."""
+    why_no_fix: Note | None = None
+    """Completes "there is no fix, as ...", and points at the code that is in the way."""
 
     @property
     def premise_notes(self) -> tuple[Note, ...]:

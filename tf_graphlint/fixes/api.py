@@ -16,6 +16,7 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, StaticShape, Tensor, Value
 from tf_graphlint.analysis.values.lattice import join_shapes
 from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
+from tf_graphlint.findings import Note
 from tf_graphlint.fixes.scopes.surroundings import function_of, parent_of, parents_in
 from tf_graphlint.fixes.text.templates import Code, Rewrite
 from tf_graphlint.knowledge import dtypes
@@ -32,6 +33,18 @@ class SiteFix:
     """How results may differ. Any caveat makes the whole group's fix unsafe."""
     covers: frozenset[Site] = frozenset()
     """Other sites of the group that these rewrites take care of."""
+
+
+class NoFix(Exception):
+    """Raised in place of returning None, to tell the user why. The reason completes "there is no fix, as".
+
+    From a rewriter it declines that rewriter alone, so the next one and a bridge are still tried. From
+    anything else that the planner calls, it declines the whole group. `site` is the code that is in the way.
+    """
+
+    def __init__(self, reason: str, site: Site | None = None) -> None:
+        super().__init__(reason)
+        self.note = Note(reason, site.span if site else None)
 
 
 def replacing(site: Site, new: Code, message: str, *caveats: str) -> SiteFix:

@@ -13,9 +13,9 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.pending_uses import producers
 from tf_graphlint.analysis.values.queries import dtype_of
 from tf_graphlint.checks.results import CheckResult
-from tf_graphlint.findings import Fix
+from tf_graphlint.findings import Fix, Note
 from tf_graphlint.fixes import eager_callers, hazards
-from tf_graphlint.fixes.api import REWRITERS, FixSite, SiteFix, combined, in_callback, unfaulted
+from tf_graphlint.fixes.api import REWRITERS, FixSite, NoFix, SiteFix, combined, in_callback, unfaulted
 from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
 from tf_graphlint.fixes.fact_index import FactIndex, is_returned
@@ -23,6 +23,7 @@ from tf_graphlint.fixes.hazards.eager_results import EagerResults
 from tf_graphlint.fixes.keras3 import translate
 from tf_graphlint.fixes.py_function import BridgePlanner
 from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.refusals import Refusals
 from tf_graphlint.fixes.rewriters import load_rewriters
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.surroundings import call_of_callee, parent_of
@@ -48,6 +49,7 @@ class Planner:
         self._bridge_planner = BridgePlanner(self._fact_index)
         self._eager_results = EagerResults(self._fact_index)
         self._plans: dict[Site, PlannedFix | None] = {}
+        self._refusals = Refusals()
 
     def plan_for(self, check_result: CheckResult) -> PlannedFix | None:
         site = check_result.fact.site
@@ -55,16 +57,22 @@ class Planner:
             return self._for_advice(check_result)
         if site not in self._plans:
             group = self._fact_index.group_of(site)
-            self._plans |= dict.fromkeys(group, self._plan(group))
+            self._plans |= dict.fromkeys(group)
+            with self._refusals.of(group):
+                self._plans |= dict.fromkeys(group, self._plan(group))
         return self._plans.get(site)
+
+    def why_no_fix(self, check_result: CheckResult) -> Note:
+        """For a result to which `plan_for` gave None."""
+        return self._refusals.reason_for(check_result)
 
     def _for_advice(self, check_result: CheckResult) -> PlannedFix | None:
         """The code works as it is, so no other site has to change with it."""
         fix_site = FixSite([check_result.fact], lambda place: self._facts[place])
-        site_fix = next(
-            filter(None, (rewriter(fix_site) for rewriter in REWRITERS[check_result.rule.name])), None
-        )
-        return self._native([fix_site.site], {fix_site.site: site_fix}) if site_fix else None
+        site_fix = self._refusals.first_fix(REWRITERS[check_result.rule.name], fix_site)
+        with self._refusals.of([fix_site.site]):
+            return self._native([fix_site.site], {fix_site.site: site_fix}) if site_fix else None
+        return None
 
     def _plan(self, group: list[Site]) -> PlannedFix | None:
         site_fixes = {site: translate.fitted(self._site_fix(site), self._facts[site]) for site in group}
@@ -87,7 +95,8 @@ class Planner:
 
     def _native(self, group: list[Site], site_fixes: dict[Site, SiteFix | None]) -> PlannedFix | None:
         covered = {site for site_fix in site_fixes.values() if site_fix for site in site_fix.covers}
-        if any(site_fix is None and site not in covered for site, site_fix in site_fixes.items()):
+        if unfixed := [site for site, site_fix in site_fixes.items() if not (site_fix or site in covered)]:
+            self._refusals.lack_rewrites(group, unfixed)
             return None
         chosen = [site_fix for site, site_fix in site_fixes.items() if site_fix and site not in covered]
         try:
@@ -122,9 +131,10 @@ class Planner:
             return {self._rewritten(site, rule, kind) for rule, kind in by_kind}
         for fact in facts:
             name = fact.callee if isinstance(fact, Call | Draw) else type(fact).__name__
-            for rewriter in REWRITERS[unfaulted(name)]:
+            if rewriters := REWRITERS[unfaulted(name)]:
                 alike = [other for other in facts if type(other) is type(fact)]
-                if site_fix := rewriter(FixSite(alike, lambda place: self._facts[place])):
+                fix_site = FixSite(alike, lambda place: self._facts[place])
+                if site_fix := self._refusals.first_fix(rewriters, fix_site):
                     return {site_fix}
         adapted = dispatch.adapt_all([fact for fact in facts if producers(fact) and not is_returned(fact)])
         is_unfixed_source = self._unit.log.uses.exist(site) and not (
@@ -144,6 +154,7 @@ class Planner:
         # A method is the same one whether a caller passes a tensor or an array.
         callees = {re.sub(r"^array\.", "tensor.", callee_of(fact)) for fact in (*faulty, *clean)}
         if len(callees) > 1:
+            self._refusals.decline(site, NoFix(f"{site.quoted} does different things for different callers"))
             return None
         fix_site = FixSite([*faulty, *clean], lambda place: self._facts[place])
         candidates = (*REWRITERS[callees.pop()], *REWRITERS[rule])
@@ -152,7 +163,7 @@ class Planner:
             return None
         if fix_site.fact.context.bridge and not fix_site.fact.context.traced:
             candidates = tuple(REWRITERS[in_callback(rule)])
-        return next(filter(None, (rewriter(fix_site) for rewriter in candidates)), None)
+        return self._refusals.first_fix(candidates, fix_site)
 
     def _caveats(self, group: list[Site]) -> Iterator[str]:
         members = set(group)
