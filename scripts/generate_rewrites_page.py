@@ -67,7 +67,6 @@ def _line(row: Row) -> str:
     parameters = (
         name if argument_kind in ("python", "any") else f"{name}:{argument_kind}"
         for name, argument_kind, _ in row.parameters
-        if argument_kind != "refused"
     )
     cells = (
         f"`{row.callee}({', '.join(parameters)})`",

@@ -25,7 +25,7 @@ def test_a_row_that_fits_only_where_an_earlier_one_does_is_refused(change):
 @pytest.mark.parametrize(
     "change",
     [
-        {"signature": "m:float axis"},
+        {"accepts": "m:float axis"},
         {"when": (rank("m", 2),)},
         {"template": "{tf}.reverse({m}, [{axis}])"},
         {"choices": {"axis": {0: "0"}}},
@@ -40,7 +40,7 @@ def test_rows_with_other_conditions_are_kept_in_order(change):
 
 def test_a_row_with_an_unknown_argument_kind_is_refused():
     with pytest.raises(ValueError, match=r"unknown argument kinds: \['dta'\]"):
-        rows_by_callee([replace(FLIP, signature="m:dta")], [])
+        rows_by_callee([replace(FLIP, accepts="m:dta")], [])
 
 
 def test_a_hazard_needs_a_row():

@@ -38,7 +38,7 @@ _BORDERS = _opencv(
     BORDER_DEFAULT="reflect",
     BORDER_CONSTANT="constant",
 )
-_RESIZE = "src:any dsize:any -dst -fx -fy interpolation"
+_RESIZE = "src:any dsize:any interpolation"
 _SIZE = When("`dsize` is given", _is_size)
 _PICTURE = '{tf}.io.decode_jpeg(%s, channels=3, dct_method="INTEGER_ACCURATE")[..., ::-1]'
 _FORMATS = "only JPEG and 8-bit PNG are decoded, and a JPEG is not turned by its EXIF orientation"
@@ -136,7 +136,7 @@ _OPENCV = (
     ),
     Row(
         "cv2.blur",
-        "src:any ksize:any -dst -anchor borderType",
+        "src:any ksize:any borderType",
         "{_opencv_blur}({src}, {ksize}{borderType:kw border})",
         (_CHANNELS,),
         choices={"borderType": _BORDERS},
@@ -144,7 +144,7 @@ _OPENCV = (
     ),
     Row(
         "cv2.GaussianBlur",
-        "src:any ksize:any sigmaX:any -dst sigmaY:any borderType",
+        "src:any ksize:any sigmaX:any sigmaY:any borderType",
         "{_opencv_gaussian_blur}({src}, {ksize}, {sigmaX}{sigmaY:kw sigma_y}{borderType:kw border})",
         (_CHANNELS,),
         choices={"borderType": _BORDERS},
@@ -157,7 +157,7 @@ _OPENCV = (
     ),
     Row(
         "cv2.warpAffine",
-        "src:any M:any dsize:any -dst flags borderMode borderValue",
+        "src:any M:any dsize:any flags borderMode borderValue",
         "{_opencv_warp_affine}({src}, {M}, {dsize}{flags:kw interpolation}"
         "{borderMode:kw border}{borderValue:kw border_value})",
         (
@@ -181,7 +181,7 @@ _NDIMAGE_MODES = _quoted(
     "reflect", "constant", "nearest", "mirror", "grid-wrap", "grid-constant", "grid-mirror"
 )
 _ORDERS: dict[object, str] = {0: "0", 1: "1", 3: "3"}
-_SPLINE = "-output order mode cval"
+_SPLINE = "order mode cval"
 _SPLINE_OPTIONS = "{order:kw}{mode:kw}{cval:kw}"
 
 
@@ -198,14 +198,14 @@ def _spline(name: str, signature: str, arguments: str, *when: When) -> Row:
 
 _FILTER_MODES = {"mode": _quoted("reflect", "constant", "nearest", "mirror", "wrap")}
 _NDIMAGE = (
-    _spline("rotate", "angle:any -axes reshape", "{angle}", equals("reshape", False)),
+    _spline("rotate", "angle:any reshape", "{angle}", equals("reshape", False)),
     _spline("shift", "shift:any", "{shift}"),
     _spline("zoom", "zoom:any", "{zoom}"),
     _spline("map_coordinates", "coordinates:any", "{coordinates}"),
-    _spline("affine_transform", "matrix:any offset:any -output_shape", "{matrix}{offset:kw}"),
+    _spline("affine_transform", "matrix:any offset:any", "{matrix}{offset:kw}"),
     Row(
         "scipy.ndimage.gaussian_filter",
-        "input:any sigma:any -order -output mode cval truncate",
+        "input:any sigma:any mode cval truncate",
         "{_ndimage_gaussian_filter}({input}, {sigma}{mode:kw}{cval:kw}{truncate:kw})",
         (ranked("input"),),
         choices=_FILTER_MODES,
@@ -213,7 +213,7 @@ _NDIMAGE = (
     ),
     Row(
         "scipy.ndimage.uniform_filter",
-        "input:any size:any -output mode cval",
+        "input:any size:any mode cval",
         "{_ndimage_uniform_filter}({input}{size:kw}{mode:kw}{cval:kw})",
         (ranked("input"),),
         choices=_FILTER_MODES,
@@ -250,7 +250,7 @@ def _are_plain_labels(given: Given, call: Call) -> bool:
     return isinstance(shape, tuple) and (len(shape) < 2 or (isinstance(shape[-1], int) and shape[-1] > 1))
 
 
-_IMAGE = "img:data data_format dtype:dtype=float32"
+_IMAGE = "img:data data_format dtype:dtype"
 _LAST = equals("data_format", None, "channels_last")
 _LABELS = "y:data num_classes:int dtype:dtype"
 _KERAS = (
@@ -277,7 +277,7 @@ _KERAS = (
 _ADDONS = (
     Row(
         "tfa.image.rotate",
-        'images:any angles:double interpolation fill_mode="constant" fill_value',
+        "images:any angles:double interpolation fill_mode fill_value",
         "{_rotate_image}({images}, {angles:atom} * 57.29577951308232, "
         "{fill_mode}{fill_value:kw cval}, clip=False)",
         (

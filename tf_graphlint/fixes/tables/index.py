@@ -13,11 +13,11 @@ def rows_by_callee(rows: Iterable[Row], hazard_callees: Iterable[str]) -> dict[s
     """The rows of each callee in their order. A callee may have several, as the first that fits is used."""
     found: dict[str, list[Row]] = {}
     for row in rows:
-        if unknown := {each.argument_kind for each in row.parameters} - {"refused", *ARGUMENT_KINDS}:
+        if unknown := {each.argument_kind for each in row.parameters} - ARGUMENT_KINDS.keys():
             raise ValueError(f"a row for `{row.callee}` has unknown argument kinds: {sorted(unknown)}")
         earlier = found.setdefault(row.callee, [])
         if any(_conditions(other) == _conditions(row) for other in earlier):
-            raise ValueError(f"a row for `{row.callee}` repeats an earlier row's signature and conditions")
+            raise ValueError(f"a row for `{row.callee}` repeats an earlier row's arguments and conditions")
         earlier.append(row)
     if orphans := sorted(set(hazard_callees) - found.keys()):
         raise ValueError(f"hazards are declared for callees that have no row: {orphans}")

@@ -87,17 +87,17 @@ def _bind(row: Row, fix_site: FixSite[Call]) -> Given | None:
         if call.method in _SPREAD_SIZES and len(positional) > 1:
             positional = [_gathered(positional)]
         positional.insert(0, _argument(fix_site, call.receiver))
-    parameters = {parameter.name: parameter for parameter in row.parameters}
-    given = dict(zip(parameters, positional, strict=False))
-    given |= {name: _argument(fix_site, operand) for name, operand in call.arguments.keywords.items()}
-    if len(positional) > len(parameters) or not given.keys() <= parameters.keys():
+    keywords = {name: _argument(fix_site, operand) for name, operand in call.arguments.keywords.items()}
+    given = row.function.bind(positional, keywords)
+    if len(positional) > len(row.function.positional) or not given.keys() <= row.function.defaults.keys():
         return None
     bound = {name: argument for name, argument in given.items() if argument and argument.fixed != NONE}
     for name in given.keys() - bound.keys():
         # None is not the default where the row has to spell one out.
-        if given[name] is None or (parameters[name].default and parameters[name].argument_kind != "dtype"):
+        has_default = name != "dtype" and row.function.defaults[name]
+        if given[name] is None or has_default:
             return None
-    return None if any(parameters[name].argument_kind == "refused" for name in bound) else bound
+    return bound if bound.keys() <= {parameter.name for parameter in row.parameters} else None
 
 
 def _is_plain(operand: Operand) -> bool:

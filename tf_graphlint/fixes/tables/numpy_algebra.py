@@ -44,7 +44,7 @@ ROWS = (
     _product("dot", "{tf}.tensordot({a}, {b}, 1)", rank("a", 1, 2, 3, 4), rank("b", 1, 2)),
     *(_product(name, "") for name in ("dot", "matmul", "inner", "outer", "kron")),
     _product("cross", "", ranked("a"), ranked("b")),
-    _product("tensordot", "{tf}.tensordot({a}, {b}, {axes})", signature=f"{_PAIR} axes=2", rest=", {axes}"),
+    _product("tensordot", "{tf}.tensordot({a}, {b}, {axes})", signature=f"{_PAIR} axes", rest=", {axes}"),
     Row(
         "np.einsum",
         "subscripts a:common b:common",
@@ -74,7 +74,7 @@ ROWS = (
     _linalg("pinv", "{tf}.linalg.pinv({a})", xla=False),
     Row(
         "np.linalg.svd",
-        "a:float -full_matrices compute_uv",
+        "a:float compute_uv",
         "{tf}.linalg.svd({a}, compute_uv=False)",
         (equals("compute_uv", False),),
         unsupported_dtypes=_NO_ALGEBRA | dtypes.COMPLEX,

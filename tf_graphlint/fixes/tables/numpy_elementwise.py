@@ -69,8 +69,8 @@ ROWS = (
         for name in ("array", "asarray", "asanyarray", "ascontiguousarray")
         for row in (
             Row(f"np.{name}", "a:data dtype:dtype copy", "{tf}.cast({a}, {dtype})"),
-            Row(f"np.{name}", "a:data -dtype copy", "{a}", (_IS_TENSOR,)),
-            Row(f"np.{name}", "a:data -dtype copy", "{tf}.convert_to_tensor({a})"),
+            Row(f"np.{name}", "a:data copy", "{a}", (_IS_TENSOR,)),
+            Row(f"np.{name}", "a:data copy", "{tf}.convert_to_tensor({a})"),
         )
     ),
     Row("np.copy", "a:data", "{tf}.identity({a})"),
@@ -80,9 +80,7 @@ ROWS = (
         if name.startswith("np.") and dtype not in ("string", "bfloat16")
     ),
     Row("np.astype", "x:data dtype:dtype copy", "{tf}.cast({x}, {dtype})"),
-    Row(
-        "np.frombuffer", "buffer:any dtype:dtype=float64", "{tf}.io.decode_raw({buffer}, {dtype})", xla=False
-    ),
+    Row("np.frombuffer", "buffer:any dtype:dtype", "{tf}.io.decode_raw({buffer}, {dtype})", xla=False),
     *(Row(f"np.{name}", "x:ufunc", template) for name, template in _TO_FLOATS.items()),
     Row("np.floor", "x:ufunc", "{tf}.floor({x})", (_NOT_WHOLE,)),
     Row("np.ceil", "x:ufunc", "{tf}.math.ceil({x})", (_NOT_WHOLE,)),
@@ -91,7 +89,7 @@ ROWS = (
         row
         for name in ("round", "around")
         for row in (
-            Row(f"np.{name}", "a:data -decimals", "{tf}.round({a})", unsupported_dtypes=BOOL),
+            Row(f"np.{name}", "a:data", "{tf}.round({a})", unsupported_dtypes=BOOL),
             Row(f"np.{name}", "a:data decimals", "{_rounded}({a}, {decimals})", unsupported_dtypes=BOOL),
         )
     ),
@@ -106,9 +104,7 @@ ROWS = (
     Row("np.sign", "x:data", "{tf}.sign({x})", unsupported_dtypes=_SIGNLESS),
     Row("np.negative", "x:data", "{tf}.negative({x})", unsupported_dtypes=_SIGNLESS),
     Row("np.square", "x:data", "{tf}.square({x})", unsupported_dtypes=BOOL),
-    Row(
-        "np.nan_to_num", "x:data -copy nan posinf neginf", "{_nan_to_num}({x}{nan:kw}{posinf:kw}{neginf:kw})"
-    ),
+    Row("np.nan_to_num", "x:data nan posinf neginf", "{_nan_to_num}({x}{nan:kw}{posinf:kw}{neginf:kw})"),
     Row("np.isnan", "x:float", "{tf}.math.is_nan({x})", unsupported_dtypes=dtypes.COMPLEX),
     Row("np.isinf", "x:float", "{tf}.math.is_inf({x})", unsupported_dtypes=dtypes.COMPLEX),
     Row("np.isfinite", "x:float", "{tf}.math.is_finite({x})", unsupported_dtypes=dtypes.COMPLEX),

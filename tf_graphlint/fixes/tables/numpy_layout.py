@@ -67,7 +67,7 @@ _CONSTANT = equals("mode", None, "constant")
 
 ROWS = (
     *(
-        Row(f"np.{name}", "shape:shape dtype:dtype=float64", f"{{tf}}.{op}({{shape}}, {{dtype}})")
+        Row(f"np.{name}", "shape:shape dtype:dtype", f"{{tf}}.{op}({{shape}}, {{dtype}})")
         for name, op in (("zeros", "zeros"), ("ones", "ones"), ("empty", "zeros"))
     ),
     *(
@@ -82,18 +82,18 @@ ROWS = (
     ),
     Row(
         "np.full",
-        "shape:shape fill_value:data -dtype",
+        "shape:shape fill_value:data",
         "{tf}.fill({shape}, {fill_value})",
         (rank("fill_value", 0),),
     ),
     Row("np.full_like", "a:data fill_value:any dtype:dtype", "{tnp}.full_like({a}, {fill_value}{dtype:kw})"),
-    Row("np.eye", "N:int M:int -k dtype:dtype=float64", "{tf}.eye({N}{M:kw num_columns}, dtype={dtype})"),
-    Row("np.identity", "n:int dtype:dtype=float64", "{tf}.eye({n}, dtype={dtype})"),
+    Row("np.eye", "N:int M:int dtype:dtype", "{tf}.eye({N}{M:kw num_columns}, dtype={dtype})"),
+    Row("np.identity", "n:int dtype:dtype", "{tf}.eye({n}, dtype={dtype})"),
     Row(
         "np.arange",
-        "stop:any -second -step dtype:dtype=int64",
-        "{tf}.range({tf}.cast({stop}, {dtype}))",
-        (whole("stop"), equals("dtype", None, "np.int32", "np.int64", "np.float32", "np.float64")),
+        "start:any dtype:dtype=int64",
+        "{tf}.range({tf}.cast({start}, {dtype}))",
+        (whole("start"), equals("dtype", None, "np.int32", "np.int64", "np.float32", "np.float64")),
     ),
     Row(
         "np.arange",
@@ -102,12 +102,12 @@ ROWS = (
     ),
     Row(
         "np.linspace",
-        "start:double stop:double num:int=50 -endpoint -retstep -dtype",
+        "start:double stop:double num:int",
         "{tf}.linspace({start}, {stop}, {num})",
     ),
     Row(
         "np.linspace",
-        "start:double stop:double num:int=50 -endpoint -retstep dtype:dtype",
+        "start:double stop:double num:int dtype:dtype",
         "{tf}.cast({tf}.linspace({start}, {stop}, {num}), {dtype})",
         (equals("dtype", "np.float32", "float32", "np.float64", "float64"),),
     ),
@@ -131,7 +131,7 @@ ROWS = (
     ),
     Row(
         "np.concatenate",
-        "arrays:parts axis=0",
+        "arrays:parts axis",
         "{tf}.concat({arrays}, axis={axis})",
         (),
         "{tnp}.concatenate({arrays}, axis={axis})",
@@ -207,16 +207,16 @@ ROWS = (
     Row("np.flipud", "m:data", "{tf}.image.flip_up_down({m})", (rank("m", 3), _FILLED)),
     Row("np.flipud", "m:data", "{tf}.reverse({m}, [0])"),
     Row("np.flip", "m:data axis:shape", "{tf}.reverse({m}, {axis})"),
-    Row("np.flip", "m:data -axis", "{tnp}.flip({m})"),
+    Row("np.flip", "m:data", "{tnp}.flip({m})"),
     Row(
         "np.rot90",
-        "m:data k:int=1 axes",
+        "m:data k:int axes",
         "{tf}.image.rot90({m}, {k})",
         (rank("m", 3), _FILLED, equals("axes", None, (0, 1))),
     ),
     Row(
         "np.rot90",
-        "m:data k:int=1 axes",
+        "m:data k:int axes",
         "{tf}.image.rot90({m}, {k})",
         (rank("m", 4), _FILLED, equals("axes", (1, 2))),
     ),
@@ -227,9 +227,9 @@ ROWS = (
         "{tf}.roll({a}, {shift}, {axis})",
         (When("`shift` and `axis` are alike in length", _are_alike),),
     ),
-    Row("np.roll", "a:data shift:int -axis", "{tnp}.roll({a}, {shift})", (whole("shift"),)),
-    Row("np.tril", "m:data -k", "{tf}.linalg.band_part({m}, -1, 0)", (rank("m", 2, 3, 4),)),
-    Row("np.triu", "m:data -k", "{tf}.linalg.band_part({m}, 0, -1)", (rank("m", 2, 3, 4),)),
+    Row("np.roll", "a:data shift:int", "{tnp}.roll({a}, {shift})", (whole("shift"),)),
+    Row("np.tril", "m:data", "{tf}.linalg.band_part({m}, -1, 0)", (rank("m", 2, 3, 4),)),
+    Row("np.triu", "m:data", "{tf}.linalg.band_part({m}, 0, -1)", (rank("m", 2, 3, 4),)),
     *(
         Row(
             f"np.{name}",
@@ -240,7 +240,7 @@ ROWS = (
         )
         for name in ("tril", "triu")
     ),
-    Row("np.diag", "v:data -k", "{tf}.linalg.diag({v})", (rank("v", 1),)),
-    Row("np.diag", "v:data -k", "{tf}.linalg.diag_part({v})", (rank("v", 2),)),
+    Row("np.diag", "v:data", "{tf}.linalg.diag({v})", (rank("v", 1),)),
+    Row("np.diag", "v:data", "{tf}.linalg.diag_part({v})", (rank("v", 2),)),
     Row("np.diag", "v:data k", "{tnp}.diag({v}{k:kw})"),
 )

@@ -10,8 +10,8 @@ _AXES = "{axis:kw}{keepdims:kw}"
 _UNORDERED = BOOL | dtypes.COMPLEX
 
 
-def _reduction(name: str, argument_kind: str, op: str, rest: str = "-out") -> tuple[Row, Row]:
-    signature = f"axis dtype:dtype {rest} keepdims"
+def _reduction(name: str, argument_kind: str, op: str) -> tuple[Row, Row]:
+    signature = "axis dtype:dtype keepdims"
     return (
         Row(f"np.{name}", f"a:data {signature}", f"{{tf}}.{op}({{tf}}.cast({{a}}, {{dtype}}){_AXES})"),
         Row(
@@ -39,27 +39,27 @@ ROWS = (
     *_reduction("sum", "wide", "reduce_sum"),
     *_reduction("prod", "wide", "reduce_prod"),
     *_reduction("mean", "float", "reduce_mean"),
-    *_reduction("std", "float", "math.reduce_std", "-out -ddof"),
-    *_reduction("var", "float", "math.reduce_variance", "-out -ddof"),
-    Row("np.var", "a:float axis -dtype -out ddof keepdims", f"{{_variance_of}}({{a}}, {{ddof}}{_AXES})"),
+    *_reduction("std", "float", "math.reduce_std"),
+    *_reduction("var", "float", "math.reduce_variance"),
+    Row("np.var", "a:float axis ddof keepdims", f"{{_variance_of}}({{a}}, {{ddof}}{_AXES})"),
     Row(
         "np.std",
-        "a:float axis -dtype -out ddof keepdims",
+        "a:float axis ddof keepdims",
         f"{{tf}}.sqrt({{_variance_of}}({{a}}, {{ddof}}{_AXES}))",
     ),
     *(
         Row(
             f"np.{prefix}{name}",
-            "a:data axis -out keepdims",
+            "a:data axis keepdims",
             f"{{tf}}.reduce_{name}({{a}}{_AXES})",
             unsupported_dtypes=_UNORDERED,
         )
         for name in ("max", "min")
         for prefix in ("", "a")
     ),
-    Row("np.ptp", "a:data axis -out keepdims", f"{{tnp}}.ptp({{a}}{_AXES})", unsupported_dtypes=_UNORDERED),
+    Row("np.ptp", "a:data axis keepdims", f"{{tnp}}.ptp({{a}}{_AXES})", unsupported_dtypes=_UNORDERED),
     *(
-        Row(f"np.{name}", "a:truth axis -out keepdims", f"{{tf}}.reduce_{name}({{a}}{_AXES})")
+        Row(f"np.{name}", "a:truth axis keepdims", f"{{tf}}.reduce_{name}({{a}}{_AXES})")
         for name in ("all", "any")
     ),
     Row("np.count_nonzero", "a:data axis keepdims", f"{{tf}}.math.count_nonzero({{a}}{_AXES})"),
@@ -67,33 +67,33 @@ ROWS = (
     *_along_or_flat("argmin", "data", "argmin"),
     *_along_or_flat("cumsum", "long", "cumsum"),
     *_along_or_flat("cumprod", "long", "math.cumprod"),
-    Row("np.average", "a:float axis -weights -returned keepdims", f"{{tf}}.reduce_mean({{a}}{_AXES})"),
+    Row("np.average", "a:float axis keepdims", f"{{tf}}.reduce_mean({{a}}{_AXES})"),
     Row("np.average", "a:any axis weights:any", "{_weighted_mean}({a}, {weights}{axis:kw})", (ranked("a"),)),
-    Row("np.nanmean", "a:float axis -dtype -out keepdims", f"{{tnp}}.nanmean({{a}}{_AXES})"),
+    Row("np.nanmean", "a:float axis keepdims", f"{{tnp}}.nanmean({{a}}{_AXES})"),
     Row(
         "np.nansum",
-        "a:wide axis -dtype -out keepdims",
+        "a:wide axis keepdims",
         f"{{tf}}.reduce_sum({{_without_nan}}({{a}}, 0){_AXES})",
     ),
     Row(
         "np.nanmax",
-        "a:data axis -out keepdims",
+        "a:data axis keepdims",
         f'{{tf}}.reduce_max({{_without_nan}}({{a}}, -float("inf")){_AXES})',
         unsupported_dtypes=_UNORDERED,
         caveat="nothing but NaN gives an infinity",
     ),
     Row(
         "np.nanmin",
-        "a:data axis -out keepdims",
+        "a:data axis keepdims",
         f'{{tf}}.reduce_min({{_without_nan}}({{a}}, float("inf")){_AXES})',
         unsupported_dtypes=_UNORDERED,
         caveat="nothing but NaN gives an infinity",
     ),
-    Row("np.median", "a:data axis -out -overwrite_input keepdims", f"{{_median_of}}({{a}}{_AXES})"),
+    Row("np.median", "a:data axis keepdims", f"{{_median_of}}({{a}}{_AXES})"),
     *(
         Row(
             f"np.{name}",
-            "a:data q:any axis -out -overwrite_input -method keepdims",
+            "a:data q:any axis keepdims",
             f"{{_{name}_of}}({{a}}, {{q}}{_AXES})",
         )
         for name in ("percentile", "quantile")
@@ -106,20 +106,20 @@ ROWS = (
     ),
     Row(
         "np.bincount",
-        "x:data -weights minlength:int",
+        "x:data minlength:int",
         "{tf}.math.bincount({tf}.cast({x}, {tf}.int32){minlength:kw}, dtype={tf}.int64)",
         xla=False,
     ),
-    Row("np.sort", "a:data axis=-1 kind", "{tf}.sort({a}, axis={axis})", unsupported_dtypes=_UNORDERED),
+    Row("np.sort", "a:data axis kind", "{tf}.sort({a}, axis={axis})", unsupported_dtypes=_UNORDERED),
     Row(
         "np.argsort",
-        "a:data axis=-1 kind",
+        "a:data axis kind",
         "{tf}.cast({tf}.argsort({a}, axis={axis}, stable=True), {tf}.int64)",
         unsupported_dtypes=_UNORDERED,
     ),
     Row(
         "np.unique",
-        "ar:data -return_index -return_inverse return_counts",
+        "ar:data return_counts",
         "{_sorted_unique}({ar}{return_counts:kw})",
         (equals("return_counts", None, False, True),),
         unsupported_dtypes=dtypes.COMPLEX,
@@ -128,7 +128,7 @@ ROWS = (
     Row("np.searchsorted", "a:any v:any side", "{_search_sorted}({a}, {v}{side:kw})"),
     Row(
         "np.digitize",
-        "x:any bins:any -right",
+        "x:any bins:any",
         '{_search_sorted}({bins}, {x}, side="right")',
         caveat="the bins are taken to increase",
     ),
@@ -140,8 +140,14 @@ ROWS = (
     Row("np.argwhere", "a:truth", "{tf}.where({a})", xla=False),
     Row("np.flatnonzero", "a:truth", "{tf}.where({tf}.reshape({a}, [-1]))[:, 0]", xla=False),
     *(
-        Row(name, "a:truth", "tuple({tf}.unstack({tf}.where({a}), axis=1))", (ranked("a"),), xla=False)
-        for name in ("np.nonzero", "np.where")
+        Row(
+            name,
+            f"{a}:truth",
+            f"tuple({{tf}}.unstack({{tf}}.where({{{a}}}), axis=1))",
+            (ranked(a),),
+            xla=False,
+        )
+        for name, a in (("np.nonzero", "a"), ("np.where", "condition"))
     ),
     Row("np.diff", "a:data n axis", "{tnp}.diff({a}{n:kw}{axis:kw})", (ranked("a"),)),
     Row("np.size", "a:data", "{tf}.size({a})"),

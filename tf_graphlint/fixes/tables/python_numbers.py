@@ -56,7 +56,7 @@ ROWS = (
     ),
     Row(
         "scipy.special.logsumexp",
-        "a:float axis -b keepdims",
+        "a:float axis keepdims",
         "{tf}.reduce_logsumexp({a}{axis:kw}{keepdims:kw})",
     ),
 )

@@ -1,4 +1,4 @@
-"""Rewrites as rows of a table: a signature, a template, and the conditions under which they are equal."""
+"""Rewrites as rows of a table: a template, and the conditions under which it equals the call."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from tf_graphlint.analysis.values.lattice import is_none
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import integers, shape_of
 from tf_graphlint.fixes.text.templates import Part
-from tf_graphlint.knowledge import dtypes
+from tf_graphlint.knowledge import dtypes, host_functions
+from tf_graphlint.knowledge.host_row import HostFunction
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,16 +62,17 @@ class RowParameter(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    """`signature` lists the parameters in order, each as `name:kind=default`.
+    """The callee's signature and result are in `knowledge.host_functions`.
 
-    A kind is a key of `argument_kinds.ARGUMENT_KINDS`. Without one, the argument must be a Python value, and
-    `-name` is a parameter that must not be given. In templates, `{name}` is an argument, which then has to be
-    given or have a default. `{name:kw}` adds it as a keyword if it is given, and `{name:kw other}` does so
-    under another name.
+    `accepts` lists the arguments that a call may have, each as `name:kind`. A kind is a key of
+    `argument_kinds.ARGUMENT_KINDS`, and without one the argument must be a Python value. `name:kind=default`
+    gives a default that follows from the row's conditions. In templates, `{name}` is an argument, which then
+    has to be given or have a default. `{name:kw}` adds it as a keyword if it is given, and `{name:kw other}`
+    does so under another name.
     """
 
     callee: str
-    signature: str
+    accepts: str
     template: str
     when: tuple[When, ...] = ()
     at_run_time: str | None = None
@@ -84,15 +86,27 @@ class Row:
     inexact: str | None = None
     """How integers may differ. For them the row serves only where a bridge cannot, and is unsafe."""
 
+    @property
+    def function(self) -> HostFunction:
+        return host_functions.described(self.callee)
+
     @cached_property
     def parameters(self) -> tuple[RowParameter, ...]:
         found = []
-        for word in self.signature.split():
+        for word in self.accepts.split():
             declared, _, default = word.partition("=")
             name, _, argument_kind = declared.partition(":")
-            argument_kind = "refused" if name.startswith("-") else argument_kind or "python"
-            found.append(RowParameter(name.lstrip("-"), argument_kind, default or None))
+            if not name.startswith("-"):
+                found.append(RowParameter(name, argument_kind or "python", default or self._default(name)))
         return tuple(found)
+
+    def _default(self, name: str) -> str | None:
+        """What the template spells out for an argument that is left out."""
+        if f"{{{name}:kw" in self.template:
+            return None
+        if name == "dtype" and self.function.dtype in dtypes.ALL:
+            return self.function.dtype
+        return self.function.defaults.get(name)
 
 
 def absent(*names: str) -> When:
