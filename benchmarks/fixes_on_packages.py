@@ -86,6 +86,7 @@ def try_fixes(package: Path, target: str, *, planted: bool) -> tuple[str, list[s
         before = read(copy)
         remaining = fix(copy, target)
         after = read(copy)
+        before = dict.fromkeys(after, b"") | before
         changed = [path for path in before if before[path] != after[path]]
         problems = [problem for path in changed for problem in problems_of(path, before[path], after[path])]
         if changed:

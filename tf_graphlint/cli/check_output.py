@@ -52,7 +52,12 @@ class CheckOutput:
         if not self._quiet and has_news and (is_for_people or self._file or result.fixed):
             accepted, unsure = result.remaining.accepted, result.remaining.unsure
             counts = summary(
-                report.diagnostics, result.fixed, accepted, is_cut_short=bool(places), unsure=unsure
+                report.diagnostics,
+                result.fixed,
+                accepted,
+                is_cut_short=bool(places),
+                unsure=unsure,
+                modules=result.modules,
             )
             say(stream, counts)
         if places and not self._quiet:
@@ -62,13 +67,14 @@ class CheckOutput:
     def diff(self, result: FixResult) -> None:
         from tf_graphlint.report.patch import patch, styled_patch
 
-        data = b"".join(patch(before, after) for before, after in result.changed)
+        data = b"".join(patch(before, after) for before, after in [*result.modules, *result.changed])
         if not self._file and (self._stream.isatty() or wants_color(self._stream)):
             say(self._stream, styled_patch(data))
         else:
             self._deliver(data)
+        modules = ", ".join(relative_path(module.path) for _, module in result.modules)
         self.tell(
-            f"Would fix {fixed_count(result.fixed)}."
+            f"Would fix {fixed_count(result.fixed)}{modules and f', with helper functions in {modules}'}."
             if result.fixed
             else "There is nothing to fix with these flags."
         )

@@ -144,7 +144,15 @@ class CheckRun:
     def _fix(self, files: list[str], *, write: bool) -> FixResult:
         veto = self._verified_only(files) if self._flags["verify"] else None
         with progress_bar(enabled=not self._flags["quiet"]) as progress:
-            result = fix(self._workspace, files, self._options, self._units(progress), write=write, veto=veto)
+            result = fix(
+                self._workspace,
+                files,
+                self._options,
+                self._units(progress),
+                write=write,
+                veto=veto,
+                inline_helpers=self._reads_stdin,
+            )
         self._note(result.remaining)
         return result
 

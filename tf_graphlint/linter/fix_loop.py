@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
+from tf_graphlint.engine.batch import Batch
 from tf_graphlint.findings import Edit, Finding, Fix
-from tf_graphlint.linter.batch import Batch
 from tf_graphlint.linter.lint_files import LintOptions, LintResult, edits_by_file, lint
 from tf_graphlint.linter.run.in_process import Failure
 from tf_graphlint.linter.run.scheduler import Units
@@ -17,6 +19,9 @@ from tf_graphlint.report import Diagnostic, Report
 from tf_graphlint.report.fingerprint import Identifier
 from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.source.writing import Change, WriteError, write_together
+
+if TYPE_CHECKING:
+    from tf_graphlint.linter.helper_module.moving import Move
 
 MAX_PASSES = 50
 
@@ -42,6 +47,8 @@ class FixResult:
     """Their spans index text that no longer exists."""
     changed: Sequence[tuple[SourceFile, SourceFile]]
     """Each file before and after."""
+    modules: Sequence[tuple[SourceFile | None, SourceFile]] = ()
+    """Likewise for each module of helpers that is new, or has grown."""
 
 
 def fix(
@@ -52,9 +59,11 @@ def fix(
     *,
     write: bool = False,
     veto: Veto | None = None,
+    inline_helpers: bool = True,
 ) -> FixResult:
     """The fixed files stay in the workspace as overlays. With `write`, they go to the disk too."""
-    return _FixLoop(workspace, files, options, units or Units(), veto).run(write=write)
+    loop = _FixLoop(workspace, files, options, units or Units(), veto)
+    return loop.run(write=write, inline_helpers=inline_helpers)
 
 
 class _FixLoop:
@@ -75,8 +84,10 @@ class _FixLoop:
         self._fixed: list[Diagnostic] = []
         self._refused: dict[Hashable, str] = {}
         self._failures: list[Failure] = []
+        self._moves: dict[str, Move] = {}
+        self._modules: dict[str, tuple[SourceFile | None, SourceFile]] = {}
 
-    def run(self, *, write: bool) -> FixResult:
+    def run(self, *, write: bool, inline_helpers: bool) -> FixResult:
         result = self._lint_from_source()
         for _ in range(MAX_PASSES):
             if not self._apply_pass(result.report):
@@ -88,16 +99,21 @@ class _FixLoop:
             self._failures.append(Failure(last.span.path, message))
             self._undo(set(self._originals))
         changed_any = bool(self._originals or self._failures)
+        if not inline_helpers:
+            self._move_helpers()
         self._tidy_imports()
-        if write:
-            self._write()
-        result = self._lint() if changed_any else result
+        for paths in _linked_files(self._fixed):
+            self._finish(paths, write=write)
+        # Imports lead only to modules on the disk, so a preview keeps the findings with its helpers inline.
+        if changed_any and (write or not self._modules):
+            result = self._lint()
         changed = [(before, self._workspace.source(path)) for path, before in sorted(self._originals.items())]
         failures = [*result.failures, *self._failures]
         return FixResult(
             replace(result, report=self._with_refusals(result.report), failures=failures),
             self._fixed,
             changed,
+            [self._modules[path] for path in sorted(self._modules)],
         )
 
     def _lint_from_source(self) -> LintResult:
@@ -171,6 +187,20 @@ class _FixLoop:
         ]
         return Report(marked, report.sources)
 
+    def _move_helpers(self) -> None:
+        if not self._originals:
+            return
+        from tf_graphlint.linter.helper_module.moving import Mover
+
+        mover = Mover(self._workspace)
+        for path, before in sorted(self._originals.items()):
+            after = self._workspace.source(path)
+            # Helpers that cannot be moved still work where they are.
+            with contextlib.suppress(SourceError):
+                if move := mover.move_for(before, after):
+                    self._put(_parsed(after, move.edits))
+                    self._moves[path] = move
+
     def _tidy_imports(self) -> None:
         if not self._originals:
             return
@@ -185,18 +215,28 @@ class _FixLoop:
             except Exception as error:
                 self._failures.append(Failure.of_bug(path, error))
 
-    def _write(self) -> None:
-        for paths in _linked_files(self._fixed):
-            changes = [
-                Change(path, self._workspace.source(path).to_bytes(), self._originals[path].to_bytes())
-                for path in sorted(paths)
-            ]
-            try:
-                write_together(changes)
-            except WriteError as error:
-                others = ", nor the files that share a fix with it" * (len(paths) > 1)
-                self._failures.append(Failure(error.path, f"not fixed{others}: {error.reason}"))
-                self._undo(paths)
+    def _finish(self, paths: set[str], *, write: bool) -> None:
+        """Adds to the modules that these files import, and writes those first."""
+        from tf_graphlint.linter.helper_module import moving
+
+        moves = [self._moves[path] for path in sorted(paths) if path in self._moves]
+        files = [(self._originals[path], self._workspace.source(path)) for path in sorted(paths)]
+        try:
+            with moving.locking(moves if write else ()):
+                # A preview has written nothing for the files before these.
+                modules = moving.modules_after(moves if write else self._moves.values()) if moves else []
+                if write:
+                    write_together([_change(before, after) for before, after in [*modules, *files]])
+        except WriteError as error:
+            others = ", nor the files that share a fix with it" * (len(paths) + len(moves) > 1)
+            self._failures.append(Failure(error.path, f"not fixed{others}: {error.reason}"))
+            self._undo(paths)
+            return
+        for before, after in modules:
+            self._modules[after.path] = self._modules.get(after.path, (before, after))[0], after
+            if write:
+                self._workspace.add(after)
+                self._changed_since.add(after.path)
 
     def _put(self, source: SourceFile) -> None:
         if source is not self._workspace.source(source.path):
@@ -207,6 +247,10 @@ class _FixLoop:
         for path in paths:
             self._put(self._originals.pop(path))
         self._fixed = [each for each in self._fixed if paths.isdisjoint(_files_of(each))]
+
+
+def _change(before: SourceFile | None, after: SourceFile) -> Change:
+    return Change(after.path, after.to_bytes(), before.to_bytes() if before else None)
 
 
 def _edited(report: Report, edits: Iterable[Edit]) -> dict[str, SourceFile]:

@@ -10,6 +10,7 @@ from functools import cache
 from tf_graphlint.checks.files import UNCHECKED_CODES, UNUSED_SUPPRESSION
 from tf_graphlint.checks.registry import all_rules
 from tf_graphlint.findings import Edit, Finding, Fix, Level, Note
+from tf_graphlint.knowledge import helper_module
 from tf_graphlint.linter.collect import gather
 from tf_graphlint.linter.run.in_process import Failure
 from tf_graphlint.linter.run.scheduler import Units
@@ -192,4 +193,9 @@ class _Run:
                 self._sources[path].check_edits(edits)
             except SourceError as error:
                 return error.message
+            if helper_module.NAME in self._sources[path].text:
+                from tf_graphlint.linter.helper_module.moving import obstacle
+
+                if reason := obstacle(self._workspace, self._sources[path], edits):
+                    return reason
         return ""

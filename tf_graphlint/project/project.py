@@ -97,6 +97,10 @@ class Project:
         self._finder.forget()
         self._imports = ImportGraph(self._resolver, self._scan, self.identity)
 
+    def forget_folders(self) -> None:
+        self._resolver = Resolver(str(self.root), self._source_roots, self._neighbours)
+        self.forget_imports()
+
     def resolve_import(self, importer: str, name: str, level: int = 0) -> str | None:
         """The module's `x.py` or `x/__init__.py`, or the folder of a namespace package."""
         return self._imports.resolve(importer, name, level)

@@ -73,6 +73,12 @@ class Workspace:
         self._sources.overlay(source)
         self._reindex(source.path)
 
+    def add(self, source: SourceFile) -> None:
+        """Take in a file that was just written, so that imports lead to it."""
+        self._sources.overlay(source)
+        for project in self._projects.values():
+            project.forget_folders()
+
     def overlay_bytes(self, path: str, data: bytes) -> None:
         """Bytes that cannot be read become a finding, as they would on the disk."""
         self._sources.overlay_bytes(path, data)

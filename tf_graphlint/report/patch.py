@@ -13,9 +13,11 @@ from tf_graphlint.source import SourceFile
 _STYLES = {b"---": "bold", b"+++": "bold", b"@": "cyan", b"-": "red", b"+": "green"}
 
 
-def patch(before: SourceFile, after: SourceFile) -> bytes:
+def patch(before: SourceFile | None, after: SourceFile) -> bytes:
     """Of a Python file's own bytes, so that `patch -p0` applies it. A notebook is compared cell by cell."""
-    name = printable(relative_path(before.path))
+    name = printable(relative_path(after.path))
+    if before is None:
+        return _diff(name, None, after.to_bytes())
     if not before.is_notebook:
         return _diff(name, before.to_bytes(), after.to_bytes())
     cells = zip(_cells(before), _cells(after), strict=True)
@@ -35,11 +37,11 @@ def _cells(source: SourceFile) -> Iterator[tuple[int | None, bytes]]:
         )
 
 
-def _diff(name: str, old: bytes, new: bytes) -> bytes:
+def _diff(name: str, old: bytes | None, new: bytes) -> bytes:
     if old == new:
         return b""
     # The tab tells `patch` where a name with spaces ends.
     label = name + ("\t" if " " in name else "")
-    lines = hunks(BytesIO(old).readlines(), BytesIO(new).readlines())
+    lines = hunks(BytesIO(old or b"").readlines(), BytesIO(new).readlines())
     ended = (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
-    return f"--- {label}\n+++ {label}\n".encode() + b"".join(ended)
+    return f"--- {'/dev/null' if old is None else label}\n+++ {label}\n".encode() + b"".join(ended)

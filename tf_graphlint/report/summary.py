@@ -9,6 +9,7 @@ from tf_graphlint.findings import Fix
 from tf_graphlint.report.diagnostic import Diagnostic
 from tf_graphlint.report.styled import SEVERITY_STYLES, Line, labelled, with_code_styled
 from tf_graphlint.report.text import counted, relative_path
+from tf_graphlint.source import SourceFile
 
 _MOST_PLACES = 3
 
@@ -20,9 +21,14 @@ def summary(
     *,
     is_cut_short: bool = False,
     unsure: int = 0,
+    modules: Sequence[tuple[SourceFile | None, SourceFile]] = (),
 ) -> Iterator[Line]:
+    """`modules` has each module of helpers before and after."""
     if fixed:
         yield from _fixed(fixed)
+    for before, after in modules:
+        action = "Added helper functions to " if before else "Wrote helper functions to the new file "
+        yield [action, (relative_path(after.path), "bold"), ". Commit it with the fixes."]
     baseline = f" ({accepted} in the baseline)" if accepted else ""
     severities = Counter(diagnostic.severity for diagnostic in remaining)
     found = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))

@@ -79,7 +79,7 @@ class Preamble:
 
     def _helper(self, name: str, runs_later: bool) -> str:
         bound = bound_in(self._source.tree)
-        for needed in helper_source.with_dependencies(name):
+        for needed in helper_source.with_dependencies(name, helper_source.imported_by(self._source.tree)):
             if not bound.keys().isdisjoint(helper_source.builtins_of(needed)):
                 raise Unrenderable(f"a built-in that `{needed}` uses is shadowed")
             text, definitions = self._helper_text(needed), bound.get(needed, [])

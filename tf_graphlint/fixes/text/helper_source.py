@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.knowledge import helper_module
 
 
 def files_by_function(folder: Path) -> dict[str, Path]:
@@ -55,7 +56,46 @@ def builtins_of(name: str) -> frozenset[str]:
 
 
 @cache
-def with_dependencies(name: str) -> tuple[str, ...]:
-    """A helper after the helpers that it calls."""
+def with_dependencies(name: str, imported: frozenset[str] = frozenset()) -> tuple[str, ...]:
+    """A helper after the helpers that it calls, without those that are imported."""
+    if name in imported:
+        return ()
     called = sorted(syntax.names_read(_definition(name)[0]) & FILES.keys() - {name})
-    return tuple(dict.fromkeys([*(needed for other in called for needed in with_dependencies(other)), name]))
+    needed = (each for other in called for each in with_dependencies(other, imported))
+    return tuple(dict.fromkeys([*needed, name]))
+
+
+def length_of(name: str) -> int:
+    """In lines, with the helpers that it calls."""
+    return sum(source_of(needed).count("\n") + 1 for needed in with_dependencies(name))
+
+
+def is_unchanged(name: str, definition: ast.AST) -> bool:
+    """Whether a definition is this helper, but for what a formatter may change."""
+    return isinstance(definition, ast.FunctionDef) and _essence(definition) == _essence(_definition(name)[0])
+
+
+def _essence(function: ast.FunctionDef) -> list[str]:
+    code = function.body[ast.get_docstring(function) is not None :]
+    parts = [*function.decorator_list, *function.args.defaults, *code]
+    return [*syntax.parameter_names(function), *map(ast.dump, parts)]
+
+
+@syntax.cache_on_node
+def imports_in(tree: ast.Module) -> list[ast.ImportFrom]:
+    """A file's import from a module of helpers: one statement, or one in each branch of an `if`."""
+    for statement in tree.body:
+        is_choice = isinstance(statement, ast.If) and syntax.dotted(statement.test) == "__package__"
+        found = [
+            part
+            for part in (syntax.own_statements([statement]) if is_choice else [statement])
+            if isinstance(part, ast.ImportFrom)
+            and (part.module or "").rpartition(".")[2].startswith(helper_module.NAME)
+        ]
+        if found:
+            return found
+    return []
+
+
+def imported_by(tree: ast.Module) -> frozenset[str]:
+    return frozenset(alias.name for each in imports_in(tree) for alias in each.names if not alias.asname)
