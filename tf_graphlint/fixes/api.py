@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce, wraps
 from typing import Any, Generic, TypeVar
 
 from tf_graphlint.analysis.facts import Call, Entered, Fact
@@ -17,6 +17,7 @@ from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, StaticShape, 
 from tf_graphlint.analysis.values.lattice import join_shapes
 from tf_graphlint.analysis.values.queries import definite, dtype_of, shape_of
 from tf_graphlint.findings import Note
+from tf_graphlint.fixes.questions import UNDECLARED
 from tf_graphlint.fixes.scopes.surroundings import function_of, parent_of, parents_in
 from tf_graphlint.fixes.text.templates import Code, Rewrite
 from tf_graphlint.knowledge import dtypes
@@ -150,19 +151,31 @@ class FixSite(Generic[F]):
 
 Rewriter = Callable[[FixSite[Any]], SiteFix | None]
 REWRITERS: dict[str, list[Rewriter]] = defaultdict(list)
+EXACT_FOR: dict[Rewriter, str] = {}
 
 
-def fixes(*keys: str) -> Callable[[Rewriter], Rewriter]:
+def fixes(*keys: str, exact_for: str | None = None) -> Callable[[Rewriter], Rewriter]:
     """Registers a rewriter for calls of these canonical names, or else for the faults of these rules.
 
     Its docstring is its entry in docs/rewrites.md, which `scripts/generate_rewrites_page.py` writes. The
     first line says what becomes what, as in "`len(x)` becomes `tf.shape(x)[0]`." The rest gives the
     conditions, and when the fix is unsafe, in Markdown for users.
+
+    `exact_for` completes "It is exact for", as in "a tensor of any length". It declares that the new code
+    answers the questions of `fixes.questions` for those inputs, and that the rewriter gives a caveat for any
+    other. Without it, none of its fixes is safe.
     """
 
     def register(rewriter: Rewriter) -> Rewriter:
+        @wraps(rewriter)
+        def rated(fix_site: FixSite[Any]) -> SiteFix | None:
+            fix = rewriter(fix_site)
+            return replace(fix, caveats=(UNDECLARED,)) if fix and not (exact_for or fix.caveats) else fix
+
+        if exact_for:
+            EXACT_FOR[rated] = exact_for
         for key in keys:
-            REWRITERS[key].append(rewriter)
+            REWRITERS[key].append(rated)
         return rewriter
 
     return register

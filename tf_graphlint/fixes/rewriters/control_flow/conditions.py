@@ -221,7 +221,7 @@ def _against_zero(fix_site: FixSite[Any]) -> SiteFix | None:
     return replacing(fix_site.site, code("{0:atom} != 0", fix_site.site), "compare it with zero")
 
 
-@fixes("tensor-condition")
+@fixes("tensor-condition", exact_for="a condition of one element")
 def _condition(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`and`, `or` and `not` become logical ops, and a condition with simple branches becomes `tf.cond`.
 
@@ -244,7 +244,7 @@ def _condition(fix_site: FixSite[Fact]) -> SiteFix | None:
     return combined(_statement(conditions, parent), ops) if isinstance(parent, ast.If) else None
 
 
-@fixes("tensor-condition")
+@fixes("tensor-condition", exact_for="a list, or items that cannot fail")
 def _quantifier(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`any` and `all` of a list of boolean scalars become `tf.reduce_any` and `tf.reduce_all`.
 

@@ -40,7 +40,7 @@ def _function(site: Site, name: str, body: list[ast.stmt], results: list[str], i
     return joined(lines + [f"return {', '.join(results)}"] * bool(results), f"\n{indent}")
 
 
-@fixes("tensor-condition")
+@fixes("tensor-condition", exact_for="branches without Python effects")
 def _as_functions(fix_site: FixSite[Fact]) -> SiteFix | None:
     """Longer branches become two nested functions for `tf.cond`, where `@tf.function` is no option.
 

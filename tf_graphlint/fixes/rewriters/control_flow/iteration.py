@@ -50,7 +50,7 @@ def _has_static_length(facts: list[Iteration]) -> bool:
     return all(isinstance(length, int) and length <= _LONGEST_UNROLLED for length in lengths)
 
 
-@fixes("tensor-iteration")
+@fixes("tensor-iteration", exact_for="a tensor of that length")
 def _unstack(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A tensor that is unpacked, or whose length is static and at most 64, goes through `tf.unstack`."""
     facts, parent = _iterations(fix_site), surroundings.parent_of(fix_site.site)
@@ -77,7 +77,7 @@ def stacking_call(fix_site: FixSite[Fact], place: Site) -> Call | None:
     return call if call.callee != "tf.stack" or call.arguments.constant(1, "axis", 0) == 0 else None
 
 
-@fixes("tensor-iteration")
+@fixes("tensor-iteration", exact_for="rows of any number")
 def _map(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A list comprehension of any length, whose result is only stacked or reduced, becomes `tf.map_fn`."""
     facts, clause = _iterations(fix_site), surroundings.parent_of(fix_site.site)
@@ -109,7 +109,7 @@ def _map(fix_site: FixSite[Fact]) -> SiteFix | None:
     return SiteFix(tuple(rewrites), "use `tf.map_fn`")
 
 
-@fixes("tensor-iteration")
+@fixes("tensor-iteration", exact_for="any lengths, under AutoGraph")
 def _index_loop(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A `for` over `enumerate` or `zip` of tensors of any length becomes a loop over their indices.
 

@@ -93,7 +93,7 @@ def _life_of(collected: Collected) -> tuple[Site, list[Site]] | None:
     return (loop.at(value), uses) if ast.unparse(value) == "[]" else None
 
 
-@fixes("list-in-tensor-loop", "list.append")
+@fixes("list-in-tensor-loop", "list.append", exact_for="tensors of one known dtype")
 def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
     """A local list that starts empty, is appended to and is then stacked or joined becomes a `TensorArray`.
 
@@ -157,7 +157,7 @@ def _size(fix_site: FixSite[Any], bound: Site) -> Part:
     return code("{tf}.cast({0}, {tf}.int32)", bound.text) if is_wide else bound.text
 
 
-@fixes("xla-growing-array")
+@fixes("xla-growing-array", exact_for="a loop that runs to its end")
 def _final_size(fix_site: FixSite[Call]) -> SiteFix | None:
     """A dynamic `TensorArray` gets the bound of the `range` loop that writes to it once on each pass."""
     given, name = (
@@ -197,7 +197,7 @@ def _final_size(fix_site: FixSite[Call]) -> SiteFix | None:
     )
 
 
-@fixes("discarded-write")
+@fixes("discarded-write", exact_for="any `TensorArray`")
 def _keep_write(fix_site: FixSite[Call]) -> SiteFix | None:
     """`array.write(i, x)` becomes `array = array.write(i, x)`, if `array` is a local name."""
     name = id_of(owner_of(fix_site.site.callee.node))
@@ -220,7 +220,7 @@ def _invariant(carried: Carried) -> Code | None:
     return code("({0}, {tf}.TensorShape([{1}]))", carried.name, ", ".join(dims))
 
 
-@fixes("growing-loop-variable")
+@fixes("growing-loop-variable", exact_for="any number of passes")
 def _shape_invariants(fix_site: FixSite[Carried]) -> SiteFix | None:
     """A loop in which a tensor grows gets `set_loop_options`, with `None` for that axis. Not under XLA."""
     loop = fix_site.fact.loop

@@ -36,7 +36,7 @@ def _is_number(operand: Operand) -> bool:
     return isinstance(value, Tensor | NoneDimValue) and replaced_kind(value) not in ("object", "list")
 
 
-@fixes("builtins.int", "builtins.float")
+@fixes("builtins.int", "builtins.float", exact_for="a number that fits")
 def _cast(fix_site: FixSite[Call]) -> SiteFix | None:
     """`int(x)` and `float(x)` become `tf.cast`, or `tf.strings.to_number` for text.
 
@@ -56,7 +56,7 @@ def _cast(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, code("{tf}.cast({0}, {1})", number, dtype_code(dtype)), "use `tf.cast`")
 
 
-@fixes("builtins.round")
+@fixes("builtins.round", exact_for="a number that fits, without `n`")
 def _round(fix_site: FixSite[Call]) -> SiteFix | None:
     """`round(x)` becomes `tf.round` and a cast to an integer, and `round(x, n)` rounds to `n` decimals.
 
@@ -78,7 +78,7 @@ def _round(fix_site: FixSite[Call]) -> SiteFix | None:
     )
 
 
-@fixes("builtins.abs")
+@fixes("builtins.abs", exact_for="any number")
 def _absolute(fix_site: FixSite[Call]) -> SiteFix | None:
     """`abs(x)` of what becomes a tensor stays, unless `x` is unsigned, for which TensorFlow has no kernel."""
     given = fix_site.bind("x")
@@ -88,7 +88,7 @@ def _absolute(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, code("{0}", given["x"].site), "") if is_unsigned else SiteFix()
 
 
-@fixes("builtins.min", "builtins.max")
+@fixes("builtins.min", "builtins.max", exact_for="integers")
 def _extreme(fix_site: FixSite[Call]) -> SiteFix | None:
     """`min(a, b)` and `max(a, b)` become `tf.minimum` and `tf.maximum`, also for a list that is written out.
 
@@ -132,7 +132,7 @@ def _may_be_nan(operand: Operand) -> bool:
     return isinstance(value, Tensor) and value.dtype not in WHOLE
 
 
-@fixes("builtins.sum", "builtins.any", "builtins.all")
+@fixes("builtins.sum", "builtins.any", "builtins.all", exact_for="a vector")
 def _of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
     """`sum(x)`, `any(x)` and `all(x)` of what becomes a tensor are reduced along the first axis."""
     call = fix_site.fact
@@ -146,7 +146,7 @@ def _of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
     return _reduced(fix_site, call)
 
 
-@fixes("tensor-iteration")
+@fixes("tensor-iteration", exact_for="a vector")
 def _iterated(fix_site: FixSite[Iteration]) -> SiteFix | None:
     """`sum(x)`, `min(x)`, `max(x)`, `any(x)` and `all(x)` become `tf.reduce_sum` and its kin.
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import copy
-from typing import Any
 
-from tf_graphlint.analysis.facts import Call, Creation, Iteration
+from tf_graphlint.analysis.facts import Call, Iteration
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import dtype_named, leaves, python_type
+from tf_graphlint.analysis.values.queries import dtype_named, leaves
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.consumers import dispatch
@@ -57,7 +56,7 @@ def _get_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     return combined(fix, *(_set_weights(FixSite([call], fix_site.facts_at)) for call in setters))
 
 
-@fixes("model.set_weights", "layer.set_weights")
+@fixes("model.set_weights", "layer.set_weights", exact_for="values of the same shapes")
 def _set_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     """`set_weights(values)` becomes a loop that assigns each of `weights`."""
     given, owner, parent = (
@@ -87,45 +86,7 @@ def _set_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(statement, new, "assign the variables")
 
 
-def _only_reads(fix_site: FixSite[Any], place: Site) -> bool:
-    parent, call = surroundings.parent_of(place), api.call_taking(fix_site, place)
-    if call:
-        return call.callee.startswith(("tf.", "keras.ops.", "keras.backend.")) and not any(
-            word in call.callee
-            for word in ("gradient", "Gradient", "assign", "update", "set_value", "scatter")
-        )
-    return isinstance(parent, ast.BinOp | ast.Compare | ast.UnaryOp) or (
-        isinstance(parent, ast.Subscript)
-        and not isinstance(surroundings.parent_of(place.at(parent)), ast.Attribute)
-    )
-
-
-@fixes("variable-creation")
-def _constant_variable(fix_site: FixSite[Creation]) -> SiteFix | None:
-    """A variable that is made of Python values or an array, and only ever read, becomes a constant."""
-    calls = api.seen(fix_site, fix_site.site, Call)
-    if not calls or calls[0].callee not in ("tf.Variable", "keras.backend.variable"):
-        return None
-    is_keras, creation = calls[0].callee != "tf.Variable", FixSite(calls, fix_site.facts_at)
-    signature = "value dtype name" if is_keras else "initial_value trainable"
-    given = creation.bind(signature, [*signature.split(), "dtype", "name"])
-    value = given and given.get(signature.split()[0])
-    if not (given and value) or not all(
-        _only_reads(fix_site, place) for place in surroundings.destinations(fix_site.site)
-    ):
-        return None
-    found = [leaf for each in value.values for leaf in leaves(each)]
-    if not all(python_type(leaf) or isinstance(leaf, Array) for leaf in found):
-        return None
-    dtype = given["dtype"].site if "dtype" in given else None
-    if is_keras and dtype is None:
-        new = call_of("{tf}.constant", value.site, dtype=code("{tf}.keras.backend.floatx()"))
-    else:
-        new = call_of("{tf}.constant", value.site, dtype=dtype)
-    return replacing(fix_site.site, new, "make it a constant")
-
-
-@fixes("tf.constant")
+@fixes("tf.constant", exact_for="code that is not differentiated")
 def _constant_of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
     """`tf.constant` of tensors becomes `tf.convert_to_tensor`, or `tf.cast` if it has a dtype.
 

@@ -132,7 +132,13 @@ def _tensor_as_text(field: Field, tensor: Tensor) -> tuple[Part, tuple[str, ...]
     return written, (f"{value.quoted} is taken to hold an integer that fits 64 bits",) * is_cut
 
 
-@fixes("tensor-as-text", "python-cast", unfaulted("Formatting"), unfaulted("builtins.str"))
+@fixes(
+    "tensor-as-text",
+    "python-cast",
+    unfaulted("Formatting"),
+    unfaulted("builtins.str"),
+    exact_for="text, integers, and floats with a format",
+)
 def _formatted(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A formatted string becomes `tf.strings.join` of `tf.strings.as_string` of its tensors.
 

@@ -31,13 +31,13 @@ FUNCTION_OF = {name: f"np.{name}" for name in tensor_methods.OF_ARRAYS if f"np.{
 FUNCTION_OF["flatten"] = "np.ravel"
 
 
-@fixes(*ROWS)
+@fixes(*ROWS, exact_for="what the row declares")
 def _function(fix_site: FixSite[Call]) -> SiteFix | None:
     """A function of the tables becomes the code of its first row that fits."""
     return first_fix(ROWS[fix_site.fact.callee], fix_site)
 
 
-@fixes(*(f"tensor.{name}" for name in FUNCTION_OF))
+@fixes(*(f"tensor.{name}" for name in FUNCTION_OF), exact_for="what the row declares")
 def _method(fix_site: FixSite[Call]) -> SiteFix | None:
     """A method of arrays, such as `x.mean(axis=0)`, becomes what `np.mean(x, axis=0)` becomes.
 

@@ -13,7 +13,7 @@ from tf_graphlint.knowledge import dtypes, keras_ops
 _NO_LAYER = ("tf.shape", "tf.size", "tf.rank")
 
 
-@fixes("op-on-keras-tensor")
+@fixes("op-on-keras-tensor", exact_for="an op that has an equal in `keras.ops`")
 def _op(fix_site: FixSite[Call]) -> SiteFix | None:
     """An op on a Keras 3 tensor becomes its equal in `keras.ops`, or else goes into a `Lambda` layer.
 

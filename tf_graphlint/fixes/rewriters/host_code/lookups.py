@@ -49,7 +49,7 @@ def _operands(fix_site: FixSite[Fact]) -> tuple[Operand | None, Operand | None, 
     return None, None, None
 
 
-@fixes("tensor-as-key")
+@fixes("tensor-as-key", exact_for="any key, outside XLA")
 def _look_up(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`table[key]` and `table.get(key, default)` compare the key with all keys, and gather the value.
 
@@ -73,7 +73,7 @@ def _look_up(fix_site: FixSite[Fact]) -> SiteFix | None:
     return replacing(fix_site.site, new, "look it up with TensorFlow ops", *_caveats(fix_site, key))
 
 
-@fixes("list.index")
+@fixes("list.index", exact_for="any key, outside XLA")
 def _index(fix_site: FixSite[Call]) -> SiteFix | None:
     """`names.index(key)` compares the key with all items, which are strings or numbers."""
     given, items = fix_site.bind("value"), fix_site.values_of(fix_site.fact.receiver)
@@ -85,7 +85,9 @@ def _index(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, new, "search it with TensorFlow ops", *_caveats(fix_site, given["value"]))
 
 
-@fixes("tensor-as-key", "tensor-condition", "tensor-iteration", "python-cast")
+@fixes(
+    "tensor-as-key", "tensor-condition", "tensor-iteration", "python-cast", exact_for="a string or a number"
+)
 def _membership(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`in` becomes `tf.reduce_any` of a comparison, or a regular expression where it searches a string."""
     operation, node = fix_site.fact, fix_site.site.node

@@ -43,6 +43,7 @@ def _itself(fix_site: FixSite[Call], subject: SiteValues) -> Code:
     "keras.backend.eval",
     "keras.backend.get_value",
     "keras.ops.convert_to_numpy",
+    exact_for="any dense tensor",
 )
 def _value(fix_site: FixSite[Call]) -> SiteFix | None:
     """`x.numpy()`, `x.eval()`, `K.eval(x)`, `K.get_value(x)` and `ops.convert_to_numpy(x)` become `x`.
@@ -56,7 +57,7 @@ def _value(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, _itself(fix_site, subject), _KEEP)
 
 
-@fixes("tensor.detach")
+@fixes("tensor.detach", exact_for="any dense tensor")
 def _detached(fix_site: FixSite[Call]) -> SiteFix | None:
     """PyTorch's `x.detach()` becomes `tf.stop_gradient(x)`."""
     subject = _subject(fix_site)
@@ -65,7 +66,7 @@ def _detached(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, code("{tf}.stop_gradient({0})", subject.site), "use `tf.stop_gradient`")
 
 
-@fixes("tf.make_ndarray")
+@fixes("tf.make_ndarray", exact_for="any dense tensor")
 def _through_proto(fix_site: FixSite[Call]) -> SiteFix | None:
     """`tf.make_ndarray(tf.make_tensor_proto(x))` becomes `x`, and `tf.make_ndarray(x)` likewise."""
     subject = _subject(fix_site)
@@ -74,7 +75,7 @@ def _through_proto(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, _itself(fix_site, subject), _KEEP)
 
 
-@fixes("tf.make_tensor_proto")
+@fixes("tf.make_tensor_proto", exact_for="any dense tensor")
 def _proto(fix_site: FixSite[Call]) -> SiteFix | None:
     """`tf.make_tensor_proto(x)` becomes `x`, if only `tf.make_ndarray` takes the result."""
     call, subject = fix_site.fact, _subject(fix_site)
@@ -86,7 +87,7 @@ def _proto(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, _itself(fix_site, subject), _KEEP)
 
 
-@fixes("tensor.item", "tensor.tolist")
+@fixes("tensor.item", "tensor.tolist", exact_for="one number")
 def _python_value(fix_site: FixSite[Call]) -> SiteFix | None:
     """`x.item()` and `x.tolist()` become `x`.
 
@@ -108,7 +109,7 @@ def _python_value(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, new, _KEEP)
 
 
-@fixes("array-method")
+@fixes("array-method", exact_for="any dense tensor")
 def _property(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`x.T`, `x.size`, `x.real` and `x.imag` become `tf.transpose`, `tf.size`, `tf.math.real` and `imag`."""
     attribute = fix_site.fact

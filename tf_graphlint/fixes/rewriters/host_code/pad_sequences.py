@@ -11,7 +11,7 @@ from tf_graphlint.fixes.text.templates import Code, Part, call_of
 _MESSAGE = "pad with `tf.pad`"
 
 
-@fixes("keras.utils.pad_sequences")
+@fixes("keras.utils.pad_sequences", exact_for="one dense tensor")
 def _pad_sequences(fix_site: FixSite[Call]) -> SiteFix | None:
     """`pad_sequences` becomes `_pad_sequences`, or `_pad_ragged_sequences` for a list or a ragged tensor.
 

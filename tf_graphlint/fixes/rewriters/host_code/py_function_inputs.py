@@ -19,7 +19,7 @@ from tf_graphlint.fixes.scopes.aliases import bound_in
 from tf_graphlint.fixes.scopes.node_parts import id_of, literal_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, joined, listed
-from tf_graphlint.knowledge import host_results, tensor_methods
+from tf_graphlint.knowledge import host_libraries, tensor_methods
 
 _OF_COMPOSITES = {"values", "indices", "dense_shape", "to_list", "to_tensor", "numpy", "flat_values", "nrows"}
 _OF_COMPOSITES |= {"row_lengths", "row_splits"}
@@ -65,7 +65,7 @@ def _role(value: Value) -> _Role:
     return "dictionary" if isinstance(value, Mapping) else "tensor"
 
 
-@fixes("bridge-argument")
+@fixes("bridge-argument", exact_for="dense tensors and Python objects")
 def input_of_bridge(fix_site: FixSite[Bridge]) -> SiteFix | None:
     """A Python object in `inp` is bound to the callback with a lambda.
 
@@ -165,7 +165,7 @@ def _reads_as_composite(function: Function, parameter: str) -> bool:
     return False
 
 
-@fixes(in_callback("array-method"), in_callback("host-library"))
+@fixes(in_callback("array-method"), in_callback("host-library"), exact_for="any eager tensor")
 def _eager_tensor_in_callback(fix_site: FixSite[Fact]) -> SiteFix | None:
     """In a callback of `tf.py_function`, `path.split(...)` becomes `path.numpy().decode().split(...)`.
 
@@ -190,7 +190,7 @@ def _eager_tensor_in_callback(fix_site: FixSite[Fact]) -> SiteFix | None:
     rewrites = []
     for site, tensor in tensors:
         is_text = call.method in tensor_methods.OF_STRINGS if is_method else tensor.dtype == "string"
-        decodes = is_text and not has_bytes and not host_results.takes_bytes(call.callee)
+        decodes = is_text and not has_bytes and not host_libraries.takes_bytes(call.callee)
         if site is None or (is_text and tensor.rank):
             return None
         rewrites.append(Rewrite(site, code("{0:atom}.numpy()" + ".decode()" * decodes, site)))

@@ -21,7 +21,7 @@ from tf_graphlint.fixes.text.templates import Rewrite, code
 from tf_graphlint.knowledge import dtypes
 
 
-@fixes("bridge-result")
+@fixes("bridge-result", exact_for="a result whose type the callback shows")
 def _result_of_bridge(fix_site: FixSite[Bridge]) -> SiteFix | None:
     """A `Tout` and the result of its callback are made to agree.
 

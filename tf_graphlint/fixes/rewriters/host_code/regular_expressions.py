@@ -36,7 +36,7 @@ def _pattern(given: dict[str, SiteValues] | None) -> tuple[str, tuple[str, ...]]
     )
 
 
-@fixes("re.sub")
+@fixes("re.sub", exact_for="patterns that RE2 and `re` read alike")
 def _substitute(fix_site: FixSite[Call]) -> SiteFix | None:
     """`re.sub` becomes `tf.strings.regex_replace`.
 
@@ -51,7 +51,7 @@ def _substitute(fix_site: FixSite[Call]) -> SiteFix | None:
     return text_fix(fix_site, new, *found[1])
 
 
-@fixes("re.match", "re.search", "re.fullmatch")
+@fixes("re.match", "re.search", "re.fullmatch", exact_for="patterns that RE2 and `re` read alike")
 def _search(fix_site: FixSite[Call]) -> SiteFix | None:
     """A match that only an `if` tests becomes `tf.strings.regex_full_match`."""
     given, parent = fix_site.bind("pattern string"), surroundings.parent_of(fix_site.site)
@@ -80,7 +80,7 @@ def _stores_in(tree: ast.Module) -> dict[str, list[ast.AST]]:
     return stores
 
 
-@fixes("re.compile().sub")
+@fixes("re.compile().sub", exact_for="patterns that RE2 and `re` read alike")
 def _substitute_compiled(fix_site: FixSite[Call]) -> SiteFix | None:
     """`PATTERN.sub` becomes `tf.strings.regex_replace`, for a literal pattern without flags."""
     given, name = (

@@ -38,7 +38,7 @@ def _caveats(given: dict[str, SiteValues]) -> list[str]:
     return [] if dtype in WHOLE else [SPREADS]
 
 
-@fixes("skimage.transform.rotate")
+@fixes("skimage.transform.rotate", exact_for="integer pixels at order 1")
 def _rotate(fix_site: FixSite[Call]) -> SiteFix | None:
     """`rotate` becomes `_rotate_image`, for orders 0 and 1 in any mode, without `resize` or `center`.
 
@@ -57,7 +57,7 @@ def _rotate(fix_site: FixSite[Call]) -> SiteFix | None:
     )
 
 
-@fixes("skimage.transform.warp")
+@fixes("skimage.transform.warp", exact_for="integer pixels at order 1")
 def _warp(fix_site: FixSite[Call]) -> SiteFix | None:
     """`warp` becomes `_warp_image`, for orders 0 and 1 and a 3x3 matrix or an affine transform."""
     signature = "image inverse_map map_args output_shape order mode cval clip preserve_range"
@@ -81,7 +81,7 @@ def _warp(fix_site: FixSite[Call]) -> SiteFix | None:
     )
 
 
-@fixes(*_TRANSFORMS)
+@fixes(*_TRANSFORMS, exact_for="any parameters")
 def _transform(fix_site: FixSite[Call]) -> SiteFix | None:
     """`AffineTransform`, `SimilarityTransform` and `EuclideanTransform` become `_affine_matrix`.
 

@@ -57,20 +57,20 @@ def literal_text(argument: SiteValues | None) -> str | None:
 StringRewriter = Callable[[FixSite[Call], SiteValues, dict[str, SiteValues]], SiteFix | None]
 
 
-def _method(names: str, signature: str = "") -> Callable[[StringRewriter], StringRewriter]:
+def _method(names: str, signature: str = "", *, exact_for: str) -> Callable[[StringRewriter], StringRewriter]:
     def register(method: StringRewriter) -> StringRewriter:
         @wraps(method)
         def rewriter(fix_site: FixSite[Call]) -> SiteFix | None:
             text, given = fix_site.values_of(fix_site.fact.receiver), fix_site.bind(signature)
             return method(fix_site, text, given) if text and given is not None and may_be_text(text) else None
 
-        fixes(*(f"tensor.{name}" for name in names.split()))(rewriter)
+        fixes(*(f"tensor.{name}" for name in names.split()), exact_for=exact_for)(rewriter)
         return method
 
     return register
 
 
-@_method("decode encode", "encoding")
+@_method("decode encode", "encoding", exact_for="UTF-8")
 def _recode(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`encode` is dropped for UTF-8 and ASCII, since a string tensor holds those bytes.
 
@@ -90,14 +90,14 @@ def _recode(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValu
     )
 
 
-@_method("lower upper")
+@_method("lower upper", exact_for="UTF-8 text and bytes")
 def _letter_case(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`lower` and `upper` become `tf.strings.lower` and `tf.strings.upper`."""
     encoding = None if _is_bytes(text) else '"utf-8"'
     return text_fix(fix_site, call_of(f"{{tf}}.strings.{fix_site.fact.method}", text.site, encoding=encoding))
 
 
-@_method("strip lstrip rstrip", "chars")
+@_method("strip lstrip rstrip", "chars", exact_for="given characters, and bytes")
 def _strip(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`strip` and its kin become `tf.strings.strip` or a regular expression.
 
@@ -114,7 +114,7 @@ def _strip(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValue
     return text_fix(fix_site, call_of(REPLACE, text.site, raw(pattern), '""'), *caveats)
 
 
-@_method("split rsplit", "sep maxsplit")
+@_method("split rsplit", "sep maxsplit", exact_for="a given separator, and bytes")
 def _split(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`split` and `rsplit` become `tf.strings.split`.
 
@@ -140,13 +140,13 @@ def _split(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValue
     return text_fix(fix_site, new, *["separators that overlap are found from the left"] * may_overlap)
 
 
-@_method("partition", "sep")
+@_method("partition", "sep", exact_for="any separator")
 def _partition(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`partition` becomes a helper that splits once."""
     return text_fix(fix_site, call_of("{_partition}", text.site, given["sep"].site)) if given else None
 
 
-@_method("replace", "old new")
+@_method("replace", "old new", exact_for="any strings")
 def _replace(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`replace` becomes `tf.strings.regex_replace` for literals, and else a split that is joined again."""
     if len(given) < 2 or not given["old"].constant:
@@ -161,7 +161,7 @@ def _replace(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteVal
     return text_fix(fix_site, call_of("{tf}.strings.reduce_join", parts, separator=given["new"].site))
 
 
-@_method("startswith endswith", "affix")
+@_method("startswith endswith", "affix", exact_for="any strings")
 def _affix(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`startswith` and `endswith` become a regular expression for literals, and else a helper."""
     affix, starts = given.get("affix"), fix_site.fact.method == "startswith"
@@ -180,7 +180,7 @@ def _affix(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValue
     return text_fix(fix_site, call_of(helper, text.site, affix.site)) if is_text(affix.value) else None
 
 
-@_method("isalpha isdigit")
+@_method("isalpha isdigit", exact_for="letters, and bytes")
 def _character_class(
     fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]
 ) -> SiteFix | None:
@@ -191,7 +191,7 @@ def _character_class(
     return text_fix(fix_site, call_of(MATCH, text.site, raw(pattern)), *caveats)
 
 
-@fixes("str.join")
+@fixes("str.join", exact_for="any strings")
 def _join(fix_site: FixSite[Call]) -> SiteFix | None:
     """`join` becomes `tf.strings.reduce_join` for a vector of strings, and `tf.strings.join` for a list."""
     given, separator = fix_site.bind("parts"), fix_site.values_of(fix_site.fact.receiver)
@@ -206,7 +206,7 @@ def _join(fix_site: FixSite[Call]) -> SiteFix | None:
     return text_fix(fix_site, call_of("{tf}.strings.join", parts.site, separator=separator.site))
 
 
-@fixes("builtins.len", unfaulted("builtins.len"))
+@fixes("builtins.len", unfaulted("builtins.len"), exact_for="UTF-8 text and bytes")
 def _length(fix_site: FixSite[Call]) -> SiteFix | None:
     """`len` becomes `tf.strings.length` for a string, and `tf.size` for the list that splitting it gave."""
     text = (fix_site.bind("obj") or {}).get("obj")
@@ -222,7 +222,7 @@ def _length(fix_site: FixSite[Call]) -> SiteFix | None:
     )
 
 
-@fixes(unfaulted("Subscript"))
+@fixes(unfaulted("Subscript"), exact_for="bounds of either sign")
 def _slice(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """A slice of a string becomes `tf.strings.substr`. Unsafe for one character, which may be missing."""
     text, index = fix_site.values_of(fix_site.fact.container), slice_of(fix_site.site.node)
@@ -246,7 +246,10 @@ def _slice(fix_site: FixSite[Subscript]) -> SiteFix | None:
     )
 
 
-@fixes(*(f"os.path.{name}" for name in ("basename", "dirname", "split", "splitext", "join")))
+@fixes(
+    *(f"os.path.{name}" for name in ("basename", "dirname", "split", "splitext", "join")),
+    exact_for="paths of POSIX",
+)
 def _path(fix_site: FixSite[Call]) -> SiteFix | None:
     """The functions of `os.path` that work on text become helpers, for paths with "/" as the separator."""
     call = fix_site.fact

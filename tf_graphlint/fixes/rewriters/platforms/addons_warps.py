@@ -10,7 +10,7 @@ from tf_graphlint.knowledge import addons
 _OPTIONS = ("interpolation", "fill_mode", "fill_value")
 
 
-@fixes("addons-retired")
+@fixes("addons-retired", exact_for="any image")
 def _warp(fix_site: FixSite[Call]) -> SiteFix | None:
     """`tfa.image.rotate`, `translate` and `transform` become helpers on the core op that they call.
 

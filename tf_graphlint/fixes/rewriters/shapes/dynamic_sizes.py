@@ -33,7 +33,7 @@ def _shape_call(fact: Fact, owner: Site) -> Code:
     return code((_keras_ops(fact) or "{tf}") + ".shape({0})", owner)
 
 
-@fixes("len-of-tensor")
+@fixes("len-of-tensor", exact_for="any dense tensor")
 def _length(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`len(x)` becomes `x.shape[0]` where that is static, and else `tf.shape(x)[0]`."""
     given = fix_site.bind("obj")
@@ -57,7 +57,7 @@ def _length(fix_site: FixSite[Fact]) -> SiteFix | None:
     )
 
 
-@fixes("len-of-tensor")
+@fixes("len-of-tensor", exact_for="a length that meets a tensor")
 def _length_in_arithmetic(fix_site: FixSite[Fact]) -> SiteFix | None:
     """The int32 tensor that AutoGraph makes of `len(x)` is cast to the dtype that it is combined with."""
     operation = fix_site.fact
@@ -80,7 +80,7 @@ def _length_in_arithmetic(fix_site: FixSite[Fact]) -> SiteFix | None:
     return replacing(length.site, new, "cast the length", *caveats)
 
 
-@fixes(unfaulted("builtins.len"))
+@fixes(unfaulted("builtins.len"), exact_for="any list or shape")
 def _length_of_container(fix_site: FixSite[Call]) -> SiteFix | None:
     """`len` of a list or a shape stays as it is when its items become tensors."""
     is_container = all(isinstance(call.arguments.first, Sequence | Shape) for call in fix_site.facts)
@@ -234,7 +234,12 @@ def _dynamic_axes(read: _Read, owners: list[Tensor]) -> dict[int, bool] | None:
     return {axis: any(isinstance(shape[axis], DynamicDim) for shape in shapes) for axis in axes}
 
 
-@fixes(unfaulted("ShapeRead"), unfaulted("tensor.get_shape"), unfaulted("keras.backend.int_shape"))
+@fixes(
+    unfaulted("ShapeRead"),
+    unfaulted("tensor.get_shape"),
+    unfaulted("keras.backend.int_shape"),
+    exact_for="any shape",
+)
 def _static_shape(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`x.shape` becomes `tf.shape(x)` where a dimension that is read is `None`. Static ones stay static.
 
@@ -247,7 +252,7 @@ def _static_shape(fix_site: FixSite[Fact]) -> SiteFix | None:
     )
 
 
-@fixes("none-dimension")
+@fixes("none-dimension", exact_for="sizes that fit their dtype")
 def _use_of_dimension(fix_site: FixSite[Fact]) -> SiteFix | None:
     """What uses a dimension that becomes a tensor gets the casts that it needs.
 

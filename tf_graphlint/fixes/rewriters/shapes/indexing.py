@@ -109,7 +109,7 @@ def _takes_subscript(fix_site: FixSite[Subscript]) -> bool:
     )
 
 
-@fixes("indexed-by-tensor")
+@fixes("indexed-by-tensor", exact_for="indices of either sign")
 def _array_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """An array, or a list of numbers or strings, is converted before it is indexed, or goes to `tf.gather`.
 
@@ -137,7 +137,7 @@ def _array_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     return replacing(fix_site.site, new, "gather from it", *caveats) if new else None
 
 
-@fixes("indexed-by-tensor")
+@fixes("indexed-by-tensor", exact_for="any shape")
 def _shape_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """`x.shape[i]` becomes `tf.shape(x)[i]`."""
     container = fix_site.fact.container
@@ -157,7 +157,7 @@ def _shape_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     return replacing(container.site, new, "make it a tensor before indexing it")
 
 
-@fixes("indexed-by-tensor")
+@fixes("indexed-by-tensor", exact_for="tensors of one dtype")
 def _choice_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """A list of tensors is stacked before it is indexed.
 
@@ -191,7 +191,7 @@ def choice_of_function(fix_site: FixSite[Any], functions: Part, index: Part, *ca
     return combined(fix, SiteFix(covers=frozenset(filter(None, calls))))
 
 
-@fixes("array-indexing")
+@fixes("array-indexing", exact_for="a mask, or indices along one axis")
 def _by_vector(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """`x[indices]` becomes `tf.gather`, and `x[rows, columns]` becomes `tf.gather_nd`.
 
@@ -234,7 +234,12 @@ def _is_shared(site: Site, name: str) -> bool:
     return not (stores or surroundings.is_parameter(site, name))
 
 
-@fixes("item-assignment", "indexed-by-tensor", unfaulted("Subscript"))
+@fixes(
+    "item-assignment",
+    "indexed-by-tensor",
+    unfaulted("Subscript"),
+    exact_for="an array that has no other name",
+)
 def _item_assignment(fix_site: FixSite[Subscript]) -> SiteFix | None:
     """`x[index] = value` assigns a new tensor to `x`, through `tf.where` for a mask and else a scatter.
 

@@ -38,7 +38,7 @@ def _calls(fix_site: FixSite[Fact], callee: str) -> list[Call]:
     return [call for call in api.seen(fix_site, origin, Call) if call.callee == callee] if origin else []
 
 
-def with_keyword(site: Site, keyword: str, message: str, *caveats: str) -> SiteFix | None:
+def with_keyword(site: Site, keyword: str | Code, message: str, *caveats: str) -> SiteFix | None:
     call = site.node
     if not isinstance(call, ast.Call) or any(given.arg is None for given in call.keywords):
         return None
@@ -47,7 +47,7 @@ def with_keyword(site: Site, keyword: str, message: str, *caveats: str) -> SiteF
     return replacing(site, code("{0}({1})", site.callee, arguments), message, *caveats)
 
 
-@fixes("unknown-rank")
+@fixes("unknown-rank", exact_for="a rank that the callback shows")
 def _lost_in_python(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A bridge gets `tf.ensure_shape`, and `from_generator` gets `output_shapes`.
 

@@ -6,59 +6,20 @@ import ast
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, TracedCall
-from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array, Host, Tensor
 from tf_graphlint.analysis.values.objects import Function, function_in
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
-from tf_graphlint.fixes.consumers.loop_limits import is_integer
 from tf_graphlint.fixes.rewriters.shapes.ranks import with_keyword
+from tf_graphlint.fixes.rewriters.trace_time.number_uses import dtype_for
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import attr_of, id_of
 from tf_graphlint.fixes.text.templates import Rewrite, call_of, code, dtype_code
-from tf_graphlint.knowledge import tf_argument_needs
 
 _NEED_STATIC_SHAPES = ("shape", "get_shape", "len", "unstack", "int_shape", "enumerate", "zip")
 
 
-def _dtype_for(fix_site: FixSite[TracedCall], use: Site, kind: str) -> str | None:
-    """The dtype that a use needs its number in: "" for any, and None if it cannot take a tensor."""
-    parent, call = surroundings.parent_of(use), api.call_taking(fix_site, use)
-    if call and call.callee in ("tf.cast", "tf.print"):
-        return ""
-    if call and call.callee.startswith("tf.summary."):
-        return "int64" if kind == "int" else ""
-    if kind == "float":
-        is_op = call is not None and call.callee.startswith(("tf.", "tensor.assign"))
-        is_option = isinstance(parent, ast.keyword) or (
-            call is not None and call.callee in tf_argument_needs.PYTHON_VALUES
-        )
-        return "float32" if (is_op and not is_option) or isinstance(parent, ast.BinOp) else None
-    if isinstance(parent, ast.Compare):
-        is_simple = all(map(is_integer, parent.comparators))
-        return "" if is_simple and _guards_only_ops(fix_site, use.at(parent)) else None
-    if isinstance(parent, ast.BinOp) and not isinstance(parent.op, ast.Div | ast.Pow):
-        is_simple = is_integer(parent.left) or is_integer(parent.right)
-        return _dtype_for(fix_site, use.at(parent), kind) if is_simple else None
-    return None
-
-
-def _guards_only_ops(fix_site: FixSite[TracedCall], test: Site) -> bool:
-    """Whether a test belongs to an `if` that does the same as `tf.cond`."""
-    branch = surroundings.parent_of(test)
-    if (
-        not isinstance(branch, ast.If)
-        or fix_site.fact.wrapper.options.constant(2, "autograph", True) is not True
-    ):
-        return False
-    calls = [
-        api.seen(fix_site, test.at(statement.value), Call) if isinstance(statement, ast.Expr) else []
-        for statement in (*branch.body, *branch.orelse)
-    ]
-    return all(found and found[0].callee.startswith(("tf.", "tensor.assign")) for found in calls)
-
-
-@fixes("retracing")
+@fixes("retracing", exact_for="an integer")
 def _number_as_tensor(fix_site: FixSite[TracedCall]) -> SiteFix | None:
     """A Python number that changes on each pass is passed as a tensor.
 
@@ -73,8 +34,10 @@ def _number_as_tensor(fix_site: FixSite[TracedCall]) -> SiteFix | None:
     if not varying or function is None or not isinstance(function.node, ast.FunctionDef):
         return None
     inside, rewrites, caveats = function.site.at(function.node.body[0]), [], []
+    is_converted = call.wrapper.options.constant(2, "autograph", True) is True
     for name, (site, kind) in varying.items():
-        needed = {_dtype_for(fix_site, use, kind) for use in surroundings.mentions(inside, name)} - {""}
+        uses = surroundings.mentions(inside, name)
+        needed = {dtype_for(fix_site, use, kind, is_converted=is_converted) for use in uses} - {""}
         if (
             None in needed
             or len(needed) > 1
@@ -93,7 +56,7 @@ def _needs_static_shapes(function: Function) -> bool:
     return any(name in _NEED_STATIC_SHAPES for name in names)
 
 
-@fixes("retracing")
+@fixes("retracing", exact_for="a function that calls no other")
 def _reduce_retracing(fix_site: FixSite[TracedCall]) -> SiteFix | None:
     """A function whose argument changes its shape gets `reduce_retracing=True`, unless it reads shapes.
 
