@@ -138,3 +138,49 @@ def test_a_broken_cell_is_a_warning(tmp_path: Path) -> None:
     write_project(tmp_path, {"a.ipynb": notebook(IMPORTS, "x = (")})
     result = run(tmp_path, "check", "--output-format", "json")
     assert (result.exit_code, [each["severity"] for each in json.loads(result.stdout)]) == (0, ["warning"])
+
+
+@pytest.mark.parametrize(
+    ("name", "switch", "level"),
+    [
+        ("train.py", "tf.config.run_functions_eagerly(True)", "unsure"),
+        ("train.py", "if flags.debug:\n    tf.config.run_functions_eagerly(True)", "error"),
+        ("test_a.py", "tf.config.run_functions_eagerly(True)", "error"),
+    ],
+)
+def test_a_program_that_turns_tracing_off_speaks_against_a_trace_that_is_only_assumed(
+    name, switch, level, tmp_path
+):
+    project(tmp_path, "@tf.function\ndef f(x):\n    return np.sum(x)")
+    (tmp_path / name).write_text(f"{IMPORTS}import a, flags\n{switch}\nflags.run(a.f)\n")
+    assert [shown for shown, _ in levels(tmp_path)] == [level]
+
+
+@pytest.mark.parametrize(
+    ("name", "left"), [("test_a.py", [("warning", ["traced", "dynamic"])]), ("b.py", [])]
+)
+def test_fixed_sizes_settle_the_batch_in_a_program_and_not_in_a_test(name, left, tmp_path):
+    project(tmp_path, f"{LAYER}        return tf.zeros([x.shape[0] * 2])")
+    (tmp_path / name).write_text(f"{IMPORTS}import a\ntf.function(a.L())(tf.ones([2, 2]))\n")
+    assert levels(tmp_path) == left
+
+
+@pytest.mark.parametrize(
+    ("entry", "count"),
+    [
+        *[
+            (entry, 0)
+            for entry in ("x (float): a", "x: float. A", "x : int", ":type x: int", ":param int x: a")
+        ],
+        *[(entry, 1) for entry in ("x: float tensor", "x: float, a Tensor", "max: int", "x: integers")],
+    ],
+)
+def test_a_docstring_says_what_a_parameter_is(entry, count, tmp_path):
+    source = f'@tf.function\ndef f(x):\n    """Sums.\n\n    {entry}\n    """\n    return np.sum(x)'
+    assert len(findings(project(tmp_path, source))) == count
+
+
+def test_explain_says_that_xla_depends_on_the_device(tmp_path):
+    source = f"{LAYER}        return x\nm = keras.Sequential([L()])\nm.compile()\nm.fit(np.ones([2, 2]))"
+    row = len(IMPORTS.splitlines()) + 4
+    assert "compiled by XLA on a GPU" in run(project(tmp_path, source), "explain", f"a.py:{row}").stdout

@@ -3,34 +3,26 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
+from tf_graphlint.engine.assumptions import Assumptions
 from tf_graphlint.engine.fix_conflicts import Agreement, Group, UnseenUse
 from tf_graphlint.engine.results import UnitFinding, UnitResult
 from tf_graphlint.findings import Finding, Note, Span
 
 
-def overruling(seen: Iterable[tuple[str, frozenset[str]]]) -> Callable[[str, str], bool]:
-    """From what each root has seen: a test of whether an assumption of a root stands against the others."""
-    seen_by: dict[str, set[str]] = defaultdict(set)
-    for root, keys in seen:
-        for key in keys:
-            seen_by[key].add(root)
-    return lambda assumption, root: seen_by.get(assumption, set()) <= {root}
-
-
 def merge(results: Iterable[UnitResult], unseen_use: UnseenUse) -> list[Finding]:
     ordered = sorted(results, key=lambda result: result.root)
-    holds = overruling((result.root, result.overruled) for result in ordered)
+    assumptions = Assumptions(ordered)
     eager_in: dict[str, set[str]] = defaultdict(set)
     unit_findings: dict[tuple[str, Span], Group] = defaultdict(list)
     for result in ordered:
         for call in result.host_calls:
-            if holds(call.assumption, result.root):
+            if assumptions.holds(call.assumption, result.root):
                 eager_in[call.place].add(result.root)
-        for unit_finding in result.unit_findings:
-            if holds(unit_finding.assumption, result.root):
+        for given in result.unit_findings:
+            if unit_finding := assumptions.weighed(given, result.root):
                 unit_findings[unit_finding.finding.code, unit_finding.finding.span].append(
                     (result.root, unit_finding)
                 )
@@ -51,7 +43,8 @@ def _one_of(group: Group, agreement: Agreement) -> UnitFinding:
 
     best = min((unit_finding for _, unit_finding in group), key=cost)
     fix = best.finding.fix and agreement.on(best.finding.fix)
-    return best._replace(finding=replace(best.finding, fix=fix))
+    why_no_fix = agreement.objection_to(best.finding.fix) if best.finding.fix else best.finding.why_no_fix
+    return best._replace(finding=replace(best.finding, fix=fix, why_no_fix=why_no_fix))
 
 
 def _by_cause(unit_findings: list[UnitFinding]) -> list[Finding]:

@@ -25,6 +25,12 @@ class Basis(Enum):
         "something other than Keras traces {}",
         f"Keras would pass it fewer arguments, so {_EAGER}",
     )
+    EAGER_USER = (
+        "traced",
+        Level.UNSURE,
+        "some program traces it",
+        f"this one makes all functions run eagerly, so {_EAGER}",
+    )
     OPEN_BATCH = (
         "dynamic",
         Level.WARNING,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
@@ -127,6 +128,16 @@ def _annotation(function: Function, name: str) -> ast.expr | None:
     return syntax.parameter_annotations(function.node).get(name)
 
 
+def _is_documented_as_python(function: Function, name: str) -> bool:
+    """By a docstring's `x (int):`, `x : int`, `:type x: int` or `:param int x:`. "int tensor" is none."""
+    docstring = (
+        None if isinstance(function.node, ast.Lambda) else ast.get_docstring(function.node, clean=False)
+    )
+    kind = f"(?:{'|'.join(_PYTHON_ANNOTATIONS)})"
+    entry = rf"^\s*(?:(?::type )?{name} *[:(] *{kind} *(?:[,.)]|$)|:param {kind} {name}:)(?!.*[Tt]ensor)"
+    return docstring is not None and re.search(entry, docstring, re.MULTILINE) is not None
+
+
 def annotated_dataset(function: Function, name: str, resolve: Resolver) -> Value:
     annotation = _annotation(function, name)
     if annotation is None or resolve(annotation) != "tf.data.Dataset":
@@ -144,6 +155,8 @@ def assumed(function: Function, name: str, resolve: Resolver, *, is_first: bool)
     if annotated == "tf.data.Dataset":
         return annotated_dataset(function, name, resolve)
     if annotated.removeprefix("builtins.") in _PYTHON_ANNOTATIONS or default not in (None, NONE):
+        return UNKNOWN
+    if not annotation and _is_documented_as_python(function, name):
         return UNKNOWN
     if any(_is_type_test(parent) for parent, _ in uses) and not is_first:
         return UNKNOWN

@@ -25,6 +25,8 @@ ROOT_BUDGET = 6_000
 UNIT_BUDGET = 60_000
 DEEPEST_CALL = 100
 SPENT = Obstacle.BUDGET.value
+TRACING = "tracing"
+"""Among what a unit overrules, if its program makes all functions run eagerly."""
 
 
 @dataclass(slots=True, eq=False)

@@ -11,6 +11,7 @@ from functools import partial
 from tf_graphlint.analysis.core import allowance
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.core.unit_parts import TRACING
 from tf_graphlint.analysis.python import modules
 from tf_graphlint.analysis.roots import assume_traced, keras_contracts
 from tf_graphlint.analysis.site import Site
@@ -73,7 +74,9 @@ def _finish(unit: Unit) -> None:
     while unit.keras.compiled:
         unit.keras.compiled.pop(0)()
     unit.keras.layer_calls, unit.keras.applied = [], []
-    unit.keras.runs_eagerly |= unit.platform.functions_run_eagerly
+    if unit.platform.functions_run_eagerly:
+        unit.keras.runs_eagerly = True
+        unit.log.overruled.add(TRACING)
 
 
 def _not_entered(unit: Unit) -> Iterator[Function]:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tf_graphlint.engine.assumptions import overruling
 from tf_graphlint.engine.explain.snapshots import Mode, NameValue, StatementSnapshot, UnitView, ValueText
 from tf_graphlint.engine.explain.value_text import NOT_KNOWN
-from tf_graphlint.engine.merge_units import overruling
 from tf_graphlint.engine.to_finding import versions_assumed
 from tf_graphlint.findings import Note, Span
 
@@ -44,7 +44,8 @@ class Situation:
         if not mode.traced:
             return "Runs eagerly"
         autograph = {True: "converted", False: "not converted", None: "perhaps converted"}[mode.converted]
-        return f"Traced, {autograph} by AutoGraph, {'' if mode.compiled else 'not '}compiled by XLA"
+        xla = {True: "compiled by XLA", False: "not compiled by XLA", None: "compiled by XLA on a GPU"}
+        return f"Traced, {autograph} by AutoGraph, {xla[mode.compiled]}"
 
     @property
     def remarks(self) -> list[str]:

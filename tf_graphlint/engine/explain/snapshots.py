@@ -26,7 +26,8 @@ class Mode(NamedTuple):
     converted: bool | None
     """Whether AutoGraph rewrites it. None where that depends on something unknown."""
     why_unconverted: str
-    compiled: bool
+    compiled: bool | None
+    """None where that depends on the device."""
     differentiated: bool
     exported: bool
     muted: bool
@@ -111,7 +112,7 @@ def _snapshot(fact: Fact, site: Site, names: dict[ast.AST, Value], path: str) ->
         context.traced,
         context.converted if context.traced else False,
         context.unconverted.text if context.traced and context.unconverted else "",
-        context.compiled,
+        None if context.compiled_on_gpu and not context.compiled else context.compiled,
         context.differentiated,
         context.exported,
         MUTED in context.caught,

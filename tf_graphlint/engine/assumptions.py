@@ -1,0 +1,50 @@
+"""What the other units show about the assumptions that one unit has made."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from tf_graphlint.analysis.core.allowance import is_test
+from tf_graphlint.analysis.core.unit_parts import TRACING
+from tf_graphlint.engine.results import UnitFinding, UnitResult
+from tf_graphlint.findings import Premise, Span
+from tf_graphlint.knowledge.premises import Basis
+
+
+def overruling(seen: Iterable[tuple[str, frozenset[str]]]) -> Callable[[str, str], bool]:
+    """From what each root has seen: a test of whether an assumption of a root stands against the others."""
+    seen_by: dict[str, set[str]] = defaultdict(set)
+    for root, keys in seen:
+        for key in keys:
+            seen_by[key].add(root)
+    return lambda assumption, root: seen_by.get(assumption, set()) <= {root}
+
+
+class Assumptions:
+    def __init__(self, results: Sequence[UnitResult]) -> None:
+        programs = [result for result in results if not is_test(result.root)]
+        self.holds = overruling((result.root, result.overruled) for result in results)
+        self._holds_but_for_tests = overruling((result.root, result.overruled) for result in programs)
+        self._eager_user = {
+            path: result.root
+            for result in reversed(programs)
+            if TRACING in result.overruled
+            for path in result.files_read
+        }
+
+    def weighed(self, unit_finding: UnitFinding, root: str) -> UnitFinding | None:
+        """None if a caller that was seen replaces what the finding assumes."""
+        finding, assumption = unit_finding.finding, unit_finding.assumption
+        # A test picks small fixed sizes, which say nothing of those in use.
+        is_about_sizes = any(premise.kind == "dynamic" for premise in finding.premises)
+        if not (self._holds_but_for_tests if is_about_sizes else self.holds)(assumption, root):
+            return None
+        user = self._eager_user.get(root, root)
+        if not assumption or user == root:
+            return unit_finding
+        basis = Basis.EAGER_USER
+        doubt = Premise(basis.kind, basis.text, basis.remedy, Span(user, 0, 0), basis.level)
+        doubted = replace(finding, premises=(*finding.premises, doubt), level=max(finding.level, basis.level))
+        return unit_finding._replace(finding=doubted)
