@@ -36,7 +36,7 @@ IteratingBuiltin = Literal[
     "zip",
 ]
 Construct = (
-    Literal["if", "while", "assert", "and", "or", "not", "bool", "comparison chain"]
+    Literal["if", "while", "assert", "and", "or", "not", "bool", "comparison chain", "match"]
     | Literal["for", "comprehension", "unpacking", "reduce", "extend"]
     | IteratingBuiltin
     | Literal["text", "number"]
@@ -259,6 +259,15 @@ class Choice(Fact):
 
 
 @dataclass(slots=True, eq=False)
+class FlagIdentity(Fact):
+    """`is` compares `True` or `False` with a Python bool of which AutoGraph has made a tensor."""
+
+    flag: Operand
+    compared_with: bool
+    is_negated: bool
+
+
+@dataclass(slots=True, eq=False)
 class Carried(Fact):
     """A tensor that a tensor loop computes from its own earlier value."""
 
@@ -285,10 +294,20 @@ class UnderTensorCondition(Fact):
 
 
 @dataclass(slots=True, eq=False)
+class LoopExit(Fact):
+    """Under AutoGraph, a tensor decides a `return` from any loop, or when a Python loop ends."""
+
+    way: Literal["return", "break", "while"]
+    condition: Operand
+
+
+@dataclass(slots=True, eq=False)
 class Mutation(Fact):
     """Every run of the traced code adds to Python state that outlives it."""
 
     target: Site
+    held: tuple[Value, ...] = ()
+    """What the target held before each update of this trace. Empty for a container."""
 
 
 @dataclass(slots=True, eq=False)
@@ -314,6 +333,13 @@ class TracedCall(Fact):
 
     wrapper: Wrapper
     arguments: dict[str, Operand]
+
+
+@dataclass(slots=True, eq=False)
+class VariableArgument(Fact):
+    """Traced code passes a variable to a `tf.function` that has no signature to convert it by."""
+
+    variable: Value
 
 
 @dataclass(slots=True, eq=False)
@@ -377,3 +403,5 @@ class Snapshot(Fact):
 
     names: dict[ast.AST, Value]
     """By the node of each name, dotted name or parameter: what it reads, or what it was given."""
+    local_names: dict[str, Value] = field(default_factory=dict)
+    """All those of the function, as they are before the statement."""

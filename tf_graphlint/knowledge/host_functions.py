@@ -312,7 +312,7 @@ _SCIKIT_LEARN = table(
         "score",
         kind="float",
     ),
-    rows("sklearn.metrics.", "confusion_matrix", "y_true y_pred", "tallied", 2),
+    rows("sklearn.metrics.", "confusion_matrix", "y_true y_pred", shape=2, usual="int64"),
     rows("sklearn.metrics.", "roc_curve", kind="object"),
     rows(
         "sklearn.metrics.pairwise.",

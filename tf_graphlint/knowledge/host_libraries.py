@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
+from tf_graphlint.knowledge import tensor_methods
 from tf_graphlint.knowledge.dtypes import HostKind
-from tf_graphlint.knowledge.names import last_part, table, words
+from tf_graphlint.knowledge.names import table, words
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,71 +83,11 @@ _ACCEPT_ANYTHING = words(
     pandas.notna scipy.sparse.issparse matplotlib.pyplot.title matplotlib.pyplot.xlabel
     matplotlib.pyplot.ylabel matplotlib.pyplot.suptitle"""
 )
-_RETURNS: dict[str, HostKind | None] = table(
-    dict.fromkeys(words("floor ceil trunc gcd factorial comb isqrt", "math."), "int"),
-    dict.fromkeys(words("isnan isinf isfinite isclose", "math."), "bool"),
-    dict.fromkeys(words("exists isfile isdir isabs", "os.path."), "bool"),
-    dict.fromkeys(words("split splitext", "os.path."), "list"),
-    {
-        "os.path.getsize": "int",
-        "re.sub": "str",
-        "re.compile().sub": "str",
-        "re.split": "list",
-        "re.findall": "list",
-    },
-    dict.fromkeys(
-        words(
-            """cv2.threshold cv2.split cv2.findContours cv2.imencode cv2.imwrite cv2.createCLAHE librosa.load
-            librosa.magphase librosa.effects.trim scipy.signal.stft scipy.signal.butter
-            scipy.signal.spectrogram scipy.signal.find_peaks scipy.ndimage.label math.modf math.frexp
-            skimage.measure.regionprops sklearn.metrics.roc_curve cv2.connectedComponents"""
-        )
-    ),
+_TAKE_BYTES = re.compile(
+    r"tensor\.decode|io\.BytesIO|np\.from(buffer|string)|(hashlib|base64|zlib|struct)\..*|pickle\.loads"
+    r"|gzip\.(de)?compress"
 )
-
-
-def _rows(
-    shape: str | None, dtype: str | None, names: str, prefix: str
-) -> dict[str, tuple[str | None, str | None]]:
-    return dict.fromkeys(words(names, prefix), (shape, dtype))
-
-
-# name: (a rule of `analysis.shapes`, a dtype or a rule of `analysis.models.host.numpy_dtypes`)
-RESULTS: dict[str, tuple[str | None, str | None]] = table(
-    _rows("same", "sampled", "rotate warp", "skimage.transform."),
-    _rows("leading_sizes", "sampled", "resize", "skimage.transform."),
-    _rows("same", "intensity", "filters.gaussian img_as_float util.img_as_float", "skimage."),
-    _rows("without_channels", "intensity", "rgb2gray", "skimage.color."),
-    _rows(
-        "same",
-        "same",
-        "gaussian_filter uniform_filter median_filter shift affine_transform",
-        "scipy.ndimage.",
-    ),
-    _rows("same_rank", "same", "rotate zoom", "scipy.ndimage."),
-    _rows(None, "same", "map_coordinates", "scipy.ndimage."),
-    _rows("same", "averaged", "expit logit erf erfc gammaln softmax log_softmax", "scipy.special."),
-    _rows("reduce", "averaged", "logsumexp", "scipy.special."),
-    _rows("opencv_same", "same", "flip GaussianBlur blur medianBlur equalizeHist erode dilate", "cv2."),
-    _rows("opencv_resized", "same", "resize", "cv2."),
-    _rows("opencv_warped", "same", "warpAffine", "cv2."),
-    _rows("opencv_colours", "same", "cvtColor", "cv2."),
-    _rows(None, "same", "rotate transpose copyMakeBorder", "cv2."),
-    _rows(None, "float64", "getRotationMatrix2D", "cv2."),
-    _rows("categorical", "dtype@2=float32", "to_categorical", "keras.utils."),
-    _rows("with_channels", "dtype@2=float32", "img_to_array", "keras.utils."),
-    _rows("scalar", "int32", "floor ceil trunc", "math."),
-    _rows("scalar", "bool", "isnan isinf isfinite isclose", "math."),
-    _rows(
-        "scalar",
-        "quotient",
-        """sqrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh erf fabs radians
-        degrees pow atan2 hypot""",
-        "math.",
-    ),
-)
-# With one of these, a result has another shape or dtype than the table gives.
-RESHAPING_KEYWORDS = words("resize output_shape output fx fy")
+_TAKE_PATHS = re.compile(r".*\.(imread|load\w*|open|read\w*|File|dcmread|texts_to_\w+|str?ptime)")
 
 
 @cache
@@ -160,10 +102,11 @@ def reads_arguments(name: str) -> bool:
     return library_named(name) is not None and name not in _ACCEPT_ANYTHING
 
 
-def result_of(name: str) -> HostKind | None:
-    """`array`, `list`, the name of a Python type, or None for an object."""
-    if name in _RETURNS:
-        return _RETURNS[name]
+def takes_bytes(name: str) -> bool:
+    return bool(_TAKE_BYTES.fullmatch(name))
+
+
+def takes_text(name: str) -> bool:
     library = library_named(name)
-    is_class = last_part(name)[:1].isupper() and not name.startswith("cv2.")
-    return None if library is None or is_class or "()" in name else library.returns
+    is_method = name.removeprefix("tensor.") in tensor_methods.OF_STRINGS
+    return is_method or bool(library and library.takes_text) or bool(_TAKE_PATHS.fullmatch(name))

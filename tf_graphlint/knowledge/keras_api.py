@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.names import last_part, table, words
 
 KerasRole = Literal[
@@ -81,28 +80,22 @@ LOOPS = table(
 TRACEABLE_IN_KERAS3 = words("train_on_batch test_on_batch")
 EAGER_METHODS = frozenset(LOOPS) | words("get_weights set_weights save save_weights load_weights")
 
-# Utilities written for arrays, and what each returns.
-ARRAY_UTILITIES: dict[str, HostKind | None] = table(
-    dict.fromkeys(words("pad_sequences to_categorical img_to_array", "keras.utils."), "array"),
-    dict.fromkeys(words("load_img array_to_img save_img", "keras.utils.")),
-    dict.fromkeys(
-        words(
-            """apply_affine_transform apply_brightness_shift apply_channel_shift random_brightness
-            random_channel_shift random_rotation random_shear random_shift random_zoom
-            ImageDataGenerator().random_transform ImageDataGenerator().apply_transform
-            ImageDataGenerator().flow""",
-            "keras.preprocessing.image.",
-        ),
-        "array",
-    ),
-    dict.fromkeys(
-        words(
-            """text_to_word_sequence one_hot hashing_trick Tokenizer().texts_to_sequences
-            Tokenizer().texts_to_matrix Tokenizer().fit_on_texts Tokenizer().sequences_to_texts""",
-            "keras.preprocessing.text.",
-        )
-    ),
-    {"keras.preprocessing.sequence.skipgrams": None},
+# Utilities written for arrays.
+ARRAY_UTILITIES = (
+    words("pad_sequences to_categorical img_to_array load_img array_to_img save_img", "keras.utils.")
+    | words(
+        """apply_affine_transform apply_brightness_shift apply_channel_shift random_brightness
+        random_channel_shift random_rotation random_shear random_shift random_zoom
+        ImageDataGenerator().random_transform ImageDataGenerator().apply_transform
+        ImageDataGenerator().flow""",
+        "keras.preprocessing.image.",
+    )
+    | words(
+        """text.text_to_word_sequence text.one_hot text.hashing_trick text.Tokenizer().texts_to_sequences
+        text.Tokenizer().texts_to_matrix text.Tokenizer().fit_on_texts text.Tokenizer().sequences_to_texts
+        sequence.skipgrams""",
+        "keras.preprocessing.",
+    )
 )
 
 LAYERS_WITH_WEIGHTS = words(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tf_graphlint.analysis.facts import Occurrence
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import (
     NONE,
@@ -22,6 +23,7 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.lattice import join_pending
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence
 from tf_graphlint.analysis.values.pending import Pending
+from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import (
     DEEPEST_NEST,
     concrete,
@@ -108,6 +110,12 @@ def pending_tensor(
         pending=Pending(kind, source_sites, silenced),
         origin=Origin("this operation, which gives a tensor once it is fixed", at.site),
     )
+
+
+def host_array(guesses: bool, element: Element, shape: StaticShape, made_at: Site | None) -> Array:
+    """With `guesses`, floats of unknown width are taken for float32."""
+    dtype = element.dtype or ("float32" if guesses and element.floating else None)
+    return Array(dtype, concrete(shape), made_at=made_at)
 
 
 def set_silenced(value: Value, silenced: bool) -> Value:

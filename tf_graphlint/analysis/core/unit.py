@@ -48,6 +48,8 @@ class Unit:
     keras: KerasSession = field(default_factory=KerasSession)
     has_static_or_dynamic_shape: bool = False
     """Whether any code has branched on `is_fully_defined()`. Until then, guards need not look for that."""
+    guesses_dtypes: bool = False
+    """Whether a host value whose dtype is not certain gets the usual one. No check runs on such a unit."""
 
     def switch(self, **changes: Any) -> None:
         self.platform = replace(self.platform, **changes)

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.core.dispatch import CALLEES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import is_notable
 from tf_graphlint.analysis.facts import Call, NotFollowed, Obstacle
-from tf_graphlint.analysis.models.host import libraries, numpy_arrays
+from tf_graphlint.analysis.models.host import libraries, numpy_arrays, results
 from tf_graphlint.analysis.models.keras import construction
 from tf_graphlint.analysis.models.tensorflow import duck_typing, ops
 from tf_graphlint.analysis.python import mutation
@@ -29,7 +29,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.objects import Dataset, Descriptor, Instance, Mapping, Sequence, Wrapper
 from tf_graphlint.analysis.values.queries import is_from_call, leaves, pending_of, python_type, symbolic
-from tf_graphlint.knowledge import host_libraries, keras_api, random_and_clocks, tf_ops
+from tf_graphlint.knowledge import host_functions, host_libraries, keras_api, random_and_clocks, tf_ops
 
 _RECEIVER_KINDS = {
     Tensor: "tensor",
@@ -86,9 +86,11 @@ def _call_library(call: Invocation, function: External) -> Value:
     elif name.startswith("np."):
         result = numpy_arrays.apply(call, name, call.arguments)
     elif is_host:
-        result = libraries.apply(call)
+        result = libraries.apply(call, function)
     elif role := keras_api.role_of(name):
         result = construction.construct(call, function, role)
+    elif (row := host_functions.FUNCTIONS.get(name)) and row.kind != "array" and not call.context.traced:
+        result = results.on_host(call, name, row, call.arguments)
     else:
         _escape(call)
         result = External(f"{name}()", function.keras) if name.startswith(_KEPT_BY_NAME) else UNKNOWN
@@ -102,6 +104,8 @@ def _call_method(call: Invocation, method: Method) -> Value:
     receiver = method.receiver
     if receiver is UNKNOWN:
         result = duck_typing.method(call, method.name)
+        if result is None and call.context.bridge and not call.context.traced:
+            result = numpy_arrays.of_unknown_owner(call, method.name)
         return _call_unknown(call, receiver) if result is None else result
     kind = receiver.role if isinstance(receiver, Instance) else _RECEIVER_KINDS.get(type(receiver))
     kind = kind or ("str" if python_type(receiver) in ("str", "bytes") else "")

@@ -227,7 +227,7 @@ def starred(unit: Unit, module: Module, name: str) -> Value | None:
 def _is_known(name: str) -> bool:
     if name.startswith("keras.") and name.count(".") == 1 and name.islower():
         return True
-    return name in FUNCTIONS or name in numpy_functions.RESULTS or name in keras_api.KEEP_BATCH
+    return name in FUNCTIONS or name in numpy_functions.FUNCTIONS or name in keras_api.KEEP_BATCH
 
 
 def builtin(name: str) -> Value:
@@ -239,8 +239,3 @@ def _module_attribute(frame: Frame, module: Module, name: str, site: Site) -> Va
     value = _member(frame.unit, module, name) or UNKNOWN
     mutation.read(frame, module, name, value, site)
     return value
-
-
-@ATTRIBUTES.on(External)
-def _library_attribute(frame: Frame, parent: External, name: str, site: Site) -> Value:
-    return member_of_library(frame.unit, parent, name)

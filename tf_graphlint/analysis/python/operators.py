@@ -36,6 +36,7 @@ from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_named,
+    dtype_of,
     head_of,
     integer,
     is_from_call,
@@ -118,10 +119,12 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
     elif isinstance(a, Tensor) or isinstance(b, Tensor):
         result = _on_tensors(frame, site, op, left, right)
         gives_pending = pending_of(a) or any(map(pending_of, leaves(b)))
-        if not (gives_pending or isinstance(a, Sequence) or _is_marked(a) or _is_marked(b)):
+        if not (gives_pending or _is_marked(a) or _is_marked(b) or _differ_in_type(a, b)):
             return result
     else:
         result = _on_host(op, a, b)
+        if frame.unit.guesses_dtypes:
+            result = _guessed(op, a, b, result)
         if not (is_from_call(a) or is_from_call(b)):
             return result
     frame.record(Operation(frame.at(site), op, left, right, result))
@@ -134,6 +137,17 @@ def _number_type(op: Operator, types: Collection[str | None]) -> HostKind:
 
 def _is_marked(value: Value) -> bool:
     return isinstance(value, Tensor) and bool(value.leaked or value.from_len)
+
+
+def _differ_in_type(a: Value, b: Value) -> bool:
+    """Of which one at least is a tensor."""
+    tensor, other = (a, b) if isinstance(a, Tensor) else (b, a)
+    assert isinstance(tensor, Tensor)
+    if isinstance(other, Tensor):
+        return tensor.dtype != other.dtype and None not in (tensor.dtype, other.dtype)
+    if isinstance(other, Sequence):
+        return other is a or tensor.shape == ()
+    return tensor.dtype in dtypes.INTEGERS and python_type(other) == "float"
 
 
 def _equality_with_none(op: Operator, a: Value, b: Value) -> Value:
@@ -231,6 +245,16 @@ def _array_dtype(op: Operator, a: Value, b: Value) -> str | None:
     if differ and not (left.number or right.number or shape_of(wider[1])):
         return None
     return promotion.meet([left, right], floating=op is ast.Div).element.dtype
+
+
+def _guessed(op: Operator, a: Value, b: Value, result: Value) -> Value:
+    """Most operands that are not known are settings, which are Python numbers."""
+    is_open = result is UNKNOWN or (isinstance(result, Array) and result.dtype is None)
+    if not is_open or op in COMPARISONS or any(dtype_of(side) == "string" for side in (a, b)):
+        return result
+    known = [dtype for side in (a, b) if isinstance(side, Array) and (dtype := side.dtype) in dtypes.FLOATS]
+    is_floating = op is ast.Div or "float" in (python_type(a), python_type(b))
+    return Array(next(iter(known), "float32"), shape_of(result)) if known or is_floating else result
 
 
 def _on_host(op: Operator, a: Value, b: Value) -> Value:

@@ -35,7 +35,8 @@ def _watched(frame: Frame, node: ast.stmt) -> bool:
     if function and not isinstance(function.node, ast.Lambda) and node is function.node.body[0]:
         given = {each: _held(frame, each.arg) for each in parameters(function.node.args)}
         frame.record(Snapshot(frame.at(function.site), dict(given.items())))
-    snapshot = Snapshot(frame.at(frame.site(node)), {})
+    local_names = {name: _copied(value) for name, value in frame.scope.names.items()} if function else {}
+    snapshot = Snapshot(frame.at(frame.site(node)), {}, local_names)
     read, assigned = _mentions(node)
     _fill(frame, snapshot, read)
     # A definition's line stands for the calls of the function.

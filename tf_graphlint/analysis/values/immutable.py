@@ -78,6 +78,8 @@ class External(Value):
     name: str
     keras: int | None = None
     """The generation of Keras, where the way it was imported or the target version settles that."""
+    holds: Array | None = None
+    """The array that NumPy makes of a picture. A method of the picture carries it too."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -116,6 +118,10 @@ class Origin(NamedTuple):
     """Whether the value is a parameter that no caller shows."""
     follows_fault: bool = False
     """Whether the value would be a tensor only if a condition that fails were converted."""
+    is_shape: bool = False
+    """Whether it is `tf.shape`, whose length is a rank."""
+    was_python: bool = False
+    """Whether AutoGraph made the tensor of what is a Python value when the code runs eagerly."""
 
 
 class SameDTypeAs:

@@ -119,7 +119,8 @@ def _merge(left: Value, right: Value, depth: int) -> Value | None:
         case Dataset() as i, Dataset() as j:
             return Dataset(join_elements(i.element, j.element))
         case External() as k, External() as m if k.name == m.name:
-            return External(k.name)
+            holds = _merge(k.holds, m.holds, depth) if k.holds and m.holds else None
+            return External(k.name, holds=holds if isinstance(holds, Array) else None)
         case StaticOrDynamicShape() as n, StaticOrDynamicShape() as p:
             return StaticOrDynamicShape(join(n.host, p.host), _join_tensors(n.tensor, p.tensor), n.subject)
     return None

@@ -35,6 +35,5 @@ def _error_of(call: Call) -> str:
         return SOME_ERROR
     if call.callee in numpy_functions.TAKE_SIZES:
         return "TypeError"
-    row = numpy_functions.RESULTS.get(call.callee)
-    is_iterated = row is not None and row[1] == "joined" and call.tensor(first) is not None
-    return SOME_ERROR if row is None or is_iterated else "NotImplementedError"
+    row = numpy_functions.FUNCTIONS.get(call.callee)
+    return "NotImplementedError" if row and row.dtype else SOME_ERROR

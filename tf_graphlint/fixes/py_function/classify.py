@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 
+from tf_graphlint.analysis import rerun
+from tf_graphlint.analysis.core.frame import Names
 from tf_graphlint.analysis.facts import Call, Entered
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor, Value
@@ -22,6 +24,7 @@ _OF_TENSORS = ("assign", "assign_add", "assign_sub", "set_shape", "get_shape", "
 class Roles:
     def __init__(self, fact_index: FactIndex) -> None:
         self.fact_index = fact_index
+        self._names: dict[Site, dict[ast.AST, list[tuple[Entered, Names]]]] = {}
 
     def values(self, site: Site) -> list[Value]:
         """The expression's value in every traced context. Empty if it was not seen."""
@@ -41,6 +44,11 @@ class Roles:
         return [
             f for f in facts if isinstance(f, Entered) and f.context.traced and f.function.site == function
         ]
+
+    def names_before(self, function: Site) -> dict[ast.AST, list[tuple[Entered, Names]]]:
+        if function not in self._names:
+            self._names[function] = rerun.names_before(self.fact_index.unit, self.entries(function))
+        return self._names[function]
 
     def is_real(self, site: Site) -> bool:
         values = self.values(site)

@@ -36,7 +36,7 @@ from tf_graphlint.fixes.scopes.node_parts import (
     slice_of,
 )
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of
-from tf_graphlint.knowledge import host_results
+from tf_graphlint.knowledge import host_libraries
 
 # Code that these rules report was written for arrays and strings, and fails on eager tensors too.
 _NEED_VALUES = ("array-method", "host-library", "keras-array-utility", "tensor-as-key", "tensor-as-text")
@@ -150,9 +150,9 @@ def _settle_text(roles: Roles, inputs: Inputs, raw: list[Site], direct: list[Che
         culprit = fault.problem.culprit
         dtype = _own_dtype(culprit.value) if culprit else None
         callee = fault.fact.callee if isinstance(fault.fact, Call) else ""
-        if host_results.takes_bytes(callee):
+        if host_libraries.takes_bytes(callee):
             as_bytes = True
-        elif dtype == "string" or (dtype is None and host_results.takes_text(callee)):
+        elif dtype == "string" or (dtype is None and host_libraries.takes_text(callee)):
             as_text = True
     inputs.decode = not as_bytes
     return not (as_bytes and as_text)

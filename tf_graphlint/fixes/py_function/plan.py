@@ -144,7 +144,7 @@ class BridgePlanner:
         facts = [fact for site in inside for fact in self._traced(site)]
         faults = self._faults_in(span, inside)
         inputs = inputs_of(self._roles, span, faults)
-        results = results_of(self._roles, span) if inputs and facts else None
+        results = results_of(self._roles, span, inputs) if inputs and facts else None
         if inputs is None or results is None:
             return None
         declared = declare(span, results, needs_sizes=self._needs.after(facts, "sizes"))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
-from functools import reduce
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
@@ -12,8 +11,8 @@ from tf_graphlint.analysis.values.queries import dtype_of, replaced_kind
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.py_function.downstream import Dtype, Exit, ExitFinder, Exits
 from tf_graphlint.fixes.py_function.emit import Output
-from tf_graphlint.fixes.py_function.inference.describing import Describer
-from tf_graphlint.fixes.py_function.inference.outcomes import Outcome, joined
+from tf_graphlint.fixes.py_function.inputs import Inputs
+from tf_graphlint.fixes.py_function.outcomes import Outcome, Outcomes, Place
 from tf_graphlint.fixes.py_function.spans import HostSpan
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.aliases import bound_in
@@ -41,23 +40,21 @@ class Declared:
     lacks_rank: bool = False
 
 
-def results_of(roles: Roles, span: HostSpan) -> list[SpanResult] | None:
+def results_of(roles: Roles, span: HostSpan, inputs: Inputs) -> list[SpanResult] | None:
     """None if one goes on to code that takes it for a host value, and that the analysis does not follow."""
-    home, finder, describer = span.home, ExitFinder(roles), Describer(roles, span.home)
-    describer.run(list(span.statements))
+    home, finder, outcomes = span.home, ExitFinder(roles), Outcomes(roles, span, inputs)
     if span.returns:
-        outcome, place = reduce(joined, describer.returned), home.at(span.returns[0])
-        paths = [(position,) for position in range(len(outcome.items))] if outcome.items else [()]
-        found = [
-            SpanResult(None, "the result", item, finder.of_return(place, path))
-            for item, path in zip(outcome.items or [outcome], paths, strict=True)
-        ]
+        found = []
+        for place in outcomes.returned():
+            path = () if place.position is None else (place.position,)
+            exits = finder.of_return(home.at(span.returns[0]), path)
+            found.append(SpanResult(None, "the result", outcomes.of(place), exits))
         return found if all(result.exits is not None for result in found) else None
     found, use_sites = [], []
     for part in span.parts:
         site = home.at(part)
         if not isinstance(parent_of(site), ast.Expr):
-            found.append(SpanResult(part, site.quoted, describer.of(part), finder.of(site)))
+            found.append(SpanResult(part, site.quoted, outcomes.of(Place(part)), finder.of(site)))
             use_sites.append([site])
     for name in (
         name for name in span.changed if name in bound_in(span.function) and name not in ("self", "cls")
@@ -66,10 +63,7 @@ def results_of(roles: Roles, span: HostSpan) -> list[SpanResult] | None:
         reads = def_use.later_reads(name, last, def_use.end_of(last.node))
         reads = [r for r in reads if not any(home.at(part).holds(r) for part in span.parts)]
         if reads:
-            mentions = (node for node in span.nodes if isinstance(node, ast.Name) and node.id == name)
-            outcome = describer.of(min(mentions, key=def_use.start_of))
-            exits = finder.of_reads(reads)
-            found.append(SpanResult(name, f"`{name}`", outcome, exits))
+            found.append(SpanResult(name, f"`{name}`", outcomes.of(Place(name)), finder.of_reads(reads)))
             use_sites.append(reads)
     is_followed = (
         result.exits is not None or all(_is_tracked(roles, site, result.outcome) for site in sites)
@@ -92,14 +86,15 @@ def declare(span: HostSpan, results: list[SpanResult], *, needs_sizes: bool) -> 
     for result in results:
         outcome = result.outcome
         chosen = _dtype(span, result)
-        is_object = outcome.items is not None or (outcome.made_by and not outcome.dtype and not result.exits)
-        if chosen is None or is_object or (outcome.made_by.startswith("PIL") and not _are_ops(result.exits)):
+        if chosen is None or outcome.is_tuple or (outcome.is_picture and not _are_ops(result.exits)):
             return None
         dtype, is_assumed = chosen
         if is_assumed:
             declared.caveats.append(
                 f"{result.title} is taken to be {dtype if isinstance(dtype, str) else 'of that dtype'}"
             )
+        if outcome.several_channels:
+            declared.caveats.append(f"{outcome.several_channels.quoted} is taken to have several channels")
         shape = _shape(outcome, needs_sizes=needs_sizes)
         if needs_sizes and not _has_sizes(outcome):
             return None
@@ -142,15 +137,13 @@ def _dtype(span: HostSpan, result: SpanResult) -> tuple[Dtype, bool] | None:
         return "float32", True
     suggestions = {each.suggests if _is_valid_in(span, each.suggests, each.site) else None for each in exits}
     suggested = suggestions.pop() if len(suggestions) == 1 else None
-    if outcome.typed_like and not outcome.assumed and (is_certain or not suggested):
+    if outcome.typed_like and (is_certain or not suggested):
         return code("{0:atom}.dtype", outcome.typed_like.text), False
     if is_certain and outcome.dtype:
         is_narrowed = outcome.is_python and not suggested and result.exits is not None and _meets_op(exits)
         return (_NARROWED.get(outcome.dtype, outcome.dtype) if is_narrowed else outcome.dtype), False
     if suggested:
         return suggested, False
-    if outcome.typed_like and not outcome.dtype:
-        return code("{0:atom}.dtype", outcome.typed_like.text), outcome.assumed
     return (outcome.dtype, True) if outcome.dtype else None
 
 
@@ -170,7 +163,7 @@ def _has_sizes(outcome: Outcome) -> bool:
 
 
 def _shape(outcome: Outcome, *, needs_sizes: bool) -> Code | None:
-    if outcome.shaped_like and outcome.rank != 0:
+    if outcome.shaped_like:
         return code("{0:atom}.shape", outcome.shaped_like.text)
     if outcome.shape is None:
         return None

@@ -13,6 +13,7 @@ from tf_graphlint.analysis.python import literals, operators, type_tests
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import (
+    FLOAT,
     INT,
     NONE,
     TEXT,
@@ -28,6 +29,7 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, leaves, one_tensor, python_type
+from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind, number_dtype
 from tf_graphlint.knowledge.names import last_part, words
 
@@ -121,6 +123,10 @@ def _extreme(call: Invocation) -> Value:
             kind: HostKind = "array" if not is_number else "float" if element.is_floating else "int"
             return element.on(pending_tensor(call.at, kind, values, None, ()))
         return element.on(computed(call.at, tensors, None, ()))
+    if all(isinstance(value, Array) for value in values):
+        return join_all(values)
+    if all(python_type(value) == "float" for value in values):
+        return FLOAT
     return join(join_all(values), INT) if all(python_type(value) == "int" for value in values) else UNKNOWN
 
 
@@ -131,6 +137,10 @@ def _sum(call: Invocation) -> Value:
         if element.pending and element.dtype == "bool":
             return element.but(dtype="int64")
         return element if element.pending else computed(call.at, [element], element.dtype, element.shape)
+    if isinstance(element, Array) and element.dtype in dtypes.FLOATS:
+        return element
+    if python_type(element) == "bool":
+        return INT
     return Host(kind) if (kind := python_type(element)) and kind in ("int", "float") else UNKNOWN
 
 

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.core.dispatch import FUNCTIONS, METHODS
-from tf_graphlint.analysis.core.frame import Invocation
+from dataclasses import replace
+
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, METHODS
+from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
 from tf_graphlint.analysis.facts import Draw
-from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
+from tf_graphlint.analysis.models.host import numpy_arrays, results
 from tf_graphlint.analysis.python import mutation, subscripts
-from tf_graphlint.analysis.shapes import tf_rules
+from tf_graphlint.analysis.python.modules import member_of_library
 from tf_graphlint.analysis.shapes.algebra import sizes_of
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import (
     NONE,
     UNKNOWN,
     Array,
-    Const,
-    DynamicDim,
     External,
     Host,
     NoneDimValue,
@@ -25,7 +27,6 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Instance, Sequence
-from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
@@ -33,29 +34,30 @@ from tf_graphlint.analysis.values.queries import (
     integer,
     leaves,
     python_type,
-    shape_of,
     symbolic,
     tensor_kind,
 )
-from tf_graphlint.knowledge import dtypes, host_libraries, keras_api, random_and_clocks
+from tf_graphlint.knowledge import dtypes, host_functions, host_libraries, random_and_clocks
 from tf_graphlint.knowledge.dtypes import HostKind
+from tf_graphlint.knowledge.host_row import HostFunction
 from tf_graphlint.knowledge.names import last_part
 
+_CONVERSIONS = (".astype", ".to_numpy")
 
-def apply(call: Invocation) -> Value:
-    name = call.name
+
+def apply(call: Invocation, function: External) -> Value:
+    name, arguments = call.name, call.arguments
     if name.startswith("scipy.stats.") and name.endswith(".rvs"):
         return _scipy_draw(call)
-    kind = (
-        keras_api.ARRAY_UTILITIES[name]
-        if name in keras_api.ARRAY_UTILITIES
-        else host_libraries.result_of(name)
-    )
-    found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
+    row = host_functions.described(name)
+    if row.positional[:1] == ("self",):
+        arguments = arguments.after(Operand(function.holds or UNKNOWN))
+    found = [leaf for operand in arguments for leaf in leaves(operand.value)]
     tensors = [tensor for leaf in found if (tensor := symbolic(leaf, call.context))]
-    element, shape = _described(call)
-    if name == "keras.utils.to_categorical" and tensors and call.keras != 2:
-        return computed(call.at, tensors, None, None)
+    if name == "keras.utils.to_categorical" and call.keras != 2:
+        if tensors:
+            return computed(call.at, tensors, None, None)
+        row = replace(row, dtype=None, usual="float64")
     may_work = (
         bool(tensors)
         and name.startswith("math.")
@@ -65,42 +67,37 @@ def apply(call: Invocation) -> Value:
     if (tensors and not may_work) or (
         name.startswith("math.") and any(isinstance(leaf, NoneDimValue) for leaf in found)
     ):
-        if name in ("os.path.split", "os.path.splitext"):
-            return Sequence("tuple", [pending_tensor(call.at, "str", found)] * 2)
-        result = pending_tensor(call.at, kind or "object", found, element.dtype, shape)
-        return element.on(result) if name in host_libraries.RESULTS else result
-    if kind is None:
-        return External(f"{name}()", call.keras)
-    if kind == "list":
-        return Sequence("list", None, Host("str"))
-    dtype = None if name == "keras.utils.to_categorical" and call.keras != 2 else element.dtype
-    return Array(dtype, concrete(shape), made_at=call.site) if kind == "array" else Host(kind)
+        return _pending(call, row, arguments, found)
+    if name.endswith(_CONVERSIONS) and row.kind == "object" and not row.makes and call.context.bridge:
+        return numpy_arrays.of_unknown_owner(call, last_part(name)) or UNKNOWN
+    return results.on_host(call, name, row, arguments)
 
 
-def _described(call: Invocation) -> tuple[Element, StaticShape]:
-    """The type and shape of the results that later code is likely to depend on."""
-    name, arguments = call.name, call.arguments
-    shape = shape_of(arguments.first)
-    if name in host_libraries.RESULTS:
-        shape_rule, dtype_rule = host_libraries.RESULTS[name]
-        reshaping = arguments.keywords.keys() & host_libraries.RESHAPING_KEYWORDS
-        if name == "scipy.ndimage.rotate" and arguments.constant(3, "reshape", True) is False:
-            shape_rule = "same"
-        if reshaping and shape_rule != "leading_sizes":
-            shape_rule = None
-        element = result_element(None if "output" in reshaping else dtype_rule, arguments)
-        return element, tf_rules.result_shape(shape_rule, arguments, call.site)
-    if name == "keras.utils.pad_sequences":
-        length = integer(arguments.get(1, "maxlen"))
-        padded = (shape[0], length, *shape[2:]) if isinstance(shape, tuple) and len(shape) > 1 else None
-        return Element(dtype_named(arguments.get(2, "dtype") or Const("int32"))), padded
-    if name in ("cv2.imread", "cv2.imdecode"):
-        flags = arguments.get(1, "flags") or External("cv2.IMREAD_COLOR")
-        if flags in (External("cv2.IMREAD_COLOR"), Const(1)):
-            return Element("uint8"), (DynamicDim(call.site), DynamicDim(call.site), 3)
-        if flags in (External("cv2.IMREAD_GRAYSCALE"), Const(0)):
-            return Element("uint8"), (DynamicDim(call.site), DynamicDim(call.site))
-    return (Element("string"), (None,)) if host_libraries.result_of(name) == "list" else (Element(), None)
+def _pending(call: Invocation, row: HostFunction, arguments: Arguments, found: list[Value]) -> Value:
+    if call.name in ("os.path.split", "os.path.splitext"):
+        return Sequence("tuple", [pending_tensor(call.at, "str", found)] * 2)
+    library = host_libraries.library_named(call.name)
+    # In a library of objects no op takes over, so one finding stands for all that follows from the call.
+    is_followed = bool(library.returns or library.takes_text) if library else row.kind == "array"
+    if row.kind == "object" or not is_followed:
+        return pending_tensor(call.at, "object", found)
+    if row.kind == "list":
+        return pending_tensor(call.at, "list", found, "string", (None,))
+    element, shape = results.describe(row, arguments, call.site)
+    kind = "array" if row.shape == "score" else row.kind
+    result = pending_tensor(call.at, kind, found, element.dtype, shape)
+    return element.on(result) if row.dtype else result
+
+
+@ATTRIBUTES.on(External)
+def _member(frame: Frame, parent: External, name: str, site: Site) -> Value:
+    member = member_of_library(frame.unit, parent, name)
+    if "(" not in parent.name or type(member) is not External:
+        return member
+    row = host_functions.FUNCTIONS.get(member.name)
+    if row and row.is_property:
+        return results.on_host(frame.invocation(site), member.name, row, Arguments())
+    return External(member.name, member.keras, parent.holds) if row else member
 
 
 @FUNCTIONS.on("keras.backend.epsilon", "keras.config.epsilon")

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
+from tf_graphlint.analysis.core.make_tensors import computed, host_array, pending_tensor
 from tf_graphlint.analysis.facts import Attribute
-from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
+from tf_graphlint.analysis.models.host import results
 from tf_graphlint.analysis.python import type_tests
-from tf_graphlint.analysis.shapes import numpy_rules, tf_rules  # noqa: F401
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import (
     FALSE,
     INT,
+    TEXT,
     UNKNOWN,
     Array,
     Const,
     DType,
     DynamicDim,
     External,
+    Host,
     KindGuard,
     Method,
     NoneDimValue,
@@ -31,27 +35,21 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import (
-    concrete,
     definite,
     dtype_named,
     has_static_value,
     leaves,
+    map_leaves,
     python_type,
     shape_of,
     symbolic,
     tuple_of,
 )
-from tf_graphlint.knowledge import dtypes, numpy_functions, tensor_methods
+from tf_graphlint.knowledge import dtypes, host_functions, numpy_functions, tensor_methods
+from tf_graphlint.knowledge.host_row import HostFunction
 from tf_graphlint.knowledge.names import last_part
 
 _SPREAD_SIZES = ("reshape", "transpose")
-
-
-def result_of(name: str, arguments: Arguments, site: Site) -> tuple[Element, StaticShape]:
-    if name in dtypes.BY_NAME:
-        return Element(dtypes.BY_NAME[name]), shape_of(arguments.first)
-    shape_rule, dtype_rule = numpy_functions.RESULTS.get(name, (None, None))
-    return result_element(dtype_rule, arguments), tf_rules.result_shape(shape_rule, arguments, site)
 
 
 def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
@@ -60,15 +58,15 @@ def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
     if name in ("np.any", "np.all") and isinstance(arguments.first, Sequence) and is_answer:
         return type_tests.answer_for_all(arguments.first, decisive=name == "np.any")
     tensors = [tensor for leaf in found if (tensor := symbolic(leaf, call.context))]
-    element, shape = result_of(name, arguments, call.site)
-    dtype = element.dtype
+    row = host_functions.described(name)
     if name in numpy_functions.ACCEPT_SYMBOLIC and name != "np.flip":
         return UNKNOWN
     works = name == "np.flip" or (
         call.unit.platform.numpy_behaviour and name in numpy_functions.ACCEPT_WITH_NUMPY_BEHAVIOUR
     )
     if tensors and works:
-        return tensors[0] if tensors[0].pending else computed(call.at, tensors, dtype, shape)
+        element, shape = results.describe(row, arguments, call.site)
+        return tensors[0] if tensors[0].pending else computed(call.at, tensors, element.dtype, shape)
     may_work = (
         bool(tensors)
         and name in numpy_functions.TAKE_SIZES
@@ -78,27 +76,34 @@ def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
     lacks_size = name in numpy_functions.FAIL_ON_NONE and any(
         isinstance(leaf, NoneDimValue) for leaf in found
     )
-    returns_several = _returns_several(name, arguments)
+    returns_several = _returns_several(name, row, arguments)
     if (tensors and not may_work) or lacks_size:
         if name == "np.size":
             return pending_tensor(call.at, "int", found, "int32")
-        if name in numpy_functions.RETURN_NO_ARRAY and name != "np.load":
+        if row.kind == "object" and name != "np.load":
             return pending_tensor(call.at, "object", found)
+        element, shape = results.describe(row, arguments, call.site)
         array = element.on(pending_tensor(call.at, "array", found, None, None if returns_several else shape))
         return _several(name, array, arguments, call.site) if returns_several else array
     if returns_several:
-        return Sequence("tuple", None, Array(made_at=call.site))
-    is_function = last_part(name).islower() and name not in numpy_functions.RETURN_NO_ARRAY
-    return Array(dtype, concrete(shape), made_at=call.site) if is_function else UNKNOWN
+        part = Tensor(dtype=results.array_of(call, row, arguments).dtype if name == "np.unique" else None)
+        return map_leaves(_several(name, part, arguments, call.site), partial(_on_host, call))
+    is_function = last_part(name).islower() and row.kind != "object"
+    return results.on_host(call, name, row, arguments) if is_function else UNKNOWN
 
 
-def _returns_several(name: str, arguments: Arguments) -> bool:
+def _on_host(call: Invocation, tensor: Value) -> Value:
+    element = promotion.element_of(Operand(tensor))
+    return host_array(call.unit.guesses_dtypes, element, shape_of(tensor), call.site)
+
+
+def _returns_several(name: str, row: HostFunction, arguments: Arguments) -> bool:
     if name == "np.unique":
         flags = [operand.value for key, operand in arguments.keywords.items() if key.startswith("return_")]
         return len(arguments.positional) > 1 or any(flag != FALSE for flag in flags)
     if name == "np.linalg.svd":
         return arguments.get(2, "compute_uv") != FALSE
-    return name in numpy_functions.RETURN_SEVERAL or (name == "np.where" and len(list(arguments)) == 1)
+    return row.kind == "list" or (name == "np.where" and len(list(arguments)) == 1)
 
 
 def _several(name: str, part: Tensor, arguments: Arguments, site: Site) -> Sequence:
@@ -138,7 +143,8 @@ def method_result(call: Invocation, receiver: Value, name: str) -> tuple[Element
         arguments = Arguments.of(tuple_of(*(operand.value for operand in arguments.positional)))
     owner = syntax.owner_of(call.site.callee.node) if call.direct else None
     given = arguments.after(Operand(receiver, call.site.at(owner) if owner else None))
-    return result_of("np.ravel" if name == "flatten" else f"np.{name}", given, call.site)
+    row = host_functions.described("np.ravel" if name == "flatten" else f"np.{name}")
+    return results.describe(row, given, call.site)
 
 
 @ATTRIBUTES.on(Array)
@@ -161,10 +167,33 @@ def _array_attribute(frame: Frame, array: Array, name: str, site: Site) -> Value
 
 @METHODS.on("array")
 def _array_method(call: Invocation, array: Array, name: str) -> Value:
-    if name not in tensor_methods.OF_ARRAYS - {"item", "tolist", "tobytes", "nonzero"}:
+    if name in ("item", "tolist"):
+        return _as_python(array.dtype, () if name == "item" else array.shape)
+    if name == "tobytes":
+        return Host("bytes")
+    if name in tensor_methods.OF_STRINGS and array.dtype in (None, "string") and call.context.bridge:
+        return METHODS["str"](call, TEXT, name)
+    if name not in tensor_methods.OF_ARRAYS or name == "nonzero":
         return UNKNOWN
     element, shape = method_result(call, array, name)
     found = [leaf for operand in call.arguments for leaf in leaves(operand.value)]
     if any(symbolic(leaf, call.context) and not has_static_value(leaf) for leaf in found):
         return element.on(pending_tensor(call.at, "array", found, None, shape))
-    return Array(element.dtype, concrete(shape), made_at=array.made_at)
+    return host_array(call.unit.guesses_dtypes, element, shape, array.made_at)
+
+
+def _as_python(dtype: str | None, shape: StaticShape) -> Value:
+    kind = dtypes.python_type_of(dtype)
+    if kind is None or not isinstance(shape, tuple):
+        return UNKNOWN
+    value: Value = Host(kind)
+    for size in reversed(shape):
+        value = Sequence("list", None, value, length=size if isinstance(size, int) else None)
+    return value
+
+
+def of_unknown_owner(call: Invocation, name: str) -> Value | None:
+    """In a bridge's callback, these methods show that their owner is a host value."""
+    if name in ("astype", "to_numpy"):
+        return Array(dtype_named(call.arguments.get(0, "dtype")), made_at=call.site)
+    return TEXT if name == "decode" and isinstance(call.arguments.get(0) or TEXT, (Const, Host)) else None

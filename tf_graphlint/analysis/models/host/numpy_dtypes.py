@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.models.tensorflow.ops import given_dtype
+from tf_graphlint.analysis.shapes.numpy_rules import CHANNELS_OF_MODE, decoded_channels
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import dtype_named
 from tf_graphlint.knowledge import dtypes
@@ -14,14 +14,9 @@ _DATA_KEYWORDS = ("a_min", "a_max", "min", "max", "values", "weights", "fill_val
 
 
 def result_element(rule: str | None, arguments: Arguments) -> Element:
-    """A rule is a dtype, one of the names below, or `key@position=rule` for an argument that may name it."""
-    if rule is None:
-        return Element()
-    if (named := arguments.get(None, "dtype")) not in (None, NONE) and "@" not in rule:
-        return Element(dtype_named(named))
-    dtype, rule = given_dtype(rule, arguments)
+    """A rule is a dtype, or one of the names below."""
     if rule is None or rule in dtypes.ALL:
-        return Element(dtype or rule)
+        return Element(rule)
     leader = next(iter(arguments), Operand(UNKNOWN))
     first = promotion.element_of(leader)
     others = [operand for name, operand in arguments.keywords.items() if name in _DATA_KEYWORDS]
@@ -66,6 +61,15 @@ def result_element(rule: str | None, arguments: Arguments) -> Element:
             return first.as_float() if data[-1].number or len(data) > 2 else Element(floating=True)
         case "intensity" | "sampled":
             return _of_scikit_image(first, arguments, samples=rule == "sampled")
+        case "tallied":
+            return Element("int64" if arguments.get(1, "weights") in (None, NONE) else "float64")
+        case "opencv_decoded":
+            return Element(None if decoded_channels(arguments) is None else "uint8")
+        case "opencv_depth":
+            depth = arguments.get(1, "ddepth")
+            return first if depth == Const(-1) else Element(dtype_named(depth))
+        case "pillow_mode":
+            return Element("uint8" if arguments.constant(1, "mode", None) in CHANNELS_OF_MODE else None)
     raise ValueError(f"no rule for dtypes is named {rule!r}")
 
 
