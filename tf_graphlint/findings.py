@@ -114,6 +114,11 @@ class Finding:
         return tuple(Note(f"this is a fault if {p.text}; {p.remedy}", p.span) for p in self.premises)
 
     @property
+    def no_fix_notes(self) -> tuple[Note, ...]:
+        reason = self.why_no_fix
+        return (reason._replace(text=f"there is no fix, as {reason.text}"),) if reason else ()
+
+    @property
     def qualified_message(self) -> str:
         """For the formats that have room for one line only."""
         conditions = " and ".join(premise.text for premise in self.premises if premise.level)

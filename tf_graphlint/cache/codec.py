@@ -21,7 +21,7 @@ def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
         fix = fixes.setdefault(found.fix, len(fixes))
         finding = (found.code, found.span, *words, found.chain, found.notes, fix, found.premises, found.level)
         changed_at, names_at = (changes.setdefault(each, len(changes)) for each in (changed, names))
-        unit_findings.append((finding, assumption, cause, changed_at, place, names_at))
+        unit_findings.append(((*finding, found.why_no_fix), assumption, cause, changed_at, place, names_at))
     return {
         "root": outcome.root,
         "unit_findings": unit_findings,
@@ -55,12 +55,13 @@ def decode(data: dict[str, Any]) -> UnitResult | InvalidSyntax:
 
 
 def _finding(data: list[Any], fixes: list[Fix | None]) -> Finding:
-    code, span, message, consequence, advice, only_on, chain, notes, fix, premises, level = data
+    code, span, message, consequence, advice, only_on, chain, notes, fix, premises, level, why_no_fix = data
     return Finding(
         *(code, Span(*span), message, consequence, _notes(chain), _notes(notes), advice, fixes[fix]),
         tuple(_premise(*premise) for premise in premises),
         Level(level),
         only_on,
+        _notes([why_no_fix])[0] if why_no_fix else None,
     )
 
 

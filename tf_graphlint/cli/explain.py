@@ -16,8 +16,10 @@ from tf_graphlint.cli.settings_flags import analysis_options, workspace_for
 from tf_graphlint.engine.explain.lines import Explanation, Name, Situation
 from tf_graphlint.engine.explain.snapshots import UnitView, view_of
 from tf_graphlint.findings import Span
+from tf_graphlint.linter import LintOptions, lint
 from tf_graphlint.project import SettingsError, Workspace
 from tf_graphlint.report.diagnostic import describe_place
+from tf_graphlint.report.formats.concise import headline
 from tf_graphlint.report.snippet import around
 from tf_graphlint.report.styled import GUTTER, Line, chain_lines, labelled, with_code_styled
 from tf_graphlint.report.text import counted, relative_path
@@ -59,7 +61,7 @@ def _parse_place(ctx: click.Context, param: click.Parameter, text: str) -> _Plac
 @click.pass_context
 def explain(ctx: click.Context, /, place: _Place, **flags: Any) -> None:
     """Say whether a line is traced, converted by AutoGraph and compiled by XLA, through which calls,
-    and what is known of each name on it."""
+    what is known of each name on it, and why a finding there has no fix."""
     workspace = workspace_for(flags)
     project = workspace.project_of(place.path)
     try:
@@ -85,6 +87,7 @@ def explain(ctx: click.Context, /, place: _Place, **flags: Any) -> None:
     if not situations:
         say(sys.stdout, [[], [_why_unseen(source, line, is_reached=bool(views))]])
     say(sys.stdout, (labelled("note", text) for text in explanation.unfollowed_on(line)))
+    say(sys.stdout, _unfixed_on(workspace, line, locate))
     if explanation.truncated:
         places = counted(len(explanation.truncated), "call")
         complain(f"the analysis left {places} unfollowed, which `check --verbose` lists", "note")
@@ -113,6 +116,17 @@ def _views(workspace: Workspace, path: str) -> list[UnitView]:
                 complain(f"{relative_path(root)} may call this code, but was left out: {error}", "warning")
             progress(done, len(roots))
     return views
+
+
+def _unfixed_on(workspace: Workspace, line: Span, locate: Locator) -> Iterator[Line]:
+    options = LintOptions(use_suppressions=False, use_baseline=False)
+    for diagnostic in lint(workspace, [line.path], options).report.diagnostics:
+        finding = diagnostic.finding
+        if finding.why_no_fix and line.start <= finding.span.start <= line.end:
+            yield from ([], headline(diagnostic, finding.qualified_message, "bold"))
+            for text, span in finding.no_fix_notes:
+                place: Line = [(f" ({locate(span)})", "dim")] if span else []
+                yield ["  ", *labelled("note", text), *place]
 
 
 def _why_unseen(source: SourceFile, line: Span, *, is_reached: bool) -> str:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tf_graphlint.engine.results import UnitFinding
-from tf_graphlint.findings import Edit, Finding, Fix
+from tf_graphlint.findings import Edit, Finding, Fix, Note
 
 _EAGER_ELSEWHERE = "another file runs this code eagerly, and then gets a tensor in place of an array"
 _PREMISE = "if a premise of the finding is false, this code may get values that are no tensors"
 _CUT_SHORT = "the analysis was cut short, so not every use of this code was seen"
+_DISPUTED = Note("the files that reach this code would need different fixes of it")
 
 Group = list[tuple[str, UnitFinding]]
 """One finding as each unit has it, with the root of that unit."""
@@ -30,14 +31,14 @@ class _Reach:
 class _Proposal:
     first: Fix
     caveats: dict[str, None] = field(default_factory=dict)
-    is_disputed: bool = False
+    objection: Note | None = None
     is_needed: bool = False
     """Whether one of its findings holds without a premise whose failure would make the fix wrong."""
 
     @cached_property
     def outcome(self) -> Fix | None:
         caveats = (*self.caveats, *[_PREMISE] * (not self.is_needed))
-        return None if self.is_disputed else Fix(self.first.message, self.first.edits, caveats)
+        return None if self.objection else Fix(self.first.message, self.first.edits, caveats)
 
 
 class Agreement:
@@ -53,7 +54,7 @@ class Agreement:
         """`eager_in` has the roots that run each place eagerly, and `partly_seen` the files cut short."""
         self._eager_in, self._partly_seen = eager_in, partly_seen
         self._unfixable = {
-            unit_finding.place
+            unit_finding.place: unit_finding.finding
             for group in groups
             for _, unit_finding in group
             if unit_finding.finding.fix is None
@@ -66,8 +67,11 @@ class Agreement:
             roots = frozenset(root for root, _ in group)
             fixes = (unit_finding.finding.fix for _, unit_finding in group)
             proposals = {self._proposal(fix) if fix else None for fix in fixes}
-            for proposal in filter(None, proposals):
-                proposal.is_disputed |= len(proposals) > 1
+            if len(proposals) > 1:
+                unfixed = (_objection(each.finding) for _, each in group if each.finding.fix is None)
+                objection = next(unfixed, _DISPUTED)
+                for proposal in filter(None, proposals):
+                    proposal.objection = proposal.objection or objection
             for _, unit_finding in group:
                 if unit_finding.finding.fix and _needs_no_premise(unit_finding.finding):
                     self._proposal(unit_finding.finding.fix).is_needed = True
@@ -85,6 +89,9 @@ class Agreement:
         """What becomes of the fix of one of the findings."""
         return self._proposal(fix).outcome
 
+    def objection_to(self, fix: Fix) -> Note | None:
+        return self._proposal(fix).objection
+
     def _proposal(self, fix: Fix) -> _Proposal:
         if id(fix) not in self._by_identity:
             self._by_identity[id(fix)] = self._by_edits.setdefault(fix.edits, _Proposal(fix))
@@ -92,12 +99,19 @@ class Agreement:
 
     def _weigh(self, fix: Fix, changed: frozenset[str], roots: frozenset[str]) -> None:
         proposal = self._proposal(fix)
-        proposal.is_disputed |= not self._unfixable.isdisjoint(changed)
+        if unfixable := self._unfixable.keys() & changed:
+            proposal.objection = proposal.objection or _objection(self._unfixable[min(unfixable)])
         proposal.caveats |= dict.fromkeys(fix.caveats)
         if any(self._eager_in.get(place, set()) - roots for place in changed):
             proposal.caveats[_EAGER_ELSEWHERE] = None
         if not self._partly_seen.isdisjoint(fix.paths):
             proposal.caveats[_CUT_SHORT] = None
+
+
+def _objection(unfixed: Finding) -> Note:
+    """From a finding in the same code that has no fix in another unit."""
+    reason = unfixed.why_no_fix
+    return reason._replace(text=f"for another caller, {reason.text}") if reason else _DISPUTED
 
 
 def _needs_no_premise(finding: Finding) -> bool:

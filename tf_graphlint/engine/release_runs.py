@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 from tf_graphlint.analysis.core.recording import Thrift
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.run import analyse
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.checks.breakages import Breakage, breakages_in
 from tf_graphlint.checks.results import CheckResult, run_checks
-from tf_graphlint.findings import Span
+from tf_graphlint.engine.edited_project import EditedProject
+from tf_graphlint.findings import Note, Span
 from tf_graphlint.fixes.planner import PlannedFix, Planner
 from tf_graphlint.knowledge.releases import FAULTY_ON_KERAS_2_ONLY, KERAS_3, Version
 from tf_graphlint.project import Project, Target
@@ -51,6 +55,13 @@ class ReleaseRun:
     def plan_for(self, result: CheckResult) -> PlannedFix | None:
         return self._planner.plan_for(result)
 
+    def why_no_fix(self, result: CheckResult) -> Note:
+        return self._planner.why_no_fix(result)
+
+    @cached_property
+    def breakages(self) -> list[Breakage]:
+        return breakages_in(self.unit.log.facts)
+
     @cached_property
     def is_beyond_suspicion(self) -> bool:
         """Whether it has no fault, and nothing suggests one on an older release.
@@ -81,6 +92,17 @@ class ReleaseRuns:
         """Newest first."""
         self.complete()
 
+    def after(self, edited: EditedProject) -> ReleaseRuns:
+        """The runs of the same unit once it is edited, for the same releases and any that then differ."""
+        runs = copy(self)
+        runs.project = cast(Project, edited)
+        runs.all = [
+            ReleaseRun(runs.project, self.root, self.target, run.release, thrifty=False) for run in self.all
+        ]
+        runs.newest = runs.all[0]
+        runs.complete()
+        return runs
+
     def complete(self) -> bool:
         """Adds the runs that are missing, and says whether any was. Planning a fix may ask new questions."""
         before = len(self.all)
@@ -106,7 +128,8 @@ class ReleaseRuns:
         if len(faulty) == len(self.all):
             return ""
         failing = [each for each in self._releases if any(run.stands_for(each) for run in faulty)]
-        for generation, has_changed in ((3, True), (2, False)):
+        has_keras = any(KERAS_3 in run.unit.platform.consulted for run in self.all)
+        for generation, has_changed in ((3, True), (2, False)) if has_keras else ():
             if failing == [each for each in self._releases if (each >= KERAS_3.since) == has_changed]:
                 return f"Keras {generation}"
         ends = dict.fromkeys(f"{major}.{minor}" for major, minor in (failing[0], failing[-1]))

@@ -46,7 +46,10 @@ def _renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
         old = unit_finding.finding
         premises = tuple(each._replace(span=each.span and span(each.span)) for each in old.premises)
         new = replace(old, span=span(old.span), chain=notes(old.chain), notes=notes(old.notes))
-        new = replace(new, fix=fix(old.fix), premises=premises)
+        why_no_fix = notes((old.why_no_fix,))[0] if old.why_no_fix else None
+        if old.fix and not fix(old.fix):
+            why_no_fix = Note("it would change one file under two of its names")
+        new = replace(new, fix=fix(old.fix), premises=premises, why_no_fix=why_no_fix)
         unit_findings.append(unit_finding._replace(finding=new))
     return replace(
         result,

@@ -8,7 +8,7 @@ from functools import cache
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.engine.portable_fixes import PortableFixes
+from tf_graphlint.engine.fix_choice import choose_fixes
 from tf_graphlint.engine.release_runs import ReleaseRuns
 from tf_graphlint.engine.results import EagerHostCall, UnitFinding, UnitResult
 from tf_graphlint.engine.to_finding import finding_for, span_of
@@ -35,16 +35,16 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
 
 
 def _unit_findings(runs: ReleaseRuns) -> tuple[UnitFinding, ...]:
-    fixes = PortableFixes(runs)
+    faults = list(runs.faults())
     # All the findings of a group share its sites, however many there are.
     keys_of = cache(lambda sites: frozenset(site.key for site in sites))
     unit_findings = []
-    for check_result, only_on in runs.faults():
-        plan = None if only_on else fixes.plan_for(check_result)
+    for (check_result, only_on), (plan, why_no_fix) in zip(faults, choose_fixes(runs, faults), strict=True):
+        finding = finding_for(check_result, plan.fix if plan else None)
         cause = check_result.problem.cause
         unit_findings.append(
             UnitFinding(
-                replace(finding_for(check_result, plan.fix if plan else None), only_on=only_on),
+                replace(finding, only_on=only_on, why_no_fix=why_no_fix),
                 check_result.fact.context.assumption or "",
                 cause.key if isinstance(cause, Site) else str(cause or ""),
                 keys_of(plan.sites) if plan else frozenset(),

@@ -35,8 +35,11 @@ def _notes(check_result: CheckResult) -> Iterator[Note]:
     yield from (Note(text, span_of(site)) for text, site in problem.notes)
     reason = context.unconverted if problem.needs_autograph else None
     if reason:
-        yield Note(f"AutoGraph would rewrite this, but is off here: {reason.text}")
-    if problem.by_version or (reason and reason.by_keras_version):
+        yield Note(
+            f"AutoGraph would rewrite this, but is off here: {reason.text}",
+            reason.site and span_of(reason.site),
+        )
+    if problem.by_version or (reason and reason.by_version):
         yield Note(versions_assumed(check_result.fact.platform.target))
 
 

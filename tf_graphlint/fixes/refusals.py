@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, Draw
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.findings import Note
 from tf_graphlint.fixes.api import REWRITERS, FixSite, NoFix, Rewriter, SiteFix
-from tf_graphlint.fixes.queries import callee_of
 
 
 class Refusals:
@@ -58,14 +58,26 @@ class Refusals:
 
 
 def _lacks_rewrite(result: CheckResult) -> str:
-    site = result.fact.site
-    is_known_call = bool(REWRITERS.get(callee_of(result.fact)))
-    if not (is_known_call or REWRITERS.get(result.rule.name)):
-        return "no rewrite can tell what this code should do instead"
-    if not isinstance(result.fact, Call):
-        return f"no rewrite is known to keep what {site.quoted} does here"
-    if is_known_call:
-        return (
-            f"the rewrite of {site.callee.quoted} does not cover these arguments, or this use of its result"
-        )
-    return f"there is no rewrite for this call of {site.callee.quoted}"
+    fact = result.fact
+    if not isinstance(fact, Call | Draw):
+        if REWRITERS.get(result.rule.name):
+            return f"no rewrite is known to keep what {fact.site.quoted} does here"
+        return "the cure depends on what the code is meant to do"
+    callee = fact.quoted if isinstance(fact, Call) else fact.site.callee.quoted
+    if REWRITERS.get(fact.callee):
+        lack = f"the rewrite of {callee} does not cover these arguments, or this use of its result"
+    else:
+        lack = f"there is no rewrite for this call of {callee}"
+    return (
+        f"{lack}, and {_lacks_bridge(fact.context)}"
+        if isinstance(fact, Call) and fact.gives_pending
+        else lack
+    )
+
+
+def _lacks_bridge(context: Context) -> str:
+    if context.compiled:
+        return "XLA cannot compile `tf.py_function`"
+    if context.exported:
+        return "a saved model cannot hold `tf.py_function`"
+    return "`tf.py_function` is not known to work here"

@@ -131,6 +131,12 @@ PYTHON_VALUES: dict[str, Parameters] = {
     "tf.nn.max_pool2d": {"ksize": 1, "strides": 2},
     "tf.nn.avg_pool2d": {"ksize": 1, "strides": 2},
     "tf.nn.conv2d": {"strides": 2},
+    "tf.image.resize": {"method": 2, "preserve_aspect_ratio": 3, "antialias": 4},
+    "tf.image.resize_with_pad": {"method": 3, "antialias": 4},
+    "tf.image.crop_and_resize": {"method": 4, "extrapolation_value": 5},
+    "tf.pad": {"mode": 2},
+    "tf.sort": {"direction": 2},
+    "tf.argsort": {"direction": 2},
     "tf.image.extract_patches": {"sizes": 1, "strides": 2, "rates": 3},
     "tf.image.random_brightness": {"max_delta": 1, "seed": 2},
     "tf.image.random_contrast": {"lower": 1, "upper": 2, "seed": 3},
@@ -161,6 +167,29 @@ PYTHON_VALUES: dict[str, Parameters] = {
     "tf.audio.decode_wav": {"desired_channels": 1, "desired_samples": 2},
     "tf.data.Dataset.load": {"path": 0},
     "tf.data.experimental.load": {"path": 0},
+}
+
+# Eagerly these take one number for a shape. A graph needs a vector.
+SHAPE_VECTORS: dict[str, Parameters] = table(
+    {"tf.fill": {"dims": 0}},
+    {
+        name: {"shape": 0}
+        for name in words("uniform normal truncated_normal stateless_uniform stateless_normal", "tf.random.")
+    },
+)
+
+# These convert a Python number to float32, and refuse a tensor of any other dtype.
+FLOAT32: dict[str, Parameters] = {
+    "tfa.image.rotate": {"angles": 1, "fill_value": 5},
+    "tfa.image.translate": {"translations": 1, "fill_value": 5},
+    "tfa.image.transform": {"transforms": 1, "fill_value": 6},
+    "tfa.image.shear_x": {"level": 1},
+    "tfa.image.shear_y": {"level": 1},
+    "tfa.image.angles_to_projective_transforms": {"angles": 0},
+    "tfa.image.translations_to_projective_transforms": {"translations": 0},
+    "tf.image.adjust_contrast": {"contrast_factor": 1},
+    "tf.image.adjust_hue": {"delta": 1},
+    "tf.image.adjust_saturation": {"saturation_factor": 1},
 }
 
 # These fetch the value of their first argument, which a symbolic tensor does not have.

@@ -61,5 +61,6 @@ def located(notes: Sequence[Note]) -> list[tuple[Span, str]]:
 
 def paths_of(finding: Finding) -> set[str]:
     """The files that it points into, or that its fix changes."""
-    related = (span.path for span, _ in located((*finding.chain, *finding.notes, *finding.premise_notes)))
+    notes = (*finding.chain, *finding.notes, *finding.premise_notes, *finding.no_fix_notes)
+    related = (span.path for span, _ in located(notes))
     return {finding.span.path, *related, *(finding.fix.paths if finding.fix else ())}

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.facts import Branches, Creation, Fact, Mutation, Occurrence
+from tf_graphlint.analysis.facts import Branches, Creation, Fact, LoopExit, Mutation, Occurrence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Context
@@ -41,6 +42,8 @@ class Frame:
     tensor_return: tuple[Operand, Value | None] | None = None
     """The first such condition that the function returns under, and what it returns there."""
     tensor_loop: TensorLoop | None = None
+    converted_loop: ConvertedLoop | None = None
+    """The innermost loop, if AutoGraph converts it and it is known what then runs it."""
     tests_fully_defined: bool = False
     """Whether it has branched on `is_fully_defined()`."""
     calling: tuple[Value, ...] = ()
@@ -100,6 +103,15 @@ class Frame:
         assert condition.site
         self.record(Branches(self.at(condition.site), "return", first, value, condition.value))
 
+    def note_loop_exit(self, node: ast.Break | ast.Return) -> None:
+        loop, condition = self.converted_loop, self.tensor_branch and self.tensor_branch[0]
+        if not (loop and condition and condition.site) or (loop.is_in_graph and type(node) is ast.Break):
+            return
+        # A condition further down is left over from the pass before.
+        if loop.site.holds(condition.site) and condition.site.node.lineno <= node.lineno:
+            way: Literal["break", "return"] = "break" if type(node) is ast.Break else "return"
+            self.record(LoopExit(self.at(self.site(node)), way, condition))
+
     def record_if_every_call(self, fact: Creation | Mutation) -> None:
         """Records what the second run of a trace does again, on a path that Python cannot skip."""
         trace = fact.context.trace
@@ -110,6 +122,11 @@ class Frame:
                 fact.platform = self.unit.platform
                 self.unit.log.facts.append(fact)
                 self.unit.calls.recording.events.append(fact)
+
+
+class ConvertedLoop(NamedTuple):
+    site: Site
+    is_in_graph: bool
 
 
 @dataclass(slots=True, eq=False)

@@ -1,4 +1,4 @@
-"""Conditions: `if`, conditional expressions, `and`, `or`, `not`, `assert` and `match`."""
+"""Conditions: `if`, conditional expressions, `and`, `or`, `not` and `assert`."""
 
 from __future__ import annotations
 
@@ -171,7 +171,10 @@ def _tensor_joiner(tensor: Tensor, condition: Operand, *, fails: bool) -> Joiner
         if python_type(value) not in ("bool", "int", "float", "str") or not condition.site:
             return value
         origin = Origin(
-            "this condition on a tensor, whose branches give tensors", condition.site, follows_fault=fails
+            "this condition on a tensor, whose branches give tensors",
+            condition.site,
+            follows_fault=fails,
+            was_python=True,
         )
         pending = tensor.pending and Pending(
             python_type(value) or "object", tensor.pending.source_sites, True
@@ -310,26 +313,3 @@ def any_of(frame: Frame, alternatives: list[Callable[[], bool]]) -> bool:
     unit.timeline.branch_start, unit.timeline.python_branch_start = saved
     scope.names = ends or before
     return ends is not None
-
-
-def _captured_by(pattern: ast.AST) -> str | None:
-    if isinstance(pattern, (ast.MatchAs, ast.MatchStar)):
-        return pattern.name
-    return pattern.rest if isinstance(pattern, ast.MatchMapping) else None
-
-
-@STATEMENTS.on(ast.Match)
-def _match(frame: Frame, node: ast.Match) -> bool:
-    frame.evaluate(node.subject)
-
-    def case_path(case: ast.match_case) -> Callable[[], bool]:
-        def run() -> bool:
-            captured = map(_captured_by, ast.walk(case.pattern))
-            # The pattern may be a test of the subject's type.
-            tested = syntax.names_read(node.subject) if isinstance(case.pattern, ast.MatchClass) else ()
-            frame.scope.names.update(dict.fromkeys([*filter(None, captured), *tested], UNKNOWN))
-            return frame.run(case.body)
-
-        return run
-
-    return any_of(frame, [*map(case_path, node.cases), lambda: True])

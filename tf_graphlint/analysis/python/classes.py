@@ -14,7 +14,7 @@ from tf_graphlint.analysis.python import modules, mutation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.clock import tick
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Bound, Const, External, Host, Method, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Bound, Const, External, Host, Method, Value
 from tf_graphlint.analysis.values.objects import (
     Class,
     Descriptor,
@@ -116,7 +116,7 @@ def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site)
         if member is None:
             return instance.type if name == "__class__" else _from_library(frame, instance, name, site)
         value = _bound(frame, member, instance, site)
-    if isinstance(value, (Const, Host)):
+    if isinstance(value, (Const, Host, Array)):
         mutation.read(frame, instance, name, value, site)
         # A method that was not followed may have changed it.
         if isinstance(value, Const) and _set_by_methods(instance, name):

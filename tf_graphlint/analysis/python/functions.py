@@ -16,7 +16,7 @@ from tf_graphlint.analysis.core.recording import Recording, Visit, replay
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.core.unit_parts import Memoised, Running
 from tf_graphlint.analysis.facts import Entered, NotFollowed, Occurrence
-from tf_graphlint.analysis.python import scopes
+from tf_graphlint.analysis.python import conversion, scopes
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context, LinkKind, Trace
@@ -41,6 +41,8 @@ _PRISTINE = -1
 def _call_bound(call: Invocation, bound: Bound) -> Value:
     call.arguments = call.arguments.after(Operand(bound.receiver))
     call.bound += 1
+    if call.context.converted and call.direct and type(bound.function) is Function:
+        call.context = conversion.in_method_of(call.context, bound.receiver)
     return call.run(bound.function)
 
 
@@ -117,14 +119,9 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
 
 
 def _callee_context(call: Invocation, function: Function) -> Context:
-    context, node = call.context, function.node
+    context = call.context
     if context.traced:
-        if function.converted:
-            context = context.with_autograph()
-        elif syntax.is_generator(node):
-            context = context.without_autograph("AutoGraph does not convert a generator function")
-        elif isinstance(node, ast.Lambda) and context.converted and syntax.has_twin(function.source, node):
-            context = context.without_autograph("two lambdas on one line have the same parameter names")
+        context = conversion.in_function(context, function, call.unit.platform)
     if context.chain and call.direct:
         context = context.through(f"calls `{function.name}`", call.site.callee, LinkKind.CALL)
     return context

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
-from tf_graphlint.analysis.core.frame import Frame, Names, TensorLoop
+from tf_graphlint.analysis.core.frame import ConvertedLoop, Frame, Names, TensorLoop
 from tf_graphlint.analysis.core.make_tensors import as_tensor
 from tf_graphlint.analysis.core.unit_parts import SPENT
-from tf_graphlint.analysis.facts import Carried, Collected
+from tf_graphlint.analysis.facts import Carried, Collected, LoopExit
 from tf_graphlint.analysis.python import branches, guards
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.nests import settled
@@ -53,6 +53,8 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 @STATEMENTS.on(ast.Break, ast.Continue)
 def _leave(frame: Frame, node: ast.Break | ast.Continue) -> bool:
     frame.exits.append(dict(frame.scope.names))
+    if isinstance(node, ast.Break):
+        frame.note_loop_exit(node)
     return False
 
 
@@ -71,7 +73,9 @@ def _one_pass(frame: Frame, node: LoopNode) -> bool:
     return bool(ends)
 
 
-def _repeatedly(frame: Frame, node: LoopNode, start_pass: Callable[[], None]) -> None:
+def _repeatedly(
+    frame: Frame, node: LoopNode, start_pass: Callable[[], None], second_test: ast.expr | None = None
+) -> None:
     """Runs a body that may run any number of times: once, and again if that changed what it reads."""
     unit, scope = frame.unit, frame.scope
     for is_last in (False, True):
@@ -79,6 +83,8 @@ def _repeatedly(frame: Frame, node: LoopNode, start_pass: Callable[[], None]) ->
         before = dict(scope.names)
         start_pass()
         goes_on = _one_pass(frame, node)
+        if second_test and goes_on and not is_last:
+            _note_if_tensor(frame, frame.operand(second_test))
         scope.names = branches.join_names(before, scope.names) if goes_on else before
         changed = any(
             value is not scope.names[name] and fingerprint(value) != fingerprint(scope.names[name])
@@ -87,6 +93,16 @@ def _repeatedly(frame: Frame, node: LoopNode, start_pass: Callable[[], None]) ->
         # An eager loop may change what a graph has baked in, which shows when the graph runs again.
         if is_last or unit.budget.exhausted or not (changed or unit.baked.last_baking_call > started):
             return
+
+
+def _note_if_tensor(frame: Frame, condition: Operand) -> None:
+    if condition.site and branches.condition_tensor(frame, condition.value):
+        frame.record(LoopExit(frame.at(condition.site), "while", condition))
+
+
+def _runs_in_python(frame: Frame, node: LoopNode) -> None:
+    if frame.context.converted:
+        frame.converted_loop = ConvertedLoop(frame.site(node), is_in_graph=False)
 
 
 def _loop(frame: Frame, node: LoopNode, run: Callable[[], None]) -> bool:
@@ -98,7 +114,9 @@ def _loop(frame: Frame, node: LoopNode, run: Callable[[], None]) -> bool:
         frame.tensor_loop,
         frame.tensor_branch,
     )
+    outer, frame.converted_loop = frame.converted_loop, None
     run()
+    frame.converted_loop = outer
     (
         unit.timeline.branch_start,
         unit.timeline.python_branch_start,
@@ -122,6 +140,8 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
         element = element_of(sequence) or UNKNOWN
         source = definite(iterable.value)
         in_graph = isinstance(source, Dataset) or (isinstance(source, Tensor) and source.single)
+        if items is not None or (sequence.kind == "range" and python_type(element) == "int"):
+            _runs_in_python(frame, node)
         if in_graph and context.traced and context.converted:
             _tensor_loop(frame, node, lambda: bind(element), silenced=pending_of(source) is not None)
         elif items is not None and _unrolls(frame, node, sequence):
@@ -198,15 +218,20 @@ def _while(frame: Frame, node: ast.While) -> bool:
             _tensor_loop(frame, node, start_pass, silenced=tensor.pending is not None)
         elif truth(condition.value) is not False:
             frame.unit.timeline.python_branch_start = tick()
-            _repeatedly(frame, node, start_pass)
+            is_entered = bool(frame.context.converted and truth(condition.value))
+            if is_entered:
+                _runs_in_python(frame, node)
+            _repeatedly(frame, node, start_pass, node.test if is_entered else None)
 
     return _loop(frame, node, run)
 
 
 def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *, silenced: bool) -> None:
     """The body is traced once, and the Python numbers that it assigns enter it as tensors."""
-    site, scope = frame.site(node), frame.scope
+    site, scope, outer = frame.site(node), frame.scope, frame.tensor_loop
     loop = frame.tensor_loop = TensorLoop(site, tick())
+    if not (silenced or _always_returns(node.body)):
+        frame.converted_loop = ConvertedLoop(site, is_in_graph=True)
     origin = Origin("this loop on a tensor, which carries its variables as tensors", site)
     for name in syntax.names_assigned(node) & scope.names.keys():
         value = value_if_valid(scope.names[name])
@@ -215,7 +240,7 @@ def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *
                 symbolic=True, static_value=False, static_from_shapes=False, origin=value.origin or origin
             )
         elif python_type(value) in ("bool", "int", "float"):
-            scope.names[name] = UNKNOWN if silenced else as_tensor(value, origin)
+            scope.names[name] = UNKNOWN if silenced else as_tensor(value, origin._replace(was_python=True))
     frame.unit.timeline.branch_start = tick()
     before = dict(scope.names)
     start_pass()
@@ -223,9 +248,19 @@ def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *
     if not silenced:
         _record_carried(frame, node, before)
     scope.names = branches.join_names(before, scope.names)
+    if outer and not silenced:
+        outer.filled |= {held: at for held, at in loop.filled.items() if held.created_at < outer.created_at}
     for name, value in scope.names.items():
         if isinstance(value, Sequence) and value in loop.filled and not silenced:
             scope.names[name] = InvalidIfRead(value, Collected(loop.filled[value], name, site))
+
+
+def _always_returns(body: list[ast.stmt]) -> bool:
+    """AutoGraph then learns from the first pass what the loop returns."""
+    last = body[-1] if body else None
+    if isinstance(last, ast.If):
+        return _always_returns(last.body) and _always_returns(last.orelse)
+    return isinstance(last, ast.Return)
 
 
 def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:

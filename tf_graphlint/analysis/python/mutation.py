@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import ast
+import re
+
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Escape, Mutation, Occurrence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Const, Host, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all, join_optional
 from tf_graphlint.analysis.values.objects import Mapping, Namespace, Scope, Sequence, function_in
 from tf_graphlint.analysis.values.queries import leaves, map_leaves, pending_of, symbolic
 
+_MEASURES = re.compile(r"(?:^len|_like|\.shape|\.size|\.rank)$")
 _LONGEST_LIST = 32
 # A join of many functions would follow none of them.
 _LONGEST_PIPELINE = 1_000
@@ -33,7 +38,8 @@ def note_accumulation(frame: Frame, held: Sequence | Mapping | Namespace, target
     if any(namespace.names.get(name) is held for namespace, name in scratch):
         return
     if frame.statement and outlives_trace(frame, held):
-        frame.record_if_every_call(Mutation(frame.at(frame.site(frame.statement)), target))
+        values = frame.context.trace.updates.get(target, ()) if frame.context.trace else ()
+        frame.record_if_every_call(Mutation(frame.at(frame.site(frame.statement)), target, tuple(values)))
 
 
 def note_collected(frame: Frame, container: Sequence, added: Value, at: Occurrence) -> None:
@@ -46,9 +52,27 @@ def note_collected(frame: Frame, container: Sequence, added: Value, at: Occurren
         loop.filled.setdefault(container, at)
 
 
+def _is_baked_in(frame: Frame, value: Value, site: Site) -> bool:
+    if isinstance(value, Array):
+        return frame.statement is not None and site.node not in _only_measured(frame.statement)
+    return isinstance(value, (Const, Host))
+
+
+@syntax.cache_on_node
+def _only_measured(statement: ast.stmt) -> set[ast.expr]:
+    """The expressions of which only the shape or the dtype is taken, which no item changes."""
+    found = set()
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Attribute) and node.attr in ("shape", "size", "ndim", "dtype"):
+            found.add(node.value)
+        elif isinstance(node, ast.Call) and _MEASURES.search(syntax.dotted(node.func) or ""):
+            found.update(node.args[:1])
+    return found
+
+
 def read(frame: Frame, namespace: Namespace, name: str, value: Value, site: Site) -> None:
     trace = frame.context.trace
-    if trace and isinstance(value, (Const, Host)) and outlives_trace(frame, namespace):
+    if trace and _is_baked_in(frame, value, site) and outlives_trace(frame, namespace):
         trace.reads.setdefault((namespace, name), site)
         if trace is frame.unit.calls.recording.context.trace:
             frame.unit.calls.recording.reads.setdefault((namespace, name), site)

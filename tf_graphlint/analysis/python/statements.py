@@ -9,7 +9,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.facts import UnderTensorCondition
-from tf_graphlint.analysis.python import branches
+from tf_graphlint.analysis.python import branches, conversion
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.variables import assign
 from tf_graphlint.analysis.values.arguments import Operand
@@ -29,6 +29,7 @@ def _expression(frame: Frame, node: ast.Expr) -> bool:
 def _return(frame: Frame, node: ast.Return) -> bool:
     frame.returns.append(frame.evaluate(node.value) if node.value else NONE)
     frame.note_return(frame.returns[-1])
+    frame.note_loop_exit(node)
     return False
 
 
@@ -112,8 +113,9 @@ def _is_pending(value: Value) -> bool:
 def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> bool:
     outer, was_eager = frame.context, frame.unit.platform.functions_run_eagerly
     for item in node.items:
+        context, frame.context = frame.context, conversion.in_with_item(frame.context, item.context_expr)
         manager = frame.evaluate(item.context_expr)
-        frame.context = _inside(frame.context, manager, item.context_expr)
+        frame.context = _inside(context, manager, item.context_expr)
         if item.optional_vars:
             is_its_own = isinstance(manager, External) or _is_pending(manager)
             assign(frame, item.optional_vars, Operand(manager if is_its_own else UNKNOWN))

@@ -8,7 +8,7 @@ from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, is_notable, pending_tensor
 from tf_graphlint.analysis.facts import Occurrence, Subscript
-from tf_graphlint.analysis.python import mutation
+from tf_graphlint.analysis.python import mutation, scopes
 from tf_graphlint.analysis.shapes.algebra import indexed, is_runtime
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
@@ -264,6 +264,8 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
     ):
         frame.record(Subscript(frame.at(site), container, indices, bounds, stored))
     key = axes[0] if len(axes) == 1 else UNKNOWN
+    if isinstance(value, Array) and not frame.context.traced:
+        _note_array_update(frame, node)
     if isinstance(value, Mapping):
         mutation.put(frame, value, key, stored.value)
     elif isinstance(value, Sequence):
@@ -280,6 +282,17 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
     elif isinstance(value, External) and value.name == "os.environ":
         setter = External("os.putenv")
         frame.invocation(site).call(setter, Arguments.of(key, stored.value))
+
+
+def _note_array_update(frame: Frame, node: ast.Subscript) -> None:
+    """A graph that has read the array holds a copy of it."""
+    note_write, site = frame.unit.baked.note_write, frame.site(node)
+    match node.value:
+        case ast.Name(id=name):
+            note_write(scopes.scope_with(frame.scope, name), name, site)
+        case ast.Attribute(value=ast.Name() as owner, attr=name):
+            if isinstance(namespace := frame.evaluate(owner), Instance):
+                note_write(namespace, name, site)
 
 
 def _store_in_list(frame: Frame, sequence: Sequence, key: Value, value: Value) -> None:

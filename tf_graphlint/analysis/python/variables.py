@@ -10,7 +10,7 @@ from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.python import classes, iteration, mutation, operators, subscripts
 from tf_graphlint.analysis.python.scopes import found_in, library_name, scope_with
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Host, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Const, Host, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import (
     Imported,
@@ -31,7 +31,7 @@ def _name(frame: Frame, node: ast.Name) -> Value:
     if value is None or type(value) is Imported:
         scope = scope_with(scope, name)
         value = found_in(frame.unit, scope, name)
-        if frame.context.trace and isinstance(value, (Const, Host)):
+        if frame.context.trace and isinstance(value, (Const, Host, Array)):
             mutation.read(frame, scope, name, value, frame.site(node))
     if type(value) is InvalidIfRead:
         frame.record(value.fact)
@@ -140,7 +140,7 @@ def _note_accumulation(frame: Frame, target: ast.expr, current: Value) -> None:
     )
     trace = frame.context.trace
     if trace:
-        trace.updates.add(frame.site(target))
+        trace.updates.setdefault(frame.site(target), []).append(current)
     if not (trace and is_number):
         return
     held: Value | None = None

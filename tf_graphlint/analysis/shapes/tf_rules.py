@@ -92,6 +92,11 @@ def _reshape(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     written = integers(target)
     if written and written.count(-1) == 1 and total and prod(written):
         return tuple(-total // prod(written) if size == -1 else size for size in written)
+    if total is None and any(isinstance(dim, DynamicDim) for dim in sizes):
+        # Beside a size that is not static, TensorFlow cannot work out what -1 stands for.
+        numbers = [integer(item) for item in items_of(target) or ()]
+        if -1 in numbers:
+            return tuple(DynamicDim(site) if n == -1 else dim for n, dim in zip(numbers, sizes, strict=True))
     # TensorFlow may work a run-time size out from the others.
     return sizes if total is None else tuple(None if isinstance(dim, DynamicDim) else dim for dim in sizes)
 

@@ -13,7 +13,7 @@ from tf_graphlint.analysis.values.fast_copy import copier
 from tf_graphlint.knowledge.premises import Basis
 
 if TYPE_CHECKING:
-    from tf_graphlint.analysis.values.immutable import DynamicDim
+    from tf_graphlint.analysis.values.immutable import DynamicDim, Value
     from tf_graphlint.analysis.values.objects import Namespace, Sequence
 
 MUTED = "*"
@@ -75,7 +75,9 @@ class Reason(NamedTuple):
     """Why AutoGraph does not convert some code."""
 
     text: str
-    by_keras_version: bool = False
+    by_version: bool = False
+    site: Site | None = None
+    """The construct that stops it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -101,8 +103,8 @@ class Trace:
     emptied: set[Sequence] = field(default_factory=set)
     """The lists that it also takes from, which serve as scratch space."""
     writes: dict[tuple[Namespace, str], Site] = field(default_factory=dict)
-    updates: set[Site] = field(default_factory=set)
-    """The targets of the assignments that build on what was there, such as `self.steps += 1`."""
+    updates: dict[Site, list[Value]] = field(default_factory=dict)
+    """The targets of assignments such as `self.steps += 1`, each with what it held each time."""
     scratch: set[tuple[Namespace, str]] = field(default_factory=set)
     """What any other assignment writes, and so carries nothing over from the call before."""
 
@@ -166,10 +168,10 @@ class Context:
         """Likewise, for a step that is worth telling only on the way from an entry point."""
         return self.through(text, site) if self.chain else self
 
-    def without_autograph(self, why: str, *, by_keras_version: bool = False) -> Context:
+    def without_autograph(self, why: str, *, by_version: bool = False, site: Site | None = None) -> Context:
         if self.converted is False:
             return self
-        return self.but(converted=False, unconverted=Reason(why, by_keras_version))
+        return self.but(converted=False, unconverted=Reason(why, by_version, site))
 
     def with_autograph(self) -> Context:
         return self if self.autograph_disabled else self.but(converted=True, unconverted=None)

@@ -10,6 +10,7 @@ from tf_graphlint.knowledge.releases import (
     KERAS_3,
     ROUND,
     STATIC_VALUE_AS_INT,
+    WALRUS,
     XLA_KERNELS,
     Version,
     VersionBoundary,
@@ -54,6 +55,10 @@ class Platform:
     @property
     def rounds_tensors(self) -> bool:
         return True in self._has(ROUND)
+
+    @property
+    def converts_walrus(self) -> bool:
+        return False in self._has(WALRUS)
 
     def missing_kernel(self, call: str) -> str | None:
         """The op behind this call that XLA cannot compile."""

@@ -17,6 +17,7 @@ _ADVICE = {
     "if": "use `tf.cond` or `tf.where`, or decorate the function with `tf.function`",
     "while": "use `tf.while_loop`, or decorate the function with `tf.function`",
     "comprehension": "select with `tf.boolean_mask`",
+    "match": "choose with `tf.switch_case` or `tf.case`",
     "bool": "use `tf.cast(x, tf.bool)`",
     "any": "use `tf.reduce_any`",
     "all": "use `tf.reduce_all`",

@@ -80,6 +80,7 @@ def _help(report: Report, diagnostic: Diagnostic) -> Iterator[Line]:
     if fix is None:
         if finding.advice:
             yield labelled("help", finding.advice)
+        yield from _notes(report, "note", finding.no_fix_notes)
         return
     yield labelled("help", fix.message)
     if diagnostic.withheld:

@@ -70,6 +70,9 @@ def _len(call: Invocation) -> Value:
         return pending_tensor(call.at, "int", [tensor], "int32", silenced=True)
     if isinstance(first, int):
         return Const(first)
+    if tensor and tensor.origin and tensor.origin.is_shape and tensor.static_value and dims == (None,):
+        # A rank is static unless it is known to be lost.
+        return INT
     if tensor and (call.context.converted is False or tensor.kind == "keras"):
         return pending_tensor(call.at, "int", [tensor], "int32", silenced=True)
     if tensor:

@@ -121,6 +121,7 @@ def _call_cached(call: Invocation, wrapper: Wrapper) -> Value:
     """Later calls may skip the function, so what it makes or changes is not done on every call."""
     unit, start = call.unit, tick()
     python_branch_start, unit.timeline.python_branch_start = unit.timeline.python_branch_start, start
+    call.context = call.context.without_autograph("AutoGraph does not follow into a cached function")
     result = call.run(wrapper.function or UNKNOWN)
     unit.timeline.python_branch_start = python_branch_start
     unit.timeline.note_load(start)

@@ -45,7 +45,7 @@ def _shape(call: Invocation) -> Value:
     tensor = result(call, dtype, (len(dims) if isinstance(dims, tuple) else None,))
     tensor.shape_values = dims if isinstance(dims, tuple) else None
     tensor.static_value = dims is None or isinstance(dims, tuple)
-    tensor.origin = Origin("`tf.shape`, which gives a tensor", call.site)
+    tensor.origin = Origin("`tf.shape`, which gives a tensor", call.site, is_shape=True)
     return tensor
 
 

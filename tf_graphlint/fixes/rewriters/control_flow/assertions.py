@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Fact, UnderTensorCondition
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
+from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.rewriters.control_flow.truth import compared, logical_ops, truth_of
 from tf_graphlint.fixes.rewriters.host_code.formatting import pieces_of
 from tf_graphlint.fixes.rewriters.host_code.re2 import quoted
@@ -20,33 +21,58 @@ from tf_graphlint.fixes.text.templates import Code, Part, code, listed
 _OPPOSITES = {ast.Lt: ">=", ast.LtE: ">", ast.Gt: "<=", ast.GtE: "<", ast.Eq: "!=", ast.NotEq: "=="}
 
 
-def _data(site: Site, message: ast.expr | None, otherwise: str) -> Code | None:
-    """What the assertion shows. It is evaluated on every call, so it holds nothing that could fail."""
+def _data(test: Site, message: ast.expr | None, otherwise: str) -> Code | None:
+    """What the assertion shows. It is evaluated on every call, so what could fail is shown as it is written."""
     if message is None:
         return code("[{0}]", quoted(otherwise))
     if isinstance(message, ast.Constant | ast.Name):
-        return code("[{0}]", site.at(message))
-    pieces = pieces_of(site.at(message))
+        return code("[{0}]", test.at(message))
+    pieces = pieces_of(test.at(message))
     if pieces is None:
         return None
     parts: list[Part] = []
     for piece in pieces:
         if isinstance(piece, str):
             parts += [quoted(piece.strip())] if piece.strip() else []
-        elif (nodes := list(ast.walk(piece.value.node))) and any(isinstance(n, ast.Attribute) for n in nodes):
-            is_op = piece.value.text.startswith("tf.") and ".numpy" not in piece.value.text
-            is_static = not any(isinstance(node, ast.Call) for node in nodes)
-            if not (is_op or is_static):
-                return None
-            parts.append(piece.value if is_op else code("str({0})", piece.value))
+        elif not _cannot_fail(piece.value, test):
+            parts.append(quoted(f"<{ast.unparse(piece.value.node)}>"))
         else:
-            parts.append(piece.value)
+            is_attribute = isinstance(piece.value.node, ast.Attribute)
+            parts.append(code("str({0})", piece.value) if is_attribute else piece.value)
     return listed(parts)
 
 
+def _cannot_fail(part: Site, test: Site) -> bool:
+    """Whether it can be evaluated where the test passes too."""
+    match part.node:
+        case ast.Constant() | ast.Name():
+            return True
+        case ast.Attribute(value=ast.Name(id="self"), attr=name) if name in _set_by_constructor(part):
+            return True
+        case ast.Attribute(value=ast.Name(id=name), attr="shape" | "dtype"):
+            return name in syntax.names_read(test.node)
+        case ast.Call(func=ast.Attribute(value=ast.Name(id="tf"), attr=op), args=[argument], keywords=[]):
+            if op in ("shape", "size", "rank") or op.startswith("reduce_"):
+                return _cannot_fail(part.at(argument), test)
+    is_plain = not any(isinstance(node, ast.BoolOp | ast.IfExp) for node in ast.walk(test.node))
+    return (
+        is_plain and ".numpy" not in part.text and ast.dump(part.node) in map(ast.dump, ast.walk(test.node))
+    )
+
+
+def _set_by_constructor(site: Site) -> set[str]:
+    owner = next((node for node in surroundings.ancestors_of(site) if isinstance(node, ast.ClassDef)), None)
+    methods = (node for node in (owner.body if owner else ()) if isinstance(node, ast.FunctionDef))
+    body = (statement for method in methods if method.name == "__init__" for statement in method.body)
+    targets = (target for statement in body for target in syntax.targets_of(statement))
+    return {target.attr for target in targets if isinstance(target, ast.Attribute)}
+
+
 def _assertion(fix_site: FixSite[Any], statement: Site, holds: Part, data: Code | None) -> SiteFix | None:
-    if data is None or any(fact.context.caught for fact in fix_site.facts):
-        return None
+    if data is None:
+        raise NoFix("an assertion of TensorFlow cannot show this message")
+    if any(fact.context.caught for fact in fix_site.facts):
+        raise NoFix("a handler would no longer catch the error")
     caveats = ["XLA drops the assertion"] * api.is_compiled(fix_site)
     caveats += ["a failure raises `InvalidArgumentError`"]
     new = code("{tf}.debugging.Assert({0}, {1})", holds, data)
@@ -95,7 +121,8 @@ def _guarded_raise(site: Site, node: ast.If) -> ast.Raise | None:
 def _assert(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`assert`, and an `if` that only raises, become `tf.debugging.Assert`.
 
-    Unsafe: a failure raises `InvalidArgumentError`, and XLA drops the check.
+    Unsafe: a failure raises `InvalidArgumentError`, and XLA drops the check. A part of the message that
+    could fail while the condition holds is shown as it is written, and not by its value.
     """
     facts, node = api.seen(fix_site, fix_site.site, Condition), surroundings.parent_of(fix_site.site)
     subject = next((fact.subject for fact in facts if fact.construct in ("assert", "if")), None)
@@ -129,6 +156,4 @@ def _raise(fix_site: FixSite[UnderTensorCondition]) -> SiteFix | None:
     raised = _guarded_raise(fix_site.site, node)
     if raised is None:
         return None
-    return _assertion(
-        fix_site, fix_site.site.at(node), _negation(fix_site, test), _raised(fix_site.site, raised)
-    )
+    return _assertion(fix_site, fix_site.site.at(node), _negation(fix_site, test), _raised(test, raised))

@@ -8,7 +8,7 @@ from typing import Any
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Fact, Use
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
+from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
 from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree, is_one_value
@@ -45,8 +45,10 @@ def decorated(fix_site: FixSite[Any]) -> SiteFix | None:
         return None
     function = fix_site.site.at(node)
     indent = surroundings.indent_of(function)
-    if not _can_be_traced_alone(node) or indent is None:
+    if indent is None:
         return None
+    if not _can_be_traced_alone(node):
+        raise NoFix(f"no op can replace this, and `{node.name}` cannot take `@tf.function`")
     if any(tensor_kind(operand.value) == "keras" for operand in fix_site.fact.operands):
         return None
     # `tf.function` cannot take a variable of Keras 3 as an argument.

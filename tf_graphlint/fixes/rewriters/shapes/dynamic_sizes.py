@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead, Subscript
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import Array, DynamicDim, NoneDimValue, Shape, Tensor
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, DynamicDim, NoneDimValue, Shape, Tensor
+from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, python_type, shape_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing, unfaulted
+from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, fixes, replacing, unfaulted
 from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
 from tf_graphlint.fixes.keras3.backend_neutral import portable_ops
@@ -22,6 +23,7 @@ from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_c
 from tf_graphlint.knowledge import tf_argument_needs
 
 _MESSAGE = "read the size from `tf.shape`"
+_CONVERSIONS = ("tf.stack", "tf.constant", "tf.convert_to_tensor")
 
 
 def _keras_ops(fact: Fact) -> str | None:
@@ -35,26 +37,69 @@ def _shape_call(fact: Fact, owner: Site) -> Code:
 
 @fixes("len-of-tensor", exact_for="any dense tensor")
 def _length(fix_site: FixSite[Fact]) -> SiteFix | None:
-    """`len(x)` becomes `x.shape[0]` where that is static, and else `tf.shape(x)[0]`."""
+    """`len(x)` becomes `x.shape[0]` where that is static, and else `tf.shape(x)[0]`.
+
+    `len(tf.shape(x))` becomes `len(x.shape)`, or `tf.rank(x)` where the rank is known to be lost.
+    """
     given = fix_site.bind("obj")
     if given is None or given["obj"].kind not in ("dense", "keras"):
         return None
     tensor = given["obj"]
     if not all(isinstance(value, Tensor | Array) for value in tensor.values):
         return None
+    measured = _measured_by(fix_site, tensor.site)
     if not any(isinstance(fact, Call) and fact.gives_pending for fact in fix_site.facts):
-        shapes = [call for call in api.seen(fix_site, tensor.site, Call) if call.callee == "tf.shape"]
-        if shapes and (owner := shapes[0].arguments.positional[:1]) and owner[0].site:
-            return replacing(tensor.site, code("{0:atom}.shape", owner[0].site), "read the static shape")
+        if measured:
+            return replacing(tensor.site, code("{0:atom}.shape", measured), "read the static shape")
         return replacing(fix_site.site, code("{0:atom}.shape[0]", tensor.site), "read the static shape")
     if tensor.kind == "keras":
-        return None
+        raise NoFix("a Keras tensor has no size at run time to read")
+    if measured:
+        rank = code("{tf}.rank({0})", measured)
+        return replacing(fix_site.site, rank, "use `tf.rank`", *api.for_host_callers(fix_site))
     return replacing(
         fix_site.site,
         code("{0}[0]", _shape_call(fix_site.fact, tensor.site)),
         _MESSAGE,
         *api.for_host_callers(fix_site),
     )
+
+
+def _measured_by(fix_site: FixSite[Fact], site: Site) -> Site | None:
+    """The `x` of `tf.shape(x)`, unless some caller passes a Python value, which has no `shape`."""
+    calls = [call for call in api.seen(fix_site, site, Call) if call.callee == "tf.shape"]
+    operands = [operand for call in calls if (operand := call.arguments.operand(0, "input"))]
+    if not operands or any(isinstance(each.value, Sequence) or python_type(each.value) for each in operands):
+        return None
+    return operands[0].site
+
+
+@fixes("len-of-tensor", "none-dimension", exact_for="a number that is repeated")
+def _repeated_number(fix_site: FixSite[Fact]) -> SiteFix | None:
+    """`tf.stack([0.5] * len(x))` becomes `tf.fill([len(x)], 0.5)`, and likewise with `x.shape[0]`.
+
+    So do `tf.constant` and `tf.convert_to_tensor` of such a list.
+    """
+    operation = fix_site.fact
+    if not (isinstance(operation, Operation) and operation.operator is ast.Mult and operation.right):
+        return None
+    repeated, count = sorted(operation.operands, key=lambda operand: not isinstance(operand.value, Sequence))
+    if not (isinstance(repeated.value, Sequence) and repeated.site and count.site):
+        return None
+    items, call = syntax.elements(repeated.site.node) or [], api.call_taking(fix_site, fix_site.site)
+    is_one_number = len(items) == 1 and python_type(element_of(repeated.value) or UNKNOWN) in ("int", "float")
+    if not (
+        is_one_number and call and call.callee in _CONVERSIONS and api.is_first_argument(call, fix_site.site)
+    ):
+        raise NoFix(f"a {repeated.value.kind} cannot get its length at run time")
+    dtype = call.arguments.operand(1, "dtype") if call.callee != "tf.stack" else None
+    if len(list(call.arguments)) != 1 + bool(dtype and dtype.site):
+        raise NoFix(f"`tf.fill` has no counterpart of the other arguments of {call.quoted}", call.site)
+    number: Part = repeated.site.at(items[0])
+    if dtype and dtype.site:
+        number = code("{tf}.constant({0}, {1})", number, dtype.site)
+    new = code("{tf}.fill([{0}], {1})", count.site, number)
+    return SiteFix((Rewrite(call.site, new),), "use `tf.fill`", covers=frozenset({call.site}))
 
 
 @fixes("len-of-tensor", exact_for="a length that meets a tensor")
@@ -67,6 +112,8 @@ def _length_in_arithmetic(fix_site: FixSite[Fact]) -> SiteFix | None:
         operation.operands,
         key=lambda operand: not (isinstance(operand.value, Tensor) and operand.value.from_len),
     )
+    if isinstance(other.value, Sequence):
+        return None
     beside, node = fix_site.values_of(other), fix_site.site.node
     found = {dtype_of(value) for value in beside.values} if beside else set()
     if (
@@ -151,8 +198,10 @@ def _is_tested_for_none(read: _Read) -> bool:
 def dynamic_read(fix_site: FixSite[Fact], site: Site) -> SiteFix | None:
     """The fix of a static shape that is read at a site, whichever use of it is at fault."""
     read, owners = _read_at(site), [fact.owner for fact in api.seen(fix_site, site, ShapeRead)]
-    if read is None or not owners or _is_tested_for_none(read):
+    if read is None or not owners:
         return None
+    if _is_tested_for_none(read):
+        raise NoFix("the code tests this size for `None`, and would take another branch", site)
     if any(owner.kind == "sparse" or (owner.kind == "keras" and owner.keras != 2) for owner in owners):
         return None
     is_one_size = read.subscript is not None and not isinstance(read.subscript, ast.Slice)

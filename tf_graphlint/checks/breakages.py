@@ -1,0 +1,61 @@
+"""Plain mistakes, which a fix can bring into code that had none.
+
+No rule reports them. In code that has been run, such a mistake is more likely one of the analysis. They
+count only where a fix makes them appear.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tf_graphlint.analysis.facts import Fact, Operation
+from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import definite, leaves, pending_of, python_type
+from tf_graphlint.knowledge import dtypes
+
+
+class Breakage(NamedTuple):
+    text: str
+    fact: Fact
+
+
+def breakages_in(facts: Iterable[Fact]) -> list[Breakage]:
+    found = ((_mistake_in(fact), fact) for fact in facts if isinstance(fact, Operation))
+    return [Breakage(text, fact) for text, fact in found if text and _is_meant_to_run(fact)]
+
+
+def _is_meant_to_run(fact: Fact) -> bool:
+    """What gets a pending tensor is not yet the code that will run."""
+    values = (leaf for operand in fact.operands for leaf in leaves(operand.value))
+    return MUTED not in fact.context.caught and not any(
+        pending_of(value) or (isinstance(value, Tensor) and value.from_len) for value in values
+    )
+
+
+def _mistake_in(operation: Operation) -> str | None:
+    if operation.right is None:
+        return None
+    left, right = definite(operation.left.value), definite(operation.right.value)
+    tensor, other = (left, right) if isinstance(left, Tensor) else (right, left)
+    if not isinstance(tensor, Tensor) or tensor.kind != "dense":
+        return None
+    if operation.operator is ast.Mult and isinstance(other, Sequence) and _is_count(tensor):
+        # A list of sizes is scaled on purpose, and a list of one item is there to be repeated.
+        is_repeated = other.items is not None and len(other.items) == 1
+        return f"a tensor cannot repeat the {other.kind} in {operation.site.quoted}" if is_repeated else None
+    if operation.platform.numpy_behaviour:
+        return None
+    if tensor.dtype in dtypes.INTEGERS and python_type(other) == "float":
+        return f"{operation.site.quoted} combines {tensor.dtype} with a `float`"
+    if isinstance(other, Tensor) and other.kind == "dense":
+        is_clash = tensor.dtype and other.dtype and tensor.dtype != other.dtype
+        return f"{operation.site.quoted} combines {tensor.dtype} with {other.dtype}" if is_clash else None
+    return None
+
+
+def _is_count(tensor: Tensor) -> bool:
+    return tensor.shape == () and tensor.dtype in dtypes.INTEGERS
