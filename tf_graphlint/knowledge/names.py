@@ -94,6 +94,8 @@ ALIASES = {
     "keras.models.Model": "keras.Model",
     "keras.models.Sequential": "keras.Sequential",
     "keras.saving.load_model": "keras.models.load_model",
+    "keras.Optimizer": "keras.optimizers.Optimizer",
+    "keras.optimizers.optimizer": "keras.optimizers",
     "keras.optimizers.legacy": "keras.optimizers",
     "keras.optimizers.experimental": "keras.optimizers",
     "keras.utils.np_utils": "keras.utils",

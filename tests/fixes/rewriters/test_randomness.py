@@ -21,6 +21,7 @@ EXPRESSIONS = [
     "random.randint(1, 3)",
     "random.randint(0, i)",
     "random.randrange(3)",
+    "random.randrange(-4, 5, 3)",
     "random.gauss(1, 0.5)",
     "random.expovariate(2.0)",
     "random.betavariate(2, 5)",
@@ -81,7 +82,7 @@ def test_the_distribution_is_kept(expression, tmp_path):
     "body",
     [
         'return tf.image.resize(image, [2, 2], method=random.choice(["nearest", "area"]))',
-        "return x * random.randrange(0, 10, 5)",
+        "return x * random.randrange(0, 10, i)",
         "return x + np.random.normal(np.zeros(4), 1.0)",
         "return x * random.choice([1.0, None])",
         "op = tf.abs if random.random() < 0.5 else tf.negative\nreturn op(x)",

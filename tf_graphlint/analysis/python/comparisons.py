@@ -7,11 +7,21 @@ import ast
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import pending_tensor
-from tf_graphlint.analysis.facts import Condition, Operation
+from tf_graphlint.analysis.facts import Condition, FlagIdentity, Operation
 from tf_graphlint.analysis.python.operators import Operator, binary
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import BOOL, NONE, UNKNOWN, Const, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    BOOL,
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Tensor,
+    Union,
+    Value,
+)
 from tf_graphlint.analysis.values.lattice import is_none
 from tf_graphlint.analysis.values.objects import Mapping
 from tf_graphlint.analysis.values.queries import definite, head_of, items_of, symbolic
@@ -24,6 +34,9 @@ def _comparison(frame: Frame, node: ast.Compare) -> Value:
     for position, op in enumerate(node.ops):
         right = frame.operand(node.comparators[position])
         if isinstance(op, (ast.Is, ast.IsNot)):
+            if right.value in (TRUE, FALSE) and _is_lifted_flag(left.value):
+                flag = frame.at(site), left, right.value == TRUE, isinstance(op, ast.IsNot)
+                frame.record(FlagIdentity(*flag))
             results.append(_negated(_identity(left.value, right.value), isinstance(op, ast.IsNot)))
         elif isinstance(op, (ast.In, ast.NotIn)):
             results.append(_membership(frame, site, type(op), left, right))
@@ -38,6 +51,14 @@ def _comparison(frame: Frame, node: ast.Compare) -> Value:
         frame.record(Condition(frame.at(site), Operand(results[0], site), "comparison chain"))
         return results[0] if frame.context.converted else pending_tensor(frame.at(site), "bool", results[:1])
     return UNKNOWN
+
+
+def _is_lifted_flag(value: Value) -> bool:
+    """Whether AutoGraph makes a tensor of a Python bool here. In a loop it is a bool on the first pass."""
+    return any(
+        isinstance(each, Tensor) and each.dtype == "bool" and each.origin and each.origin.was_python
+        for each in (value.members if isinstance(value, Union) else [value])
+    )
 
 
 def _negated(answer: bool | None, negate: bool) -> Value:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.checks.operands import described, kind_of, serves_as_int
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_argument_needs
 
 RULE = declare("TFG205", "dynamic-static-shape", "A symbolic tensor is given where a static shape is needed")
+
+_ITERATE = ("tf.TensorShape", "tf.TensorSpec", "tensor.set_shape")
 
 
 @checks(RULE, Call)
@@ -23,6 +27,24 @@ def check(call: Call) -> Problem | None:
         "take it from the static `.shape`" + ", or give `None` for a size that varies" * takes_shape,
         SOME_ERROR,
         culprit=tensor,
+    )
+
+
+@checks(RULE, Call)
+def check_eager_tensor(call: Call) -> Problem | None:
+    """These iterate over the tensor, which in a graph makes a symbolic tensor of each size."""
+    if call.callee not in _ITERATE or not call.context.traced:
+        return None
+    shape = call.arguments.operand(0, "dims", "shape")
+    tensor = definite(shape.value) if shape else None
+    if shape is None or not isinstance(tensor, Tensor) or tensor.symbolic or tensor.maybe_traced:
+        return None
+    if tensor.kind != "dense" or tensor.rank != 1:
+        return None
+    return Problem(
+        f"{call.quoted} reads {shape.quoted} size by size, and while tracing each size is a symbolic tensor",
+        "pass `tf.get_static_value` of it, or keep the sizes in a list",
+        "TypeError",
     )
 
 

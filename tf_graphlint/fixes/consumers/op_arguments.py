@@ -99,6 +99,10 @@ def _joined(items: list[Operand]) -> SiteFix | None:
 def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str | None) -> SiteFix:
     """Casts an argument that the op converts separately: the data, a size, or a value of its dtype."""
     items = _pending_items([operand])
+    if any(
+        given is operand for _, given in call.arguments.among(tf_argument_needs.FLOAT32.get(call.callee, {}))
+    ):
+        return SiteFix(tuple(casting.all_to_type(items, promotion.Element("float32"))))
     is_first = operand is next(iter(call.arguments))
     op = tf_ops.op_named(call.callee)
     is_data = is_first and not (op and op.shape == "given")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
-from tf_graphlint.fixes.scopes.node_parts import blocks_of
+from tf_graphlint.fixes.scopes.node_parts import blocks_of, value_of
 from tf_graphlint.source import SourceFile, trees
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -77,12 +77,18 @@ def is_parameter(site: Site, name: str) -> bool:
     return any(isinstance(n, ast.arg) and n.arg == name for n in syntax.own_nodes(scope_of(site)))
 
 
-def assigned_name(site: Site) -> str | None:
-    """The `x` of `x = <site>`."""
-    match parent_of(site):
-        case ast.Assign(targets=[ast.Name(id=name)], value=value) if value is site.node:
+def name_bound_by(statement: ast.AST | None) -> str | None:
+    """The `x` of the statement `x = ...`."""
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)]):
             return name
     return None
+
+
+def assigned_name(site: Site) -> str | None:
+    """The `x` of `x = <site>`."""
+    parent = parent_of(site)
+    return name_bound_by(parent) if value_of(parent) is site.node else None
 
 
 def only_value(site: Site) -> Site:
@@ -110,10 +116,6 @@ def indent_of(site: Site) -> str | None:
     """None for a statement that does not begin its line."""
     before = margin_at(site.source, site.span.start)
     return None if before.strip() else before
-
-
-def indent_step(indent: str) -> str:
-    return "\t" if "\t" in indent else "    "
 
 
 def margin_at(source: SourceFile, offset: int) -> str:

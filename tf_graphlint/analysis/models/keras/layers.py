@@ -318,7 +318,8 @@ def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
         return some_result(call, call.arguments, call.context)
     if name in ("add_weight", "add_variable"):
         call.frame.record_if_every_call(Creation(call.at, "a variable"))
-        return construction.variable(call.site, scalar=items_of(call.arguments.get(None, "shape")) == [])
+        is_scalar = items_of(call.arguments.get(None, "shape")) == []
+        return construction.variable(call.site, scalar=is_scalar).but(keras=layer.keras)
     if name == "get_weights":
         return Sequence("list", None, UNKNOWN if call.context.traced else Array())
     return Const(None) if name == "set_weights" else UNKNOWN

@@ -61,6 +61,12 @@ def _optimizer_method(call: Invocation, optimizer: Instance, name: str) -> Value
         context = as_keras_calls(call.context, optimizer.keras, converted_in_keras2=False)
         context = context.onward("the optimizer calls its schedule", call.site.callee)
         call.call(schedule, Arguments.of(construction.variable(call.site, "int64", scalar=True)), context)
+    if trace and optimizer.keras == 3 and (update := own_method(optimizer, "update_step")):
+        context = as_keras_calls(call.context, 3).but(differentiated=False)
+        context = context.onward("the optimizer calls `update_step`", call.site.callee)
+        # The gradient of an embedding is no dense tensor, and the rate may be a variable.
+        gradient = computed(call.at, [], None, None, "assumed_nest")
+        call.call(update, Arguments.of(gradient, construction.variable(call.site), UNKNOWN), context)
     return UNKNOWN
 
 

@@ -245,7 +245,7 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
             call, model, context, dynamic_batch(first_leaf(data)), with_loss=not is_called_by_hand
         )
     if loop == "fit" and (optimizer := model.keras_state.optimizer):
-        call.call(Method(optimizer, "apply"), Arguments(), context)
+        tracing.run(call, Method(optimizer, "apply"), Arguments(), context)
     if context.trace:
         baked = model.keras_state.baked
         signature = (loop, id(model.keras_state.compiled_with))

@@ -7,7 +7,7 @@ from tf_graphlint.analysis.core.declared_entry_points import wrap
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, FUNCTIONS, METHODS, WRAPPERS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, as_tensors, computed, unshaped
-from tf_graphlint.analysis.facts import TracedCall
+from tf_graphlint.analysis.facts import TracedCall, VariableArgument
 from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.site import Site
@@ -36,7 +36,14 @@ from tf_graphlint.analysis.values.objects import (
     WrapperKind,
     function_in,
 )
-from tf_graphlint.analysis.values.queries import items_of, leaves, lineage_of, map_leaves, varies_in
+from tf_graphlint.analysis.values.queries import (
+    items_of,
+    leaves,
+    lineage_of,
+    map_leaves,
+    tensor_kind,
+    varies_in,
+)
 from tf_graphlint.knowledge.names import last_part
 
 _DECORATORS: dict[str, WrapperKind] = {
@@ -134,6 +141,10 @@ def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
         unit.log.overruled.add(function.site.key)
     if unit.platform.functions_run_eagerly and not call.context.traced:
         return call.run(wrapper.function or UNKNOWN)
+    if call.context.traced and wrapper.options.get(1, "input_signature") in (None, NONE):
+        for operand in call.arguments:
+            if operand.site and tensor_kind(operand.value) == "variable":
+                call.frame.record(VariableArgument(call.frame.at(operand.site), operand.value))
     context, arguments = _context_of(call, wrapper), _traced_arguments(call, wrapper)
     result = tracing.run(call, wrapper.function, arguments, context, call.bound)
     origin = Origin("the result of this `tf.function`", call.site)

@@ -6,7 +6,6 @@ import ast
 import copy
 
 from tf_graphlint.analysis.facts import Call, Iteration
-from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_named, leaves
@@ -67,22 +66,12 @@ def _set_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     if not (given and owner and isinstance(parent, ast.Expr)) or owner.site.text == "super()":
         return None
     statement = fix_site.site.at(parent)
-    indent = surroundings.indent_of(statement)
-    if indent is None:
-        return None
     variable, value = (
         surroundings.fresh_name(statement, "variable"),
         surroundings.fresh_name(statement, "value"),
     )
-    template = "for {0}, {1} in zip({2:atom}.weights, {3}):\n{4}{0}.assign({1})"
-    new = code(
-        template,
-        variable,
-        value,
-        owner.site,
-        given["weights"].site,
-        indent + surroundings.indent_step(indent),
-    )
+    template = "for {0}, {1} in zip({2:atom}.weights, {3}):\n    {0}.assign({1})"
+    new = code(template, variable, value, owner.site, given["weights"].site)
     return replacing(statement, new, "assign the variables")
 
 

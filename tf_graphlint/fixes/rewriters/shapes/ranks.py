@@ -80,11 +80,10 @@ def _then_set(statement: Site, shapes: str) -> Code | None:
     """`a, b = ...` and a line for the shape of each."""
     assert isinstance(statement.node, ast.Assign)
     names = [id_of(target) for target in elements_of(statement.node.targets[0])]
-    margin, sizes = surroundings.indent_of(statement), ast.literal_eval(shapes)
-    is_last = statement.source.text[statement.span.end : statement.span.end + 1] == "\n"
-    if margin is None or not is_last or len(names) != len(sizes) or not all(names):
+    sizes = ast.literal_eval(shapes)
+    if len(names) != len(sizes) or not all(names):
         return None
-    lines = "".join(f"\n{margin}{name}.set_shape({size})" for name, size in zip(names, sizes, strict=True))
+    lines = "".join(f"\n{name}.set_shape({size})" for name, size in zip(names, sizes, strict=True))
     return code("{0}{1}", statement, lines)
 
 

@@ -159,7 +159,7 @@ def _above(argument: SiteValues) -> Part:
 
 
 @_draws(
-    "randint(low high), randrange(low high)",
+    "randint(low high), randrange(low high step)",
     "randint(low high size), integers(low high size), random_integers(low high size)",
 )
 def _integers(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
@@ -172,9 +172,21 @@ def _integers(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
         return None
     if any(abs(integer(argument.value) or 0) >= 2**31 - includes for argument in given.values()):
         return None
+    if "step" in given:
+        return _stepped(given)
     high = given.get("high", given["low"])
     low = _number(given["low"], "int32") if "high" in given else str(int(includes))
     return call_of(_UNIFORM, shape, low, _above(high) if includes else _number(high, "int32"), dtype=_INT32)
+
+
+def _stepped(given: DrawArguments) -> Code | None:
+    """Only for numbers that are written out."""
+    try:
+        values = range(*(ast.literal_eval(given[name].site.node) for name in ("low", "high", "step")))
+    except (KeyError, TypeError, ValueError):
+        return None
+    index = call_of(_UNIFORM, "[]", "0", str(len(values)), dtype=_INT32)
+    return code("{0}{1} * {2}", f"{values.start} + " * bool(values.start), str(values.step), index)
 
 
 @_draws("getrandbits(k)")
