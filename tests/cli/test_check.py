@@ -174,7 +174,12 @@ def test_linting_imports_no_heavy_library_and_none_of_the_users_code(tmp_path: P
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "TFG101" in done.stdout
     assert "click" in imported
-    assert imported.isdisjoint({"tensorflow", "numpy", "libcst", "rich", "a"})
+    assert imported.isdisjoint({"tensorflow", "numpy", "rich", "a"})
+    write_project(tmp_path, {"a.py": FAULTY.replace("np.fliplr", "tf.abs")})
+    done = subprocess.run([*COMMAND, "check"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0
+    assert "tf_graphlint.analysis" in done.stderr
+    assert "libcst" not in {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
 def test_help_has_examples_and_version_is_one_line(tmp_path: Path) -> None:

@@ -1,29 +1,34 @@
 """New code stands where the old did: with its brackets, its comments and lines that fit."""
 
 import ast
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.fixes.text.line_breaks import Style, fitted
 from tf_graphlint.fixes.text.render import Unrenderable, edits_for
 from tf_graphlint.fixes.text.templates import Rewrite, code
-from tf_graphlint.project import Workspace
-from tf_graphlint.project.settings import Settings
+from tf_graphlint.source import SourceFile
 
 HEAD = "import tensorflow as tf\n"
 
 
-def rendered(folder: Path, text: str, template: str) -> str:
+def rendered(text: str, template: str) -> str:
     """Rewrites each call of `old`, whose arguments are the template's parts."""
-    (folder / "main.py").write_text(HEAD + text)
-    source = Workspace(Settings()).source(str(folder / "main.py"))
-    calls = [n for n in ast.walk(source.tree) if isinstance(n, ast.Call) and ast.unparse(n.func) == "old"]
+    source = SourceFile.from_text("main.py", HEAD + text)
+    calls = [
+        n for n in ast.walk(source.tree) if isinstance(n, ast.Call) and getattr(n.func, "id", "") == "old"
+    ]
     rewrites = [Rewrite(Site(source, n), code(template, *(Site(source, a) for a in n.args))) for n in calls]
-    return source.edited(edits_for(rewrites)).text.removeprefix(HEAD)
+    return source.edited(edits_for(rewrites)).to_bytes().decode().removeprefix(HEAD)
+
+
+def around(text: str, template: str) -> str:
+    """Rewrites the last statement of a function, which is the template's part."""
+    source = SourceFile.from_text("main.py", HEAD + text)
+    site = Site(source, source.tree.body[-1].body[-1])
+    return source.edited(edits_for([Rewrite(site, code(template, site))])).text.removeprefix(HEAD)
 
 
 @pytest.mark.parametrize(
@@ -45,11 +50,36 @@ def rendered(folder: Path, text: str, template: str) -> str:
         ("y = old(a +\n    b)", "{0}", "y = (a +\n    b)"),
         ("y = f'{old(a):.2f} é {old(b)}'", "{tf}.abs({0})", "y = f'{tf.abs(a):.2f} é {tf.abs(b)}'"),
         ('y = f"{old(a)}"', '{0}["k"]', "y = f\"{a['k']}\""),
-        ("y = old(\n    a,  # why\n)", "{tf}.abs({0})", "# why\ny = tf.abs(a)"),
+        ("y = old(\n    a,  # why\n)", "{tf}.abs({0})", "y = tf.abs(\n    a  # why\n)"),
+        ("y = old(a,  # 1\n        b)", "g({1}, h({0}))", "y = g(\n    b,\n    h(a),  # 1\n)"),
+        ("y = old(a,\n        b,  # unused\n)", "g({0})", "# unused\ny = g(a)"),
+        ("y = old(f(a,\n          b))", "{tf}.abs({0})", "y = tf.abs(f(a, b))"),
+        ("y = (old(a)).b", "g({0})", "y = g(a).b"),
+        ("y = old(2).real", "{0}", "y = (2).real"),
+        ("y = old(a < b, c)", "{0} & {1}", "y = (a < b) & c"),
+        ("y = old(a & b)", "{0} == 0", "y = (a & b) == 0"),
+        ("y = old(a * b)", "c + {0:atom}", "y = c + a * b"),
+        ("y = old(*a)", "g(1, {0})", "y = g(1, *a)"),
+        ("y = old(i for i in a)", "g({0}, 1)", "y = g((i for i in a), 1)"),
+        ("y = old(_hole_0_, b)", "{1} - {0}", "y = b - _hole_0_"),
+        ("y = old(a) + \\\n  b", "g({0})", "y = g(a) + \\\n  b"),
+        ("if old(a): b; c = old(d)", "not {0}", "if not a: b; c = not d"),
+        ("if a:\n\f\tb = old(c)\f", "g({0})", "if a:\n\f\tb = g(c)\f"),
+        ("try: old(a)\nexcept E : b", "g({0})", "try: g(a)\nexcept E : b"),
+        ("y = old(a), f'{b['k']}'", "g({0})", "y = g(a), f'{b['k']}'"),
+        ("y = old((64, 32))", "{0}[::-1]", "y = (32, 64)"),
+        ("y = old([w, s.h])", "g({0}[1], {0}[0])", "y = g(s.h, w)"),
+        ("y = old((f(), g()))", "{0}[::-1]", "y = (f(), g())[::-1]"),
+        ("y = old(3) * 2", "{0} - 4", "y = -1 * 2"),
+        ("y = old(3 - 1) + (1, 2)[0]", "g({0})", "y = g(3 - 1) + (1, 2)[0]"),
+        ("def f(a):\n    a = old(a)\n    return a", "{0}", "def f(a):\n    return a"),
+        ("def f(a):\n    a = old(a)  # why\n    return a", "{0}", "def f(a):\n    # why\n    return a"),
+        ("def f(a):\n    if c:\n        a = old(a)", "{0}", "def f(a):\n    if c:\n        pass"),
+        ("class C:\n    a = old(a)\n    b = 1", "{0}", "class C:\n    a = a\n    b = 1"),
     ],
 )
-def test_the_meaning_is_kept(before: str, template: str, after: str, tmp_path: Path) -> None:
-    assert rendered(tmp_path, f"{before}\n", template) == f"{after}\n"
+def test_the_meaning_is_kept(before: str, template: str, after: str) -> None:
+    assert rendered(f"{before}\n", template) == f"{after}\n"
 
 
 @pytest.mark.parametrize(
@@ -57,34 +87,84 @@ def test_the_meaning_is_kept(before: str, template: str, after: str, tmp_path: P
     [
         ("y = f'{old(a)=}'", "{tf}.abs({0})"),
         ("y = f'{old(a)}'", "g({0}, '\\n')"),
-        ("if c: y = old(a,  # why\n    1)", "{0}"),
+        ("if c: y = old(a, 1  # why\n    )", "{0}"),
+        pytest.param(f"y = old({' or '.join('a' * 20_000)})", "g({0})", id="a chain that LibCST nests"),
     ],
 )
-def test_what_cannot_be_written_is_refused(before: str, template: str, tmp_path: Path) -> None:
+def test_what_cannot_be_written_is_refused(before: str, template: str) -> None:
     with pytest.raises(Unrenderable):
-        rendered(tmp_path, f"{before}\n", template)
+        rendered(f"{before}\n", template)
 
 
-def test_a_line_that_grows_too_long_breaks_at_its_outermost_call(tmp_path: Path) -> None:
+def test_a_line_that_grows_too_long_breaks_at_its_outermost_call() -> None:
     first, second = "a" * 30, "b" * 30
-    text = rendered(tmp_path, f"y = outer(old({first}), {second})\n", "{tf}.math.reciprocal_no_nan({0})")
+    text = rendered(f"y = outer(old({first}), {second})\n", "{tf}.math.reciprocal_no_nan({0})")
     assert text == f"y = outer(\n    tf.math.reciprocal_no_nan({first}),\n    {second},\n)\n"
 
 
+def test_a_long_sum_breaks_at_its_operators() -> None:
+    first, second = "a" * 32, "b" * 32
+    text = rendered(f"y = old({first}) + old({second}) * 2\n", "{tf}.sqrt({0})")
+    assert text == f"y = (\n    tf.sqrt({first})\n    + tf.sqrt({second}) * 2\n)\n"
+
+
+def test_a_file_that_closes_brackets_on_the_last_line_goes_on_doing_so() -> None:
+    name = "a" * 76
+    text = rendered(f"f(\n    x)\ny = old({name})\n", "{tf}.sqrt({0})")
+    assert text == f"f(\n    x)\ny = tf.sqrt(\n    {name})\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "template", "after"),
+    [
+        ("\n  # 1\n  a = b  # 2", "c = d\n{0}\ne()", "\n  c = d\n  # 1\n  a = b  # 2\n  e()"),
+        (
+            "\n\ta = [\n\t\t'''\n\t''',\n\t]",
+            "if c:\n    {0}",
+            "\n\tif c:\n\t\ta = [\n\t\t\t'''\n\t''',\n\t\t]",
+        ),
+        (
+            "\n  for a in b:\n       c()",
+            "if d:\n    {0}\n\ne()",
+            "\n  if d:\n    for a in b:\n         c()\n\n  e()",
+        ),
+        ("\n  # 1\n  @a\n  def g(): b", "@c\n{0}", "\n  # 1\n  @a\n  @c\n  def g(): b"),
+        (" a; b", "c = d\n{0}", " a; c = d; b"),
+        ("\n  a.write(b)  # 1", "a = {0}", "\n  a = a.write(b)  # 1"),
+    ],
+)
+def test_statements_take_their_comments_and_layout_along(before: str, template: str, after: str) -> None:
+    assert around(f"def f():{before}\n", template) == f"def f():{after}\n"
+
+
+def test_a_block_cannot_follow_a_semicolon() -> None:
+    with pytest.raises(Unrenderable):
+        around("def f(): a; b\n", "if c:\n    {0}")
+
+
+FORMS = [
+    *(f"{{0}} {sign} {{1}}" for sign in ("+", "-", "*", "//", "**", "<<", "&", "|", "<", "and", "or")),
+    *("-{0} % {1}", "not {0} in {1}", "{0}.a[{1}]", "{0}({1})", "{0} if {1} else c", "c if {0} else {1}"),
+    *("lambda a, b={0}: {1}", "[*{0}, {1}]", "{{{0}: {1}}}", "({0}, {1})", "h({0} for i in {1})"),
+    "a_function_with_a_long_name({0}, keyword={1})",
+]
 ATOMS = st.sampled_from(
-    ["x", "'a, (é'", "(1, 2)", "(y)", "lambda a, b: a", "f'{g(1, 2)}'", "h(i for i in z)"]
+    ["x", "'a, (é #'", "(y := z)", "f'{g(1, 2)}'", "[\n  b,  # c\n]", "f(a,\n  b)", "(a +\n b)"]
 )
 EXPRESSIONS = st.recursive(
     ATOMS,
     lambda inner: st.builds(
-        str.format, st.sampled_from(["f({}, key={})", "(g)({}, *[{}])", "f(({}),)[0] + f({})"]), inner, inner
+        lambda form, a, b: form.format(f"({a})", f"({b})"), st.sampled_from(FORMS), inner, inner
     ),
-    max_leaves=8,
+    max_leaves=4,
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
-@given(EXPRESSIONS, st.integers(5, 60))
-def test_breaking_lines_never_changes_an_expression(text: str, width: int) -> None:
-    broken = fitted(text, "y = ", "", Style(width, "    "))
-    assert ast.dump(ast.parse(f"y = {broken}")) == ast.dump(ast.parse(f"y = {text}"))
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.sampled_from(FORMS), st.sampled_from(FORMS), EXPRESSIONS, EXPRESSIONS, st.integers(1, 70))
+def test_brackets_and_breaks_keep_the_tree(outer: str, template: str, a: str, b: str, width: int) -> None:
+    before = f"{'y' * width} = {outer.format(*[f'old({a}, {b})'] * 2)}\n"
+    meant = outer.format(*[f"({template.format(f'({a})', f'({b})')})"] * 2)
+    after = rendered(before, template)
+    assert ast.dump(ast.parse(after).body[0].value) == ast.dump(ast.parse(meant).body[0].value)
+    assert after.count("# c") == before.count("# c")

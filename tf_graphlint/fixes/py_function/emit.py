@@ -13,9 +13,7 @@ from tf_graphlint.fixes.py_function.spans import HostSpan
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.surroundings import margin_at
 from tf_graphlint.fixes.text.add_imports import Unrenderable
-from tf_graphlint.fixes.text.line_breaks import breaks_line, style_of
-from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, listed
-from tf_graphlint.source.comments import scan
+from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, joined, listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +53,7 @@ def _text(span: HostSpan, inputs: Inputs, start: int, end: int) -> str:
 
 
 def _expression(span: HostSpan, inputs: Inputs, node: ast.expr) -> str:
-    text = _text(span, inputs, *span.home.source.span(node)[1:])
-    return f"({text})" if breaks_line(text) else text
+    return _text(span, inputs, *span.home.source.span(node)[1:])
 
 
 def rewrites_for(span: HostSpan, inputs: Inputs, outputs: list[Output], *, several: bool) -> list[Rewrite]:
@@ -102,16 +99,9 @@ def _lines_of(site: Site) -> tuple[int, int]:
     return text.rfind("\n", 0, start) + 1, line_end
 
 
-def _indented(text: str, unit: str) -> str:
-    """The lines inside a string stay as they are."""
-    starts = [0, *(mark.end for mark in scan(text, 0, len(text)) if text[mark.start : mark.end] == "\n")]
-    lines = (text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True))
-    return "".join(unit + line if line.strip() else line for line in lines)
-
-
 def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, several: bool) -> list[Rewrite]:
     home, source = span.home, span.home.source
-    first, unit = home.at(span.statements[0]), style_of(source).indent
+    first = home.at(span.statements[0])
     margin = margin_at(source, first.span.start)
     ahead, body, end = [], [], _lines_of(first)[0] - 1
     for statement in sorted((*span.statements, *span.kept), key=def_use.start_of):
@@ -132,6 +122,7 @@ def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, sever
         elif output.source:
             targets.append(output.source)
             results.append(output.source)
+    returned = [code("return {0}", joined([code("{0:atom}", result) for result in results]))] * bool(results)
     if results:
         last = span.statements[-1]
         is_last_result = (
@@ -142,13 +133,13 @@ def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, sever
         prefix = f"{margin}{', '.join(results)} = "
         if is_last_result and body[-1].startswith(prefix):
             body[-1] = f"{margin}return {body[-1].removeprefix(prefix)}"
-        else:
-            body.append(f"{margin}return {', '.join(results)}")
+            returned = []
     name = unused_name(
         f"{targets[0]}_in_python" if len(targets) == 1 and not span.parts else "in_python", taken
     )
     lead = "return " if span.returns else f"{', '.join(targets)} = " if targets else ""
-    definition = [*ahead, *[""] * bool(ahead), f"{margin}def {name}({', '.join(inputs.passed)}):"]
-    head = "\n".join([*definition, _indented("\n".join(body), unit), "", margin + lead]).lstrip()
-    new = code("{0}{1:fit}", head, _call(name, inputs, outputs, several=several))
+    before, inside = ([code("{0:block}", "\n".join(lines))] * bool(lines) for lines in (ahead, body))
+    definition = joined([f"def {name}({', '.join(inputs.passed)}):", *inside, *returned], "\n    ")
+    call = code("{0}{1}", lead, _call(name, inputs, outputs, several=several))
+    new = joined([*before, definition, call], "\n\n")
     return [Rewrite(first, new, until=end), *rewrites]

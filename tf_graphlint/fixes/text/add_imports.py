@@ -14,7 +14,7 @@ from tf_graphlint.fixes.scopes.aliases import MODULES, Alias, aliases_in, bound_
 from tf_graphlint.fixes.scopes.node_parts import body_of, decorators_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of
 from tf_graphlint.fixes.text import helper_source
-from tf_graphlint.fixes.text.line_breaks import style_of
+from tf_graphlint.fixes.text.style import style_of
 from tf_graphlint.source import SourceFile, trees
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -138,7 +138,7 @@ class Preamble:
         edits, path, text = [], self._source.path, self._source.text
         if self._imports:
             place, blank = self._import_place()
-            edits += [Edit(Span(path, place, place), line + blank) for line in self._imports.values()]
+            edits += [Edit(Span(path, place, place), line + blank) for line in sorted(self._imports.values())]
         if self._helpers:
             end, start = self._gap_after(len(self._header))
             gap, span = text[end:start], Span(path, start, start)

@@ -12,9 +12,11 @@ from tf_graphlint.analysis.site import Site
 class Code:
     """A format string with its positional parts.
 
-    `{0}` is a part, and `{0:atom}` puts it in brackets unless it binds as tightly as a name does. `{tf}`,
-    `{np}`, `{tnp}` and `{keras}` are those modules by the file's own aliases. `{_name}` is a function
-    of `snippets`. In a template of several lines, `{0:fit}` breaks a part that makes its line too long.
+    `{0}` is a part. `{tf}`, `{np}`, `{tnp}` and `{keras}` are those modules by the file's own aliases, and
+    `{_name}` is a function of `snippets`. Statements have no margin, and indent a block by four spaces.
+
+    A part gets the brackets that its place needs, and long lines are broken. Literal text is pasted as it is,
+    unless `{0:atom}` says that it is an expression, or `{0:block}` that it is whole lines of the file.
     """
 
     template: str

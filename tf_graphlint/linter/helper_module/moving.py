@@ -13,7 +13,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.findings import Edit, Span
 from tf_graphlint.fixes.scopes.aliases import bound_in
 from tf_graphlint.fixes.text import helper_source
-from tf_graphlint.fixes.text.line_breaks import style_of
+from tf_graphlint.fixes.text.style import style_of
 from tf_graphlint.knowledge import helper_module
 from tf_graphlint.linter.helper_module import contents
 from tf_graphlint.linter.helper_module.placement import Placement, Spelling, placement_of

@@ -22,7 +22,6 @@ from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_c
 from tf_graphlint.knowledge import dtypes
 
 _MESSAGE = "choose with `tf.cond`"
-_LONGEST_LINE = 88
 _CONVERTED = ("if", "while", "and", "or", "not")
 
 
@@ -84,12 +83,8 @@ def _as_dtype(arm: _Arm, value: Value | None, dtype: str | None) -> Part:
     return code("{tf}.cast({0}, {1})", arm.code, dtype_code(dtype))
 
 
-def _cond(test: Part, then: Part, otherwise: Part, indent: str | None) -> Code:
-    if indent is None:
-        return code("{tf}.cond({0}, lambda: {1}, lambda: {2})", test, then, otherwise)
-    inner = f"\n{indent}{surroundings.indent_step(indent)}"
-    template = f"{{tf}}.cond({inner}{{0}},{inner}lambda: {{1}},{inner}lambda: {{2}},\n{indent})"
-    return code(template, test, then, otherwise)
+def _cond(test: Part, then: Part, otherwise: Part) -> Code:
+    return code("{tf}.cond({0}, lambda: {1}, lambda: {2})", test, then, otherwise)
 
 
 def can_be_deferred(node: ast.AST) -> bool:
@@ -113,7 +108,7 @@ def _expression(fix_site: FixSite[Condition], node: ast.IfExp) -> SiteFix | None
         return None
     arms = [_Arm(fix_site.site.at(part), part) for part in (node.body, node.orelse)]
     then, otherwise = (_as_dtype(arm, value, common[0]) for arm, value in zip(arms, values, strict=False))
-    return replacing(fix_site.site.at(node), _cond(test, then, otherwise, None), _MESSAGE, *common[1])
+    return replacing(fix_site.site.at(node), _cond(test, then, otherwise), _MESSAGE, *common[1])
 
 
 def _arm(site: Site, statement: ast.stmt) -> tuple[str, _Arm] | None:
@@ -165,12 +160,9 @@ def _statement(fix_site: FixSite[Condition], node: ast.If) -> SiteFix | None:
     site, (chain, last) = fix_site.site, _chain(fix_site, node)
     node, blocks = chain[0], [*(link.body for link in chain), *filter(None, [last])]
     found = [_arm(site, block[0]) if len(block) == 1 else None for block in blocks]
-    tests, indent = (
-        [tensor_test(fix_site, site.at(link.test)) for link in chain],
-        surroundings.indent_of(site.at(node)),
-    )
+    tests = [tensor_test(fix_site, site.at(link.test)) for link in chain]
     names, arms = {arm[0] for arm in found if arm}, [arm[1] for arm in found if arm]
-    if len(arms) < len(found) or len(names) > 1 or None in tests or indent is None:
+    if len(arms) < len(found) or len(names) > 1 or None in tests:
         return None
     name = names.pop()
     if len(arms) == len(chain):
@@ -182,16 +174,9 @@ def _statement(fix_site: FixSite[Condition], node: ast.If) -> SiteFix | None:
     if common is None:
         return None
     parts = [_as_dtype(arm, value, common[0]) for arm, value in zip(arms, values, strict=True)]
-    texts = [node.test, *(arm.node or block[0] for arm, block in zip(arms, blocks, strict=False))]
-    width = len(f"{indent}{name} = tf.cond(, lambda: , lambda: {name})") + sum(
-        len(site.at(n).text) for n in texts
-    )
     new = parts[-1]
     for depth in reversed(range(len(chain))):
-        margin = indent + surroundings.indent_step(indent) * depth
-        new = _cond(
-            tests[depth] or "", parts[depth], new, margin if width > _LONGEST_LINE or chain[1:] else None
-        )
+        new = _cond(tests[depth] or "", parts[depth], new)
     new = code("return {0}", new) if name == "return" else code("{0} = {1}", name, new)
     return SiteFix((Rewrite(site.at(node), new, site.at(blocks[-1][-1]).span.end),), _MESSAGE, common[1])
 

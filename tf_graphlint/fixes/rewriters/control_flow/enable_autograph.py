@@ -44,9 +44,6 @@ def decorated(fix_site: FixSite[Any]) -> SiteFix | None:
     if not isinstance(node, ast.FunctionDef) or context.converted is not False or context.autograph_disabled:
         return None
     function = fix_site.site.at(node)
-    indent = surroundings.indent_of(function)
-    if indent is None:
-        return None
     if not _can_be_traced_alone(node):
         raise NoFix(f"no op can replace this, and `{node.name}` cannot take `@tf.function`")
     if any(tensor_kind(operand.value) == "keras" for operand in fix_site.fact.operands):
@@ -56,7 +53,7 @@ def decorated(fix_site: FixSite[Any]) -> SiteFix | None:
     if any(tensor_kind(value) == "variable" for value in passed):
         return None
     caveat = f"`{node.name}` is now traced for every caller, so its Python side effects happen once"
-    new = code(f"@{{tf}}.function\n{indent}{{0}}", function)
+    new = code("@{tf}.function\n{0}", function)
     return replacing(function, new, "decorate the function with `tf.function`", caveat)
 
 

@@ -27,7 +27,7 @@ def _agree(values: Sequence[Value | None]) -> bool:
     return len(tensors) == len(values) == 2 and len({dtype_of(tensor) for tensor in tensors} - {None}) < 2
 
 
-def _function(site: Site, name: str, body: list[ast.stmt], results: list[str], indent: str) -> Code:
+def _function(site: Site, name: str, body: list[ast.stmt], results: list[str]) -> Code:
     """A name that the branch reads and then assigns comes in as the default of a parameter."""
     assigned: set[str] = set()
     needed: set[str] = set()
@@ -37,7 +37,7 @@ def _function(site: Site, name: str, body: list[ast.stmt], results: list[str], i
         assigned |= syntax.names_assigned(statement)
     parameters = ", ".join(f"{local}={local}" for local in sorted(needed & assigned))
     lines: list[Part] = [f"def {name}({parameters}):", *map(site.at, body)]
-    return joined(lines + [f"return {', '.join(results)}"] * bool(results), f"\n{indent}")
+    return joined(lines + [f"return {', '.join(results)}"] * bool(results), "\n    ")
 
 
 @fixes("tensor-condition", exact_for="branches without Python effects")
@@ -53,8 +53,7 @@ def _as_functions(fix_site: FixSite[Fact]) -> SiteFix | None:
     whole, test = site.at(node), tensor_test(fix_site, site)
     returns = isinstance(node.body[-1], ast.Return)
     blocks = [node.body, surroundings.following(whole) if returns and not node.orelse else node.orelse]
-    indent, inner = surroundings.indent_of(whole), surroundings.indent_of(site.at(node.body[0]))
-    if test is None or indent is None or inner is None or fix_site.fact.context.converted is not False:
+    if test is None or fix_site.fact.context.converted is not False:
         return None
     if whole.text.startswith("elif") or not all(_is_straight(block, returns=returns) for block in blocks):
         return None
@@ -65,15 +64,13 @@ def _as_functions(fix_site: FixSite[Fact]) -> SiteFix | None:
         return None
     names = [surroundings.fresh_name(site, name) for name in ("if_true", "if_false")]
     functions: list[Part] = [
-        _function(site, name, block, results, inner)
-        for name, block in zip(names, blocks, strict=True)
-        if block
+        _function(site, name, block, results) for name, block in zip(names, blocks, strict=True) if block
     ]
     unchanged = f"lambda: ({', '.join(results)})" if results[1:] else f"lambda: {(results or ['None'])[0]}"
     target = "return " if returns else f"{', '.join(results)} = " if results else ""
     call = code("{0}{tf}.cond({1}, {2}, {3})", target, test, names[0], names[1] if blocks[1] else unchanged)
     end = site.at((blocks[1] or blocks[0])[-1]).span.end
-    new = joined([*functions, call], f"\n\n{indent}")
+    new = joined([*functions, call], "\n\n")
     return combined(
         SiteFix((Rewrite(whole, new, end),), "choose with `tf.cond`"), logical_ops(fix_site, site)
     )

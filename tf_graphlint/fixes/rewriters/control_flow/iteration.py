@@ -132,8 +132,7 @@ def _index_loop(fix_site: FixSite[Fact]) -> SiteFix | None:
         api.seen(fix_site, tensor, Iteration) and syntax.dotted(tensor.node) for tensor in tensors
     )
     is_reassigned = not syntax.names_assigned(loop).isdisjoint(syntax.names_read(call))
-    indent = surroundings.indent_of(first)
-    if len(targets) != len(tensors) or not are_tensors or is_reassigned or indent is None:
+    if len(targets) != len(tensors) or not are_tensors or is_reassigned:
         return None
     if not all(isinstance(t, ast.Name) for t in targets) or not runs_as_tensor_loop(site.at(loop), counter):
         return None
@@ -149,7 +148,7 @@ def _index_loop(fix_site: FixSite[Fact]) -> SiteFix | None:
     rewrites = (
         Rewrite(site.at(loop.target), code("{0}", index)),
         Rewrite(site.at(call), code("{tf}.range({0})", joined(lengths, around=template))),
-        Rewrite(first, joined([*rows, first], f"\n{indent}")),
+        Rewrite(first, joined([*rows, first], "\n")),
     )
     fix = SiteFix(rewrites, "loop over the indices", covers=frozenset({site.at(call)}))
     return fix if all(fact.context.converted for fact in facts) else combined(fix, decorated(fix_site))

@@ -237,13 +237,12 @@ def _shape_invariants(fix_site: FixSite[Carried]) -> SiteFix | None:
     ]
     invariants = list(dict.fromkeys(map(_invariant, changing)))
     first = loop.at(body[0])
-    indent = surroundings.indent_of(first)
-    if None in invariants or len(invariants) != len({fact.name for fact in changing}) or indent is None:
+    if None in invariants or len(invariants) != len({fact.name for fact in changing}):
         return None
     if not invariants or api.is_compiled(fix_site):
         return None
-    template = "{tf}.autograph.experimental.set_loop_options(\n{1}{2}shape_invariants={3}\n{1})\n{1}{0}"
-    new = code(template, first, indent, surroundings.indent_step(indent), listed([*filter(None, invariants)]))
+    template = "{tf}.autograph.experimental.set_loop_options(shape_invariants={1})\n{0}"
+    new = code(template, first, listed([*filter(None, invariants)]))
     return replacing(first, new, "give the loop a shape invariant")
 
 
@@ -254,8 +253,8 @@ def _broadcast_total(fix_site: FixSite[Carried]) -> SiteFix | None:
     Unsafe: a loop without passes now leaves that shape too.
     """
     carried, shapes = fix_site.fact, {fact.after.shape for fact in fix_site.facts}
-    shape, indent = shapes.pop(), surroundings.indent_of(carried.loop)
-    if shapes or not isinstance(shape, tuple) or carried.before.shape != () or indent is None:
+    shape = shapes.pop()
+    if shapes or not isinstance(shape, tuple) or carried.before.shape != ():
         return None
     if not all(isinstance(dim, int) for dim in shape):
         return None
@@ -266,8 +265,8 @@ def _broadcast_total(fix_site: FixSite[Carried]) -> SiteFix | None:
         or carried.before.dtype != carried.after.dtype
     ):
         return None
-    template = "{1} = {tf}.broadcast_to({1}, {2})\n{3}{0}"
-    new = code(template, carried.loop, carried.name, str(list(shape)), indent)
+    template = "{1} = {tf}.broadcast_to({1}, {2})\n{0}"
+    new = code(template, carried.loop, carried.name, str(list(shape)))
     return replacing(
         carried.loop,
         new,
