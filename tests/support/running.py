@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 _LIMIT_S = 120
-_processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(["tests.support.warm_tensorflow"])
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["tests.support.warm_tensorflow"])
 
 
 @cache
@@ -47,8 +47,8 @@ def _same(left: np.ndarray, right: np.ndarray, atol: float) -> bool:
 
 def run(program: Path, function: str | None = None, *, eagerly: bool = False) -> Outcome:
     """Runs a file, and then one of its functions if that is named."""
-    receiver, sender = _processes.Pipe(duplex=False)
-    child = _processes.Process(target=_in_child, args=(program, function, eagerly, sender))
+    receiver, sender = PROCESSES.Pipe(duplex=False)
+    child = PROCESSES.Process(target=_in_child, args=(program, function, eagerly, sender))
     child.start()
     sender.close()
     try:
