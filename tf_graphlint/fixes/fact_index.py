@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from functools import cached_property
+from itertools import chain
 
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Call, Draw, Entered, Escape, Fact, NotFollowed, Operation
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import Value
+from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, StaticOrDynamicShape, Tensor, Value
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite
+from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.pending_uses import producers
-from tf_graphlint.analysis.values.queries import definite, python_type
+from tf_graphlint.analysis.values.queries import definite, leaves, map_leaves, pending_of, python_type
 from tf_graphlint.checks.results import CheckResult
-from tf_graphlint.fixes import eager_callers
+from tf_graphlint.source import SourceFile
 
 
 def is_returned(fact: Fact) -> bool:
@@ -74,7 +76,70 @@ class FactIndex:
         )
         return {site for value, site in operands if python_type(value) or isinstance(value, Sequence)}
 
+    def facts_at(self, site: Site) -> list[Fact]:
+        return self.facts.get(site, [])
+
     @cached_property
-    def array_uses(self) -> dict[Site | None, list[Site]]:
-        """Where other callers need the array that a site made."""
-        return eager_callers.uses_by_creation_site(self.unit.log.facts)
+    def sources(self) -> list[SourceFile]:
+        paths = sorted({self.unit.root, *self.unit.imports.files_read})
+        return [self.unit.project.source(path) for path in paths]
+
+    @cached_property
+    def entries(self) -> dict[ast.AST, list[Entered]]:
+        """Each run of a function, by its definition."""
+        found: dict[ast.AST, list[Entered]] = defaultdict(list)
+        for fact in self.unit.log.facts:
+            if isinstance(fact, Entered):
+                found[fact.function.node].append(fact)
+        return dict(found)
+
+    def eager_entries(self, function: ast.AST) -> list[Entered]:
+        """Its eager calls. A function that nothing calls is run too, which is no call."""
+        entries = self.entries.get(function, ())
+        return [entry for entry in entries if not entry.context.traced and entry.site != entry.function.site]
+
+    @cached_property
+    def returning(self) -> dict[SourceSite, list[Site]]:
+        """The functions that return the pending tensor of a site."""
+        found: dict[SourceSite, list[Site]] = defaultdict(list)
+        for entry in chain.from_iterable(self.entries.values()):
+            for source_site in _source_sites(entry.result):
+                found[source_site].append(entry.function.site)
+        return dict(found)
+
+    @cached_property
+    def receiving(self) -> dict[SourceSite, list[tuple[Site, str]]]:
+        """The functions that are given the pending tensor of a site, each with its parameter."""
+        found: dict[SourceSite, list[tuple[Site, str]]] = defaultdict(list)
+        for entry in chain.from_iterable(self.entries.values()):
+            for name, value in entry.parameters.items():
+                is_one = isinstance(definite(value), Tensor | NoneDimValue)
+                for source_site in _source_sites(value) if is_one else ():
+                    found[source_site].append((entry.function.site, name))
+        return dict(found)
+
+    @cached_property
+    def taken_as_tensors(self) -> set[Site]:
+        """The expressions whose use was seen while tracing, with a tensor for every traced caller."""
+        kinds = Tensor | NoneDimValue | Shape | StaticOrDynamicShape
+        taken: set[Site] = set()
+        on_host: set[Site] = set()
+        for fact in (fact for fact in self.unit.log.facts if fact.context.traced):
+            for value, site in fact.operands:
+                if site:
+                    is_tensor = any(isinstance(definite(leaf), kinds) for leaf in leaves(value))
+                    is_rewritten = bool(self.check_results.get(fact.site))
+                    (taken if is_tensor or is_rewritten else on_host).add(site)
+        return taken - on_host
+
+
+def _source_sites(value: Value) -> set[SourceSite]:
+    found: set[SourceSite] = set()
+
+    def note(leaf: Value) -> Value:
+        if pending := pending_of(leaf):
+            add_ungrouped(found, pending.source_sites)
+        return leaf
+
+    map_leaves(value, note)
+    return found

@@ -4,31 +4,28 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact, Iteration
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.pending_uses import producers
-from tf_graphlint.analysis.values.queries import dtype_of
 from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.findings import Fix, Note
-from tf_graphlint.fixes import eager_callers, hazards
 from tf_graphlint.fixes.api import REWRITERS, FixSite, NoFix, SiteFix, combined, in_callback, unfaulted
 from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
 from tf_graphlint.fixes.fact_index import FactIndex, is_returned
-from tf_graphlint.fixes.hazards.eager_results import EagerResults
 from tf_graphlint.fixes.keras3 import translate
 from tf_graphlint.fixes.py_function import BridgePlanner
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.refusals import Refusals
 from tf_graphlint.fixes.rewriters import load_rewriters
-from tf_graphlint.fixes.scopes import def_use
-from tf_graphlint.fixes.scopes.surroundings import call_of_callee, parent_of
+from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.safety.rating import rate
+from tf_graphlint.fixes.scopes.surroundings import call_of_callee
 from tf_graphlint.fixes.text.render import Unrenderable, edits_for
-from tf_graphlint.knowledge import dtypes
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +44,6 @@ class Planner:
         self._fact_index = FactIndex(unit, check_results)
         self._facts, self._check_results = self._fact_index.facts, self._fact_index.check_results
         self._bridge_planner = BridgePlanner(self._fact_index)
-        self._eager_results = EagerResults(self._fact_index)
         self._plans: dict[Site, PlannedFix | None] = {}
         self._refusals = Refusals()
 
@@ -80,18 +76,20 @@ class Planner:
             site_fixes[use.site] = combined(site_fixes.get(use.site, SiteFix()), dispatch.adapt(use))
         if any(translate.is_for_any_backend(fact) for site in group for fact in self._facts[site]):
             return self._native(group, site_fixes)
-        return self._native(group, site_fixes) or self._bridged(site_fixes)
+        try:
+            native = self._native(group, site_fixes)
+        except NoFix:
+            # A bridge gives eager callers what they got before.
+            if bridged := self._bridged(site_fixes):
+                return bridged
+            raise
+        return native or self._bridged(site_fixes)
 
     def _bridged(self, site_fixes: dict[Site, SiteFix | None]) -> PlannedFix | None:
         site_fix = self._bridge_planner.fix(site_fixes)
         if site_fix is None or any(leaves_a_loop(rewrite.site) for rewrite in site_fix.rewrites):
             return None
-        try:
-            edits = edits_for(list(site_fix.rewrites))
-        except Unrenderable:
-            return None
-        changed = [site for site in site_fixes if site not in site_fix.covers]
-        return self._rated(Fix(site_fix.message, edits, site_fix.caveats), changed)
+        return self._rated(site_fix, [site for site in site_fixes if site not in site_fix.covers])
 
     def _native(self, group: list[Site], site_fixes: dict[Site, SiteFix | None]) -> PlannedFix | None:
         covered = {site for site_fix in site_fixes.values() if site_fix for site in site_fix.covers}
@@ -99,19 +97,22 @@ class Planner:
             self._refusals.lack_rewrites(group, unfixed)
             return None
         chosen = [site_fix for site, site_fix in site_fixes.items() if site_fix and site not in covered]
+        whole = SiteFix(
+            tuple(rewrite for site_fix in chosen for rewrite in site_fix.rewrites),
+            _message(site_fix.message for site_fix in chosen),
+            tuple(caveat for site_fix in chosen for caveat in site_fix.caveats),
+        )
+        return self._rated(whole, group) if whole.rewrites else None
+
+    def _rated(self, whole: SiteFix, changed: list[Site]) -> PlannedFix | None:
+        """Adds what the code around the changed sites needs, and the questions that it leaves open."""
+        rating = rate(Change(self._fact_index, changed, whole.rewrites))
         try:
-            edits = edits_for([rewrite for site_fix in chosen for rewrite in site_fix.rewrites])
+            edits = edits_for([*whole.rewrites, *rating.rewrites])
         except Unrenderable:
             return None
-        caveats = tuple(caveat for site_fix in chosen for caveat in site_fix.caveats)
-        fix = Fix(_message(site_fix.message for site_fix in chosen), edits, caveats)
-        return self._rated(fix, group) if edits else None
-
-    def _rated(self, fix: Fix, changed: list[Site]) -> PlannedFix:
-        """Adds the caveats that come from the code around the changed sites."""
-        exposure = self._eager_results.exposure(changed)
-        fix = fix.with_caveats(*self._caveats(changed), *exposure.caveats)
-        return PlannedFix(fix, frozenset(changed), exposure.names)
+        fix = Fix(whole.message, edits).with_caveats(*whole.caveats, *rating.caveats)
+        return PlannedFix(fix, frozenset(changed), rating.names) if edits else None
 
     def _site_fix(self, site: Site) -> SiteFix | None:
         """One fix that is right for every context, or None."""
@@ -164,40 +165,6 @@ class Planner:
         if fix_site.fact.context.bridge and not fix_site.fact.context.traced:
             candidates = tuple(REWRITERS[in_callback(rule)])
         return self._refusals.first_fix(candidates, fix_site)
-
-    def _caveats(self, group: list[Site]) -> Iterator[str]:
-        members = set(group)
-        faults = [check_result.fact for site in group for check_result in self._check_results[site]]
-        if not self._unit.log.escaped.isdisjoint(group):
-            yield "the result goes on to code that was not followed, which may expect a host value"
-        loops = [site for site in group if _fills_list(site)]
-        if any(
-            not any(isinstance(result.fact, Iteration) for result in self._check_results[site])
-            for site in loops
-        ):
-            yield "a loop becomes a tensor loop, in which its Python list needs a fix of its own"
-        for fault in faults:
-            is_float = (
-                isinstance(fault, Call)
-                and fault.gives_pending
-                and dtype_of(fault.result) in (None, *dtypes.FLOATS)
-            )
-            if is_float and any(fact.context.differentiated for fact in self._facts[fault.site]):
-                yield "a gradient now flows where host code had cut it"
-        yield from hazards.caveats(self._fact_index, group)
-        for site in group:
-            yield from eager_callers.caveats_within(self._facts[site])
-        for use in (use for site in group for use in self._fact_index.array_uses.get(site, ())):
-            if use not in members:
-                yield f"eager code goes on to use the result as an array, in {use.quoted}"
-
-
-def _fills_list(iterated: Site) -> bool:
-    """Whether a `for` over it appends to a list. The analysis sees that only once the loop is converted."""
-    loop = parent_of(iterated)
-    if not isinstance(loop, ast.For) or loop.iter is not iterated.node:
-        return False
-    return any(map(def_use.list_appended_to, ast.walk(loop)))
 
 
 def _agreed(site_fixes: set[SiteFix | None]) -> SiteFix | None:

@@ -15,6 +15,8 @@ FLOATS = words("float16 bfloat16 float32 float64")
 SIGNED = words("int8 int16 int32 int64")
 UNSIGNED = words("uint8 uint16 uint32 uint64")
 INTEGERS = SIGNED | UNSIGNED
+WHOLE = INTEGERS | {"bool"}
+IN_FLOAT32 = words("bool int8 uint8 int16 uint16 float16 bfloat16 float32")
 COMPLEX = words("complex64 complex128")
 ALL = FLOATS | INTEGERS | COMPLEX | words("bool string")
 
@@ -126,6 +128,10 @@ def of_python_number(dtype: str | None) -> str | None:
     return "int64" if dtype in UNSIGNED else dtype
 
 
-def number_dtype(python_type: str, source: str | None) -> str:
-    """The dtype that replaces `int(x)` or `float(x)`. It has 64 bits only if `x` has them."""
-    return f"{python_type}64" if source == f"{python_type}64" else f"{python_type}32"
+def number_dtype(python_type: str, source: str | None, *, is_data: bool) -> str:
+    """The dtype that replaces `int(x)` or `float(x)`. Data gets 64 bits, unless 32 hold all of its dtype."""
+    if python_type == "int":
+        is_wide = is_data and source not in WHOLE - {"uint32", "int64", "uint64"}
+    else:
+        is_wide = is_data and source in INTEGERS - IN_FLOAT32
+    return f"{python_type}{64 if is_wide or source == f'{python_type}64' else 32}"

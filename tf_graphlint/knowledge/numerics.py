@@ -2,24 +2,35 @@
 
 from __future__ import annotations
 
+import ast
+
 from tf_graphlint.knowledge.names import words
 
-# NumPy gives these in float16 for 8-bit integers, and in float32 for 16-bit ones.
-TRANSCENDENTAL = words(
-    """sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh
-    arccosh arctanh arctan2 hypot deg2rad rad2deg radians degrees"""
-)
+GROWING = (ast.Add, ast.Sub, ast.Mult, ast.Pow)
 # Exact on integers. On floats, the order of the terms decides the last digits.
 ACCUMULATING = words(
     "sum nansum cumsum prod cumprod mean nanmean trace dot matmul inner tensordot einsum cross convolve"
 )
-# Two libraries need not agree on their last digits.
-APPROXIMATE = TRANSCENDENTAL | words(
-    """asin acos atan atan2 pow power erf erfc expit gammaln softmax log_softmax logsumexp angle std var
-    average percentile quantile interp linspace norm inv pinv det cholesky eigvalsh svd solve fft ifft fft2
-    ifft2 rfft irfft resize rotate warp shift zoom map_coordinates affine_transform gaussian gaussian_filter
-    uniform_filter blur GaussianBlur rgb2gray img_as_float"""
+KEEPING_VALUES = words("numpy item tolist float float64 float32 array asarray copy identity")
+ROUNDING = words("int round floor ceil trunc rint")
+# Every library gives the same digits for these, as they move or choose values, or round once. Of any other
+# function, the last digits are taken to differ.
+EXACT = (
+    KEEPING_VALUES
+    | ROUNDING
+    | words(
+        """abs absolute fabs sign negative add subtract multiply square mod remainder min max amin amax
+        nanmin nanmax minimum maximum ptp clip where sort unique median diff nan_to_num around real imag conj
+        conjugate astype cast float16 eval get_value convert_to_numpy make_ndarray make_tensor_proto cpu
+        detach asanyarray ascontiguousarray frombuffer zeros ones empty full zeros_like ones_like empty_like
+        full_like eye reshape ravel flatten squeeze expand_dims broadcast_to atleast_1d atleast_2d
+        atleast_3d transpose swapaxes moveaxis stack concatenate vstack hstack dstack column_stack append
+        split meshgrid tile repeat take take_along_axis pad flip fliplr flipud rot90 roll tril triu diag outer
+        fftshift ifftshift img_to_array to_categorical pad_sequences get arange"""
+    )
 )
+# In `math`, these raise for some numbers where an op gives NaN or infinity.
+PARTIAL = words("sqrt log log2 log10 log1p asin acos pow")
 # They jump, so that the last digit of an argument can change the result by a whole unit.
 STEPS = words(
     """int floor ceil trunc rint round around sign floor_divide floordiv mod remainder floormod equal

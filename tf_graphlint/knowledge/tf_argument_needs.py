@@ -94,6 +94,35 @@ SIZES: dict[str, Parameters] = table(
     },
 )
 
+# Besides its first argument and its sizes, an op is known to take a tensor for these.
+TENSORS: dict[str, Parameters] = table(
+    {f"tf.image.adjust_{name}": {"delta": 1} for name in ("brightness", "hue")},
+    {f"tf.random.{name}": {"mean": 1, "stddev": 2} for name in ("normal", "truncated_normal")},
+    {f"tf.gather{suffix}": {"indices": 1} for suffix in ("", "_nd")},
+    {f"tf.tensor_scatter_nd_{name}": {"indices": 1, "updates": 2} for name in ("update", "add", "sub")},
+    {
+        "tf.image.adjust_contrast": {"contrast_factor": 1},
+        "tf.image.adjust_saturation": {"saturation_factor": 1},
+        "tf.image.adjust_gamma": {"gamma": 1, "gain": 2},
+        "tf.image.rot90": {"k": 1},
+        "tf.random.uniform": {"minval": 1, "maxval": 2},
+        "tf.fill": {"value": 1},
+        "tf.pad": {"constant_values": 3},
+        "tf.boolean_mask": {"mask": 1},
+        "tf.sequence_mask": {"maxlen": 1},
+        "tf.nn.embedding_lookup": {"ids": 1},
+        "tf.nn.top_k": {"k": 1},
+        "tf.strings.substr": {"pos": 1, "len": 2},
+        "tf.strings.split": {"sep": 1},
+        "tf.summary.scalar": {"data": 1, "step": 2},
+    },
+)
+# All the numbers, strings and truth values that these take may be tensors, by the last part of their names.
+ONLY_TENSORS = words(
+    """print equal not_equal where logical_and logical_or logical_xor write_file Assert clip_by_value clip
+    range arange linspace matmul matvec dot einsum"""
+)
+
 # None here means "no bound", so the op runs and computes something else.
 SIZES_WHERE_NONE_IS_SILENT: dict[str, Parameters] = {"tf.range": {"limit": 1}}
 

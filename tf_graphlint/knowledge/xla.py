@@ -39,3 +39,8 @@ def missing_kernel(call: str, versions: tuple[Version, ...]) -> str | None:
     tables = _tables()
     consulted = [tables[v] for v in versions] if set(versions) <= set(tables) else list(tables.values())
     return consulted[0][call] if all(call in table for table in consulted) else None
+
+
+def may_lack_kernel(call: str) -> bool:
+    """On any version that was measured."""
+    return any(call in table for table in _tables().values())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Occurrence
 from tf_graphlint.analysis.site import Site
@@ -101,13 +102,15 @@ def pending_tensor(
     if kind in dtypes.IN_NUMPY:
         dtype, shape = dtype or dtypes.IN_NUMPY[kind], ()
     keras = next((tensor for tensor in tensors if tensor.kind == "keras"), None)
+    # An integer counts something, unless `python_number` made it.
+    is_data = kind != "int" and any(map(_is_data, tensors))
     return Tensor(
         True,
         dtype,
         shape,
         "assumed_nest" if kind == "object" else "keras" if keras else "dense",
         keras=keras.keras if keras else None,
-        pending=Pending(kind, source_sites, silenced),
+        pending=Pending(kind, source_sites, silenced, is_data),
         origin=Origin("this operation, which gives a tensor once it is fixed", at.site),
     )
 
@@ -118,9 +121,22 @@ def host_array(guesses: bool, element: Element, shape: StaticShape, made_at: Sit
     return Array(dtype, concrete(shape), made_at=made_at)
 
 
+def _is_data(tensor: Tensor) -> bool:
+    return tensor.pending.is_data if tensor.pending else not (tensor.from_len or tensor.static_from_shapes)
+
+
+def python_number(at: Occurrence, kind: HostKind, source: Value, dtype: str | None = None) -> Tensor:
+    """The `int` or `float` that Python makes of a tensor or a size, in a dtype that is wide enough."""
+    is_data = isinstance(source, Tensor) and _is_data(source)
+    dtype = dtype or dtypes.number_dtype(kind, dtype_of(source), is_data=is_data)
+    number = pending_tensor(at, kind, [source], dtype)
+    assert number.pending
+    return number.but(pending=replace(number.pending, is_data=is_data))
+
+
 def set_silenced(value: Value, silenced: bool) -> Value:
     if isinstance(value, Tensor) and value.pending and value.pending.silenced != silenced:
-        return value.but(pending=Pending(value.pending.kind, value.pending.source_sites, silenced))
+        return value.but(pending=replace(value.pending, silenced=silenced))
     return value
 
 
@@ -199,7 +215,7 @@ def row_of(tensor: Tensor) -> Tensor:
     shape = tensor.shape[1:] if isinstance(tensor.shape, tuple) else tensor.shape
     pending = tensor.pending
     if pending and pending.kind == "list" and shape == () and tensor.dtype in _PYTHON_TYPES:
-        pending = Pending(_PYTHON_TYPES[tensor.dtype], pending.source_sites, pending.silenced)
+        pending = replace(pending, kind=_PYTHON_TYPES[tensor.dtype])
     return tensor.but(
         pending=pending,
         shape=shape,

@@ -103,7 +103,7 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
         if op in (ast.Eq, ast.NotEq):
             result = _equality_with_none(op, a, b)
         else:
-            kind = _number_type(op, {python_type(a), python_type(b)})
+            kind = _number_type(op, {python_type(v) or replaced_kind(v) for v in (a, b)})
             element = _result_element(site, op, left, right)
             is_array = any(replaced_kind(v) == "array" or isinstance(v, Array) for v in (a, b))
             shape = (
@@ -224,9 +224,8 @@ def _on_pending(site: Site, op: Operator, left: Operand, right: Operand) -> Tens
         kind = "bool" if element.dtype == "bool" else _number_type(op, kinds)
     model = a if isinstance(a, Tensor) else b
     assert isinstance(model, Tensor)
-    return element.on(model).but(
-        static_value=False, shape_values=None, pending=Pending(kind, pending.source_sites, pending.silenced)
-    )
+    marked = Pending(kind, pending.source_sites, pending.silenced, pending.is_data)
+    return element.on(model).but(static_value=False, shape_values=None, pending=marked)
 
 
 def _result_element(site: Site, op: Operator, left: Operand, right: Operand) -> promotion.Element:
@@ -326,4 +325,7 @@ def unary(frame: Frame, node: ast.UnaryOp) -> Value:
         return result
     if isinstance(value, Tensor) and not value.pending:
         return computed(frame.at(frame.site(node)), [value], value.dtype, value.shape)
+    if isinstance(value, Tensor):
+        value = value.but()
+        frame.record(Operation(frame.at(frame.site(node)), type(node.op), operand, None, value))
     return value if isinstance(value, (Tensor, Array, Host, StaticOrDynamicShape)) else UNKNOWN

@@ -56,6 +56,8 @@ class Pending:
     source_sites: SourceSites
     silenced: bool = False
     """What goes wrong with it is not reported, though a fix has to fix it too."""
+    is_data: bool = False
+    """Whether it comes from what a tensor holds. A size, a count or a draw is small, and data may not be."""
 
     @property
     def sites(self) -> list[Site]:

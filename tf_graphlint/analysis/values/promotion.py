@@ -14,8 +14,8 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Array, NoneDimValue, SameDTypeAs, Shape, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, leaves, python_type
-from tf_graphlint.knowledge import dtypes
+from tf_graphlint.analysis.values.queries import definite, integer, leaves, pending_of, python_type
+from tf_graphlint.knowledge import dtypes, numerics
 
 Form = Literal["tensor", "host", "scalar", "unknown"]
 """A `host` value and a NumPy `scalar` adopt the dtype of a tensor that they meet."""
@@ -171,12 +171,26 @@ def of_operation(
     if in_place and a.form == "tensor" and not a.number and a.dtype in dtypes.FLOATS:
         return Meeting(a)
     meeting = meet([a, b], floating=operator is ast.Div)
+    if meeting.element.dtype == "int32" and a.number and b.number and _outgrows_int32(operator, left, right):
+        return Meeting(meeting.element._replace(dtype="int64"))
     is_logical = issubclass(operator, ast.BitAnd | ast.BitOr | ast.BitXor | ast.Eq | ast.NotEq)
     if meeting.element.dtype != "bool" or is_logical:
         return meeting
     if (a.number and b.number) or operator not in (ast.Add, ast.Mult) or "int" in (a.number, b.number):
         return Meeting(Element("int32"))
     return meeting
+
+
+def _outgrows_int32(operator: type[ast.AST], left: Operand, right: Operand) -> bool:
+    """Python's integers have no width. Sizes keep int32, which ops want, unless they grow a lot."""
+    values = left.value, right.value
+    if any((pending := pending_of(value)) and pending.is_data for value in values):
+        return operator in numerics.GROWING
+    constant = max(abs(integer(value) or 0) for value in values)
+    if operator is ast.Mult:
+        is_block_size = constant <= 4096 and constant.bit_count() == 1
+        return constant > 16 and not is_block_size
+    return operator is ast.Pow or (operator in numerics.GROWING and constant > 1 << 27)
 
 
 def of_extreme(operands: list[Operand]) -> Meeting:

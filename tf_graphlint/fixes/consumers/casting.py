@@ -10,6 +10,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.promotion import Element
+from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.fixes.keras3.backend_neutral import ops_in_use
 from tf_graphlint.fixes.scopes.node_parts import is_store
 from tf_graphlint.fixes.text.templates import Code, Rewrite, code, dtype_code
@@ -45,6 +46,15 @@ def all_to_type(operands: Iterable[Operand], wanted: Element) -> list[Rewrite]:
     return [
         rewrite for operand in operands for rewrite in to_type(operand, promotion.element_of(operand), wanted)
     ]
+
+
+def as_size(operand: Operand) -> list[Rewrite]:
+    """Data of 64 bits stops at the end of int32, so that too large a size stays one."""
+    element, pending = promotion.element_of(operand), pending_of(operand.value)
+    is_data = element.dtype == "int64" and element.form == "tensor" and (not pending or pending.is_data)
+    if is_data and operand.site and not ops_in_use(operand.site.source.tree):
+        return [wrapped(operand, "{tf}.saturate_cast({0}, {tf}.int32)")]
+    return to_type(operand, element, Element("int32"))
 
 
 def dtype_of_real(real: Operand) -> Code | None:

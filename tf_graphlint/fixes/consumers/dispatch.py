@@ -94,9 +94,11 @@ def adapt(use: Fact) -> SiteFix | None:
 
 
 def _call(call: Call) -> SiteFix | None:
-    if call.callee in _CONVERTED_BY_AUTOGRAPH and call.context.converted:
+    # AutoGraph's `int` and `float` are plain casts to 32 bits.
+    is_kept = call.method in ("range", "len") or dtype_of(call.result) == "float32"
+    if call.callee in _CONVERTED_BY_AUTOGRAPH and call.context.converted and is_kept:
         return _converted_builtin(call)
-    if call.callee.startswith(("builtins.", "np.")):
+    if call.callee.startswith(("builtins.", "np.", "math.")):
         # Functions such as `round` and `np.flip` accept a tensor but then give another result.
         fix_site = FixSite([call], lambda site: [])
         if fix := next(
@@ -174,6 +176,6 @@ def _subscript(subscript: Subscript) -> SiteFix | None:
         if element.form == "tensor":
             caveats.append(f"{index.quoted} is taken to be one number")
     # The indices of one subscript are stacked, so they need one dtype.
-    agree = found in ({"int32"}, {"int64"})
-    casts = () if agree else casting.all_to_type(tensors, promotion.Element("int32"))
+    is_short = found <= dtypes.WHOLE - {"uint32", "int64", "uint64"}
+    casts = casting.all_to_type(tensors, promotion.Element("int32" if is_short else "int64"))
     return SiteFix(tuple(casts), caveats=tuple(caveats))

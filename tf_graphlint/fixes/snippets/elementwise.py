@@ -13,6 +13,8 @@ def _truncated(values: tf.Tensor) -> tf.Tensor:
 def _rounded(values: tf.Tensor, decimals: int) -> tf.Tensor:
     """np.round to a number of decimals. Halves go to the even digit."""
     values = tf.convert_to_tensor(values)
+    if decimals >= 0 and not values.dtype.is_floating:
+        return values
     floats = values if values.dtype.is_floating else tf.cast(values, tf.float64)
     if decimals < 0:
         return tf.cast(tf.round(floats / 10**-decimals) * 10**-decimals, values.dtype)
@@ -24,7 +26,11 @@ def _without_nan(values: tf.Tensor, instead: float) -> tf.Tensor:
     values = tf.convert_to_tensor(values)
     if not values.dtype.is_floating:
         return values
-    return tf.where(tf.math.is_nan(values), tf.constant(instead, values.dtype), values)
+    # tf.where takes three times as long.
+    missing = tf.cast(tf.math.is_nan(values), values.dtype)
+    kept = tf.math.multiply_no_nan(values, 1 - missing)
+    fill = tf.constant(instead, values.dtype)
+    return kept + tf.math.multiply_no_nan(fill, missing) if instead else kept
 
 
 def _nan_to_num(
@@ -39,6 +45,8 @@ def _nan_to_num(
         return values
     high = tf.constant(values.dtype.max if posinf is None else posinf, values.dtype)
     low = tf.constant(values.dtype.min if neginf is None else neginf, values.dtype)
+    if posinf is None and neginf is None and nan == 0:
+        return tf.clip_by_value(_without_nan(values, nan), low, high)
     finite = tf.where(tf.math.is_inf(values), tf.where(values > 0, high, low), values)
     return _without_nan(finite, nan)
 
@@ -56,8 +64,11 @@ def _is_close(
 
 
 def _is_in(values: tf.Tensor, options: tf.Tensor) -> tf.Tensor:
-    """np.isin. Numbers are compared as float64."""
-    if tf.convert_to_tensor(values).dtype != tf.string:
+    """np.isin. Integers are compared as int64, and other numbers as float64."""
+    dtypes = [tf.convert_to_tensor(each).dtype for each in (values, options)]
+    if all(dtype.is_integer for dtype in dtypes):
+        values, options = tf.cast(values, tf.int64), tf.cast(options, tf.int64)
+    elif dtypes[0] != tf.string:
         values, options = _to_float64(values), _to_float64(options)
-    matches = tf.equal(tf.expand_dims(values, -1), tf.reshape(options, [-1]))
-    return tf.reduce_any(matches, -1)
+    matches = tf.equal(tf.reshape(options, [-1, 1]), tf.reshape(values, [-1]))
+    return tf.reshape(tf.reduce_any(matches, 0), tf.shape(values))

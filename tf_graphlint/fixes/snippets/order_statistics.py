@@ -28,8 +28,11 @@ def _quantile_of(
         a = tf.transpose(
             a, [i for i in range(a.shape.rank) if i not in reduced] + reduced
         )
-    rows = tf.sort(tf.reshape(a, [tf.size(has_nan), -1]))
-    position = tf.reshape(q, [-1]) * _to_float64(tf.shape(rows)[1] - 1)
+    count = tf.size(a) // tf.maximum(tf.size(has_nan), 1)
+    rows = tf.sort(tf.reshape(a, [tf.size(has_nan), count]))
+    empty = tf.cast(tf.equal(count, 0), tf.int32)  # Nothing at all gives NaN.
+    rows = tf.pad(rows, [[0, 0], [0, empty]], constant_values=float("nan"))
+    position = tf.reshape(q, [-1]) * _to_float64(count + empty - 1)
     below = tf.gather(rows, tf.cast(tf.floor(position), tf.int32), axis=1)
     above = tf.gather(rows, tf.cast(tf.math.ceil(position), tf.int32), axis=1)
     weight = position - tf.floor(position)
@@ -66,10 +69,10 @@ def _sorted_unique(
     """np.unique for numbers other than NaN. tf.unique alone does not sort."""
     flat = tf.reshape(_to_numpy_dtype(a), [-1])
     key = flat if flat.dtype.is_floating else tf.cast(flat, tf.int64)
-    if not return_counts:
-        return tf.cast(tf.unique(tf.sort(key)).y, flat.dtype)
-    values, _, counts = tf.unique_with_counts(tf.sort(key), tf.int64)
-    return tf.cast(values, flat.dtype), counts
+    values, _, counts = tf.unique_with_counts(key, tf.int64)
+    order = tf.argsort(values)
+    values = tf.cast(tf.gather(values, order), flat.dtype)
+    return (values, tf.gather(counts, order)) if return_counts else values
 
 
 def _interp_linear(

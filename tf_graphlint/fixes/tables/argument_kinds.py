@@ -201,8 +201,11 @@ def _integers(converted: ConvertedArguments, arguments: dict[str, Argument]) -> 
 @_argument_kind("shape")
 def _shape(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
     """As `int`, and one size becomes a list."""
-    _integers(converted, arguments)
     for name, argument in arguments.items():
+        if argument.element.is_floating:
+            raise Refused
+        converted.rewrites += [rewrite for item in argument.items for rewrite in casting.as_size(item)]
+        converted.parts[name] = argument.part
         if argument.shape == () or argument.element.number:
             converted.parts[name] = code("[{0}]", argument.part)
         elif argument.rank is None and not _is_list(argument):

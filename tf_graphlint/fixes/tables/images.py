@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.fixes.questions import Question
+from tf_graphlint.fixes.tables import limits
+from tf_graphlint.fixes.tables.limits import ALWAYS, limit
 from tf_graphlint.fixes.tables.row import Given, Row, When, equals, rank, ranked, typed
 
 
@@ -50,7 +53,7 @@ _OPENCV = (
         _PICTURE % "{tf}.io.read_file({filename})",
         (_COLOUR,),
         xla=False,
-        caveat=_FORMATS,
+        exact=(limit(Question.EDGES, _FORMATS),),
     ),
     *(
         row
@@ -61,12 +64,14 @@ _OPENCV = (
                 "src:data flipCode",
                 f"{{tf}}.reverse({{src}}, {axes})",
                 (equals("flipCode", flip_code), _NOT_SINGLE),
+                exact=ALWAYS,
             ),
             Row(
                 "cv2.flip",
                 "src:data flipCode",
                 f"{{_without_single_channel}}({{tf}}.reverse({{src}}, {axes}))",
                 (equals("flipCode", flip_code),),
+                exact=ALWAYS,
             ),
         )
     ),
@@ -82,36 +87,42 @@ _OPENCV = (
                 "cv2.ROTATE_90_CLOCKWISE": "3",
             }
         },
+        exact=ALWAYS,
     ),
     Row(
         "cv2.cvtColor",
         "src:data code",
         "{src:atom}[..., 2::-1]",
         (equals("code", "cv2.COLOR_BGR2RGB", "cv2.COLOR_RGB2BGR"),),
+        exact=ALWAYS,
     ),
     Row(
         "cv2.cvtColor",
         "src:data code",
         "{_opencv_gray}({src}, {code})",
         choices={"code": _opencv(COLOR_BGR2GRAY="bgr", COLOR_RGB2GRAY="rgb")},
+        exact=ALWAYS,
     ),
     Row(
         "cv2.cvtColor",
         "src:data code",
         "{tf}.stack([{src}] * 3, axis=-1)",
         (equals("code", "cv2.COLOR_GRAY2RGB", "cv2.COLOR_GRAY2BGR"), rank("src", 2)),
+        exact=ALWAYS,
     ),
     Row(
         "cv2.cvtColor",
         "src:data code",
         "{tf}.image.grayscale_to_rgb({src})",
         (equals("code", "cv2.COLOR_GRAY2RGB", "cv2.COLOR_GRAY2BGR"), rank("src", 3)),
+        exact=ALWAYS,
     ),
     Row(
         "cv2.resize",
         _RESIZE,
         '{_opencv_resize}({src}, {dsize}, "nearest")',
         (_CHANNELS, _SIZE, equals("interpolation", "cv2.INTER_NEAREST")),
+        exact=ALWAYS,
     ),
     Row(
         "cv2.resize",
@@ -125,6 +136,7 @@ _OPENCV = (
             typed("src", "float32", frozenset({"float32"})),
             equals("interpolation", None, "cv2.INTER_LINEAR"),
         ),
+        exact=(limits.FINITE_PIXELS,),
     ),
     Row(
         "cv2.resize",
@@ -133,6 +145,7 @@ _OPENCV = (
         (_CHANNELS, _SIZE),
         choices={"interpolation": _opencv(INTER_LINEAR="linear", INTER_CUBIC="cubic", INTER_AREA="area")},
         inexact=_A_LEVEL,
+        exact=(limits.FINITE_PIXELS,),
     ),
     Row(
         "cv2.blur",
@@ -141,6 +154,7 @@ _OPENCV = (
         (_CHANNELS,),
         choices={"borderType": _BORDERS},
         inexact=_A_LEVEL,
+        exact=(limits.FINITE_PIXELS,),
     ),
     Row(
         "cv2.GaussianBlur",
@@ -149,11 +163,13 @@ _OPENCV = (
         (_CHANNELS,),
         choices={"borderType": _BORDERS},
         inexact=_A_LEVEL,
+        exact=ALWAYS,
     ),
     Row(
         "cv2.getRotationMatrix2D",
         "center:any angle:any scale:any",
         "{_opencv_rotation_matrix}({center}, {angle}, {scale})",
+        exact=ALWAYS,
     ),
     Row(
         "cv2.warpAffine",
@@ -173,7 +189,7 @@ _OPENCV = (
             "flags": _opencv(INTER_LINEAR="linear", INTER_NEAREST="nearest"),
             "borderMode": _BORDERS | _opencv(BORDER_WRAP="wrap"),
         },
-        caveat="OpenCV 4 rounds positions to a 32nd of a pixel, and this does not",
+        exact=(limit(Question.RANGE, "OpenCV 4 rounds positions to a 32nd of a pixel, and this does not"),),
     ),
 )
 
@@ -193,6 +209,7 @@ def _spline(name: str, signature: str, arguments: str, *when: When) -> Row:
         (ranked("input"), *when),
         choices={"order": _ORDERS, "mode": _NDIMAGE_MODES},
         inexact=_A_LEVEL,
+        exact=(limits.FINITE_PIXELS,),
     )
 
 
@@ -210,6 +227,7 @@ _NDIMAGE = (
         (ranked("input"),),
         choices=_FILTER_MODES,
         inexact=_A_LEVEL,
+        exact=(limits.NOT_EMPTY,),
     ),
     Row(
         "scipy.ndimage.uniform_filter",
@@ -218,6 +236,7 @@ _NDIMAGE = (
         (ranked("input"),),
         choices=_FILTER_MODES,
         inexact=_A_LEVEL,
+        exact=(limits.FINITE_PIXELS,),
     ),
 )
 
@@ -229,6 +248,7 @@ _SCIKIT_IMAGE = (
         "{clip:kw}{preserve_range:kw}{anti_aliasing:kw})",
         (ranked("image"),),
         choices={"order": _ORDERS, "mode": _quoted("reflect", "constant", "edge", "symmetric", "wrap")},
+        exact=ALWAYS,
     ),
     Row(
         "skimage.filters.gaussian",
@@ -236,10 +256,11 @@ _SCIKIT_IMAGE = (
         "{_skimage_gaussian}({image}{sigma:kw}{mode:kw}{cval:kw}{preserve_range:kw}{truncate:kw}{channel_axis:kw})",
         (ranked("image"),),
         choices=_FILTER_MODES,
+        exact=(limits.NOT_EMPTY,),
     ),
-    Row("skimage.color.rgb2gray", "rgb:any", "{_skimage_rgb2gray}({rgb})"),
+    Row("skimage.color.rgb2gray", "rgb:any", "{_skimage_rgb2gray}({rgb})", exact=ALWAYS),
     *(
-        Row(f"skimage.{name}", "image:any", "{_image_as_float}({image})")
+        Row(f"skimage.{name}", "image:any", "{_image_as_float}({image})", exact=ALWAYS)
         for name in ("img_as_float", "util.img_as_float")
     ),
 )
@@ -253,10 +274,25 @@ def _are_plain_labels(given: Given, call: Call) -> bool:
 _IMAGE = "img:data data_format dtype:dtype"
 _LAST = equals("data_format", None, "channels_last")
 _LABELS = "y:data num_classes:int dtype:dtype"
+_KNOWN_LABELS = (limit(Question.EDGES, "too large a label gives zeros, and no error", limits.in_python("y")),)
 _KERAS = (
-    Row("keras.utils.img_to_array", _IMAGE, "{tf}.cast({img}, {dtype})[..., None]", (_LAST, rank("img", 2))),
-    Row("keras.utils.img_to_array", _IMAGE, "{tf}.cast({img}, {dtype})", (_LAST, rank("img", 3))),
-    Row("keras.utils.img_to_array", _IMAGE, "{tnp}.atleast_3d({tf}.cast({img}, {dtype}))", (_LAST,)),
+    Row(
+        "keras.utils.img_to_array",
+        _IMAGE,
+        "{tf}.cast({img}, {dtype})[..., None]",
+        (_LAST, rank("img", 2)),
+        exact=ALWAYS,
+    ),
+    Row(
+        "keras.utils.img_to_array", _IMAGE, "{tf}.cast({img}, {dtype})", (_LAST, rank("img", 3)), exact=ALWAYS
+    ),
+    Row(
+        "keras.utils.img_to_array",
+        _IMAGE,
+        "{tnp}.atleast_3d({tf}.cast({img}, {dtype}))",
+        (_LAST,),
+        exact=ALWAYS,
+    ),
     Row(
         "keras.utils.to_categorical",
         _LABELS,
@@ -265,12 +301,14 @@ _KERAS = (
             typed("y", "uint8", frozenset({"uint8"})),
             When("its last axis is not of size 1", _are_plain_labels),
         ),
+        exact=_KNOWN_LABELS,
     ),
     Row(
         "keras.utils.to_categorical",
         _LABELS,
         "{_to_categorical}({y}{num_classes:kw}{dtype:kw})",
         (ranked("y"),),
+        exact=_KNOWN_LABELS,
     ),
 )
 
@@ -285,6 +323,7 @@ _ADDONS = (
             equals("interpolation", "bilinear", "BILINEAR"),
         ),
         choices={"fill_mode": {"constant": '"constant"', "reflect": '"symmetric"', "nearest": '"edge"'}},
+        exact=(limits.FINITE_PIXELS,),
     ),
 )
 

@@ -1,4 +1,4 @@
-"""Indexing the rows by callee, and refusing tables in which a row or a hazard could never be used."""
+"""Indexing the rows by callee, and refusing tables in which a row could never be used."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tf_graphlint.fixes.tables.argument_kinds import ARGUMENT_KINDS
 from tf_graphlint.fixes.tables.row import Row
 
 
-def rows_by_callee(rows: Iterable[Row], hazard_callees: Iterable[str]) -> dict[str, list[Row]]:
+def rows_by_callee(rows: Iterable[Row]) -> dict[str, list[Row]]:
     """The rows of each callee in their order. A callee may have several, as the first that fits is used."""
     found: dict[str, list[Row]] = {}
     for row in rows:
@@ -19,8 +19,6 @@ def rows_by_callee(rows: Iterable[Row], hazard_callees: Iterable[str]) -> dict[s
         if any(_conditions(other) == _conditions(row) for other in earlier):
             raise ValueError(f"a row for `{row.callee}` repeats an earlier row's arguments and conditions")
         earlier.append(row)
-    if orphans := sorted(set(hazard_callees) - found.keys()):
-        raise ValueError(f"hazards are declared for callees that have no row: {orphans}")
     return found
 
 

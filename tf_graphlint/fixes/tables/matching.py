@@ -28,9 +28,9 @@ from tf_graphlint.analysis.values.queries import definite, replaced_kind, shape_
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, is_compiled
 from tf_graphlint.fixes.consumers.casting import Unwritten
+from tf_graphlint.fixes.questions import UNDECLARED
 from tf_graphlint.fixes.tables.argument_kinds import ARGUMENT_KINDS, ConvertedArguments, Refused, Unsettled
 from tf_graphlint.fixes.tables.row import Argument, Given, Row
-from tf_graphlint.fixes.tables.row_hazards import HAZARDS
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, listed
 from tf_graphlint.knowledge import dtypes
 
@@ -55,11 +55,8 @@ def fix_by(row: Row, fix_site: FixSite[Call]) -> SiteFix | None:
             if row.at_run_time is None:
                 return None
             template, converted = row.at_run_time, _convert_arguments(row, given, at_run_time=True)
-        caveats = [
-            *filter(None, [row.caveat]),
-            *_dtype_caveats(row, converted.element or Element(), fix_site),
-        ]
-        caveats += _hazards(row, given, fix_site)
+        caveats = _dtype_caveats(row, converted.element or Element(), fix_site)
+        caveats += _beyond_limits(row, given, fix_site)
         new = _filled(template, converted.parts)
     except (Refused, Unwritten):
         return None
@@ -187,9 +184,11 @@ def _dtype_caveats(row: Row, element: Element, fix_site: FixSite[Call]) -> list[
     return []
 
 
-def _hazards(row: Row, given: Given, fix_site: FixSite[Call]) -> list[str]:
+def _beyond_limits(row: Row, given: Given, fix_site: FixSite[Call]) -> list[str]:
     calls = [call for call in fix_site.facts if call.context.traced]
-    found = [hazard.caveat for hazard in HAZARDS.get(row.callee, ()) if hazard.applies(given, calls)]
+    if row.exact is None:
+        return [UNDECLARED]
+    found = [limit.difference for limit in row.exact if not limit.holds(given, calls)]
     return found if row.xla else [*found, *devices.without_xla(calls)]
 
 

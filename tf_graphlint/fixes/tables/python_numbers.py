@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from tf_graphlint.fixes.tables.row import Row, whole
+from tf_graphlint.fixes.questions import Question
+from tf_graphlint.fixes.tables import limits
+from tf_graphlint.fixes.tables.limits import ALWAYS, limit
+from tf_graphlint.fixes.tables.row import Limit, Row, typed, whole
+from tf_graphlint.knowledge import dtypes
 
 _OF_ONE = {
     **{
@@ -18,23 +22,67 @@ _OF_ONE = {
     "isnan": "{tf}.math.is_nan({x})",
     "isinf": "{tf}.math.is_inf({x})",
     "isfinite": "{tf}.math.is_finite({x})",
-    "floor": "{tf}.cast({tf}.floor({x}), {tf}.int32)",
-    "ceil": "{tf}.cast({tf}.math.ceil({x}), {tf}.int32)",
 }
 _PAIR = "x:quotient y:quotient"
-_SPECIAL = {"expit": "sigmoid", "erf": "math.erf", "erfc": "math.erfc", "gammaln": "math.lgamma"}
+_FLOAT32_HOLDS_IT = limit(
+    Question.RANGE,
+    "float32 overflows above 3e38, where Python has 64 bits",
+    limits.on_dtypes("float64 or integers", dtypes.WHOLE | {"float64"}),
+    limits.within("numbers below 80", 80),
+)
+_FINITE = (limit(Question.EDGES, "a NaN or an infinity gives other results", limits.ON_INTEGERS),)
+_NO_DOUBLE_INFINITY = (
+    limit(
+        Question.EDGES,
+        "in float64, an infinity gives NaN",
+        limits.on_dtypes("float32 or integers", dtypes.WHOLE | {"float32"}),
+    ),
+)
+_INTEGER = typed("x", "an integer", dtypes.INTEGERS)
+_LIMITS: dict[str, tuple[Limit, ...]] = {
+    **dict.fromkeys(("exp", "expm1", "sinh", "cosh", "degrees"), (_FLOAT32_HOLDS_IT,)),
+    **dict.fromkeys(("fabs", "isnan", "isinf", "isfinite"), ALWAYS),
+    "erf": (limits.NO_HALF_FLOATS, *_NO_DOUBLE_INFINITY),
+}
+_SPECIAL = {
+    "expit": ("sigmoid", ALWAYS),
+    "erf": ("math.erf", _NO_DOUBLE_INFINITY),
+    "erfc": ("math.erfc", _NO_DOUBLE_INFINITY),
+    "gammaln": ("math.lgamma", _FINITE),
+}
 
 ROWS = (
-    *(Row(f"math.{name}", "x:float", template) for name, template in _OF_ONE.items()),
-    Row("math.trunc", "x:data", "{tf}.cast({x}, {tf}.int32)"),
-    Row("math.pow", _PAIR, "{tf}.pow({x}, {y})", (), "{tnp}.power({_to_float}({x}), {y})"),
-    Row("math.atan2", _PAIR, "{tf}.atan2({x}, {y})", (), "{tnp}.arctan2({_to_float}({x}), {_to_float}({y}))"),
+    *(
+        Row(f"math.log{base}", "x:any", f"{{_integer_log}}({{x}}, {base})", (_INTEGER,), exact=ALWAYS)
+        for base in (2, 10)
+    ),
+    *(
+        Row(f"math.{name}", "x:float", template, exact=_LIMITS.get(name, (limits.NO_HALF_FLOATS,)))
+        for name, template in _OF_ONE.items()
+    ),
+    Row(
+        "math.pow",
+        _PAIR,
+        "{tf}.pow({x}, {y})",
+        (),
+        "{tnp}.power({_to_float}({x}), {y})",
+        exact=(_FLOAT32_HOLDS_IT,),
+    ),
+    Row(
+        "math.atan2",
+        _PAIR,
+        "{tf}.atan2({x}, {y})",
+        (),
+        "{tnp}.arctan2({_to_float}({x}), {_to_float}({y}))",
+        exact=(limits.NO_HALF_FLOATS,),
+    ),
     Row(
         "math.hypot",
         _PAIR,
         "{tf}.sqrt({tf}.square({x}) + {y:atom} ** 2)",
         (),
         "{tf}.sqrt({tnp}.add({_to_float}({x}) ** 2, {_to_float}({y}) ** 2))",
+        exact=(_FLOAT32_HOLDS_IT,),
     ),
     *(
         Row(
@@ -42,8 +90,9 @@ ROWS = (
             "x:float",
             f"{{tf}}.{op}({{x}})",
             unsupported_dtypes=frozenset({"float16"}),
+            exact=exact,
         )
-        for name, op in _SPECIAL.items()
+        for name, (op, exact) in _SPECIAL.items()
     ),
     *(
         Row(
@@ -51,6 +100,7 @@ ROWS = (
             "x:float axis",
             f"{{tf}}.nn.{name}({{x}}, axis={{axis}})",
             (whole("axis"),),
+            exact=_FINITE,
         )
         for name in ("softmax", "log_softmax")
     ),
@@ -58,5 +108,6 @@ ROWS = (
         "scipy.special.logsumexp",
         "a:float axis keepdims",
         "{tf}.reduce_logsumexp({a}{axis:kw}{keepdims:kw})",
+        exact=ALWAYS,
     ),
 )

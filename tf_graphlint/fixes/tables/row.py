@@ -13,6 +13,7 @@ from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, External, Sta
 from tf_graphlint.analysis.values.lattice import is_none
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import integers, shape_of
+from tf_graphlint.fixes.questions import Question
 from tf_graphlint.fixes.text.templates import Part
 from tf_graphlint.knowledge import dtypes, host_functions
 from tf_graphlint.knowledge.host_row import HostFunction
@@ -54,6 +55,16 @@ class When(NamedTuple):
     holds: Callable[[Given, Call], bool]
 
 
+class Limit(NamedTuple):
+    """Where a row is exact. `limits` has the common ones."""
+
+    question: Question
+    difference: str
+    """How results may differ beyond it."""
+    text: str
+    holds: Callable[[Given, list[Call]], bool]
+
+
 class RowParameter(NamedTuple):
     name: str
     argument_kind: str
@@ -82,7 +93,8 @@ class Row:
     unsupported_dtypes: frozenset[str] = frozenset()
     """The dtypes for which TensorFlow has no kernel."""
     xla: bool = True
-    caveat: str | None = None
+    exact: tuple[Limit, ...] | None = None
+    """The row is exact within all these limits. One that declares nothing is never safe."""
     inexact: str | None = None
     """How integers may differ. For them the row serves only where a bridge cannot, and is unsafe."""
 

@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
+from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor, python_number
 from tf_graphlint.analysis.facts import Condition
 from tf_graphlint.analysis.models.builtins.collections import CONSTRUCTS, items_given
 from tf_graphlint.analysis.python import literals, operators, type_tests
@@ -30,7 +30,7 @@ from tf_graphlint.analysis.values.lattice import element_of, join, join_all
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, leaves, one_tensor, python_type
 from tf_graphlint.knowledge import dtypes
-from tf_graphlint.knowledge.dtypes import HostKind, number_dtype
+from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.names import last_part, words
 
 
@@ -55,15 +55,13 @@ def _number(call: Invocation) -> Value:
         return (
             computed(call.at, [tensor], tensor.dtype, tensor.shape)
             if call.unit.platform.rounds_tensors and not tensor.pending
-            else pending_tensor(call.at, kind, [tensor], number_dtype(kind, tensor.dtype))
+            else python_number(call.at, kind, tensor)
         )
     if call.context.converted is not False and not tensor.pending:
         return computed(call.at, [tensor], f"{kind}32", tensor.shape)
     if kind == "int" and tensor.static_value and call.unit.platform.takes_static_value_as_int:
         return INT
-    return pending_tensor(
-        call.at, kind, [tensor], f"{kind}32" if call.context.converted else number_dtype(kind, tensor.dtype)
-    )
+    return python_number(call.at, kind, tensor)
 
 
 @FUNCTIONS.on("builtins.bool")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
+from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor, python_number
 from tf_graphlint.analysis.facts import Draw
 from tf_graphlint.analysis.models.host import numpy_arrays, results
 from tf_graphlint.analysis.python import mutation, subscripts
@@ -37,7 +37,7 @@ from tf_graphlint.analysis.values.queries import (
     symbolic,
     tensor_kind,
 )
-from tf_graphlint.knowledge import dtypes, host_functions, host_libraries, random_and_clocks
+from tf_graphlint.knowledge import dtypes, host_functions, host_libraries, numerics, random_and_clocks
 from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.host_row import HostFunction
 from tf_graphlint.knowledge.names import last_part
@@ -76,6 +76,8 @@ def apply(call: Invocation, function: External) -> Value:
 def _pending(call: Invocation, row: HostFunction, arguments: Arguments, found: list[Value]) -> Value:
     if call.name in ("os.path.split", "os.path.splitext"):
         return Sequence("tuple", [pending_tensor(call.at, "str", found)] * 2)
+    if call.name in numerics.TO_INTEGER:
+        return python_number(call.at, "int", definite(found[0]))
     library = host_libraries.library_named(call.name)
     # In a library of objects no op takes over, so one finding stands for all that follows from the call.
     is_followed = bool(library.returns or library.takes_text) if library else row.kind == "array"
@@ -179,7 +181,6 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
             result = Sequence("list", None, option) if function in ("sample", "choices") else result
     # The op that fixes a frozen draw gives TensorFlow's own widths.
     dtype = (dtypes.IN_TENSORFLOW if is_frozen else dtypes.IN_NUMPY).get(kind or "")
-    dtype = "float64" if function in ("beta", "betavariate") else dtype
     if (asked := call.arguments.get(random_and_clocks.DTYPE_POSITION.get(function), "dtype")) not in (
         None,
         NONE,

@@ -7,7 +7,12 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
-from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor, with_concrete_shapes
+from tf_graphlint.analysis.core.make_tensors import (
+    computed,
+    pending_tensor,
+    python_number,
+    with_concrete_shapes,
+)
 from tf_graphlint.analysis.facts import Attribute, ShapeRead
 from tf_graphlint.analysis.models.host import numpy_arrays
 from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
@@ -169,6 +174,8 @@ def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
             return element.on(pending_tensor(call.at, "list", inputs, None, tensor.shape))
         kind = "float" if element.is_floating else dtypes.python_type_of(element.dtype) or "array"
         number = element._replace(dtype=dtypes.of_python_number(element.dtype))
+        if kind == "int":
+            return python_number(call.at, kind, tensor, number.dtype)
         return number.on(pending_tensor(call.at, kind, inputs, None, ()))
     element, shape = numpy_arrays.method_result(call, tensor, name)
     array = element.on(pending_tensor(call.at, "array", inputs, None, shape))

@@ -12,14 +12,16 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, dtype_of, pending_of, replaced_kind
+from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.consumers import casting
 from tf_graphlint.fixes.consumers.operators import beside_real
-from tf_graphlint.fixes.hazards.provenance import WHOLE
 from tf_graphlint.fixes.pending_values import is_real
-from tf_graphlint.fixes.tables.row_hazards import is_filled
-from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code
+from tf_graphlint.fixes.queries import is_filled
+from tf_graphlint.fixes.safety import bounds
+from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, dtype_code
 from tf_graphlint.knowledge import dtypes
+from tf_graphlint.knowledge.dtypes import WHOLE
 
 _REDUCTIONS = {
     "sum": "reduce_sum",
@@ -40,20 +42,53 @@ def _is_number(operand: Operand) -> bool:
 def _cast(fix_site: FixSite[Call]) -> SiteFix | None:
     """`int(x)` and `float(x)` become `tf.cast`, or `tf.strings.to_number` for text.
 
-    The result has 32 bits, as under AutoGraph, unless `x` has 64 of the same kind. Unsafe unless the number
-    is known to fit: see [Fixes](fixes.md#numbers).
+    An `int` of floats gets 64 bits, and a helper that raises for NaN and infinity as Python does. One that is
+    worked out from sizes keeps int32. See [Fixes](fixes.md#numbers).
     """
     call, given = fix_site.fact, fix_site.bind("x")
     if not given or not _is_number(call.operands[0]):
         return None
-    x, dtype = given["x"], dtype_of(call.result) or dtypes.number_dtype(call.method, given["x"].dtype)
+    x, dtype = given["x"], dtype_of(call.result) or dtypes.IN_TENSORFLOW[call.method]
     if x.dtype == "string":
         new = code("{tf}.strings.to_number({0}, {1})", x.site, dtype_code(dtype))
         return replacing(fix_site.site, new, "use `tf.strings.to_number`")
     number: Part = code("{tf}.reshape({0}, [])", x.site) if x.rank else x.site
     if x.dtype == dtype or (isinstance(x.value, NoneDimValue) and dtype == "int32"):
         return replacing(fix_site.site, code("{0}", number), "keep it a tensor")
+    if call.method == "int":
+        return replacing(fix_site.site, _as_integer(fix_site, number), "use `tf.cast`")
     return replacing(fix_site.site, code("{tf}.cast({0}, {1})", number, dtype_code(dtype)), "use `tf.cast`")
+
+
+def _as_integer(fix_site: FixSite[Call], number: Part) -> Code:
+    """XLA drops the helper's check, so a cast does as well there."""
+    call = fix_site.fact
+    is_checked = bounds.is_conversion_checked(call, bounds.of_operand(call, call.operands[0]))
+    function = "{_to_int}" if is_checked and not devices.may_be_compiled(fix_site.facts) else "{tf}.cast"
+    return call_of(function, number, dtype_code(dtype_of(call.result) or "int32"))
+
+
+def _rounded_by(op: str, fix_site: FixSite[Call], x: SiteValues) -> SiteFix | None:
+    number: Part = code("{tf}.reshape({0}, [])", x.site) if x.rank else x.site
+    if x.dtype == "string" or x.kind in ("ragged", "sparse"):
+        return None
+    if x.dtype == dtype_of(fix_site.fact.result):
+        return replacing(fix_site.site, code("{0}", number), "keep it a tensor")
+    if op and x.dtype not in WHOLE:
+        is_floating = all(promotion.element_of(Operand(value)).is_floating for value in x.values)
+        number = call_of(f"{{tf}}.{op}", number if is_floating else code("{_to_float}({0})", number))
+    return replacing(fix_site.site, _as_integer(fix_site, number), f"use `tf.{op or 'cast'}`")
+
+
+@fixes("math.floor", "math.ceil", "math.trunc", exact_for="a number that fits")
+def _whole(fix_site: FixSite[Call]) -> SiteFix | None:
+    """`math.floor`, `math.ceil` and `math.trunc` become the op of that name, and then what `int` becomes."""
+    call, given = fix_site.fact, fix_site.bind("x")
+    if not given or not _is_number(call.operands[0]) or not call.gives_pending:
+        return None
+    return _rounded_by(
+        {"floor": "floor", "ceil": "math.ceil", "trunc": ""}[call.method], fix_site, given["x"]
+    )
 
 
 @fixes("builtins.round", exact_for="a number that fits, without `n`")
@@ -67,7 +102,7 @@ def _round(fix_site: FixSite[Call]) -> SiteFix | None:
         return None
     x, dtype = given["number"].site, dtype_code(dtype_of(call.result) or "int32")
     if "ndigits" not in given:
-        return replacing(fix_site.site, code("{tf}.cast({tf}.round({0}), {1})", x, dtype), "use `tf.round`")
+        return _rounded_by("round", fix_site, given["number"])
     if not isinstance(given["ndigits"].constant, int):
         return None
     new = code("{_rounded}({0}, {1})", x, given["ndigits"].site)

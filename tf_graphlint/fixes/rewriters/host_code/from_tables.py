@@ -14,7 +14,6 @@ from tf_graphlint.fixes.tables import (
 )
 from tf_graphlint.fixes.tables.index import rows_by_callee
 from tf_graphlint.fixes.tables.matching import first_fix
-from tf_graphlint.fixes.tables.row_hazards import HAZARDS
 from tf_graphlint.knowledge import tensor_methods
 
 TABLES = {
@@ -25,7 +24,7 @@ TABLES = {
     "`math` and `scipy.special`": python_numbers.ROWS,
     "Images and labels": images.ROWS,
 }
-ROWS = rows_by_callee((row for table in TABLES.values() for row in table), HAZARDS)
+ROWS = rows_by_callee(row for table in TABLES.values() for row in table)
 
 FUNCTION_OF = {name: f"np.{name}" for name in tensor_methods.OF_ARRAYS if f"np.{name}" in ROWS}
 FUNCTION_OF["flatten"] = "np.ravel"

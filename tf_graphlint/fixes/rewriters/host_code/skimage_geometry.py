@@ -6,10 +6,10 @@ from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.values.immutable import Array, External
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
-from tf_graphlint.fixes.hazards.provenance import WHOLE
 from tf_graphlint.fixes.queries import callee_of
-from tf_graphlint.fixes.tables.row_hazards import SPREADS
+from tf_graphlint.fixes.tables.limits import SPREADS
 from tf_graphlint.fixes.text.templates import Part, call_of, code
+from tf_graphlint.knowledge.dtypes import WHOLE
 
 _OPTIONS = ("mode", "cval", "order", "preserve_range", "clip")
 _MODES = ("constant", "edge", "symmetric", "reflect", "wrap")

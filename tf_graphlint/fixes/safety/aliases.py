@@ -9,19 +9,58 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
-from tf_graphlint.analysis.values.immutable import Array, Tensor
+from tf_graphlint.analysis.values.immutable import Array, Tensor, Unknown
 from tf_graphlint.analysis.values.queries import definite, dtype_of, replaced_kind, shape_of
+from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.fact_index import FactIndex
+from tf_graphlint.fixes.safety import tensor_takers
+from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes import surroundings
-from tf_graphlint.fixes.scopes.node_parts import id_of
+from tf_graphlint.fixes.scopes.node_parts import id_of, is_store
 from tf_graphlint.knowledge import dtypes, numerics
+from tf_graphlint.knowledge.names import words
 
 _LIBRARIES = ("np.", "tf.", "tensor.", "array.", "cv2.", "scipy.", "skimage.", "keras.", "math.")
-_READ_ONLY = ("len", "int", "float", "abs", "sum", "min", "max", "print")
+_READ_ONLY = words("len int float abs sum min max print", "builtins.")
 _DESCRIPTIONS = ("shape", "dtype", "ndim", "size")
 
 
-def caveats(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
+def doubts(change: Change) -> Iterator[str]:
+    for fact in change.facts:
+        yield from _of_update(fact, change.index)
+    views = [fact for fact in change.facts if isinstance(fact, Call) and fact.method in numerics.VIEWS]
+    for function in dict.fromkeys(surroundings.function_of(view.site) for view in views):
+        for entry in change.index.eager_entries(function) if function else ():
+            if _updates_around(entry.site):
+                yield f"{entry.site.quoted} gives a copy, and no longer a view of its argument"
+
+
+def _updates_around(call: Site) -> bool:
+    """Whether the caller changes an argument of the call, or its result, in place."""
+    statement = surroundings.statement_of(call).node
+    names = syntax.names_read(call.node) | syntax.names_assigned(statement)
+    nodes = list(ast.walk(surroundings.scope_of(call)))
+    changed = [node.target for node in nodes if isinstance(node, ast.AugAssign)]
+    changed += [node for node in nodes if isinstance(node, ast.Subscript) and is_store(node)]
+    return any(syntax.base_name(node) in names for node in changed)
+
+
+def _check_callers(target: Site, fact_index: FactIndex) -> None:
+    """A caller that keeps an argument may be counting on the update."""
+    function = surroundings.function_of(target)
+    for entry in fact_index.eager_entries(function) if function else ():
+        for argument in map(entry.site.at, _arguments(entry.site.node)):
+            name = syntax.base_name(argument.node)
+            is_kept = name and (id_of(argument.node) != name or tensor_takers.reads_after(entry.site, name))
+            if is_kept and any(isinstance(value, Array | Unknown) for value in entry.parameters.values()):
+                raise NoFix(f"an eager caller would no longer see {argument.quoted} change", entry.site)
+
+
+def _arguments(call: ast.AST) -> list[ast.expr]:
+    return [*call.args, *(each.value for each in call.keywords)] if isinstance(call, ast.Call) else []
+
+
+def _of_update(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
     if isinstance(fact, Operation) and isinstance(fact.site.node, ast.AugAssign):
         changed, target = fact.left, fact.site.at(fact.site.node.target)
     elif isinstance(fact, Subscript) and fact.stored and fact.container.site:
@@ -36,6 +75,7 @@ def caveats(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
         # The item assignment has its own fact, which gives the caveat.
         return
     if not _is_sole_owner(target, fact_index):
+        _check_callers(target, fact_index)
         yield f"{target.quoted} is no longer changed in place, so no other name of it sees the change"
     if isinstance(fact, Operation) and fact.context.traced:
         before, after = promotion.element_of(changed), dtype_of(fact.result)
@@ -89,12 +129,9 @@ def _gives_new_array(site: Site, fact_index: FactIndex) -> bool:
     assert isinstance(site.node, ast.Call)
     if any(keyword.arg == "copy" for keyword in site.node.keywords):
         return False
-    if call := _library_call(site, fact_index):
-        is_known = call.callee.startswith(_LIBRARIES) or call.method in _READ_ONLY
-        return is_known and call.method not in numerics.VIEWS
-    # A call that took no tensor left no fact.
-    module, _, function = (syntax.dotted(site.node.func) or "").rpartition(".")
-    return module in ("np", "numpy") and function not in numerics.VIEWS
+    call = _library_call(site, fact_index)
+    is_known = call and (call.callee.startswith(_LIBRARIES) or call.callee in _READ_ONLY)
+    return bool(call and is_known and call.method not in numerics.VIEWS)
 
 
 def _viewed(value: Site, fact_index: FactIndex) -> Site | None:

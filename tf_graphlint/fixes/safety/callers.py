@@ -1,0 +1,280 @@
+"""Following the new tensors through the text, to the uses and callers that the interpreter did not see.
+
+The interpreter follows a pending tensor only along the paths that a trace takes. Every other use has to be
+known to take a tensor. An eager caller with any other use gets the result converted back, or there is no fix.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import (
+    Attribute,
+    Bridge,
+    Call,
+    Draw,
+    Entered,
+    Operation,
+    ShapeRead,
+    Subscript,
+)
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Shape, Tensor, Value
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_of,
+    leaves,
+    pending_of,
+    python_type,
+    replaced_kind,
+    shape_of,
+)
+from tf_graphlint.fixes.api import NoFix
+from tf_graphlint.fixes.pending_values import is_real
+from tf_graphlint.fixes.safety import references, tensor_takers
+from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.safety.tensor_takers import Flow, Held
+from tf_graphlint.fixes.scopes.node_parts import decorators_of
+from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
+from tf_graphlint.fixes.text.templates import Rewrite, code
+
+# What gives an eager caller the value that it got before, by the kind of that value.
+_BACK = {
+    "int": "int({0})",
+    "float": "float({0})",
+    "bool": "bool({0})",
+    "str": "{tf}.convert_to_tensor({0}).numpy().decode()",
+    "bytes": "{tf}.convert_to_tensor({0}).numpy()",
+}
+
+
+@dataclass
+class Reach:
+    caveats: dict[str, None] = field(default_factory=dict)
+    rewrites: list[Rewrite] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)
+
+
+def follow_results(change: Change) -> Reach:
+    search = _Search(change)
+    for function in search.changed:
+        search.check_calls(function)
+    for value in search.new_tensors():
+        search.check_traced(value)
+    for function in search.returning:
+        search.check_callers(function)
+    for source in (source for source in change.index.sources if source.is_notebook):
+        for name in sorted(search.reach.names):
+            if re.search(rf"\b{name}\b", source.masked_text):
+                search.reach.caveats[f"a magic or a cell that was not analysed uses `{name}`"] = None
+    return search.reach
+
+
+class _Search:
+    def __init__(self, change: Change) -> None:
+        self._change, self._index = change, change.index
+        self.reach = Reach()
+        homes = (site.at(function) for site in change.sites if (function := function_of(site)))
+        self.changed = list(dict.fromkeys(homes))
+        returning = (each for site in change.sites for each in self._index.returning.get(site, ()))
+        self.returning = list(dict.fromkeys(returning))
+        self._checked: set[Site] = set()
+        self._followed_in_trace: set[Site] = set()
+
+    def check_calls(self, function: Site) -> None:
+        """The new code suits the arguments that were seen, and no others."""
+        if function in self._checked:
+            return
+        self._checked.add(function)
+        owner = parent_of(function)
+        if name := references.name_of(function):
+            self.reach.names.add(name)
+        elif isinstance(owner, ast.ClassDef) and function in self.returning:
+            self.reach.names.add(owner.name)
+        if self._is_always_traced(function):
+            return
+        for place in references.unfollowed(function, self._index):
+            self._doubt(f"{place.quoted} was not followed, and may pass or expect host values")
+        for entry in self._index.eager_entries(function.node) if function in self.changed else ():
+            for name, value in entry.parameters.items():
+                if _loses_digits(value) and self._takes_tensor(function, name):
+                    self._doubt(
+                        f"an eager caller passes Python floats as `{name}`, which ops take as float32"
+                    )
+
+    def _takes_tensor(self, function: Site, name: str) -> bool:
+        entries = self._index.entries[function.node]
+        return any(isinstance(e.parameters.get(name), Tensor) for e in entries if e.context.traced)
+
+    def _is_always_traced(self, function: Site) -> bool:
+        node, entries = function.node, self._index.entries
+        return bool(decorators_of(node)) and node in entries and not self._index.eager_entries(node)
+
+    def new_tensors(self) -> Iterator[Site]:
+        """The expressions that give one while tracing, and the reads of the parameters that get one."""
+        for fact in self._change.traced:
+            if isinstance(fact, Call | Operation | Draw):
+                is_new = bool(pending_of(fact.result)) and not isinstance(fact.result, Shape)
+            elif isinstance(fact, Subscript):
+                items = (Operand(leaf) for leaf in leaves(fact.container.value))
+                is_new = not (
+                    fact.stored or isinstance(fact.container.value, Shape) or any(map(is_real, items))
+                )
+            else:
+                is_new = isinstance(fact, Attribute) and bool(self._index.check_results.get(fact.site))
+            if isinstance(fact.site.node, ast.AugAssign) and isinstance(fact.site.node.target, ast.Name):
+                yield from tensor_takers.reads_after(fact.site, fact.site.node.target.id) if is_new else ()
+            elif is_new and isinstance(fact.site.node, ast.expr) and getattr(fact, "direct", True):
+                yield fact.site
+            elif isinstance(fact, ShapeRead):
+                yield from self._sizes_from(fact.site)
+        for site in self._change.sites:
+            for function, name in self._index.receiving.get(site, ()):
+                yield from tensor_takers.reads_of_parameter(function, name)
+
+    def _sizes_from(self, read: Site) -> Iterator[Site]:
+        """Of the names that take sizes, those that were seen to hold `None`. The others stay integers."""
+        assignment = next((node for node in ancestors_of(read) if isinstance(node, ast.stmt)), None)
+        if isinstance(assignment, ast.Assign):
+            for name in sorted(syntax.names_assigned(assignment)):
+                reads = tensor_takers.reads_after(read.at(assignment.value), name)
+                found = (value for each in reads for value in self._index.values.get(each, ()))
+                if any(replaced_kind(value) == "int" and not isinstance(value, Shape) for value in found):
+                    yield from reads
+
+    def check_traced(self, value: Site) -> None:
+        if use := self._obstacle(value, Held.SYMBOLIC, self._followed_in_trace):
+            function = function_of(use)
+            if function and self._index.eager_entries(function):
+                raise NoFix(f"{use.quoted} would get a tensor when it is called eagerly", use)
+            self._doubt(f"{use.quoted} was not reached by the analysis, and may not take a tensor")
+
+    def check_callers(self, function: Site) -> None:
+        self.check_calls(function)
+        entries = self._index.entries[function.node]
+        results = [entry.result for entry in entries if entry.context.traced]
+        is_text = any(
+            dtype_of(leaf) == "string" for each in results for leaf in leaves(each) if pending_of(leaf)
+        )
+        for entry in () if self._is_always_traced(function) else entries:
+            call = entry.site
+            if not isinstance(call.node, ast.Call) or call in self._checked:
+                continue
+            if not entry.context.traced:
+                self._checked.add(call)
+                self._serve(call, results, Held.TEXT if is_text else Held.NUMBERS)
+            elif self._is_direct(call) and self._is_traced(call) and not isinstance(entry.result, Sequence):
+                self.check_traced(call)
+
+    def _serve(self, call: Site, results: list[Value], held: Held) -> None:
+        before = Reach(dict(self.reach.caveats), self.reach.rewrites, set(self.reach.names))
+        use = self._obstacle(call, held, set())
+        if use is None:
+            return
+        templates = set(map(_back_to_host, results))
+        template = templates.pop()
+        if templates or not template or not self._is_direct(call) or self._is_traced(call):
+            raise NoFix(f"an eager caller would get a tensor, which {use.quoted} may not take", use)
+        self.reach = before
+        self.reach.rewrites.append(Rewrite(call, code(template, call)))
+
+    def _obstacle(self, start: Site, held: Held, followed: set[Site]) -> Site | None:
+        """The first use of a value that is not known to take a tensor."""
+        unvisited = [start]
+        while unvisited:
+            value = unvisited.pop()
+            if value in followed or value in self._index.taken_as_tensors:
+                continue
+            followed.add(value)
+            flow = self._into_function(value, held) or self._flow(value, held)
+            if flow is None:
+                return value.at(next(n for n in ancestors_of(value) if isinstance(n, ast.expr | ast.stmt)))
+            unvisited += flow.onward
+            self.reach.names.update(flow.global_names)
+            if flow.is_printed:
+                self._doubt(f"{value.quoted} is printed as a tensor")
+            function = function_of(value) if flow.is_returned else None
+            if function and (home := value.at(function)) not in self.returning:
+                self.check_calls(home)
+                calls = (entry.site for entry in self._index.eager_entries(function))
+                unvisited += [call for call in calls if isinstance(call.node, ast.Call)]
+        return None
+
+    def _flow(self, value: Site, held: Held) -> Flow | None:
+        parent = parent_of(value)
+        targets = syntax.targets_of(parent) if isinstance(parent, ast.Assign | ast.AnnAssign) else []
+        if held is Held.SYMBOLIC:
+            # While tracing, the interpreter knows which item of a container is which.
+            is_stored = any(not isinstance(target, ast.Name) for target in targets)
+            if is_stored or isinstance(parent, ast.Tuple | ast.List | ast.Dict | ast.Slice | ast.Starred):
+                return Flow()
+        return tensor_takers.flow_of(value, held)
+
+    def _into_function(self, value: Site, held: Held) -> Flow | None:
+        """An argument of a function of the project goes on as its parameter."""
+        parent = parent_of(value)
+        keyword = parent.arg if isinstance(parent, ast.keyword) else None
+        call = next(node for node in ancestors_of(value) if not isinstance(node, ast.keyword))
+        if not isinstance(call, ast.Call) or call.func is value.node or syntax.is_spread(call):
+            return None
+        entries = [fact for fact in self._index.facts_at(value.at(call)) if isinstance(fact, Entered)]
+        if not entries or held is Held.SYMBOLIC:
+            return Flow() if entries else None
+        if not self._is_direct(value.at(call)) or any(entry.context.traced for entry in entries):
+            return None
+        reads: list[Site] = []
+        for function in dict.fromkeys(entry.function.site for entry in entries):
+            assert isinstance(function.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
+            if decorators_of(function.node):
+                return None
+            is_method = isinstance(parent_of(function), ast.ClassDef)
+            names = [each.arg for each in function.node.args.args][is_method:]
+            name = keyword or next(
+                (n for n, given in zip(names, call.args, strict=False) if given is value.node), ""
+            )
+            if name not in names:
+                return None
+            reads += tensor_takers.reads_of_parameter(function, name)
+        return Flow(tuple(reads))
+
+    def _is_direct(self, call: Site) -> bool:
+        """Whether the call gives the function's own result, rather than a library's."""
+        assert isinstance(call.node, ast.Call)
+        is_library = any(isinstance(fact, Call | Bridge) for fact in self._index.facts_at(call))
+        entered = (fact.function.site for fact in self._index.facts_at(call) if isinstance(fact, Entered))
+        written = set().union(*(syntax.names_read(each) for each in (*call.node.args, *call.node.keywords)))
+        return not is_library and not any(references.name_of(each) in written for each in entered)
+
+    def _is_traced(self, site: Site) -> bool:
+        function = function_of(site)
+        return function is not None and any(e.context.traced for e in self._index.entries.get(function, ()))
+
+    def _doubt(self, caveat: str) -> None:
+        self.reach.caveats[caveat] = None
+
+
+def _loses_digits(argument: Value) -> bool:
+    found = [definite(leaf) for leaf in leaves(argument)]
+    return any(python_type(leaf) == "float" for leaf in found)
+
+
+def _back_to_host(result: Value) -> str | None:
+    """The template that makes of an eager result what the function returned before."""
+    if isinstance(result, Sequence) and result.items:
+        are_arrays = all(replaced_kind(item) == "array" and shape_of(item) != () for item in result.items)
+        return "{tf}.nest.map_structure({np}.array, {0})" if are_arrays and _has_no_text(result) else None
+    kind, shape = replaced_kind(result), shape_of(result)
+    if kind == "array" and _has_no_text(result):
+        # A NumPy function gives a scalar, and not an array of rank 0.
+        return "{np}.array({0})" if isinstance(shape, tuple) and shape else "{np}.array({0})[()]"
+    return _BACK.get(kind or "")
+
+
+def _has_no_text(value: Value) -> bool:
+    return all(dtype_of(leaf) != "string" for leaf in leaves(value))

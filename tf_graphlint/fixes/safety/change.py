@@ -1,0 +1,31 @@
+"""What a fix touches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.fixes.fact_index import FactIndex
+from tf_graphlint.fixes.text.templates import Rewrite
+
+
+class Change:
+    def __init__(self, fact_index: FactIndex, sites: list[Site], rewrites: Iterable[Rewrite]) -> None:
+        self.index = fact_index
+        self.sites = sites
+        """The places that make or take the new tensors, in the order of the text."""
+        self.members = frozenset(sites)
+        self.rewrites = tuple(rewrites)
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        """For every caller. Each value is made before it is used."""
+        uses = [use for use in self.index.unit.log.uses.of(self.sites) if use.site in self.members]
+        consuming = set(uses)
+        return [*(f for site in self.sites for f in self.index.facts[site] if f not in consuming), *uses]
+
+    @cached_property
+    def traced(self) -> list[Fact]:
+        return [fact for fact in self.facts if fact.context.traced]

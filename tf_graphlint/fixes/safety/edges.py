@@ -1,0 +1,84 @@
+"""Bad indices and divisors, and text: where Python raises or tells values apart, and a graph does not."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf_graphlint.analysis.facts import Fact, Operation, Subscript
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Const, NoneDimValue, Value
+from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_of,
+    leaves,
+    python_type,
+    replaced_kind,
+    shape_of,
+)
+from tf_graphlint.fixes import devices
+from tf_graphlint.fixes.pending_values import is_real
+from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.safety import bounds
+from tf_graphlint.fixes.safety.change import Change
+
+
+def doubts(change: Change) -> Iterator[str]:
+    """A call is either rewritten, and then declares its own edges, or is the op that eager code ran too."""
+    for fact in change.traced:
+        if isinstance(fact, Subscript):
+            yield from _of_indices(fact)
+        if isinstance(fact, Operation) and fact.right and fact.operator in (ast.FloorDiv, ast.Mod):
+            yield from _of_divisor(fact, fact.right)
+        if isinstance(fact, Subscript | Operation) or callee_of(fact) in ("dict.get", "list.index"):
+            yield from _of_text(fact)
+
+
+def _of_indices(subscript: Subscript) -> Iterator[str]:
+    container = definite(subscript.container.value)
+    if isinstance(container, Mapping):
+        return
+    for index in (index for index in subscript.indices if index not in subscript.bounds):
+        value, element = definite(index.value), promotion.element_of(index)
+        if element.dtype == "bool" or isinstance(value, NoneDimValue):
+            continue
+        is_one = shape_of(value) == () and element.dtype in ("int32", "int64") and not subscript.stored
+        if replaced_kind(container) == "str" and is_one:
+            yield f"past the end of the text, {subscript.site.quoted} is empty, and no error"
+        elif element.form != "tensor":
+            continue
+        # A slice checks its index on the host, and a gather does not.
+        elif devices.may_be_compiled([subscript]) or (
+            not is_one and dtype_of(container) != "string" and devices.may_be_on_gpu([subscript])
+        ):
+            yield f"on a GPU or under XLA, an index out of range in {subscript.site.quoted} is no error"
+
+
+def _of_divisor(operation: Operation, divisor: Operand) -> Iterator[str]:
+    elements = [promotion.element_of(operand) for operand in operation.operands]
+    if any(map(is_real, operation.operands)) or any(element.is_floating for element in elements):
+        return
+    if elements[1].form != "tensor" or bounds.of_operand(operation, divisor).low > 0:
+        return
+    if not all(element.number for element in elements) or devices.may_be_on_gpu([operation]):
+        site = operation.site.quoted
+        yield f"{site} with a divisor of 0 raises on a CPU, and gives any number on a GPU or under XLA"
+
+
+def _contents(operand: Operand) -> list[Value]:
+    value = definite(operand.value)
+    return [Const(key) for key in value.entries] if isinstance(value, Mapping) else leaves(value)
+
+
+def _of_text(fact: Fact) -> Iterator[str]:
+    if any(map(is_real, fact.operands)) and isinstance(fact, Operation):
+        return
+    if isinstance(fact, Subscript) and not isinstance(definite(fact.container.value), Mapping):
+        return
+    found = [definite(value) for operand in fact.operands[:2] for value in _contents(operand)]
+    kinds = {replaced_kind(value) or python_type(value) for value in found}
+    # An array holds the strings of a tensor as bytes.
+    if "str" in kinds and not kinds.isdisjoint({"bytes", "array"}):
+        yield f"{fact.site.quoted} no longer tells `bytes` from `str`"

@@ -1,0 +1,267 @@
+"""Range and exactness: Python's numbers have no width, and NumPy 1 widens what NumPy 2 does not."""
+
+from __future__ import annotations
+
+import ast
+import struct
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
+from tf_graphlint.analysis.python.operators import COMPARISONS
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Const, Value
+from tf_graphlint.analysis.values.objects import Mapping, Sequence
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_named,
+    dtype_of,
+    leaves,
+    pending_of,
+    python_type,
+    replaced_kind,
+    shape_of,
+)
+from tf_graphlint.fixes import devices
+from tf_graphlint.fixes.pending_values import is_real
+from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.safety.bounds import Ledger, constant_of, is_conversion_checked, is_whole
+from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.scopes.surroundings import function_of
+from tf_graphlint.fixes.text.templates import dtype_code
+from tf_graphlint.knowledge import dtypes, numerics, tf_argument_needs
+from tf_graphlint.knowledge.names import words
+
+_DIVIDING = (ast.FloorDiv, ast.Mod)
+_NARROW_FLOATS = dtypes.FLOATS - {"float64"}
+_CASTS = words("astype cast saturate_cast array asarray convert_to_tensor constant")
+_MAKE_ARRAYS = words("zeros ones empty full reshape broadcast_to tile pad", "np.") | {"tensor.reshape"}
+_COMPUTING = words("cast constant convert_to_tensor stack concat maximum minimum reduce_prod sqrt", "tf.")
+_INT32 = dtype_code("int32")
+
+
+def doubts(change: Change) -> Iterator[str]:
+    ledger, sizes = Ledger(), _Sizes(change)
+    narrowed = {r.site for r in change.rewrites if r.wraps and r.code.parts[1:] == (_INT32,)}
+    for fact in change.traced:
+        yield from _of_narrowing(fact, narrowed, ledger)
+        if isinstance(fact, Call | Operation):
+            yield from _of_step(fact, ledger)
+        if isinstance(fact, Call):
+            yield from _of_conversion(fact, ledger, sizes)
+        if isinstance(fact, Operation):
+            yield from _of_operation(fact, ledger, sizes)
+        if isinstance(fact, Subscript) or callee_of(fact) == "dict.get":
+            yield from _of_table(fact.operands[0])
+        ledger.learn(fact)
+
+
+class _Sizes:
+    """Tells the numbers that end up as nothing but the sizes of new tensors, or as places in a tensor.
+
+    Those are within the limits of `bounds`, so what is added or multiplied to get them fits as well.
+    """
+
+    def __init__(self, change: Change) -> None:
+        functions = {function_of(site) for site in change.sites}
+        entries = (entry for each in functions if each for entry in change.index.entries.get(each, ()))
+        self._returned = {id(leaf) for entry in entries for leaf in leaves(entry.result)}
+        self._takers: dict[int, list[tuple[Fact, Operand]]] = defaultdict(list)
+        self._answers: dict[int, bool] = {}
+        for fact in change.traced:
+            for operand in fact.operands:
+                for leaf in leaves(operand.value):
+                    self._takers[id(definite(leaf))].append((fact, operand))
+        for fact in reversed(change.traced):
+            if isinstance(fact, Call | Operation):
+                takers = self._takers[id(fact.result)]
+                is_kept = bool(takers) and id(fact.result) not in self._returned
+                self._answers[id(fact.result)] = is_kept and all(self._takes_size(*each) for each in takers)
+
+    def holds(self, value: Value) -> bool:
+        pending = pending_of(value)
+        return bool(pending and not pending.is_data and self._answers.get(id(value)))
+
+    def _takes_size(self, fact: Fact, operand: Operand) -> bool:
+        if isinstance(fact, Subscript):
+            return operand in fact.indices
+        if isinstance(fact, Operation):
+            is_linear = fact.operator in (ast.Add, ast.Sub, ast.USub, ast.Mult)
+            is_halved = fact.operator is ast.FloorDiv and constant_of(fact.right) == 2
+            return (is_linear or is_halved) and self.holds(fact.result)
+        if not isinstance(fact, Call):
+            return False
+        return fact.callee in _MAKE_ARRAYS or fact.callee in tf_argument_needs.SIZES.keys() - _COMPUTING
+
+
+def _named(operand: Operand) -> str:
+    return operand.site.quoted if operand.site else "a value"
+
+
+def _of_narrowing(fact: Fact, narrowed: set[Site], ledger: Ledger) -> Iterator[str]:
+    """An op converts an array in the same way, but refuses a Python number that does not fit."""
+    takes_arrays = isinstance(fact, Operation) or callee_of(fact).startswith(("tf.", "keras."))
+    for item in (item for operand in fact.operands for item in promotion.items_in(operand)):
+        is_as_before = takes_arrays and replaced_kind(item.value) == "array"
+        if item.site in narrowed and not (is_as_before or ledger.of(item).fits("int32")):
+            yield f"{_named(item)} is cast to int32, in which a large number wraps around"
+
+
+def _of_step(fact: Call | Operation, ledger: Ledger) -> Iterator[str]:
+    """A rounding or a comparison turns a last digit, or a NaN, into another plausible result."""
+    is_conversion = callee_of(fact) in numerics.TO_INTEGER
+    is_step = _is_step(fact)
+    for operand in fact.operands:
+        number = ledger.of(operand)
+        is_settled = number.has_exact_floor and callee_of(fact).endswith((".int", "floor", "ceil", "trunc"))
+        if is_step and not (number.is_exact or is_settled):
+            yield f"the last digit of {_named(operand)} may differ, and decide {fact.site.quoted}"
+        is_dropped = is_step or callee_of(fact) in ("builtins.min", "builtins.max")
+        if number.hides_error and is_dropped and not is_conversion:
+            yield f"where {_named(operand)} raised, {fact.site.quoted} now goes on with NaN or infinity"
+
+
+def _is_step(fact: Call | Operation) -> bool:
+    if isinstance(fact, Operation):
+        return fact.operator in (*COMPARISONS, *_DIVIDING, ast.In, ast.NotIn)
+    if fact.method in _CASTS:
+        return any(dtype_named(operand.value) in dtypes.WHOLE for operand in fact.arguments)
+    return fact.method in numerics.STEPS or dtypes.BY_NAME.get(fact.callee) in dtypes.WHOLE
+
+
+def _of_conversion(call: Call, ledger: Ledger, sizes: _Sizes) -> Iterator[str]:
+    """The call made a Python number, and now makes a tensor of fixed width."""
+    if not (call.gives_pending and call.operands):
+        return
+    source, site = call.operands[0], call.site.quoted
+    given, result, number = dtype_of(source.value), dtype_of(call.result), ledger.of(source)
+    if given == "string" and call.callee in ("builtins.int", "builtins.float"):
+        yield f"{site} reads only a number that fits {result}, and not every spelling that Python reads"
+    elif call.callee in numerics.TO_INTEGER and replaced_kind(call.result) == "int":
+        is_checked = is_conversion_checked(call, number) and not devices.may_be_compiled([call])
+        fits = number.fits(result) or sizes.holds(call.result) or (is_checked and result == "int64")
+        if not fits or not (number.is_finite or is_checked):
+            yield f"{site} becomes {result or 'int32'}, which a large number or NaN turns into a wrong one"
+    elif call.callee == "builtins.float" and result != "float64":
+        if given not in dtypes.IN_FLOAT32 and not number.fits("int32"):
+            yield f"{site} becomes float32, which keeps only 7 digits"
+    elif call.method == "item" and given == "uint64":
+        yield f"{site} becomes int64, in which a large number wraps around"
+
+
+def _of_table(table: Operand) -> Iterator[str]:
+    value = definite(table.value)
+    if isinstance(value, Mapping | Sequence):
+        items = value.entries.values() if isinstance(value, Mapping) else [value]
+        found = [leaf.value for item in items for leaf in leaves(item) if isinstance(leaf, Const)]
+        if float in map(type, found) and any(isinstance(n, int | float) and abs(n) > 1 << 24 for n in found):
+            yield f"the numbers of {table.quoted} become float32, which keeps only 7 digits"
+
+
+def _of_operation(operation: Operation, ledger: Ledger, sizes: _Sizes) -> Iterator[str]:
+    left, right, site = operation.left, operation.right, operation.site.quoted
+    if right is None:
+        if operation.operator is ast.USub and dtype_of(left.value) in dtypes.UNSIGNED:
+            yield f"TensorFlow cannot negate {left.quoted}, which is unsigned"
+        return
+    if operation.operator in (ast.In, ast.NotIn):
+        for item in leaves(right.value):
+            if python_type(item) == "float":
+                yield from _of_comparison(operation, left, Operand(item, right.site))
+        return
+    # Beside a tensor, eager code computed in TensorFlow too.
+    if any(map(is_real, (left, right))) or not (pending_of(left.value) or pending_of(right.value)):
+        return
+    elements = [promotion.element_of(operand) for operand in (left, right)]
+    if "string" in (element.dtype for element in elements):
+        return
+    is_floating = any(element.is_floating for element in elements)
+    is_python = "array" not in map(replaced_kind, (left.value, right.value))
+    is_python &= all(element.number or element.form != "host" for element in elements)
+    if operation.operator is ast.Pow and not is_floating and ledger.of(right).low < 0:
+        yield f"{site} is computed in integers, even for a negative exponent"
+    is_integer = is_whole(left) or ledger.of(left).is_moderate
+    if operation.operator is ast.FloorDiv and (is_floating or not is_integer):
+        yield f"on floats, {site} rounds the quotient first, so that `1.0 // 0.1` is 10 and not 9"
+    if not is_python:
+        yield from _of_array(operation, left, right, ledger)
+        yield from _of_array(operation, right, left, ledger)
+    elif operation.operator in COMPARISONS:
+        yield from _of_comparison(operation, left, right)
+    else:
+        yield from _of_python_numbers(operation, ledger, sizes)
+
+
+def _of_python_numbers(operation: Operation, ledger: Ledger, sizes: _Sizes) -> Iterator[str]:
+    dtype, found, site = dtype_of(operation.result), ledger.result_of(operation), operation.site.quoted
+    if replaced_kind(operation.result) == "float" or dtype in dtypes.FLOATS:
+        is_of_sizes = not (pending := pending_of(operation.result)) or not pending.is_data
+        if dtype != "float64" and not (is_of_sizes or found.is_moderate):
+            yield f"{site} may be computed in float32, where Python has 64 bits"
+    elif operation.operator in numerics.GROWING and not (found.fits(dtype) or sizes.holds(operation.result)):
+        yield f"{site} may wrap around, as a Python `int` does not"
+
+
+def _of_comparison(operation: Operation, left: Operand, right: Operand) -> Iterator[str]:
+    for tensor, other in ((left, right), (right, left)):
+        is_narrow = pending_of(tensor.value) and dtype_of(tensor.value) in (None, *_NARROW_FLOATS)
+        if is_narrow and not pending_of(other.value) and not _is_float32(other):
+            yield f"{operation.site.quoted} may round {_named(other)} to float32 before it compares"
+
+
+def _is_float32(operand: Operand) -> bool:
+    """Whether a host value can be converted to float32 without loss."""
+    constant = constant_of(operand)
+    if constant is None:
+        return dtype_of(operand.value, dtypes.IN_NUMPY) in dtypes.IN_FLOAT32 | dtypes.INTEGERS
+    return abs(constant) < 1e38 and struct.unpack("f", struct.pack("f", constant)) == (constant,)
+
+
+def _of_array(operation: Operation, array: Operand, other: Operand, ledger: Ledger) -> Iterator[str]:
+    """NumPy 1 promotes a scalar by its value beside an array, and by its type beside another scalar."""
+    own, beside = promotion.element_of(array), promotion.element_of(other)
+    if own.number or own.form == "unknown":
+        return
+    stays_whole = not (own.is_floating or beside.is_floating or operation.operator is ast.Div)
+    if stays_whole and own.dtype in dtypes.INTEGERS:
+        yield from _of_integers(operation, array, other, ledger)
+    elif stays_whole and own.dtype is None and pending_of(array.value):
+        if operation.operator in (*numerics.GROWING, *_DIVIDING, *COMPARISONS):
+            yield f"{_named(array)} is taken to hold numbers of 32 bits or more, and no booleans"
+    elif own.is_floating and own.dtype in (None, *_NARROW_FLOATS):
+        yield from _of_floats(operation, array, other)
+
+
+def _of_integers(operation: Operation, array: Operand, other: Operand, ledger: Ledger) -> Iterator[str]:
+    dtype, beside, shape = dtype_of(array.value) or "", promotion.element_of(other), shape_of(array.value)
+    site, may_be_scalar = operation.site.quoted, not (isinstance(shape, tuple) and shape)
+    is_widened = beside.number and may_be_scalar and dtype != "int64"
+    if is_widened and operation.operator in numerics.GROWING and not ledger.result_of(operation).fits(dtype):
+        yield f"{site} wraps around in {dtype}, where NumPy 1 widens a scalar"
+    is_by_value = (beside.number or shape_of(other.value) == ()) and shape != () and beside.dtype != dtype
+    if is_by_value and dtype != "int64" and not ledger.of(other).fits(dtype):
+        yield f"NumPy 1 chooses the dtype of {site} by the value of {_named(other)}"
+
+
+def _of_floats(operation: Operation, array: Operand, other: Operand) -> Iterator[str]:
+    dtype, beside = dtype_of(array.value) or "float32", promotion.element_of(other)
+    if shape_of(array.value) != ():
+        is_numpy_scalar = shape_of(other.value) == () and not beside.number
+        if is_numpy_scalar and dtypes.promote(dtype, beside.dtype) not in (dtype, None):
+            yield f"NumPy 1 and 2 compute {operation.site.quoted} in different widths of floats"
+    elif beside.number and operation.operator in COMPARISONS:
+        yield from _of_comparison(operation, array, other)
+    elif beside.number and not (dtype_of(array.value) == "float32" and _only_rounds(operation, other)):
+        yield f"{operation.site.quoted} stays in {dtype}, where NumPy 1 widens a scalar to float64"
+
+
+def _only_rounds(operation: Operation, other: Operand) -> bool:
+    """Whether a float32 scalar can neither overflow, nor lose more of the constant than a last digit."""
+    size = abs(constant_of(other) or 0)
+    if operation.operator is ast.Div:
+        return other is operation.right and size >= 1
+    if operation.operator is ast.Mult:
+        return 0 < size <= 1
+    return operation.operator in (ast.Add, ast.Sub) and 0 < size < 1e-3

@@ -1,0 +1,134 @@
+"""Whether the same code runs, as often and in the same order, and the same errors are caught."""
+
+from __future__ import annotations
+
+import ast
+import string
+from collections.abc import Iterator
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call, Condition, Entered, Iteration
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.queries import dtype_of, pending_of, shape_of
+from tf_graphlint.fixes.api import NoFix
+from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.safety.effects import Effect, effect_of, own_effect
+from tf_graphlint.fixes.scopes import def_use, surroundings
+from tf_graphlint.fixes.scopes.node_parts import literal_of, value_of
+from tf_graphlint.fixes.text.templates import Code, Rewrite
+from tf_graphlint.knowledge import dtypes
+from tf_graphlint.knowledge.names import words
+
+HANDLED = "what fails now does so when the graph runs, where the `except` around it does not catch it"
+_CATCH_ALL = frozenset({"Exception", "BaseException", MUTED})
+_NOT_FROM_COMPUTING = words(
+    "KeyboardInterrupt SystemExit StopIteration GeneratorExit ImportError ModuleNotFoundError OutOfRangeError"
+)
+
+
+def doubts(change: Change) -> Iterator[str]:
+    yield from _of_handlers(change)
+    differentiated = {fact.site for fact in change.facts if fact.context.differentiated}
+    for fact in change.traced:
+        if isinstance(fact, Iteration | Condition) and _moves_into_graph(fact, change):
+            yield from _of_carried_names(fact.site)
+            yield from _of_effects(fact.site, change)
+        is_fault = isinstance(fact, Call) and fact.gives_pending and change.index.check_results.get(fact.site)
+        if is_fault and fact.site in differentiated and dtype_of(fact.result) in (None, *dtypes.FLOATS):
+            yield "a gradient now flows where host code had cut it"
+    for rewrite in change.rewrites:
+        if rewrite.site in change.members and rewrite.until is None and not rewrite.wraps:
+            yield from _of_evaluation(rewrite, change)
+
+
+def _of_handlers(change: Change) -> Iterator[str]:
+    if any(fact.context.caught - {MUTED} for fact in change.traced):
+        yield HANDLED
+    for function in dict.fromkeys(filter(None, map(surroundings.function_of, change.sites))):
+        for entry in change.index.eager_entries(function):
+            if caught := sorted(entry.context.caught - _NOT_FROM_COMPUTING - _CATCH_ALL):
+                reason = f"an eager caller catches `{caught[0]}`, and TensorFlow raises other errors"
+                raise NoFix(reason, entry.site)
+            if entry.context.caught & _CATCH_ALL:
+                yield "eager code catches this function's errors, and TensorFlow raises other ones"
+
+
+def _moves_into_graph(use: Iteration | Condition, change: Change) -> bool:
+    """A tensor of static length is unstacked, and Python still runs each pass."""
+    if pending_of(use.subject.value):
+        return True
+    shape = shape_of(use.subject.value)
+    is_unrolled = isinstance(use, Iteration) and isinstance(shape, tuple) and isinstance([*shape, 0][0], int)
+    return bool(change.index.check_results.get(use.site)) and not is_unrolled
+
+
+def _of_carried_names(subject: Site) -> Iterator[str]:
+    loop = surroundings.parent_of(subject)
+    if not isinstance(loop, ast.For | ast.While):
+        return
+    for name in sorted(syntax.names_assigned(loop)):
+        stores = [surroundings.parent_of(store) for store in surroundings.mentions(subject, name, ast.Store)]
+        earlier = [s for s in stores if isinstance(s, ast.stmt | ast.expr) and s.lineno < loop.lineno]
+        if any(_is_constant(value_of(store)) for store in earlier):
+            is_counter = all(type(literal_of(value_of(store))) in (int, bool) for store in stores)
+            if not is_counter:
+                yield f"`{name}` enters a tensor loop as a Python value, and must keep its dtype and shape"
+
+
+def _is_constant(node: ast.expr | None) -> bool:
+    """A literal, with or without a sign."""
+    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
+
+
+def _governed_by(subject: Site) -> Iterator[ast.AST]:
+    """The code that runs, or does not, according to the subject."""
+    if isinstance(subject.node, ast.BoolOp):
+        yield from subject.node.values[1:]
+    parent = surroundings.parent_of(subject)
+    match parent:
+        case ast.IfExp(test=subject.node):
+            yield from (parent.body, parent.orelse)
+        case ast.If() | ast.For() | ast.While():
+            yield from (*parent.body, *parent.orelse)
+            if any(isinstance(each, ast.Return) for each in syntax.own_statements([parent])):
+                yield from surroundings.following(subject.at(parent))
+        case ast.comprehension():
+            yield surroundings.parents_in(subject.source.tree)[parent]
+
+
+def _of_effects(subject: Site, change: Change) -> Iterator[str]:
+    """Tracing runs each branch and the body of a loop just once, whatever the tensor holds."""
+    for node in _governed_by(subject):
+        if effect_of(subject.at(node), change.index.facts_at, change.members) is Effect.IN_PYTHON:
+            yield f"what Python does under {subject.quoted} now happens once, while tracing"
+            return
+
+
+def _of_evaluation(rewrite: Rewrite, change: Change) -> Iterator[str]:
+    """A template may drop, repeat or reorder the user's expressions."""
+
+    def calls_in(site: Site) -> list[ast.Call]:
+        found = (node for node in ast.walk(site.node) if isinstance(node, ast.Call))
+        others = (node for node in found if site.at(node) not in change.members)
+        return sorted((node for node in others if _has_effect(site.at(node), change)), key=def_use.end_of)
+
+    before = calls_in(rewrite.site)
+    if before and [call for part in _parts_in_order(rewrite.code) for call in calls_in(part)] != before:
+        yield f"{rewrite.site.at(before[0]).quoted} may no longer run once and in its turn"
+
+
+def _has_effect(call: Site, change: Change) -> bool:
+    facts = change.index.facts_at(call)
+    if any(isinstance(fact, Entered) for fact in facts):
+        return effect_of(call, change.index.facts_at, change.members) >= Effect.IN_GRAPH
+    return own_effect(call, facts) >= Effect.IN_GRAPH
+
+
+def _parts_in_order(new: Code) -> Iterator[Site]:
+    for _, field, _, _ in string.Formatter().parse(new.template):
+        part = new.parts[int(field)] if field and field.isdecimal() else None
+        if isinstance(part, Site):
+            yield part
+        elif isinstance(part, Code):
+            yield from _parts_in_order(part)

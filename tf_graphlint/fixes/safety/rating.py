@@ -1,0 +1,36 @@
+"""Asking every question of a fix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tf_graphlint.fixes.questions import Question
+from tf_graphlint.fixes.safety import aliases, edges, numbers, order, platforms, uses
+from tf_graphlint.fixes.safety.callers import follow_results
+from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.text.templates import Rewrite
+
+_DOUBTS: dict[Question, Callable[[Change], Iterator[str]]] = {
+    Question.USES: uses.doubts,
+    Question.ALIASES: aliases.doubts,
+    Question.RANGE: numbers.doubts,
+    Question.EDGES: edges.doubts,
+    Question.ORDER: order.doubts,
+    Question.PLATFORM: platforms.doubts,
+}
+
+
+class Rating(NamedTuple):
+    caveats: tuple[str, ...]
+    rewrites: tuple[Rewrite, ...]
+    """What eager callers need in order to get what they got before."""
+    names: frozenset[str]
+    """The names by which another file could reach the changed code or its results."""
+
+
+def rate(change: Change) -> Rating:
+    """Raises `NoFix` if a caller that is seen would break."""
+    reach = follow_results(change)
+    caveats = [caveat for question in Question for caveat in _DOUBTS[question](change)]
+    return Rating((*caveats, *reach.caveats), tuple(reach.rewrites), frozenset(reach.names))

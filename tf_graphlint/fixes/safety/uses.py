@@ -1,0 +1,76 @@
+"""Whether the uses that the analysis saw take a tensor. `callers` looks for the others."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Container, Iterator
+
+from tf_graphlint.analysis.facts import Attribute, Call, Fact, Operation
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.queries import definite, leaves, replaced_kind
+from tf_graphlint.fixes.api import NoFix
+from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.knowledge import dtypes, tf_argument_needs, tf_ops
+
+
+def doubts(change: Change) -> Iterator[str]:
+    if not change.index.unit.log.escaped.isdisjoint(change.sites):
+        yield "the result goes on to code that was not followed, which may expect a host value"
+    for fact in change.traced:
+        yield from as_options(fact, dtypes.IN_NUMPY)
+        if isinstance(fact, Attribute) and fact.name == "shape" and replaced_kind(fact.receiver.value):
+            yield from _of_shape(fact)
+    for site in change.sites:
+        _check_eager_operands([fact for fact in change.index.facts[site] if isinstance(fact, Operation)])
+
+
+def as_options(fact: Fact, kinds: Container[str]) -> Iterator[str]:
+    """An op converts its data, but may read an option such as `method` or `axis` in Python."""
+    if not isinstance(fact, Call) or not fact.callee.startswith(("tf.", "keras.")) or fact.gives_pending:
+        return
+    op = tf_ops.op_named(fact.callee)
+    if fact.method in tf_argument_needs.ONLY_TENSORS:
+        return
+    known = fact.arguments.positional[: 2 if op and op.shape == "broadcast" else 1]
+    for table in (tf_argument_needs.SIZES, tf_argument_needs.TENSORS):
+        known += [operand for _, operand in fact.arguments.among(table.get(fact.callee, {}))]
+    for operand in list(fact.arguments)[1:]:
+        is_known = any(operand is each for each in known)
+        if not is_known and any(replaced_kind(leaf) in kinds for leaf in leaves(operand.value)):
+            yield f"{fact.quoted} is taken to accept a tensor for {operand.quoted}"
+
+
+def _of_shape(read: Attribute) -> Iterator[str]:
+    """A use of a size that fails on `None` is reported and fixed later. The others would accept it."""
+    owner = definite(read.receiver.value)
+    shape = owner.shape if isinstance(owner, Tensor) else None
+    if isinstance(shape, tuple) and all(isinstance(dim, int) for dim in shape):
+        return
+    for place in surroundings.destinations(read.site):
+        while isinstance(parent := surroundings.parent_of(place), ast.Subscript) and isinstance(
+            parent.slice, ast.Slice
+        ):
+            place = place.at(parent)
+        sizes = surroundings.destinations(place.at(parent)) if isinstance(parent, ast.Subscript) else [place]
+        takers = (surroundings.parent_of(size) for size in sizes)
+        if not all(isinstance(taker, ast.BinOp | ast.Call | ast.Assign | ast.List) for taker in takers):
+            yield f"{read.site.quoted} holds `None` for each size that is not known while tracing"
+
+
+def _check_eager_operands(operations: list[Operation]) -> None:
+    """The casts at a site suit its traced callers, and tensors promote nothing."""
+    traced = [
+        each for each in operations if any(isinstance(definite(o.value), Tensor) for o in each.operands)
+    ]
+    for operation in operations if traced else ():
+        elements = [promotion.element_of(operand) for operand in operation.operands]
+        found = {element.dtype for element in elements if not element.number}
+        is_alike = (len(found) == 1 and found <= dtypes.FLOATS) or _dtypes(operation) in map(_dtypes, traced)
+        if operation not in traced and not is_alike:
+            raise NoFix(f"another caller computes {operation.site.quoted} in other dtypes", operation.site)
+
+
+def _dtypes(operation: Operation) -> list[str | None]:
+    return [promotion.element_of(operand).dtype for operand in operation.operands]
