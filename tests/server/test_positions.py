@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,7 @@ def flip(画像):
     名前 = "é😀𝒳"; return np.fliplr(画像)  # 😀"""  # noqa: RUF001
 
 
-@pytest.mark.parametrize(("mark", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize(("mark", "line_end"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 async def test_wide_characters_and_line_ends(
     editor: Editor, tmp_path: Path, mark: str, line_end: str
 ) -> None:
@@ -39,4 +40,4 @@ async def test_wide_characters_and_line_ends(
     assert fixed.startswith(f"{mark}import ")
     assert '"é😀𝒳"; return tf.' in fixed  # noqa: RUF001
     assert fixed.endswith(")  # 😀")
-    assert fixed.count(line_end) == fixed.count("\n") == PROGRAM.count("\n")
+    assert re.findall("\r\n|\r|\n", fixed) == [line_end] * PROGRAM.count("\n")

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 from tf_graphlint.cli.output import complain, emit, say, wants_color
 from tf_graphlint.findings import Note, Span
 from tf_graphlint.linter import Failure, FixResult, LintResult
+from tf_graphlint.linter.standalone_fixes import with_standalone_fixes
 from tf_graphlint.project import SettingsError, Workspace
 from tf_graphlint.report import Report, formats
 from tf_graphlint.report.diagnostic import describe_place
@@ -43,6 +44,8 @@ class CheckOutput:
 
     def report(self, workspace: Workspace, result: FixResult, *, is_complete: bool) -> None:
         report = result.remaining.report
+        if self._format in ("json", "sarif") and not self._statistics:
+            report = with_standalone_fixes(workspace, report)
         self._deliver(self._render(report))
         has_news = is_complete or report.diagnostics or result.fixed
         is_for_people = self._format in formats.FOR_PEOPLE

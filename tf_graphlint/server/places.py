@@ -14,7 +14,7 @@ from tf_graphlint.findings import Span
 from tf_graphlint.server.documents import Buffer, Document
 from tf_graphlint.server.positions import Encoding
 from tf_graphlint.source import Position, SourceFile
-from tf_graphlint.source.lines import split_lines
+from tf_graphlint.source.lines import line_end_of, split_lines
 
 _BOM = "\ufeff"
 
@@ -66,8 +66,7 @@ class Places:
         self, source: SourceFile, buffer: Buffer | None, old_text: str, new_text: str
     ) -> Iterator[types.TextEdit]:
         old, new = split_lines(old_text), split_lines(new_text)
-        saved = buffer.text if buffer else source.to_bytes().decode("latin-1")
-        line_end = "\r\n" if 2 * saved.count("\r\n") > saved.count("\n") else "\n"
+        line_end = line_end_of(buffer.text if buffer else source.to_bytes().decode("latin-1"))
 
         def start_of(row: int) -> types.Position:
             if old and row == len(old) and not old[-1].endswith("\n"):

@@ -15,7 +15,7 @@ from tf_graphlint.source import limits
 from tf_graphlint.source.encoding import encode
 from tf_graphlint.source.errors import SourceError, describe
 from tf_graphlint.source.identity import real_path
-from tf_graphlint.source.lines import Splice, line_starts, normalise
+from tf_graphlint.source.lines import Splice, line_end_of, line_starts, normalise
 from tf_graphlint.source.notebook import Notebook
 from tf_graphlint.source.parsing import Parsed, parse
 from tf_graphlint.source.script import Script
@@ -151,6 +151,19 @@ class SourceFile:
         """The line that holds an offset, without its line feed."""
         row = self._row(offset)
         return Span(self.path, self._line_starts[row - 1], self._line_starts[row] - 1)
+
+    def as_saved(self, edit: Edit) -> str:
+        """Its content, with the line end that the file or the cell has."""
+        saved = self._saved
+        if isinstance(saved, Notebook):
+            return edit.content.replace(
+                "\n", line_end_of(saved.cells[saved.index_at(edit.span.start)].source)
+            )
+        return edit.content.replace("\n", self._line_end)
+
+    @cached_property
+    def _line_end(self) -> str:
+        return line_end_of(self._saved.data.decode("latin-1"))
 
     def edited(self, edits: Iterable[Edit]) -> SourceFile:
         """Insertions at one offset keep their order, and come before a replacement that starts there."""

@@ -45,13 +45,19 @@ def apply_splices(text: str, splices: Sequence[Splice]) -> str:
     return "".join([*pieces, text[kept_from:]])
 
 
+def line_end_of(saved: str) -> str:
+    """The commonest one."""
+    pairs = saved.count("\r\n")
+    counts = {"\n": saved.count("\n") - pairs, "\r\n": pairs, "\r": saved.count("\r") - pairs}
+    return max(counts, key=counts.__getitem__)
+
+
 def in_saved_form(saved: str, splices: Sequence[Splice]) -> list[Splice]:
     """Turn splices on `normalise(saved)` into splices on `saved`, with its commonest line end."""
     if "\r" not in saved:
         return list(splices)
     pairs = [match.start() - count for count, match in enumerate(re.finditer("\r\n", saved))]
-    counts = {"\n": saved.count("\n") - len(pairs), "\r\n": len(pairs), "\r": saved.count("\r") - len(pairs)}
-    line_end = max(counts, key=counts.__getitem__)
+    line_end = line_end_of(saved)
     converted = []
     for start, end, content in _join_adjacent(splices):
         start, end = start + bisect_left(pairs, start), end + bisect_left(pairs, end)

@@ -1,5 +1,6 @@
 """Fixes use the file's own names, add what they need once, and drop what they orphan."""
 
+import ast
 import json
 import textwrap
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from tests.fixes.support import fixed
 from tests.support.files import notebook
+from tf_graphlint.fixes.text import helper_source
 
 FLIP = "def flip(x):\n    return np.fliplr(x)\n"
 SMOOTH = "def smooth(x):\n    return ndimage.median_filter(x, 3)\n"
@@ -84,6 +86,14 @@ def test_a_file_with_an_optional_import_still_loads_without_it(tmp_path: Path) -
     namespace: dict[str, object] = {}
     exec(result.text.replace("try:\n    import tensorflow as tf", "try:\n    raise ImportError"), namespace)
     assert namespace["tf"] is None
+
+
+def test_a_helper_for_a_file_without_tf_names_none_in_its_signature() -> None:
+    for name in helper_source.FILES:
+        function = ast.parse(helper_source.self_contained(name)).body[0]
+        plain = ast.parse(helper_source.source_of(name)).body[0]
+        assert [*map(ast.dump, function.args.defaults)] == [*map(ast.dump, plain.args.defaults)]
+        assert "tf." not in ast.unparse(function).partition("\n")[0], name
 
 
 def test_a_helper_that_two_fixes_need_is_inserted_once(tmp_path: Path) -> None:

@@ -63,7 +63,7 @@ def around(text: str, template: str) -> str:
         ("y = old(i for i in a)", "g({0}, 1)", "y = g((i for i in a), 1)"),
         ("y = old(_hole_0_, b)", "{1} - {0}", "y = b - _hole_0_"),
         ("y = old(a) + \\\n  b", "g({0})", "y = g(a) + \\\n  b"),
-        ("if old(a): b; c = old(d)", "not {0}", "if not a: b; c = not d"),
+        ("if old(a): b; c = old(d)  # 1", "not {0}", "if not a: b; c = not d  # 1"),
         ("if a:\n\f\tb = old(c)\f", "g({0})", "if a:\n\f\tb = g(c)\f"),
         ("try: old(a)\nexcept E : b", "g({0})", "try: g(a)\nexcept E : b"),
         ("y = old(a), f'{b['k']}'", "g({0})", "y = g(a), f'{b['k']}'"),

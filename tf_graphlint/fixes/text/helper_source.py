@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ast
 import builtins
+import copy
 import re
 from functools import cache
 from pathlib import Path
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.knowledge import helper_module
+
+_WIDTH = 88
 
 
 def files_by_function(folder: Path) -> dict[str, Path]:
@@ -38,17 +41,18 @@ def source_of(name: str, alias: str = "tf") -> str:
 
 
 def self_contained(name: str) -> str:
-    """A helper that imports TensorFlow when it is called, and whose annotations do not need it."""
-    text = _definition(name)[1]
-    header, body = re.split(r'(?m)^(?=    """)', text, maxsplit=1)
-    header = re.sub(r'"[^"]*"|tf\.[\w.]+(?=[,):]| =|$)', _quoted_annotation, header, flags=re.MULTILINE)
-    docstring, end, rest = body.partition('"""\n')
+    """A helper that imports TensorFlow when it is called. It has no annotations, as they would name `tf`."""
+    node, text = _definition(name)
+    parameters = copy.deepcopy(node.args)
+    for parameter in ast.walk(parameters):
+        if isinstance(parameter, ast.arg):
+            parameter.annotation = None
+    listed = ast.unparse(parameters).replace("'", '"')
+    header = f"def {name}({listed}):\n"
+    if len(header) > _WIDTH:
+        header = f"def {name}(\n    {listed}\n):\n"
+    docstring, end, rest = text[text.index('    """') :].partition('"""\n')
     return header + docstring + end + "    import tensorflow as tf\n\n" * ("tf." in rest) + rest
-
-
-def _quoted_annotation(match: re.Match[str]) -> str:
-    is_annotation = match.string[: match.start()].endswith((": ", "-> ")) and match[0].startswith("tf.")
-    return f'"{match[0]}"' if is_annotation else match[0]
 
 
 def builtins_of(name: str) -> frozenset[str]:

@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.findings import Edit, Span
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.findings import Edit
 from tf_graphlint.fixes.scopes.node_parts import blocks_of, body_of
+from tf_graphlint.fixes.text.remove_statements import without
 from tf_graphlint.project import Workspace
 from tf_graphlint.project.find_root import module_name
 from tf_graphlint.project.import_scan import may_load_any
@@ -95,6 +97,29 @@ def _has_effect(workspace: Workspace, source: SourceFile, statement: _Import, al
     return any(re.search(needs, text) for text in (code, *map(workspace.text_to_search, others)))
 
 
+@syntax.cache_on_node
+def _uses_of_imports(tree: ast.Module) -> list[list[ast.Name]]:
+    found = []
+    for scope in _scopes(tree):
+        imports = (each for each in syntax.own_statements(body_of(scope)) if isinstance(each, _Import))
+        uses: dict[str, list[ast.Name]] = {_bound_name(alias): [] for each in imports for alias in each.names}
+        for node in trees.walk(scope) if uses else ():
+            if isinstance(node, ast.Name) and node.id in uses:
+                uses[node.id].append(node)
+        found += filter(None, uses.values())
+    return found
+
+
+def may_orphan(source: SourceFile, edits: list[Edit]) -> bool:
+    """Whether the edits touch every use of some import. It spares parsing the file again for each fix."""
+
+    def is_touched(use: ast.Name) -> bool:
+        offset = source.span(use).start
+        return any(span.start <= offset < span.end for span, _ in edits)
+
+    return any(all(map(is_touched, uses)) for uses in _uses_of_imports(source.tree))
+
+
 def tidy_imports(workspace: Workspace, before: SourceFile, after: SourceFile) -> list[Edit]:
     """Edits of `after`. An import that was unused already, or that anything else could use, stays."""
     if after.path.endswith("__init__.py"):
@@ -126,19 +151,10 @@ def _blocks(tree: ast.Module) -> Iterator[list[ast.stmt]]:
 
 
 def _without(source: SourceFile, statement: _Import, dropped: list[ast.alias]) -> list[Edit]:
-    path, start, end = source.span(statement)
-    text = source.text
-    line_start, line_end = text.rfind("\n", 0, start) + 1, (text.find("\n", end) + 1) or len(text)
     if len(dropped) < len(statement.names):
         return [edit for alias in dropped for edit in _without_alias(source, statement, alias, dropped)]
-    if separator := re.match(r" *; *(?=\w)", text[end:line_end]):
-        return [Edit(Span(path, start, end + separator.end()), "")]
-    if text[line_start:start].strip() or text[end:line_end].strip()[:1] not in ("", "#"):
-        return []
-    comments = re.findall(r"#.*", text[start:line_end])
-    return [
-        Edit(Span(path, line_start, line_end), "".join(f"{text[line_start:start]}{c}\n" for c in comments))
-    ]
+    edit = without(Site(source, statement))
+    return [edit] if edit else []
 
 
 def _without_alias(

@@ -74,5 +74,8 @@ def _fix(report: Report, fix: Fix) -> dict[str, object]:
     return {
         "applicability": "safe" if fix.safe else "unsafe",
         "message": fix.message,
-        "edits": [{"content": content, **_place(report, span)} for span, content in fix.edits],
+        "edits": [
+            {"content": report.sources[edit.span.path].as_saved(edit), **_place(report, edit.span)}
+            for edit in fix.edits
+        ],
     }

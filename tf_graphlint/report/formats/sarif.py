@@ -83,8 +83,11 @@ class _Writer:
             {
                 "artifactLocation": self._artifact(path),
                 "replacements": [
-                    {"deletedRegion": self._region(span), "insertedContent": {"text": content}}
-                    for span, content in edits
+                    {
+                        "deletedRegion": self._region(edit.span),
+                        "insertedContent": {"text": self._report.sources[path].as_saved(edit)},
+                    }
+                    for edit in edits
                 ],
             }
             for path, edits in groupby(

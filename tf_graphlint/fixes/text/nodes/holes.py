@@ -21,12 +21,12 @@ class Hole(NamedTuple):
     """What stood after it on its line."""
 
 
-def on_one_line(statements: Statements) -> list[cst.BaseSmallStatement]:
+def on_one_line(statements: Statements) -> cst.SimpleStatementLine:
     """For a place after `;` or `if c:`."""
     lines = [line for line in statements if isinstance(line, cst.SimpleStatementLine)]
     if len(lines) < len(statements):
         raise Unrenderable("a block cannot share its line")
-    return [small for line in lines for small in line.body]
+    return lines[-1].with_changes(body=[small for line in lines for small in line.body], leading_lines=())
 
 
 class Filler(cst.CSTTransformer):
@@ -108,12 +108,12 @@ class Filler(cst.CSTTransformer):
 
     def _line(self, line: cst.SimpleStatementLine | cst.SimpleStatementSuite) -> Any:
         self._comment = ""
-        body = []
+        body: list[cst.BaseSmallStatement] = []
         for small in line.body:
             found = self._statements(small.value) if isinstance(small, cst.Expr) else None
             if found and isinstance(line, cst.SimpleStatementLine) and len(line.body) == 1:
                 return _led_by(line, found)
-            body += on_one_line(found) if found else [small]
+            body += on_one_line(found).body if found else [small]
         return line.with_changes(body=body)
 
     def _function(self, name: cst.FunctionDef) -> cst.FlattenSentinel[cst.BaseStatement]:
@@ -133,7 +133,7 @@ class Filler(cst.CSTTransformer):
 
 
 def _value_of(statements: Statements) -> cst.BaseExpression:
-    match on_one_line(statements):
+    match on_one_line(statements).body:
         case [cst.Expr(value=value)]:
             return value
     raise Unrenderable("a statement is no expression")

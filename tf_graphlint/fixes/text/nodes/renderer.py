@@ -18,7 +18,6 @@ import libcst as cst
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.findings import Edit, Span
-from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, indent_of, margin_at, statement_of
 from tf_graphlint.fixes.text.add_imports import Preamble, Unrenderable
 from tf_graphlint.fixes.text.nodes import parsing
@@ -27,10 +26,10 @@ from tf_graphlint.fixes.text.nodes.folding import does_nothing
 from tf_graphlint.fixes.text.nodes.holes import Filler, Hole, on_one_line
 from tf_graphlint.fixes.text.nodes.layout import Layout
 from tf_graphlint.fixes.text.nodes.parsing import Statement, Statements
+from tf_graphlint.fixes.text.remove_statements import comments_in, without_no_op
 from tf_graphlint.fixes.text.style import style_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite
 from tf_graphlint.source import SourceFile, trees
-from tf_graphlint.source.comments import scan
 
 _TEMPLATE_INDENT = "    "
 # A longer table may have a fix on each row, and must not be parsed for each.
@@ -71,10 +70,10 @@ class Renderer:
         sites = [host] if host in self._steps else _outermost(self._inside[host.node])
         if isinstance(host.node, ast.stmt):
             statements = self._statements(host)
-            if does_nothing(statements[0]) and not statements[1:] and (edit := _without(host)):
+            if does_nothing(statements[0]) and not statements[1:] and (edit := without_no_op(host)):
                 return [edit]
             if not _has_own_lines(host, end):
-                statements = [cst.SimpleStatementLine(on_one_line(statements))]
+                statements = [on_one_line(statements)]
         else:
             statements = [cst.SimpleStatementLine([cst.Expr(self._whole_expression(host))])]
         first, last = source.line_span(start).start, source.line_span(end).end
@@ -87,7 +86,7 @@ class Renderer:
         tail = _shared(old[head:][::-1], new[head:][::-1])
         tail = min(tail, end - self._ends.get(sites[-1], sites[-1].span.end))
         edit = Edit(Span(source.path, start + head, end - tail), new[head : len(new) - tail])
-        return [*_rescued(host, start, Counter(_comments(old)) - Counter(_comments(new))), edit]
+        return [*_rescued(host, start, Counter(comments_in(old)) - Counter(comments_in(new))), edit]
 
     def _whole_expression(self, host: Site) -> cst.BaseExpression:
         node = self._expression(host)
@@ -274,34 +273,6 @@ def _with_comment(statement: Statement, spaced: str, comment: str) -> Statement:
         return statement
     space = cst.SimpleWhitespace(spaced.removesuffix(comment).replace(",", ""))
     return statement.with_changes(trailing_whitespace=cst.TrailingWhitespace(space, cst.Comment(comment)))
-
-
-def _without(statement: Site) -> Edit | None:
-    """Drops a statement of a function. Each fix stands alone, so one that no fix drops has to remain."""
-    source, (path, start, end) = statement.source, statement.span
-    rest = [node for node in surroundings.block_of(statement) if node is not statement.node]
-    scopes = (node for node in ancestors_of(statement) if isinstance(node, ast.FunctionDef | ast.ClassDef))
-    comment = _COMMENT_AFTER.match(source.text, end)
-    if not isinstance(next(scopes, None), ast.FunctionDef) or _comments(statement.text):
-        return None
-    if all(map(_may_vanish, rest)) or not _has_own_lines(statement, comment.end() if comment else end):
-        return Edit(statement.span, "pass")
-    if comment:
-        return Edit(Span(path, start, comment.start(1)), "")
-    return Edit(
-        Span(path, source.line_span(start).start, min(source.line_span(end).end + 1, len(source.text))), ""
-    )
-
-
-def _may_vanish(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Assign):
-        names = Counter(node.id for node in ast.walk(statement) if isinstance(node, ast.Name))
-        return all(names[n.id] > 1 for n in ast.walk(statement.targets[0]) if isinstance(n, ast.Name))
-    return isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Constant)
-
-
-def _comments(text: str) -> list[str]:
-    return [text[mark.start : mark.end] for mark in scan(text, 0, len(text)) if mark.kind == "comment"]
 
 
 def _rescued(host: Site, start: int, lost: Counter[str]) -> Iterator[Edit]:
