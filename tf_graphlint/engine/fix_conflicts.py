@@ -17,14 +17,17 @@ _DISPUTED = Note("the files that reach this code would need different fixes of i
 
 Group = list[tuple[str, UnitFinding]]
 """One finding as each unit has it, with the root of that unit."""
-UnseenUse = Callable[[Fix, set[str], set[str]], str | None]
-"""Takes a fix, the names that reach its code and the roots that proposed it. Gives a caveat, or None."""
+UnseenUse = Callable[[Fix, "Reach"], str | Note | None]
+"""Gives a caveat of the fix, a note on why it cannot stand, or None."""
 
 
 @dataclass
-class _Reach:
+class Reach:
     names: set[str] = field(default_factory=set)
     roots: set[str] = field(default_factory=set)
+    """Those that proposed the fix."""
+    eager_roots: set[str] = field(default_factory=set)
+    """Those that only run its code eagerly."""
 
 
 @dataclass(eq=False)
@@ -62,7 +65,7 @@ class Agreement:
         self._by_edits: dict[tuple[Edit, ...], _Proposal] = {}
         self._by_identity: dict[int, _Proposal] = {}
         weighed = set()
-        reach: dict[_Proposal, _Reach] = defaultdict(_Reach)
+        reach: dict[_Proposal, Reach] = defaultdict(Reach)
         for group in groups:
             roots = frozenset(root for root, _ in group)
             fixes = (unit_finding.finding.fix for _, unit_finding in group)
@@ -81,9 +84,14 @@ class Agreement:
                     self._weigh(unit_finding.finding.fix, unit_finding.changed, roots)
                     reach[self._proposal(unit_finding.finding.fix)].names |= unit_finding.names
                     reach[self._proposal(unit_finding.finding.fix)].roots |= roots
+                    eager = set().union(*(eager_in.get(place, ()) for place in unit_finding.changed))
+                    reach[self._proposal(unit_finding.finding.fix)].eager_roots |= eager - roots
         for proposal, found in reach.items():
-            if caveat := unseen_use(proposal.first, found.names, found.roots):
-                proposal.caveats[caveat] = None
+            match unseen_use(proposal.first, found):
+                case Note() as objection:
+                    proposal.objection = proposal.objection or objection
+                case str(caveat):
+                    proposal.caveats[caveat] = None
 
     def on(self, fix: Fix) -> Fix | None:
         """What becomes of the fix of one of the findings."""
@@ -100,7 +108,11 @@ class Agreement:
     def _weigh(self, fix: Fix, changed: frozenset[str], roots: frozenset[str]) -> None:
         proposal = self._proposal(fix)
         if unfixable := self._unfixable.keys() & changed:
-            proposal.objection = proposal.objection or _objection(self._unfixable[min(unfixable)])
+            unfixed = self._unfixable[min(unfixable)]
+            objection = Note(
+                f"it would leave a fault in the code that it changes: {unfixed.message}", unfixed.span
+            )
+            proposal.objection = proposal.objection or objection
         proposal.caveats |= dict.fromkeys(fix.caveats)
         if any(self._eager_in.get(place, set()) - roots for place in changed):
             proposal.caveats[_EAGER_ELSEWHERE] = None

@@ -11,6 +11,7 @@ from tf_graphlint.analysis.run import analyse
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Tensor, Value
 from tf_graphlint.analysis.values.queries import definite
+from tf_graphlint.fixes.queries import is_filled
 from tf_graphlint.project import Project
 from tf_graphlint.source import SourceError, SourceFile
 
@@ -26,6 +27,7 @@ class Parameter:
     """A dimension is None where it is dynamic or not known."""
     has_constant: bool = False
     constant: object = None
+    may_be_empty: bool = True
 
 
 def _parameter(name: str, value: Value) -> Parameter:
@@ -36,7 +38,7 @@ def _parameter(name: str, value: Value) -> Parameter:
         return Parameter(name, None if value is UNKNOWN else False)
     dims = value.shape if isinstance(value.shape, tuple) and value.kind in ("dense", "variable") else None
     shape = None if dims is None else tuple(dim if isinstance(dim, int) else None for dim in dims)
-    return Parameter(name, True, value.dtype, shape)
+    return Parameter(name, True, value.dtype, shape, may_be_empty=not is_filled(dims))
 
 
 def _definition(source: SourceFile, qualname: str) -> Site | None:

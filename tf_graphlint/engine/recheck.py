@@ -50,6 +50,8 @@ class _Remark(NamedTuple):
 class _Outcome(NamedTuple):
     faults: Sequence[_Remark] = ()
     caveats: Sequence[_Remark] = ()
+    on_gpu: Sequence[_Remark] = ()
+    """Faults on a device that the project is not known to use. The finding on them stays to be seen."""
 
 
 class Recheck:
@@ -67,10 +69,16 @@ class Recheck:
         while waiting:
             together, waiting = _fitting(waiting)
             if accepted := self._accept([], together, verdicts):
-                for caveat in self._trial(accepted).caveats:
-                    for fix in self._near(caveat, accepted) or accepted:
-                        verdicts[fix].caveats.append(caveat.text)
+                self._rate(accepted, verdicts)
         return verdicts
+
+    def _rate(self, accepted: list[Fix], verdicts: dict[Fix, Verdict]) -> None:
+        outcome = self._trial(accepted)
+        for remark in (*outcome.caveats, *outcome.on_gpu):
+            for fix in self._near(remark, accepted) or accepted:
+                # The planner has told of the GPU itself, where it saw that coming.
+                if fix.safe or remark in outcome.caveats:
+                    verdicts[fix].caveats.append(remark.text)
 
     def _accept(self, accepted: list[Fix], fixes: list[Fix], verdicts: dict[Fix, Verdict]) -> list[Fix]:
         """Adds those of the fixes that pass a trial beside the accepted ones, and refuses the rest."""
@@ -129,8 +137,14 @@ class Recheck:
                 (result, [] if only_on else portable.candidates(result))
                 for result, only_on in known.new_among(runs.faults(), project)
             ]
+            on_gpu = [result for result, plans in further if not plans and known.needs_other_device(result)]
+            further = [(result, plans) for result, plans in further if result not in on_gpu]
             if not further:
-                return _Outcome(list(known.new_breakages(runs, project)), caveats)
+                remarks = [
+                    _Remark(f"on a GPU, {each.problem.message}", _places(each.fact, project))
+                    for each in on_gpu
+                ]
+                return _Outcome(list(known.new_breakages(runs, project)), caveats, remarks)
             if unfixable := [result for result, plans in further if not plans]:
                 return _Outcome([_remark(result, project) for result in unfixable])
             caveats += [
@@ -149,6 +163,7 @@ class _Known:
 
     def __init__(self, runs: ReleaseRuns, claimed: Sequence[CheckResult]) -> None:
         self._lowest = max(Level.WARNING, *(result.level for result in claimed))
+        self._are_about_device = all(map(_rests_on_device, claimed))
         fixed = {result.site.span for result in claimed if result.rule.default}
         reported = (result for run in runs.all for result in run.reported if result.rule.default)
         self._faults = {
@@ -157,6 +172,9 @@ class _Known:
             if result.site.span not in fixed
         }
         self._breakages = {breakage.fact.site.span for run in runs.all for breakage in run.breakages}
+
+    def needs_other_device(self, result: CheckResult) -> bool:
+        return _rests_on_device(result) and not self._are_about_device
 
     def new_among(
         self, faults: Iterable[tuple[CheckResult, str]], project: EditedProject
@@ -178,6 +196,10 @@ class _Known:
         for text, fact in (breakage for run in runs.all for breakage in run.breakages):
             if project.original(fact.site.span) not in self._breakages:
                 yield _Remark(f"the fixed code would fail: {text}", _places(fact, project))
+
+
+def _rests_on_device(result: CheckResult) -> bool:
+    return any(premise.basis.kind == "device" for premise in result.premises)
 
 
 def _fitting(fixes: Iterable[Fix]) -> tuple[list[Fix], list[Fix]]:

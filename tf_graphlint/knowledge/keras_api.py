@@ -156,6 +156,11 @@ KEEP_BATCH = KEEP_SHAPE | words(
 
 MERGING = words("Add Subtract Multiply Average Maximum Minimum", "keras.layers.")
 KEEP_STEPS = words("LSTM GRU SimpleRNN MultiHeadAttention", "keras.layers.")
+GIVE_FLOATS = KEEP_STEPS | words(
+    """Dense Conv1D Conv2D Conv3D Conv2DTranspose DepthwiseConv2D SeparableConv2D Embedding Rescaling
+    BatchNormalization LayerNormalization""",
+    "keras.layers.",
+)
 WEIGHT_LISTS = words(
     "weights variables trainable_weights trainable_variables non_trainable_weights non_trainable_variables"
 )
@@ -167,5 +172,5 @@ DATASET_LOADERS = words(
 
 METHODS = EAGER_METHODS | words(
     """__init__ __call__ build call add add_weight add_variable compile export update_state result
-    apply_gradients apply minimize compute_loss compiled_loss"""
+    apply_gradients apply minimize compute_loss compiled_loss add_loss"""
 )

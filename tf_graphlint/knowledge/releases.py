@@ -19,7 +19,11 @@ STATIC_VALUE_AS_INT = VersionBoundary(
     "a tensor whose value is known while tracing serves as an `int`", (2, 22)
 )
 ROUND = VersionBoundary("`round` takes a symbolic tensor", (2, 22))
-WALRUS = VersionBoundary("AutoGraph gives up on a function with `:=`", (2, 16))
+# It gives up on 2.10 and converts on 2.15. The releases between were not run, and count as 2.15.
+WALRUS = (
+    VersionBoundary("AutoGraph converts a function with `:=`", (2, 11)),
+    VersionBoundary("it gives up on one again", (2, 16)),
+)
 # The table of XLA's kernels has 2.15 and 2.22. The releases between lack only what both of those do.
 XLA_KERNELS = (
     VersionBoundary("XLA's kernels are not those of 2.15", (2, 16)),

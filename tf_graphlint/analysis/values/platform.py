@@ -58,7 +58,7 @@ class Platform:
 
     @property
     def converts_walrus(self) -> bool:
-        return False in self._has(WALRUS)
+        return True in self._has(WALRUS[0]) and False in self._has(WALRUS[1])
 
     def missing_kernel(self, call: str) -> str | None:
         """The op behind this call that XLA cannot compile."""

@@ -5,18 +5,20 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.checks.operands import described, kind_of
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_ops
 
 RULE = declare("TFG112", "op-on-keras-tensor", "A TensorFlow op is given a Keras 3 tensor")
 
 _MODELLED = ("tf.shape", "tf.split", "tf.unstack")
+_TAKE_LOSSES = ("layer.add_loss", "model.add_loss")
 
 
 @checks(RULE, Call)
 def check(call: Call) -> Problem | None:
-    if not call.callee.startswith("tf.") or not (call.callee in _MODELLED or tf_ops.op_named(call.callee)):
+    is_op = call.callee.startswith("tf.") and (call.callee in _MODELLED or tf_ops.op_named(call.callee))
+    if not (is_op or call.callee in _TAKE_LOSSES):
         return None
     tensor = call.first_tensor(call.arguments)
     if (
@@ -28,9 +30,9 @@ def check(call: Call) -> Problem | None:
         return None
     return Problem(
         f"{call.quoted} cannot take {described(tensor)}",
-        "use `keras.ops`, or wrap the op in a layer",
-        "ValueError",
-        "building the model raises `ValueError`",
+        "use `keras.ops`, or wrap the op in a layer" if is_op else "add the loss in the `call` of a layer",
+        "ValueError" if is_op else SOME_ERROR,
+        f"building the model raises {'`ValueError`' if is_op else 'an error'}",
         culprit=tensor,
         site=call.site.callee,
         by_version=True,

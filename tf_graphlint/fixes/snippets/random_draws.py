@@ -22,7 +22,7 @@ def _random_beta(
         uniform = tf.random.uniform(shape, dtype=tf.float64)
         return tf.math.log(gamma) + tf.math.log1p(-uniform) / alpha
 
-    return tf.sigmoid(log_gamma_draw(a) - log_gamma_draw(b))
+    return tf.cast(tf.sigmoid(log_gamma_draw(a) - log_gamma_draw(b)), tf.float32)
 
 
 def _random_choice(
@@ -45,5 +45,5 @@ def _random_choice(
     else:
         # The order of arrival in an exponential race is a weighted shuffle.
         waits = -tf.math.log(tf.random.uniform(tf.shape(weights), 1e-30)) / weights
-        chosen = tf.argsort(waits)[: tf.reduce_prod(shape)]
+        chosen = tf.math.top_k(-waits, tf.reduce_prod(shape)).indices
     return tf.gather(values, tf.reshape(chosen, shape))

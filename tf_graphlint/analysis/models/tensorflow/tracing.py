@@ -45,9 +45,7 @@ def as_keras_calls(context: Context, generation: int | None, *, converted_in_ker
     if not converted_in_keras2:
         return context.without_autograph("Keras does not apply it to this function")
     if generation == 3:
-        return context.without_autograph(
-            "Keras 3 applies it to none of the code it calls", by_version=True
-        )
+        return context.without_autograph("Keras 3 applies it to none of the code it calls", by_version=True)
     return context.with_autograph() if generation == 2 else context.but(converted=None)
 
 

@@ -22,7 +22,7 @@ _OPPOSITES = {ast.Lt: ">=", ast.LtE: ">", ast.Gt: "<=", ast.GtE: "<", ast.Eq: "!
 
 
 def _data(test: Site, message: ast.expr | None, otherwise: str) -> Code | None:
-    """What the assertion shows. It is evaluated on every call, so what could fail is shown as it is written."""
+    """What the assertion shows. Every call evaluates it, so what could fail is shown as it is written."""
     if message is None:
         return code("[{0}]", quoted(otherwise))
     if isinstance(message, ast.Constant | ast.Name):

@@ -70,7 +70,7 @@ def _decorate(fix_site: FixSite[Fact]) -> SiteFix | None:
     is_convertible = isinstance(fact, Use) and fact.construct in ("if", "while", "and", "or", "not", "for")
     if counter is None and not is_convertible:
         return None
-    if isinstance(fact, Condition) and not is_one_value(fact.subject):
+    if isinstance(fact, Condition) and not is_one_value(fix_site, fact.subject):
         return None
     if isinstance(parent, ast.While | ast.For) and not runs_as_tensor_loop(fix_site.site.at(parent), counter):
         return None

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead, Subscript
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, DynamicDim, NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Sequence
@@ -56,12 +57,11 @@ def _length(fix_site: FixSite[Fact]) -> SiteFix | None:
         raise NoFix("a Keras tensor has no size at run time to read")
     if measured:
         rank = code("{tf}.rank({0})", measured)
-        return replacing(fix_site.site, rank, "use `tf.rank`", *api.for_host_callers(fix_site))
+        return replacing(fix_site.site, rank, "use `tf.rank`")
     return replacing(
         fix_site.site,
         code("{0}[0]", _shape_call(fix_site.fact, tensor.site)),
         _MESSAGE,
-        *api.for_host_callers(fix_site),
     )
 
 
@@ -74,7 +74,7 @@ def _measured_by(fix_site: FixSite[Fact], site: Site) -> Site | None:
     return operands[0].site
 
 
-@fixes("len-of-tensor", "none-dimension", exact_for="a number that is repeated")
+@fixes("len-of-tensor", "none-dimension", unfaulted("Operation"), exact_for="a number that is repeated")
 def _repeated_number(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`tf.stack([0.5] * len(x))` becomes `tf.fill([len(x)], 0.5)`, and likewise with `x.shape[0]`.
 
@@ -85,6 +85,8 @@ def _repeated_number(fix_site: FixSite[Fact]) -> SiteFix | None:
         return None
     repeated, count = sorted(operation.operands, key=lambda operand: not isinstance(operand.value, Sequence))
     if not (isinstance(repeated.value, Sequence) and repeated.site and count.site):
+        return None
+    if not _is_size(fix_site, count):
         return None
     items, call = syntax.elements(repeated.site.node) or [], api.call_taking(fix_site, fix_site.site)
     is_one_number = len(items) == 1 and python_type(element_of(repeated.value) or UNKNOWN) in ("int", "float")
@@ -100,6 +102,14 @@ def _repeated_number(fix_site: FixSite[Fact]) -> SiteFix | None:
         number = code("{tf}.constant({0}, {1})", number, dtype.site)
     new = code("{tf}.fill([{0}], {1})", count.site, number)
     return SiteFix((Rewrite(call.site, new),), "use `tf.fill`", covers=frozenset({call.site}))
+
+
+def _is_size(fix_site: FixSite[Fact], count: Operand) -> bool:
+    """A size is never negative, and eagerly it is an `int`, which repeats a list where an array scales it."""
+    if isinstance(count.value, NoneDimValue) or (isinstance(count.value, Tensor) and count.value.from_len):
+        return True
+    calls = api.seen(fix_site, count.site, Call) if count.site else []
+    return any(call.callee == "builtins.len" for call in calls)
 
 
 @fixes("len-of-tensor", exact_for="a length that meets a tensor")
@@ -217,7 +227,7 @@ def dynamic_read(fix_site: FixSite[Fact], site: Site) -> SiteFix | None:
     else:
         new = _sizes(fix_site, read, owners)
     return (
-        SiteFix((Rewrite(read.whole, new),), _MESSAGE, api.for_host_callers(fix_site), read.covers)
+        SiteFix((Rewrite(read.whole, new),), _MESSAGE, covers=read.covers)
         if new
         else None
     )

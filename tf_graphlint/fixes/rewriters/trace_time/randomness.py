@@ -198,7 +198,7 @@ def _bits(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
 
 @_draws("betavariate(alpha beta)", "beta(a b size)", xla=False)
 def _beta(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
-    """Beta draws become a helper that combines two gamma draws, in float64. Not under XLA."""
+    """Beta draws become a helper that combines two gamma draws. Not under XLA."""
     size = given.pop("size", None)
     if len(given) < 2 or (size is None and any(argument.rank for argument in given.values())):
         return None
