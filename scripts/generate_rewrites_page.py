@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from tf_graphlint.fixes.api import REWRITERS, Rewriter
+from tf_graphlint.fixes.api import EXACT_FOR, REWRITERS, Rewriter
+from tf_graphlint.fixes.questions import UNDECLARED
 from tf_graphlint.fixes.rewriters import load_rewriters
 from tf_graphlint.fixes.rewriters.host_code.from_tables import TABLES
 from tf_graphlint.fixes.tables.argument_kinds import DESCRIPTIONS
 from tf_graphlint.fixes.tables.row import Row
-from tf_graphlint.fixes.tables.row_hazards import HAZARDS
 from tf_graphlint.knowledge import keras_ops
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "rewrites.md"
@@ -37,6 +37,9 @@ ABOUT_TABLES = """\
 For one function, the first row that fits is used. A call with a parameter that the row does not name has no
 rewrite. Parameters in brackets are passed on if they are given. After a colon is an argument's kind, which
 says how it is converted. An argument without a kind has to be a Python value.
+
+The last column says when the row itself is unsafe, and how results may then differ. The
+[code around the call](fixes.md#safe-and-unsafe) can make any row's fix unsafe.
 """
 
 
@@ -54,13 +57,19 @@ def _conditions(row: Row) -> Iterator[str]:
         yield f"not for {', '.join(sorted(row.unsupported_dtypes))}"
     if not row.xla:
         yield "not under XLA"
+
+
+def _unsafe(row: Row) -> Iterator[str]:
+    if row.exact is None:
+        yield f"always: {UNDECLARED}"
+    for limit in row.exact or ():
+        yield f"{f'except {limit.text}' if limit.text else 'always'}: {limit.difference}"
+    if not row.unsupported_dtypes.isdisjoint({"bool", "uint8", "int8"}):
+        yield "on an unknown dtype, which may lack a kernel"
+    if not row.xla:
+        yield "where Keras 3 may pick XLA, which lacks the op"
     if row.inexact:
-        yield f"integers only where no bridge can run, and then **unsafe**: {row.inexact}"
-    for hazard in HAZARDS.get(row.callee, ()):
-        exception = f", except {hazard.unless}" if hazard.unless else ""
-        yield f"**unsafe**{exception}: {hazard.caveat}"
-    if row.caveat:
-        yield f"**unsafe**: {row.caveat}"
+        yield f"on integers, which it takes only where no bridge can run: {row.inexact}"
 
 
 def _line(row: Row) -> str:
@@ -72,6 +81,7 @@ def _line(row: Row) -> str:
         f"`{row.callee}({', '.join(parameters)})`",
         f"`{_shown(row.template)}`",
         "; ".join(_conditions(row)),
+        "<br>".join(_unsafe(row)) or "no",
     )
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
@@ -86,7 +96,8 @@ def _rewriters() -> Iterator[str]:
         for rewriter in sorted(rewriters, key=lambda function: inspect.getsourcelines(function)[1]):
             if (text := inspect.getdoc(rewriter)) is None:
                 raise SystemExit(f"{name}.{rewriter.__name__} needs a docstring: see `fixes`")
-            yield f"- {' '.join(text.split())}"
+            exact = f"Exact for {EXACT_FOR[rewriter]}" if rewriter in EXACT_FOR else "Never safe"
+            yield f"- {' '.join(text.split())} *{exact}.*"
         yield ""
 
 
@@ -104,7 +115,8 @@ def page() -> str:
         f"| `{name}` | {text} |" for name, text in DESCRIPTIONS.items() if name not in ("python", "any")
     ]
     for title, rows in TABLES.items():
-        lines += [f"\n### {title}\n", "| Call | Becomes | Conditions |", "|---|---|---|", *map(_line, rows)]
+        header = "| Call | Becomes | Conditions | Unsafe |\n|---|---|---|---|"
+        lines += [f"\n### {title}\n", header, *map(_line, rows)]
     equals = ", ".join(f"`{name}`" for name in sorted(set(keras_ops.EQUAL.values()) | keras_ops.LIKE_NUMPY))
     return "\n".join([*lines, "\n### Functions of `keras.ops` that fixes use\n", f"{equals}.", ""])
 

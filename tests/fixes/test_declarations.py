@@ -15,11 +15,11 @@ FLIP = Row("np.flip", "m:data axis", "{tf}.reverse({m}, [0])", when=(rank("m", 1
 
 @pytest.mark.parametrize(
     "change",
-    [{}, {"template": "{m:atom}[::-1]"}, {"when": FLIP.when[::-1]}, {"caveat": "it differs"}],
+    [{}, {"template": "{m:atom}[::-1]"}, {"when": FLIP.when[::-1]}, {"exact": ()}],
 )
 def test_a_row_that_fits_only_where_an_earlier_one_does_is_refused(change):
     with pytest.raises(ValueError, match=r"`np\.flip` repeats an earlier row"):
-        rows_by_callee([FLIP, replace(FLIP, callee="np.flipud"), replace(FLIP, **change)], [])
+        rows_by_callee([FLIP, replace(FLIP, callee="np.flipud"), replace(FLIP, **change)])
 
 
 @pytest.mark.parametrize(
@@ -35,17 +35,12 @@ def test_a_row_that_fits_only_where_an_earlier_one_does_is_refused(change):
 )
 def test_rows_with_other_conditions_are_kept_in_order(change):
     first = replace(FLIP, **change)
-    assert rows_by_callee([first, FLIP], ["np.flip"]) == {"np.flip": [first, FLIP]}
+    assert rows_by_callee([first, FLIP]) == {"np.flip": [first, FLIP]}
 
 
 def test_a_row_with_an_unknown_argument_kind_is_refused():
     with pytest.raises(ValueError, match=r"unknown argument kinds: \['dta'\]"):
-        rows_by_callee([replace(FLIP, accepts="m:dta")], [])
-
-
-def test_a_hazard_needs_a_row():
-    with pytest.raises(ValueError, match=r"no row: \['np\.flop'\]"):
-        rows_by_callee([FLIP], ["np.flip", "np.flop"])
+        rows_by_callee([replace(FLIP, accepts="m:dta")])
 
 
 def test_an_argument_kind_is_declared_once():

@@ -209,18 +209,3 @@ def entries_of(fix_site: FixSite[Any]) -> list[Entered]:
     """One fact for each analysed call of the function around the site."""
     function = function_of(fix_site.site)
     return seen(fix_site, fix_site.site.at(function), Entered) if function else []
-
-
-def for_eager_callers(fix_site: FixSite[Any]) -> tuple[str, ...]:
-    """The caveat of a rewrite that makes a tensor of a Python string or object."""
-    is_eager = any(not (entry.context.traced or entry.context.assumption) for entry in entries_of(fix_site))
-    return ("code that calls this function eagerly gets a tensor in place of a Python value",) * is_eager
-
-
-def for_host_callers(fix_site: FixSite[Any]) -> tuple[str, ...]:
-    """The caveat of a rewrite that changes nothing for tensors, and makes tensors of arrays."""
-    eager = (
-        entry for entry in entries_of(fix_site) if not (entry.context.traced or entry.context.assumption)
-    )
-    passes_none = any(not any(isinstance(v, Tensor) for v in entry.parameters.values()) for entry in eager)
-    return ("code that calls this function without tensors now gets tensors from it",) * passes_none

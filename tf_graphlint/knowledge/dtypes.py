@@ -16,6 +16,7 @@ SIGNED = words("int8 int16 int32 int64")
 UNSIGNED = words("uint8 uint16 uint32 uint64")
 INTEGERS = SIGNED | UNSIGNED
 WHOLE = INTEGERS | {"bool"}
+IN_INT32 = words("bool int8 uint8 int16 uint16 int32")
 IN_FLOAT32 = words("bool int8 uint8 int16 uint16 float16 bfloat16 float32")
 COMPLEX = words("complex64 complex128")
 ALL = FLOATS | INTEGERS | COMPLEX | words("bool string")
@@ -131,7 +132,7 @@ def of_python_number(dtype: str | None) -> str | None:
 def number_dtype(python_type: str, source: str | None, *, is_data: bool) -> str:
     """The dtype that replaces `int(x)` or `float(x)`. Data gets 64 bits, unless 32 hold all of its dtype."""
     if python_type == "int":
-        is_wide = is_data and source not in WHOLE - {"uint32", "int64", "uint64"}
+        is_wide = is_data and source not in IN_INT32
     else:
         is_wide = is_data and source in INTEGERS - IN_FLOAT32
     return f"{python_type}{64 if is_wide or source == f'{python_type}64' else 32}"

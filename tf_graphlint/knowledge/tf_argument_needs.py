@@ -98,6 +98,7 @@ SIZES: dict[str, Parameters] = table(
 TENSORS: dict[str, Parameters] = table(
     {f"tf.image.adjust_{name}": {"delta": 1} for name in ("brightness", "hue")},
     {f"tf.random.{name}": {"mean": 1, "stddev": 2} for name in ("normal", "truncated_normal")},
+    {f"tf.reduce_{name}": {"axis": 1} for name in ("sum", "prod", "mean", "max", "min", "any", "all")},
     {f"tf.gather{suffix}": {"indices": 1} for suffix in ("", "_nd")},
     {f"tf.tensor_scatter_nd_{name}": {"indices": 1, "updates": 2} for name in ("update", "add", "sub")},
     {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -129,6 +130,9 @@ def python_number(at: Occurrence, kind: HostKind, source: Value, dtype: str | No
     """The `int` or `float` that Python makes of a tensor or a size, in a dtype that is wide enough."""
     is_data = isinstance(source, Tensor) and _is_data(source)
     dtype = dtype or dtypes.number_dtype(kind, dtype_of(source), is_data=is_data)
+    # Arithmetic widens it anyway, and a name has to keep one dtype through branches and loops.
+    if kind == "int" and is_data and isinstance(at.statement, ast.Assign | ast.AnnAssign):
+        dtype = "int64"
     number = pending_tensor(at, kind, [source], dtype)
     assert number.pending
     return number.but(pending=replace(number.pending, is_data=is_data))
@@ -159,7 +163,10 @@ def as_tensor(value: Value, origin: Origin) -> Value:
     value = value.tensor if isinstance(value, (Spec, StaticOrDynamicShape)) else value
     if isinstance(value, Tensor):
         kind = _KINDS_IN_GRAPH.get(value.kind, value.kind)
-        return Tensor(True, value.dtype, value.shape, kind, batch=value.batch, origin=origin)
+        floating = value.floating and value.kind == "keras"
+        return Tensor(
+            True, value.dtype, value.shape, kind, batch=value.batch, floating=floating, origin=origin
+        )
     if isinstance(value, Array) or python_type(value) in dtypes.IN_TENSORFLOW:
         return Tensor(True, dtype_of(value), shape_of(value), origin=origin)
     is_composite = isinstance(value, Dataset) or (

@@ -109,6 +109,8 @@ def _call(call: Call) -> SiteFix | None:
 
 
 def _converted_builtin(call: Call) -> SiteFix | None:
+    if call.method == "range" and len(call.operands) == 1:
+        return SiteFix(tuple(casting.as_size(call.operands[0])))
     if call.method == "range":
         return SiteFix(tuple(casting.all_to_type(call.arguments, promotion.Element("int32"))))
     shape = shape_of(call.arguments.first)
@@ -176,6 +178,6 @@ def _subscript(subscript: Subscript) -> SiteFix | None:
         if element.form == "tensor":
             caveats.append(f"{index.quoted} is taken to be one number")
     # The indices of one subscript are stacked, so they need one dtype.
-    is_short = found <= dtypes.WHOLE - {"uint32", "int64", "uint64"}
+    is_short = found <= dtypes.IN_INT32
     casts = casting.all_to_type(tensors, promotion.Element("int32" if is_short else "int64"))
     return SiteFix(tuple(casts), caveats=tuple(caveats))

@@ -105,12 +105,14 @@ def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str |
         return SiteFix(tuple(casting.all_to_type(items, promotion.Element("float32"))))
     is_first = operand is next(iter(call.arguments))
     op = tf_ops.op_named(call.callee)
-    is_data = is_first and not (op and op.shape == "given")
+    is_data = not is_first if call.callee == "tf.fill" else is_first and not (op and op.shape == "given")
     has_real = any(map(is_real, promotion.items_in(operand)))
     floats = [item for item in items if promotion.element_of(item).is_floating]
     if floats and leader:
         return beside_real(floats, leader)
     rewrites: list[Rewrite] = []
+    sizes = call.arguments.among(tf_argument_needs.SIZES.get(call.callee, {}))
+    is_size = not is_data and any(size is operand for _, size in sizes)
     for item in items:
         element = promotion.element_of(item)
         if element.is_floating:
@@ -122,9 +124,9 @@ def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str |
             takes_it = is_alone and element.dtype == "int64" and call.method in _TAKE_INT64
             wanted = element.dtype if (is_data and not element.number) or takes_it else "int32"
         else:
-            sizes = call.arguments.among(tf_argument_needs.SIZES.get(call.callee, {}))
-            is_size = not is_data and any(size is operand for _, size in sizes)
             wanted = "int32" if is_size else element.dtype
-        if wanted != element.dtype and wanted:
+        if wanted == "int32" and is_size and call.method != "roll":
+            rewrites += casting.as_size(item)
+        elif wanted != element.dtype and wanted:
             rewrites.append(casting.cast(item, wanted))
     return SiteFix(tuple(rewrites))

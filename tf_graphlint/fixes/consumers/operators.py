@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape
+from tf_graphlint.analysis.values.immutable import Const, NoneDimValue, Shape
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import (
@@ -130,6 +130,10 @@ def _among_host_values(operation: Operation, left: Operand, right: Operand) -> S
     may_be_unsigned = operator is ast.Pow and not wanted.is_floating and wanted.dtype not in dtypes.SIGNED
     if may_be_unsigned and integer(right.value) == 2 and meeting.settled:
         return _rebuilt(operation, "{tf}.square({0})", casting.all_to_type([left], wanted))
+    is_root = operator is ast.Pow and right.value == Const(0.5) and replaced_kind(left.value) == "array"
+    if is_root and meeting.settled:
+        # NumPy takes the square root too, which differs from a power at minus infinity.
+        return _rebuilt(operation, "{tf}.sqrt({0})", casting.all_to_type([left], wanted))
     if wanted.dtype in _LACK_KERNELS.get(operator, ()):
         return _through_int64(operation, left, right, wanted.dtype or "")
     if not meeting.settled or is_vector_product:

@@ -50,7 +50,7 @@ def _check_callers(target: Site, fact_index: FactIndex) -> None:
     function = surroundings.function_of(target)
     for entry in fact_index.eager_entries(function) if function else ():
         for argument in map(entry.site.at, _arguments(entry.site.node)):
-            name = syntax.base_name(argument.node)
+            name = None if isinstance(argument.node, ast.Call) else syntax.base_name(argument.node)
             is_kept = name and (id_of(argument.node) != name or tensor_takers.reads_after(entry.site, name))
             if is_kept and any(isinstance(value, Array | Unknown) for value in entry.parameters.values()):
                 raise NoFix(f"an eager caller would no longer see {argument.quoted} change", entry.site)

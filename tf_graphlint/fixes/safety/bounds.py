@@ -25,7 +25,8 @@ from tf_graphlint.analysis.values.queries import (
     pending_of,
     python_type,
 )
-from tf_graphlint.fixes.scopes.surroundings import ancestors_of
+from tf_graphlint.fixes.queries import is_filled
+from tf_graphlint.fixes.scopes.surroundings import ancestors_of, only_value
 from tf_graphlint.knowledge import dtypes, numerics
 
 # `tf.shape` and `tf.size` count in int32. Code that people write adds and doubles sizes in int32 too, so a
@@ -129,9 +130,12 @@ class Ledger:
     def __init__(self) -> None:
         self._by_identity: dict[int, Bounds] = {}
         self._made: set[Site] = set()
+        self._items: dict[Site, Bounds] = {}
         self._by_source: dict[Site, Bounds] = {}
 
     def of(self, operand: Operand) -> Bounds:
+        if self._items and operand.site and (item := self._items.get(only_value(operand.site))):
+            return item.within(dtype_of(operand.value))
         return _hull(
             _SIZE if leaf == INT_OR_NONE else self._of(definite(leaf)) for leaf in leaves(operand.value)
         )
@@ -166,6 +170,7 @@ class Ledger:
                 self._note(fact.site, _COUNT)
             case Subscript(stored=None) if isinstance(fact.container.value, Sequence | Mapping | Shape):
                 self._note(fact.site, self.of(fact.container))
+                self._items[fact.site] = self._by_source[fact.site]
             case Subscript():
                 self._note(fact.site, Bounds())
             case Call() | Operation():
@@ -231,6 +236,8 @@ def _of_call(call: Call, given: list[Bounds]) -> Bounds:
         return Bounds(*ends, all(each.is_finite for each in given))
     if call.callee in ("builtins.range", "dict.get"):
         return _hull([Bounds(0, 0, True), *given[:1], *given[1 + (name == "get") :]])
+    if name in numerics.NEEDING_ITEMS and isinstance(items := definite(call.operands[0].value), Tensor):
+        return Bounds(hides_error=not call.callee.startswith("builtins.") and not is_filled(items.shape))
     if name in ("abs", "absolute", "fabs"):
         return Bounds(0, first.magnitude, first.is_finite)
     if name == "sqrt":

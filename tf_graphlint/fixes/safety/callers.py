@@ -34,6 +34,7 @@ from tf_graphlint.analysis.values.queries import (
     python_type,
     replaced_kind,
     shape_of,
+    tensor_kind,
 )
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.pending_values import is_real
@@ -41,7 +42,7 @@ from tf_graphlint.fixes.safety import references, tensor_takers
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.tensor_takers import Flow, Held
 from tf_graphlint.fixes.scopes.node_parts import decorators_of
-from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
+from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of, user_of
 from tf_graphlint.fixes.text.templates import Rewrite, code
 
 # What gives an eager caller the value that it got before, by the kind of that value.
@@ -153,7 +154,7 @@ class _Search:
             function = function_of(use)
             if function and self._index.eager_entries(function):
                 raise NoFix(f"{use.quoted} would get a tensor when it is called eagerly", use)
-            self._doubt(f"{use.quoted} was not reached by the analysis, and may not take a tensor")
+            self._doubt(f"{use.quoted} was not analysed with a tensor, and may not take one")
 
     def check_callers(self, function: Site) -> None:
         self.check_calls(function)
@@ -166,6 +167,8 @@ class _Search:
             call = entry.site
             if not isinstance(call.node, ast.Call) or call in self._checked:
                 continue
+            if any(tensor_kind(leaf) == "keras" for leaf in leaves(entry.result)):
+                continue  # It builds a model, and never had a host value from this function.
             if not entry.context.traced:
                 self._checked.add(call)
                 self._serve(call, results, Held.TEXT if is_text else Held.NUMBERS)
@@ -194,7 +197,7 @@ class _Search:
             followed.add(value)
             flow = self._into_function(value, held) or self._flow(value, held)
             if flow is None:
-                return value.at(next(n for n in ancestors_of(value) if isinstance(n, ast.expr | ast.stmt)))
+                return user_of(value)
             unvisited += flow.onward
             self.reach.names.update(flow.global_names)
             if flow.is_printed:

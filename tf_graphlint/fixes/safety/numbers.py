@@ -7,7 +7,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
+from tf_graphlint.analysis.facts import Attribute, Call, Escape, Fact, Operation, Subscript
 from tf_graphlint.analysis.python.operators import COMPARISONS
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
@@ -29,7 +29,7 @@ from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety.bounds import Ledger, constant_of, is_conversion_checked, is_whole
 from tf_graphlint.fixes.safety.change import Change
-from tf_graphlint.fixes.scopes.surroundings import function_of
+from tf_graphlint.fixes.scopes.surroundings import function_of, only_value
 from tf_graphlint.fixes.text.templates import dtype_code
 from tf_graphlint.knowledge import dtypes, numerics, tf_argument_needs
 from tf_graphlint.knowledge.names import words
@@ -39,6 +39,7 @@ _NARROW_FLOATS = dtypes.FLOATS - {"float64"}
 _CASTS = words("astype cast saturate_cast array asarray convert_to_tensor constant")
 _MAKE_ARRAYS = words("zeros ones empty full reshape broadcast_to tile pad", "np.") | {"tensor.reshape"}
 _COMPUTING = words("cast constant convert_to_tensor stack concat maximum minimum reduce_prod sqrt", "tf.")
+_EXACT_IN_32_BITS = {"builtins.int": dtypes.IN_INT32, "builtins.float": dtypes.IN_FLOAT32}
 _INT32 = dtype_code("int32")
 
 
@@ -46,7 +47,9 @@ def doubts(change: Change) -> Iterator[str]:
     ledger, sizes = Ledger(), _Sizes(change)
     narrowed = {r.site for r in change.rewrites if r.wraps and r.code.parts[1:] == (_INT32,)}
     for fact in change.traced:
-        yield from _of_narrowing(fact, narrowed, ledger)
+        yield from _of_narrowing(fact, narrowed, ledger, sizes)
+        yield from _of_hidden_errors(fact, ledger)
+        yield from _of_autograph_casts(fact, change)
         if isinstance(fact, Call | Operation):
             yield from _of_step(fact, ledger)
         if isinstance(fact, Call):
@@ -100,27 +103,52 @@ def _named(operand: Operand) -> str:
     return operand.site.quoted if operand.site else "a value"
 
 
-def _of_narrowing(fact: Fact, narrowed: set[Site], ledger: Ledger) -> Iterator[str]:
-    """An op converts an array in the same way, but refuses a Python number that does not fit."""
-    takes_arrays = isinstance(fact, Operation) or callee_of(fact).startswith(("tf.", "keras."))
+def _of_narrowing(fact: Fact, narrowed: set[Site], ledger: Ledger, sizes: _Sizes) -> Iterator[str]:
+    """An operator converted an array in the same way, but refused a Python number that did not fit."""
     for item in (item for operand in fact.operands for item in promotion.items_in(operand)):
-        is_as_before = takes_arrays and replaced_kind(item.value) == "array"
-        if item.site in narrowed and not (is_as_before or ledger.of(item).fits("int32")):
+        is_as_before = isinstance(fact, Operation) and replaced_kind(item.value) == "array"
+        if item.site in narrowed and not (
+            is_as_before or sizes.holds(item.value) or ledger.of(item).fits("int32")
+        ):
             yield f"{_named(item)} is cast to int32, in which a large number wraps around"
 
 
 def _of_step(fact: Call | Operation, ledger: Ledger) -> Iterator[str]:
-    """A rounding or a comparison turns a last digit, or a NaN, into another plausible result."""
-    is_conversion = callee_of(fact) in numerics.TO_INTEGER
+    """A rounding or a comparison turns a last digit into a whole unit."""
     is_step = _is_step(fact)
     for operand in fact.operands:
         number = ledger.of(operand)
         is_settled = number.has_exact_floor and callee_of(fact).endswith((".int", "floor", "ceil", "trunc"))
         if is_step and not (number.is_exact or is_settled):
             yield f"the last digit of {_named(operand)} may differ, and decide {fact.site.quoted}"
-        is_dropped = is_step or callee_of(fact) in ("builtins.min", "builtins.max")
-        if number.hides_error and is_dropped and not is_conversion:
-            yield f"where {_named(operand)} raised, {fact.site.quoted} now goes on with NaN or infinity"
+
+
+def _of_hidden_errors(fact: Fact, ledger: Ledger) -> Iterator[str]:
+    for operand in fact.operands:
+        if ledger.of(operand).hides_error and not _keeps_nan(fact, operand):
+            yield f"where {_named(operand)} raised, {fact.site.quoted} goes on with NaN or infinity"
+
+
+def _keeps_nan(fact: Fact, operand: Operand) -> bool:
+    """Whether the error still shows in the result. `_of_conversion` judges a conversion to `int`."""
+    if isinstance(fact, Operation):
+        is_divisor = operand is fact.right and fact.operator in (ast.Div, ast.Pow)
+        is_elementwise = any(shape_of(other.value) != () for other in fact.operands)
+        return not _is_step(fact) and (is_elementwise or not is_divisor)
+    if isinstance(fact, Call):
+        return fact.callee in numerics.TO_INTEGER or (
+            fact.method in numerics.KEEPING_NAN and not _is_step(fact)
+        )
+    return isinstance(fact, Escape | Attribute | Subscript)
+
+
+def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
+    """AutoGraph's own `int` and `float` have 32 bits. They are no fault, but the new code passes that on."""
+    for operand in filter(is_real, fact.operands):
+        made = change.index.facts_at(only_value(operand.site)) if operand.site else []
+        for call in (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS):
+            if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
+                yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"
 
 
 def _is_step(fact: Call | Operation) -> bool:

@@ -7,15 +7,16 @@ import string
 from collections.abc import Iterator
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Condition, Entered, Iteration
+from tf_graphlint.analysis.facts import Call, Condition, Entered, Iteration, Operation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import dtype_of, pending_of, shape_of
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.effects import Effect, effect_of, own_effect
 from tf_graphlint.fixes.scopes import def_use, surroundings
-from tf_graphlint.fixes.scopes.node_parts import literal_of, value_of
+from tf_graphlint.fixes.scopes.node_parts import id_of, literal_of, value_of
 from tf_graphlint.fixes.text.templates import Code, Rewrite
 from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.names import words
@@ -34,6 +35,8 @@ def doubts(change: Change) -> Iterator[str]:
         if isinstance(fact, Iteration | Condition) and _moves_into_graph(fact, change):
             yield from _of_carried_names(fact.site)
             yield from _of_effects(fact.site, change)
+        if isinstance(fact, Operation):
+            _check_carried_dtype(fact, change)
         is_fault = isinstance(fact, Call) and fact.gives_pending and change.index.check_results.get(fact.site)
         if is_fault and fact.site in differentiated and dtype_of(fact.result) in (None, *dtypes.FLOATS):
             yield "a gradient now flows where host code had cut it"
@@ -74,6 +77,21 @@ def _of_carried_names(subject: Site) -> Iterator[str]:
             is_counter = all(type(literal_of(value_of(store))) in (int, bool) for store in stores)
             if not is_counter:
                 yield f"`{name}` enters a tensor loop as a Python value, and must keep its dtype and shape"
+
+
+def _check_carried_dtype(operation: Operation, change: Change) -> None:
+    """A Python variable may change its type from one pass to the next, and that of a tensor loop may not."""
+    statement, result = operation.at.statement, dtype_of(operation.result)
+    assigned = syntax.names_assigned(statement) if statement and result != "bool" else frozenset()
+    for value, site in operation.operands:
+        if not (site and id_of(site.node) in assigned and pending_of(value)) or dtype_of(value) == result:
+            continue
+        for loop in (node for node in def_use.enclosing(site) if isinstance(node, ast.For | ast.While)):
+            subject = site.at(loop.iter if isinstance(loop, ast.For) else loop.test)
+            is_carried = any(s.span < subject.span for s in surroundings.mentions(site, site.text, ast.Store))
+            values = change.index.values.get(subject, ())
+            if (is_carried or surroundings.is_parameter(site, site.text)) and Tensor in map(type, values):
+                raise NoFix(f"{site.quoted} would change its dtype in a tensor loop", operation.site)
 
 
 def _is_constant(node: ast.expr | None) -> bool:

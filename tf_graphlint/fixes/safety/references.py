@@ -50,7 +50,7 @@ def _references(function: Site, name: str, index: FactIndex) -> Iterator[Site]:
     is_method = isinstance(owner, ast.ClassDef)
     is_local = any(isinstance(node, ast.FunctionDef) for node in ancestors_of(function)) and not is_method
     for source in [function.source] if is_local else index.sources:
-        for node in _loads_by_name(source.tree).get(name, ()) if name in source.text else ():
+        for node in loads_by_name(source.tree).get(name, ()) if name in source.text else ():
             site = Site(source, node)
             if isinstance(node, ast.Attribute):
                 may_be_ours = is_method or isinstance(function.node, ast.Lambda) or source != function.source
@@ -86,7 +86,7 @@ def _is_followed(call: Site, index: FactIndex) -> bool:
 
 
 @syntax.cache_on_node
-def _loads_by_name(tree: ast.Module) -> dict[str, list[ast.expr]]:
+def loads_by_name(tree: ast.Module) -> dict[str, list[ast.expr]]:
     """A name that was imported under an alias is listed with that alias's uses."""
     loads: dict[str, list[ast.expr]] = defaultdict(list)
     aliases = []

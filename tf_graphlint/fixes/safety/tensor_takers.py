@@ -116,6 +116,8 @@ def _through_call(value: Site, site: Site, held: Held) -> Flow | None:
         return None
     name = library_name(site.callee) or ""
     library, function = name.partition(".")[0], name.rpartition(".")[2]
+    if function == "map_structure" and held is Held.NUMBERS and library in _TENSORFLOW:
+        return Flow() if library_name(site.at(call.args[0])) == "numpy.array" else None
     if library in _TENSORFLOW:
         # An array adopts a dtype that another argument has or names, and a tensor does not.
         others = [part for part in (*call.args, *(k.value for k in call.keywords)) if part is not value.node]

@@ -7,8 +7,8 @@ from collections.abc import Container, Iterator
 
 from tf_graphlint.analysis.facts import Attribute, Call, Fact, Operation
 from tf_graphlint.analysis.values import promotion
-from tf_graphlint.analysis.values.immutable import Tensor
-from tf_graphlint.analysis.values.queries import definite, leaves, replaced_kind
+from tf_graphlint.analysis.values.immutable import Tensor, Value
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, replaced_kind, shape_of
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes import surroundings
@@ -38,8 +38,14 @@ def as_options(fact: Fact, kinds: Container[str]) -> Iterator[str]:
         known += [operand for _, operand in fact.arguments.among(table.get(fact.callee, {}))]
     for operand in list(fact.arguments)[1:]:
         is_known = any(operand is each for each in known)
-        if not is_known and any(replaced_kind(leaf) in kinds for leaf in leaves(operand.value)):
+        if not is_known and any(_python_kind(leaf) in kinds for leaf in leaves(operand.value)):
             yield f"{fact.quoted} is taken to accept a tensor for {operand.quoted}"
+
+
+def _python_kind(value: Value) -> str | None:
+    """An op reads a NumPy scalar as it reads a Python number."""
+    is_scalar = replaced_kind(value) == "array" and shape_of(value) == ()
+    return dtypes.python_type_of(dtype_of(value)) if is_scalar else replaced_kind(value)
 
 
 def _of_shape(read: Attribute) -> Iterator[str]:

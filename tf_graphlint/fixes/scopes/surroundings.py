@@ -43,6 +43,11 @@ def ancestors_of(site: Site) -> Iterator[ast.AST]:
         found = parents.get(found)
 
 
+def user_of(site: Site) -> Site:
+    """The nearest expression or statement around an expression."""
+    return site.at(next(node for node in ancestors_of(site) if isinstance(node, ast.expr | ast.stmt)))
+
+
 def statement_of(site: Site) -> Site:
     return site.at(next(node for node in (site.node, *ancestors_of(site)) if isinstance(node, ast.stmt)))
 

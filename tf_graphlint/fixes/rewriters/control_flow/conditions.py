@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from typing import Any, NamedTuple
 
-from tf_graphlint.analysis.facts import Choice, Condition, Fact
+from tf_graphlint.analysis.facts import Choice, Condition, Fact, Iteration
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Tensor, Value
 from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import dtype_of, leaves, python_type
+from tf_graphlint.analysis.values.queries import dtype_of, leaves, python_type, shape_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
+from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.consumers.operators import SIGNS
 from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.truth import is_one_value, logical_ops, may_fail, truth_of
@@ -41,7 +41,7 @@ def tensor_test(fix_site: FixSite[Any], test: Site) -> Part | None:
         tensors = {fact.subject.site for fact in api.seen(fix_site, test, Condition)}
         if not all(test.at(value) in tensors for value in test.node.values[:-1]):
             return None
-    return truth_of(facts[0].subject) if is_one_value(facts[0].subject) else None
+    return truth_of(facts[0].subject) if is_one_value(fix_site, facts[0].subject) else None
 
 
 def _common_dtype(values: list[Value]) -> tuple[str | None, tuple[str, ...]] | None:
@@ -245,8 +245,12 @@ def _quantifier(fix_site: FixSite[Fact]) -> SiteFix | None:
     if dtype_of(fact.subject.value) != "bool" or fact.subject.site is None:
         return None
     items = fact.subject.site
+    sources = (items.at(each.iter) for each in ast.walk(items.node) if isinstance(each, ast.comprehension))
+    shapes = (shape_of(use.subject.value) for each in sources for use in api.seen(fix_site, each, Iteration))
+    if not all(isinstance(shape, tuple) and shape and isinstance(shape[0], int) for shape in shapes):
+        raise NoFix(f"{items.quoted} runs over a tensor whose length is not known while tracing")
     is_lazy = isinstance(items.node, ast.GeneratorExp) or not isinstance(items.node, ast.List | ast.ListComp)
     new = code(f"{{tf}}.reduce_{fact.construct}({'list({0})' if is_lazy else '{0}'})", items)
-    is_cut_short = isinstance(items.node, ast.GeneratorExp) and may_fail(items.node.elt)
+    is_cut_short = isinstance(items.node, ast.GeneratorExp) and may_fail(fix_site, items.node.elt)
     caveats = ["every item is now computed, also after the one that decides"] * is_cut_short
     return replacing(fix_site.site, new, f"use `tf.reduce_{fact.construct}`", *caveats)

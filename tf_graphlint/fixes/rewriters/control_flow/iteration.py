@@ -66,7 +66,7 @@ def _unstack(fix_site: FixSite[Fact]) -> SiteFix | None:
         return None
     new = call_of("{tf}.unstack", fix_site.site, num=None if is_static else str(len(targets)))
     builtin = frozenset({fix_site.site.at(parent)} if isinstance(parent, ast.Call) else ())
-    return SiteFix((Rewrite(fix_site.site, new),), _UNSTACK, api.for_host_callers(fix_site), builtin)
+    return SiteFix((Rewrite(fix_site.site, new),), _UNSTACK, covers=builtin)
 
 
 def stacking_call(fix_site: FixSite[Fact], place: Site) -> Call | None:

@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import Any
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Choice, Condition
+from tf_graphlint.analysis.facts import Call, Choice, Condition, Entered
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Array, NoneDimValue, Tensor, Union, Unknown, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, NoneDimValue, Tensor, Union, Unknown, Value
 from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.objects import Mapping
 from tf_graphlint.analysis.values.queries import dtype_of, leaves, pending_of, python_type, shape_of
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, replacing
 from tf_graphlint.fixes.consumers.operators import SIGNS
+from tf_graphlint.fixes.safety.effects import Effect, effect_of
 from tf_graphlint.fixes.scopes import surroundings
-from tf_graphlint.fixes.scopes.node_parts import attr_of, condition_of
+from tf_graphlint.fixes.scopes.node_parts import condition_of, value_of
 from tf_graphlint.fixes.text.templates import Code, Part, code
-
-_GIVES_SCALAR = re.compile("^(reduce_|count|size|rank|norm|sum|mean|max$|min$|any|all)|iterations|step")
-_HARMLESS = re.compile(
-    r"(reduce|logical|is)_\w+|(not_)?equal|(less|greater)(_equal)?|abs|cast|size|rank|shape"
-)
 
 
 def _is_boolean(operand: Operand) -> bool:
@@ -32,15 +27,39 @@ def _is_boolean(operand: Operand) -> bool:
     return dtype_of(operand.value) == "bool" or isinstance(node, ast.Compare)
 
 
-def is_one_value(operand: Operand) -> bool:
-    """An `if` on a whole tensor is meant element by element, and no `tf.cond` does that."""
+def is_one_value(fix_site: FixSite[Any], operand: Operand) -> bool:
+    """An `if` on a whole tensor is meant element by element, and no `tf.cond` does that.
+
+    A `tf.cond` raises for several elements, as the `if` did, so no guess here can give a wrong result.
+    """
     shape = shape_of(operand.value)
     if isinstance(shape, tuple) or operand.site is None:
         return isinstance(shape, tuple) and all(dim in (1, None) for dim in shape)
-    site = operand.site
-    names = [site.at(node) for node in ast.walk(site.node) if isinstance(node, ast.Name)]
-    nodes = [node for part in (site, *map(surroundings.only_value, names)) for node in ast.walk(part.node)]
-    return any(isinstance(node, ast.Subscript) or _GIVES_SCALAR.search(attr_of(node)) for node in nodes)
+    return not _may_be_whole_tensor(fix_site, operand.site, set())
+
+
+def _may_be_whole_tensor(fix_site: FixSite[Any], site: Site, visited: set[Site]) -> bool:
+    """Whether a tensor whose shape is not that of a scalar goes into it, unreduced and unindexed."""
+    values: list[Value] = []
+    parts: list[ast.AST] = []
+    match site.node:
+        case ast.Name(id=name) if surroundings.is_parameter(site, name):
+            values = [entry.parameters.get(name, UNKNOWN) for entry in api.entries_of(fix_site)]
+        case ast.Name(id=name):
+            stores = (surroundings.parent_of(each) for each in surroundings.mentions(site, name, ast.Store))
+            parts = [value for store in stores if (value := value_of(store))]
+        case ast.Call():
+            entered = api.seen(fix_site, site, Entered)
+            values = [fact.result for fact in (*api.seen(fix_site, site, Call), *entered)]
+            if not any(shape_of(value) is not None for value in values):
+                values, parts = [], [*site.node.args]
+        case ast.Compare() | ast.BinOp() | ast.BoolOp() | ast.UnaryOp():
+            parts = [part for part in ast.iter_child_nodes(site.node) if isinstance(part, ast.expr)]
+    fresh = {site.at(part) for part in parts} - visited
+    visited |= fresh
+    return any(isinstance(value, Tensor) and value.shape != () for value in values) or any(
+        _may_be_whole_tensor(fix_site, part, visited) for part in fresh
+    )
 
 
 def truth_of(operand: Operand) -> Part:
@@ -48,7 +67,7 @@ def truth_of(operand: Operand) -> Part:
     assert operand.site
     truth: Part = operand.site if _is_boolean(operand) else code("{tf}.cast({0}, {tf}.bool)", operand.site)
     has_axes = isinstance(operand.value, Tensor) and operand.value.rank
-    return code("{tf}.reduce_all({0})", truth) if has_axes else truth
+    return code("{tf}.reshape({0}, [])", truth) if has_axes else truth
 
 
 def compared(side: Site) -> Part:
@@ -72,9 +91,9 @@ def logical_ops(fix_site: FixSite[Any], site: Site) -> SiteFix | None:
         case ast.UnaryOp():
             new: Code | None = code("{tf}.logical_not({0})", truth_of(facts[0].subject))
         case ast.BoolOp() as node:
-            new = _connected(site, node, [fact.subject for fact in facts])
+            new = _connected(fix_site, site, node, [fact.subject for fact in facts])
         case ast.Compare() as node:
-            new = _chain(site, node)
+            new = _chain(fix_site, site, node)
         case ast.Call() if facts[0].construct == "bool":
             new = code("{0}", truth_of(facts[0].subject))
         case _:
@@ -82,16 +101,12 @@ def logical_ops(fix_site: FixSite[Any], site: Site) -> SiteFix | None:
     return replacing(site, new, "use TensorFlow's logical ops") if new else None
 
 
-def may_fail(node: ast.AST) -> bool:
+def may_fail(fix_site: FixSite[Any], node: ast.AST) -> bool:
     """Whether it matters that an expression is evaluated: it may raise, or have an effect."""
-    return any(
-        isinstance(part, ast.Subscript | ast.FloorDiv | ast.Mod | ast.Pow)
-        or (isinstance(part, ast.Call) and not _HARMLESS.fullmatch(attr_of(part.func)))
-        for part in ast.walk(node)
-    )
+    return effect_of(fix_site.site.at(node), fix_site.facts_at) is not Effect.NONE
 
 
-def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | None:
+def _connected(fix_site: FixSite[Any], site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | None:
     parts, is_and = [site.at(value) for value in node.values], isinstance(node.op, ast.And)
     is_tested = condition_of(surroundings.parent_of(site)) is node
     is_last_boolean = is_tested or isinstance(node.values[-1], ast.Compare | ast.BoolOp | ast.UnaryOp)
@@ -104,7 +119,7 @@ def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | 
     new = code("{0}" if is_plain else "{tf}.cast({0}, {tf}.bool)", parts[-1])
     for position in reversed(range(len(parts) - 1)):
         # The first operand may be what keeps the second from failing, or from having its effect.
-        if any(map(may_fail, node.values[position + 1 :])):
+        if any(may_fail(fix_site, later) for later in node.values[position + 1 :]):
             branches = "lambda: {1}, lambda: False" if is_and else "lambda: True, lambda: {1}"
             new = code("{tf}.cond({0}, " + branches + ")", parts[position], new)
         else:
@@ -112,7 +127,7 @@ def _connected(site: Site, node: ast.BoolOp, subjects: list[Operand]) -> Code | 
     return new
 
 
-def _chain(site: Site, node: ast.Compare) -> Code | None:
+def _chain(fix_site: FixSite[Any], site: Site, node: ast.Compare) -> Code | None:
     symbols = [SIGNS.get(type(op)) for op in node.ops]
     if (
         len(symbols) != 2
@@ -122,7 +137,7 @@ def _chain(site: Site, node: ast.Compare) -> Code | None:
         return None
     first, second = f"{{0}} {symbols[0]} {{1}}", f"{{1}} {symbols[1]} {{2}}"
     template = f"{{tf}}.logical_and({first}, {second})"
-    if may_fail(node.comparators[1]):
+    if may_fail(fix_site, node.comparators[1]):
         template = f"{{tf}}.cond({first}, lambda: {second}, lambda: False)"
     return code(template, *(compared(site.at(side)) for side in (node.left, *node.comparators)))
 

@@ -10,7 +10,7 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Const, Tensor, Value
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type, shape_of
-from tf_graphlint.fixes import api, devices
+from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.rewriters.host_code.re2 import escaped, is_text, raw
 from tf_graphlint.fixes.rewriters.shapes.indexing import are_functions, choice_of_function, is_table
@@ -33,10 +33,7 @@ def _keys(container: Value) -> list[Value] | None:
 
 
 def _caveats(fix_site: FixSite[Any], key: SiteValues) -> tuple[str, ...]:
-    return (
-        *api.for_eager_callers(fix_site),
-        *[f"XLA does not check that {key.site.quoted} is there"] * devices.may_be_compiled(fix_site.facts),
-    )
+    return (f"XLA does not check that {key.site.quoted} is there",) * devices.may_be_compiled(fix_site.facts)
 
 
 def _operands(fix_site: FixSite[Fact]) -> tuple[Operand | None, Operand | None, Operand | None]:
@@ -121,7 +118,7 @@ def _membership(fix_site: FixSite[Fact]) -> SiteFix | None:
         test = "{tf}.equal({1}, {0})" if is_plain else "{_matches}({0}, {1})"
         new = code("{tf}.reduce_any({0})", code(test, container.site, item.site))
     new = code("{tf}.logical_not({0})", new) if operation.operator is ast.NotIn else new
-    return replacing(fix_site.site, new, "compare with TensorFlow ops", *api.for_eager_callers(fix_site))
+    return replacing(fix_site.site, new, "compare with TensorFlow ops")
 
 
 def _fits(value: Value, dtype: str | None) -> bool:

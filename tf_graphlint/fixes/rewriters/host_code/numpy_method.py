@@ -7,12 +7,11 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Attribute, Call, Fact
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.queries import replaced_kind
+from tf_graphlint.analysis.values.queries import dtype_of, replaced_kind
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.scopes.node_parts import value_of
 from tf_graphlint.fixes.text.templates import Code, code, dtype_code
-from tf_graphlint.knowledge import dtypes
 
 _KEEP = "keep it a tensor"
 _PROPERTIES = {"T": "transpose", "size": "size", "real": "math.real", "imag": "math.imag"}
@@ -91,7 +90,7 @@ def _proto(fix_site: FixSite[Call]) -> SiteFix | None:
 def _python_value(fix_site: FixSite[Call]) -> SiteFix | None:
     """`x.item()` and `x.tolist()` become `x`.
 
-    `item` reshapes to a scalar unless `x` is known to be one, and widens a dtype of fewer than 32 bits.
+    `item` reshapes to a scalar unless `x` is known to be one, and widens a short dtype.
     `tolist` is unsafe, since the result is no longer a list.
     """
     call, subject = fix_site.fact, _subject(fix_site)
@@ -104,7 +103,7 @@ def _python_value(fix_site: FixSite[Call]) -> SiteFix | None:
         )
     if subject.shape != ():
         new = code("{tf}.reshape({0}, [])", subject.site)
-    if (wider := dtypes.of_python_number(subject.dtype)) != subject.dtype and wider:
+    if subject.dtype and (wider := dtype_of(call.result)) and wider != subject.dtype:
         new = code("{tf}.cast({0}, {1})", new, dtype_code(wider))
     return replacing(fix_site.site, new, _KEEP)
 

@@ -9,7 +9,7 @@ from functools import wraps
 from typing import Any
 
 from tf_graphlint.analysis.facts import Call, Subscript
-from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import integer, leaves, pending_of, python_type, replaced_kind
 from tf_graphlint.fixes import api, devices
@@ -30,7 +30,7 @@ def text_fix(fix_site: FixSite[Any], new: Code, *caveats: str) -> SiteFix | None
     """Replaces the site with string ops. None under XLA, which has no strings."""
     if api.is_compiled(fix_site):
         return None
-    caveats += (*devices.without_xla(fix_site.facts), *api.for_eager_callers(fix_site))
+    caveats += devices.without_xla(fix_site.facts)
     return replacing(fix_site.site, new, "use the ops of `tf.strings`", *caveats)
 
 
@@ -84,7 +84,7 @@ def _recode(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValu
     caveats = ["text that is not ASCII is no error"] * (encoding == "ascii")
     if fix_site.fact.method == "decode":
         return text_fix(fix_site, code(_CHECKED, text.site), *caveats)
-    is_tensor = pending_of(text.value) or not api.for_eager_callers(fix_site)
+    is_tensor = pending_of(text.value) or all(entry.context.traced for entry in api.entries_of(fix_site))
     return text_fix(
         fix_site, code("{0}" if is_tensor else "{tf}.convert_to_tensor({0})", text.site), *caveats
     )
@@ -146,7 +146,7 @@ def _partition(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteV
     return text_fix(fix_site, call_of("{_partition}", text.site, given["sep"].site)) if given else None
 
 
-@_method("replace", "old new", exact_for="any strings")
+@_method("replace", "old new", exact_for="a constant to replace")
 def _replace(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`replace` becomes `tf.strings.regex_replace` for literals, and else a split that is joined again."""
     if len(given) < 2 or not given["old"].constant:
@@ -157,8 +157,11 @@ def _replace(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteVal
         return text_fix(fix_site, call_of(REPLACE, text.site, pattern, rewrite))
     if not python_type(given["new"].value):
         return None
+    caveats = ["an empty string is not replaced at the two ends"] * (given["old"].constant is UNKNOWN)
     parts = call_of("{tf}.strings.split", text.site, given["old"].site)
-    return text_fix(fix_site, call_of("{tf}.strings.reduce_join", parts, separator=given["new"].site))
+    return text_fix(
+        fix_site, call_of("{tf}.strings.reduce_join", parts, separator=given["new"].site), *caveats
+    )
 
 
 @_method("startswith endswith", "affix", exact_for="any strings")

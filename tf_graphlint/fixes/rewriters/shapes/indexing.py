@@ -125,16 +125,11 @@ def _array_by_tensor(fix_site: FixSite[Subscript]) -> SiteFix | None:
     )
     if not (may_be_dynamic or all(isinstance(value, Array) or is_table(value) for value in container.values)):
         return None
-    caveats = (
-        api.for_eager_callers(fix_site)
-        if isinstance(container.value, Sequence)
-        else api.for_host_callers(fix_site)
-    )
     if _takes_subscript(fix_site):
         converted = code("{tf}.convert_to_tensor({0})", container.site)
-        return replacing(container.site, converted, "make it a tensor before indexing it", *caveats)
+        return replacing(container.site, converted, "make it a tensor before indexing it")
     new = _gathered(fix_site, container.site)
-    return replacing(fix_site.site, new, "gather from it", *caveats) if new else None
+    return replacing(fix_site.site, new, "gather from it") if new else None
 
 
 @fixes("indexed-by-tensor", exact_for="any shape")

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.fixes.support import found_in
 from tests.support.command import findings, run
 from tests.support.files import notebook, write_project
+from tests.support.rewriting import fixed, load
 
 HEAD = "import json\nimport numpy as np\nimport tensorflow as tf\n"
 FLIP = f"""{HEAD}
@@ -24,32 +26,86 @@ def is_safe(folder: Path, files: dict[str, str], settings: str = "") -> bool:
     return finding["fix"]["applicability"] == "safe"
 
 
+A = "np.array([[1.0, 4.0], [2.0, 3.0]])"
+# (the body of a function that a dataset maps, an eager caller's code that sets `got`)
+EAGER_CALLERS = [
+    ("return np.max(x)", f"got = json.dumps({{'max': g({A})}})"),
+    ("return np.max(x)", f"got = str(g({A})), f'{{g({A})}}'"),
+    ("return np.fliplr(x)", f"got = (g({A}) + np.ones(2, 'int8'))[[1, 0]].tolist()"),
+    ("return np.sqrt(x)", f"got = g({A})\ngot[0] = 0\ngot *= 2\ngot = got.tolist()"),
+    ("return np.sqrt(x)", f"rows = []\nrows.append(g({A}))\ngot = rows[0].tobytes()"),
+    ("return np.sqrt(x)", f"def both():\n    return g({A}), 1\na, b = both()\ngot = a.tolist()"),
+    ("return np.sqrt(x)", f"def show(a):\n    return a.tolist()\ngot = show(g({A}))"),
+    ("return np.sqrt(x)", f"got = [step({A}).tolist() for step in [g]]"),
+    ("return np.sqrt(x)", f"got = [a.tolist() for a in map(g, [{A}])]"),
+    ("return np.sqrt(x), np.square(x)", f"a, b = g({A})\ngot = a.tolist(), b.tolist()"),
+    ("return np.sqrt(x), 'label'", f"a, b = g({A})\ngot = a.tolist(), b.upper()"),
+    ("return math.floor(x[0, 0])", f"got = json.dumps(g({A}))"),
+    ("return ['cat', 'dog'][tf.argmax(x[0])]", f"got = g({A}).title()"),
+    ("x -= np.mean(x)\n    return x", f"a = {A}\ng(a)\ngot = a.tolist()"),
+    (
+        "return np.linalg.inv(x)",
+        "try:\n    got = g(np.zeros((2, 2)))\nexcept np.linalg.LinAlgError:\n    got = 'singular'",
+    ),
+]
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(("body", "caller"), EAGER_CALLERS)
+def test_an_eager_caller_gets_what_it_got_before(body: str, caller: str, tmp_path: Path) -> None:
+    data = "def data():\n    return tf.data.Dataset.from_tensors(tf.eye(2)).map(g)"
+    result = fixed(f"import math\n{HEAD}\ndef g(x):\n    {body}\n\n{data}\n\n{caller}\n", tmp_path)
+    after = load(result.after)
+    assert after.got == load(result.before).got
+    assert result.is_changed
+    assert len(list(after.data())) == 1
+
+
 @pytest.mark.parametrize(
     "caller",
     [
-        f"json.dumps({{'image': {CALL}}})",
-        f"str({CALL})",
-        f"[n for n in range(3) if {CALL}[0, 0, 0]]",
-        f"np.abs(np.ones((2, 2, 3)), out={CALL})",
-        f'f"{{{CALL}}}"',
-        f"{CALL} + np.ones(3)",
-        f"{CALL}[[0, 1]]",
-        f"image = {CALL}\nimage[0] = 0",
-        f"image = {CALL}\nimage *= 2",
-        f"images = []\nimages.append({CALL})\nimages[0].tofile('x')",
-        f"for row in {CALL}:\n    row.sort()",
-        f"def prepare():\n    return {CALL}, 1\nimage, label = prepare()\nimage.copy()",
-        f"prepare = lambda: {CALL}\nprepare().copy()",
-        f"np.random.shuffle({CALL})",
-        f"tf.add(tf.ones(3, tf.float64), {CALL})",
-        f"try:\n    {CALL}\nexcept ValueError:\n    pass",
         "import multiprocessing\nmultiprocessing.Pool().map(flip, [np.ones((2, 2))])",
-        "steps = [flip]\nfor step in steps:\n    step(np.ones((2, 2))).copy()",
-        f"class Holder:\n    def __init__(self):\n        self.image = {CALL}",
+        "STEPS = {'flip': flip}",
+        f"if False:\n    {CALL}",
+        f"try:\n    image = {CALL}\nexcept Exception:\n    image = None",
+        "flip([[0.1, 0.2]])",
+        f"print({CALL})",
+        "image = np.ones((2, 2))\nview = flip(image)\nimage += 1\nnp.sum(view)",
     ],
 )
-def test_an_eager_use_that_may_not_take_a_tensor_is_unsafe(caller: str, tmp_path: Path) -> None:
+def test_a_caller_that_may_see_a_difference_makes_it_unsafe(caller: str, tmp_path: Path) -> None:
     assert not is_safe(tmp_path, {"main.py": f"{FLIP}\n{caller}\n"})
+
+
+def test_there_is_no_fix_where_neither_a_conversion_nor_a_bridge_serves_the_caller(tmp_path: Path) -> None:
+    source = f"""{HEAD}
+def g(x):
+    return np.sqrt(x), 1
+
+tf.function(g, jit_compile=True)(tf.ones(3))
+g(np.ones(3))[0].tofile('x')
+"""
+    (finding,) = found_in(tmp_path, {"main.py": source})
+    assert finding.fix is None
+    assert "an eager caller would get a tensor" in finding.why_no_fix.text
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"run.py": f"from lib.utils import flip\n{USE}"},
+        {"run.py": f"import sys\nsys.path.append('lib')\nfrom utils import flip\n{USE}"},
+        {"run.ipynb": notebook("%run lib/utils.py", USE)},
+    ],
+)
+def test_there_is_no_fix_that_breaks_a_caller_in_another_file(files: dict[str, str], tmp_path: Path) -> None:
+    (finding,) = findings(write_project(tmp_path, {"lib/utils.py": FLIP, **files}))
+    assert finding["fix"] is None
+
+
+def test_a_caller_in_another_file_that_takes_a_tensor_leaves_the_fix(tmp_path: Path) -> None:
+    caller = f"import numpy as np\nfrom utils import flip\nnp.save('x', {CALL})\n"
+    assert not is_safe(tmp_path, {"utils.py": FLIP, "run.py": caller})
 
 
 @pytest.mark.parametrize(
@@ -58,6 +114,7 @@ def test_an_eager_use_that_may_not_take_a_tensor_is_unsafe(caller: str, tmp_path
         CALL,
         f"np.stack([{CALL} for _ in range(3)])",
         f"float({CALL}[0, 0, 0])",
+        f"[n for n in range(3) if {CALL}[0, 0, 0]]",
         f"np.savez('x', image={CALL})",
         f"tf.cast({CALL}, tf.float64)",
         f"def prepare():\n    return {CALL}, 1\nimage, label = prepare()\nnp.save('x', image)",
@@ -75,11 +132,9 @@ def test_an_eager_use_that_takes_a_tensor_is_safe(caller: str, tmp_path: Path) -
     [
         ({"run.py": f"from lib.utils import flip\n{USE}", ".gitignore": "run.py\n"}, ""),
         ({"old/run.py": f"from lib.utils import *\n{USE}"}, "extend-exclude = ['old']"),
-        ({"run.py": f"import sys\nsys.path.append('lib')\nfrom utils import flip\n{USE}"}, ""),
         ({"tests/test_it.py": f"from utils import flip\n{USE}"}, ""),
         ({"a/both.py": "from utils import *\n", "b/run.py": f"from both import *\n{USE}"}, ""),
         ({"run.py": "import importlib, sys\nimportlib.import_module(sys.argv[1]).flip(1).copy()\n"}, ""),
-        ({"run.ipynb": notebook("%run lib/utils.py", USE)}, ""),
         ({"run.ipynb": notebook("from lib.utils import *\ndata()", f"%timeit {CALL}.copy()")}, ""),
         ({"run.ipynb": notebook("from lib.utils import *\ndata()", f"x = %time {CALL}")}, ""),
     ],

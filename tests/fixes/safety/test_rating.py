@@ -1,33 +1,49 @@
 """A fix is unsafe where an input can tell it from the original, and safe where no such input can come."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tests.support.rewriting import fixed, load, repaired, traced, unconverted
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.questions import UNDECLARED
+from tf_graphlint.fixes.rewriters import load_rewriters
+from tf_graphlint.fixes.rewriters.host_code.from_tables import ROWS
+from tf_graphlint.fixes.text.templates import code
 
-TABLE = "TABLE = np.array([0.1, 0.2, 0.7])\nIDS = {'oak': 0, 'pine': 1}"
+TABLE = "TABLE = np.array([0.1, 0.2, 0.7])\nIDS = {'oak': 0, 'pine': 1}\nDEBUG = False"
 
 DIFFERING = [
-    ("return int(np.log2(i))", "last digit"),
+    ("return int(np.log2(s))", "last digit"),
     ("return np.floor(np.log10(x))", "last digit"),
     ("return tf.cast(np.exp(x), tf.int32)", "last digit"),
     ("return (np.array(x) / 49).astype('uint8')", "last digit"),
     ("return np.std(x) > 0", "last digit"),
     ("return int(batch.shape[0] / 49)", "last digit"),
-    ("return math.floor(s)", "a large number or NaN"),
-    ("return int(j.numpy())", "a large number or NaN"),
-    ("return int(word.numpy())", "32 bits"),
-    ("return float(j.numpy())", "7 digits"),
+    ("return int(batch.shape[0] * 1e6)", "a large number or NaN"),
+    ("return int(word.numpy())", "not every spelling"),
+    ("return '%d' % int(s)", "AutoGraph gives"),
+    ("return np.roll(x, j.numpy())", "cast to int32"),
+    ("n = batch.shape[0]\nreturn n * (n - 1) // 2", "wrap around"),
+    ("n = batch.shape[0]\nfor _ in range(40):\n    n = n * 2\nreturn n", "wrap around"),
+    ("return image.shape[0] / image.shape[1] > 1", "goes on with NaN"),
+    ("return np.max(batch) == 1", "goes on with NaN"),
+    ("return '%.1f' % math.log2(i)", "goes on with NaN"),
+    ("a = np.abs(x)\nif DEBUG:\n    a.tofile('x')\nreturn a", "not analysed with a tensor"),
+    ("return i.numpy() is True", "not analysed with a tensor"),
+    ("return np.clip(x, a_max=tf.random.uniform([]), a_min=-tf.random.uniform([]))", "in its turn"),
+    ("seen = [1, 2]\nif np.any(x > 0):\n    x = x + seen.pop()\nreturn x", "happens once"),
     ("return [0.5, 1700000001][i]", "7 digits"),
-    ("return i.numpy().item() * 1000", "wrap around"),
-    ("return batch.shape[0] * 10**9", "wrap around"),
+    ("return j.numpy().item() * 1000", "wrap around"),
+    ("return batch.shape[0] * 10**12", "wrap around"),
     ("return 2 ** i.numpy().item()", "negative exponent"),
     ("return 1 - math.sqrt(s)", "float32"),
     ("return s.numpy().item() > 0.1", "round `0.1`"),
     ("return s.numpy() in (0.1, 0.5)", "to float32"),
     ("return math.exp(s)", "overflows"),
     ("return byte.numpy() + 1", "NumPy 1 widens"),
-    ("return np.std(x) + 1e-7", "NumPy 1 widens"),
+    ("return np.std(x) * 1e30", "NumPy 1 widens"),
     ("return np.array([byte, byte]) * i.numpy()", "NumPy 1 chooses"),
     ("return np.clip([byte, byte], -1, 300)", "does not fit"),
     ("return -np.array([byte, byte])", "negate"),
@@ -35,10 +51,8 @@ DIFFERING = [
     ("return np.array(ids) // i.numpy()", "divisor of 0"),
     ("return np.sort(x)", "NaN"),
     ("return np.argmax(x)", "NaN"),
-    ("return np.max(x)", "NaN"),
     ("return max(0.0, s)", "NaN"),
     ("return np.max(ids)", "no integers at all"),
-    ("return np.median(batch)", "empty"),
     ("return np.fft.fft2(batch)", "empty"),
     ("return np.triu(batch, 1)", "known while tracing"),
     ("from skimage import transform\nreturn transform.rotate(image, 30)", "spreads"),
@@ -52,7 +66,7 @@ DIFFERING = [
     ("a = np.array(m)\nfor row in a:\n    row -= 1\nreturn a", "in place"),
     ("a = np.array(ids)\na /= 2\nreturn a", "change the dtype"),
     ("try:\n    return np.abs(x)\nexcept ValueError:\n    return np.abs(x) + 1", "`except`"),
-    ("total = 0\nfor v in x.numpy():\n    total += v\nreturn total", "tensor loop"),
+    ("total = 0.0\nfor v in x.numpy():\n    total += v\nreturn total", "tensor loop"),
     ("seen = []\nif np.any(x > 0):\n    seen.append(1)\nreturn len(seen)", "happens once"),
     ("return np.abs(batch).shape == np.abs(image).shape", "holds `None`"),
     ("return IDS.get(word.numpy(), 0)", "`bytes` from `str`"),
@@ -64,6 +78,9 @@ DIFFERING = [
 
 RULED_OUT = [
     "return np.log2(x)",
+    "return np.max(x), np.median(batch), x / (np.std(x) + 1e-7)",
+    "h, w = image.shape[:2]\nreturn tf.reshape(image, [h * w * 3]), image / (h * w)",
+    "return IDS[word.numpy().decode()] + 1",
     "return np.floor(np.array(x) / 4)",
     "return np.mean(ids) > 1",
     "return int(batch.shape[0] * 0.7), batch.shape[0] * 3 + 1",
@@ -114,6 +131,55 @@ def test_a_dtype_that_is_not_known_is_not_assumed(body, words, tmp_path):
     assert words in caveats and bool(caveats) == bool(words)
 
 
+def test_every_row_declares_where_it_is_exact():
+    assert [row.callee for rows in ROWS.values() for row in rows if row.exact is None] == []
+
+
+def test_a_row_that_declares_nothing_is_unsafe(tmp_path, monkeypatch):
+    source = traced("return np.ravel(m)")
+    assert caveats_of(source, tmp_path) == ""
+    monkeypatch.setitem(ROWS, "np.ravel", [replace(row, exact=None) for row in ROWS["np.ravel"]])
+    assert caveats_of(source, tmp_path) == UNDECLARED
+
+
+@pytest.mark.parametrize(("exact_for", "caveats"), [(None, UNDECLARED), ("any tensor", "")])
+def test_a_rewriter_that_declares_nothing_is_unsafe(exact_for, caveats, tmp_path, monkeypatch):
+    load_rewriters()
+    monkeypatch.setitem(api.REWRITERS, "np.ravel", [])
+    monkeypatch.setattr(api, "EXACT_FOR", {})
+
+    @api.fixes("np.ravel", exact_for=exact_for)
+    def flattened(fix_site):
+        return api.replacing(fix_site.site, code("{tf}.reshape(m, [-1])"), "reshape it")
+
+    assert caveats_of(traced("return np.ravel(m)"), tmp_path) == caveats
+
+
+@pytest.mark.parametrize("name", ["step", "tick"])
+@pytest.mark.parametrize(("left", "is_fixed"), [("x", False), ("tf.reduce_sum(x)", True)])
+def test_no_name_says_that_a_condition_is_one_value(name, left, is_fixed, tmp_path):
+    source = f"""
+        import settings
+        import tensorflow as tf
+
+        @tf.function(autograph=False)
+        def f(x: tf.Tensor):
+            return x if {left} > settings.{name} else -x
+        """
+    assert fixed(source, tmp_path).is_changed == is_fixed
+
+
+def test_a_number_may_not_change_its_dtype_in_a_tensor_loop(tmp_path):
+    source = traced(
+        "r = i.numpy().item()\nfor row in batch:\n    r += row[0]\nreturn r", "", "jit_compile=True"
+    )
+    assert not fixed(source, tmp_path).is_changed
+
+
+def test_xla_skips_a_nan(tmp_path):
+    assert "NaN" in caveats_of(traced("return np.max(x)", "", "jit_compile=True"), tmp_path)
+
+
 def test_xla_does_not_check_even_one_index(tmp_path):
     assert "out of range" in caveats_of(traced("return TABLE[i]", TABLE, "jit_compile=True"), tmp_path)
 
@@ -158,6 +224,15 @@ def test_keras_3_may_compile_an_op_that_xla_lacks(target, is_compiled, tmp_path)
         (unconverted("return i != 0 and 4 // i > 1"), np.int32(0), False),
         (unconverted("return 0 < i < 4 // i"), np.int32(0), False),
         (traced("return tf.size(np.rot90(np.fliplr(image)))"), np.zeros((0, 2, 3), np.float32), 0),
+        (traced("return int(np.log2(i))"), np.int32(8), 3),
+        (traced("return math.floor(math.log10(i))"), np.int32(999_999_999), 8),
+        (traced("return math.floor(s * 1024)"), np.float32(2**30), 2**40),
+        (traced("return i.numpy().item() * 1000"), np.int32(1_700_000_000), 1_700_000_000_000),
+        (traced("return batch.shape[0] * 10**9"), np.zeros((5, 3), np.float32), 5 * 10**9),
+        (traced("n = int(i.numpy())\nif n > 0:\n    n = n + 1\nreturn n"), np.int32(2**31 - 1), 2**31),
+        (traced("return tf.size(tf.range(3)[: j.numpy()])"), np.int64(2**32 + 1), 3),
+        (traced("return np.isin(j, [2**60])"), np.int64(2**60 + 1), False),
+        (traced("return np.isnan(np.median(batch))"), np.zeros((0, 3), np.float32), True),
         (traced("return {2**60: 1}.get(j, 0)"), np.int64(2**60 + 1), 0),
     ],
 )
@@ -165,6 +240,24 @@ def test_a_safe_fix_agrees_at_the_edge(source, given, meant, tmp_path):
     fix = repaired(source, tmp_path)
     assert not fix.caveats
     assert load(fix.after).f(given).numpy() == meant
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("body", "given"),
+    [
+        ("return int(image.shape[0] / image.shape[1])", np.zeros((2, 0, 3), np.float32)),
+        ("return math.floor(s)", np.float32("nan")),
+        ("return int(np.log2(i))", np.int32(0)),
+    ],
+)
+def test_a_safe_fix_raises_where_python_did(body, given, tmp_path):
+    import tensorflow as tf
+
+    fix = repaired(traced(body), tmp_path)
+    assert not fix.caveats
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        load(fix.after).f(given)
 
 
 @pytest.mark.tensorflow
