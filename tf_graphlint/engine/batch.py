@@ -34,10 +34,13 @@ class Batch:
                 self._claimed[edit.span.path].update(_points(edit))
 
     def edits(self) -> list[Edit]:
-        """Where several fixes insert at one place, all the imports come before the helpers."""
-        return sorted(
-            self._edits, key=lambda edit: not edit.content.lstrip().startswith(("import ", "from "))
-        )
+        """Where several fixes insert at one place, imports come first, then helpers, and then layers."""
+        return sorted(self._edits, key=_rank)
+
+
+def _rank(edit: Edit) -> int:
+    text = edit.content.lstrip()
+    return 0 if text.startswith(("import ", "from ")) else 2 if text.startswith("@") else 1
 
 
 def _inserts_lines(edit: Edit) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import string
 from itertools import takewhile
 
 from tf_graphlint.analysis import syntax
@@ -61,6 +62,16 @@ class Preamble:
             return f"{self.name_for('tf', site)}.keras"
         return _unshadowed(self._import(placeholder), scopes)
 
+    def define(self, template: str, site: Site) -> None:
+        """Adds a class after the helpers, where the module of its base has to be loaded already."""
+        outermost = site.at(next(part for part in self._source.tree.body if site.at(part).holds(site)))
+        fields = [field for _, field, _, _ in string.Formatter().parse(template) if field]
+        text = template.format_map({field: self.name_for(field, outermost) for field in fields})
+        base = self._imported("keras") or self._imported("tf")
+        if base and (base.is_optional or base.statement not in self._header):
+            raise Unrenderable("Keras is not imported at the top of the file")
+        self._helpers[text] = self._indented(text)
+
     def _imported(self, placeholder: str) -> Alias | None:
         alias = aliases_in(self._source.tree).get(placeholder)
         return alias if alias and self._precedes(alias.statement) else None
@@ -100,6 +111,9 @@ class Preamble:
             text = helper_source.self_contained(name)
         else:
             text = helper_source.source_of(name, alias.name if alias else self._import("tf"))
+        return self._indented(text)
+
+    def _indented(self, text: str) -> str:
         unit = style_of(self._source).indent
         return re.sub(r"(?m)^(?:    )+", lambda match: unit * (len(match[0]) // 4), text)
 

@@ -23,5 +23,8 @@ def edits_for(rewrites: list[Rewrite]) -> tuple[Edit, ...]:
 
         preamble = Preamble(source, min(rewrite.site.span.start for rewrite in group))
         changes = Renderer(source, group, preamble).edits()
+        for rewrite in group:
+            if rewrite.definition:
+                preamble.define(rewrite.definition.template, rewrite.site)
         edits += [*preamble.edits(), *changes]
     return tuple(edits)

@@ -60,6 +60,8 @@ class Rewrite:
     """If it has `site` itself among its parts, it wraps whatever else that site becomes."""
     until: int | None = None
     """Where the code replaces a run of statements that `site` begins: the offset at which that ends."""
+    definition: Code | None = None
+    """A class that the code needs at the top of the file, as a template without parts."""
 
     @property
     def wraps(self) -> bool:

@@ -29,7 +29,7 @@ from tf_graphlint.analysis.values.queries import (
     items_of,
     shape_of,
 )
-from tf_graphlint.knowledge import keras_api
+from tf_graphlint.knowledge import dtypes, keras_api
 
 
 def some_result(call: Invocation, arguments: Arguments, context: Context, single: bool = False) -> Tensor:
@@ -76,6 +76,11 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
         result = call.call(options.get(0, "function"), given, unconverted, assume=True)
         return result if result is not UNKNOWN else some_result(call, arguments, context)
     single = some_result(call, arguments, context, single=True)
+    if context.trace and context.trace.kind == "construction" and isinstance(first, Tensor):
+        is_float = first.floating or first.dtype in dtypes.FLOATS
+        single = single.but(
+            floating=name in keras_api.GIVE_FLOATS or (is_float and name in keras_api.KEEP_BATCH)
+        )
     if name in ("keras.layers.RNN", "keras.layers.TimeDistributed"):
         states = [Sequence("list", None, single)] if name.endswith("RNN") else []
         call.call(

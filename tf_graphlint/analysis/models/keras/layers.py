@@ -200,7 +200,9 @@ def _construct(call: Invocation, layer: Instance) -> Value:
             return leaf
         made = Origin("a layer that is applied to a Keras tensor", call.site)
         return (
-            Tensor(True, leaf.dtype, leaf.shape, "keras", batch=leaf.batch, keras=layer.keras, origin=made)
+            Tensor(
+                True, leaf.dtype, leaf.shape, "keras", batch=leaf.batch, keras=layer.keras, origin=made
+            ).but(floating=leaf.floating)
             if leaf.single or (is_told_shape and not _may_give_several(layer))
             else UNKNOWN
         )

@@ -10,6 +10,7 @@ from tf_graphlint.analysis.facts import Call, Condition, Fact, Use
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
+from tf_graphlint.fixes.keras3.translate import is_for_any_backend
 from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree, is_one_value
 from tf_graphlint.fixes.scopes import surroundings
@@ -42,6 +43,8 @@ def decorated(fix_site: FixSite[Any]) -> SiteFix | None:
     """Turns AutoGraph on for the function around a site."""
     node, context = surroundings.function_of(fix_site.site), fix_site.fact.context
     if not isinstance(node, ast.FunctionDef) or context.converted is not False or context.autograph_disabled:
+        return None
+    if is_for_any_backend(fix_site.fact):
         return None
     function = fix_site.site.at(node)
     if not _can_be_traced_alone(node):

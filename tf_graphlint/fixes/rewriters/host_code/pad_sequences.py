@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import ast
+
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
-from tf_graphlint.fixes.text.templates import Code, Part, call_of
+from tf_graphlint.analysis.values.queries import integer
+from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
+from tf_graphlint.fixes.keras3.own_layer import as_layer
+from tf_graphlint.fixes.keras3.translate import is_keras_3
+from tf_graphlint.fixes.text.templates import Code, Part, call_of, code
 
 _MESSAGE = "pad with `tf.pad`"
 
@@ -15,8 +20,8 @@ _MESSAGE = "pad with `tf.pad`"
 def _pad_sequences(fix_site: FixSite[Call]) -> SiteFix | None:
     """`pad_sequences` becomes `_pad_sequences`, or `_pad_ragged_sequences` for a list or a ragged tensor.
 
-    On a Keras tensor the helper goes into a `Lambda` layer. The fix is unsafe if the batch is not known to be
-    one dense tensor.
+    A Keras tensor gets `keras.ops.pad`, or a layer that calls the helper. The fix is unsafe if the batch is
+    not known to be one dense tensor.
     """
     given = fix_site.bind("sequences maxlen dtype padding truncating value")
     if given is None or "sequences" not in given:
@@ -24,7 +29,9 @@ def _pad_sequences(fix_site: FixSite[Call]) -> SiteFix | None:
     batch = given.pop("sequences")
     options: dict[str, Part] = {name: argument.site for name, argument in given.items()}
     if batch.kind == "keras":
-        return replacing(fix_site.site, _as_layer(batch.site, options), f"{_MESSAGE}, in a layer")
+        if is_keras_3(batch.value) and (new := _in_keras_ops(batch, given)):
+            return replacing(fix_site.site, new, "pad with `keras.ops.pad`")
+        return as_layer(fix_site.fact, call_of("{_pad_sequences}", batch.site, **options))
     # An eager caller may pass rows of different lengths, which only the ragged helper takes.
     kinds = {
         value.kind if isinstance(value, Tensor | Sequence) else "dense"
@@ -39,14 +46,19 @@ def _pad_sequences(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(fix_site.site, call_of("{_pad_sequences}", batch.site, **options), _MESSAGE, *caveats)
 
 
-def _as_layer(batch: Part, options: dict[str, Part]) -> Code:
-    """Keras 3 lets no op near its tensors. Without `dtype`, the layer would claim to return floats."""
-    entries = ", ".join(f'"{name}": {{{position}}}' for position, name in enumerate(options))
-    arguments = Code(f"{{{{{entries}}}}}", tuple(options.values())) if options else None
-    layer = call_of(
-        "{keras}.layers.Lambda",
-        Code("{_pad_sequences}"),
-        arguments=arguments,
-        dtype=options.get("dtype", '"int32"'),
+def _in_keras_ops(batch: SiteValues, given: dict[str, SiteValues]) -> Code | None:
+    """Pads by the whole length, and cuts that length from the other end."""
+    sides = {given[name].constant if name in given else "pre" for name in ("padding", "truncating")}
+    length = given.get("maxlen")
+    if batch.rank != 2 or batch.dtype != "int32" or not given.keys() <= {"maxlen", "padding", "truncating"}:
+        return None
+    if length is None or not (integer(length.value) or 0) > 0 or sides not in ({"pre"}, {"post"}):
+        return None
+    if not isinstance(length.site.node, ast.Name | ast.Attribute | ast.Constant):
+        return None
+    padded = (
+        "pad({0}, [[0, 0], [{1}, 0]])[:, -{1}:]"
+        if sides == {"pre"}
+        else "pad({0}, [[0, 0], [0, {1}]])[:, :{1}]"
     )
-    return Code("{0}({1})", (layer, batch))
+    return code("{keras}.ops.reshape({keras}.ops." + padded + ", (-1, {1}))", batch.site, length.site.text)
