@@ -115,7 +115,7 @@ _picture = partial(rows, kind="object", makes=PICTURE)
 _ENHANCERS = "Brightness Color Contrast Sharpness"
 _PILLOW = table(
     _picture("PIL.Image.", "open new merge", "", usual="uint8"),
-    _picture("PIL.Image.", "fromarray", "obj", "same", "same"),
+    _picture("PIL.Image.", "fromarray", "obj", "pillow_kept", "same", usual="uint8"),
     _picture("PIL.Image.", "blend composite", "", "same", "same"),
     _picture(f"{PICTURE}().", "convert", "self mode", "pillow_mode", "pillow_mode"),
     _picture(f"{PICTURE}().", "filter copy point", "self", "same", "same"),
@@ -167,38 +167,44 @@ _SCIPY = table(
     _signal("filtfilt lfilter", "b a x", shape="same", usual="float64", subject="x"),
     _signal("sosfilt sosfiltfilt", "sos x", shape="same", usual="float64", subject="x"),
     _signal("medfilt medfilt2d", "", "same", "same"),
-    _signal("savgol_filter detrend", "", "averaged", "same"),
+    _signal("savgol_filter detrend", "", "precise", "same"),
     _signal("wiener", "im", "float64", "same"),
-    _signal("resample resample_poly decimate", "x", "averaged", "same_rank"),
+    _signal("resample resample_poly decimate", "x", "precise", "same_rank"),
     _signal("convolve correlate convolve2d correlate2d", "in1 in2", "pair", "same_rank"),
     _signal("fftconvolve", "in1 in2", shape="same_rank", usual="float64"),
     _signal(
         "welch periodogram",
         "x",
         kind="object",
-        parts=(HostFunction("", "float64", 1), HostFunction("", "averaged", "same_rank")),
+        parts=(HostFunction("", "float64", 1), HostFunction("", "precise", "same_rank")),
     ),
     _signal("stft butter spectrogram find_peaks", kind="object"),
     rows(
         "scipy.special.",
         "expit logit erf erfc erfinv gamma gammaln digamma psi i0 i1 i0e i1e j0 j1 ndtr ndtri entr",
         "x",
-        "averaged",
+        "precise",
         "same",
     ),
-    rows("scipy.special.", "iv ive jv kv beta betaln xlogy rel_entr kl_div", "x y", "quotient", "broadcast"),
-    rows("scipy.special.", "softmax log_softmax", "x axis", "averaged", "same"),
-    rows("scipy.special.", "logsumexp", "a axis b keepdims", "averaged", "reduce"),
     rows(
-        "scipy.", "fft.dct fft.idct fft.dctn fft.idctn fftpack.dct fftpack.idct", "x", "averaged", "same_rank"
+        "scipy.special.",
+        "iv ive jv kv beta betaln xlogy rel_entr kl_div",
+        "x y",
+        shape="broadcast",
+        usual="quotient",
     ),
-    rows("scipy.stats.", "zscore", "a", "averaged", "same"),
+    rows("scipy.special.", "softmax log_softmax", "x axis", "precise", "same"),
+    rows("scipy.special.", "logsumexp", "a axis b keepdims", "precise", "reduce"),
+    rows(
+        "scipy.", "fft.dct fft.idct fft.dctn fft.idctn fftpack.dct fftpack.idct", "x", "precise", "same_rank"
+    ),
+    rows("scipy.stats.", "zscore", "a", "precise", "same"),
     rows("scipy.stats.", "rankdata", "a", "float64"),
     rows(
         "scipy.stats.",
         "pearsonr spearmanr kendalltau",
         kind="object",
-        parts=(HostFunction("", "float64", "statistic"),) * 2,
+        parts=(HostFunction(shape="statistic", usual="float64"),) * 2,
     ),
     rows("scipy.stats.", "skew kurtosis entropy iqr gmean hmean trim_mean sem", "", usual="float64"),
     rows(
@@ -224,9 +230,9 @@ _SCIPY = table(
     rows(
         "scipy.optimize.", "linear_sum_assignment", kind="object", parts=(HostFunction("", "int64", 1),) * 2
     ),
-    rows("scipy.linalg.", "inv expm cholesky pinv", "", "averaged", "same_rank"),
+    rows("scipy.linalg.", "inv expm cholesky pinv", "", "precise", "same_rank"),
     # The root of a real matrix may be complex.
-    rows("scipy.linalg.", "sqrtm", "", shape="same_rank", usual="averaged"),
+    rows("scipy.linalg.", "sqrtm", "", shape="same_rank", usual="precise"),
 )
 
 _skimage = partial(rows, "skimage.")
@@ -250,7 +256,7 @@ _SCIKIT_IMAGE = table(
         "same",
     ),
     _skimage(
-        """img_as_float util.img_as_float util.random_noise filters.sobel filters.scharr filters.prewitt
+        """img_as_float util.img_as_float filters.sobel filters.scharr filters.prewitt
         filters.laplace filters.unsharp_mask filters.roberts filters.frangi exposure.equalize_hist
         exposure.equalize_adapthist restoration.denoise_bilateral restoration.denoise_tv_chambolle
         restoration.denoise_nl_means""",
@@ -260,11 +266,12 @@ _SCIKIT_IMAGE = table(
     ),
     rows(
         "skimage.color.",
-        "rgb2hsv rgb2lab rgb2yuv rgb2ycbcr rgb2hed hsv2rgb lab2rgb yuv2rgb ycbcr2rgb hed2rgb",
+        "rgb2hsv rgb2lab rgb2yuv rgb2ycbcr hsv2rgb lab2rgb yuv2rgb ycbcr2rgb",
         "",
         "intensity",
         "same",
     ),
+    _skimage("util.random_noise color.rgb2hed color.hed2rgb", shape="same", usual="float64"),
     _skimage("color.rgb2gray", "rgb", "intensity", "without_channels"),
     _skimage("img_as_ubyte util.img_as_ubyte", "image", "uint8", "same"),
     _skimage(
@@ -307,10 +314,9 @@ _SCIKIT_LEARN = table(
         mean_squared_error root_mean_squared_error mean_absolute_error mean_absolute_percentage_error
         median_absolute_error mean_squared_log_error max_error log_loss hamming_loss brier_score_loss
         matthews_corrcoef auc""",
-        "",
-        "float64",
-        "score",
+        shape="score",
         kind="float",
+        usual="float64",
     ),
     rows("sklearn.metrics.", "confusion_matrix", "y_true y_pred", shape=2, usual="int64"),
     rows("sklearn.metrics.", "roc_curve", kind="object"),
@@ -380,18 +386,17 @@ _AUDIO = table(
         "librosa.feature.",
         """melspectrogram mfcc chroma_stft chroma_cqt rms spectral_centroid spectral_bandwidth
         spectral_contrast spectral_rolloff tonnetz zero_crossing_rate""",
-        "",
-        "averaged",
-        "spectrum",
+        "y",
+        shape="spectrum",
+        usual="averaged",
     ),
     rows(
         "librosa.",
         "power_to_db amplitude_to_db effects.pitch_shift effects.preemphasis",
-        "",
-        "averaged",
-        "same",
+        shape="same",
+        usual="averaged",
     ),
-    rows("librosa.", "resample effects.time_stretch", "y", "averaged", "same_rank"),
+    rows("librosa.", "resample effects.time_stretch", "y", shape="same_rank", usual="averaged"),
     rows("librosa.", "magphase effects.trim", kind="object"),
 )
 
@@ -403,7 +408,7 @@ _KERAS = table(
     _picture("keras.utils.", "array_to_img", "x", usual="uint8"),
     rows(
         "keras.preprocessing.image.",
-        """apply_affine_transform apply_channel_shift random_channel_shift random_rotation random_shear
+        """apply_affine_transform random_rotation random_shear
         random_shift random_zoom ImageDataGenerator().random_transform
         ImageDataGenerator().apply_transform""",
         "x",
@@ -414,6 +419,13 @@ _KERAS = table(
         "keras.preprocessing.image.",
         "apply_brightness_shift random_brightness ImageDataGenerator().flow",
         "x",
+    ),
+    rows(
+        "keras.preprocessing.image.",
+        "apply_channel_shift random_channel_shift",
+        "x",
+        shape="same",
+        usual="averaged",
     ),
     rows("keras.preprocessing.text.", "Tokenizer().texts_to_sequences", "texts", "int64", 2, kind="list"),
     rows("keras.preprocessing.text.", "Tokenizer().texts_to_matrix", "texts", "float64", 2),

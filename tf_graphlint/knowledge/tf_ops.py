@@ -114,6 +114,7 @@ OPS: dict[str, Op] = table(
     _rows(Op("one_hot", "dtype@5=float32"), "one_hot"),
     _rows(Op("grown", "same"), "pad tile"),
     _rows(Op("same_rank", "same"), "slice tensor_scatter_nd_update tensor_scatter_nd_add"),
+    _rows(Op(dtype="same"), "conv1d conv2d conv3d depthwise_conv2d depth_to_space space_to_depth", "tf.nn"),
     _rows(Op("pooled", "same"), "avg_pool2d max_pool2d avg_pool max_pool", "tf.nn"),
     _rows(Op("resize", "resized"), "resize", "tf.image"),
     _rows(Op("resize_to"), "resize_with_pad", "tf.image"),

@@ -276,4 +276,21 @@ PROGRAMS = {
             power = np.log(power + 1e-6)
             return tf.expand_dims(power, -1)
         """, True),
+    "scalar_first_in_a_broadcast": ("import cv2", f"{IMAGES}.astype('float32')", """
+        def step(image):
+            out = np.maximum(0, cv2.bilateralFilter(image, 3, 20, 20))
+            return cv2.bilateralFilter(out, 3, 20, 20)
+        """, True),
+    "subject_by_keyword": ("import cv2", IMAGES, """
+        def step(image):
+            return cv2.resize(dsize=(4, 6), interpolation=cv2.INTER_LANCZOS4, src=image)
+        """, True),
+    "depth_of_a_derivative": ("import cv2", IMAGES, """
+        def step(image):
+            return cv2.Sobel(image, cv2.CV_64F, 1, 0)
+        """, True),
+    "option_that_needs_a_value": ("", f"{IMAGES}.astype('float32')\nDATA = (DATA, [2, 4])", """
+        def step(image, size):
+            return tf.nn.depth_to_space(tf.tile(image[None], [1, 1, 1, 16]), size) + 1
+        """, False),
 }  # fmt: skip

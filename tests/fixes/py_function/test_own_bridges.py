@@ -129,6 +129,36 @@ PROGRAMS = {
         def meant():
             return [groups(row) for row in ROWS]
         """,
+    "one wrapper for dense and sparse": """
+        def double(row):
+            return row * 2
+
+        def step(row):
+            return tf.py_function(double, [row], row.dtype)
+
+        def graph():
+            counts = tf.SparseTensor([[0, 1], [1, 0]], [4, 7], [2, 2])
+            sparse = tf.data.Dataset.from_tensor_slices(counts).map(step)
+            return mapped(step), [tf.sparse.to_dense(row) for row in sparse]
+
+        def meant():
+            return list(ROWS * 2), [np.array([0, 8]), np.array([14, 0])]
+        """,
+    "a wrapper of any function, for dense and ragged": """
+        def in_python(function):
+            def step(*parts):
+                return tf.py_function(function, parts, tf.float32)
+
+            return step
+
+        def graph():
+            nested = tf.data.Dataset.from_tensors(tf.ragged.constant([[1.0], [2.0, 3.0]]))
+            ragged = nested.map(in_python(lambda rows: rows))
+            return mapped(in_python(lambda row: row + 1)), [rows.to_tensor() for rows in ragged]
+
+        def meant():
+            return list(ROWS + 1), [np.array([[1.0, 0], [2, 3]])]
+        """,
     "strings in a callback": """
         def label(path):
             folder = os.path.dirname(path)

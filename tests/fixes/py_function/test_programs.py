@@ -54,7 +54,7 @@ def test_a_bridged_program_computes_the_same(name: str, folder: Path, tmp_path: 
     result = fixed(tmp_path, source, installed_version())
     assert result.remaining == []
     assert result.text != source.lstrip("\n")
-    on_tensors = ".numpy()" in body
+    on_tensors = ".numpy()" in body or "tf.nn.depth" in body
     meant = run_eagerly(loaded(tmp_path / "before.py", source), on_tensors=on_tensors)
     after = loaded(tmp_path / "after.py", result.text)
     assert_same(after.graph(), meant)

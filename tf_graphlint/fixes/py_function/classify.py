@@ -80,11 +80,24 @@ class Roles:
         call = self.call_at(site)
         if attr_of(site.node.func) in _OF_TENSORS or (call and call.callee == "tf.constant"):
             return True
+        if self.needs_eager_run(site):
+            return False
         if call is None or call.callee in keras_api.ARRAY_UTILITIES or call.callee.endswith(".predict"):
             return False
         return call.callee.startswith(_OF_TENSORFLOW) and not (
             host_libraries.reads_arguments(call.callee) or call.gives_pending
         )
+
+    def needs_eager_run(self, site: Site) -> bool:
+        """Whether it is an op that gives one tensor, and takes a tensor for an option only eagerly."""
+        faults = (result for result in self.fact_index.check_results.get(site, ()) if result.reported)
+        return any(result.rule.name == "python-argument" for result in faults) and all(
+            isinstance(value, Tensor) and value.kind == "dense" and not value.pending
+            for value in self.values(site)
+        )
+
+    def enters_project(self, site: Site) -> bool:
+        return any(isinstance(fact, Entered) for fact in self.fact_index.facts.get(site, ()))
 
     def tensor_beside(self, site: Site) -> Site | None:
         """The real tensor among the operands of arithmetic or a comparison, which makes that an op."""

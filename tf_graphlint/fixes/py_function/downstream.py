@@ -36,6 +36,10 @@ class Exit:
     """Whether it takes the dtype of a tensor that it meets, known or not."""
     is_op: bool = True
     rewrite: Rewrite | None = None
+    gives_shape: bool = False
+    """Whether the user's own code declares the value's shape here."""
+    is_use: bool = True
+    """False where nothing shows of the dtype, as at `set_shape`."""
 
 
 Exits = list[Exit] | None
@@ -48,8 +52,14 @@ class ExitFinder:
     def __init__(self, roles: Roles) -> None:
         self._roles = roles
 
-    def of_reads(self, reads: list[Site]) -> Exits:
-        return _all([self.of(read) for read in reads])
+    def of_reads(self, reads: list[Site], depth: int = _FARTHEST) -> Exits:
+        """Code that comes after `set_shape` was written for a tensor."""
+        found: list[Exits] = []
+        for read in reads:
+            is_tensor = any(not each.is_use for exits in found for each in exits or ())
+            exits = self.of(read, (), depth)
+            found.append([Exit(read, is_use=False)] if exits is None and is_tensor else exits)
+        return _all(found)
 
     def of(self, site: Site, path: Path = (), depth: int = _FARTHEST) -> Exits:
         parent = parent_of(site)
@@ -75,8 +85,8 @@ class ExitFinder:
                 return []
             case ast.Call() if site.node is not parent.func:
                 return self._of_argument(outer, site, path, depth - 1)
-            case ast.Attribute(attr="set_shape"):
-                return [Exit(outer)]
+            case ast.Attribute(attr="set_shape") if isinstance(call := parent_of(outer), ast.Call):
+                return [Exit(site.at(call), gives_shape=True, is_use=False)]
             case ast.If() if not path and self._is_converted(site):
                 return [Exit(site, "bool")]
         beside = self._roles.tensor_beside(outer)
@@ -113,6 +123,8 @@ class ExitFinder:
             return None
         reads = def_use.later_reads(target.id, statement, def_use.end_of(statement.node))
         key = _key_stored(statement)
+        if not (key or path):
+            return self.of_reads(reads, depth)
         return _all(
             [self._of_entry(read, key, path, depth) if key else self.of(read, path, depth) for read in reads]
         )
@@ -183,7 +195,7 @@ class ExitFinder:
         beside = next(filter(self._roles.is_real, others[op is not None and op.shape == "where" :]), None)
         if op and op.shape in _JOINING and beside:
             return [Exit(call.site, self._dtype_of(beside), adapts=True)]
-        return [Exit(call.site)]
+        return [Exit(call.site, gives_shape=call.callee == "tf.ensure_shape")]
 
     def _of_conversion(self, call: Call) -> Exits:
         given = call.arguments.operand(1, "dtype")
@@ -214,7 +226,9 @@ def _parameters_around(site: Site) -> set[str]:
 
 
 def _key_stored(statement: Site) -> str | None:
-    target = statement.node.targets[0] if isinstance(statement.node, ast.Assign) else None
+    target = (
+        next(iter(syntax.targets_of(statement.node)), None) if isinstance(statement.node, ast.stmt) else None
+    )
     key = literal_of(slice_of(target))
     return key if isinstance(key, str) else None
 

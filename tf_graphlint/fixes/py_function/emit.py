@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
@@ -89,57 +90,100 @@ def _renamed(span: HostSpan, inputs: Inputs) -> Inputs:
     return Inputs(passed, substitutes, inputs.fetch, inputs.decode)
 
 
-def _lines_of(site: Site) -> tuple[int, int]:
-    """A statement with its margin and the comment after it."""
-    _, start, end = site.span
-    text = site.source.text
-    line_end = len(text) if (found := text.find("\n", end)) < 0 else found
-    if margin_at(site.source, start).strip() or text[end:line_end].strip()[:1] not in ("", "#"):
-        raise Unrenderable("a statement shares its line")
-    return text.rfind("\n", 0, start) + 1, line_end
+def _line_mates(span: HostSpan) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    """The statements that semicolons join to either end of the span. They get lines of their own."""
+    block, first = def_use.places_in(span.function)[span.statements[0]]
+    last = end = block.index(span.statements[-1])
+    start = first
+    while start and block[start - 1].end_lineno == block[start].lineno:
+        start -= 1
+    while end + 1 < len(block) and block[end].end_lineno == block[end + 1].lineno:
+        end += 1
+    return block[start:first], block[last + 1 : end + 1]
+
+
+class _Line(NamedTuple):
+    """The text around a statement, once it stands alone."""
+
+    above: str
+    """The comments before it, and its margin."""
+    comment: str
+
+
+def _lines_of(home: Site, statements: list[ast.stmt]) -> tuple[dict[ast.stmt, _Line], int]:
+    """For a run of statements. The offset is where its last line ends."""
+    source, found = home.source, {}
+    margin = margin_at(source, home.at(statements[0]).span.start)
+    if margin.strip():
+        raise Unrenderable("a statement shares its line with the head of its block")
+    position = home.at(statements[0]).span.start - len(margin)
+    for statement, following in zip(statements, [*statements[1:], None], strict=True):
+        _, start, end = home.at(statement).span
+        above = source.text[position:start] if position <= source.line_span(start).start else margin
+        is_joined = following is not None and following.lineno == statement.end_lineno
+        position = end if is_joined else source.line_span(end).end + 1
+        found[statement] = _Line(above, re.sub(r"^\s*;", "", source.text[end : position - 1]).rstrip())
+    return found, position - 1
+
+
+def _assigned_text(span: HostSpan, inputs: Inputs, statement: ast.stmt) -> tuple[str, str] | None:
+    """The two sides of an assignment to one target, without a type hint."""
+    match statement:
+        case ast.Assign(targets=[target]):
+            left = target
+        case ast.AnnAssign(target=target, annotation=left, value=ast.expr()):
+            pass
+        case _:
+            return None
+    equals = span.home.source.text.index("=", span.home.at(left).span.end)
+    return span.home.at(target).text, _text(
+        span, inputs, equals + 1, span.home.at(statement).span.end
+    ).strip()
 
 
 def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, several: bool) -> list[Rewrite]:
-    home, source = span.home, span.home.source
-    first = home.at(span.statements[0])
-    margin = margin_at(source, first.span.start)
-    ahead, body, end = [], [], _lines_of(first)[0] - 1
-    for statement in sorted((*span.statements, *span.kept), key=def_use.start_of):
-        start, end = end + 1, _lines_of(home.at(statement))[1]
-        text = _text(span, inputs, start, end)
-        if statement in span.kept:
-            ahead.append(text)
-        elif not re.fullmatch(r"\s*(\w+) = \1", text):
-            body.append(text)
+    home = span.home
     taken = {*def_use.mentions_in(span.function), *inputs.passed, *syntax.parameter_names(span.function)}
     targets: list[str] = []
-    results, rewrites = [], []
+    results: list[str] = []
+    part_names: dict[ast.AST, str] = {}
     for output in outputs:
         if isinstance(output.source, ast.expr):
-            targets.append(unused_name("result", taken | set(targets)))
+            targets.append(part_names.setdefault(output.source, unused_name("result", taken | set(targets))))
             results.append(_expression(span, inputs, output.source))
-            rewrites.append(Rewrite(home.at(output.source), code("{0}", targets[-1])))
         elif output.source:
             targets.append(output.source)
             results.append(output.source)
-    returned = [code("return {0}", joined([code("{0:atom}", result) for result in results]))] * bool(results)
-    if results:
-        last = span.statements[-1]
-        is_last_result = (
-            isinstance(last, ast.Assign)
-            and len(last.targets) == 1
-            and body[-1:] == [_text(span, inputs, *_lines_of(home.at(last)))]
-        )
-        prefix = f"{margin}{', '.join(results)} = "
-        if is_last_result and body[-1].startswith(prefix):
-            body[-1] = f"{margin}return {body[-1].removeprefix(prefix)}"
-            returned = []
+    earlier, later = _line_mates(span)
+    run = sorted((*earlier, *span.statements, *span.kept, *later), key=def_use.start_of)
+    lines, end = _lines_of(home, run)
+    outside = Inputs(substitutes=part_names)
+
+    def written(statement: ast.stmt, names: Inputs, text: str = "") -> str:
+        text = text or _text(span, names, *home.at(statement).span[1:])
+        return lines[statement].above + text + lines[statement].comment
+
+    ahead = [written(statement, outside) for statement in (*earlier, *span.kept)]
+    body, returned = [], [code("return {0}", joined([code("{0:atom}", each) for each in results]))]
+    for statement in span.statements:
+        target, value = _assigned_text(span, inputs, statement) or (None, "")
+        if statement is span.statements[-1] and target == ", ".join(results):
+            body, returned = [*body, written(statement, inputs, f"return {value}")], []
+        elif target != value:
+            body.append(written(statement, inputs))
     name = unused_name(
         f"{targets[0]}_in_python" if len(targets) == 1 and not span.parts else "in_python", taken
     )
     lead = "return " if span.returns else f"{', '.join(targets)} = " if targets else ""
-    before, inside = ([code("{0:block}", "\n".join(lines))] * bool(lines) for lines in (ahead, body))
-    definition = joined([f"def {name}({', '.join(inputs.passed)}):", *inside, *returned], "\n    ")
-    call = code("{0}{1}", lead, _call(name, inputs, outputs, several=several))
-    new = joined([*before, definition, call], "\n\n")
-    return [Rewrite(first, new, until=end), *rewrites]
+    before, inside, after = (
+        [code("{0:block}", "\n".join(texts))] * bool(texts)
+        for texts in (ahead, body, [written(statement, outside) for statement in later])
+    )
+    head = f"def {name}({', '.join(inputs.passed)}):"
+    definition = joined([head, *inside, *returned * bool(results)], "\n    ")
+    call = joined([code("{0}{1}", lead, _call(name, inputs, outputs, several=several)), *after], "\n")
+    parts = (home.at(part) for part in span.parts if part in part_names and not later)
+    return [
+        Rewrite(home.at(run[0]), joined([*before, definition, call], "\n\n"), until=end),
+        *(Rewrite(part, code("{0}", part_names[part.node])) for part in parts),
+    ]

@@ -88,6 +88,7 @@ def inputs_of(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> Inputs
     ) and not any(
         fault.rule.name == "eager-method" and fault.fact.site.node not in span.nodes for fault in faults
     )
+    inputs.fetch &= not _is_written_for_tensors(roles, span, faults)
     direct = [fault for fault in faults if _needs_value(fault)]
     if not inputs.fetch:
         has_pending = any(pending_of(v) for site in inputs.passed.values() for v in roles.values(site))
@@ -101,6 +102,17 @@ def inputs_of(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> Inputs
         inputs.substitutes[node] = inputs.substitutes.pop(receiver, "") or home.at(receiver).text
     raw = [home.at(receiver) for receiver in plain.values()]
     return inputs if _settle_text(roles, inputs, raw, direct) else None
+
+
+def _is_written_for_tensors(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> bool:
+    """Whether it runs an op, or hands tensors to the project's code and is at fault only for drawing."""
+    calls = [span.home.at(node) for node in span.nodes if isinstance(node, ast.Call)]
+    only_draws = all(fault.rule.name == "frozen-random" for fault in faults)
+    passes_tensor = (
+        roles.enters_project(call) and any(roles.is_real(call.at(each)) for each in arguments_of(call.node))
+        for call in calls
+    )
+    return any(map(roles.needs_eager_run, calls)) or (only_draws and any(passes_tensor))
 
 
 def _needs_value(fault: CheckResult) -> bool:
@@ -188,7 +200,7 @@ def _hoisted(roles: Roles, span: HostSpan) -> list[Site]:
 
     changed: set[str] = set()
     for root in span.roots:
-        is_simple = isinstance(root, ast.Assign | ast.Expr | ast.Return | ast.expr)
+        is_simple = isinstance(root, ast.Assign | ast.AnnAssign | ast.Expr | ast.Return | ast.expr)
         visit(root, root, changed | (_private_names(root) if is_simple else inner))
         if isinstance(root, ast.stmt):
             changed.update(assigned(root), mutated(root))
@@ -225,7 +237,7 @@ def _free_names(roles: Roles, span: HostSpan, visible: set[ast.Name]) -> list[as
     free: dict[str, ast.Name] = {}
     bound: set[str] = set()
     for root in span.roots:
-        is_plain = isinstance(root, ast.Assign | ast.expr)
+        is_plain = isinstance(root, ast.Assign | ast.AnnAssign | ast.expr)
         for node in _names_in_order(root):
             is_read = isinstance(node.ctx, ast.Load) or not is_plain
             if (
@@ -235,7 +247,7 @@ def _free_names(roles: Roles, span: HostSpan, visible: set[ast.Name]) -> list[as
                 and _comes_from_outside(roles, span, node)
             ):
                 free.setdefault(node.id, node)
-        bound.update(assigned(root) if isinstance(root, ast.Assign) else ())
+        bound.update(assigned(root) if isinstance(root, ast.Assign | ast.AnnAssign) else ())
     return list(free.values())
 
 
@@ -291,6 +303,6 @@ def _is_changed_in_place(roles: Roles, span: HostSpan, name: str, site: Site) ->
             return not (
                 values and all(isinstance(value, Tensor) and value.kind == "dense" for value in values)
             )
-        if isinstance(statement, ast.Assign) and name in assigned(statement):
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and name in assigned(statement):
             break
     return False

@@ -16,7 +16,6 @@ from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import SiteFix, combined
 from tf_graphlint.fixes.fact_index import FactIndex
-from tf_graphlint.fixes.hazards.semantics import HANDLED, as_options
 from tf_graphlint.fixes.py_function.classify import Roles, fetched_from
 from tf_graphlint.fixes.py_function.emit import rewrites_for
 from tf_graphlint.fixes.py_function.inputs import inputs_of
@@ -24,6 +23,8 @@ from tf_graphlint.fixes.py_function.results import Declared, declare, results_of
 from tf_graphlint.fixes.py_function.shape_needs import ShapeNeeds
 from tf_graphlint.fixes.py_function.spans import HostSpan, SpanFinder
 from tf_graphlint.fixes.queries import callee_of, tensor_kind
+from tf_graphlint.fixes.safety.order import HANDLED
+from tf_graphlint.fixes.safety.uses import as_options
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.node_parts import id_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
@@ -71,7 +72,8 @@ class BridgePlanner:
         faults = [
             v for site in site_fixes for v in self._fact_index.check_results.get(site, ()) if v.reported
         ]
-        sources = list(dict.fromkeys(v.fact.site for v in faults if v.rule.name in _HOST_RULES))
+        sites = (v.fact.site for v in faults if v.rule.name in _HOST_RULES or self._is_eager_op(v.fact))
+        sources = list(dict.fromkeys(sites))
         if not sources or not all(fault.fact.context.traced for fault in faults):
             return None
         if any(_has_no_host_result(fault.fact) for fault in faults):
@@ -85,6 +87,9 @@ class BridgePlanner:
                 if best[0] == (0, 0):
                     break
         return best[1] if best else None
+
+    def _is_eager_op(self, fact: Fact) -> bool:
+        return self._roles.needs_eager_run(fact.site) and not self._roles.is_op(fact.site)
 
     def _is_host(self, site: Site) -> bool:
         facts = [fact for fact in self._traced(site) if not isinstance(fact, Entered | Escape)]
@@ -172,7 +177,7 @@ class BridgePlanner:
             # This code runs as it is, so an op that refuses the tensor would break it.
             later = (fact for site in site_fixes if site not in inside for fact in self._traced(site))
             caveats += tuple(each for fact in later for each in as_options(fact, dtypes.IN_NUMPY))
-        elsewhere = sum(not fetched_from(rewrite.site.node) for rewrite in native.rewrites)
+        elsewhere = sum(not _is_plain_fetch(rewrite.site) for rewrite in native.rewrites)
         # An object that tracing makes for the span is better made in the callback, once for each run.
         elsewhere += sum(
             not any(isinstance(v, Tensor) for v in self._roles.values(s)) for s in inputs.passed.values()
@@ -218,8 +223,17 @@ class BridgePlanner:
             yield HANDLED
         if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
             yield "no caller was seen, and one that compiles, saves or differentiates it would fail"
+        if any(map(self._is_eager_op, facts)):
+            yield "the op now runs eagerly in Python, and its result has no gradient and fewer static sizes"
         if declared.lacks_rank and any(fault.rule.name in _SILENT_RULES for fault in faults):
             yield "the result loses its static shape"
+
+
+def _is_plain_fetch(site: Site) -> bool:
+    """Dropping `.numpy()` costs nothing, unless it leaves an assignment of a name to itself."""
+    receiver, parent = fetched_from(site.node), parent_of(site)
+    targets = syntax.targets_of(parent) if isinstance(parent, ast.stmt) else []
+    return receiver is not None and id_of(receiver) not in filter(None, map(id_of, targets))
 
 
 def _reads_shape_later(span: HostSpan) -> bool:

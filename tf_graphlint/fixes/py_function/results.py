@@ -95,15 +95,16 @@ def declare(span: HostSpan, results: list[SpanResult], *, needs_sizes: bool) -> 
             )
         if outcome.several_channels:
             declared.caveats.append(f"{outcome.several_channels.quoted} is taken to have several channels")
-        shape = _shape(outcome, needs_sizes=needs_sizes)
-        if needs_sizes and not _has_sizes(outcome):
+        is_shaped_later = any(each.gives_shape for each in result.exits or ())
+        shape = _shape(outcome, needs_sizes=needs_sizes and not is_shaped_later)
+        if needs_sizes and not (is_shaped_later or _has_sizes(outcome)):
             return None
         declared.outputs.append(
             Output(result.source, dtype_code(dtype) if isinstance(dtype, str) else dtype, shape)
         )
         declared.exits += result.exits or ()
         declared.has_floats |= not isinstance(dtype, str) or dtype in dtypes.FLOATS or "complex" in dtype
-        declared.lacks_rank |= shape is None
+        declared.lacks_rank |= shape is None and not is_shaped_later
     return declared
 
 
@@ -122,7 +123,7 @@ def _is_valid_in(span: HostSpan, dtype: Dtype | None, site: Site) -> bool:
 
 def _dtype(span: HostSpan, result: SpanResult) -> tuple[Dtype, bool] | None:
     """The dtype to declare for a result, and whether that dtype is only assumed."""
-    outcome, exits = result.outcome, result.exits or []
+    outcome, exits = result.outcome, [each for each in result.exits or () if each.is_use]
     demands = {each.demands for each in exits if each.demands and _is_valid_in(span, each.demands, each.site)}
     adapts = any(each.adapts for each in exits)
     is_certain = outcome.dtype is not None and not outcome.assumed

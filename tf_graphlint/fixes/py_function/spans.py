@@ -14,7 +14,7 @@ from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.aliases import bound_in
-from tf_graphlint.fixes.scopes.node_parts import elements_or_self, id_of, value_of
+from tf_graphlint.fixes.scopes.node_parts import elements_or_self, id_of, method_called, value_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of
 
 # How many statements a span may take in, before the first that needs it and after the last.
@@ -65,6 +65,8 @@ class HostSpan:
 @syntax.cache_on_node
 def assigned(statement: ast.stmt) -> list[str]:
     """In the order of the text, without the variables of comprehensions."""
+    if isinstance(statement, ast.AnnAssign) and statement.value is None:
+        return []
     private = {n for c in ast.walk(statement) if isinstance(c, ast.comprehension) for n in ast.walk(c.target)}
     names = (n for n in ast.walk(statement) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
     return [name.id for name in sorted(names, key=def_use.start_of) if name not in private]
@@ -139,7 +141,7 @@ class SpanFinder:
         for statement in body:
             is_apart = (
                 bool(moved)
-                and isinstance(statement, ast.Assign)
+                and (isinstance(statement, ast.Assign | ast.AnnAssign) or _sets_shape(statement))
                 and self._has_op(statement)
                 and not self._is_faulty(statement)
                 and changed.isdisjoint(syntax.names_read(statement))
@@ -195,6 +197,10 @@ class SpanFinder:
             and call.node not in self._faults
             and any(self._roles.is_op(function.site.at(node)) for node in calls)
         )
+
+
+def _sets_shape(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and method_called(statement.value) == "set_shape"
 
 
 def _value_of(statement: ast.stmt) -> ast.expr | None:

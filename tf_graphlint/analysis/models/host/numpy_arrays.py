@@ -113,7 +113,11 @@ def _several(name: str, part: Tensor, arguments: Arguments, site: Site) -> Seque
         return Sequence("tuple", None, counts)
     if name == "np.unique" and arguments.keywords.keys() == {"return_counts"}:
         return tuple_of(part.but(shape=counts.shape), counts)
-    if name == "np.histogram" and arguments.keywords.keys() <= {"bins", "range"}:
+    if (
+        name == "np.histogram"
+        and len(arguments.positional) < 4
+        and arguments.keywords.keys() <= {"bins", "range"}
+    ):
         return tuple_of(counts.but(shape=(None,)), Element(floating=True).on(part).but(shape=(None,)))
     return Sequence("tuple", None, Element().on(part) if name == "np.unique" else part)
 

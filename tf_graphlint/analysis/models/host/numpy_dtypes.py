@@ -39,6 +39,10 @@ def result_element(rule: str | None, arguments: Arguments) -> Element:
             return first.as_long()
         case "averaged":
             return first.as_float()
+        case "precise":
+            # What SciPy makes of narrow integers differs between its functions and its releases.
+            is_narrow = first.dtype is not None and not first.is_floating and dtypes.bits(first.dtype) < 32
+            return Element(floating=True) if is_narrow else first.as_float()
         case "magnitude":
             return first.as_float()._replace(dtype=dtypes.real(first.as_float().dtype))
         case "complex":
@@ -68,6 +72,8 @@ def result_element(rule: str | None, arguments: Arguments) -> Element:
         case "opencv_depth":
             depth = arguments.get(1, "ddepth")
             return first if depth == Const(-1) else Element(dtype_named(depth))
+        case "pillow_kept":
+            return first if first.dtype in ("bool", "uint8", "uint16", "int32", "float32") else Element()
         case "pillow_mode":
             return Element("uint8" if arguments.constant(1, "mode", None) in CHANNELS_OF_MODE else None)
     raise ValueError(f"no rule for dtypes is named {rule!r}")

@@ -25,7 +25,7 @@ _OF_COMPOSITES = {"values", "indices", "dense_shape", "to_list", "to_tensor", "n
 _OF_COMPOSITES |= {"row_lengths", "row_splits"}
 
 
-def _arguments(site: Site) -> dict[str, Site] | None:
+def bridge_arguments(site: Site) -> dict[str, Site] | None:
     """The arguments of a bridge by name. None if it is used as a decorator."""
     node = site.node
     if not isinstance(node, ast.Call) or not ast.unparse(node.func).endswith("_function"):
@@ -39,7 +39,7 @@ def _arguments(site: Site) -> dict[str, Site] | None:
 
 
 def through_nests(fix_site: FixSite[Bridge]) -> SiteFix | None:
-    given = _arguments(fix_site.site)
+    given = bridge_arguments(fix_site.site)
     if given is None:
         return None
     main = [given.pop(name) for name in ("func", "inp", "Tout")]
@@ -73,7 +73,7 @@ def input_of_bridge(fix_site: FixSite[Bridge]) -> SiteFix | None:
     tensors. A ragged tensor turns `tf.numpy_function` into `tf.py_function`, and the callback gets its rows
     as arrays; so does a sparse or ragged one that the callback reads as such. That is unsafe.
     """
-    given = _arguments(fix_site.site)
+    given = bridge_arguments(fix_site.site)
     found = {tuple(_role(operand.value) for operand in fact.inputs) for fact in fix_site.facts}
     if given is None:
         return None
