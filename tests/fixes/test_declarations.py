@@ -19,7 +19,7 @@ FLIP = Row("np.flip", "m:data axis", "{tf}.reverse({m}, [0])", when=(rank("m", 1
 )
 def test_a_row_that_fits_only_where_an_earlier_one_does_is_refused(change):
     with pytest.raises(ValueError, match=r"`np\.flip` repeats an earlier row"):
-        rows_by_callee([FLIP, replace(FLIP, callee="np.flipud"), replace(FLIP, **change)])
+        rows_by_callee([FLIP, replace(FLIP, callee="np.flipud", accepts="m:data"), replace(FLIP, **change)])
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,11 @@ def test_rows_with_other_conditions_are_kept_in_order(change):
 def test_a_row_with_an_unknown_argument_kind_is_refused():
     with pytest.raises(ValueError, match=r"unknown argument kinds: \['dta'\]"):
         rows_by_callee([replace(FLIP, accepts="m:dta")])
+
+
+def test_a_row_takes_only_the_arguments_of_its_function():
+    with pytest.raises(ValueError, match=r"its signature lacks: \['axes'\]"):
+        rows_by_callee([replace(FLIP, accepts="m:data axes")])
 
 
 def test_an_argument_kind_is_declared_once():

@@ -153,6 +153,8 @@ _on_images("remap", ", np.ones((3, 4), np.float32), np.ones((3, 4), np.float32),
 for _code in ("RGB2GRAY", "BGR2RGBA", "RGB2Lab", "RGB2YUV", "RGB2YUV_I420", "GRAY2RGB"):
     _on_images("cvtColor", f", cv2.COLOR_{_code}")
 _add("cv2.", "createCLAHE().apply", "cv2.createCLAHE().apply(x)", "cv2.createCLAHE().apply(lone)")
+_add("cv2.", "split", "F(rgb)")
+_add("cv2.", "merge", "F((x, y, x))")
 _add("cv2.", "getRotationMatrix2D", "F((1, 1), 9, 1)")
 
 _OF_ARRAY = "PIL.Image.fromarray(rgb)"

@@ -27,7 +27,8 @@ def frame_for(
     apart.timeline.branch_start = apart.timeline.python_branch_start = tick()
     copies = {name: map_leaves(value, lambda leaf: leaf) for name, value in names.items()}
     context = context.but(trace=context.trace and Trace(context.trace.kind))
-    return Frame(apart, function.source, Scope(names=copies, parent=function.scope), context, function)
+    apart.calls.scopes.append(Scope(names=copies, parent=function.scope))
+    return Frame(apart, function.source, apart.calls.scopes[0], context, function)
 
 
 def names_before(unit: Unit, entries: Iterable[Entered]) -> dict[ast.AST, list[tuple[Entered, Names]]]:

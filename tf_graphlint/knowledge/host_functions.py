@@ -108,7 +108,9 @@ _OPENCV = table(
     _cv2("rotate", "src rotateCode", "same", "opencv_moved"),
     _cv2("transpose copyMakeBorder remap pyrDown pyrUp", "src", "same", "opencv_moved"),
     _cv2("getRotationMatrix2D", "center angle scale", "float64"),
-    _cv2("split findContours imencode imwrite createCLAHE connectedComponents", kind="object"),
+    _cv2("split", "m", kind="object", parts=(HostFunction("", "same", "opencv_grey"),)),
+    _cv2("merge", "mv", "same"),
+    _cv2("findContours imencode imwrite createCLAHE connectedComponents", kind="object"),
 )
 
 _picture = partial(rows, kind="object", makes=PICTURE)
@@ -129,6 +131,7 @@ _PILLOW = table(
         "same",
         "same",
     ),
+    rows(f"{PICTURE}().", "thumbnail", "self size", shape="pillow_moved", kind="object"),
     _picture("PIL.ImageOps.", "fit pad", "image size", "same", "pillow_resized"),
     _picture("PIL.ImageOps.", "crop expand contain exif_transpose", "image", "same", "pillow_moved"),
     _picture("PIL.ImageOps.", "grayscale", "image", "uint8", "opencv_grey"),
@@ -382,21 +385,21 @@ _DATA_FILES = table(
 _AUDIO = table(
     rows("librosa.", "load", kind="object", parts=(HostFunction("", "float32", "loaded_sound"), _INT)),
     rows("soundfile.", "read", kind="object", parts=(HostFunction("", usual="float64"), _INT)),
+    rows("librosa.feature.", "melspectrogram mfcc", "* y", "averaged", "spectrum", subject="y"),
     rows(
         "librosa.feature.",
-        """melspectrogram mfcc chroma_stft chroma_cqt rms spectral_centroid spectral_bandwidth
-        spectral_contrast spectral_rolloff tonnetz zero_crossing_rate""",
-        "y",
+        """chroma_stft chroma_cqt rms spectral_centroid spectral_bandwidth spectral_contrast spectral_rolloff
+        tonnetz zero_crossing_rate""",
+        "* y",
         shape="spectrum",
+        subject="y",
         usual="averaged",
     ),
-    rows(
-        "librosa.",
-        "power_to_db amplitude_to_db effects.pitch_shift effects.preemphasis",
-        shape="same",
-        usual="averaged",
-    ),
-    rows("librosa.", "resample effects.time_stretch", "y", shape="same_rank", usual="averaged"),
+    rows("librosa.", "power_to_db amplitude_to_db", "S", "averaged", "same"),
+    rows("librosa.", "effects.preemphasis", "y", "averaged", "same"),
+    rows("librosa.", "resample", "y", "averaged", "same_rank"),
+    rows("librosa.", "effects.pitch_shift", "y", shape="same", usual="averaged"),
+    rows("librosa.", "effects.time_stretch", "y", shape="same_rank", usual="averaged"),
     rows("librosa.", "magphase effects.trim", kind="object"),
 )
 

@@ -31,7 +31,7 @@ class HostFunction:
     subject: str | None = None
     """The parameter that the rules look at, if that is not the first."""
     parts: tuple[HostFunction, ...] = ()
-    """The items of the tuple that it returns."""
+    """The items of the tuple that it returns. One alone stands for any number."""
     makes: str | None = None
     """The class of the object that it returns, under which that object's members have their rows."""
     is_property: bool = False

@@ -289,6 +289,23 @@ PROGRAMS = {
         def step(image):
             return cv2.Sobel(image, cv2.CV_64F, 1, 0)
         """, True),
+    "shrunk_in_place": ("from PIL import Image", IMAGES, """
+        def step(image):
+            picture = Image.fromarray(image.numpy())
+            picture.thumbnail((4, 4))
+            return np.array(picture)
+        """, True),
+    "added_in_place": ("from scipy import signal", SIGNALS, """
+        def step(wave):
+            smooth = signal.medfilt(wave.numpy())
+            smooth += signal.wiener(smooth)
+            return signal.medfilt(smooth) + tf.constant(1.0)
+        """, True),
+    "channel_by_channel": ("import cv2", IMAGES, """
+        def step(image):
+            red, green, blue = cv2.split(image)
+            return cv2.merge((cv2.equalizeHist(red), green, blue))
+        """, True),
     "option_that_needs_a_value": ("", f"{IMAGES}.astype('float32')\nDATA = (DATA, [2, 4])", """
         def step(image, size):
             return tf.nn.depth_to_space(tf.tile(image[None], [1, 1, 1, 16]), size) + 1

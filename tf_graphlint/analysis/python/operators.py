@@ -122,7 +122,7 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
         if not (gives_pending or _is_marked(a) or _is_marked(b) or _differ_in_type(a, b)):
             return result
     else:
-        result = _on_host(op, a, b)
+        result = a if _is_in_place(site, a) else _on_host(op, a, b)
         if frame.unit.guesses_dtypes:
             result = _guessed(op, a, b, result)
         if not (is_from_call(a) or is_from_call(b)):
@@ -246,11 +246,20 @@ def _array_dtype(op: Operator, a: Value, b: Value) -> str | None:
     return promotion.meet([left, right], floating=op is ast.Div).element.dtype
 
 
+def _is_in_place(site: Site, target: Value) -> bool:
+    """An array keeps its dtype and shape under `+=`. A NumPy scalar is replaced."""
+    if not (type(site.node) is ast.AugAssign and type(target) is Array):
+        return False
+    return bool(target.shape) or (target.shape is None and target.dtype in dtypes.FLOATS)
+
+
 def _guessed(op: Operator, a: Value, b: Value, result: Value) -> Value:
     """Most operands that are not known are settings, which are Python numbers."""
     is_open = result is UNKNOWN or (isinstance(result, Array) and result.dtype is None)
-    if not is_open or op in COMPARISONS or any(dtype_of(side) == "string" for side in (a, b)):
+    if not is_open or any(dtype_of(side) == "string" for side in (a, b)):
         return result
+    if op in COMPARISONS:
+        return Array("bool")
     known = [dtype for side in (a, b) if isinstance(side, Array) and (dtype := side.dtype) in dtypes.FLOATS]
     is_floating = op is ast.Div or "float" in (python_type(a), python_type(b))
     return Array(next(iter(known), "float32"), shape_of(result)) if known or is_floating else result

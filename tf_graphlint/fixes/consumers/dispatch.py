@@ -94,6 +94,8 @@ def adapt(use: Fact) -> SiteFix | None:
 
 
 def _call(call: Call) -> SiteFix | None:
+    if call.callee == "tensor.set_shape" and not call.first_tensor(call.arguments):
+        return _UNCHANGED
     # AutoGraph's `int` and `float` are plain casts to 32 bits.
     is_kept = call.method in ("range", "len") or dtype_of(call.result) == "float32"
     if call.callee in _CONVERTED_BY_AUTOGRAPH and call.context.converted and is_kept:

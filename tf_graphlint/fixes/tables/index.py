@@ -15,6 +15,10 @@ def rows_by_callee(rows: Iterable[Row]) -> dict[str, list[Row]]:
     for row in rows:
         if unknown := {each.argument_kind for each in row.parameters} - ARGUMENT_KINDS.keys():
             raise ValueError(f"a row for `{row.callee}` has unknown argument kinds: {sorted(unknown)}")
+        if strays := {each.name for each in row.parameters} - row.function.defaults.keys():
+            raise ValueError(
+                f"a row for `{row.callee}` has arguments that its signature lacks: {sorted(strays)}"
+            )
         earlier = found.setdefault(row.callee, [])
         if any(_conditions(other) == _conditions(row) for other in earlier):
             raise ValueError(f"a row for `{row.callee}` repeats an earlier row's arguments and conditions")

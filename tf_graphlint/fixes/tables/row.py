@@ -108,8 +108,7 @@ class Row:
         for word in self.accepts.split():
             declared, _, default = word.partition("=")
             name, _, argument_kind = declared.partition(":")
-            if not name.startswith("-"):
-                found.append(RowParameter(name, argument_kind or "python", default or self._default(name)))
+            found.append(RowParameter(name, argument_kind or "python", default or self._default(name)))
         return tuple(found)
 
     def _default(self, name: str) -> str | None:

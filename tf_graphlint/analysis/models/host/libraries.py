@@ -68,6 +68,8 @@ def apply(call: Invocation, function: External) -> Value:
         name.startswith("math.") and any(isinstance(leaf, NoneDimValue) for leaf in found)
     ):
         return _pending(call, row, arguments, found)
+    if function.holds and last_part(name) == "thumbnail":
+        return results.resize_in_place(call, function.holds, results.describe(row, arguments, call.site)[1])
     if name.endswith(_CONVERSIONS) and row.kind == "object" and not row.makes and call.context.bridge:
         return numpy_arrays.of_unknown_owner(call, last_part(name)) or UNKNOWN
     return results.on_host(call, name, row, arguments)

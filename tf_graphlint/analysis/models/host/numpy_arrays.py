@@ -173,6 +173,8 @@ def _array_attribute(frame: Frame, array: Array, name: str, site: Site) -> Value
 def _array_method(call: Invocation, array: Array, name: str) -> Value:
     if name in ("item", "tolist"):
         return _as_python(array.dtype, () if name == "item" else array.shape)
+    if name == "resize":
+        return results.resize_in_place(call, array, None)
     if name == "tobytes":
         return Host("bytes")
     if name in tensor_methods.OF_STRINGS and array.dtype in (None, "string") and call.context.bridge:
@@ -200,4 +202,6 @@ def of_unknown_owner(call: Invocation, name: str) -> Value | None:
     """In a bridge's callback, these methods show that their owner is a host value."""
     if name in ("astype", "to_numpy"):
         return Array(dtype_named(call.arguments.get(0, "dtype")), made_at=call.site)
+    if name in ("reshape", "flatten", "ravel"):
+        return _array_method(call, Array(), name)
     return TEXT if name == "decode" and isinstance(call.arguments.get(0) or TEXT, (Const, Host)) else None

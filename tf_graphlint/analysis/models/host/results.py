@@ -70,8 +70,8 @@ def describe(row: HostFunction, arguments: Arguments, site: Site) -> tuple[Eleme
 def on_host(call: Invocation, name: str, row: HostFunction, arguments: Arguments) -> Value:
     """The result where the call gets real values."""
     if row.parts:
-        parts = (replace(part, signature=row.signature) for part in row.parts)
-        return tuple_of(*(on_host(call, name, part, arguments) for part in parts))
+        parts = [on_host(call, name, replace(part, signature=row.signature), arguments) for part in row.parts]
+        return tuple_of(*parts) if parts[1:] else Sequence("tuple", None, parts[0])
     if row.kind == "list":
         item: Value = Host(dtypes.python_type_of(row.dtype) or "str")
         for _ in range(row.shape if isinstance(row.shape, int) else 1):
@@ -85,6 +85,17 @@ def on_host(call: Invocation, name: str, row: HostFunction, arguments: Arguments
     if row.kind == "array" or (row.shape == "score" and describe(row, arguments, call.site)[1] != ()):
         return array_of(call, row, arguments)
     return Host(row.kind)
+
+
+def resize_in_place(call: Invocation, array: Array, shape: StaticShape) -> Value:
+    """Every name that holds the array, or a picture of it, sees the new shape."""
+    resized = replace(array, shape=shape)
+    call.unit.calls.forbid_memo()
+    for scope in (*call.unit.calls.scopes, call.frame.scope):
+        for name, value in scope.names.items():
+            if _as_array(value) is array:
+                scope.names[name] = replace(value, holds=resized) if isinstance(value, External) else resized
+    return NONE
 
 
 def array_of(call: Invocation, row: HostFunction, arguments: Arguments) -> Array:
