@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.files import notebook
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.text.render import Unrenderable, edits_for
 from tf_graphlint.fixes.text.templates import Rewrite, code
@@ -55,6 +56,8 @@ def around(text: str, template: str) -> str:
         ("y = old(a,\n        b,  # unused\n)", "g({0})", "# unused\ny = g(a)"),
         ("y = old(f(a,\n          b))", "{tf}.abs({0})", "y = tf.abs(f(a, b))"),
         ("y = (old(a)).b", "g({0})", "y = g(a).b"),
+        ("y = not(old(a))if(old(b))else c", "g({0})", "y = not(g(a))if(g(b))else c"),
+        ("for i in[old(a)]: b", "g({0})", "for i in[g(a)]: b"),
         ("y = old(2).real", "{0}", "y = (2).real"),
         ("y = old(a < b, c)", "{0} & {1}", "y = (a < b) & c"),
         ("y = old(a & b)", "{0} == 0", "y = (a & b) == 0"),
@@ -129,12 +132,20 @@ def test_a_file_that_closes_brackets_on_the_last_line_goes_on_doing_so() -> None
             "\n  if d:\n    for a in b:\n         c()\n\n  e()",
         ),
         ("\n  # 1\n  @a\n  def g(): b", "@c\n{0}", "\n  # 1\n  @a\n  @c\n  def g(): b"),
+        ("\n  a\n  b", "def g():\n    {0}\n\ng()", "\n  a\n\n  def g():\n    b\n\n  g()"),
         (" a; b", "c = d\n{0}", " a; c = d; b"),
         ("\n  a.write(b)  # 1", "a = {0}", "\n  a = a.write(b)  # 1"),
     ],
 )
 def test_statements_take_their_comments_and_layout_along(before: str, template: str, after: str) -> None:
     assert around(f"def f():{before}\n", template) == f"def f():{after}\n"
+
+
+def test_a_timed_statement_stays_on_its_line() -> None:
+    source = SourceFile.from_text("main.ipynb", notebook(f"%time y = {'a' * 76}"))
+    site = Site(source, source.tree.body[-1].value)
+    after = source.edited(edits_for([Rewrite(site, code("function({0})", site))]))
+    assert after.shown_text == f"%time y = function({'a' * 76})\n"
 
 
 def test_a_block_cannot_follow_a_semicolon() -> None:

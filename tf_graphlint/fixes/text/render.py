@@ -19,10 +19,10 @@ def edits_for(rewrites: list[Rewrite]) -> tuple[Edit, ...]:
     edits: list[Edit] = []
     for source, group in by_file.items():
         # LibCST takes long to import, and clean code has no need of it.
-        from tf_graphlint.fixes.text.nodes.renderer import Renderer
+        from tf_graphlint.fixes.text.nodes.renderer import render
 
         preamble = Preamble(source, min(rewrite.site.span.start for rewrite in group))
-        changes = Renderer(source, group, preamble).edits()
+        changes = render(source, group, preamble)
         for rewrite in group:
             if rewrite.definition:
                 preamble.define(rewrite.definition.template, rewrite.site)

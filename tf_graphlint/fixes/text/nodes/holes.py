@@ -19,6 +19,8 @@ class Hole(NamedTuple):
     content: cst.BaseExpression | Statements
     comment: str = ""
     """What stood after it on its line."""
+    touches_word: bool = False
+    """Whether only its brackets keep it from a keyword, as in `return(a)`."""
 
 
 def on_one_line(statements: Statements) -> cst.SimpleStatementLine:
@@ -62,7 +64,10 @@ class Filler(cst.CSTTransformer):
                 ):
                     content = _value_of(content)
                 if isinstance(content, cst.BaseExpression):
-                    self._comment = self._holes.pop(name).comment or self._comment
+                    hole = self._holes.pop(name)
+                    self._comment = hole.comment or self._comment
+                    if hole.touches_word and updated_node.lpar:
+                        return content.with_changes(lpar=updated_node.lpar, rpar=updated_node.rpar)
                     return self._in_place(content, updated_node, parent, original_node)
             case cst.EmptyLine(comment=None) if self._is_template:
                 return cst.EmptyLine(indent=False)
