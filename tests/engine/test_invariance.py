@@ -2,15 +2,17 @@
 
 import ast
 import tempfile
+from collections import Counter
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.engine import refactorings
+from tests.engine import refactorings, spellings
 from tests.support import command
 from tests.support.files import write_files
-from tests.support.fixtures import all_fixtures
+from tests.support.fixtures import MARK, all_fixtures
 from tests.support.sampling import examples
 
 FIXTURES = st.sampled_from(all_fixtures())
@@ -76,6 +78,27 @@ def test_one_file_gets_the_findings_that_it_gets_in_its_project(fixture, chance)
         for file in trees:
             expected = [finding for finding in together if finding["filename"] == str(folder / file)]
             assert list(map(without_fix, lint(folder, version, file))) == list(map(without_fix, expected))
+
+
+def ratings(files, version):
+    """How often each rule is reported, with which severity and with which kind of fix."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = write_files(Path(name).resolve(), {"pyproject.toml": "", **files})
+        return Counter(
+            (finding["code"], finding["severity"], finding["fix"] and finding["fix"]["applicability"])
+            for finding in lint(folder, version)
+        )
+
+
+@pytest.mark.sample(newest=4, oldest=None)
+@pytest.mark.parametrize("fixture", [fixture for fixture in all_fixtures() if fixture.is_repaired], ids=str)
+def test_other_spellings_keep_the_findings_and_their_fixes(fixture):
+    files = {name: MARK.sub("", text) for name, text in fixture.files.items()}
+    before = ratings(files, fixture.versions[-1])
+    assert before
+    for changes in spellings.COMBINATIONS:
+        respelled = {name: spellings.respelled(text, changes) for name, text in files.items()}
+        assert ratings(respelled, fixture.versions[-1]) == before, respelled["main.py"]
 
 
 def without_fix(finding):

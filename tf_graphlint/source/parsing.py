@@ -16,6 +16,7 @@ _CONFLICT = re.compile(r"^<{7}(?: .*)?\n(?=(?:.*\n)*?>{7})", re.MULTILINE)
 _PYTHON_2_LINE = re.compile(
     r"""\b(?:print|exec)(?:[ \t]+[\w"']|["'])|^\s*raise\s+[\w.]+\s*,|\bur["']|\b\d+L\b|<>|`[\w.]+`"""
 )
+_SIMPLE = frozenset({ast.Assign, ast.Expr, ast.Return, ast.Import, ast.ImportFrom})
 
 
 class Parsed(NamedTuple):
@@ -60,7 +61,32 @@ def _parse_within_limits(text: str) -> ast.Module:
     except ValueError as error:
         raise InvalidSyntax(f"invalid syntax: {error}") from None
     _check_nesting(tree, line_starts(text))
+    _read_hints_as_assignments(tree)
     return tree
+
+
+def _read_hints_as_assignments(tree: ast.Module) -> None:
+    """Makes an `Assign` of each `x: T = v`, so that a type hint changes no finding and no fix.
+
+    Not in the body of a class, where it declares a field. The hint stays a child, as it may use an import.
+    """
+    pending: list[tuple[ast.AST, bool]] = [(tree, False)]
+    while pending:
+        node, is_in_class = pending.pop()
+        for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+            block = getattr(node, field, ())
+            for position, part in enumerate(block):
+                if type(part) is ast.AnnAssign and part.value and not is_in_class:
+                    block[position] = _as_assignment(part, part.value)  # type: ignore[index]
+                elif type(part) not in _SIMPLE:
+                    is_function = isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef)
+                    pending.append((part, type(part) is ast.ClassDef or (is_in_class and not is_function)))
+
+
+def _as_assignment(hinted: ast.AnnAssign, value: ast.expr) -> ast.Assign:
+    assignment = ast.copy_location(ast.Assign([hinted.target], value, None), hinted)
+    vars(assignment).update(annotation=hinted.annotation, _fields=("targets", "annotation", "value"))
+    return assignment
 
 
 def _check_nesting(tree: ast.Module, starts: list[int]) -> None:

@@ -21,6 +21,7 @@ EXPRESSIONS = [
     "random.randint(1, 3)",
     "random.randint(0, i)",
     "random.randrange(3)",
+    "random.randint(b=3, a=1) + random.choice(seq=[0, 5])",
     "random.randrange(-4, 5, 3)",
     "random.gauss(1, 0.5)",
     "random.expovariate(2.0)",

@@ -59,6 +59,20 @@ REPAIRED = {
     "dynamic size for set_shape": traced(
         "y = tf.identity(batch)\ny.set_shape([tf.shape(batch)[0], 3])\nreturn y"
     ),
+    "set_shape after a fix": traced(
+        """
+        n = batch.shape[0]
+        y = batch.numpy()
+        y = tf.ensure_shape(y, [batch.shape[0], 3])
+        y.set_shape(batch.shape)
+        z = tf.zeros([n, 3])
+        z.set_shape([n, 3])
+        return y + z
+        """
+    ),
+    "a loop after a colon": traced(
+        "r = m\nfor v in x: y = v * 2; r = tf.concat([r, m * y], 0);  # grows\nreturn r"
+    ),
     "TensorShape for an op": traced("return tf.ones(tf.TensorShape([batch.shape[0], 2]))"),
     "scratch variable": traced(
         "v = tf.Variable(x)\nv.assign_add(x * s)\nv[1].assign(s)\nv.assign(v / 2)\nreturn v + 1"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
@@ -31,15 +32,19 @@ NameUse = tuple[ast.AST, ast.Name]
 @syntax.cache_on_node
 def _lives(function: FunctionNode) -> dict[str, list[list[NameUse]]]:
     """For each name: its uses in the order of the text, split wherever it is assigned."""
-    found: list[tuple[int, int, NameUse]] = []
+    found: list[tuple[tuple[int, int], int, NameUse]] = []
     for parent in (function, *syntax.own_nodes(function)):
         for child in trees.children(parent):
             if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Load):
-                found.append((child.lineno, 0, (parent, child)))
+                found.append(((child.lineno, child.col_offset), 0, (parent, child)))
             elif isinstance(child, ast.Name):
                 # The value is worked out before the name is bound.
-                end = parent.end_lineno if isinstance(parent, ast.Assign) else None
-                found.append((end or child.lineno, 1, (parent, child)))
+                end = (
+                    (parent.end_lineno or 0, parent.end_col_offset or 0)
+                    if isinstance(parent, ast.Assign)
+                    else None
+                )
+                found.append((end or (child.lineno, sys.maxsize), 1, (parent, child)))
     lives: dict[str, list[list[NameUse]]] = {}
     for _, is_store, use in sorted(found, key=lambda entry: entry[:2]):
         runs = lives.setdefault(use[1].id, [[]])
@@ -113,7 +118,9 @@ def is_single_tensor(function: Function, name: ast.Name, resolve: Resolver) -> b
 def is_used_as_python(function: Function, name: str) -> bool:
     """Whether a parameter indexes, counts or is formatted, so that a tensor could not replace it."""
     return any(
-        isinstance(parent, (ast.FormattedValue, ast.keyword))
+        isinstance(parent, ast.FormattedValue)
+        # Any keyword may be an option of an op, apart from the name that ops have for their data.
+        or (isinstance(parent, ast.keyword) and parent.arg != "x")
         or (isinstance(parent, ast.Subscript) and parent.slice is use)
         or (isinstance(parent, ast.Call) and syntax.dotted(parent.func) in ("range", "str"))
         for parent, use in _uses(function, name)

@@ -52,6 +52,11 @@ def statement_of(site: Site) -> Site:
     return site.at(next(node for node in (site.node, *ancestors_of(site)) if isinstance(node, ast.stmt)))
 
 
+def statement_around(statement: Site) -> Site:
+    """The compound statement in one of whose blocks it is."""
+    return statement.at(next(node for node in ancestors_of(statement) if isinstance(node, ast.stmt)))
+
+
 def block_of(statement: Site) -> list[ast.stmt]:
     return next(block for block in blocks_of(parent_of(statement)) if statement.node in block)
 

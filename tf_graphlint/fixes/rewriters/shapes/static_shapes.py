@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, ShapeRead
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, items_of, leaves, pending_of, shape_of
@@ -92,3 +92,34 @@ def _sizes_for_an_op(fix_site: FixSite[Call]) -> SiteFix | None:
         if not any(size.site == place for _, size in sizes):
             return None
     return replacing(fix_site.site, code("{0}", given["dims"].site), "read the size from `tf.shape`")
+
+
+@fixes(*map(unfaulted, _TAKE_NONE), exact_for="any sizes")
+def _declared_shape(fix_site: FixSite[Call]) -> SiteFix | None:
+    """`set_shape` and `tf.ensure_shape` stay where a value becomes a tensor.
+
+    A size that becomes one goes through `tf.get_static_value`.
+    """
+    sizes: dict[Site, None] = {}
+    kept: set[Site] = set()
+    for call in fix_site.facts:
+        for _, (shape, site) in call.arguments.among(_TAKE_NONE[call.callee]):
+            items, written = items_of(shape) or [], elements_of(site.node) if site else []
+            is_spelled_out = site and written and len(items) == len(written)
+            parts = zip(items, map(call.site.at, written), strict=True) if is_spelled_out else [(shape, site)]
+            for value, place in parts:
+                sources = [
+                    each for leaf in leaves(value) if (found := pending_of(leaf)) for each in found.sites
+                ]
+                if place and all(place.holds(s) and api.seen(fix_site, s, ShapeRead) for s in sources):
+                    kept.update(
+                        place.at(node)
+                        for node in ast.walk(place.node)
+                        if isinstance(node, ast.expr) and sources
+                    )
+                elif place and is_spelled_out:
+                    sizes[place] = None
+                else:
+                    return None
+    rewrites = tuple(Rewrite(place, call_of("{tf}.get_static_value", place)) for place in sizes)
+    return SiteFix(rewrites, covers=frozenset(kept))

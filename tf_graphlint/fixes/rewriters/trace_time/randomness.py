@@ -32,7 +32,10 @@ Distribution = Callable[[FixSite[Call], DrawArguments], Code | None]
 
 
 def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[Distribution], Distribution]:
-    """Registers a distribution for signatures such as `"uniform(a b), random()"`."""
+    """Registers a distribution for signatures such as `"uniform(a:low b:high), random()"`.
+
+    A parameter is known to the distribution by the name after its colon, if it has one.
+    """
 
     def register(distribution: Distribution) -> Distribution:
         signatures = {
@@ -45,7 +48,7 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
         @wraps(distribution)
         def rewriter(fix_site: FixSite[Any]) -> SiteFix | None:
             calls = _frozen_calls(fix_site)
-            given = calls.bind(signatures[calls.fact.callee]) if calls else None
+            given = _bound(calls, signatures[calls.fact.callee]) if calls else None
             if calls is None or given is None or (not xla and api.is_compiled(calls)):
                 return None
             # Parameters that are arrays would decide the shape.
@@ -60,6 +63,12 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
         return distribution
 
     return register
+
+
+def _bound(calls: FixSite[Call], signature: str) -> DrawArguments | None:
+    names = {entry.partition(":")[0]: entry.rpartition(":")[2] for entry in signature.split()}
+    given = calls.bind(" ".join(names))
+    return given and {names[name]: argument for name, argument in given.items()}
 
 
 def _frozen_calls(fix_site: FixSite[Fact]) -> FixSite[Call] | None:
@@ -110,7 +119,7 @@ def _op(op: str, given: DrawArguments, **parameters: str) -> Code:
 
 
 @_draws(
-    "random(), uniform(low high)", "uniform(low high size), random(size), random_sample(size), ranf(size)"
+    "random(), uniform(a:low b:high)", "uniform(low high size), random(size), random_sample(size), ranf(size)"
 )
 def _uniform(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Uniform draws become `tf.random.uniform`.
@@ -130,7 +139,7 @@ def _normal(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     return _op(_NORMAL, given, mean=mean, stddev=deviation)
 
 
-@_draws("lognormvariate(mean sigma)", "lognormal(mean sigma size)")
+@_draws("lognormvariate(mu:mean sigma)", "lognormal(mean sigma size)")
 def _lognormal(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Log-normal draws become `tf.exp` of `tf.random.normal`."""
     return code("{tf}.exp({0})", _op(_NORMAL, given, mean="mean", stddev="sigma"))
@@ -159,7 +168,7 @@ def _above(argument: SiteValues) -> Part:
 
 
 @_draws(
-    "randint(low high), randrange(low high step)",
+    "randint(a:low b:high), randrange(start:low stop:high step)",
     "randint(low high size), integers(low high size), random_integers(low high size)",
 )
 def _integers(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
@@ -207,7 +216,7 @@ def _beta(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     )
 
 
-@_draws("gammavariate(shape scale)", "gamma(shape scale size)", xla=False)
+@_draws("gammavariate(alpha:shape beta:scale)", "gamma(shape scale size)", xla=False)
 def _gamma(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """Gamma draws become `tf.random.gamma`, times the scale. Not under XLA."""
     if "shape" not in given or given["shape"].rank:
@@ -271,7 +280,7 @@ def _is_data(fix_site: FixSite[Call]) -> bool:
     )
 
 
-@_draws("choice(a)", "choice(a size replace p)")
+@_draws("choice(seq:a)", "choice(a size replace p)")
 def _choice(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """`choice` among numbers, strings or tensors becomes a random index. Weights and sizes go to a helper."""
     options = given.get("a")
@@ -299,7 +308,11 @@ def _choice(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
 def _choice_of_function(fix_site: FixSite[Draw]) -> SiteFix | None:
     """`random.choice` among functions, whose result is only called, becomes `tf.switch_case`."""
     calls = _frozen_calls(FixSite([fix_site.fact], fix_site.facts_at))
-    options = (calls.bind("a") or {}).get("a") if calls and calls.fact.method == "choice" else None
+    options = (
+        (_bound(calls, "seq:a") or calls.bind("a") or {}).get("a")
+        if calls and calls.fact.method == "choice"
+        else None
+    )
     if options is None or not indexing.are_functions(options.value):
         return None
     return indexing.choice_of_function(fix_site, options.site, _random_index(options), _OTHER_GENERATOR)
