@@ -25,6 +25,7 @@ from tf_graphlint.fixes.rewriters import load_rewriters
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.rating import rate
 from tf_graphlint.fixes.scopes.surroundings import call_of_callee
+from tf_graphlint.fixes.tables.slow_helpers import is_slow
 from tf_graphlint.fixes.text.render import Unrenderable, edits_for
 
 
@@ -83,7 +84,16 @@ class Planner:
             if bridged := self._bridged(site_fixes):
                 return bridged
             raise
-        return native or self._bridged(site_fixes)
+        return self._quickest(native, site_fixes) if native else self._bridged(site_fixes)
+
+    def _quickest(self, native: PlannedFix, site_fixes: dict[Site, SiteFix | None]) -> PlannedFix:
+        """A bridge takes the place of a helper that is slower, if it is as safe."""
+        slow = dict.fromkeys(site for site in site_fixes if is_slow(self._facts[site]))
+        try:
+            bridged = self._bridged(site_fixes | slow) if slow else None
+        except NoFix:
+            return native
+        return bridged if bridged and set(bridged.fix.caveats) <= set(native.fix.caveats) else native
 
     def _bridged(self, site_fixes: dict[Site, SiteFix | None]) -> PlannedFix | None:
         site_fix = self._bridge_planner.fix(site_fixes)
@@ -112,6 +122,12 @@ class Planner:
         except Unrenderable:
             return None
         fix = Fix(whole.message, edits).with_caveats(*whole.caveats, *rating.caveats)
+        # The last one first, so that a long chain of them does not recurse.
+        for site in reversed(rating.companions):
+            companion = self.plan_for(self._check_results[site][0])
+            if companion is None:
+                raise NoFix(f"an eager caller's array would reach {site.quoted} as a tensor", site)
+            fix = fix.with_caveats(*companion.fix.caveats)
         return PlannedFix(fix, frozenset(changed), rating.names) if edits else None
 
     def _site_fix(self, site: Site) -> SiteFix | None:

@@ -51,3 +51,8 @@ def test_widths_may_be_tensors() -> None:
 def test_gradients_flow() -> None:
     assert_gradient_is_right(lambda array: _ndimage_gaussian_filter(array, 0.8), noise((5, 4)))
     assert_gradient_is_right(_ndimage_uniform_filter, noise((5, 4)))
+
+
+@pytest.mark.parametrize("shape", [(0, 4, 4), (4, 4, 0)])
+def test_an_empty_batch_stays_empty(shape: tuple[int, ...]) -> None:
+    assert _ndimage_gaussian_filter(noise(shape), (0, 1, 0)).shape == shape

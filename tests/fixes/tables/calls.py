@@ -170,6 +170,7 @@ _add_images(
     "F(x, <(4, 9)|(12, 3)><|, interpolation=cv2.INTER_NEAREST|, interpolation=cv2.INTER_AREA>)",
     prefix="cv2.",
 )
+_add("resize", "F(x[..., None], (6, 4))", prefix="cv2.", dtypes=("float32",), ranks=(2,), values="image")
 _add_images("blur", f"F(x, (3, 2){_BORDER})", prefix="cv2.")
 _add_images("GaussianBlur", f"F(x, <(3, 5), 0|(0, 0), 1.2>{_BORDER})", prefix="cv2.")
 _add_images("getRotationMatrix2D", "F((2, 3), float(t), 1.5)", prefix="cv2.")

@@ -47,16 +47,24 @@ def _pad_axis(
         fill = tf.cast(_to_float64(cval), array.dtype)
         return tf.pad(array, widths, constant_values=fill)
     size = tf.shape(array)[axis]
-    index = _fold_index(tf.range(-before, size + after), size, mode)
-    return tf.gather(array, index, axis=axis)
+    head, tail = (
+        tf.gather(array, _fold_index(index, size, mode), axis=axis)
+        for index in (tf.range(-before, 0), tf.range(size, size + after))
+    )
+    return tf.concat([head, array, tail], axis)
 
 
 def _pad_array(array: tf.Tensor, pad_width: "tf.Tensor | int", mode: str) -> tf.Tensor:
     """np.pad in the modes edge, wrap, reflect and symmetric, by any width."""
     array = tf.convert_to_tensor(array)
     widths = tf.broadcast_to(tf.cast(pad_width, tf.int32), [array.shape.rank, 2])
+    known = tf.get_static_value(tf.convert_to_tensor(pad_width))
+    if known is not None:
+        widths = known + [[0, 0]] * array.shape.rank
     for axis in range(array.shape.rank):
-        array = _pad_axis(array, axis, widths[axis, 0], widths[axis, 1], mode)
+        if known is None or widths[axis].any():
+            before, after = (tf.cast(widths[axis, i], tf.int32) for i in (0, 1))
+            array = _pad_axis(array, axis, before, after, mode)
     return array
 
 

@@ -74,16 +74,22 @@ def _look_up(
 def _with_items(values: object, index: object, items: object) -> tf.Tensor:
     """A copy of values after `values[index] = items`."""
     array = tf.convert_to_tensor(values)
-    numbered = tf.reshape(tf.range(tf.size(array)), tf.shape(array))
+    parts = index if isinstance(index, tuple) else (index,)
+    is_plain = all(isinstance(part, (int, slice)) for part in parts)
+    is_plain = is_plain or (tf.is_tensor(index) and index.dtype.is_integer)
+    # The axes that the index leaves whole are copied in blocks, which is quicker.
+    count = len(parts) if is_plain else tf.rank(array)
+    leading, block = tf.shape(array)[:count], tf.shape(array)[count:]
+    numbered = tf.reshape(tf.range(tf.reduce_prod(leading)), leading)
     positions = (
         _index_along(numbered, index) if tf.is_tensor(index) else numbered[index]
     )
-    items = tf.convert_to_tensor(items, dtype_hint=array.dtype)
-    updates = tf.broadcast_to(tf.cast(items, array.dtype), tf.shape(positions))
+    items = tf.cast(tf.convert_to_tensor(items, dtype_hint=array.dtype), array.dtype)
+    updates = tf.broadcast_to(items, tf.concat([tf.shape(positions), block], 0))
     flat = tf.tensor_scatter_nd_update(
-        tf.reshape(array, [-1]),
+        tf.reshape(array, [tf.size(numbered), tf.reduce_prod(block)]),
         tf.reshape(positions, [-1, 1]),
-        tf.reshape(updates, [-1]),
+        tf.reshape(updates, [tf.size(positions), tf.reduce_prod(block)]),
     )
     return tf.ensure_shape(tf.reshape(flat, tf.shape(array)), array.shape)
 

@@ -15,11 +15,24 @@ def _correlate_axis(
 ) -> tf.Tensor:
     """scipy.ndimage.correlate1d in float64, for a mode of np.pad."""
     array, taps = _to_float64(array), tf.size(weights)
-    padded = _pad_axis(array, axis, taps // 2, (taps - 1) // 2, mode, cval)
-    shape = tf.shape(padded)
-    lines = tf.reshape(padded, [tf.reduce_prod(shape[:axis]), shape[axis], -1, 1])
-    result = tf.nn.conv2d(lines, tf.reshape(weights, [-1, 1, 1, 1]), 1, "VALID")
-    return tf.ensure_shape(tf.reshape(result, tf.shape(array)), array.shape)
+    order = list(range(array.shape.rank))
+    order[0], order[axis] = axis, 0
+    lines = tf.transpose(array, order)
+    padded = _pad_axis(lines, 0, taps // 2, (taps - 1) // 2, mode, cval)
+    # This op is quick along its channels, so it gets the lines side by side as those.
+    # It crashes the process if there are none, so zeros fill up one block at least.
+    length, count = tf.shape(padded)[0], tf.reduce_prod(tf.shape(padded)[1:])
+    width = 32 if len(order) > 1 else 1
+    blocks = tf.maximum((count + width - 1) // width, 1)
+    filled = tf.pad(
+        tf.reshape(padded, [length, count]), [[0, 0], [0, blocks * width - count]]
+    )
+    images = tf.reshape(filled, [1, length, blocks, width])
+    kernel = tf.tile(tf.reshape(weights, [-1, 1, 1, 1]), [1, 1, width, 1])
+    result = tf.nn.depthwise_conv2d(images, kernel, [1, 1, 1, 1], "VALID")
+    result = tf.reshape(result, [-1, blocks * width])[:, :count]
+    result = tf.transpose(tf.reshape(result, tf.shape(lines)), order)
+    return tf.ensure_shape(result, array.shape)
 
 
 def _gaussian_weights(sigma: tf.Tensor, radius: tf.Tensor) -> tf.Tensor:

@@ -18,7 +18,7 @@ from tf_graphlint.fixes.snippets.sampling import (
 
 def _opencv_result(values: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
     """Round to the image's dtype and drop a single channel, as OpenCV does."""
-    if image.dtype.is_integer:
+    if image.dtype.is_integer and values.dtype.is_floating:
         values = tf.saturate_cast(tf.round(values), image.dtype)
     single = values.shape.rank == 3 and (image.shape.rank == 2 or image.shape[2] == 1)
     return tf.cast(values[..., 0] if single else values, image.dtype)
@@ -35,9 +35,9 @@ def _opencv_gray(image: tf.Tensor, channels: str = "bgr") -> tf.Tensor:
     red, green, blue = (image[..., channels.index(name)] for name in "rgb")
     if image.dtype.is_floating:
         return 0.299 * red + 0.587 * green + 0.114 * blue
-    red, green, blue = (tf.cast(plane, tf.int64) for plane in (red, green, blue))
-    gray = (9798 * red + 19235 * green + 3735 * blue + 16384) // 32768
-    return tf.cast(gray, image.dtype)
+    red, green, blue = (tf.cast(plane, tf.int32) for plane in (red, green, blue))
+    total = 9798 * red + 19235 * green + 3735 * blue + 16384
+    return tf.cast(tf.bitwise.right_shift(total, 15), image.dtype)
 
 
 def _opencv_rotation_matrix(
@@ -176,7 +176,10 @@ def _opencv_resize(
     width, height = (tf.cast(dsize[i], tf.int32) for i in (0, 1))
 
     def resize(method: str) -> tf.Tensor:
-        values = _to_float64(image)
+        if method == "linear" and image.dtype == tf.float32:
+            planes = image[..., None] if image.shape.rank == 2 else image
+            return tf.image.resize(planes, [height, width])
+        values = image if method == "nearest" else _to_float64(image)
         for size in (height, width):
             values = _opencv_resize_rows(values, size, method)
             values = tf.transpose(values, [1, 0, 2][: image.shape.rank])

@@ -69,10 +69,11 @@ def _sorted_unique(
     """np.unique for numbers other than NaN. tf.unique alone does not sort."""
     flat = tf.reshape(_to_numpy_dtype(a), [-1])
     key = flat if flat.dtype.is_floating else tf.cast(flat, tf.int64)
+    if not return_counts:
+        return tf.cast(tf.sort(tf.unique(key).y), flat.dtype)
     values, _, counts = tf.unique_with_counts(key, tf.int64)
     order = tf.argsort(values)
-    values = tf.cast(tf.gather(values, order), flat.dtype)
-    return (values, tf.gather(counts, order)) if return_counts else values
+    return tf.cast(tf.gather(values, order), flat.dtype), tf.gather(counts, order)
 
 
 def _interp_linear(

@@ -50,8 +50,10 @@ def _clip_to_input_range(
     shows &= fill <= tf.reduce_max(warped, axes, True)
     low = tf.where(shows, tf.minimum(low, fill), low)
     high = tf.where(shows, tf.maximum(high, fill), high)
-    # tf.clip_by_value would spread one NaN pixel over the whole image.
-    return tf.where(warped < low, low, tf.where(warped > high, high, warped))
+    # A bound that is NaN would spread over the whole image.
+    low = tf.where(tf.math.is_nan(low), tf.cast(float("-inf"), low.dtype), low)
+    high = tf.where(tf.math.is_nan(high), tf.cast(float("inf"), high.dtype), high)
+    return tf.minimum(tf.maximum(warped, low), high)
 
 
 def _warp_image(

@@ -38,8 +38,7 @@ def _spline_interpolate(
     margin = 12 if mode == "constant" or (mode == "edge" and order == 3) else 0
     border = {"cut": "reflect", "constant": "edge"}.get(mode, mode)
     trailing = (...,) + (None,) * (array.shape.rank - len(positions))
-    inside, one = tf.constant(True), _to_float64(1.0)
-    corners = [(positions[:0], one)]  # The indices read so far, and their weight.
+    inside, taps = tf.constant(True), []
     for axis, position in enumerate(positions):
         if margin:
             array = _pad_axis(array, axis, margin, margin, mode, cval)
@@ -47,13 +46,24 @@ def _spline_interpolate(
             inverse = [3**0.5 * (3**0.5 - 2) ** abs(i) for i in range(-16, 17)]
             array = _correlate_axis(array, _to_float64(inverse), axis, border)
         size = tf.shape(array)[axis]
-        taps = _spline_taps(position + margin, size, order, border)
-        corners = [([*at, i], w * v) for at, w in corners for i, v in taps]
+        taps.append(_spline_taps(position + margin, size, order, border))
         inside &= (position >= 0) & (position <= _to_float64(size - 1))
-    terms = [tf.gather_nd(array, tf.stack(at, -1)) * w[trailing] for at, w in corners]
+    shape, count = tf.shape(array), len(positions)
+    rows = tf.reshape(
+        array, [tf.reduce_prod(shape[:count]), *tf.unstack(shape)[count:]]
+    )
+
+    def read(axis: int, row: "tf.Tensor | int") -> tf.Tensor:
+        if axis == count:
+            return tf.gather(rows, row)
+        start = row * shape[axis]
+        return tf.add_n(
+            [read(axis + 1, start + i) * w[trailing] for i, w in taps[axis]]
+        )
+
     if mode == "cut":
-        return tf.where(inside[trailing], tf.add_n(terms), _to_float64(cval))
-    return tf.add_n(terms)
+        return tf.where(inside[trailing], read(0, 0), _to_float64(cval))
+    return read(0, 0)
 
 
 def _spline_resample(

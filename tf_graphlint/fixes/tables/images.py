@@ -124,19 +124,25 @@ _OPENCV = (
         (_CHANNELS, _SIZE, equals("interpolation", "cv2.INTER_NEAREST")),
         exact=ALWAYS,
     ),
-    Row(
-        "cv2.resize",
-        _RESIZE,
-        "{tf}.image.resize({src}, {dsize:atom}[::-1])",
-        (
-            rank("src", 3),
-            _CHANNELS,
-            _NOT_SINGLE,
-            _SIZE,
-            typed("src", "float32", frozenset({"float32"})),
-            equals("interpolation", None, "cv2.INTER_LINEAR"),
-        ),
-        exact=(limits.FINITE_PIXELS,),
+    *(
+        Row(
+            "cv2.resize",
+            _RESIZE,
+            template,
+            (
+                *shaped,
+                _CHANNELS,
+                _SIZE,
+                typed("src", "float32", frozenset({"float32"})),
+                equals("interpolation", None, "cv2.INTER_LINEAR"),
+            ),
+            exact=(limits.FINITE_PIXELS,),
+        )
+        for template, shaped in {
+            "{tf}.image.resize({src}, {dsize:atom}[::-1])": (rank("src", 3), _NOT_SINGLE),
+            "{tf}.image.resize({src}, {dsize:atom}[::-1])[..., 0]": (rank("src", 3),),
+            "{tf}.image.resize({src:atom}[..., None], {dsize:atom}[::-1])[..., 0]": (rank("src", 2),),
+        }.items()
     ),
     Row(
         "cv2.resize",
