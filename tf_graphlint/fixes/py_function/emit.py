@@ -113,10 +113,10 @@ class _Line(NamedTuple):
 def _lines_of(home: Site, statements: list[ast.stmt]) -> tuple[dict[ast.stmt, _Line], int]:
     """For a run of statements. The offset is where its last line ends."""
     source, found = home.source, {}
-    margin = margin_at(source, home.at(statements[0]).span.start)
-    if margin.strip():
-        raise Unrenderable("a statement shares its line with the head of its block")
-    position = home.at(statements[0]).span.start - len(margin)
+    before = margin_at(source, home.at(statements[0]).span.start)
+    margin = before.removesuffix(before.lstrip())
+    # After `if c:` on the same line, nothing above the statement is its own.
+    position = home.at(statements[0]).span.start - (len(margin) if margin == before else 0)
     for statement, following in zip(statements, [*statements[1:], None], strict=True):
         _, start, end = home.at(statement).span
         above = source.text[position:start] if position <= source.line_span(start).start else margin

@@ -7,6 +7,7 @@ import re
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.findings import Edit, Span
 from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.text.add_imports import Unrenderable
 
 _SEMICOLON = re.compile(r"[ \t]*;[ \t]*")
 
@@ -14,6 +15,9 @@ _SEMICOLON = re.compile(r"[ \t]*;[ \t]*")
 def moved_apart(statement: Site, end: int, indent: str) -> tuple[str, list[Edit]]:
     """Its new margin, and the edits around it. `end` is that of the last statement that is replaced."""
     source, start = statement.source, statement.span.start
+    line = slice(source.line_span(start).start, start)
+    if source.shown_text[line] != source.text[line]:
+        raise Unrenderable("a magic such as `%time` ends with its line")
     siblings = [statement.at(node).span for node in surroundings.block_of(statement)]
     margin = surroundings.indent_of(statement.at(surroundings.block_of(statement)[0]))
     gaps = []

@@ -22,6 +22,7 @@ from tf_graphlint.fixes.text.nodes.layout import Layout
 from tf_graphlint.fixes.text.nodes.parsing import Statements
 from tf_graphlint.fixes.text.nodes.rewritten import Rewritten, has_word, margin_of, outermost
 from tf_graphlint.fixes.text.remove_statements import comments_in, without_no_op
+from tf_graphlint.fixes.text.shared_lines import moved_apart
 from tf_graphlint.fixes.text.style import style_of
 from tf_graphlint.fixes.text.templates import Rewrite
 from tf_graphlint.source import SourceFile, trees
@@ -34,7 +35,7 @@ def render(source: SourceFile, rewrites: list[Rewrite], preamble: Preamble) -> l
     rewritten = Rewritten(source, rewrites, preamble)
     hosts = outermost(sorted({_host(rewrite.site) for rewrite in rewrites}, key=lambda host: host.span))
     try:
-        edits = [edit for host in hosts for edit in _edits_of(host, rewritten)]
+        edits = list(dict.fromkeys(edit for host in hosts for edit in _edits_of(host, rewritten)))
     except cst.CSTValidationError as error:
         raise Unrenderable(str(error)) from error
     rewritten.check_all_placed()
@@ -50,6 +51,8 @@ def _edits_of(host: Site, rewritten: Rewritten) -> list[Edit]:
         if does_nothing(statements[0]) and not statements[1:] and (edit := without_no_op(host)):
             return [edit]
         if not _has_own_lines(host, end):
+            if statements[1:] or not isinstance(statements[0], cst.SimpleStatementLine):
+                return _on_lines_of_their_own(host, statements, Span(source.path, start, end))
             statements = [on_one_line(statements)]
     else:
         statements = [cst.SimpleStatementLine([cst.Expr(_expression(host, rewritten))])]
@@ -63,6 +66,16 @@ def _edits_of(host: Site, rewritten: Rewritten) -> list[Edit]:
     head = min(_shared(old, new), sites[0].span.start - start)
     tail = min(_shared(old[head:][::-1], new[head:][::-1]), end - rewritten.end_of(sites[-1]))
     return [*rescued, Edit(Span(source.path, start + head, end - tail), new[head : len(new) - tail])]
+
+
+def _on_lines_of_their_own(host: Site, statements: Statements, span: Span) -> list[Edit]:
+    style = style_of(host.source)
+    margin, breaks = moved_apart(host, span.end, style.indent)
+    lines = Layout(style, [margin], "", "").lines(parsing.module_of(statements, margin, style.indent))
+    new = "\n".join(lines).removeprefix(margin)
+    if Counter(comments_in(host.source.text[span.start : span.end])) - Counter(comments_in(new)):
+        raise Unrenderable("a comment would be lost")
+    return [*breaks, Edit(span, new)]
 
 
 def _expression(host: Site, rewritten: Rewritten) -> cst.BaseExpression:
