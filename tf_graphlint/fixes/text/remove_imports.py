@@ -99,7 +99,7 @@ def _has_effect(workspace: Workspace, source: SourceFile, statement: _Import, al
 
 @syntax.cache_on_node
 def _uses_of_imports(tree: ast.Module) -> list[list[ast.Name]]:
-    found = []
+    found: list[list[ast.Name]] = []
     for scope in _scopes(tree):
         imports = (each for each in syntax.own_statements(body_of(scope)) if isinstance(each, _Import))
         uses: dict[str, list[ast.Name]] = {_bound_name(alias): [] for each in imports for alias in each.names}
