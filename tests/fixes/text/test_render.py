@@ -133,7 +133,8 @@ def test_a_file_that_closes_brackets_on_the_last_line_goes_on_doing_so() -> None
         ),
         ("\n  # 1\n  @a\n  def g(): b", "@c\n{0}", "\n  # 1\n  @a\n  @c\n  def g(): b"),
         ("\n  a\n  b", "def g():\n    {0}\n\ng()", "\n  a\n\n  def g():\n    b\n\n  g()"),
-        (" a; b", "c = d\n{0}", " a; c = d; b"),
+        (" a; b", "c = d\n{0}", "\n    a\n    c = d\n    b"),
+        (" a; b", "if c:\n    {0}", "\n    a\n    if c:\n        b"),
         ("\n  a.write(b)  # 1", "a = {0}", "\n  a = a.write(b)  # 1"),
     ],
 )
@@ -146,11 +147,6 @@ def test_a_timed_statement_stays_on_its_line() -> None:
     site = Site(source, source.tree.body[-1].value)
     after = source.edited(edits_for([Rewrite(site, code("function({0})", site))]))
     assert after.shown_text == f"%time y = function({'a' * 76})\n"
-
-
-def test_a_block_cannot_follow_a_semicolon() -> None:
-    with pytest.raises(Unrenderable):
-        around("def f(): a; b\n", "if c:\n    {0}")
 
 
 FORMS = [
