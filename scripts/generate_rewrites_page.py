@@ -117,7 +117,8 @@ def page() -> str:
     for title, rows in TABLES.items():
         header = "| Call | Becomes | Conditions | Unsafe |\n|---|---|---|---|"
         lines += [f"\n### {title}\n", header, *map(_line, rows)]
-    equals = ", ".join(f"`{name}`" for name in sorted(set(keras_ops.EQUAL.values()) | keras_ops.LIKE_NUMPY))
+    names = {equal.name for equal in keras_ops.EQUAL.values()} | keras_ops.LIKE_NUMPY
+    equals = ", ".join(f"`{name}`" for name in sorted(names))
     return "\n".join([*lines, "\n### Functions of `keras.ops` that fixes use\n", f"{equals}.", ""])
 
 

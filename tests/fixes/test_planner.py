@@ -93,13 +93,13 @@ def test_a_fix_that_one_unit_disputes_is_withdrawn_from_its_whole_group(tmp_path
     assert not any(finding.fix for finding in findings)
 
 
-def test_an_eager_caller_in_another_file_makes_a_fix_unsafe(tmp_path: Path) -> None:
+def test_an_eager_caller_in_another_file_rules_a_fix_out(tmp_path: Path) -> None:
     files = {
         "shared.py": f"{FLIP}tf.function(flip)(tf.ones([2, 2]))\n",
         "eager.py": f"{HEAD}from shared import flip\nflip(np.ones((2, 2))).tofile('x')\n",
     }
     (finding,) = found_in(tmp_path, files)
-    assert not finding.fix.safe
+    assert finding.fix is None
 
 
 def steps_of_planning(folder: Path, text: str, package: str = "fixes") -> int:

@@ -29,7 +29,13 @@ class FactIndex:
         self.unit = unit
         self.facts: dict[Site, list[Fact]] = defaultdict(list)
         self.check_results: dict[Site, list[CheckResult]] = defaultdict(list)
-        for fact in (fact for fact in unit.log.facts if not isinstance(fact, NotFollowed)):
+        # A function that has no caller yet is run on unknown values. That is no call, once one has turned up.
+        self._recorded = [
+            fact
+            for fact in unit.log.facts
+            if fact.context.traced or fact.context.assumption not in unit.log.overruled
+        ]
+        for fact in (fact for fact in self._recorded if not isinstance(fact, NotFollowed)):
             self.facts[fact.site].append(fact)
             if isinstance(fact, Entered) and fact.function.site != fact.site:
                 self.facts[fact.function.site].append(fact)
@@ -60,7 +66,7 @@ class FactIndex:
     def values(self) -> dict[Site, list[Value]]:
         """What each expression was seen to be while tracing."""
         found: dict[Site, list[Value]] = defaultdict(list)
-        for fact in (fact for fact in self.unit.log.facts if fact.context.traced):
+        for fact in (fact for fact in self._recorded if fact.context.traced):
             for operand in fact.operands:
                 if operand.site:
                     found[operand.site].append(definite(operand.value))
@@ -72,7 +78,7 @@ class FactIndex:
     def python_operands(self) -> set[Site | None]:
         """The expressions that hold a Python number, string or list for some eager caller."""
         operands = (
-            operand for fact in self.unit.log.facts if not fact.context.traced for operand in fact.operands
+            operand for fact in self._recorded if not fact.context.traced for operand in fact.operands
         )
         return {site for value, site in operands if python_type(value) or isinstance(value, Sequence)}
 
@@ -88,7 +94,7 @@ class FactIndex:
     def entries(self) -> dict[ast.AST, list[Entered]]:
         """Each run of a function, by its definition."""
         found: dict[ast.AST, list[Entered]] = defaultdict(list)
-        for fact in self.unit.log.facts:
+        for fact in self._recorded:
             if isinstance(fact, Entered):
                 found[fact.function.node].append(fact)
         return dict(found)
@@ -124,7 +130,7 @@ class FactIndex:
         kinds = Tensor | NoneDimValue | Shape | StaticOrDynamicShape
         taken: set[Site] = set()
         on_host: set[Site] = set()
-        for fact in (fact for fact in self.unit.log.facts if fact.context.traced):
+        for fact in (fact for fact in self._recorded if fact.context.traced):
             for value, site in fact.operands:
                 if site:
                     is_tensor = any(isinstance(definite(leaf), kinds) for leaf in leaves(value))

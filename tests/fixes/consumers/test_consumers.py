@@ -82,7 +82,7 @@ def test_what_a_tensor_would_compute_differently_is_not_rewritten(body, tmp_path
 
 @pytest.mark.parametrize(
     ("use", "is_safe"),
-    [("return np.max(result)", True), ("return result[1:] * 2.0", False), ("print(result)", False)],
+    [("return np.max(result)", True), ("return result[1:] * 2.0", True), ("print(result)", False)],
 )
 def test_a_caller_with_arrays_is_served_if_no_tensor_shows(use, is_safe, tmp_path):
     fix = fixed(HELPER.format("np.fliplr(values[None])", "float32", use), tmp_path, "2.22")
@@ -100,11 +100,10 @@ def test_a_caller_with_arrays_is_served_if_no_tensor_shows(use, is_safe, tmp_pat
         ("int32", "return result * 0.5"),
     ],
 )
-def test_a_caller_that_needs_an_array_back_makes_the_fix_unsafe(dtype, use, tmp_path):
+def test_a_caller_that_needs_an_array_gets_one_back(dtype, use, tmp_path):
     fix = fixed(HELPER.format("np.fliplr(values[None])", dtype, use), tmp_path, "2.22")
-    assert any("as an array" in caveat for caveat in fix.caveats)
+    assert "result = np.array(centre(" in fix.text
 
 
-def test_arithmetic_that_another_caller_does_on_integers_makes_the_fix_unsafe(tmp_path):
-    fix = fixed(HELPER.format("np.square(values) * 0.5", "int32", "pass"), tmp_path, "2.22")
-    assert any("another caller" in caveat for caveat in fix.caveats)
+def test_arithmetic_that_another_caller_does_on_integers_is_not_rewritten(tmp_path):
+    assert_no_native_fix(HELPER.format("np.square(values) * 0.5", "int32", "pass"), tmp_path)

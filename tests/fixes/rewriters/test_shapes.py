@@ -160,6 +160,6 @@ def test_a_file_for_every_backend_gets_keras_ops(tmp_path):
     assert "tensorflow" not in text
 
 
-def test_a_caller_with_arrays_makes_the_fix_unsafe(tmp_path):
-    setup = "def half(rows):\n    return rows[: rows.shape[0] // 2]\nhalf(np.ones((4, 3)))"
-    assert "without tensors" in fixed(traced("return half(batch)", setup), tmp_path, "2.22").caveats[0]
+def test_a_caller_with_tensors_of_another_dtype_rules_the_fix_out(tmp_path):
+    setup = "def share(rows):\n    return rows / rows.shape[0]\nshare(tf.ones((4, 3), tf.float64))"
+    assert not fixed(traced("return share(batch)", setup), tmp_path, "2.22").is_changed

@@ -42,6 +42,8 @@ EAGER_CALLERS = [
     ("return np.sqrt(x), 'label'", f"a, b = g({A})\ngot = a.tolist(), b.upper()"),
     ("return math.floor(x[0, 0])", f"got = json.dumps(g({A}))"),
     ("return ['cat', 'dog'][tf.argmax(x[0])]", f"got = g({A}).title()"),
+    ("return x - np.mean(x)", f"got = g({A}).tolist()"),
+    ("y = x - np.mean(x)\n    return y.astype('int32')", f"got = g({A}).tolist()"),
     ("x -= np.mean(x)\n    return x", f"a = {A}\ng(a)\ngot = a.tolist()"),
     (
         "return np.linalg.inv(x)",
@@ -101,6 +103,14 @@ g(np.ones(3))[0].tofile('x')
 def test_there_is_no_fix_that_breaks_a_caller_in_another_file(files: dict[str, str], tmp_path: Path) -> None:
     (finding,) = findings(write_project(tmp_path, {"lib/utils.py": FLIP, **files}))
     assert finding["fix"] is None
+
+
+def test_no_fix_hands_a_tensor_to_a_fault_that_stays(tmp_path: Path) -> None:
+    body = "def g(x):\n    y = x - np.mean(x)\n    y.tofile('y')\n"
+    calls = "tf.function(g, jit_compile=True)(tf.ones(3))\ng(np.ones(3))\n"
+    found = found_in(tmp_path, {"main.py": HEAD + body + calls})
+    assert [finding.fix for finding in found] == [None, None]
+    assert "would reach" in found[0].why_no_fix.text
 
 
 def test_a_caller_in_another_file_that_takes_a_tensor_leaves_the_fix(tmp_path: Path) -> None:

@@ -130,6 +130,8 @@ def _among_host_values(operation: Operation, left: Operand, right: Operand) -> S
     may_be_unsigned = operator is ast.Pow and not wanted.is_floating and wanted.dtype not in dtypes.SIGNED
     if may_be_unsigned and integer(right.value) == 2 and meeting.settled:
         return _rebuilt(operation, "{tf}.square({0})", casting.all_to_type([left], wanted))
+    if operator is ast.Pow and not wanted.is_floating and (integer(right.value) or 0) < 0:
+        return None  # Python gives a float, and the op raises.
     is_root = operator is ast.Pow and right.value == Const(0.5) and replaced_kind(left.value) == "array"
     if is_root and meeting.settled:
         # NumPy takes the square root too, which differs from a power at minus infinity.

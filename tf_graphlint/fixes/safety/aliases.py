@@ -28,11 +28,19 @@ _DESCRIPTIONS = ("shape", "dtype", "ndim", "size")
 def doubts(change: Change) -> Iterator[str]:
     for fact in change.facts:
         yield from _of_update(fact, change.index)
-    views = [fact for fact in change.facts if isinstance(fact, Call) and fact.method in numerics.VIEWS]
+    views = filter(_gives_view, change.facts)
     for function in dict.fromkeys(surroundings.function_of(view.site) for view in views):
         for entry in change.index.eager_entries(function) if function else ():
             if _updates_around(entry.site):
                 yield f"{entry.site.quoted} gives a copy, and no longer a view of its argument"
+
+
+def _gives_view(fact: Fact) -> bool:
+    return (
+        bool(fact.bounds)
+        if isinstance(fact, Subscript)
+        else isinstance(fact, Call) and fact.method in numerics.VIEWS
+    )
 
 
 def _updates_around(call: Site) -> bool:

@@ -34,6 +34,11 @@ from tf_graphlint.knowledge import dtypes, numerics
 LONGEST_AXIS = 1 << 27
 MOST_ELEMENTS = (1 << 31) - 1
 _LARGEST_LOGARITHM = 1100
+_COMBINE: dict[type[ast.AST], Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+}
 
 
 class Bounds(NamedTuple):
@@ -269,7 +274,7 @@ def _of_operation(operation: Operation, given: list[Bounds]) -> Bounds:
         axes = left.axes | right.axes
         if len({tensor for tensor, _ in axes}) == 1:
             return _COUNT._replace(low=left.low * right.low, axes=axes)
-    if combine := {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}.get(kind):
+    if combine := _COMBINE.get(kind):
         return _corners(combine, left, right)
     if kind in (ast.Div, ast.FloorDiv):
         return _quotient(operation, operation.right, left, right)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from tf_graphlint.analysis import syntax
@@ -25,34 +25,21 @@ from tf_graphlint.analysis.facts import (
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Shape, Tensor, Value
-from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import (
-    definite,
     dtype_of,
     leaves,
     pending_of,
-    python_type,
     replaced_kind,
-    shape_of,
-    tensor_kind,
 )
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.pending_values import is_real
-from tf_graphlint.fixes.safety import references, tensor_takers
+from tf_graphlint.fixes.safety import conversions, eager_arguments, references, tensor_takers
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.tensor_takers import Flow, Held
 from tf_graphlint.fixes.scopes.node_parts import decorators_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of, user_of
 from tf_graphlint.fixes.text.templates import Rewrite, code
-
-# What gives an eager caller the value that it got before, by the kind of that value.
-_BACK = {
-    "int": "int({0})",
-    "float": "float({0})",
-    "bool": "bool({0})",
-    "str": "{tf}.convert_to_tensor({0}).numpy().decode()",
-    "bytes": "{tf}.convert_to_tensor({0}).numpy()",
-}
 
 
 @dataclass
@@ -64,7 +51,7 @@ class Reach:
 
 def follow_results(change: Change) -> Reach:
     search = _Search(change)
-    for function in search.changed:
+    for function in change.functions:
         search.check_calls(function)
     for value in search.new_tensors():
         search.check_traced(value)
@@ -81,15 +68,14 @@ class _Search:
     def __init__(self, change: Change) -> None:
         self._change, self._index = change, change.index
         self.reach = Reach()
-        homes = (site.at(function) for site in change.sites if (function := function_of(site)))
-        self.changed = list(dict.fromkeys(homes))
         returning = (each for site in change.sites for each in self._index.returning.get(site, ()))
-        self.returning = list(dict.fromkeys(returning))
+        # An array that meets a new tensor becomes one too, and may be what the function returns.
+        self.returning = dict.fromkeys([*returning, *eager_arguments.called_with_host_values(change)])
         self._checked: set[Site] = set()
         self._followed_in_trace: set[Site] = set()
 
     def check_calls(self, function: Site) -> None:
-        """The new code suits the arguments that were seen, and no others."""
+        """The new code suits the calls that were followed, and no others."""
         if function in self._checked:
             return
         self._checked.add(function)
@@ -102,16 +88,6 @@ class _Search:
             return
         for place in references.unfollowed(function, self._index):
             self._doubt(f"{place.quoted} was not followed, and may pass or expect host values")
-        for entry in self._index.eager_entries(function.node) if function in self.changed else ():
-            for name, value in entry.parameters.items():
-                if _loses_digits(value) and self._takes_tensor(function, name):
-                    self._doubt(
-                        f"an eager caller passes Python floats as `{name}`, which ops take as float32"
-                    )
-
-    def _takes_tensor(self, function: Site, name: str) -> bool:
-        entries = self._index.entries[function.node]
-        return any(isinstance(e.parameters.get(name), Tensor) for e in entries if e.context.traced)
 
     def _is_always_traced(self, function: Site) -> bool:
         node, entries = function.node, self._index.entries
@@ -150,7 +126,7 @@ class _Search:
                     yield from reads
 
     def check_traced(self, value: Site) -> None:
-        if use := self._obstacle(value, Held.SYMBOLIC, self._followed_in_trace):
+        if use := self._obstacle([value], Held.SYMBOLIC, self._followed_in_trace):
             function = function_of(use)
             if function and self._index.eager_entries(function):
                 raise NoFix(f"{use.quoted} would get a tensor when it is called eagerly", use)
@@ -159,37 +135,42 @@ class _Search:
     def check_callers(self, function: Site) -> None:
         self.check_calls(function)
         entries = self._index.entries[function.node]
-        results = [entry.result for entry in entries if entry.context.traced]
-        is_text = any(
-            dtype_of(leaf) == "string" for each in results for leaf in leaves(each) if pending_of(leaf)
-        )
+        traced = [entry.result for entry in entries if entry.context.traced]
         for entry in () if self._is_always_traced(function) else entries:
             call = entry.site
             if not isinstance(call.node, ast.Call) or call in self._checked:
                 continue
-            if any(tensor_kind(leaf) == "keras" for leaf in leaves(entry.result)):
-                continue  # It builds a model, and never had a host value from this function.
             if not entry.context.traced:
                 self._checked.add(call)
-                self._serve(call, results, Held.TEXT if is_text else Held.NUMBERS)
-            elif self._is_direct(call) and self._is_traced(call) and not isinstance(entry.result, Sequence):
+                eager = [each.result for each in entries if each.site == call and not each.context.traced]
+                self._serve(call, eager, traced)
+            elif self._is_direct(call) and self._is_traced(call) and pending_of(entry.result):
                 self.check_traced(call)
 
-    def _serve(self, call: Site, results: list[Value], held: Held) -> None:
+    def _serve(self, call: Site, eager: list[Value], traced: list[Value]) -> None:
+        """Takes what the call gave before, and what the function gives while tracing."""
+        if all(isinstance(leaf, Tensor) for result in eager for leaf in leaves(result)):
+            return
+        is_text = any(
+            dtype_of(leaf) == "string" for each in traced for leaf in leaves(each) if pending_of(leaf)
+        )
         before = Reach(dict(self.reach.caveats), self.reach.rewrites, set(self.reach.names))
-        use = self._obstacle(call, held, set())
+        held = Held.TEXT if is_text else Held.NUMBERS
+        is_nest = all(isinstance(result, Sequence | Mapping) and not pending_of(result) for result in traced)
+        is_opened = is_nest and isinstance(parent_of(call), ast.For | ast.comprehension | ast.Subscript)
+        opened = tensor_takers.flow_of(call, Held.NUMBERS) if is_opened else None
+        use = self._obstacle(opened.onward if opened else [call], held, set())
         if use is None:
             return
-        templates = set(map(_back_to_host, results))
-        template = templates.pop()
-        if templates or not template or not self._is_direct(call) or self._is_traced(call):
+        template = conversions.back_to_host(eager, traced)
+        if not template or not self._is_direct(call) or self._is_traced(call):
             raise NoFix(f"an eager caller would get a tensor, which {use.quoted} may not take", use)
         self.reach = before
         self.reach.rewrites.append(Rewrite(call, code(template, call)))
 
-    def _obstacle(self, start: Site, held: Held, followed: set[Site]) -> Site | None:
+    def _obstacle(self, starts: Iterable[Site], held: Held, followed: set[Site]) -> Site | None:
         """The first use of a value that is not known to take a tensor."""
-        unvisited = [start]
+        unvisited = list(starts)
         while unvisited:
             value = unvisited.pop()
             if value in followed or value in self._index.taken_as_tensors:
@@ -260,24 +241,3 @@ class _Search:
 
     def _doubt(self, caveat: str) -> None:
         self.reach.caveats[caveat] = None
-
-
-def _loses_digits(argument: Value) -> bool:
-    found = [definite(leaf) for leaf in leaves(argument)]
-    return any(python_type(leaf) == "float" for leaf in found)
-
-
-def _back_to_host(result: Value) -> str | None:
-    """The template that makes of an eager result what the function returned before."""
-    if isinstance(result, Sequence) and result.items:
-        are_arrays = all(replaced_kind(item) == "array" and shape_of(item) != () for item in result.items)
-        return "{tf}.nest.map_structure({np}.array, {0})" if are_arrays and _has_no_text(result) else None
-    kind, shape = replaced_kind(result), shape_of(result)
-    if kind == "array" and _has_no_text(result):
-        # A NumPy function gives a scalar, and not an array of rank 0.
-        return "{np}.array({0})" if isinstance(shape, tuple) and shape else "{np}.array({0})[()]"
-    return _BACK.get(kind or "")
-
-
-def _has_no_text(value: Value) -> bool:
-    return all(dtype_of(leaf) != "string" for leaf in leaves(value))

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import string
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.fact_index import FactIndex
-from tf_graphlint.fixes.text.templates import Rewrite
+from tf_graphlint.fixes.scopes.surroundings import function_of
+from tf_graphlint.fixes.text.templates import Code, Rewrite
+from tf_graphlint.knowledge.names import canonical
 
 
 class Change:
@@ -27,5 +31,20 @@ class Change:
         return [*(f for site in self.sites for f in self.index.facts[site] if f not in consuming), *uses]
 
     @cached_property
+    def functions(self) -> list[Site]:
+        """Those whose code changes."""
+        return list(dict.fromkeys(site.at(each) for site in self.sites if (each := function_of(site))))
+
+    @cached_property
     def traced(self) -> list[Fact]:
         return [fact for fact in self.facts if fact.context.traced]
+
+
+def ops_in(new: Code) -> Iterator[str]:
+    """The functions and dtypes of TensorFlow that new code names."""
+    for (_, field, _, _), (text, *_) in pairwise(string.Formatter().parse(new.template)):
+        if field == "tf":
+            yield canonical("tf" + text.partition("(")[0])
+    for part in new.parts:
+        if isinstance(part, Code):
+            yield from ops_in(part)

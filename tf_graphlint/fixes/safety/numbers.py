@@ -29,12 +29,13 @@ from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety.bounds import Ledger, constant_of, is_conversion_checked, is_whole
 from tf_graphlint.fixes.safety.change import Change
-from tf_graphlint.fixes.scopes.surroundings import function_of, only_value
+from tf_graphlint.fixes.scopes.surroundings import only_value
 from tf_graphlint.fixes.text.templates import dtype_code
 from tf_graphlint.knowledge import dtypes, numerics, tf_argument_needs
 from tf_graphlint.knowledge.names import words
 
 _DIVIDING = (ast.FloorDiv, ast.Mod)
+_LINEAR = (ast.Add, ast.Sub, ast.USub, ast.Mult)
 _NARROW_FLOATS = dtypes.FLOATS - {"float64"}
 _CASTS = words("astype cast saturate_cast array asarray convert_to_tensor constant")
 _MAKE_ARRAYS = words("zeros ones empty full reshape broadcast_to tile pad", "np.") | {"tensor.reshape"}
@@ -68,8 +69,7 @@ class _Sizes:
     """
 
     def __init__(self, change: Change) -> None:
-        functions = {function_of(site) for site in change.sites}
-        entries = (entry for each in functions if each for entry in change.index.entries.get(each, ()))
+        entries = (entry for each in change.functions for entry in change.index.entries.get(each.node, ()))
         self._returned = {id(leaf) for entry in entries for leaf in leaves(entry.result)}
         self._takers: dict[int, list[tuple[Fact, Operand]]] = defaultdict(list)
         self._answers: dict[int, bool] = {}
@@ -91,9 +91,8 @@ class _Sizes:
         if isinstance(fact, Subscript):
             return operand in fact.indices
         if isinstance(fact, Operation):
-            is_linear = fact.operator in (ast.Add, ast.Sub, ast.USub, ast.Mult)
             is_halved = fact.operator is ast.FloorDiv and constant_of(fact.right) == 2
-            return (is_linear or is_halved) and self.holds(fact.result)
+            return (fact.operator in _LINEAR or is_halved) and self.holds(fact.result)
         if not isinstance(fact, Call):
             return False
         return fact.callee in _MAKE_ARRAYS or fact.callee in tf_argument_needs.SIZES.keys() - _COMPUTING
@@ -145,6 +144,8 @@ def _keeps_nan(fact: Fact, operand: Operand) -> bool:
 def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
     """AutoGraph's own `int` and `float` have 32 bits. They are no fault, but the new code passes that on."""
     for operand in filter(is_real, fact.operands):
+        if dtype_of(operand.value) not in ("int32", "float32") or shape_of(operand.value):
+            continue
         made = change.index.facts_at(only_value(operand.site)) if operand.site else []
         for call in (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS):
             if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
@@ -169,7 +170,7 @@ def _of_conversion(call: Call, ledger: Ledger, sizes: _Sizes) -> Iterator[str]:
         yield f"{site} reads only a number that fits {result}, and not every spelling that Python reads"
     elif call.callee in numerics.TO_INTEGER and replaced_kind(call.result) == "int":
         is_checked = is_conversion_checked(call, number) and not devices.may_be_compiled([call])
-        fits = number.fits(result) or sizes.holds(call.result) or (is_checked and result == "int64")
+        fits = number.fits(result) or sizes.holds(call.result) or (is_checked and _needs_to_fit(call))
         if not fits or not (number.is_finite or is_checked):
             yield f"{site} becomes {result or 'int32'}, which a large number or NaN turns into a wrong one"
     elif call.callee == "builtins.float" and result != "float64":
@@ -177,6 +178,18 @@ def _of_conversion(call: Call, ledger: Ledger, sizes: _Sizes) -> Iterator[str]:
             yield f"{site} becomes float32, which keeps only 7 digits"
     elif call.method == "item" and given == "uint64":
         yield f"{site} becomes int64, in which a large number wraps around"
+
+
+def _needs_to_fit(conversion: Call) -> bool:
+    """Whether it only serves as a tensor of integers, so that 2**63 was too much for the original too."""
+    return dtype_of(conversion.result) == "int64" and all(
+        isinstance(use, Subscript | Escape)
+        or callee_of(use).startswith(("tf.", "keras.", "builtins.range"))
+        or callee_of(use) in _MAKE_ARRAYS
+        or (isinstance(use, Operation) and use.operator in _LINEAR and dtype_of(use.result) == "int64")
+        for use in conversion.uses
+        if use is not conversion
+    )
 
 
 def _of_table(table: Operand) -> Iterator[str]:

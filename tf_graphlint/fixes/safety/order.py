@@ -7,11 +7,13 @@ import string
 from collections.abc import Iterator
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Condition, Entered, Iteration, Operation
+from tf_graphlint.analysis.facts import Call, Choice, Condition, Entered, Iteration, Operation
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import MUTED
-from tf_graphlint.analysis.values.immutable import Tensor
-from tf_graphlint.analysis.values.queries import dtype_of, pending_of, shape_of
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor
+from tf_graphlint.analysis.values.queries import dtype_of, leaves, pending_of, shape_of
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.effects import Effect, effect_of, own_effect
@@ -22,6 +24,7 @@ from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.names import words
 
 HANDLED = "what fails now does so when the graph runs, where the `except` around it does not catch it"
+_FLOATING = {None, *dtypes.FLOATS}
 _CATCH_ALL = frozenset({"Exception", "BaseException", MUTED})
 _NOT_FROM_COMPUTING = words(
     "KeyboardInterrupt SystemExit StopIteration GeneratorExit ImportError ModuleNotFoundError OutOfRangeError"
@@ -35,10 +38,11 @@ def doubts(change: Change) -> Iterator[str]:
         if isinstance(fact, Iteration | Condition) and _moves_into_graph(fact, change):
             yield from _of_carried_names(fact.site)
             yield from _of_effects(fact.site, change)
+            yield from _of_branches(fact.site, change)
         if isinstance(fact, Operation):
             _check_carried_dtype(fact, change)
-        is_fault = isinstance(fact, Call) and fact.gives_pending and change.index.check_results.get(fact.site)
-        if is_fault and fact.site in differentiated and dtype_of(fact.result) in (None, *dtypes.FLOATS):
+        is_cut = fact.site in differentiated and bool(change.index.check_results.get(fact.site))
+        if is_cut and isinstance(fact, Call) and fact.gives_pending and dtype_of(fact.result) in _FLOATING:
             yield "a gradient now flows where host code had cut it"
     for rewrite in change.rewrites:
         if rewrite.site in change.members and rewrite.until is None and not rewrite.wraps:
@@ -48,8 +52,8 @@ def doubts(change: Change) -> Iterator[str]:
 def _of_handlers(change: Change) -> Iterator[str]:
     if any(fact.context.caught - {MUTED} for fact in change.traced):
         yield HANDLED
-    for function in dict.fromkeys(filter(None, map(surroundings.function_of, change.sites))):
-        for entry in change.index.eager_entries(function):
+    for function in change.functions:
+        for entry in change.index.eager_entries(function.node):
             if caught := sorted(entry.context.caught - _NOT_FROM_COMPUTING - _CATCH_ALL):
                 reason = f"an eager caller catches `{caught[0]}`, and TensorFlow raises other errors"
                 raise NoFix(reason, entry.site)
@@ -99,7 +103,7 @@ def _is_constant(node: ast.expr | None) -> bool:
     return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
 
 
-def _governed_by(subject: Site) -> Iterator[ast.AST]:
+def _governed_by(subject: Site) -> Iterator[ast.expr | ast.stmt]:
     """The code that runs, or does not, according to the subject."""
     if isinstance(subject.node, ast.BoolOp):
         yield from subject.node.values[1:]
@@ -112,7 +116,7 @@ def _governed_by(subject: Site) -> Iterator[ast.AST]:
             if any(isinstance(each, ast.Return) for each in syntax.own_statements([parent])):
                 yield from surroundings.following(subject.at(parent))
         case ast.comprehension():
-            yield surroundings.parents_in(subject.source.tree)[parent]
+            yield surroundings.user_of(subject).node
 
 
 def _of_effects(subject: Site, change: Change) -> Iterator[str]:
@@ -121,6 +125,17 @@ def _of_effects(subject: Site, change: Change) -> Iterator[str]:
         if effect_of(subject.at(node), change.index.facts_at, change.members) is Effect.IN_PYTHON:
             yield f"what Python does under {subject.quoted} now happens once, while tracing"
             return
+
+
+def _of_branches(test: Site, change: Change) -> Iterator[str]:
+    """Python's branches may give anything, and those of a graph have to give one dtype."""
+    for choice in (fact for fact in change.index.facts_at(test) if isinstance(fact, Choice)):
+        for then, otherwise in choice.outcomes.values():
+            for pair in zip(leaves(then or UNKNOWN), leaves(otherwise or UNKNOWN), strict=False):
+                left, right = (promotion.element_of(Operand(value)) for value in pair)
+                is_new = any(map(pending_of, pair)) and left.form == right.form == "tensor"
+                if is_new and pair[0] is not pair[1] and not left.shares_dtype(right):
+                    yield f"the branches of {test.quoted} are taken to give the same dtype"
 
 
 def _of_evaluation(rewrite: Rewrite, change: Change) -> Iterator[str]:

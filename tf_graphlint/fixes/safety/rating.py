@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.questions import Question
 from tf_graphlint.fixes.safety import aliases, edges, numbers, order, platforms, uses
 from tf_graphlint.fixes.safety.callers import follow_results
 from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.safety.eager_arguments import faults_downstream
 from tf_graphlint.fixes.text.templates import Rewrite
 
 _DOUBTS: dict[Question, Callable[[Change], Iterator[str]]] = {
@@ -27,10 +29,17 @@ class Rating(NamedTuple):
     """What eager callers need in order to get what they got before."""
     names: frozenset[str]
     """The names by which another file could reach the changed code or its results."""
+    companions: tuple[Site, ...]
+    """The faults that have to be fixed along with it, or an eager caller would break there."""
 
 
 def rate(change: Change) -> Rating:
     """Raises `NoFix` if a caller that is seen would break."""
     reach = follow_results(change)
     caveats = [caveat for question in Question for caveat in _DOUBTS[question](change)]
-    return Rating((*caveats, *reach.caveats), tuple(reach.rewrites), frozenset(reach.names))
+    return Rating(
+        (*caveats, *reach.caveats),
+        tuple(reach.rewrites),
+        frozenset(reach.names),
+        tuple(faults_downstream(change)),
+    )

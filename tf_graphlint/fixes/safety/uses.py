@@ -5,11 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Container, Iterator
 
-from tf_graphlint.analysis.facts import Attribute, Call, Fact, Operation
-from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.facts import Attribute, Call, Fact
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, replaced_kind, shape_of
-from tf_graphlint.fixes.api import NoFix
+from tf_graphlint.fixes.safety import eager_arguments
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.knowledge import dtypes, tf_argument_needs, tf_ops
@@ -22,8 +21,7 @@ def doubts(change: Change) -> Iterator[str]:
         yield from as_options(fact, dtypes.IN_NUMPY)
         if isinstance(fact, Attribute) and fact.name == "shape" and replaced_kind(fact.receiver.value):
             yield from _of_shape(fact)
-    for site in change.sites:
-        _check_eager_operands([fact for fact in change.index.facts[site] if isinstance(fact, Operation)])
+    yield from eager_arguments.doubts(change)
 
 
 def as_options(fact: Fact, kinds: Container[str]) -> Iterator[str]:
@@ -63,20 +61,3 @@ def _of_shape(read: Attribute) -> Iterator[str]:
         takers = (surroundings.parent_of(size) for size in sizes)
         if not all(isinstance(taker, ast.BinOp | ast.Call | ast.Assign | ast.List) for taker in takers):
             yield f"{read.site.quoted} holds `None` for each size that is not known while tracing"
-
-
-def _check_eager_operands(operations: list[Operation]) -> None:
-    """The casts at a site suit its traced callers, and tensors promote nothing."""
-    traced = [
-        each for each in operations if any(isinstance(definite(o.value), Tensor) for o in each.operands)
-    ]
-    for operation in operations if traced else ():
-        elements = [promotion.element_of(operand) for operand in operation.operands]
-        found = {element.dtype for element in elements if not element.number}
-        is_alike = (len(found) == 1 and found <= dtypes.FLOATS) or _dtypes(operation) in map(_dtypes, traced)
-        if operation not in traced and not is_alike:
-            raise NoFix(f"another caller computes {operation.site.quoted} in other dtypes", operation.site)
-
-
-def _dtypes(operation: Operation) -> list[str | None]:
-    return [promotion.element_of(operand).dtype for operand in operation.operands]

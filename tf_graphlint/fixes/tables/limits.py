@@ -41,9 +41,9 @@ def on_dtypes(text: str, allowed: frozenset[str], *names: str) -> Evidence:
 
     def test(given: Given, calls: list[Call]) -> bool:
         chosen = {name: given[name] for name in names if name in given} if names else given
-        elements = (argument.element for argument in tensors_in(chosen))
         return all(
-            e.dtype in allowed if e.dtype else e.floating and allowed >= dtypes.FLOATS for e in elements
+            each.dtypes <= allowed or (each.element.floating and allowed >= dtypes.FLOATS)
+            for each in tensors_in(chosen)
         )
 
     return f"on {text}", test

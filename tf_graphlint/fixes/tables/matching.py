@@ -121,7 +121,9 @@ def _argument(fix_site: FixSite[Call], operand: Operand) -> Argument | None:
     shape = reduce(join_shapes, map(_shape, seen.values))
     # `definite` drops None, which an argument that is sometimes left out may well be.
     fixed = operand.value if is_fixed else UNKNOWN
-    return Argument(operand, items, seen.site, element, shape, is_steady, fixed)
+    return Argument(
+        operand, items, seen.site, element, shape, is_steady, fixed, frozenset(e.dtype for e in elements)
+    )
 
 
 def _shape(value: Value) -> StaticShape:

@@ -324,7 +324,7 @@ ROWS = (
             f"np.{name}",
             "m:data k",
             f"{{tnp}}.{name}({{m}}{{k:kw}})",
-            (ranked("m"),),
+            (ranked("m"), When("`m` is no vector", lambda given, call: given["m"].rank != 1)),
             unsupported_dtypes=frozenset({"bool"}),
             exact=(_STATIC_MATRIX,),
         )

@@ -38,6 +38,9 @@ _NO_DOUBLE_INFINITY = (
         limits.on_dtypes("float32 or integers", dtypes.WHOLE | {"float32"}),
     ),
 )
+_SHORT_DIFFERENCES = limit(
+    Question.RANGE, "SciPy subtracts integers in their own dtype, where they wrap around", limits.ON_FLOATS
+)
 _INTEGER = typed("x", "an integer", dtypes.INTEGERS)
 _LIMITS: dict[str, tuple[Limit, ...]] = {
     **dict.fromkeys(("exp", "expm1", "sinh", "cosh", "degrees"), (_FLOAT32_HOLDS_IT,)),
@@ -100,7 +103,7 @@ ROWS = (
             "x:float axis",
             f"{{tf}}.nn.{name}({{x}}, axis={{axis}})",
             (whole("axis"),),
-            exact=_FINITE,
+            exact=(*_FINITE, _SHORT_DIFFERENCES),
         )
         for name in ("softmax", "log_softmax")
     ),

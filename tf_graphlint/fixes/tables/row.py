@@ -33,6 +33,8 @@ class Argument:
     """Whether it has the same type in all contexts."""
     fixed: Value
     """Its value if that is the same in all contexts, or `UNKNOWN`."""
+    dtypes: frozenset[str | None] = frozenset({None})
+    """Those that it has in any context."""
 
     @property
     def rank(self) -> int | None:

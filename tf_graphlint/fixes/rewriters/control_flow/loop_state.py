@@ -98,7 +98,7 @@ def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
     """A local list that starts empty, is appended to and is then stacked or joined becomes a `TensorArray`.
 
     Under XLA, the loop runs over a `range` and appends once on each pass. Unsafe where the dtype is not
-    known, and is taken to be float32.
+    known, and is taken to be float32, and for items of open shape, as an empty list then raises.
     """
     collected = next(iter(api.seen(fix_site, fix_site.site, Collected)), None)
     if collected is None:
@@ -144,7 +144,10 @@ def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
             return None
         written = code("{0} = {0}.write({1}, {2})", name, index, site.at(place.node.args[0]))
         rewrites.append(Rewrite(site.at(statement), written))
-    caveats = () if dtype else (f"the items of `{name}` are taken to be float32",)
+    caveats: tuple[str, ...] = () if dtype else (f"the items of `{name}` are taken to be float32",)
+    shapes = [value.shape for value in values if isinstance(value, Tensor)]
+    if not joins and not all(isinstance(s, tuple) and all(isinstance(d, int) for d in s) for s in shapes):
+        caveats += (f"if `{name}` stays empty, stacking it raises",)
     return SiteFix(tuple(rewrites), "collect them in a `tf.TensorArray`", caveats)
 
 

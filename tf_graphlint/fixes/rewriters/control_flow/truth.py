@@ -41,7 +41,7 @@ def is_one_value(fix_site: FixSite[Any], operand: Operand) -> bool:
 def _may_be_whole_tensor(fix_site: FixSite[Any], site: Site, visited: set[Site]) -> bool:
     """Whether a tensor whose shape is not that of a scalar goes into it, unreduced and unindexed."""
     values: list[Value] = []
-    parts: list[ast.AST] = []
+    parts: list[ast.expr] = []
     match site.node:
         case ast.Name(id=name) if surroundings.is_parameter(site, name):
             values = [entry.parameters.get(name, UNKNOWN) for entry in api.entries_of(fix_site)]
@@ -49,8 +49,7 @@ def _may_be_whole_tensor(fix_site: FixSite[Any], site: Site, visited: set[Site])
             stores = (surroundings.parent_of(each) for each in surroundings.mentions(site, name, ast.Store))
             parts = [value for store in stores if (value := value_of(store))]
         case ast.Call():
-            entered = api.seen(fix_site, site, Entered)
-            values = [fact.result for fact in (*api.seen(fix_site, site, Call), *entered)]
+            values = [fact.result for fact in fix_site.facts_at(site) if isinstance(fact, Call | Entered)]
             if not any(shape_of(value) is not None for value in values):
                 values, parts = [], [*site.node.args]
         case ast.Compare() | ast.BinOp() | ast.BoolOp() | ast.UnaryOp():
@@ -101,7 +100,7 @@ def logical_ops(fix_site: FixSite[Any], site: Site) -> SiteFix | None:
     return replacing(site, new, "use TensorFlow's logical ops") if new else None
 
 
-def may_fail(fix_site: FixSite[Any], node: ast.AST) -> bool:
+def may_fail(fix_site: FixSite[Any], node: ast.expr) -> bool:
     """Whether it matters that an expression is evaluated: it may raise, or have an effect."""
     return effect_of(fix_site.site.at(node), fix_site.facts_at) is not Effect.NONE
 

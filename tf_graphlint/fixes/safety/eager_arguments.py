@@ -1,0 +1,106 @@
+"""Whether new code, which was written for the tensors of a trace, suits what eager callers pass."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Operation
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
+from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type
+from tf_graphlint.fixes.api import NoFix
+from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.safety.change import Change, ops_in
+from tf_graphlint.fixes.scopes.node_parts import body_of, id_of
+from tf_graphlint.fixes.scopes.surroundings import function_of
+from tf_graphlint.knowledge import dtypes
+
+_OF_DATA = frozenset(f"tf.{dtype}" for dtype in dtypes.ALL - {"int32", "int64", "bool"})
+
+
+def doubts(change: Change) -> Iterator[str]:
+    for site in change.sites:
+        _check_operands([fact for fact in change.index.facts_at(site) if isinstance(fact, Operation)])
+    for function in change.functions:
+        traced = [entry for entry in change.index.entries.get(function.node, ()) if entry.context.traced]
+        for entry in change.index.eager_entries(function.node):
+            for name, value in entry.parameters.items():
+                tensors = [t for each in traced if isinstance(t := each.parameters.get(name), Tensor)]
+                if tensors and any(python_type(definite(leaf)) == "float" for leaf in leaves(value)):
+                    yield f"an eager caller passes Python floats as `{name}`, which ops take as float32"
+                elif tensors and _differs(value, tensors) and _names_traced_dtype(function, change):
+                    raise NoFix(f"an eager caller passes `{name}` in another dtype", entry.site)
+
+
+def called_with_host_values(change: Change) -> Iterator[Site]:
+    """The changed functions that an eager caller gives something else where a trace gives a tensor."""
+    for function in change.functions:
+        traced = [entry for entry in change.index.entries.get(function.node, ()) if entry.context.traced]
+        names = {name for entry in traced for name, value in entry.parameters.items() if _are_tensors(value)}
+        eager = change.index.eager_entries(function.node)
+        if not all(_are_tensors(entry.parameters[name]) for entry in eager for name in names):
+            yield function
+
+
+def _are_tensors(value: Value) -> bool:
+    items = value.entries.values() if isinstance(value, Mapping) else [value]
+    return all(isinstance(definite(leaf), Tensor) for item in items for leaf in leaves(item))
+
+
+def faults_downstream(change: Change) -> Iterator[Site]:
+    """The faults of other groups that take what a caller's array becomes. They have to be fixed too.
+
+    While tracing, `x - np.mean(x)` is a tensor before and after, so its uses are no part of the group.
+    """
+    for function in called_with_host_values(change):
+        changed: set[str] = set()
+        for statement in syntax.own_statements(body_of(function.node)):
+            nodes = [node for part in syntax.header(statement) for node in ast.walk(part)]
+            sites = [function.at(node) for node in nodes if isinstance(node, ast.expr)]
+            reached = [site for site in sites if site in change.members or id_of(site.node) in changed]
+            for site in sites if reached else ():
+                faults = () if site in change.members else change.index.check_results.get(site, ())
+                is_numpy = all(callee_of(fault.fact).startswith("np.") for fault in faults)
+                if not is_numpy and any(map(site.holds, reached)):
+                    yield site
+            changed |= syntax.names_assigned(statement) if reached else set()
+
+
+def _differs(value: Value, tensors: list[Tensor]) -> bool:
+    """An array of floats adopts the dtype of the floats beside it, which only rounds it."""
+    found, dtype = {tensor.dtype for tensor in tensors}, dtype_of(value)
+    is_rounded = isinstance(value, Array) and {dtype, *found} <= {"float32", "float64"}
+    return (
+        isinstance(value, Array | Tensor)
+        and None not in (dtype, *found)
+        and not (dtype in found or is_rounded)
+    )
+
+
+def _names_traced_dtype(function: Site, change: Change) -> bool:
+    """A rewriter serves every caller whose values it saw at its site, and eager code leaves few facts."""
+    own = (site for site in change.sites if function_of(site) is function.node)
+    ops = (op for rewrite in change.rewrites if function.holds(rewrite.site) for op in ops_in(rewrite.code))
+    is_unseen = (all(fact.context.traced for fact in change.index.facts_at(site)) for site in own)
+    return any(is_unseen) and not _OF_DATA.isdisjoint(ops)
+
+
+def _check_operands(operations: list[Operation]) -> None:
+    """The casts at a site suit its traced callers, and tensors promote nothing."""
+    traced = [
+        each for each in operations if any(isinstance(definite(o.value), Tensor) for o in each.operands)
+    ]
+    for operation in operations if traced else ():
+        elements = [promotion.element_of(operand) for operand in operation.operands]
+        found = {element.dtype for element in elements if not element.number}
+        is_alike = (len(found) == 1 and found <= dtypes.FLOATS) or _dtypes(operation) in map(_dtypes, traced)
+        if operation not in traced and not is_alike:
+            raise NoFix(f"another caller computes {operation.site.quoted} in other dtypes", operation.site)
+
+
+def _dtypes(operation: Operation) -> list[str | None]:
+    return [promotion.element_of(operand).dtype for operand in operation.operands]
