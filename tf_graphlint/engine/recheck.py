@@ -125,7 +125,8 @@ class Recheck:
         """Does what `--fix` would, for these fixes and those of the faults that they uncover."""
         claimed = [result for fix in fixes for result in self._claims[fix]]
         known = _Known(self._runs, claimed)
-        runs, caveats = self._runs, []
+        runs = self._runs
+        caveats: list[_Remark] = []
         for _ in range(_LONGEST_CHAIN):
             batch = Batch()
             for fix in fixes:
@@ -217,7 +218,7 @@ def _fitting(fixes: Iterable[Fix]) -> tuple[list[Fix], list[Fix]]:
 def _remark(result: CheckResult, project: EditedProject) -> _Remark:
     problem, reason = result.problem, result.fact.context.unconverted
     outcome = "fail" if problem.raises else "be wrong"
-    why = f", and {reason.text}" if problem.needs_autograph and reason else ""
+    why = f". AutoGraph is off there: {reason.text}" if problem.needs_autograph and reason else ""
     places = (project.original(span_of(result.site)), *_places(result.fact, project))
     return _Remark(f"the fixed code would still {outcome}: {problem.message}{why}", places)
 

@@ -209,5 +209,6 @@ def test_what_each_call_assigns_afresh_is_no_state():
                     self.parts.append(x)
                 self.steps += 1  # TFG404
                 self.steps += 2  # TFG404
-        Route().run(tf.ones(1))
+        route = Route()
+        route.run(tf.ones(1))
         """)

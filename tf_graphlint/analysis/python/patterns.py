@@ -43,7 +43,9 @@ def _match(frame: Frame, node: ast.Match) -> bool:
 
         return run
 
-    paths = [*map(case_path, possible), *[lambda: True] * (not is_exhaustive)]
+    paths = [case_path(case) for case in possible]
+    if not is_exhaustive:
+        paths.append(lambda: True)
     return paths[0]() if len(paths) == 1 else branches.any_of(frame, paths)
 
 

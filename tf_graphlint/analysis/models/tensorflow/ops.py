@@ -50,6 +50,8 @@ def result_dtype(rule: str | None, arguments: Arguments) -> str | None:
             if not isinstance(first, Const)
             else next((v for v in values if not isinstance(v, Const)), first)
         )
+        if isinstance(first, Const) and type(first.value) is float and dtype_of(typed) in dtypes.INTEGERS:
+            typed = first  # Those integers are sizes, as in `tf.broadcast_to(0.0, [3])`.
         return dtypes.real(dtype_of(typed)) if rule == "real" else dtype_of(typed)
     if rule == "sparse":
         return dtype_of(arguments.get(1, "values") or UNKNOWN)

@@ -226,11 +226,7 @@ def dynamic_read(fix_site: FixSite[Fact], site: Site) -> SiteFix | None:
         new: Code | None = _subscripted(_shape_call(fix_site.fact, read.owner), read)
     else:
         new = _sizes(fix_site, read, owners)
-    return (
-        SiteFix((Rewrite(read.whole, new),), _MESSAGE, covers=read.covers)
-        if new
-        else None
-    )
+    return SiteFix((Rewrite(read.whole, new),), _MESSAGE, covers=read.covers) if new else None
 
 
 def _has_tensor_bound(fix_site: FixSite[Fact], read: _Read) -> bool:
