@@ -6,9 +6,13 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from tf_graphlint.verify.table import problems
-from tf_graphlint.verify.worker.protocol import MODES, CannotRun, Options
+from tf_graphlint.verify.worker.protocol import ASPECTS, MODES, CannotRun, Options
 
 __all__ = ["assert_equivalent"]
+
+
+def _listed(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def assert_equivalent(
@@ -21,6 +25,7 @@ def assert_equivalent(
     device: Literal["cpu", "gpu"] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    ignore: Iterable[str] = (),
 ) -> None:
     """Assert that `function(*inputs)` gives in each mode what `reference(*inputs)` gives eagerly.
 
@@ -36,14 +41,17 @@ def assert_equivalent(
         device: Demand a device of this kind. The default is every device that TensorFlow sees.
         rtol: The relative tolerance. The default depends on the dtype.
         atol: The absolute tolerance. If given, it applies to integers too.
+        ignore: Edges to leave out, such as "nan" and "empty", and "arguments" for changes in place.
 
     Raises:
         AssertionError: A run differs or fails, or nothing could be compared.
     """
     __tracebackhide__ = True
-    options = Options([modes] if isinstance(modes, str) else list(modes), device, rtol, atol, gradients)
+    options = Options(_listed(modes), device, rtol, atol, gradients, ignored=_listed(ignore))
     if not options.modes or not set(options.modes) <= set(MODES):
         raise ValueError(f"modes must be some of {MODES}, not {options.modes}")
+    if not set(options.ignored) <= set(ASPECTS):
+        raise ValueError(f"ignore must be some of {ASPECTS}, not {options.ignored}")
     if device not in (None, "cpu", "gpu"):
         raise ValueError(f"device must be 'cpu', 'gpu' or None, not {device!r}")
     if not all(tolerance is None or tolerance >= 0 for tolerance in (rtol, atol)):

@@ -28,6 +28,7 @@ from tf_graphlint.verify import targets
 from tf_graphlint.verify.bundle import Bundle
 from tf_graphlint.verify.gate import Changed, Place, changed_functions, job_for
 from tf_graphlint.verify.inference import options_for
+from tf_graphlint.verify.named_differences import NamedDifferences
 from tf_graphlint.verify.replay import CannotReplay
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.specs import parse_specs
@@ -120,7 +121,8 @@ class FixtureRuns:
     def _fix_and_verify(self, fixture: Fixture, folder: Path) -> Iterator[Run]:
         entry = fixture.write(folder) / "main.py"
         workspace = Workspace(Settings(target_tensorflow=parse_target(self.version), unsafe_fixes=True))
-        result = fix(workspace, workspace.discover([str(folder)]))
+        named = NamedDifferences()
+        result = fix(workspace, workspace.discover([str(folder)]), veto=named.record)
         if result.remaining.failures:
             raise CannotRun(f"{fixture} could not be analysed: {result.remaining.failures[0]}")
         if not (changed := result.changed):
@@ -131,7 +133,8 @@ class FixtureRuns:
         for key in keys or [_KEY.parse_args(["graph"])]:
             if not (key.skip and key.on in (None, _label_for(self.version))):
                 place = places.get(key.function, Place(str(entry), key.function))
-                yield from _Verification(self, fixture, key, workspace, changed, entry).runs(place)
+                ignored = named.of(place.function, workspace.source(place.path).tree)
+                yield from _Verification(self, fixture, key, workspace, changed, entry, ignored).runs(place)
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,7 @@ class _Verification:
     workspace: Workspace
     changed: Changed
     entry: Path
+    ignored: list[str]
 
     def runs(self, place: Place) -> Iterator[Run]:
         key = self.key
@@ -188,7 +192,11 @@ class _Verification:
             job,
             reference=dataclasses.replace(job.reference, expression=against or job.reference.expression),
             options=Options(
-                self.owner.modes, self.owner.device, atol=atol, gradients=not self.key.no_gradients
+                self.owner.modes,
+                self.owner.device,
+                atol=atol,
+                gradients=not self.key.no_gradients,
+                ignored=self.ignored,
             ),
             export=self.owner.bundle.scratch if self.owner.bundle else None,
             folder=str(self.entry.parent),

@@ -43,7 +43,7 @@ class TestRightRewrites:
             return x
 
         values = np.float32([1, 2])
-        assert_equivalent(lambda x: x * 2, values, reference=double, modes=["eager"])
+        assert_equivalent(lambda x: x * 2, values, reference=double, modes=["eager"], ignore="arguments")
         assert values.tolist() == [1, 2]
 
     def test_nests_python_values_and_python_numbers(self):

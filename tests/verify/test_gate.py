@@ -1,5 +1,7 @@
 """`check --fix --verify`."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.command import run
@@ -113,3 +115,31 @@ def test_nothing_is_written_without_tensorflow(write, replacements, tmp_path):
 def test_flags_that_would_do_nothing(tmp_path, flags):
     result = run(tmp_path, "check", *flags)
     assert (result.exit_code, "needs" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("caveats", "written"),
+    [((), False), (("an empty input raises",), False), (("a NaN is skipped",), True)],
+)
+def test_only_a_difference_that_the_fix_names_is_let_through(check, write, monkeypatch, caveats, written):
+    def fixes(source):
+        found = replacing(source, r"np\.argmax\(x\)", "tf.argmax(x)")
+        return [replace(each, fix=each.fix.with_caveats(*caveats)) for each in found]
+
+    use_scripted_engine(monkeypatch, fixes)
+    path = write(
+        "a.py", "@tf.function(input_signature=[tf.TensorSpec([4])])\ndef f(x): return np.argmax(x)\n"
+    )
+    result = check("--fix", "--unsafe-fixes")
+    assert ("tf.argmax" in path.read_text(), "the edge `nan`" in result.stderr) == (written, not written)
+
+
+def test_a_decoded_image_is_never_empty(check, write, replacements):
+    path = write(
+        "a.py",
+        "def f(x): return np.fliplr(x)\n"
+        "tf.data.Dataset.from_tensors('').map(lambda text: tf.io.decode_png(text, 3)).map(f)\n",
+    )
+    replacements[r"np\.fliplr"] = "tf.image.flip_left_right"
+    assert check("--fix").stderr == "Verified 1 function.\n"
+    assert "flip_left_right" in path.read_text()

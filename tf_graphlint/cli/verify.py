@@ -8,6 +8,8 @@ from pathlib import Path
 
 import click
 
+from tf_graphlint.verify.worker.protocol import ASPECTS, MODES, Options
+
 
 def _finite(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
@@ -34,6 +36,14 @@ def _finite(context: click.Context, parameter: click.Parameter, value: float | N
 @click.option("--no-xla", is_flag=True, help="Leave out XLA, for code that is not meant to compile.")
 @click.option(
     "--no-gradients", is_flag=True, help="Leave out gradients, for code that is never differentiated."
+)
+@click.option(
+    "--ignore",
+    "ignored",
+    type=click.Choice(ASPECTS),
+    metavar="EDGE",
+    multiple=True,
+    help=f"Leave out one kind of input: {', '.join(ASPECTS[:-1])}. Or `arguments`, for changes in place.",
 )
 @click.option(
     "--device",
@@ -66,6 +76,7 @@ def verify(
     against: str | None,
     no_xla: bool,
     no_gradients: bool,
+    ignored: tuple[str, ...],
     device: str | None,
     rtol: float | None,
     atol: float | None,
@@ -81,14 +92,13 @@ def verify(
     from tf_graphlint.report.text import printable
     from tf_graphlint.verify import command, table
     from tf_graphlint.verify.runner import Runner
-    from tf_graphlint.verify.worker.protocol import MODES, Options
 
     if export and no_xla:
         raise click.UsageError("--export needs XLA, so it cannot go with --no-xla")
     if called_by and inputs:
         raise click.UsageError("--called-by gives all the arguments, so it cannot go with --input")
     modes = [mode for mode in MODES if not (no_xla and mode == "xla")]
-    options = Options(modes, device, rtol, atol, gradients=not no_gradients)
+    options = Options(modes, device, rtol, atol, gradients=not no_gradients, ignored=list(ignored))
     with Runner(python) as runner:
         report = command.verify(runner, function, inputs, against, options, timeout, export, called_by)
     if output_format == "json":

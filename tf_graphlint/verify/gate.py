@@ -18,6 +18,7 @@ from tf_graphlint.source import SourceFile
 from tf_graphlint.verify import targets
 from tf_graphlint.verify.changes import changes_between
 from tf_graphlint.verify.inference import inferred_inputs, options_for
+from tf_graphlint.verify.named_differences import NamedDifferences
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.table import problems
 from tf_graphlint.verify.worker.protocol import Job, VerifyReport
@@ -58,12 +59,14 @@ class Gate:
         self._workspace = workspace
         self._runner = runner
         self._verdicts: dict[str, str | None] = {}
+        self._named = NamedDifferences()
         self.confirmed: list[Place] = []
         self.refused: dict[Place, str] = {}
 
     def settle(self, fix_in_memory: Callable[[Veto], FixResult]) -> None:
         """After this, `veto` allows only confirmed fixes. Raises `CannotRun` without TensorFlow."""
         while True:
+            self._named = NamedDifferences()
             changed = fix_in_memory(self.veto).changed
             try:
                 verdicts = {place: self._judge(changed, place) for place in changed_functions(changed)}
@@ -92,6 +95,7 @@ class Gate:
                 return self._refuse_untried(Place(path, unseen[0]), f"`{unseen[0]}` has no result")
             if changes.elsewhere or not any_function:
                 return self._refuse_untried(Place(path, ""), "code outside any function cannot be run")
+        self._named.record(candidate)
         return None
 
     def _refuse_untried(self, place: Place, cause: str) -> str:
@@ -100,7 +104,8 @@ class Gate:
     def _judge(self, changed: Changed, place: Place) -> str | None:
         """Why the function is refused, or None. A job that an earlier round ran is not run again."""
         options = options_for(self._workspace.project_of(place.path), *place)
-        options = dataclasses.replace(options, fixed=place.function.rpartition(".")[2])
+        named = self._named.of(place.function, self._workspace.source(place.path).tree)
+        options = dataclasses.replace(options, fixed=place.function.rpartition(".")[2], ignored=named)
         job = dataclasses.replace(job_for(self._workspace, changed, place), options=options)
         if (key := repr(job)) not in self._verdicts:
             source = self._workspace.source(place.path)

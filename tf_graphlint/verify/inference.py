@@ -24,7 +24,9 @@ def inferred_inputs(project: Project, path: str, expression: str) -> list[InputS
     for parameter in (qualname and engine.traced_parameters(project, path, qualname)) or ():
         if parameter.is_tensor and parameter.dtype in DTYPES and parameter.shape is not None:
             shape: list[int | str] = ["?" if size is None else size for size in parameter.shape]
-            specs.append(InputSpec("random", parameter.dtype, parameter.name, shape))
+            specs.append(
+                InputSpec("random", parameter.dtype, parameter.name, shape, None, parameter.may_be_empty)
+            )
         elif parameter.has_constant and not parameter.is_tensor and _is_literal(repr(parameter.constant)):
             specs.append(InputSpec("python", repr(parameter.constant), parameter.name))
     return specs

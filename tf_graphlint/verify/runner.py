@@ -17,13 +17,22 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
 from tf_graphlint.verify.worker.errors import first_in_user_code, frames_in
-from tf_graphlint.verify.worker.protocol import CannotRun, Job, Location, VerifyReport
+from tf_graphlint.verify.worker.protocol import (
+    ASPECTS,
+    EDGES_STEP,
+    Aspect,
+    CannotRun,
+    Job,
+    Location,
+    VerifyReport,
+)
 
 _LAUNCHER = Path(__file__).parent / "worker" / "launch.py"
 _START_SECONDS = 600
 _GRACE_SECONDS = 10
 # Only Linux can fork safely once TensorFlow is imported. Elsewhere each job starts its own process.
 _CAN_FORK = sys.platform == "linux"
+_EDGES = set(ASPECTS) - {Aspect.ARGUMENTS.value}
 _DEFAULT_ENVIRONMENT = {"TF_CPP_MIN_LOG_LEVEL": "2", "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
 
 
@@ -65,6 +74,11 @@ class Runner:
             if death is None:
                 return report
             step, cause, location = death
+            if deadly := (_EDGES if step == EDGES_STEP else _EDGES & {step}) - set(job.options.ignored):
+                notes.append(f"Edges left out, since in the reference {cause}: {', '.join(sorted(deadly))}")
+                ignored = sorted({*job.options.ignored, *deadly})
+                job = dataclasses.replace(job, options=dataclasses.replace(job.options, ignored=ignored))
+                continue
             if not isinstance(step, int):
                 place = f" ({location.filename}:{location.row})" if location else ""
                 if step == "exporting":

@@ -93,7 +93,7 @@ def _shadowed(wrapper: Any) -> Any:
 
 def _value(spec: InputSpec, script: SlicedModule) -> Any:
     if spec.kind == "random":
-        return Random(tf.as_dtype(spec.value), spec.shape, spec.bounds)
+        return Random(tf.as_dtype(spec.value), spec.shape, spec.bounds, may_be_empty=spec.may_be_empty)
     if spec.kind == "text":
         return tf.constant(spec.value.encode("utf-8", "surrogateescape"))
     if spec.kind == "python":

@@ -113,7 +113,12 @@ def _values_read(node: ast.AST, sizes_vary: bool) -> Iterator[str]:
             return
         if name == "len" and node.args and (not sizes_vary or "shape" in ast.unparse(node.args[0])):
             return
-    if isinstance(node, (ast.Name, ast.Attribute)):
+    if isinstance(node, (ast.ListComp, ast.GeneratorExp)) and not any(each.ifs for each in node.generators):
+        read = set(_values_read(node.elt, sizes_vary))
+        if not read & names_in([each.target for each in node.generators]).binds:
+            yield from read
+            return
+    elif isinstance(node, (ast.Name, ast.Attribute)):
         yield ast.unparse(node)
     for child in ast.iter_child_nodes(node):
         yield from _values_read(child, sizes_vary)

@@ -230,8 +230,9 @@ def judge(
 
     def is_open(found: LocatedPiece) -> bool:
         # A private helper that a fix inserts also covers cases which this caller may never bring about.
-        if found.piece.side and found.function.name.startswith("_") and found.function.name not in old_names:
-            return False
+        if found.function.name.startswith("_") and found.function.name not in old_names and ran:
+            _, values = deciders(found.piece.guards[-1:], found.function.node, sizes_vary=False)
+            return not found.piece.side and arguments.drawn and bool(values & found.function.tensors)
         names, values = deciders(found.piece.guards, found.function.node, arguments.dynamic)
         defaults = found.function.defaulted if found.function.name in CONSTRUCTORS else set()
         if found.function is tested:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from . import constants, coverage, streams
 from .protocol import Options, VerifyReport
 from .reference import Reference
+from .results import Captured
 from .samples import Samples, blank_parts
 from .subject import Subject
 
@@ -32,12 +33,17 @@ def find(
     return gaps
 
 
-def saturated(reference: Reference, open_rewrite: Callable[[], AbstractContextManager[Subject]]) -> list[str]:
+def saturated(
+    reference: Reference,
+    at_edges: Sequence[Captured],
+    open_rewrite: Callable[[], AbstractContextManager[Subject]],
+) -> list[str]:
     """A result that is computed from the arguments, and still was the same on every input."""
     results = [*reference.results, *(example for draws in reference.draws for example in draws.examples)]
     leaves = [leaf for result in results for leaf in result.leaves]
     drawn = reference.arguments.drawn
     keys = constants.constant_parts(results, inputs_vary=drawn) - blank_parts(results).keys()
+    keys &= constants.constant_parts([*results, *at_edges], inputs_vary=drawn)
     whole = not reference.changed and keys >= {leaf.key for leaf in leaves}
     # Gradients show what a constant hides, as in a model whose weights start at zero.
     differentiated = {name for found in reference.gradients for name in found}

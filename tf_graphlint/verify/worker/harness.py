@@ -11,11 +11,12 @@ from typing import Any, Callable
 import numpy as np
 import tensorflow as tf
 
-from . import devices, gaps, gradients, python_state, scales, small_slices, variables
+from . import argument_changes, devices, gaps, gradients, python_state, scales, small_slices, variables
 from .distributions import Draws, compare_draws
+from .edge_trials import EdgeTrials, Trial
 from .errors import locate, summarize
 from .inputs import describe, with_new_seeds
-from .protocol import CannotRun, Options, TableCell, VerifyReport
+from .protocol import Aspect, CannotRun, Options, TableCell, VerifyReport
 from .reference import Reference
 from .results import Captured, Difference, Leaf, capture, compare, compare_types, compare_values
 from .samples import Samples
@@ -38,6 +39,10 @@ class Harness:
         self.report = report
         # How far the present cell has got, for the message if it goes wrong.
         self._call, self._differentiating = 0, False
+        self._edge: Trial | None = None
+        self._has_original = original is not None
+        self._tied: set[int] = set()
+        """The calls on which they differ, where the reference leaves the order of ties open."""
         self._completed: set[tuple[int, str]] = set()
         """The calls and names whose expected gradient is now the rewrite's, as the reference's was cut."""
         report.versions.update(tensorflow=tf.__version__, numpy=np.__version__)
@@ -50,19 +55,21 @@ class Harness:
         self.gaps = rewrite.gaps[:1] or (original.gaps[:1] if original else [])
         """What was left uncompared. A run that agrees otherwise is not the same while there is any."""
         self.gaps += gaps.find(self.reference, chosen, options, report, two_versions=original is not None)
-        self.gaps = self.gaps or gaps.saturated(self.reference, lambda: self.open_rewrite(devices.HOST))
         if original and options.atol is None:
             self._measure_against_zero()
         report.inputs = [describe(tensors) for tensors in self.reference.samples]
         report.tolerances = self.reference.tolerance.used
         report.cells = list(self._plan(has_original=original is not None))
 
-    def run(self, starting: Callable[[TableCell], None] = lambda _: None) -> None:
+    def run(self, starting: Callable[[str | TableCell], None] = lambda _: None) -> None:
         """Settle each pending cell."""
+        on_host = functools.partial(self.open_rewrite, devices.HOST)
+        edges = EdgeTrials(self.reference, on_host, self._options, self.report, starting)
+        self.gaps = self.gaps or gaps.saturated(self.reference, edges.results_in_usual_shapes, on_host)
         for cell in self.report.cells:
             if cell.pending:
                 starting(cell)
-                self._settle(cell)
+                self._settle(cell, edges)
         if self.gaps:
             self.report.error = "; ".join(self.gaps)
         elif all(cell.status == "not-run" for cell in self.report.cells):
@@ -145,12 +152,14 @@ class Harness:
                 if self.reference.arguments.dynamic:
                     yield TableCell(mode, "dynamic", device)
 
-    def _settle(self, cell: TableCell) -> None:
+    def _settle(self, cell: TableCell, edges: EdgeTrials) -> None:
         reference = self.reference
-        self._call, self._differentiating = 0, False
+        self._call, self._differentiating, self._edge = 0, False, None
         try:
             with self.open_rewrite(cell.device) as subject:
                 call = self._runnable(subject, cell)
+                pairs = self._paired_variables(subject)
+                start = variables.values_of(pairs)
                 results, elsewhere = self._compare_results(subject, call, cell)
                 if cell.mode == "eager" and reference.python_state:
                     self._compare_python_state(subject)
@@ -158,7 +167,15 @@ class Harness:
                 self._call, self._differentiating = 0, False
                 if cell.mode != "eager" and reference.accumulating:
                     self._require_accumulation(subject, call)
-            self._compare_small_slices(results)
+                outcomes = edges.outcomes(cell, call, pairs, start)
+                needs_xla = self._options.fixed or getattr(subject.function, "_jit_compile", False)
+            if not self._tied:
+                self._compare_small_slices(results)
+            if cell.mode == "eager" and self._has_original and cell.device == devices.HOST:
+                self._compare_arguments()
+            agreeing = self._judge_edges(edges, outcomes, only_notes=cell.mode == "xla" and not needs_xla)
+            if self._tied:
+                self._require_an_input_without_ties(agreeing)
         except (Difference, CannotRun) as difference:
             cell.status, cell.detail = "differs", f"{difference}{self._on_which_input()}"
             if reference.ceilings:
@@ -167,7 +184,7 @@ class Harness:
                 self.report.note("XLA makes other numbers from the seed of a stateless random op")
         except Exception as error:
             cell.status, cell.location = "fails", locate(error)
-            cell.detail = summarize(error) + (self._on_which_input() if self._call else "")
+            cell.detail = summarize(error) + (self._on_which_input() if self._call or self._edge else "")
             if self._differentiating:
                 cell.detail = f"the values agree, but computing the gradient raises {cell.detail}"
         else:
@@ -181,6 +198,8 @@ class Harness:
             cell.max_error, cell.gradients_compared = None, False
 
     def _on_which_input(self) -> str:
+        if self._edge:
+            return f" ({self._edge})"
         inputs = self.report.inputs[self._call]
         return f" (call {self._call + 1}" + (f", on {inputs})" if inputs else ")")
 
@@ -219,7 +238,13 @@ class Harness:
                 self._compare_variables({i: v for i, v in pairs.items() if i not in reference.moved}, start)
             else:
                 results.append(capture(value))
-                errors.append(compare(reference.results[self._call], results[-1], tolerance))
+                try:
+                    errors.append(compare(reference.results[self._call], results[-1], tolerance))
+                except Difference:
+                    compare_types(reference.results[self._call], results[-1])
+                    if not reference.unspecified(sample).ties:
+                        raise
+                    self._tied.add(self._call)
                 self._compare_variables(pairs, start)
             computed = (
                 value if reference.results[self._call].leaves else [v.value() for v in subject.variables]
@@ -227,6 +252,50 @@ class Harness:
             elsewhere = elsewhere or devices.computed_elsewhere(computed, cell.device)
         cell.max_error = max(errors, default=None)
         return results, elsewhere
+
+    def _judge_edges(
+        self, edges: EdgeTrials, outcomes: Sequence[tuple[Trial, Captured | Exception]], only_notes: bool
+    ) -> list[Trial]:
+        """Those that agree. `only_notes` is for XLA, which skips a NaN in `reduce_max` and clips casts."""
+        agreeing = []
+        for self._edge, outcome in outcomes:
+            try:
+                if edges.judge(self._edge, outcome):
+                    agreeing.append(self._edge)
+            except Difference as difference:
+                if not only_notes:
+                    raise
+                self.report.note(f"Under XLA, {difference}{self._on_which_input()}")
+        return agreeing
+
+    def _require_an_input_without_ties(self, agreeing: Sequence[Trial]) -> None:
+        """A short input has no ties and shows little, so it takes one as large as the first."""
+        reference = self.reference
+        self.report.note("Where the reference leaves the order of ties open, results were not compared")
+        usual = [tensors for call, tensors in enumerate(reference.samples) if call not in self._tied]
+        # Only the negative edge draws each value once.
+        distinct = [trial.edge.tensors for trial in agreeing if trial.edge.aspect is Aspect.NEGATIVE]
+        if not any(describe(tensors) == self.report.inputs[0] for tensors in [*usual, *distinct]):
+            self.gaps = self.gaps or ["the reference leaves the order of ties open: give inputs without ties"]
+
+    def _compare_arguments(self) -> None:
+        """A graph gets copies, so only an eager caller sees such changes."""
+        reference = self.reference
+        can_change = reference.form != "tensors" or reference.arguments.has_containers
+        if not can_change or Aspect.ARGUMENTS.value in self._options.ignored:
+            return
+        with reference.open() as subject:
+            expected = [
+                argument_changes.changes_by(subject, each, reference.form) for each in reference.samples
+            ]
+        with self.open_rewrite(devices.HOST) as subject:
+            for self._call, tensors in enumerate(reference.samples):
+                try:
+                    actual = argument_changes.changes_by(subject, tensors, reference.form)
+                except Exception:  # It need not take arrays.
+                    actual = argument_changes.changes_by(subject, tensors, "tensors")
+                tolerance = None if reference.randomness.drawn else reference.tolerance_in(self._call)
+                argument_changes.compare_changes(expected[self._call], actual, tolerance)
 
     def _compare_small_slices(self, results: list[Captured]) -> None:
         reference = self.reference
@@ -297,6 +366,8 @@ class Harness:
         )
         for self._call, sample in enumerate(reference.samples):
             differentiate = functools.partial(call, _copied_to(cell.device, sample))
+            if self._call in self._tied:
+                continue
             if reference.draws_in(cell.mode):
                 gradients.require(reference.gradients[self._call], differentiate)
                 # Hundreds of eager gradients take seconds, and a traced run shows the same distribution.

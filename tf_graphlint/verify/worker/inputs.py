@@ -37,6 +37,9 @@ class Random:
     bounds: Sequence[float] | None = None
     layout: Any = None
     """The spec of a sparse or ragged tensor."""
+    may_be_empty: bool = True
+    has_own_sizes: bool = False
+    """A `None` in a `TensorSpec` need not equal that of another argument, as a `?` does."""
 
     @property
     def spec(self) -> Any:
@@ -65,12 +68,26 @@ class ArgumentSlots:
         """The parameters that get an argument."""
         self.labels: list[str] = []
         """What to call each slot in a message."""
-        called = [f"`{names[i]}`" if i < len(names) else f"argument {i + 1}" for i in range(len(args))]
-        called += [f"`{name}`" for name in sorted(kwargs)]
+        self._names = names
         leaves = iter(self._leaves)
-        for name, value in zip(called, [*args, *(kwargs[name] for name in sorted(kwargs))]):
+        for name, value in self.by_name(args, kwargs).items():
             count = sum(isinstance(next(leaves), (Random, Given)) for _ in tf.nest.flatten(value))
             self.labels += [name] if count == 1 else [f"tensor {i + 1} of {name}" for i in range(count)]
+
+    def by_name(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+        """Each argument under what a message calls it."""
+        names = self._names
+        found = {
+            f"`{names[i]}`" if i < len(names) else f"argument {i + 1}": arg for i, arg in enumerate(args)
+        }
+        return {**found, **{f"`{name}`": kwargs[name] for name in sorted(kwargs)}}
+
+    @property
+    def has_containers(self) -> bool:
+        return any(map(tf.nest.is_nested, self.by_name(*self._structure).values()))
+
+    def in_form(self, tensors: Sequence[Any], form: Form) -> Any:
+        return self.fill([_in_form(tensor, form) for tensor in tensors])
 
     @unconverted
     def fill(self, tensors: Sequence[Any]) -> Any:
@@ -136,7 +153,7 @@ def with_new_seeds(call: Callable[[Sequence[Any]], Any], tensors: Sequence[Any])
     )
 
 
-def in_form(tensor: Any, form: Form) -> Any:
+def _in_form(tensor: Any, form: Form) -> Any:
     """What code that was written for arrays, with text or with bytes, expects in place of this tensor."""
     if form == "tensors" or isinstance(tensor, _COMPOSITES):
         return tensor
@@ -153,7 +170,8 @@ def _classify(leaf: Any, dynamic: bool) -> Any:
         if leaf.shape.rank is None:
             raise CannotRun(f"cannot draw values for {leaf}, whose rank is unknown: give its shape")
         shape = ["?" if size is None else size for size in leaf.shape.as_list()]
-        return Random(leaf.dtype, shape, layout=None if isinstance(leaf, tf.TensorSpec) else leaf)
+        layout = None if isinstance(leaf, tf.TensorSpec) else leaf
+        return Random(leaf.dtype, shape, layout=layout, has_own_sizes=True)
     if isinstance(leaf, _COMPOSITES):
         return Given(leaf, tf.type_spec_from_value(leaf))
     if isinstance(leaf, (np.ndarray, np.generic, tf.Tensor)):

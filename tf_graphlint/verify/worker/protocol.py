@@ -4,10 +4,33 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, Literal
 
 Status = Literal["same", "differs", "fails", "not-run"]
 MODES = ("eager", "graph", "xla")
+
+
+class Aspect(Enum):
+    """What is compared beyond ordinary inputs and results. All but the last are edges."""
+
+    ZEROS = "zeros"
+    NEGATIVE = "negative"
+    TIES = "ties"
+    POWERS = "powers"
+    LARGE = "large"
+    SMALL = "small"
+    NAN = "nan"
+    INFINITY = "infinity"
+    TEXT = "text"
+    EMPTY = "empty"
+    SIZES = "sizes"
+    ARGUMENTS = "arguments"
+
+
+ASPECTS = tuple(aspect.value for aspect in Aspect)
+EDGES_STEP = "choosing the edges"
+"""After it, each edge is a step under its own name."""
 
 
 class CannotRun(Exception):
@@ -38,6 +61,7 @@ class InputSpec:
     shape: list[int | str] = field(default_factory=list)
     """A string is a dynamic dimension: `?` or a name."""
     bounds: list[float] | None = None
+    may_be_empty: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,6 +75,8 @@ class Options:
     """For eager code that calls traced code. Its graph run is a plain call, with `tf.function` left on."""
     fixed: str | None = None
     """The name of a function whose fixes are on trial. Every change in it must run, whatever rules it out."""
+    ignored: list[str] = field(default_factory=list)
+    """Values of `Aspect`."""
 
 
 @dataclass(frozen=True)

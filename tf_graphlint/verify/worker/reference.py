@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from . import gradients, python_state, scales, variables
+from . import gradients, python_state, scales, unspecified, variables
 from .coverage import Coverage
 from .devices import HOST
 from .distributions import DRAWS, Draws
@@ -61,7 +61,7 @@ class Reference:
         self.variables_at_load: list[Any] = []
         """The values of those that exist before any call. A layer makes its own in the first."""
         try:
-            with self._open() as subject:
+            with self.open() as subject:
                 self._record(subject, options)
             self._measure(options)
             self._draw(options)
@@ -76,6 +76,24 @@ class Reference:
     def rounds(self) -> int:
         """How often the inputs repeat to show a counter. Random state may change a few times by chance."""
         return _ROUNDS_TO_SEE_ACCUMULATION if self.randomness.drawn else 1
+
+    @property
+    def is_pure_enough(self) -> bool:
+        """Whether one call on an edge says something, and is sure to end.
+
+        An optimizer turns rounding noise into whole steps, and a dataset runs where it cannot be stopped.
+        """
+        streams = any(result.cut or any(leaf.streamed for leaf in result.leaves) for result in self.results)
+        return not (self.randomness.drawn or self.accumulating or self._trains or streams)
+
+    @property
+    def _trains(self) -> bool:
+        return any(self._kinds[index].trainable for index in self.changed)
+
+    def unspecified(self, tensors: Sequence[Any]) -> unspecified.Unspecified:
+        with self.open() as subject, unspecified.watch() as seen, contextlib.suppress(Exception):
+            capture(subject.call(tensors, self.form))
+        return seen
 
     def group_of(self, call: int) -> int:
         """The usual inputs share one scale, and each of the others has its own."""
@@ -128,7 +146,7 @@ class Reference:
         return found
 
     def probed(self, probe: scales.Probe) -> scales.Observed:
-        with self._open() as subject:
+        with self.open() as subject:
             return self.observe(subject, probe)
 
     def eager_gradient(
@@ -141,7 +159,7 @@ class Reference:
         """What the gradients are of, with one argument or variable moved by an offset."""
         tensors = list(self.samples[call])
         labels = self.arguments.labels
-        with self._open() as subject:
+        with self.open() as subject:
             source = gradients.sources_by_name(labels, tensors, subject.variables)[name]
             if name in labels:
                 tensors[labels.index(name)] = source + tf.cast(offset, source.dtype)
@@ -159,7 +177,7 @@ class Reference:
     def lacks_a_term(self) -> bool:
         """Whether a random reference's gradient is not its true slope, as when NumPy hides a term of it."""
         for seed, call in itertools.product(range(3), self.gradient_draws):
-            with self._open() as subject, seeded(subject.function, seed):
+            with self.open() as subject, seeded(subject.function, seed):
                 found = self.eager_gradient(subject, self.samples[call])
             slope = functools.partial(self.weighted_sum, call, seed=seed)
             if any(gradients.is_partial(name, leaf, slope) for name, leaf in found.items()):
@@ -167,7 +185,7 @@ class Reference:
         return False
 
     @contextlib.contextmanager
-    def _open(self) -> Iterator[Subject]:
+    def open(self) -> Iterator[Subject]:
         def warm_up(subject: Subject) -> None:
             self.variables_at_load = [variable.numpy() for variable in subject.variables]
             subject.call(self.samples[0], self.form)
@@ -205,9 +223,8 @@ class Reference:
                 "give inputs on which it does, or name an expression that returns what it changes"
             )
         # A training step has used its gradients already, and its variables show them.
-        trains = any(self._kinds[index].trainable for index in self.changed)
         inexact = any(leaf.inexact and not leaf.streamed for result in self.results for leaf in result.leaves)
-        self.differentiated = options.gradients and inexact and not trains
+        self.differentiated = options.gradients and inexact and not self._trains
         if self.differentiated:
             self.gradients = [self._gradient(subject, tensors) for tensors in self.samples]
 
@@ -223,7 +240,7 @@ class Reference:
     def _measure(self, options: Options) -> None:
         if self.python_state:
             # What differs between two runs of the reference, such as a time, says nothing.
-            with self._open() as subject:
+            with self.open() as subject:
 
                 def call_on_each() -> None:
                     for tensors in self.samples:
@@ -260,7 +277,7 @@ class Reference:
         by_seed = self.randomness.stateless and any(map(is_seed, self.samples[0])) and "xla" in options.modes
         if not (self.randomness.drawn or by_seed):
             return
-        with self._open() as subject:
+        with self.open() as subject:
             changed = {index: subject.variables[index] for index in self.changed}
             run = functools.partial(subject.call, form=self.form)
             for call, tensors in enumerate(self.samples):

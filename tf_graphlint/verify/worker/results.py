@@ -197,7 +197,8 @@ def _leaf(value: Any, path: str) -> Leaf:
     if isinstance(value, tf.TensorShape):
         return Leaf(path, "int", np.array(value.as_list(), np.int64))
     if type(value) in (int, float):
-        return Leaf(path, type(value).__name__, np.array(value))
+        # NumPy has no numeric type for an integer of more than 64 bits.
+        return Leaf(path, type(value).__name__, np.array(value if abs(value) < 2**63 else float(value)))
     if isinstance(value, tf.IndexedSlices):
         value = tf.convert_to_tensor(value)
     if hasattr(value, "numpy"):

@@ -11,7 +11,7 @@ from typing import Any, Callable
 import numpy as np
 import tensorflow as tf
 
-from . import candidates, coverage, streams
+from . import candidates, coverage, edges, streams
 from .constants import constant_parts
 from .coverage import Coverage
 from .devices import HOST
@@ -117,7 +117,7 @@ class Samples:
     def _first_accepted(self, subject: Subject, call: int, form: Form) -> _Trial | str:
         """Inputs on which the reference gives finite results, else any it accepts, else why it does not."""
         accepted, problem = None, ""
-        for tensors in subject.arguments.attempts(call):
+        for tensors in itertools.chain(subject.arguments.attempts(call), _with_own_texts(subject, call)):
             try:
                 trial = self._try(subject, tensors, form)
             except CannotRun:
@@ -157,11 +157,11 @@ class Samples:
                 self.cover(subject, "tensors", theirs)
                 proposals = list(self._proposals(subject))
         old, new = (ours.changes(theirs), theirs.changes(ours)) if rewrite else ([], [])
-        limits, edges = coverage.thresholds([*old, *new]), coverage.edges(old, new)
+        limits, borders = coverage.thresholds([*old, *new]), coverage.edges(old, new)
         if self.randomness.drawn:
-            limits, edges = sorted(limits, key=abs)[-1:], []  # Each input costs hundreds of calls.
+            limits, borders = sorted(limits, key=abs)[-1:], []  # Each input costs hundreds of calls.
         crossings = list(candidates.round_thresholds(self.arguments, limits))
-        crossings += candidates.on_edges(self.arguments, edges)
+        crossings += candidates.on_edges(self.arguments, borders)
         usual = len(self.usual)
         if self.arguments.drawn and (crossings or proposals or ours.missed() or self._dull()):
             with self._warm(source, self.form) as subject:
@@ -264,6 +264,15 @@ class Samples:
         """The parts of the results that were always blank, or always the same."""
         results = [*self._results, *more]
         return {*blank_parts(results), *constant_parts(results, self.arguments.drawn)}
+
+
+def _with_own_texts(subject: Subject, call: int) -> Iterator[list[Any]]:
+    """For code that takes only the keys of its own tables. Each call starts with another one."""
+    slots = [i for i, slot in edges.open_slots(subject.arguments).items() if slot.dtype == tf.string]
+    texts = [c for c in edges.constants_of(subject.function) if not isinstance(c, int)] if slots else []
+    usual = subject.arguments.draw()
+    for text in (texts[call:] + texts[:call])[:_MOST_ADDED]:
+        yield [tf.fill(tensor.shape, text) if i in slots else tensor for i, tensor in enumerate(usual)]
 
 
 def _glance(value: Any) -> Captured:

@@ -10,7 +10,7 @@ from typing import Any, Callable, Protocol
 
 import tensorflow as tf
 
-from .inputs import ArgumentSlots, Form, in_form
+from .inputs import ArgumentSlots, Form
 
 _NEVER_CONVERTED = ("train_step", "test_step", "predict_step")
 
@@ -23,7 +23,7 @@ class Subject:
 
     def call(self, tensors: Sequence[Any], form: Form = "tensors", all_eager: bool = True) -> Any:
         """Run it eagerly, and by default every `tf.function` inside it too."""
-        args, kwargs = self.arguments.fill([in_form(tensor, form) for tensor in tensors])
+        args, kwargs = self.arguments.in_form(tensors, form)
         with functions_run_eagerly(all_eager):
             return self.function(*args, **kwargs)
 

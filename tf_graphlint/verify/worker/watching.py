@@ -56,7 +56,7 @@ def watch(into: Watched, only: Collection[str] = ()) -> Iterator[None]:
 
     def enter(frame: FrameType, *_: Any) -> Any:
         code = frame.f_code
-        if not _is_users(code.co_filename):
+        if not is_users(code.co_filename):
             if code.co_name in _SELECTS:
                 _note_condition(frame, executions)
             elif code.co_name in _MAPS and code.co_filename == dataset_ops.__file__:
@@ -73,16 +73,16 @@ def watch(into: Watched, only: Collection[str] = ()) -> Iterator[None]:
 
     def convert_unwatched(*args: Any, convert: Any = autograph._convert_actual) -> Any:
         # AutoGraph makes millions of calls for a large library, and watching them multiplies its time.
-        with _tracing_with(None):
+        with tracing_with(None):
             return convert(*args)
 
     sys._getframe().f_trace_opcodes = True  # Python 3.12 sends none unless asked before `settrace`.
-    with mock.patch.object(autograph, "_convert_actual", convert_unwatched), _tracing_with(enter):
+    with mock.patch.object(autograph, "_convert_actual", convert_unwatched), tracing_with(enter):
         yield
 
 
 @contextlib.contextmanager
-def _tracing_with(function: Any) -> Iterator[None]:
+def tracing_with(function: Any) -> Iterator[None]:
     outer = sys.gettrace()
     sys.settrace(function)
     try:
@@ -93,7 +93,7 @@ def _tracing_with(function: Any) -> Iterator[None]:
 
 def _note_condition(frame: FrameType, executions: dict[CodeType, Execution]) -> None:
     caller: FrameType | None = frame
-    while caller and not _is_users(caller.f_code.co_filename):
+    while caller and not is_users(caller.f_code.co_filename):
         caller = caller.f_back
     if caller and caller.f_code in executions:
         try:
@@ -112,6 +112,6 @@ def _note_map(frame: FrameType, into: Watched) -> None:
 
 
 @functools.cache
-def _is_users(path: str) -> bool:
+def is_users(path: str) -> bool:
     generated = path.startswith("<") or os.path.basename(path).startswith("__autograph_generated")
     return not generated and not is_library(path)
