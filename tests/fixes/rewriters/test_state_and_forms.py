@@ -48,6 +48,9 @@ REPAIRED = {
     ),
     "integer beside a float": traced("y = 0\nif s > 0:\n    y = s * 2\nreturn tf.cast(y, tf.float32)"),
     "literal beside 64 bits": traced("return tf.cast(j if j < 0 else 7.0, tf.int64)"),
+    "total from 0": traced("total = 0\nfor v in x:\n    total = total + v\nreturn total"),
+    "mean by a count": traced("n = 0\nfor v in x:\n    n += 1\nreturn tf.reduce_sum(x) / n"),
+    "chosen factor": traced("k = 1 if s > 0 else 2\nreturn x * k, k * 0.5, k < 1.5"),
     "two widths": traced("if i > 1:\n    k = i\nelse:\n    k = j\nreturn k"),
     "growing while_loop": traced(
         "return tf.while_loop(lambda n, r: n < i, lambda n, r: [n + 1, tf.concat([r, m], 0)], [0, m])[1]"

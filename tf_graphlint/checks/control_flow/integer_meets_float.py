@@ -1,0 +1,50 @@
+"""TFG312: a Python `int` that AutoGraph has made an int32 tensor is combined with a float."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.facts import Operation
+from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge import dtypes
+
+RULE = declare("TFG312", "integer-meets-float", "A Python `int` that has become a tensor meets a float")
+
+_STRICT = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+
+
+def sides_of(operation: Operation) -> tuple[Operand, Operand] | None:
+    """The integer and the float."""
+    left, right = operation.left, operation.right
+    for whole, other in ((left, right), (right, left)) if right else ():
+        tensor = whole.value
+        is_number = isinstance(other.value, Tensor) or python_type(other.value) == "float"
+        if (
+            isinstance(tensor, Tensor)
+            and tensor.dtype == "int32"
+            and tensor.origin
+            and tensor.origin.was_python
+            and is_number
+            and dtype_of(other.value) in dtypes.FLOATS
+            and not (tensor.pending or pending_of(other.value))
+        ):
+            return whole, other
+    return None
+
+
+@checks(RULE, Operation)
+def check(operation: Operation) -> Problem | None:
+    sides = sides_of(operation) if operation.operator in _STRICT else None
+    if sides is None or operation.platform.numpy_behaviour:
+        return None
+    whole, other = sides
+    return Problem(
+        f"{whole.quoted} is a Python `int` eagerly and int32 in a graph, so it cannot meet {other.quoted}",
+        "start it as a float, or cast it",
+        "TypeError",
+        culprit=whole,
+    )
