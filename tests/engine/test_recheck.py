@@ -103,6 +103,11 @@ def test_a_fault_that_was_there_before_costs_no_fix(tmp_path):
     assert has_fix(tmp_path, source.replace("function\n", "function(jit_compile=True)\n")) == [False, True]
 
 
+def test_a_branch_of_a_helper_that_may_not_run_costs_no_fix(tmp_path):
+    body = "return cv2.resize(image.numpy(), (3, 9), interpolation=cv2.INTER_CUBIC)"
+    assert has_fix(tmp_path, traced(body, "import cv2")) == [True]
+
+
 def test_a_fix_that_needs_a_second_one_stands(tmp_path, square_becomes):
     square_becomes("np.abs({0})")
     result = fixed(HEAD + bad(0), tmp_path, "2.22")

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tf_graphlint.analysis.core.allowance import is_test
-from tf_graphlint.analysis.core.unit_parts import TRACING
+from tf_graphlint.analysis.core.unit_parts import PLAIN_TENSORS, TRACING
 from tf_graphlint.engine.results import UnitFinding, UnitResult
 from tf_graphlint.findings import Premise, Span
 from tf_graphlint.knowledge.premises import Basis
+
+_CURED_BY_NUMPY_BEHAVIOUR = ("TFG103", "TFG206")
 
 
 def overruling(seen: Iterable[tuple[str, frozenset[str]]]) -> Callable[[str, str], bool]:
@@ -27,10 +29,10 @@ class Assumptions:
         programs = [result for result in results if not is_test(result.root)]
         self.holds = overruling((result.root, result.overruled) for result in results)
         self._holds_but_for_tests = overruling((result.root, result.overruled) for result in programs)
-        self._eager_user = {
-            path: result.root
+        self._switched_by = {
+            (switch, path): result.root
             for result in reversed(programs)
-            if TRACING in result.overruled
+            for switch in result.overruled & {TRACING, PLAIN_TENSORS}
             for path in result.files_read
         }
 
@@ -41,10 +43,12 @@ class Assumptions:
         is_about_sizes = any(premise.kind == "dynamic" for premise in finding.premises)
         if not (self._holds_but_for_tests if is_about_sizes else self.holds)(assumption, root):
             return None
-        user = self._eager_user.get(root, root)
-        if not assumption or user == root:
-            return unit_finding
-        basis = Basis.EAGER_USER
-        doubt = Premise(basis.kind, basis.text, basis.remedy, Span(user, 0, 0), basis.level)
-        doubted = replace(finding, premises=(*finding.premises, doubt), level=max(finding.level, basis.level))
-        return unit_finding._replace(finding=doubted)
+        switches = {TRACING: Basis.EAGER_USER} if assumption else {}
+        if finding.code in _CURED_BY_NUMPY_BEHAVIOUR:
+            switches[PLAIN_TENSORS] = Basis.PLAIN_TENSORS
+        for switch, basis in switches.items():
+            if (user := self._switched_by.get((switch, root), root)) != root:
+                doubt = Premise(basis.kind, basis.text, basis.remedy, Span(user, 0, 0), basis.level)
+                level = max(finding.level, basis.level)
+                finding = replace(finding, premises=(*finding.premises, doubt), level=level)
+        return unit_finding._replace(finding=finding)

@@ -35,6 +35,10 @@ class EditedProject:
         earlier = Span(span.path, _before(span.start, edits)[0], _before(span.end - 1, edits)[1])
         return self._before.original(earlier) if isinstance(self._before, EditedProject) else earlier
 
+    def is_inserted(self, span: Span) -> bool:
+        _, start, end = self.original(span)
+        return start == end
+
 
 def _before(offset: int, edits: list[Edit]) -> tuple[int, int]:
     """The start and the end of the old text that one character of the new text stands for."""

@@ -195,7 +195,11 @@ class _Known:
 
     def new_breakages(self, runs: ReleaseRuns, project: EditedProject) -> Iterator[_Remark]:
         for text, fact in (breakage for run in runs.all for breakage in run.breakages):
-            if project.original(fact.site.span) not in self._breakages:
+            # The analysis also runs those parts of an inserted helper that no call is seen to reach.
+            guesses = [premise.site for premise in fact.context.premises]
+            guesses += [fact.site] * (fact.context.chain is None)
+            is_guessed = any(project.is_inserted(site.span) for site in guesses)
+            if not is_guessed and project.original(fact.site.span) not in self._breakages:
                 yield _Remark(f"the fixed code would fail: {text}", _places(fact, project))
 
 
