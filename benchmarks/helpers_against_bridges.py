@@ -167,6 +167,12 @@ def array_cases() -> Iterator[Case]:
     )
     yield pair("to_categorical", [IDS], tf.keras.utils.to_categorical, 100)
     yield pair("pad_sequences", [TOKENS], tf.keras.utils.pad_sequences, 100)
+    yield Case(
+        "pad_ragged_sequences",
+        [IDS, IDS[:20]],
+        lambda *rows: h.pad_ragged_sequences(rows, 100),
+        lambda *rows: tf.keras.utils.pad_sequences(rows, 100),
+    )
     yield pair("random_beta", [np.float32(0.4), np.float32(0.4)], np.random.beta, 32)
     yield pair("random_choice", [VECTOR], np.random.choice, 512)
     yield pair("random_choice, without replacement", [VECTOR], np.random.choice, 512, replace=False)

@@ -216,6 +216,18 @@ def test_no_new_code_relies_on_a_helper_that_was_edited(project: Path) -> None:
     assert "def _rotate_image(" in (project / "other.py").read_text()
 
 
+def test_a_module_that_is_fixed_itself_is_not_extended_in_that_run(project: Path) -> None:
+    fixed(project)
+    module = project / MODULE
+    module.write_text(
+        module.read_text() + "import numpy as np\n" + FUNCTION.replace("rotate(image, 10.0)", "np.abs(image)")
+    )
+    write_files(project, {"blur.py": BLURS})
+    fixed(project)
+    assert "def _ndimage_gaussian_filter(" in (project / "blur.py").read_text()
+    assert "np.abs" not in module.read_text()
+
+
 def test_the_diff_is_what_fixing_writes(project: Path, tmp_path: Path) -> None:
     files = {"main.py": TURNS, "blur.py": BLURS, **PACKAGE, "pkg/a.py": TURNS}
     patched = write_project(tmp_path / "patched", files, SETTINGS)

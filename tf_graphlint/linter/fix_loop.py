@@ -197,7 +197,9 @@ class _FixLoop:
             after = self._workspace.source(path)
             # Helpers that cannot be moved still work where they are.
             with contextlib.suppress(SourceError):
-                if move := mover.move_for(before, after):
+                move = mover.move_for(before, after)
+                # A module that has a fix of its own would be written twice.
+                if move and move.module not in self._originals:
                     self._put(_parsed(after, move.edits))
                     self._moves[path] = move
 
@@ -228,7 +230,7 @@ class _FixLoop:
                 if write:
                     write_together([_change(before, after) for before, after in [*modules, *files]])
         except WriteError as error:
-            others = ", nor the files that share a fix with it" * (len(paths) + len(moves) > 1)
+            others = ", nor the files that share a fix with it" * (paths != {error.path})
             self._failures.append(Failure(error.path, f"not fixed{others}: {error.reason}"))
             self._undo(paths)
             return

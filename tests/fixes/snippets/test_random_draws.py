@@ -26,4 +26,4 @@ def test_draws_follow_the_beta_distribution(a: float, b: float) -> None:
 def test_shapes_match_and_are_static(arguments: tuple[Any, ...]) -> None:
     draw = tf.function(lambda: _random_beta(*arguments), autograph=False).get_concrete_function()
     assert draw.output_shapes.as_list() == list(np.shape(np.random.beta(*arguments)))
-    assert draw().dtype == tf.float64
+    assert draw().dtype == tf.float32

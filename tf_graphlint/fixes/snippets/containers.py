@@ -76,7 +76,7 @@ def _with_items(values: object, index: object, items: object) -> tf.Tensor:
     array = tf.convert_to_tensor(values)
     parts = index if isinstance(index, tuple) else (index,)
     is_plain = all(isinstance(part, (int, slice)) for part in parts)
-    is_plain = is_plain or (tf.is_tensor(index) and index.dtype.is_integer)
+    is_plain = is_plain or (isinstance(index, tf.Tensor) and index.dtype.is_integer)
     # The axes that the index leaves whole are copied in blocks, which is quicker.
     count = len(parts) if is_plain else tf.rank(array)
     leading, block = tf.shape(array)[:count], tf.shape(array)[count:]

@@ -179,7 +179,13 @@ def _opencv_resize(
         if method == "linear" and image.dtype == tf.float32:
             planes = image[..., None] if image.shape.rank == 2 else image
             return tf.image.resize(planes, [height, width])
-        values = image if method == "nearest" else _to_float64(image)
+        if method == "nearest":
+            old = tf.unstack(tf.shape(image))
+            y = _opencv_resize_rows(tf.range(old[0]), height, method)
+            x = _opencv_resize_rows(tf.range(old[1]), width, method)
+            pixels = tf.reshape(image, [old[0] * old[1], *old[2:]])
+            return tf.gather_nd(pixels, (y[:, None] * old[1] + x)[..., None])
+        values = _to_float64(image)
         for size in (height, width):
             values = _opencv_resize_rows(values, size, method)
             values = tf.transpose(values, [1, 0, 2][: image.shape.rank])

@@ -64,7 +64,7 @@ class Mover:
             return None
         path = _imported_module(self._workspace, after) if imports else self._module_for(after, placement)
         try:
-            if path is None or path == after.path or not _can_extend(path, called):
+            if path is None or not _can_extend(path, called):
                 return None
         except contents.Unusable:
             return None
