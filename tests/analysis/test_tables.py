@@ -44,4 +44,5 @@ def test_analyse_loads_every_module(tmp_path):
     paths = (path.relative_to(folder).with_suffix("") for path in folder.rglob("[a-z]*.py"))
     modules = {".".join((analysis.__name__, *path.parts)) for path in paths}
     assert f"{analysis.__name__}.models.keras.training" in modules
-    assert modules - set(loaded) == set()
+    # Only the fixes run code again, and a check of clean code does not load them.
+    assert modules - set(loaded) == {f"{analysis.__name__}.rerun"}

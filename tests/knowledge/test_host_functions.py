@@ -23,8 +23,8 @@ DTYPES = ("uint8", "int32", "float32", "float64")
 SHAPES = {"x": (16, 20), "y": (16, 20), "v": (32,), "rgb": (16, 20, 3), "lone": (16, 20, 1)}
 # These libraries are not among the development requirements.
 ABSENT = ("librosa.", "soundfile.", "nibabel.", "nltk.")
-# Releases differ in what they call the first parameter of these.
-RENAMED = ("np.array", "np.empty_like", "keras.utils.to_categorical")
+# Releases differ in what they call a parameter of these.
+RENAMED = ("np.array", "np.empty_like", "np.reshape", "np.complex128", "keras.utils.to_categorical")
 MODULES = {"np": "numpy", "tfa": "tensorflow_addons"}
 # The rows follow NumPy 2. NumPy 1 promotes a scalar by its value, and transforms in 128 bits.
 IS_NUMPY_1 = np.__version__.startswith("1.")
@@ -67,16 +67,14 @@ def real_parameters(name, function):
 
 
 @pytest.mark.parametrize("name", cases(n for n, row in FUNCTIONS.items() if row.signature and "(" not in n))
-@pytest.mark.sample(newest=6, oldest=20)
+@pytest.mark.sample(newest=12, oldest=30)
 def test_a_signature_is_that_of_the_library(name):
     row, real = FUNCTIONS[name], real_parameters(name, imported(name)[1])
     leading = [each for each in real if each.kind <= each.VAR_POSITIONAL]
-    for position, (ours, theirs) in enumerate(zip(row.positional, leading, strict=False)):
+    for ours, theirs in zip(row.positional, leading, strict=False):
         if theirs.kind == theirs.VAR_POSITIONAL:
             break
-        assert (
-            ours == theirs.name or theirs.kind == theirs.POSITIONAL_ONLY or (not position and name in RENAMED)
-        )
+        assert ours == theirs.name or theirs.kind == theirs.POSITIONAL_ONLY or name in RENAMED
     defaults = {each.name: each.default for each in real if each.default is not each.empty}
     spelled = {key: ast.literal_eval(text) for key, text in row.defaults.items() if text}
     assert spelled.items() <= defaults.items()
@@ -135,7 +133,7 @@ def has_result(row):
     "name",
     cases(n for n, row in FUNCTIONS.items() if has_result(row) and not n.startswith("tfa.")),
 )
-@pytest.mark.sample(newest=6, oldest=20)
+@pytest.mark.sample(newest=12, oldest=30)
 def test_a_result_is_what_the_library_gives(name, constants, tmp_path):
     head = f"import numpy as np, PIL.Image, PIL.ImageFilter\n{imported(name)[0]}\n{constants}\n"
     method = name.rpartition(".")[2]

@@ -164,7 +164,8 @@ def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, sever
         return lines[statement].above + text + lines[statement].comment
 
     ahead = [written(statement, outside) for statement in (*earlier, *span.kept)]
-    body, returned = [], [code("return {0}", joined([code("{0:atom}", each) for each in results]))]
+    body: list[str] = []
+    returned = [code("return {0}", joined([code("{0:atom}", each) for each in results]))]
     for statement in span.statements:
         target, value = _assigned_text(span, inputs, statement) or (None, "")
         if statement is span.statements[-1] and target == ", ".join(results):
