@@ -124,7 +124,7 @@ class Planner:
         fix = Fix(whole.message, edits).with_caveats(*whole.caveats, *rating.caveats)
         # The last one first, so that a long chain of them does not recurse.
         for site in reversed(rating.companions):
-            companion = self.plan_for(self._check_results[site][0])
+            companion = next(map(self.plan_for, self._check_results[site]), None)
             if companion is None:
                 raise NoFix(f"an eager caller's array would reach {site.quoted} as a tensor", site)
             fix = fix.with_caveats(*companion.fix.caveats)

@@ -44,6 +44,7 @@ EAGER_CALLERS = [
     ("return ['cat', 'dog'][tf.argmax(x[0])]", f"got = g({A}).title()"),
     ("return x - np.mean(x)", f"got = g({A}).tolist()"),
     ("y = x - np.mean(x)\n    return y.astype('int32')", f"got = g({A}).tolist()"),
+    ("return {'name': ['a', 'b'][tf.argmax(x[0])]}", f"got = [row['name'].upper() for row in [g({A})]]"),
     ("x -= np.mean(x)\n    return x", f"a = {A}\ng(a)\ngot = a.tolist()"),
     (
         "return np.linalg.inv(x)",
@@ -109,7 +110,7 @@ def test_no_fix_hands_a_tensor_to_a_fault_that_stays(tmp_path: Path) -> None:
     body = "def g(x):\n    y = x - np.mean(x)\n    y.tofile('y')\n"
     calls = "tf.function(g, jit_compile=True)(tf.ones(3))\ng(np.ones(3))\n"
     found = found_in(tmp_path, {"main.py": HEAD + body + calls})
-    assert [finding.fix for finding in found] == [None, None]
+    assert not any(finding.fix for finding in found)
     assert "would reach" in found[0].why_no_fix.text
 
 

@@ -270,10 +270,10 @@ def test_bytes_that_are_not_text_still_raise(tmp_path):
         function(b"\xff")
 
 
-@pytest.mark.parametrize("option", ["method=random.choice(['area', 'bicubic'])", "random.choice(['area'])"])
-def test_an_option_of_an_op_is_not_safely_made_a_tensor(option, tmp_path):
-    source = mapped(f"tf.image.resize(tf.ones([4, 4, 3]), (2, 2), {option})")
-    assert "accept a tensor" in caveats_of(source, tmp_path)
+@pytest.mark.parametrize(("op", "is_known"), [("nn.dropout", False), ("image.adjust_brightness", True)])
+def test_an_op_has_to_be_known_to_take_a_tensor_for_an_argument(op, is_known, tmp_path):
+    caveats = caveats_of(traced(f"return tf.{op}(image, s.numpy())"), tmp_path)
+    assert ("accept a tensor" in caveats) != is_known
 
 
 @pytest.mark.parametrize(("effect", "is_safe"), [("SEEN.append(1)", False), ("pass", True)])

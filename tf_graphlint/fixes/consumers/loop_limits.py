@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import ast
 from itertools import takewhile
+from typing import Any
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.fixes.api import FixSite, seen
 from tf_graphlint.fixes.scopes import surroundings
-from tf_graphlint.fixes.scopes.node_parts import attr_of, body_of, id_of, value_of
+from tf_graphlint.fixes.scopes.node_parts import body_of, id_of, value_of
+from tf_graphlint.knowledge.names import words
 
-_TAKE_COUNTER = ("cast", "write", "read", "gather", "one_hot", "print", "range", "roll", "slice")
+_TAKE_COUNTER = words("cast gather one_hot print range roll slice", "tf.") | words(
+    "tensor_array.write tensor_array.read keras.ops.cast keras.backend.cast builtins.range"
+)
 
 
-def runs_as_tensor_loop(loop: Site, counter: ast.expr | None) -> bool:
+def runs_as_tensor_loop(fix_site: FixSite[Any], loop: Site, counter: ast.expr | None) -> bool:
     """Whether the counter can be an int32 tensor, and the Python integers that the loop carries can too."""
     if counter is not None and not isinstance(counter, ast.Name):
         return False
     counts = surroundings.mentions(loop, counter.id) if counter else []
     inside = syntax.names_assigned(loop.node) - {id_of(counter)}
-    return all(map(_takes_int32, filter(loop.holds, counts))) and not any(
+    return all(_takes_int32(fix_site, use) for use in counts if loop.holds(use)) and not any(
         _starts_as_integer(loop, name) for name in inside
     )
 
@@ -28,18 +34,18 @@ def is_integer(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) is int
 
 
-def _takes_int32(use: Site) -> bool:
+def _takes_int32(fix_site: FixSite[Any], use: Site) -> bool:
     match parent := surroundings.parent_of(use):
         case ast.Subscript() | ast.Slice():
             return True
         case ast.Call():
-            return attr_of(parent.func) in _TAKE_COUNTER
+            return any(call.callee in _TAKE_COUNTER for call in seen(fix_site, use.at(parent), Call))
         case ast.Compare():
             return all(part is use.node or is_integer(part) for part in (parent.left, *parent.comparators))
         case ast.BinOp() if not isinstance(parent.op, ast.Div):
-            return _takes_int32(use.at(parent))
+            return _takes_int32(fix_site, use.at(parent))
         case ast.Tuple() | ast.List() | ast.UnaryOp():
-            return _takes_int32(use.at(parent))
+            return _takes_int32(fix_site, use.at(parent))
     return False
 
 

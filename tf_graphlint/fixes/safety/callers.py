@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tf_graphlint.analysis import syntax
@@ -126,7 +126,7 @@ class _Search:
                     yield from reads
 
     def check_traced(self, value: Site) -> None:
-        if use := self._obstacle([value], Held.SYMBOLIC, self._followed_in_trace):
+        if use := self._obstacle(value, Held.SYMBOLIC, self._followed_in_trace):
             function = function_of(use)
             if function and self._index.eager_entries(function):
                 raise NoFix(f"{use.quoted} would get a tensor when it is called eagerly", use)
@@ -151,15 +151,10 @@ class _Search:
         """Takes what the call gave before, and what the function gives while tracing."""
         if all(isinstance(leaf, Tensor) for result in eager for leaf in leaves(result)):
             return
-        is_text = any(
-            dtype_of(leaf) == "string" for each in traced for leaf in leaves(each) if pending_of(leaf)
-        )
         before = Reach(dict(self.reach.caveats), self.reach.rewrites, set(self.reach.names))
-        held = Held.TEXT if is_text else Held.NUMBERS
+        held = Held.TEXT if any(map(_has_new_text, traced)) else Held.NUMBERS
         is_nest = all(isinstance(result, Sequence | Mapping) and not pending_of(result) for result in traced)
-        is_opened = is_nest and isinstance(parent_of(call), ast.For | ast.comprehension | ast.Subscript)
-        opened = tensor_takers.flow_of(call, Held.NUMBERS) if is_opened else None
-        use = self._obstacle(opened.onward if opened else [call], held, set())
+        use = self._obstacle(call, held, set(), depth=int(is_nest))
         if use is None:
             return
         template = conversions.back_to_host(eager, traced)
@@ -168,18 +163,21 @@ class _Search:
         self.reach = before
         self.reach.rewrites.append(Rewrite(call, code(template, call)))
 
-    def _obstacle(self, starts: Iterable[Site], held: Held, followed: set[Site]) -> Site | None:
-        """The first use of a value that is not known to take a tensor."""
-        unvisited = list(starts)
+    def _obstacle(self, start: Site, held: Held, followed: set[Site], depth: int = 0) -> Site | None:
+        """The first use that is not known to take a tensor. `depth` counts the containers around that."""
+        unvisited = [(start, depth)]
         while unvisited:
-            value = unvisited.pop()
+            value, depth = unvisited.pop()
             if value in followed or value in self._index.taken_as_tensors:
                 continue
             followed.add(value)
-            flow = self._into_function(value, held) or self._flow(value, held)
+            step = tensor_takers.containers_added(value)
+            # A container of strings can be taken apart, as a tensor of numbers can.
+            is_opened = held is Held.TEXT and step < 0 < depth
+            flow = self._into_function(value, held) or self._flow(value, Held.NUMBERS if is_opened else held)
             if flow is None:
                 return user_of(value)
-            unvisited += flow.onward
+            unvisited += [(each, depth + step) for each in flow.onward]
             self.reach.names.update(flow.global_names)
             if flow.is_printed:
                 self._doubt(f"{value.quoted} is printed as a tensor")
@@ -187,7 +185,7 @@ class _Search:
             if function and (home := value.at(function)) not in self.returning:
                 self.check_calls(home)
                 calls = (entry.site for entry in self._index.eager_entries(function))
-                unvisited += [call for call in calls if isinstance(call.node, ast.Call)]
+                unvisited += [(call, depth) for call in calls if isinstance(call.node, ast.Call)]
         return None
 
     def _flow(self, value: Site, held: Held) -> Flow | None:
@@ -241,3 +239,15 @@ class _Search:
 
     def _doubt(self, caveat: str) -> None:
         self.reach.caveats[caveat] = None
+
+
+def _has_new_text(value: Value) -> bool:
+    items = (
+        [*value.entries.values(), *filter(None, [value.rest])]
+        if isinstance(value, Mapping)
+        else leaves(value)
+    )
+    return any(
+        _has_new_text(item) if isinstance(item, Mapping) else pending_of(item) and dtype_of(item) == "string"
+        for item in items
+    )

@@ -51,8 +51,8 @@ def _are_tensors(value: Value) -> bool:
     return all(isinstance(definite(leaf), Tensor) for item in items for leaf in leaves(item))
 
 
-def faults_downstream(change: Change) -> Iterator[Site]:
-    """The faults of other groups that take what a caller's array becomes. They have to be fixed too.
+def uses_downstream(change: Change) -> Iterator[Site]:
+    """The places outside the group that take what a caller's array becomes. They have to be fixed too.
 
     While tracing, `x - np.mean(x)` is a tensor before and after, so its uses are no part of the group.
     """
@@ -63,11 +63,21 @@ def faults_downstream(change: Change) -> Iterator[Site]:
             sites = [function.at(node) for node in nodes if isinstance(node, ast.expr)]
             reached = [site for site in sites if site in change.members or id_of(site.node) in changed]
             for site in sites if reached else ():
-                faults = () if site in change.members else change.index.check_results.get(site, ())
-                is_numpy = all(callee_of(fault.fact).startswith("np.") for fault in faults)
-                if not is_numpy and any(map(site.holds, reached)):
+                if (
+                    site not in change.members
+                    and _needs_array(site, change)
+                    and any(map(site.holds, reached))
+                ):
                     yield site
             changed |= syntax.names_assigned(statement) if reached else set()
+
+
+def _needs_array(site: Site, change: Change) -> bool:
+    """NumPy's functions take an eager tensor. Methods, and what else fails in a trace, do not."""
+    if any(callee_of(fact).startswith("array.") for fact in change.index.facts_at(site)):
+        return True
+    faults = change.index.check_results.get(site, ())
+    return not all(callee_of(fault.fact).startswith("np.") for fault in faults)
 
 
 def _differs(value: Value, tensors: list[Tensor]) -> bool:

@@ -10,7 +10,7 @@ from tf_graphlint.fixes.questions import Question
 from tf_graphlint.fixes.safety import aliases, edges, numbers, order, platforms, uses
 from tf_graphlint.fixes.safety.callers import follow_results
 from tf_graphlint.fixes.safety.change import Change
-from tf_graphlint.fixes.safety.eager_arguments import faults_downstream
+from tf_graphlint.fixes.safety.eager_arguments import uses_downstream
 from tf_graphlint.fixes.text.templates import Rewrite
 
 _DOUBTS: dict[Question, Callable[[Change], Iterator[str]]] = {
@@ -30,7 +30,7 @@ class Rating(NamedTuple):
     names: frozenset[str]
     """The names by which another file could reach the changed code or its results."""
     companions: tuple[Site, ...]
-    """The faults that have to be fixed along with it, or an eager caller would break there."""
+    """The places that have to be fixed along with it, or an eager caller would break there."""
 
 
 def rate(change: Change) -> Rating:
@@ -41,5 +41,5 @@ def rate(change: Change) -> Rating:
         (*caveats, *reach.caveats),
         tuple(reach.rewrites),
         frozenset(reach.names),
-        tuple(faults_downstream(change)),
+        tuple(uses_downstream(change)),
     )

@@ -18,6 +18,7 @@ from tf_graphlint.fixes.scopes.surroundings import (
     only_value,
     parent_of,
     scope_of,
+    user_of,
 )
 from tf_graphlint.source import trees
 
@@ -98,6 +99,18 @@ def _of_numbers(value: Site, parent: ast.AST | None, onward: Flow | None) -> Flo
     return None
 
 
+def containers_added(value: Site) -> int:
+    """1 where the code puts a value into a container, and -1 where it takes items out of it."""
+    match parent := parent_of(value):
+        case ast.Subscript() | ast.Starred() | ast.Assign(targets=[ast.Tuple() | ast.List()]):
+            return -1
+        case ast.For() | ast.comprehension() if parent.iter is value.node:
+            return -1 - isinstance(parent.target, ast.Tuple | ast.List)
+        case ast.Call(func=ast.Attribute(attr="append")):
+            return 1
+    return int(isinstance(parent, (*_HOLDERS, ast.Dict)))
+
+
 def library_name(site: Site) -> str | None:
     """The dotted name of an expression that starts at an import of a library that takes tensors."""
     first, dot, rest = (syntax.dotted(site.node) or "").partition(".")
@@ -151,8 +164,9 @@ def _into(value: Site, targets: list[ast.expr]) -> Flow | None:
 
 def reads_after(value: Site, name: str) -> list[Site]:
     """The reads that may see a name once it holds the value. An update such as `x += 1` reads it too."""
-    is_in_statement = not isinstance(parent_of(value), ast.comprehension)
-    if isinstance(function_of(value), ast.FunctionDef) and is_in_statement:
+    if isinstance(parent_of(value), ast.comprehension):
+        return list(filter(user_of(value).holds, mentions(value, name)))
+    if isinstance(function_of(value), ast.FunctionDef):
         return def_use.later_reads(name, value, def_use.end_of(value.node))
     # A read that stands before the assignment can see it only in a loop, or from another function.
     may_repeat = any(isinstance(n, ast.For | ast.While | ast.comprehension) for n in ancestors_of(value))

@@ -34,6 +34,7 @@ from tf_graphlint.analysis.values.queries import (
     integer,
     leaves,
     python_type,
+    shape_of,
     symbolic,
     tensor_kind,
 )
@@ -143,6 +144,11 @@ def _drawn_shape(call: Invocation, name: str) -> StaticShape:
         return tuple(integer(operand.value) for operand in arguments.positional)
     position = random_and_clocks.SIZE_POSITION.get(function, 2)
     size = arguments.get(position, "size")
+    if size is None and function not in (*random_and_clocks.PICKS, *random_and_clocks.VECTOR_DRAWS):
+        # Without a size there is one draw for each element of the parameters.
+        return next(
+            (shape for value, _ in arguments if isinstance(shape := shape_of(value), tuple) and shape), ()
+        )
     return (
         None
         if function in random_and_clocks.VECTOR_DRAWS

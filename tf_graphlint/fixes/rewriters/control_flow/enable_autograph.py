@@ -75,6 +75,8 @@ def _decorate(fix_site: FixSite[Fact]) -> SiteFix | None:
         return None
     if isinstance(fact, Condition) and not is_one_value(fix_site, fact.subject):
         return None
-    if isinstance(parent, ast.While | ast.For) and not runs_as_tensor_loop(fix_site.site.at(parent), counter):
+    if isinstance(parent, ast.While | ast.For) and not runs_as_tensor_loop(
+        fix_site, fix_site.site.at(parent), counter
+    ):
         return None
     return decorated(fix_site) if branches_agree(fix_site, fix_site.site) else None

@@ -94,7 +94,7 @@ def _map(fix_site: FixSite[Fact]) -> SiteFix | None:
     if first is None or element is None or (element is not UNKNOWN and tensor_kind(element) != "dense"):
         return None
     is_range = any(call.callee == "builtins.range" for call in api.seen(fix_site, fix_site.site, Call))
-    if is_range and not runs_as_tensor_loop(whole, clause.target):
+    if is_range and not runs_as_tensor_loop(fix_site, whole, clause.target):
         return None
     function, dtype = code("lambda {0}: {1}", clause.target.id, fix_site.site.at(node.elt)), dtype_of(element)
     if dtype is None:
@@ -134,7 +134,9 @@ def _index_loop(fix_site: FixSite[Fact]) -> SiteFix | None:
     is_reassigned = not syntax.names_assigned(loop).isdisjoint(syntax.names_read(call))
     if len(targets) != len(tensors) or not are_tensors or is_reassigned:
         return None
-    if not all(isinstance(t, ast.Name) for t in targets) or not runs_as_tensor_loop(site.at(loop), counter):
+    if not all(isinstance(t, ast.Name) for t in targets) or not runs_as_tensor_loop(
+        fix_site, site.at(loop), counter
+    ):
         return None
     if any(_has_static_length(api.seen(fix_site, tensor, Iteration)) for tensor in tensors):
         return None

@@ -326,7 +326,7 @@ def _use_of_dimension(fix_site: FixSite[Fact]) -> SiteFix | None:
         loop = surroundings.parent_of(fix_site.site)
         if not (isinstance(loop, ast.For) and all(other.context.converted for other in fix_site.facts)):
             return None
-        return SiteFix() if runs_as_tensor_loop(fix_site.site.at(loop), loop.target) else None
+        return SiteFix() if runs_as_tensor_loop(fix_site, fix_site.site.at(loop), loop.target) else None
     is_count = fact.callee == "tf.split" and isinstance(
         fact.arguments.get(1, "num_or_size_splits"), NoneDimValue
     )
