@@ -12,6 +12,7 @@ from tests.support import snippets
         ("tf.Module", "super().__init__(); self.k = 2", "A().go(1)  # TFG413"),
         ("", "self.k = 2", "a = A(); a.go(1)"),
         ("", "self.k = 2", "A().alone(1)"),
+        ("", "self.k = 2", "A().choose(tf.constant(1))  # TFG413"),
         ("", "self.k = 2; self.me = self", "A().go(1)"),
     ],
 )
@@ -23,6 +24,8 @@ def test_a_traced_method_of_a_temporary_object(holds, base, constructor, call):
             def go(self, x): return x * self.k
             @tf.function
             def alone(self, x): return x
+            @tf.function
+            def choose(self, x): return tf.cond(x > 0, lambda: self.k, lambda: 0)
         {call}
         """)
 

@@ -38,7 +38,7 @@ def check(entered: Entered) -> Problem | None:
 
 
 def _reads_attribute(function: Function, name: str) -> bool:
-    nodes = syntax.own_nodes(function.node)
+    nodes = ast.walk(function.node)
     return any(isinstance(node, ast.Attribute) and syntax.dotted(node.value) == name for node in nodes)
 
 
