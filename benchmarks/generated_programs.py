@@ -17,6 +17,7 @@ from pathlib import Path
 ROOT = str(Path(__file__).resolve().parents[1])
 sys.path.insert(0, ROOT)
 
+from tests.generated.kept import keep  # noqa: E402
 from tests.generated.trial import Verdict, generated, verdicts  # noqa: E402
 
 # TensorFlow keeps every graph that it has traced, so each batch gets a new process.
@@ -35,6 +36,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=500, help="how many programs")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the first program")
     parser.add_argument("--checkout", type=Path, help="try the tf-graphlint in this folder")
+    parser.add_argument("--keep", action="store_true", help="add the wrong ones to the tests")
     options = parser.parse_args()
     if options.count < 1:
         parser.error("--count must be at least 1")
@@ -53,6 +55,8 @@ def main() -> int:
                 if verdict.difference:
                     wrong += 1
                     show("WRONG", verdict.difference, verdict)
+                    if options.keep:
+                        keep(verdict.program)
                 if verdict.missed_fault:
                     missed += 1
                     show("missed", verdict.missed_fault, verdict)

@@ -5,7 +5,6 @@ It shares no code with `tf_graphlint.verify`, so that a blind spot of one is not
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import itertools
 import runpy
@@ -20,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from tests.generated import inputs
+from tests.generated.leeway import Casts, Rounding
 from tests.generated.programs import Program, as_host, as_tensor
 
 _RTOL, _HALF_RTOL = 2e-4, 2e-2
@@ -33,10 +33,6 @@ class Raised:
     def __str__(self) -> str:
         lines = [line.strip() for line in str(self.error).splitlines() if line.strip()]
         return f"{type(self.error).__name__}({lines[-1][:160] if lines else ''})"
-
-
-class _Unspecified(Exception):
-    """NumPy leaves open what NaN, or a float that is out of range, becomes as an integer."""
 
 
 def _plain(value: Any) -> Any:
@@ -69,75 +65,6 @@ def _outcome(function: Callable[..., Any], convert: Callable[..., Any], arrays: 
         return _plain(function(*arguments))
     except Exception as error:
         return Raised(error)
-
-
-def _expected(function: Callable[..., Any], convert: Callable[..., Any], arrays: list[np.ndarray]) -> Any:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        outcome = _outcome(function, convert, arrays)
-    if any("invalid value encountered in cast" in str(each.message) for each in caught):
-        raise _Unspecified
-    return outcome
-
-
-class _Nudged(ast.NodeTransformer):
-    """Passes the result of each call and operator in `f` through `nudge`."""
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        node = self.generic_visit(node)
-        if isinstance(node, ast.Call) and ast.unparse(node.func).startswith("np.linalg."):
-            node.args[0] = ast.Call(ast.Name("nudge_matrix", ast.Load()), node.args[:1], [])
-        if isinstance(node, ast.Call | ast.BinOp):
-            return ast.Call(ast.Name("nudge", ast.Load()), [node], [])
-        return node
-
-
-class _Rounding:
-    """How far the original's floats move when every step of it is rounded a little differently."""
-
-    def __init__(self, program: Program) -> None:
-        # No result is more precise than the arguments, although Python computes on in 64 bits.
-        has_singles = any(each.dtype in ("float16", "float32") for each in program.parameters)
-        self._least_step = np.finfo(np.float32).eps if has_singles else 0
-        tree = ast.parse(program.source)
-        tree.body = [_Nudged().visit(n) if isinstance(n, ast.FunctionDef) else n for n in tree.body]
-        self._draws = np.random.default_rng(0)
-        self.has_halves = False
-        self.names: dict[str, Any] = {"nudge": self.nudge, "nudge_matrix": self.nudge_matrix}
-        exec(compile(ast.fix_missing_locations(tree), "nudged", "exec"), self.names)
-
-    def nudge(self, value: Any) -> Any:
-        if not (isinstance(value, float | np.ndarray | np.generic) or hasattr(value, "numpy")):
-            return value
-        array = np.asarray(value)
-        if array.dtype.kind not in "fc":
-            return value
-        step = max(np.finfo(array.dtype).eps, self._least_step)
-        self.has_halves |= array.dtype == np.float16
-        # A whole number is exact, so a fix has no excuse for `floor(log2(8))`.
-        is_exact = (array == np.round(array)) & (abs(array) * step < 1)
-        factor = np.where(is_exact, 1, 1 + step * self._draws.integers(-2, 3, array.shape))
-        moved = np.asarray(array * factor, array.dtype)
-        if not isinstance(value, np.ndarray):
-            return as_tensor(moved) if hasattr(value, "numpy") else type(value)(moved)
-        # In place, as other names may refer to it.
-        if value.flags.writeable:
-            value[...] = moved
-        return value
-
-    def nudge_matrix(self, value: Any) -> np.ndarray:
-        """Elimination rounds whole numbers too, so a singular matrix has no one determinant."""
-        array = np.asarray(value)
-        array = array if array.dtype.kind in "fc" else array.astype(float)
-        return array * (1 + np.finfo(array.dtype).eps * self._draws.integers(-2, 3, array.shape)).astype(
-            array.dtype
-        )
-
-    def outcomes(self, name: str, convert: Callable[..., Any], arrays: list[np.ndarray]) -> list[Any]:
-        return [
-            _outcome(self.names[name], convert, [self.nudge(array.copy()) for array in arrays])
-            for _ in range(_NUDGES)
-        ]
 
 
 def _is_close(want: Any, got: Any, rtol: float, atol: float) -> bool:
@@ -200,16 +127,29 @@ def _traced(program: Program, names: dict[str, Any]) -> Callable[..., Any]:
 def _nudged(
     program: Program, name: str, convert: Callable[..., Any], arrays: list[np.ndarray]
 ) -> tuple[list[Any], bool]:
-    rounding = _Rounding(program)
-    return rounding.outcomes(name, convert, arrays), rounding.has_halves
+    rounding = Rounding(program)
+    turns = ([rounding.nudge(array.copy()) for array in arrays] for _ in range(_NUDGES))
+    return [_outcome(rounding.names[name], convert, moved) for moved in turns], rounding.has_halves
 
 
-def _is_left_to_tensorflow(want: Any, names: dict[str, Any], arrays: list[np.ndarray]) -> bool:
-    """A graph may drop one of the program's own ops, such as a product with ones, and its error with it."""
+def _is_unspecified(
+    program: Program, name: str, convert: Callable[..., Any], arrays: list[np.ndarray]
+) -> bool:
+    """NumPy leaves open what NaN, or a float that is out of range, becomes as an integer."""
+    casts = Casts(program)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        _outcome(casts.names[name], convert, arrays)
+    return casts.overflowed or any("invalid value encountered in cast" in str(w.message) for w in caught)
+
+
+def _is_optimised_away(program: Program, want: Any, names: dict[str, Any], arrays: list[np.ndarray]) -> bool:
+    """Any graph drops an op whose values it does not need, as in a product with ones, and its error too."""
     import tensorflow as tf
 
-    is_from_op = isinstance(want, Raised) and isinstance(want.error, tf.errors.OpError)
-    return is_from_op and isinstance(_outcome(names["f"], as_tensor, arrays), Raised)
+    if not isinstance(want, Raised) or "jit_compile" in program.source:
+        return False
+    eager = _outcome(names["f"], as_tensor, arrays)
+    return isinstance(eager, Raised) and isinstance(eager.error, tf.errors.OpError)
 
 
 def difference(program: Program, fixed: Path, *, is_traced: bool) -> str | None:
@@ -233,15 +173,13 @@ def difference(program: Program, fixed: Path, *, is_traced: bool) -> str | None:
         if "caller" in names:
             runs.append(("the eager caller", "caller", as_host, names["caller"], as_host))
         for (label, name, convert, function, convert_fixed), arrays in itertools.product(runs, calls):
-            try:
-                want = _expected(original[name], convert, arrays)
-            except _Unspecified:
-                continue
+            want = _outcome(original[name], convert, arrays)
             got = _outcome(function, convert_fixed, arrays)
             if not (
                 _agrees(want, got, partial(_nudged, program, name, convert, arrays))
                 or None in _leaves(want)  # OpenCV's answer to an empty image.
-                or (label == "the graph" and _is_left_to_tensorflow(want, names, arrays))
+                or _is_unspecified(program, name, convert, arrays)
+                or (label == "the graph" and _is_optimised_away(program, want, names, arrays))
             ):
                 return (
                     f"on {_plain(arrays)!s:.150}, {label} gives {got!s:.200}, and the original {want!s:.200}"
