@@ -44,7 +44,7 @@ EAGER_CALLERS = [
     ("return ['cat', 'dog'][tf.argmax(x[0])]", f"got = g({A}).title()"),
     ("return x - np.mean(x)", f"got = g({A}).tolist()"),
     ("y = x - np.mean(x)\n    return y.astype('int32')", f"got = g({A}).tolist()"),
-    ("return {'name': ['a', 'b'][tf.argmax(x[0])]}", f"got = [row['name'].upper() for row in [g({A})]]"),
+    ("return {'k': ['a', 'b'][tf.argmax(x[0])]}", f"got = [tf.constant(r['k']).numpy() for r in [g({A})]]"),
     ("x -= np.mean(x)\n    return x", f"a = {A}\ng(a)\ngot = a.tolist()"),
     (
         "return np.linalg.inv(x)",

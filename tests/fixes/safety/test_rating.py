@@ -49,6 +49,8 @@ DIFFERING = [
     ("return -np.array([byte, byte])", "negate"),
     ("return np.array(x) // 0.1", "rounds the quotient"),
     ("return np.array(ids) // i.numpy()", "divisor of 0"),
+    ("return np.array(ids) % int(i)", "AutoGraph makes"),
+    ("return np.average(batch, weights=batch[:1])", "broadcast"),
     ("return np.sort(x)", "NaN"),
     ("return np.argmax(x)", "NaN"),
     ("return max(0.0, s)", "NaN"),
@@ -121,6 +123,9 @@ def test_a_fix_is_safe_where_the_hazard_is_ruled_out(body, tmp_path):
         ("np.sqrt(x)", "wider floats"),
         ("x.numpy() + 1", "no booleans"),
         ("np.square(x)", "booleans"),
+        ("np.floor(x)", "2**53"),
+        ("math.floor(x)", "taken to be a float"),
+        ("x.numpy().item()", "taken to be a float"),
         ("np.fliplr(x)", ""),
         ("np.mean(x)", "16 bits"),
         ("x.numpy() / 255", ""),
@@ -174,6 +179,14 @@ def test_a_number_may_not_change_its_dtype_in_a_tensor_loop(tmp_path):
         "r = i.numpy().item()\nfor row in batch:\n    r += row[0]\nreturn r", "", "jit_compile=True"
     )
     assert not fixed(source, tmp_path).is_changed
+
+
+@pytest.mark.parametrize(
+    "body", ["return word if np.any(x > 0) else np.array(x)", "return (x > 0) * s.numpy().item()"]
+)
+def test_values_that_no_dtype_joins_have_no_safe_fix(body, tmp_path):
+    fix = fixed(traced(body), tmp_path)
+    assert fix.caveats or fix.remaining
 
 
 def test_xla_skips_a_nan(tmp_path):

@@ -66,6 +66,8 @@ def adapt(operation: Operation) -> SiteFix | None:
         return None
     if real := next(filter(is_real, operation.operands), None):
         listed = next((o for o in operation.operands if isinstance(o.value, Sequence | Shape)), None)
+        if dtype_of(real.value) == "bool" and any(dtype_of(o.value) != "bool" for o in pending_operands):
+            return None
         if listed:
             return _listed_beside_real(listed, real)
         return _in_place(operation, beside_real(pending_operands, real, promotes=True))

@@ -41,6 +41,7 @@ _CASTS = words("astype cast saturate_cast array asarray convert_to_tensor consta
 _MAKE_ARRAYS = words("zeros ones empty full reshape broadcast_to tile pad", "np.") | {"tensor.reshape"}
 _COMPUTING = words("cast constant convert_to_tensor stack concat maximum minimum reduce_prod sqrt", "tf.")
 _EXACT_IN_32_BITS = {"builtins.int": dtypes.IN_INT32, "builtins.float": dtypes.IN_FLOAT32}
+_NEED_A_DTYPE = numerics.TO_INTEGER | {"tensor.item"}
 _INT32 = dtype_code("int32")
 
 
@@ -150,6 +151,8 @@ def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
         for call in (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS):
             if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
                 yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"
+            elif isinstance(fact, Operation) and "array" in (replaced_kind(o.value) for o in fact.operands):
+                yield f"AutoGraph makes {call.site.quoted} a tensor, which NumPy's rules do not promote"
 
 
 def _is_step(fact: Call | Operation) -> bool:
@@ -168,6 +171,8 @@ def _of_conversion(call: Call, ledger: Ledger, sizes: _Sizes) -> Iterator[str]:
     given, result, number = dtype_of(source.value), dtype_of(call.result), ledger.of(source)
     if given == "string" and call.callee in ("builtins.int", "builtins.float"):
         yield f"{site} reads only a number that fits {result}, and not every spelling that Python reads"
+    elif call.callee in _NEED_A_DTYPE and not (given or promotion.element_of(source).is_floating):
+        yield f"{site} is taken to be a float, or an integer of 32 bits"
     elif call.callee in numerics.TO_INTEGER and replaced_kind(call.result) == "int":
         is_checked = is_conversion_checked(call, number) and not devices.may_be_compiled([call])
         fits = number.fits(result) or sizes.holds(call.result) or (is_checked and _needs_to_fit(call))

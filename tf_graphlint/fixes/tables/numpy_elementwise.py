@@ -77,6 +77,7 @@ def _is_natural_power(given: Given, calls: list[Call]) -> bool:
     return isinstance(exponent, int) and exponent >= 0
 
 
+_NO_LONGS = limit(Question.RANGE, "integers above 2**53 are rounded", limits.ON_FLOATS)
 _ARITHMETIC = (limits.INTEGERS_FIT, limits.NO_SCALAR_WIDENED)
 _NO_NEGATIVE_POWER = limit(
     Question.EDGES,
@@ -132,9 +133,9 @@ ROWS = (
         Row(f"np.{name}", "x:ufunc", template, exact=(limits.KNOWN_DTYPE,))
         for name, template in _TO_FLOATS.items()
     ),
-    Row("np.floor", "x:ufunc", "{tf}.floor({x})", (_NOT_WHOLE,), exact=ALWAYS),
-    Row("np.ceil", "x:ufunc", "{tf}.math.ceil({x})", (_NOT_WHOLE,), exact=ALWAYS),
-    Row("np.trunc", "x:ufunc", "{_truncated}({x})", (_NOT_WHOLE,), exact=ALWAYS),
+    Row("np.floor", "x:ufunc", "{tf}.floor({x})", (_NOT_WHOLE,), exact=(_NO_LONGS,)),
+    Row("np.ceil", "x:ufunc", "{tf}.math.ceil({x})", (_NOT_WHOLE,), exact=(_NO_LONGS,)),
+    Row("np.trunc", "x:ufunc", "{_truncated}({x})", (_NOT_WHOLE,), exact=(_NO_LONGS,)),
     *(
         row
         for name in ("round", "around")

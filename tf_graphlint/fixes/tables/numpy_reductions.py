@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from typing import Any
 
 from tf_graphlint.analysis.facts import Call, Operation
 from tf_graphlint.fixes.questions import Question
@@ -52,6 +53,22 @@ def _is_never_subtracted(given: Given, calls: list[Call]) -> bool:
     return not any(isinstance(use, Operation) and use.operator is ast.Sub for use in uses)
 
 
+def _weights_fit(given: Given, calls: list[Call]) -> bool:
+    shape, weights = given["a"].shape, given["weights"].shape
+    if not isinstance(weights, tuple) or not all(isinstance(dim, int) for dim in weights):
+        return False
+    axis: Any = given["axis"].constant if "axis" in given else None
+    is_along = (
+        isinstance(shape, tuple) and axis in range(-len(shape), len(shape)) and weights == (shape[axis],)
+    )
+    return is_along or weights == shape
+
+
+_FITTING_WEIGHTS = limit(
+    Question.EDGES,
+    "weights of another shape are broadcast, where NumPy raises",
+    ("on static shapes that fit", _weights_fit),
+)
 _SUMS = (limits.WIDE_SUMS,)
 _EXTREMES = (limits.NAN_WINS, limits.SOME_INTEGERS)
 _DEGREES = (
@@ -139,7 +156,7 @@ ROWS = (
         "a:any axis weights:any",
         "{_weighted_mean}({a}, {weights}{axis:kw})",
         (ranked("a"),),
-        exact=_SUMS,
+        exact=(*_SUMS, _FITTING_WEIGHTS),
     ),
     Row("np.nanmean", "a:float axis keepdims", f"{{tnp}}.nanmean({{a}}{_AXES})", exact=_SUMS),
     Row(

@@ -43,7 +43,8 @@ def may_be_text(argument: SiteValues) -> bool:
 
 
 def _is_bytes(argument: SiteValues) -> bool:
-    return replaced_kind(argument.value) == "bytes"
+    """What `.numpy()` gives is bytes if it is text at all."""
+    return replaced_kind(argument.value) in ("bytes", "array")
 
 
 def literal_text(argument: SiteValues | None) -> str | None:
