@@ -18,7 +18,7 @@ from tf_graphlint.checks.results import CheckResult, run_checks
 from tf_graphlint.engine.edited_project import EditedProject
 from tf_graphlint.findings import Note, Span
 from tf_graphlint.fixes.planner import PlannedFix, Planner
-from tf_graphlint.knowledge.releases import FAULTY_ON_KERAS_2_ONLY, KERAS_3, Version
+from tf_graphlint.knowledge.releases import FAULTY_ON_KERAS_2_ONLY, KERAS_3, UNCONVERTED_STEPS, Version
 from tf_graphlint.project import Project, Target
 
 
@@ -69,7 +69,7 @@ class ReleaseRun:
         Nearly every unit asks for the generation of Keras, and Keras 2 is the more lenient but for a few
         calls. So that question alone does not earn a second analysis.
         """
-        if self.reported or not self.unit.platform.consulted <= {KERAS_3}:
+        if self.reported or not self.unit.platform.consulted <= {KERAS_3, UNCONVERTED_STEPS}:
             return False
         calls = (fact for fact in self.unit.log.facts if isinstance(fact, Call))
         return not any(

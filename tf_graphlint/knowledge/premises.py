@@ -11,6 +11,7 @@ from enum import Enum
 from tf_graphlint.findings import Level, PremiseKind
 
 _EAGER = "if it only ever runs eagerly, suppress this"
+_NO_PROGRAM = f"the project's own training is not seen to, so {_EAGER}"
 _OFF = "if that never happens while tracing, suppress this"
 
 
@@ -19,6 +20,8 @@ class Basis(Enum):
 
     LAYER = ("traced", Level.ERROR, "Keras traces {}, as it does by default", _EAGER)
     KERAS_HOOK = ("traced", Level.WARNING, "Keras traces {}", f"no caller shows that, so {_EAGER}")
+    UNUSED_LAYER = ("traced", Level.WARNING, "Keras traces {}", _NO_PROGRAM)
+    UNUSED_HOOK = ("traced", Level.UNSURE, "Keras traces {}", _NO_PROGRAM)
     UNFIT_HOOK = (
         "traced",
         Level.UNSURE,
@@ -30,6 +33,13 @@ class Basis(Enum):
         Level.UNSURE,
         "some program traces it",
         f"this one makes all functions run eagerly, so {_EAGER}",
+    )
+    OWN_FIT = ("traced", Level.UNSURE, "Keras traces {}", f"the model has a `fit` of its own, so {_EAGER}")
+    PLAIN_TENSORS = (
+        "path",
+        Level.UNSURE,
+        "some program runs it without NumPy behaviour",
+        "this one turns that on, and so can the module itself",
     )
     OPEN_BATCH = (
         "dynamic",
@@ -70,6 +80,7 @@ class Basis(Enum):
 _ABOUT_THE_CALLER = (
     Basis.LAYER,
     Basis.KERAS_HOOK,
+    Basis.UNUSED_LAYER,
     Basis.OPEN_BATCH,
     Basis.GUESSED_TENSOR,
     Basis.CONDITION_ON_INPUT,

@@ -13,6 +13,8 @@ class VersionBoundary(NamedTuple):
     since: Version
 
 
+# Run on 2.2, 2.3 and 2.15.
+UNCONVERTED_STEPS = VersionBoundary("AutoGraph does not reach `train_step` and the other steps", (2, 3))
 # Each was run on 2.15, 2.16, 2.21 and 2.22.
 KERAS_3 = VersionBoundary("`keras` and `tf.keras` are Keras 3", (2, 16))
 STATIC_VALUE_AS_INT = VersionBoundary(

@@ -20,6 +20,7 @@ _ANSWERED_BY: dict[str, Callable[..., object]] = {
     "is_folder": Project.is_folder,
     "is_tensorflow_code": Project.is_tensorflow_code,
     "switch_setters": Project.switch_setters,
+    "is_application": Project.is_application,
     "target": Project.target,
 }
 

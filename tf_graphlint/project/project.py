@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tf_graphlint.project import applications
 from tf_graphlint.project.discovery import walk
 from tf_graphlint.project.evidence.finder import TargetFinder
 from tf_graphlint.project.find_root import ancestors, is_inside, is_marked, is_package
@@ -52,6 +53,7 @@ class Project:
         self.files_left_out: frozenset[str] | None = None
         """The excluded and ignored files. They are listed only once a fix has to be rated."""
         self._earlier_scans: dict[str, Any] | None = None
+        self._trains: bool | None = None
         top = None if loose else str(self._top.root)
         self._finder = TargetFinder(str(self.root), top, self._own_files, self._sources)
 
@@ -90,10 +92,12 @@ class Project:
         return self._finder.is_outdated()
 
     def reindex(self, path: str) -> None:
+        self._trains = None
         self._finder.forget(path)
         self._imports.refresh(path)
 
     def forget_imports(self) -> None:
+        self._trains = None
         self._finder.forget()
         self._imports = ImportGraph(self._resolver, self._scan, self.identity)
 
@@ -141,6 +145,15 @@ class Project:
 
     def switch_setters(self, path: str) -> list[str]:
         return self._imports.switch_setters(path)
+
+    def is_application(self, path: str) -> bool:
+        """Whether the project trains models itself, and does not offer this file to others."""
+        text_of = self._sources.text_for_index
+        if applications.is_packaged(path, str(self._top.root), text_of):
+            return False
+        if self._trains is None:
+            self._trains = applications.has_training_script(self._files, text_of)
+        return self._trains
 
     def target(self, path: str) -> Target:
         if self.settings.target_tensorflow:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 
-from tf_graphlint.analysis.core.unit_parts import TRACING
+from tf_graphlint.analysis.core.unit_parts import PLAIN_TENSORS, TRACING
 from tf_graphlint.engine import UnitResult
 from tf_graphlint.linter import Units
 from tf_graphlint.linter.run.in_process import Job, Outcome
@@ -36,12 +36,13 @@ def deciding_roots(path: str, results: Iterable[UnitResult]) -> set[str]:
         if unit_finding.finding.span.path == path
     ]
     assumptions = {unit_finding.assumption for _, unit_finding in unit_findings}
-    assumptions |= {TRACING} if assumptions else set()
+    switches = {TRACING, PLAIN_TENSORS} if assumptions else set()
+    assumptions |= switches
     seen_by: defaultdict[str, list[str]] = defaultdict(list)
     for result in ordered:
         for assumption in assumptions & result.overruled:
             seen_by[assumption].append(result.root)
-    deciding: dict[Hashable, str] = {TRACING: root for root in seen_by[TRACING][:1]}
+    deciding: dict[Hashable, str] = {switch: root for switch in switches for root in seen_by[switch][:1]}
     for root, unit_finding in unit_findings:
         if overruling := next((other for other in seen_by[unit_finding.assumption] if other != root), None):
             deciding.setdefault(unit_finding.assumption, overruling)

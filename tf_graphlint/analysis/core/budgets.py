@@ -120,6 +120,7 @@ def _may_count_down(outer: Names, inner: Names) -> bool:
     return any(
         value is UNKNOWN
         or isinstance(value, (Sequence, Mapping))
+        or (isinstance(value, (Instance, Function)) and outer[name] is not value)
         or (python_type(value) and outer[name] != value)
         for name, value in inner.items()
     )

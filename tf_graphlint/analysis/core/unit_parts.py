@@ -27,6 +27,8 @@ DEEPEST_CALL = 100
 SPENT = Obstacle.BUDGET.value
 TRACING = "tracing"
 """Among what a unit overrules, if its program makes all functions run eagerly."""
+PLAIN_TENSORS = "plain tensors"
+"""Likewise, if it turns NumPy behaviour on."""
 
 
 @dataclass(slots=True, eq=False)
@@ -144,6 +146,8 @@ class Definitions:
     entered: set[ast.AST] = field(default_factory=set)
     while_tracing: dict[Function, Context] = field(default_factory=dict)
     """The functions that traced code defines, each with the context of its `def`."""
+    superseded: list[tuple[int, str, Value]] = field(default_factory=list)
+    """When the module defined a name again, as notebooks do, and what the name meant until then."""
 
 
 @dataclass(slots=True, eq=False)

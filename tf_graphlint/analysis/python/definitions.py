@@ -11,7 +11,16 @@ from tf_graphlint.analysis.python import classes, scopes, variables
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import Value
-from tf_graphlint.analysis.values.objects import Descriptor, Function, Instance, Partial, Wrapper, function_in
+from tf_graphlint.analysis.values.objects import (
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Module,
+    Partial,
+    Wrapper,
+    function_in,
+)
 from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.knowledge import decorators
 
@@ -47,8 +56,16 @@ def _def(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
             value = decorated
         elif definite(decorated) is not value:
             _hide(frame, value, decorator)
-    variables.bind(frame, node.name, value, node)
+    _define(frame, node, value)
     return True
+
+
+def _define(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, value: Value) -> None:
+    scope, made = frame.scope, value if isinstance(value, Class) else function_in(value)
+    earlier = scope.names.get(node.name) if isinstance(scope, Module) else None
+    if made and earlier and (isinstance(earlier, Class) or function_in(earlier)):
+        frame.unit.definitions.superseded.append((made.created_at, node.name, earlier))
+    variables.bind(frame, node.name, value, node)
 
 
 def _hide(frame: Frame, value: Value, decorator: ast.expr) -> None:
@@ -63,5 +80,5 @@ def _hide(frame: Frame, value: Value, decorator: ast.expr) -> None:
 
 @STATEMENTS.on(ast.ClassDef)
 def _class(frame: Frame, node: ast.ClassDef) -> bool:
-    variables.bind(frame, node.name, classes.define(frame, node), node)
+    _define(frame, node, classes.define(frame, node))
     return True

@@ -97,7 +97,7 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
         return
     first = positional[max(call.bound, is_keras_call) :][:1]
     is_guessed = not call.unit.calls.stack and any(
-        premise.basis is Basis.KERAS_HOOK for premise in call.context.premises
+        premise.basis in (Basis.KERAS_HOOK, Basis.UNUSED_HOOK) for premise in call.context.premises
     )
     for name, value in names.items():
         if is_guessed and isinstance(value, Tensor) and parameter_guesses.is_taken_apart(function, name):
@@ -142,12 +142,20 @@ def call_function(call: Invocation, function: Function) -> Value:
     return result
 
 
+def _gets_too_many(function: Function, arguments: Arguments) -> bool:
+    is_fixed = not (function.node.args.vararg or function.hidden_by)
+    return is_fixed and len(arguments.positional) > len(syntax.parameter_names(function.node))
+
+
 def _follow(call: Invocation, function: Function) -> Value:
     unit = call.unit
     if declared := as_declared(call, function):
         return declared
     if call.context.traced and (model := FUNCTIONS.get(f"helper.{function.name}")):
         return model(call)
+    if call.direct and _gets_too_many(function, call.arguments):
+        # That would fail eagerly too, so the name means another function when the code runs.
+        return call.run(UNKNOWN)
     names = {name: silence(value) for name, value in bind_parameters(function, call.arguments).items()}
     _assume(call, function, names)
     context = _callee_context(call, function)

@@ -218,6 +218,8 @@ def _while(frame: Frame, node: ast.While) -> bool:
             _tensor_loop(frame, node, start_pass, silenced=tensor.pending is not None)
         elif truth(condition.value) is not False:
             frame.unit.timeline.python_branch_start = tick()
+            # A graph that an outer loop builds anew may serve many passes of this one.
+            frame.context = frame.context.but(loop=None)
             is_entered = bool(frame.context.converted and truth(condition.value))
             if is_entered:
                 _runs_in_python(frame, node)

@@ -87,6 +87,9 @@ def run_root(unit: Unit) -> None:
             continue
         if PATCHES_TENSORS.search(module.source.text):
             unit.switch(has_patched_tensors=True)
+        # Whichever function makes this call, it is meant for the whole program.
+        if "enable_numpy_behavior(" in module.source.text:
+            unit.switch(numpy_behaviour=True)
         if path != unit.root:
             _run(
                 unit, module, module_slices.switch_statements(tree, module.source.text), Scope(parent=module)

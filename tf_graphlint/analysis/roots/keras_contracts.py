@@ -94,10 +94,17 @@ def _is_for_another_backend(method: Function, contract: Contract) -> bool:
     return "tensorflow" not in method.source.text and bool(_OTHER_BACKEND.search(method.source.text))
 
 
-def _basis_of(hook: Function) -> Basis:
-    """Keras gives a metric the labels and the predictions, and perhaps weights."""
-    is_unfit = hook.name == "update_state" and len(set(_needed(hook)) - {"sample_weight"}) > 2
-    return Basis.UNFIT_HOOK if is_unfit else Basis.KERAS_HOOK
+def _basis_of(unit: Unit, made: Class, method: Function, *, is_layer: bool) -> Basis:
+    fit = function_in(classes.lookup(made, "fit"))
+    if fit and "super" not in syntax.names_read(fit.node):
+        return Basis.OWN_FIT
+    # Keras gives a metric the labels and the predictions, and perhaps weights.
+    if method.name == "update_state" and len(set(_needed(method)) - {"sample_weight"}) > 2:
+        return Basis.UNFIT_HOOK
+    # An application holds every caller, so what it is not seen to trace is often unused or run eagerly.
+    if unit.project.is_application(unit.root):
+        return Basis.UNUSED_LAYER if is_layer else Basis.UNUSED_HOOK
+    return Basis.LAYER if is_layer else Basis.KERAS_HOOK
 
 
 def _needed(method: Function) -> list[str]:
@@ -128,13 +135,15 @@ def _trace(made: Class, contract: Contract, call: Invocation) -> None:
     layers.build(call, instance, UNKNOWN)
     text = f"Keras traces `{made.name}.{contract.method}` whenever it trains, evaluates or predicts"
     context = tracing.begin(call, "keras", text, function.site)
-    context = tracing.as_keras_calls(
-        context, instance.keras, converted_in_keras2=contract.converted_in_keras2
-    )
+    is_step = contract in keras_api.STEPS.values()
+    is_converted = call.unit.platform.converts_steps if is_step else contract.converted_in_keras2
+    context = tracing.as_keras_calls(context, instance.keras, converted_in_keras2=is_converted)
     context = context.but(differentiated=contract.method == "call")
     is_layer = contract.method == "call" and instance.role != "loss"
     subject = f"`{made.name}.{contract.method}`"
-    context = context.assuming(Basis.LAYER if is_layer else _basis_of(function), function.site, subject)
+    context = context.assuming(
+        _basis_of(call.unit, made, function, is_layer=is_layer), function.site, subject
+    )
     if context.trace:
         context.trace.batch = DynamicDim(function.site)
     # The first parameter of `call` is judged by the method's own code, as that of any entry point is.

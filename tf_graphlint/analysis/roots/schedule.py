@@ -11,14 +11,13 @@ from functools import partial
 from tf_graphlint.analysis.core import allowance
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.core.unit_parts import TRACING
+from tf_graphlint.analysis.core.unit_parts import PLAIN_TENSORS, TRACING
 from tf_graphlint.analysis.python import modules
 from tf_graphlint.analysis.roots import assume_traced, keras_contracts
-from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import Bound, Value
-from tf_graphlint.analysis.values.objects import Descriptor, Function, Wrapper, function_in
+from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Wrapper, function_in
 from tf_graphlint.knowledge.premises import Basis
 
 _WORD = re.compile(r"\w+")
@@ -27,8 +26,6 @@ _PROSE = re.compile(r'"""(?:[^"]++|"(?!""))*+"""|\'\'\'.*?\'\'\'|#[^\n]*', re.DO
 
 def run_all(unit: Unit) -> None:
     text = unit.project.source(unit.root).text
-    # Whichever function makes this call, it is meant for the whole program.
-    unit.switch(numpy_behaviour="enable_numpy_behavior(" in text)
     unit.budget.allowance = allowance.allowance_for(unit.project, unit.root)
     modules.run_root(unit)
     _finish(unit)
@@ -39,34 +36,43 @@ def run_all(unit: Unit) -> None:
     )
     for made in list(unit.definitions.classes.values()):
         for key, run in keras_contracts.untraced(unit, made):
-            _root(unit, made.site, key, run)
+            _root(unit, made, key, run)
     _run_functions(unit, lambda function: True)
     for wrapper, context in unit.definitions.wrappers:
         function = function_in(wrapper)
         if function and not wrapper.was_called and function.site.key not in unit.log.overruled:
-            _root(unit, function.site, function.site.key, partial(_enter, function, wrapper), context.caught)
+            _root(unit, function, function.site.key, partial(_enter, function, wrapper), context.caught)
     if unit.project.settings.assume_traced:
         for function in filter(
             partial(assume_traced.applies_to, unit), list(unit.definitions.functions.values())
         ):
-            _root(unit, function.site, "", partial(_trace_as_library, function))
+            _root(unit, function, "", partial(_trace_as_library, function))
     keras_contracts.note_overruled(unit)
+    if unit.platform.numpy_behaviour:
+        unit.log.overruled.add(PLAIN_TENSORS)
 
 
 def _root(
     unit: Unit,
-    site: Site,
+    defined: Function | Class,
     assumption: str,
     run: Callable[[Invocation], object],
     caught: frozenset[str] = frozenset(),
 ) -> None:
-    module = modules.module_at(unit, unit.root)
+    module, site = modules.module_at(unit, unit.root), defined.site
+    # Code is written for the definitions of its own time, and not for those that later replace them.
+    earlier = {
+        name: old for when, name, old in reversed(unit.definitions.superseded) if when > defined.created_at
+    }
+    latest = {name: module.names[name] for name in earlier.keys() & module.names.keys()}
+    module.names.update(earlier)
     frame = Frame(unit, site.source, module, Context(assumption=assumption, caught=caught))
     platform = unit.platform
     unit.timeline.start_root()
     unit.budget.start_root()
     run(frame.invocation(site))
     _finish(unit)
+    module.names.update(latest)
     unit.platform = replace(platform, numpy_behaviour=unit.platform.numpy_behaviour)
 
 
@@ -97,7 +103,7 @@ def _run_functions(unit: Unit, wanted: Callable[[Function], bool]) -> None:
         # As its decorators left it, where they can be seen through.
         named = (function.owner or function.scope).names.get(function.name)
         callee = named if named and function_in(named) is function else function
-        _root(unit, function.site, function.site.key, partial(_enter, function, callee))
+        _root(unit, function, function.site.key, partial(_enter, function, callee))
 
 
 def _enter(function: Function, callee: Value, call: Invocation) -> None:

@@ -10,6 +10,7 @@ from tf_graphlint.knowledge.releases import (
     KERAS_3,
     ROUND,
     STATIC_VALUE_AS_INT,
+    UNCONVERTED_STEPS,
     WALRUS,
     XLA_KERNELS,
     Version,
@@ -59,6 +60,10 @@ class Platform:
     @property
     def converts_walrus(self) -> bool:
         return True in self._has(WALRUS[0]) and False in self._has(WALRUS[1])
+
+    @property
+    def converts_steps(self) -> bool:
+        return False in self._has(UNCONVERTED_STEPS)
 
     def missing_kernel(self, call: str) -> str | None:
         """The op behind this call that XLA cannot compile."""

@@ -124,7 +124,8 @@ def check_layer(call: Call) -> Problem | None:
         return None
     inputs = call.arguments.first
     dim = _none_dim(inputs, -1)
-    if dim is None or layer.keras_state.first_input is not inputs:
+    # An input of one dimension has only the batch, to which Keras may add an axis.
+    if dim is None or dim == _none_dim(inputs, 0) or layer.keras_state.first_input is not inputs:
         return None
     if layer.made_with and layer.made_with.get(None, "data_format"):
         return None

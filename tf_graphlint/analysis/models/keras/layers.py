@@ -73,6 +73,14 @@ def initialise(call: Invocation, instance: Instance) -> Value:
     return NONE
 
 
+def _input_keywords(layer: Value, options: Arguments) -> dict[str, Operand] | None:
+    """Those of the `Input` that a first layer stands for."""
+    is_dense = isinstance(layer, Instance) and layer.library_class == "keras.layers.Dense"
+    if is_dense and (width := options.get(None, "input_dim")):
+        return options.keywords | {"input_shape": Operand(Sequence("tuple", [width]))}
+    return options.keywords if options.keywords.keys() & {"input_shape", "batch_input_shape"} else None
+
+
 def add(call: Invocation, model: Instance, layer: Value) -> Value:
     """A `Sequential` builds each layer as it is added, once it knows the shape of its input."""
     if model.keras_state.stack is None:
@@ -82,8 +90,8 @@ def add(call: Invocation, model: Instance, layer: Value) -> Value:
         model.keras_state.input = model.keras_state.output = layer
         return NONE
     options = layer.made_with if isinstance(layer, Instance) else None
-    if not stack and options and not options.keywords.keys().isdisjoint({"input_shape", "batch_input_shape"}):
-        inner = call.passing(Arguments(keywords=options.keywords))
+    if not stack and options and (keywords := _input_keywords(layer, options)):
+        inner = call.passing(Arguments(keywords=keywords))
         inner.keras = model.keras
         output = construction.keras_input(inner)
     stack.append(layer)
@@ -213,6 +221,9 @@ def _construct(call: Invocation, layer: Instance) -> Value:
 def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
     """What a layer computes from tensors."""
     trace = context.trace
+    if trace and trace.kind == "keras" and layer.keras_state.is_dynamic:
+        # Keras 2 runs a model eagerly if any layer in it is dynamic, however deep that lies.
+        return UNKNOWN
     is_new = trace is not None and layer.created_at > trace.run_start
     if is_new and _has_variables(layer) and not mutation.outlives_trace(call.frame, layer):
         made_at = call.at._replace(site=layer.site, context=context)

@@ -234,7 +234,9 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
             call,
             step,
             Arguments.of(data),
-            as_keras_calls(inner.but(differentiated=False), model.keras, converted_in_keras2=False),
+            as_keras_calls(
+                inner.but(differentiated=False), model.keras, converted_in_keras2=unit.platform.converts_steps
+            ),
         )
     else:
         parts = items_of(data) if isinstance(data, Sequence) and data.kind == "tuple" else None

@@ -1,0 +1,122 @@
+"""Programs that work on TensorFlow get no finding, and their nearest faulty neighbours do."""
+
+import pytest
+
+from tests.engine.test_premises import LAYER, METRIC, levels, project
+from tests.support.command import findings
+from tests.support.snippets import IMPORTS
+
+FITTED = "m = keras.Sequential([{}])\nm.compile('sgd', 'mse')\nm.fit(np.ones({}), np.ones(13))"
+COMPOSED = """
+class Compose:
+    def __init__(self, steps):
+        self.steps = steps
+    def __call__(self, x):
+        for step in self.steps:
+            x = step(x)
+        return x
+class Choice:
+    def __call__(self, x):
+        if x[0] > 0:
+            x = {}(x)
+        return x
+tf.function(lambda x: Compose([Choice()])(x))(tf.ones([2]))
+"""
+REDEFINED = """
+def scale(x, y):
+    return x / 255, y
+@tf.function
+def augment(x, y):
+    x, y = scale(x, y)
+    return x
+def scale(x, y):
+    return x / 255
+"""
+DYNAMIC = """
+class Host(keras.layers.Layer):
+    def __init__(self):
+        super().__init__({})
+    def call(self, x):
+        return x.numpy()
+class Net(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.inner = keras.Sequential([Host()])
+    def train_step(self, data):
+        return self.inner(data[0])
+"""
+WRAPPED = "def step(x):\n    return x\nfor batch in range(1000):\n    f = tf.function(step)\n    {}f(batch)"
+TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
+
+
+@pytest.mark.parametrize(
+    ("works", "fails"),
+    [
+        (
+            FITTED.format("keras.layers.Dense(1, input_dim=1)", 13),
+            "tf.function(lambda x: keras.layers.Dense(1)(x), [tf.TensorSpec([None, None])])(flags.x)",
+        ),
+        (COMPOSED.format("Compose([tf.abs])"), COMPOSED.format("self")),
+        (REDEFINED, REDEFINED.replace("255, y", "255")),
+        (
+            "def g(x):\n    return x + 1\n@tf.function\ndef f(x):\n    a, b = g(x, x)",
+            "def g(x):\n    return x + 1\n@tf.function\ndef f(x):\n    return np.sum(g(x))",
+        ),
+        (DYNAMIC.format("dynamic=True"), DYNAMIC.format("")),
+        (WRAPPED.format("while flags.more():\n        "), WRAPPED.format("")),
+    ],
+    ids=["input_dim", "composed", "redefined", "too many arguments", "dynamic layer", "graph for many steps"],
+)
+def test_only_the_faulty_one_of_a_pair_is_reported(works, fails, tmp_path):
+    flags = ("--target-tensorflow", "2.15", "--show-unsure")
+    assert findings(project(tmp_path, works), *flags) == []
+    assert findings(project(tmp_path, fails), *flags)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, ["error", "warning"]),
+        ({"train.py": TRAINS}, ["warning", "unsure"]),
+        ({"train.py": TRAINS, "setup.py": ""}, ["error", "warning"]),
+        ({"pack/train.py": TRAINS, "pack/__init__.py": ""}, ["error", "warning"]),
+    ],
+    ids=["alone", "application", "packaged", "installed"],
+)
+def test_an_application_holds_the_callers_of_its_own_layers_and_metrics(files, expected, tmp_path):
+    project(tmp_path, f"{LAYER}        return x.numpy()\n{METRIC}        y.numpy()")
+    # The cache must notice the change of kind.
+    assert [level for level, _ in levels(tmp_path)] == ["error", "warning"]
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert [level for level, _ in levels(tmp_path)] == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "level"), [("flags.solve(x)", "unsure"), ("return super().compile()", "error")]
+)
+def test_a_model_with_a_fit_of_its_own_is_not_trained_by_keras(body, level, tmp_path):
+    model = LAYER.replace("layers.Layer", "Model")
+    project(tmp_path, f"{model}        return x.numpy()\n    def fit(self, x):\n        {body}")
+    assert [shown for shown, _ in levels(tmp_path)] == [level]
+
+
+@pytest.mark.parametrize(
+    ("imports", "user", "expected"),
+    [("import b\n", "", []), ("", "import a, b\nflags.run(a.f, b.g)", ["unsure"]), ("", "", ["error"])],
+)
+def test_numpy_behaviour_holds_for_the_whole_program(imports, user, expected, tmp_path):
+    project(tmp_path, f"{imports}@tf.function\ndef f(x):\n    return tf.abs(x).T")
+    switch = "tf.experimental.numpy.experimental_enable_numpy_behavior()"
+    (tmp_path / "b.py").write_text(f"{IMPORTS}def g():\n    {switch}\n")
+    (tmp_path / "main.py").write_text(f"import flags\n{user}\n")
+    assert [level for level, _ in levels(tmp_path)] == expected
+
+
+@pytest.mark.parametrize(("version", "count"), [("2.2", 0), ("2.3", 1)])
+def test_only_the_first_release_with_steps_converts_them(version, count, tmp_path):
+    step = "class M(keras.Model):\n    def train_step(self, data):\n        return len(tf.shape(data[0]))\n"
+    for use in ("", "m = M()\nm.compile()\nm.fit(flags.data)"):
+        found = findings(project(tmp_path, step + use), "--target-tensorflow", version, "--show-unsure")
+        assert len(found) == count

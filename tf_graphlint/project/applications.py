@@ -1,0 +1,29 @@
+"""Telling an application, which holds all the callers of its code, from a library, which does not."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable
+
+from tf_graphlint.project.find_root import ancestors, is_inside, is_package
+from tf_graphlint.project.settings_file import PYPROJECT
+
+_TRAINS = re.compile(r"GradientTape\(|\.fit(?:_generator)?\(|\.train_on_batch\(")
+_NAMES_A_PACKAGE = re.compile(r"^\[(?:project|build-system|tool\.poetry)\]", re.MULTILINE)
+
+
+def is_packaged(path: str, root: str, text_of: Callable[[str], str]) -> bool:
+    """Whether a folder from the file's up to the root says how to install it."""
+    folders = (folder for folder in ancestors(os.path.dirname(path)) if is_inside(folder, root))
+    return any(
+        os.path.isfile(os.path.join(folder, "setup.py"))
+        or _NAMES_A_PACKAGE.search(text_of(os.path.join(folder, PYPROJECT)))
+        for folder in folders
+    )
+
+
+def has_training_script(files: Iterable[str], text_of: Callable[[str], str]) -> bool:
+    """The modules of a package are no evidence, since an installed library has those too."""
+    scripts = (path for path in sorted(files) if not is_package(os.path.dirname(path)))
+    return any(_TRAINS.search(text_of(path)) for path in scripts)
