@@ -80,6 +80,9 @@ REPAIRED = {
     "scratch variable": traced(
         "v = tf.Variable(x)\nv.assign_add(x * s)\nv[1].assign(s)\nv.assign(v / 2)\nreturn v + 1"
     ),
+    "copy of a variable": traced(
+        "v = tf.Variable(tf.cast(W, tf.float32))\nv.assign_sub(s)\nreturn v + W", "W = tf.Variable(1.0)"
+    ),
     "variable in a loop": traced("v = tf.Variable(0.0)\nfor item in x:\n    v.assign_sub(item)\nreturn v"),
     "counter": counter("0", "self.seen += 1", "return x * tf.cast(self.seen, tf.float32)"),
     "total": counter("0", "self.seen = self.seen + tf.reduce_sum(x)", "return x"),

@@ -8,7 +8,7 @@ from typing import Any
 from tf_graphlint.analysis.facts import Call, Creation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array
-from tf_graphlint.analysis.values.queries import leaves, python_type, tensor_kind
+from tf_graphlint.analysis.values.queries import leaves, python_type
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, fixes
 from tf_graphlint.fixes.scopes import def_use, surroundings
@@ -68,9 +68,8 @@ def _plain_tensor(fix_site: FixSite[Creation]) -> SiteFix | None:
     is_constant = all(python_type(leaf) or isinstance(leaf, Array) for leaf in found)
     if is_keras and not is_constant:
         return None
+    # Even the result of an op has to be converted: `tf.cast` may hand back the variable that it is given.
     new = call_of("{tf}.constant" if is_constant else "{tf}.convert_to_tensor", value.site, dtype=wanted)
-    if not wanted and all(tensor_kind(each) == "dense" for each in value.values):
-        new = code("{0}", value.site)
     if updates or not is_constant:
         caveats.append("a gradient may now flow through it, and an update may broadcast")
     return SiteFix((Rewrite(fix_site.site, new), *updates), "use a tensor", tuple(caveats))
