@@ -129,6 +129,9 @@ class TestRightRewrites:
 
         accepts(rewrite, spec, reference=original)
 
+    def test_a_python_number_that_is_sometimes_an_integer(self):
+        accepts(lambda y: tf.nn.relu(y), tf.TensorSpec([]), reference=lambda x: 0 if x < 0 else float(x))
+
     def test_edges_on_which_the_original_raises(self):
         accepts(lambda x: tf.reduce_max(x), IDS, reference=lambda x: np.max(x))
 

@@ -351,3 +351,21 @@ def test_a_branch_in_a_constructor(runner, write):
 def test_python_state_in_a_graph(runner, write, statement, status):
     write("new.py", f"S, SEEN = {{'n': 0}}, []\ndef f(x):\n {statement}\n return x")
     assert statuses(verify(runner, "new.py::f", ["float32[3]"], None, GRAPH))["graph"] == status
+
+
+def test_adam_makes_steps_of_a_gradient_that_is_only_rounding():
+    kernel, bias = tf.Variable([1.0, 2.0, 3.0]), tf.Variable([0.5, 0.1, 0.2])
+
+    def step(rate, arranged):
+        def train(x):
+            with tf.GradientTape() as tape:
+                hidden = arranged(x) * kernel + bias
+                loss = tf.reduce_sum(tf.exp((hidden - tf.reduce_mean(hidden, 0)) / 4))
+            for variable, gradient in zip([kernel, bias], tape.gradient(loss, [kernel, bias]), strict=True):
+                variable.assign_sub(rate * gradient / (tf.abs(gradient) + 1e-7))
+
+        return train
+
+    rows, original = tf.TensorSpec([8, 3]), step(1e-3, tf.identity)
+    accepts(step(1e-3, lambda x: x[::-1]), rows, reference=original)
+    rejects("variable", step(1.2e-3, lambda x: x[::-1]), rows, reference=original)

@@ -331,14 +331,22 @@ class Harness:
         tolerance = reference.tolerance_in(self._call)
         for index, got in variables.values_of(pairs).items():
             want = reference.states[self._call][index]
-            compare_values(want, got, *reference.tolerance.scaled({}, tolerance.growth).of(got))
+            self._compare_state(index, want, got, *reference.tolerance.scaled({}, tolerance.growth).of(got))
             if got.inexact and self._options.rtol is None:
                 expected = variables.update(index, reference.start[index], want)
                 rtol, atol = tolerance.of(expected)
                 if index not in reference.moved and self._options.atol is None:
                     # It may move by no more than is lost in the rounding of the other updates.
                     atol = expected.rounding + min(reference.rounding_of_updates, tolerance.of(got)[1])
-                compare_values(expected, variables.update(index, start[index], got), rtol, atol)
+                self._compare_state(index, expected, variables.update(index, start[index], got), rtol, atol)
+
+    def _compare_state(self, index: int, want: Leaf, got: Leaf, rtol: float, atol: Any) -> None:
+        try:
+            compare_values(want, got, rtol, atol)
+        except Difference:
+            if self._options.atol is not None or not (noise := self.reference.noise_in_variables.get(index)):
+                raise
+            compare_values(want, got, rtol, atol + scales.MARGIN * noise)
 
     def _compare_python_state(self, subject: Subject) -> None:
         reference = self.reference

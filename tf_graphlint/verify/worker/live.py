@@ -70,11 +70,16 @@ class _LiveSource:
 
     @contextlib.contextmanager
     def open(self, warm_up: Callable[[Subject], object], seed: int = 0) -> Iterator[Subject]:
+        # The other function may be in the middle of a run, on the same variables.
+        outer = {key: (variable, variable.numpy()) for key, (variable, _) in self._saved.items()}
         subject = Subject(self._function, self._arguments)
         warm_up(subject)
         subject.variables = self._save()
         _restore(self._saved)
-        yield subject
+        try:
+            yield subject
+        finally:
+            _restore(outer)
 
     def _save(self) -> list[Any]:
         variables = variables_of((self._function, self._arguments.constants))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ from .tolerances import Tolerance
 
 _CALLS_TO_SEE_UPDATES = 32
 _CALLS_TO_SEE_SCALES = 4
+_PROBES_OF_UPDATES = 2
 _ROUNDS_TO_SEE_ACCUMULATION = 12
 
 
@@ -149,6 +151,26 @@ class Reference:
         with self.open() as subject:
             return self.observe(subject, probe)
 
+    @functools.cached_property
+    def noise_in_variables(self) -> dict[int, float]:
+        """How far the updates of a training step move when its inputs change in their last bits.
+
+        Before a batch normalisation, the gradient of a bias is only rounding, and Adam scales that to a step.
+        """
+        if not self._trains or self.randomness.drawn:
+            return {}
+        inexact = {index: self.start[index] for index in self.changed if self.start[index].inexact}
+        paths = {variables.update(index, leaf, leaf).path: index for index, leaf in inexact.items()}
+        epsilon = max(self.tolerance.precision(leaf.dtype).epsilon for leaf in inexact.values())
+        plain, noise = self.probed(scales.Probe()), dict.fromkeys(inexact, 0.0)
+        for number in range(1, _PROBES_OF_UPDATES + 1):
+            for place, leaf in self.probed(scales.Probe(number, epsilon)).items():
+                if (index := paths.get(leaf.path)) is not None:
+                    noise[index] = max(
+                        noise[index], scales.largest(np.asarray(leaf.array - plain[place].array))
+                    )
+        return noise
+
     def eager_gradient(
         self, subject: Subject, tensors: Sequence[Any], gain: float = 1
     ) -> gradients.Gradients:
@@ -204,6 +226,7 @@ class Reference:
             with self.coverage.watching():
                 self.results.append(capture(subject.call(tensors, self.form)))
             self.states.append(variables.values_of(watched))
+        _promote_python_integers(self.results)
         after = python_state.snapshot(subject.function)
         later = []
         if self.randomness.drawn:
@@ -305,3 +328,13 @@ class Reference:
             )
         else:
             self._report.note(f"Under XLA, the results for {DRAWS} seeds are compared as distributions")
+
+
+def _promote_python_integers(results: Sequence[Captured]) -> None:
+    """Python may give `0` for one input and `0.5` for another, where a graph has one dtype for both."""
+    floats = {leaf.key for result in results for leaf in result.leaves if leaf.dtype == "float"}
+    for result in results:
+        result.leaves = [
+            dataclasses.replace(leaf, dtype="float") if leaf.dtype == "int" and leaf.key in floats else leaf
+            for leaf in result.leaves
+        ]
