@@ -1,4 +1,4 @@
-"""Findings depend on what a program does: not on its names, its imports, its files or which were named."""
+"""Findings and fixes depend on what a program does: not on its spelling, its files or which were named."""
 
 import ast
 import tempfile
@@ -13,6 +13,7 @@ from tests.engine import refactorings, spellings
 from tests.support import command
 from tests.support.files import write_files
 from tests.support.fixtures import MARK, all_fixtures
+from tests.support.rewriting import fixed, traced
 from tests.support.sampling import examples
 
 FIXTURES = st.sampled_from(all_fixtures())
@@ -104,3 +105,10 @@ def test_other_spellings_keep_the_findings_and_their_fixes(fixture):
 def without_fix(finding):
     """A fix that reaches into a file that was not named is rightly held back."""
     return {key: value for key, value in finding.items() if key != "fix"}
+
+
+def test_a_fix_keeps_a_type_hint_and_the_import_that_it_needs(tmp_path):
+    source = traced("y: np.ndarray = np.sqrt(x)\nreturn y")
+    text = fixed(source, tmp_path, "2.22").text
+    assert "y: np.ndarray = tf.sqrt(x)" in text
+    assert "import numpy as np" in text
