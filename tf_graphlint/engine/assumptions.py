@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from tf_graphlint.analysis.core.allowance import is_test
-from tf_graphlint.analysis.core.unit_parts import PLAIN_TENSORS, TRACING
 from tf_graphlint.engine.results import UnitFinding, UnitResult
 from tf_graphlint.findings import Premise, Span
-from tf_graphlint.knowledge.premises import Basis
+from tf_graphlint.knowledge.premises import PLAIN_TENSORS, TRACING, Basis
+from tf_graphlint.project.find_root import is_test
 
 _CURED_BY_NUMPY_BEHAVIOUR = ("TFG103", "TFG206")
 

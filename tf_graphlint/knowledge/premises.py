@@ -10,6 +10,11 @@ from enum import Enum
 
 from tf_graphlint.findings import Level, PremiseKind
 
+TRACING = "tracing"
+"""Among what a unit overrules, if its program makes all functions run eagerly."""
+PLAIN_TENSORS = "plain tensors"
+"""Likewise, if it turns NumPy behaviour on."""
+
 _EAGER = "if it only ever runs eagerly, suppress this"
 _NO_PROGRAM = f"the project's own training is not seen to, so {_EAGER}"
 _OFF = "if that never happens while tracing, suppress this"

@@ -26,6 +26,11 @@ def is_package(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "__init__.py"))
 
 
+def is_test(path: str) -> bool:
+    name = os.path.basename(path)
+    return name.startswith("test_") or name.endswith("_test.py")
+
+
 def module_name(path: str) -> str:
     """The last part of the name under which a file is imported."""
     folder, name = os.path.split(os.path.splitext(path)[0])

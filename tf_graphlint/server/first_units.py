@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 
-from tf_graphlint.analysis.core.unit_parts import PLAIN_TENSORS, TRACING
 from tf_graphlint.engine import UnitResult
+from tf_graphlint.knowledge.premises import PLAIN_TENSORS, TRACING
 from tf_graphlint.linter import Units
 from tf_graphlint.linter.run.in_process import Job, Outcome
 

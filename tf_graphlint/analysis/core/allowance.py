@@ -6,17 +6,18 @@ the arguments show. Past an allowance, a unit therefore follows just the calls t
 
 from __future__ import annotations
 
-import os
 import re
 
 from tf_graphlint.analysis.core.frame import Names
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Context
-from tf_graphlint.analysis.values.immutable import DynamicDim, StaticOrDynamicShape, Tensor, Unranked, Value
+from tf_graphlint.analysis.values.immutable import StaticOrDynamicShape, Tensor, Unranked, Value
 from tf_graphlint.analysis.values.objects import Class, Dataset, Function, Instance, function_in
+from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
 from tf_graphlint.analysis.values.queries import definite, leaves
 from tf_graphlint.project import Project
+from tf_graphlint.project.find_root import is_test
 
 # In statements run in other files.
 SCRIPT_ALLOWANCE = 1_500
@@ -29,11 +30,6 @@ _ENTRY_POINT = re.compile(
     r"|_function\b|_on_batch|is_fully_defined|Dataset|tfds\.|bucket_by_|group_by_window|saved_model\.save"
 )
 _KERAS_HOOKS = ("__init__", "build", "call")
-
-
-def is_test(path: str) -> bool:
-    name = os.path.basename(path)
-    return name.startswith("test_") or name.endswith("_test.py")
 
 
 def is_script(project: Project, path: str) -> bool:
@@ -58,7 +54,9 @@ def mentions_entry_point(function: Function) -> bool:
 def _has_dynamic_shape(value: Value) -> bool:
     if isinstance(value, Tensor):
         shape = value.shape
-        return isinstance(shape, Unranked) or any(isinstance(dim, DynamicDim) for dim in (shape or ())[1:])
+        if isinstance(shape, Unranked):
+            return not shape.assumed
+        return any(axis and not dim.is_assumed for axis, dim in dynamic_dims(shape).items())
     return False
 
 

@@ -25,10 +25,6 @@ ROOT_BUDGET = 6_000
 UNIT_BUDGET = 60_000
 DEEPEST_CALL = 100
 SPENT = Obstacle.BUDGET.value
-TRACING = "tracing"
-"""Among what a unit overrules, if its program makes all functions run eagerly."""
-PLAIN_TENSORS = "plain tensors"
-"""Likewise, if it turns NumPy behaviour on."""
 
 
 @dataclass(slots=True, eq=False)

@@ -11,14 +11,13 @@ from functools import partial
 from tf_graphlint.analysis.core import allowance
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.core.unit_parts import PLAIN_TENSORS, TRACING
 from tf_graphlint.analysis.python import modules
 from tf_graphlint.analysis.roots import assume_traced, keras_contracts
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import Bound, Value
 from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Wrapper, function_in
-from tf_graphlint.knowledge.premises import Basis
+from tf_graphlint.knowledge.premises import PLAIN_TENSORS, TRACING, Basis
 
 _WORD = re.compile(r"\w+")
 _PROSE = re.compile(r'"""(?:[^"]++|"(?!""))*+"""|\'\'\'.*?\'\'\'|#[^\n]*', re.DOTALL)
