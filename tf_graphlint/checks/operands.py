@@ -6,8 +6,9 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Fact, Operation
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import DynamicDim, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance
+from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
 from tf_graphlint.analysis.values.queries import definite, tensor_kind
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
@@ -37,7 +38,7 @@ def serves_as_int(fact: Fact, value: Value) -> bool:
     """Whether TensorFlow may know the tensor's value while tracing, and then hands it to Python."""
     if not (isinstance(value, Tensor) and value.static_value and fact.platform.takes_static_value_as_int):
         return False
-    return not any(isinstance(dim, DynamicDim) for dim in value.shape_values or ())
+    return all(dim.is_assumed for dim in dynamic_dims(value.shape_values).values())
 
 
 def receiver_of(call: Call, *methods: str) -> Instance | None:

@@ -20,10 +20,12 @@ from tf_graphlint.analysis.values.immutable import (
     StaticShape,
     Tensor,
     Union,
+    Unranked,
     Value,
 )
 from tf_graphlint.analysis.values.lattice import join_pending
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.partial_shapes import at_any_rank
 from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import (
@@ -164,9 +166,7 @@ def as_tensor(value: Value, origin: Origin) -> Value:
     if isinstance(value, Tensor):
         kind = _KINDS_IN_GRAPH.get(value.kind, value.kind)
         floating = value.floating and value.kind == "keras"
-        return Tensor(
-            True, value.dtype, value.shape, kind, batch=value.batch, floating=floating, origin=origin
-        )
+        return Tensor(True, value.dtype, value.shape, kind, floating=floating, origin=origin)
     if isinstance(value, Array) or python_type(value) in dtypes.IN_TENSORFLOW:
         return Tensor(True, dtype_of(value), shape_of(value), origin=origin)
     is_composite = isinstance(value, Dataset) or (
@@ -219,7 +219,9 @@ def row_of(tensor: Tensor) -> Tensor:
     """One slice along the first axis."""
     if tensor.kind == "ragged":
         return Tensor(tensor.symbolic, tensor.dtype, kind="nest", origin=tensor.origin)
-    shape = tensor.shape[1:] if isinstance(tensor.shape, tuple) else tensor.shape
+    shape = tensor.shape
+    if not isinstance(shape, Unranked):
+        shape = at_any_rank(shape, lambda dims: dims[1:]) if tensor.single or tensor.rank else None
     pending = tensor.pending
     if pending and pending.kind == "list" and shape == () and tensor.dtype in _PYTHON_TYPES:
         pending = replace(pending, kind=_PYTHON_TYPES[tensor.dtype])
@@ -227,7 +229,6 @@ def row_of(tensor: Tensor) -> Tensor:
         pending=pending,
         shape=shape,
         shape_values=None,
-        batch=None,
         varies=None,
         kind="dense" if tensor.kind == "variable" else tensor.kind,
     )
@@ -237,12 +238,10 @@ def with_concrete_shapes(value: Value) -> Value:
     """A nest in which no dimension is dynamic any more."""
     return map_leaves(
         value,
-        lambda leaf: leaf.but(shape=concrete(leaf.shape), batch=None) if isinstance(leaf, Tensor) else leaf,
+        lambda leaf: leaf.but(shape=concrete(leaf.shape)) if isinstance(leaf, Tensor) else leaf,
     )
 
 
 def unshaped(value: Value) -> Value:
     """A nest of whose shapes nothing is known any more."""
-    return map_leaves(
-        value, lambda leaf: leaf.but(shape=None, batch=None) if isinstance(leaf, Tensor) else leaf
-    )
+    return map_leaves(value, lambda leaf: leaf.but(shape=None) if isinstance(leaf, Tensor) else leaf)

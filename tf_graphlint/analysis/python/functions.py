@@ -31,6 +31,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import fingerprint, join, join_all, static_or_dynamic
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Partial, Scope, Sequence
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import map_leaves
 from tf_graphlint.knowledge.premises import Basis
 
@@ -113,7 +114,7 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
                     and call.context.trace
                     and not call.unit.calls.stack
                 ):
-                    tensor.batch = call.context.trace.batch
+                    tensor.shape = batch_of(call.context.trace.batch)
             else:
                 names[name] = parameter_guesses.annotated_dataset(function, name, resolve)
 

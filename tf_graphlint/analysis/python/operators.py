@@ -12,7 +12,11 @@ from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.python import classes, literals
-from tf_graphlint.analysis.shapes.algebra import broadcast, common_batch, is_static_from_shapes
+from tf_graphlint.analysis.shapes.algebra import (
+    broadcast,
+    is_static_from_shapes,
+    matrix_product,
+)
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -174,7 +178,8 @@ def _on_static_or_dynamic(a: Value, b: Value) -> Value:
 
 def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
     a, b = definite(left.value), definite(right.value)
-    shape = None if op is ast.MatMult else broadcast([shape_of(a), shape_of(b)])
+    shapes = [shape_of(a), shape_of(b)]
+    shape = matrix_product(shapes[0], shapes[1]) if op is ast.MatMult else broadcast(shapes)
     real = [tensor for tensor in (a, b) if isinstance(tensor, Tensor) and not tensor.pending]
     if not real:
         return _on_pending(site, op, left, right).but(shape=shape)
@@ -186,7 +191,7 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         if op in (ast.Eq, ast.NotEq):
             return UNKNOWN
         if op in (ast.Add, ast.Mult, ast.BitOr) and "float" not in (python_type(a), python_type(b)):
-            return real[0].but(dtype=None, shape=None)
+            return real[0].but(dtype=None, shape=None if real[0].rank is not None else shape)
     dtype = next((tensor.dtype for tensor in real if tensor.dtype), None)
     if dtype in dtypes.INTEGERS and any(
         pending_of(side.value) and promotion.element_of(side).is_floating for side in (left, right)
@@ -197,7 +202,6 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
     kind: TensorKind = "ragged" if "ragged" in kinds else "sparse" if "sparse" in kinds else "dense"
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
     result.static_from_shapes = shape == () and is_static_from_shapes([a, b])
-    result.batch = common_batch([a] if op is ast.MatMult else [a, b])
     result.varies = next((tensor.varies for tensor in real if tensor.varies), None)
     if result.dtype is None and result.symbolic:
         is_floating = "float" in (python_type(a), python_type(b)) or any(tensor.floating for tensor in real)

@@ -9,7 +9,7 @@ from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, is_notable, pending_tensor
 from tf_graphlint.analysis.facts import Occurrence, Subscript
 from tf_graphlint.analysis.python import mutation, scopes
-from tf_graphlint.analysis.shapes.algebra import indexed, is_runtime
+from tf_graphlint.analysis.shapes.algebra import holding_size, indexed, is_runtime
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -21,10 +21,10 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Const,
-    DynamicDim,
     External,
     Host,
     NoneDimValue,
+    PartialShape,
     Shape,
     Slice,
     StaticOrDynamicShape,
@@ -35,6 +35,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of, join
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.partial_shapes import at_any_rank, dim_at, dynamic_dims
 from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     INT_OR_NONE,
@@ -130,12 +131,15 @@ def _varying_length(axes: list[Value]) -> Loop | None:
 
 
 def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> Value:
-    keeps_rows = axes[:1] in ([_WHOLE_AXIS], [Const(...)])
     if not tensor.single:
         # Only a tensor takes several indices at once.
         kind = "dense" if len(axes) > 1 and not tensor.pending else tensor.kind
         is_key = len(axes) == 1 and python_type(axes[0]) == "str"
-        return tensor.but(kind=kind, shape=None, batch=tensor.batch if keeps_rows or is_key else None)
+        is_tensor = len(axes) > 1 or axes[0] in (_WHOLE_AXIS, Const(...))
+        ends = tensor.shape if isinstance(tensor.shape, PartialShape) else None
+        return tensor.but(
+            kind=kind, shape=ends if is_key else indexed(ends, axes, site) if is_tensor else None
+        )
     shape = indexed(tensor.shape, axes, site)
     if pending := tensor.pending:
         if pending.kind == "list" and shape == () and tensor.dtype == "string":
@@ -147,14 +151,13 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
     result = computed(frame.at(site), [tensor, *axes], tensor.dtype, shape, kind)
     result.varies = None if result.symbolic else _varying_length(axes)
     result.floating, result.same_dtype_as = tensor.floating, tensor.same_dtype_as
-    result.batch = tensor.batch if keeps_rows else None
     result.static_value = (tensor.static_value or not tensor.symbolic) and not any(map(is_runtime, axes))
     if tensor.shape_values is not None and len(axes) == 1:
         key = _python_index(axes[0])
         if isinstance(key, slice):
-            result.shape_values = tensor.shape_values[key]
-        elif key is not None and -len(tensor.shape_values) <= key < len(tensor.shape_values):
-            result.static_value = not isinstance(tensor.shape_values[key], DynamicDim)
+            result.shape_values = at_any_rank(tensor.shape_values, lambda dims: dims[key])
+        elif key is not None:
+            result = holding_size(result, dim_at(tensor.shape_values, key))
     return result
 
 
@@ -231,22 +234,24 @@ def item(container: Value, key: Value) -> Value:
 def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
     dims = shape.dims
     if isinstance(key, Slice):
+        if isinstance(dims, PartialShape) and isinstance(position, slice) and position.step is None:
+            part = at_any_rank(dims, lambda whole: whole[position])
+            pending = shape.pending if dynamic_dims(part) else None
+            return Shape(part, shape.read, shape.first_axis + (position.start or 0), pending)
         if isinstance(dims, tuple) and isinstance(position, slice) and position.step is None:
             start = position.indices(len(dims))[0]
             return Shape(dims[position], shape.read, shape.first_axis + start, shape.pending, shape.eager)
         leading = position.stop if isinstance(position, slice) and position == slice(position.stop) else None
         if isinstance(dims, Unranked) and leading and leading > 0:
-            return Shape(
-                (DynamicDim(dims.origin, dims.from_decode),) * min(leading, 8), shape.read, 0, shape.pending
-            )
-        batch = shape.batch if _keeps_first(position) else None
-        return Shape(
-            None, shape.read, pending=shape.pending if batch else None, eager=shape.eager, batch=batch
+            return Shape((dims.dim,) * min(leading, 8), shape.read, 0, shape.pending)
+        return Shape(None, shape.read, eager=shape.eager)
+    if isinstance(position, int) and isinstance(dims, PartialShape):
+        # An axis that is counted from the end does not move with the start of a slice.
+        return dim_value(
+            shape, position if position >= 0 else position - shape.first_axis, dim_at(dims, position)
         )
-    if position == 0 and shape.batch:
-        return dim_value(shape, 0, shape.batch)
     if isinstance(position, int) and isinstance(dims, Unranked):
-        return dim_value(shape, position, DynamicDim(dims.origin, dims.from_decode))
+        return dim_value(shape, position, dims.dim)
     if isinstance(position, int) and isinstance(dims, tuple) and -len(dims) <= position < len(dims):
         return dim_value(shape, position % len(dims), dims[position])
     return INT if shape.eager else INT_OR_NONE

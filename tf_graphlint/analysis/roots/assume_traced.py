@@ -12,6 +12,7 @@ from tf_graphlint.analysis.python import scopes
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import DynamicDim, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Function, Module, function_in
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 
 
 def _tensor_parameters(unit: Unit, function: Function) -> list[str]:
@@ -28,7 +29,7 @@ def trace(call: Invocation, callee: Value) -> None:
     if function is None:
         return
     origin = Origin(f"a parameter that `{function.name}` applies TensorFlow ops to", function.site)
-    tensor = Operand(Tensor(batch=DynamicDim(function.site), origin=origin))
+    tensor = Operand(Tensor(shape=batch_of(DynamicDim(function.site)), origin=origin))
     arguments = Arguments(
         keywords=dict.fromkeys(_tensor_parameters(call.unit, function), tensor), more_keywords=True
     )

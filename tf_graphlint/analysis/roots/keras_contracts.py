@@ -17,6 +17,7 @@ from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import UNKNOWN, DynamicDim, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, function_in
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.keras_api import Contract
 from tf_graphlint.knowledge.premises import Basis
@@ -119,7 +120,9 @@ def _argument(kind: str, call: Invocation, method: Function) -> Value:
         # A metric of one argument is fed by the project's own code, and not with Keras's batches.
         is_fed_by_hand = method.name == "update_state" and len(_needed(method)) < 2
         return Tensor(
-            kind="assumed_nest", batch=None if is_fed_by_hand else DynamicDim(method.site), origin=origin
+            kind="assumed_nest",
+            shape=None if is_fed_by_hand else batch_of(DynamicDim(method.site)),
+            origin=origin,
         )
     return Tensor(origin=origin)
 

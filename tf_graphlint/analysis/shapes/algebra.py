@@ -9,25 +9,34 @@ from tf_graphlint.analysis.values.immutable import (
     NONE,
     Const,
     Dim,
+    Dims,
     DynamicDim,
     NoneDimValue,
+    PartialShape,
     Shape,
     Slice,
     StaticShape,
     Tensor,
+    Union,
     Unranked,
     Value,
 )
+from tf_graphlint.analysis.values.partial_shapes import (
+    WrongRank,
+    at_any_rank,
+    dim_at,
+    dynamic_dims,
+    partial_shape,
+    with_rank,
+)
 from tf_graphlint.analysis.values.queries import (
-    dynamic_batch,
+    concrete,
     integer,
     items_of,
     leaves,
     python_type,
     shape_of,
 )
-
-Dims = tuple[Dim, ...]
 
 
 def is_runtime(value: Value) -> bool:
@@ -57,13 +66,26 @@ def is_static_from_shapes(operands: list[Value]) -> bool:
         return False
     tensors = [leaf for operand in operands for leaf in leaves(operand) if isinstance(leaf, Tensor)]
     return all(
-        t.kind == "dense" and not any(isinstance(dim, DynamicDim) for dim in t.shape_values or ())
+        t.kind == "dense" and all(dim.is_assumed for dim in dynamic_dims(t.shape_values).values())
         for t in tensors
     )
 
 
+def holding_size(scalar: Tensor, dim: Dim) -> Tensor:
+    """One item of `tf.shape`. A size that is only assumed to be dynamic may still be known while tracing."""
+    if isinstance(dim, DynamicDim):
+        return scalar.but(static_value=dim.is_assumed, shape_values=(dim,))
+    return scalar.but(static_value=True)
+
+
 def size_of(value: Value, site: Site) -> Dim:
     """The dimension that a size argument gives."""
+    for member in value.members if isinstance(value, Union) else (value,):
+        held = member.shape_values if isinstance(member, Tensor) and member.shape == () else None
+        dim = dim_at(held, 0)
+        # `keras.ops.shape` gives an `int` or a tensor, by whether what is assumed of the dimension is true.
+        if isinstance(dim, DynamicDim) and (member is value or dim.is_assumed):
+            return dim
     number = integer(value)
     return (
         number if number is not None and number >= 0 else DynamicDim(site) if is_dynamic_size(value) else None
@@ -71,7 +93,7 @@ def size_of(value: Value, site: Site) -> Dim:
 
 
 def sizes_of(value: Value | None, site: Site) -> Dims | None:
-    if isinstance(value, Tensor) and value.shape_values is not None:
+    if isinstance(value, Tensor) and isinstance(value.shape_values, tuple):
         return value.shape_values
     items = [value] if value and python_type(value) == "int" else items_of(value)
     return None if items is None else tuple(size_of(item, site) for item in items)
@@ -93,33 +115,88 @@ def declared_shape(value: Value | None, site: Site) -> StaticShape:
 def merged(known: StaticShape, declared: StaticShape) -> StaticShape:
     if isinstance(known, Unranked) or isinstance(declared, Unranked):
         return declared if isinstance(known, Unranked) else known
-    if declared is None:
-        return None if known is None else tuple(dim if isinstance(dim, int) else None for dim in known)
-    have = known if known is not None and len(known) == len(declared) else (None,) * len(declared)
+    if not isinstance(declared, tuple):
+        return concrete(known)
+    have = with_rank(known, len(declared))
     return tuple(
-        a if isinstance(a, int) else b if isinstance(b, int) or a == b else None
+        a if isinstance(a, int) else b if isinstance(b, int) else agreed([a, b])
         for a, b in zip(have, declared, strict=True)
     )
+
+
+def agreed(dims: list[Dim]) -> Dim:
+    """The dimension of a result, where those of the inputs have to be equal. One static size settles it."""
+    fixed = next((dim for dim in dims if isinstance(dim, int)), None)
+    if fixed is not None or None in dims:
+        return fixed
+    return next((dim for dim in dims if isinstance(dim, DynamicDim) and dim.is_assumed), dims[0])
+
+
+def assumed_batch(shape: StaticShape) -> DynamicDim | None:
+    """A first dimension that is assumed to be dynamic.
+
+    That takes the code to work on batches of any size, so the dimension outlasts what is not known: a weight
+    or a sublayer. One that is known to be dynamic does not, since a fault of it would be called certain.
+    """
+    first = dim_at(shape, 0)
+    return first if isinstance(first, DynamicDim) and first.is_assumed else None
 
 
 def broadcast(shapes: list[StaticShape]) -> StaticShape:
     if unranked := next((shape for shape in shapes if isinstance(shape, Unranked)), None):
         return unranked
-    ranked = [shape for shape in shapes if isinstance(shape, tuple)]
-    if len(ranked) < len(shapes) or not ranked:
+    others = [shape for shape in shapes if shape != ()]
+    if len(others) <= 1:
+        return others[0] if others else () if shapes else None
+    ranked = [shape for shape in others if isinstance(shape, tuple)]
+    ends = ranked + [shape.trailing for shape in others if isinstance(shape, PartialShape)]
+    rank = max(map(len, ends), default=0)
+    last = tuple(
+        _stretched(
+            [dim_at(shape, axis) for shape in others if not isinstance(shape, tuple) or len(shape) >= -axis]
+        )
+        for axis in range(-rank, 0)
+    )
+    if len(ranked) == len(others):
+        return last
+    # Each shape that may have the highest rank may be the one that gives the first dimension.
+    firsts = [dim_at(shape, 0) for shape in others if not isinstance(shape, tuple) or len(shape) == rank]
+    batch = next((dim for dim in firsts if isinstance(dim, DynamicDim) and dim.is_assumed), None)
+    if all(isinstance(dim, DynamicDim) for dim in firsts):
+        return partial_shape((agreed(firsts),), last)
+    if batch and not any(isinstance(dim, int) and dim != 1 for dim in firsts):
+        return partial_shape((batch,), last)
+    return None if None in others else partial_shape((), last)
+
+
+def _stretched(dims: list[Dim]) -> Dim:
+    others = [dim for dim in dims if dim != 1]
+    return agreed(others) if others else 1
+
+
+def matrix_product(
+    left: StaticShape, right: StaticShape, flips: tuple[bool, bool] = (False, False)
+) -> StaticShape:
+    """`flips` says which of the two are transposed first. NumPy also takes a vector."""
+    if isinstance(right, tuple) and len(right) < 2:
         return None
-    result: list[Dim] = []
-    for axis in range(-max(map(len, ranked)), 0):
-        dims = [shape[axis] for shape in ranked if len(shape) >= -axis and shape[axis] != 1]
-        fixed = [dim for dim in dims if isinstance(dim, int)]
-        result.append(fixed[0] if fixed else 1 if not dims else None if None in dims else dims[0])
-    return tuple(result)
+    columns = dim_at(right, -2 if flips[1] else -1)
 
+    def product(dims: Dims) -> StaticShape:
+        if len(dims) < 2:
+            raise WrongRank
+        matrix = (dims[-1] if flips[0] else dims[-2], columns)
+        return (*dims[:-2], *matrix)
 
-def common_batch(operands: list[Value]) -> DynamicDim | None:
-    """A dynamic first dimension survives broadcasting with scalars and with others like it."""
-    batches = [dynamic_batch(operand) for operand in operands if shape_of(operand) != ()]
-    return batches[0] if batches and all(batches) else None
+    result = at_any_rank(left, product)
+    if isinstance(right, tuple) and len(right) == 2:
+        return result
+    # The axes in front are broadcast, which matrices of size 1 in the other leave to happen by themselves.
+    if isinstance(right, tuple):
+        return None if result is None else broadcast([result, (*right[:-2], 1, 1)])
+    firsts = [dim_at(left, 0), dim_at(right, 0)]
+    batch = agreed(firsts) if all(isinstance(dim, DynamicDim) for dim in firsts) else assumed_batch(left)
+    return partial_shape((None if flips[0] else batch,), (dim_at(result, -2), columns))
 
 
 def _sliced(dim: Dim, piece: Slice, site: Site) -> Dim:
@@ -134,8 +211,12 @@ def _sliced(dim: Dim, piece: Slice, site: Site) -> Dim:
 
 
 def indexed(shape: StaticShape, axes: list[Value], site: Site) -> StaticShape:
-    if not isinstance(shape, tuple):
+    if isinstance(shape, Unranked):
         return shape
+    return at_any_rank(shape, lambda dims: _indexed(dims, axes, site))
+
+
+def _indexed(shape: Dims, axes: list[Value], site: Site) -> StaticShape:
     dims, result = list(shape), list[Dim]()
     for position, axis in enumerate(axes):
         if axis == NONE:
@@ -144,7 +225,7 @@ def indexed(shape: StaticShape, axes: list[Value], site: Site) -> StaticShape:
             skipped = max(len(dims) - sum(later != NONE for later in axes[position + 1 :]), 0)
             result, dims = result + dims[:skipped], dims[skipped:]
         elif not dims:
-            return None
+            raise WrongRank
         elif isinstance(axis, Slice):
             result.append(_sliced(dims.pop(0), axis, site))
         elif isinstance(axis, Tensor) and axis.dtype == "bool" and axis.rank and len(axes) == 1:

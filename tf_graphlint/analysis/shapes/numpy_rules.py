@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from functools import partial
 
-from tf_graphlint.analysis.shapes.algebra import Dims, broadcast, element_count, sizes_of
+from tf_graphlint.analysis.shapes.algebra import broadcast, element_count, sizes_of
 from tf_graphlint.analysis.shapes.tf_rules import RULES
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, DynamicDim, External, StaticShape
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    Const,
+    Dims,
+    DynamicDim,
+    External,
+    PartialShape,
+    StaticShape,
+)
 from tf_graphlint.analysis.values.queries import integer, shape_of
 
 CHANNELS_OF_MODE: dict[str, Dims] = {"RGB": (3,), "HSV": (3,), "RGBA": (4,), "CMYK": (4,), "L": (), "P": ()}
@@ -129,7 +138,7 @@ def _skimage_rotated(given: Arguments, shape: StaticShape, site: Site) -> Static
 def _opencv_same(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     """OpenCV drops a single channel."""
     if not isinstance(shape, tuple) or len(shape) != 3:
-        return shape
+        return None if isinstance(shape, PartialShape) else shape
     return shape[:2] if shape[2] == 1 else shape if isinstance(shape[2], int) else None
 
 

@@ -7,9 +7,7 @@ from math import prod
 
 from tf_graphlint.analysis.core.dispatch import Table
 from tf_graphlint.analysis.shapes.algebra import (
-    Dims,
     broadcast,
-    common_batch,
     declared_shape,
     element_count,
     is_dynamic_size,
@@ -24,18 +22,19 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Const,
     Dim,
+    Dims,
     DynamicDim,
     StaticShape,
     Unranked,
 )
-from tf_graphlint.analysis.values.queries import dynamic_batch, integer, integers, items_of, shape_of
+from tf_graphlint.analysis.values.partial_shapes import at_any_rank
+from tf_graphlint.analysis.values.queries import integer, integers, items_of, shape_of
 
 Rule = Callable[[Arguments, StaticShape, Site], StaticShape]
 """Gets the arguments, the shape of the first, and the site of the call."""
 RankedRule = Callable[[Arguments, Dims, Site], StaticShape]
 
 RULES: Table[Rule] = Table()
-_KEEP_FIRST_AXIS = ("same", "grown", "pooled")
 
 
 def result_shape(rule: str | None, arguments: Arguments, site: Site) -> StaticShape:
@@ -46,19 +45,10 @@ def _ranked(*names: str) -> Callable[[RankedRule], RankedRule]:
     """Registers a rule that needs the rank of the first argument."""
 
     def register(rule: RankedRule) -> RankedRule:
-        RULES.on(*names)(
-            lambda given, shape, site: rule(given, shape, site) if isinstance(shape, tuple) else None
-        )
+        RULES.on(*names)(lambda given, shape, site: at_any_rank(shape, lambda dims: rule(given, dims, site)))
         return rule
 
     return register
-
-
-def result_batch(rule: str | None, arguments: Arguments) -> DynamicDim | None:
-    """What is left to say of a result whose rank is not known."""
-    if rule == "broadcast":
-        return common_batch([operand.value for operand in arguments.positional])
-    return dynamic_batch(arguments.first) if rule in _KEEP_FIRST_AXIS else None
 
 
 RULES.on("same")(lambda given, shape, site: shape)
@@ -75,7 +65,9 @@ RULES.on("linspace")(lambda given, shape, site: (integer(given.get(2, "num") or 
 
 @RULES.on("same_rank")
 def _same_rank(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    return (None,) * len(shape) if isinstance(shape, tuple) else shape
+    return (
+        (None,) * len(shape) if isinstance(shape, tuple) else shape if isinstance(shape, Unranked) else None
+    )
 
 
 @RULES.on("flat")
@@ -107,7 +99,7 @@ def _reduce(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     if len(given.positional) > 2 or keep is UNKNOWN:
         return None
     if axis in (None, NONE):
-        return () if not keep else (1,) * len(shape) if isinstance(shape, tuple) else shape
+        return () if not keep else (1,) * len(shape) if isinstance(shape, tuple) else None
     axes = integers(axis)
     if axes is None or not isinstance(shape, tuple) or not shape:
         return shape if isinstance(shape, Unranked) else None
@@ -133,7 +125,7 @@ def _expand_dims(given: Arguments, shape: StaticShape, site: Site) -> StaticShap
 @RULES.on("squeeze")
 def _squeeze(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     if not isinstance(shape, tuple):
-        return shape
+        return shape if isinstance(shape, Unranked) else None
     if given.get(1, "axis", "squeeze_dims") not in (None, NONE):
         return _reduce(given, shape, site) if given.get(1, "axis") else None
     if any(isinstance(dim, DynamicDim) for dim in shape):
@@ -290,5 +282,5 @@ def _new_dynamic_axis(given: Arguments, dims: Dims, site: Site) -> StaticShape:
 @RULES.on("stft")
 def _stft(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     if not isinstance(shape, tuple) or not shape:
-        return shape or None
+        return shape if isinstance(shape, Unranked) else None
     return (*shape[:-1], shape[-1] if isinstance(shape[-1], DynamicDim) else None, None)

@@ -5,6 +5,7 @@ The classes are not frozen, because creating frozen ones is slow, but nothing as
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -95,6 +96,11 @@ class DynamicDim:
     from_decode: bool = field(default=False, compare=False)
     """Whether it comes from decoding an image, so that it really differs from one input to the next."""
 
+    @property
+    def is_assumed(self) -> bool:
+        """Whether it belongs to a parameter that no caller shows, so that a fault of it has a premise."""
+        return self.origin is not None and isinstance(self.origin.node, ast.FunctionDef)
+
 
 @dataclass(slots=True, unsafe_hash=True)
 class Unranked:
@@ -102,11 +108,32 @@ class Unranked:
 
     origin: Site
     from_decode: bool = False
+    assumed: Site | None = None
+    """The function whose parameter has to have a dynamic dimension for that."""
+
+    @property
+    def dim(self) -> DynamicDim:
+        """What the static shape gives for any axis."""
+        return DynamicDim(self.assumed or self.origin, self.from_decode)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class PartialShape:
+    """The ends of a shape whose rank the analysis does not know, as in `[None, ..., 3]`.
+
+    Each end is as long as the lowest rank that is possible, so the two may overlap.
+    """
+
+    leading: Dims
+    trailing: Dims
+    between: DynamicDim | None = None
+    """What each dimension is that lies in neither end."""
 
 
 # In both, None means that the analysis does not know. Only what is known to be missing gets reported.
 Dim = int | DynamicDim | None
-StaticShape = tuple[Dim, ...] | Unranked | None
+Dims = tuple[Dim, ...]
+StaticShape = Dims | PartialShape | Unranked | None
 
 
 class Origin(NamedTuple):
@@ -154,12 +181,10 @@ class Tensor(Value):
     """Whether its value may be known while tracing, which makes it a valid index from TensorFlow 2.16 on."""
     static_from_shapes: bool = False
     """Whether it is worked out from such tensors alone. It is no index, but gives a static size."""
-    shape_values: tuple[Dim, ...] | None = None
-    """The dimensions that a result of `tf.shape` holds."""
+    shape_values: StaticShape = None
+    """The dimensions that a result of `tf.shape`, or a part of one, holds."""
     maybe_traced: bool = False
     """Taken to be eager, but made from values that a caller whom we do not see may be tracing."""
-    batch: DynamicDim | None = None
-    """A dynamic first dimension, where not even the rank is known."""
     keras: int | None = None
     pending: Pending | None = None
     varies: Loop | None = None
@@ -221,7 +246,6 @@ class Shape(Value):
     """Where a slice of a shape starts in the whole."""
     pending: Pending | None = None
     eager: bool = False
-    batch: DynamicDim | None = None
 
 
 @dataclass(slots=True, unsafe_hash=True)

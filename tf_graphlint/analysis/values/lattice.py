@@ -23,8 +23,9 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Instance, InvalidIfRead, Mapping, Sequence
+from tf_graphlint.analysis.values.partial_shapes import common_ends, dynamic_dims
 from tf_graphlint.analysis.values.pending import Pending, merged
-from tf_graphlint.analysis.values.queries import dynamic_batch, python_type, varies_in
+from tf_graphlint.analysis.values.queries import python_type, varies_in
 
 _LARGEST_UNION = 6
 _DEEPEST = 3
@@ -35,9 +36,8 @@ _MAY_CHANGE = frozenset({Sequence, Mapping, Instance, Bound, Dataset})
 def join_shapes(left: StaticShape, right: StaticShape) -> StaticShape:
     if left == right:
         return left
-    if isinstance(left, tuple) and isinstance(right, tuple) and len(left) == len(right):
-        return tuple(a if a == b else None for a, b in zip(left, right, strict=True))
-    return None
+    common = common_ends([left, right])
+    return common if isinstance(common, tuple) or dynamic_dims(common) else None
 
 
 def join_pending(*marks: Pending | None) -> Pending | None:
@@ -59,7 +59,6 @@ def _join_tensors(left: Tensor, right: Tensor) -> Tensor:
         left.kind if len(kinds) == 1 else "assumed_nest" if "assumed_nest" in kinds else "nest",
         static_value=left.static_value or right.static_value,
         static_from_shapes=left.static_from_shapes or right.static_from_shapes,
-        batch=dynamic_batch(left) and dynamic_batch(right),
         keras=left.keras if left.keras == right.keras else None,
         pending=pending,
         varies=left.varies or right.varies,

@@ -15,15 +15,16 @@ from tf_graphlint.analysis.values.immutable import (
     External,
     Host,
     NoneDimValue,
+    PartialShape,
     Shape,
     StaticOrDynamicShape,
     StaticShape,
     Tensor,
     Union,
-    Unranked,
     Value,
 )
 from tf_graphlint.analysis.values.objects import Class, Function, Leaf, Mapping, Namespace, Sequence, Wrapper
+from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
 from tf_graphlint.analysis.values.pending import Pending, merged
 from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind
@@ -99,17 +100,16 @@ def items_of(value: Value | None) -> list[Value] | None:
 def head_of(value: Value) -> Value | None:
     """The dynamic batch size that a shape of unknown length starts with."""
     if type(value) is Shape:
-        return dim_value(value, 0, value.batch) if value.batch else None
-    return value.head if type(value) is Sequence else None
+        first = value.dims.leading[0] if isinstance(value.dims, PartialShape) else None
+        return dim_value(value, 0, first) if isinstance(first, DynamicDim) else None
+    return value.head if type(value) is Sequence and type(value.head) is NoneDimValue else None
 
 
 def dynamic_batch(value: Value) -> DynamicDim | None:
     """The first dimension of a tensor, if that is known to be dynamic."""
     if not (isinstance(value, Tensor) and value.symbolic):
         return None
-    if value.shape is None:
-        return value.batch
-    first = value.shape[0] if isinstance(value.shape, tuple) and value.shape else None
+    first = dim_at(value.shape, 0)
     return first if isinstance(first, DynamicDim) else None
 
 
@@ -120,8 +120,8 @@ def leaves(value: Value, depth: int = DEEPEST_NEST) -> list[Value]:
     items = items_of(value)
     if items is None and isinstance(value, Sequence):
         items = [item for item in (value.head, value.element) if item]
-    elif type(value) is Shape and value.batch:
-        items = [dim_value(value, 0, value.batch), INT_OR_NONE]
+    elif items is None and type(value) is Shape and (dynamic := dynamic_dims(value.dims)):
+        items = [*(dim_value(value, axis, dim) for axis, dim in dynamic.items()), INT_OR_NONE]
     if items is None:
         return [value]
     return [leaf for item in items for leaf in leaves(item, depth - 1)] if depth else []
@@ -220,7 +220,7 @@ def concrete(shape: StaticShape) -> StaticShape:
     """The shape at run time, when no dimension is dynamic."""
     if isinstance(shape, tuple):
         return tuple(None if isinstance(dim, DynamicDim) else dim for dim in shape)
-    return None if isinstance(shape, Unranked) else shape
+    return None
 
 
 def tensor_kind(value: Value | None) -> TensorKind | None:
@@ -237,8 +237,11 @@ def may_be_traced(value: Value) -> bool:
 
 
 def has_batch(value: Value) -> bool:
-    """Whether it is a tensor or a shape that carries a dynamic batch size apart from its dimensions."""
-    return isinstance(value, (Tensor, Shape)) and value.batch is not None
+    """Whether it is a tensor or a shape with a dynamic dimension, among others that are not known."""
+    shape = value.dims if isinstance(value, Shape) else value.shape if isinstance(value, Tensor) else None
+    if isinstance(shape, tuple):
+        return any(dim.is_assumed for dim in dynamic_dims(shape).values())
+    return bool(dynamic_dims(shape))
 
 
 def varies_in(value: Value) -> Loop | None:

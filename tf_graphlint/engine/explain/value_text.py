@@ -12,6 +12,7 @@ from tf_graphlint.analysis.values.immutable import (
     Host,
     Method,
     NoneDimValue,
+    PartialShape,
     Shape,
     ShapeGuard,
     Slice,
@@ -114,8 +115,6 @@ def _tensor(tensor: Tensor) -> str:
         "keras": "Keras tensor",
     }.get(tensor.kind, f"{mode} {tensor.kind} tensor")
     text = _with_article(noun) + _typed(tensor.dtype) + _of_shape(tensor.shape, tensor.dtype)
-    if tensor.shape is None and tensor.batch:
-        text += " with a dynamic first dimension"
     if tensor.pending and not tensor.pending.silenced:
         return f"{text}, once {min(site.callee.quoted for site in tensor.pending.sites)} is fixed"
     return text
@@ -133,13 +132,16 @@ def _of_shape(shape: StaticShape, dtype: str | None) -> str:
 
 
 def _static_shape(dims: StaticShape) -> str:
-    if isinstance(dims, tuple):
+    if isinstance(dims, tuple | PartialShape):
         return f"the static shape `{_dims(dims)}`"
     return "a static shape of unknown rank" if dims else "a static shape"
 
 
-def _dims(dims: tuple[Dim, ...]) -> str:
+def _dims(dims: tuple[Dim, ...] | PartialShape) -> str:
     """`None` is what TensorFlow has while tracing, and `?` is what the analysis could not work out."""
+    if isinstance(dims, PartialShape):
+        start, end = (_dims(part).strip("(,)") for part in (dims.leading, dims.trailing))
+        return f"({', '.join(filter(None, (start.rstrip('?, '), '...', end.lstrip('?, '))))})"
     words = ["None" if isinstance(dim, DynamicDim) else "?" if dim is None else str(dim) for dim in dims]
     return f"({', '.join(words)}{',' * (len(words) == 1)})"
 

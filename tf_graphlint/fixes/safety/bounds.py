@@ -15,7 +15,15 @@ from tf_graphlint.analysis.facts import Attribute, Call, Fact, Operation, ShapeR
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Array, Const, NoneDimValue, Shape, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    Array,
+    Const,
+    NoneDimValue,
+    PartialShape,
+    Shape,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import (
     INT_OR_NONE,
@@ -180,7 +188,7 @@ class Ledger:
                 self._note(fact.site, Bounds())
             case Call() | Operation():
                 self._learn_result(fact)
-            case ShapeRead() if fact.owner.shape is None:
+            case ShapeRead() if isinstance(fact.owner.shape, PartialShape | None):
                 self._note(fact.site, _SIZE)
 
     def _learn_result(self, fact: Call | Operation) -> None:

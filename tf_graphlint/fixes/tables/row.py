@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, External, StaticShape, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, External, StaticShape, Unranked, Value
 from tf_graphlint.analysis.values.lattice import is_none
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import integers, shape_of
@@ -135,7 +135,7 @@ def ranked(name: str) -> When:
     """For code that reads the static rank. One that the analysis does not know is rarely lost."""
     return When(
         f"`{name}` has not lost its rank",
-        lambda given, call: name in given and isinstance(shape_of(given[name].operand.value), tuple | None),
+        lambda given, call: name in given and not isinstance(shape_of(given[name].operand.value), Unranked),
     )
 
 

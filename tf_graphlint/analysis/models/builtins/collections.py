@@ -76,7 +76,8 @@ def _len(call: Invocation) -> Value:
     if tensor and (call.context.converted is False or tensor.kind == "keras"):
         return pending_tensor(call.at, "int", [tensor], "int32", silenced=True)
     if tensor:
-        if not isinstance(first, DynamicDim) or tensor.pending or not call.context.converted:
+        is_dynamic = isinstance(first, DynamicDim) and not first.is_assumed
+        if not is_dynamic or tensor.pending or not call.context.converted:
             return UNKNOWN
         return computed(call.at, [tensor], "int32", ()).but(from_len=call.site)
     return INT

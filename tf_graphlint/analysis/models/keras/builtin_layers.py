@@ -6,7 +6,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
-from tf_graphlint.analysis.shapes.algebra import broadcast, common_batch
+from tf_graphlint.analysis.shapes.algebra import broadcast
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import (
@@ -21,6 +21,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, function_in
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
@@ -51,7 +52,7 @@ def _of_steps(result: Tensor, inputs: Value, options: Arguments, name: str) -> T
         return result
     if keeps_steps and isinstance(dims, tuple) and len(dims) == 3:
         return result.but(shape=(*dims[:2], None))
-    return result.but(batch=dynamic_batch(inputs))
+    return result.but(shape=batch_of(dynamic_batch(inputs)))
 
 
 def _lambda_arguments(options: Arguments, arguments: Arguments) -> Arguments:
@@ -97,14 +98,14 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
     if name in keras_api.MERGING:
         parts = items_of(first) or []
         merged = broadcast([shape_of(part) for part in parts]) if context.traced else None
-        return single.but(shape=merged if isinstance(merged, tuple) else None, batch=common_batch(parts))
+        return single.but(shape=None if isinstance(merged, Unranked) else merged)
     if name in keras_api.KEEP_STEPS and _gives_one_tensor(options, arguments):
         return _of_steps(single, first, options, name)
     if name not in keras_api.KEEP_BATCH:
         return some_result(call, arguments, context)
     dims = first.shape if isinstance(first, Tensor) and first.single else None
     if not isinstance(dims, tuple) or not dims:
-        return single.but(batch=dynamic_batch(first))
+        return single.but(shape=batch_of(dynamic_batch(first)))
     shape: tuple[Dim, ...] | Unranked | None = dims if name in keras_api.KEEP_SHAPE else None
     if name == "keras.layers.Dense":
         shape = (*dims[:-1], integer(options.get(0, "units")))

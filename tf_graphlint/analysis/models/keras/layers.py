@@ -36,6 +36,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Class, Instance, Sequence, function_in
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
@@ -208,9 +209,9 @@ def _construct(call: Invocation, layer: Instance) -> Value:
             return leaf
         made = Origin("a layer that is applied to a Keras tensor", call.site)
         return (
-            Tensor(
-                True, leaf.dtype, leaf.shape, "keras", batch=leaf.batch, keras=layer.keras, origin=made
-            ).but(floating=leaf.floating)
+            Tensor(True, leaf.dtype, leaf.shape, "keras", keras=layer.keras, origin=made).but(
+                floating=leaf.floating
+            )
             if leaf.single or (is_told_shape and not _may_give_several(layer))
             else UNKNOWN
         )
@@ -259,7 +260,7 @@ def _in_batches_of(batch: DynamicDim | None, inputs: Value) -> Value:
     def resized(leaf: Value) -> Value:
         if not isinstance(leaf, Tensor):
             return leaf
-        return leaf.but(shape=None, batch=batch if dynamic_batch(leaf) else None)
+        return leaf.but(shape=batch_of(batch) if dynamic_batch(leaf) else None)
 
     return map_leaves(inputs, resized)
 

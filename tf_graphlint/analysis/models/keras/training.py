@@ -37,6 +37,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence, function_in
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import (
     definite,
     dynamic_batch,
@@ -161,7 +162,10 @@ def _run_objectives(
     if options is None:
         return
     tensors = [
-        Tensor(batch=batch, origin=Origin(f"the {what} that Keras passes as a symbolic tensor", call.site))
+        Tensor(
+            shape=batch_of(batch),
+            origin=Origin(f"the {what} that Keras passes as a symbolic tensor", call.site),
+        )
         for what in ("labels", "predictions")
     ]
     uncast = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))

@@ -25,6 +25,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import join_elements
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Sequence, Wrapper, function_in
+from tf_graphlint.analysis.values.partial_shapes import at_any_rank, batch_of
 from tf_graphlint.analysis.values.queries import definite, integer, items_of, map_leaves, tuple_of
 from tf_graphlint.knowledge import datasets
 from tf_graphlint.knowledge.names import last_part
@@ -137,9 +138,11 @@ def _rejection_resample(call: Invocation, element: Value) -> Value:
 
 def _batched(element: Value, size: Dim) -> Value:
     def with_batch(tensor: Tensor) -> Tensor:
-        if isinstance(tensor.shape, tuple):
-            return tensor.but(shape=(size, *tensor.shape))
-        return tensor.but(batch=size if isinstance(size, DynamicDim) else None)
+        if isinstance(tensor.shape, Unranked):
+            return tensor
+        if tensor.shape is None:
+            return tensor.but(shape=batch_of(size) if isinstance(size, DynamicDim) else None)
+        return tensor.but(shape=at_any_rank(tensor.shape, lambda dims: (size, *dims)))
 
     return each_tensor(element, with_batch)
 

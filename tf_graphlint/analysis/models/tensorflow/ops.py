@@ -16,11 +16,12 @@ from tf_graphlint.analysis.values.immutable import (
     NONE,
     UNKNOWN,
     Const,
-    DynamicDim,
     StaticShape,
     Tensor,
+    Unranked,
     Value,
 )
+from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
 from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, leaves, shape_of, varies_in
 from tf_graphlint.knowledge import dtypes, tf_argument_needs
 from tf_graphlint.knowledge.names import last_part
@@ -75,7 +76,6 @@ def apply(call: Invocation, op: Op) -> Value:
     shape = tf_rules.result_shape(op.shape, arguments, call.site)
     tensor = result(call, result_dtype(op.dtype, arguments), shape, kind)
     if tensor.symbolic:
-        tensor.batch = tf_rules.result_batch(op.shape, arguments) if kind == "dense" else None
         if tensor.shape == () and op.shape in ("same", "broadcast", "reduce"):
             tensor.static_from_shapes = is_static_from_shapes([operand.value for operand in arguments])
         is_static = op.shape == "scalar" and not _has_dynamic_dim(first)
@@ -105,9 +105,9 @@ def apply(call: Invocation, op: Op) -> Value:
 
 def _has_dynamic_dim(value: Value) -> bool:
     shape = shape_of(value)
-    return shape is not None and (
-        not isinstance(shape, tuple) or any(isinstance(dim, DynamicDim) for dim in shape)
-    )
+    if isinstance(shape, Unranked):
+        return not shape.assumed
+    return not all(dim.is_assumed for dim in dynamic_dims(shape).values())
 
 
 def _grows(call: Invocation, op: Op) -> bool:

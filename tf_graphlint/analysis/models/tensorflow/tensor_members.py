@@ -32,7 +32,6 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Const,
     DType,
-    DynamicDim,
     Host,
     Method,
     Shape,
@@ -41,6 +40,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
+from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
 from tf_graphlint.analysis.values.queries import (
     INT_OR_NONE,
     concrete,
@@ -60,8 +60,7 @@ def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
     if tensor.symbolic:
         frame.record(ShapeRead(frame.at(read), tensor))
     is_eager = not (tensor.symbolic or tensor.maybe_traced) and tensor.kind == "dense"
-    batch = tensor.batch if tensor.shape is None else None
-    return Shape(tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.pending, is_eager, batch)
+    return Shape(tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.pending, is_eager)
 
 
 @ATTRIBUTES.on(Tensor)
@@ -187,7 +186,6 @@ def _set_shape(call: Invocation, tensor: Tensor) -> None:
     declared = declared_shape(call.arguments.get(0, "shape"), call.site)
     fixed = tensor.but(
         shape=merged(tensor.shape, declared),
-        batch=None,
         kind="dense" if not tensor.single else tensor.kind,
     )
     unit, found = call.unit, False
@@ -213,7 +211,7 @@ def _shape_attribute(frame: Frame, shape: Shape, name: str, site: Site) -> Value
     if name in ("rank", "ndims"):
         if isinstance(shape.dims, tuple):
             return Const(len(shape.dims))
-        return NONE if shape.dims else INT if shape.eager else INT_OR_NONE
+        return NONE if isinstance(shape.dims, Unranked) else INT if shape.eager else INT_OR_NONE
     return Method(shape, name) if name != "dims" else UNKNOWN
 
 
@@ -223,11 +221,7 @@ def _shape_method(call: Invocation, shape: Shape, name: str) -> Value:
     if name == "as_list":
         return Sequence("list", items_of(shape), INT if shape.eager else INT_OR_NONE, head=head_of(shape))
     if name == "is_fully_defined":
-        if (
-            shape.batch
-            or isinstance(dims, Unranked)
-            or any(isinstance(dim, DynamicDim) for dim in dims or ())
-        ):
+        if isinstance(dims, Unranked) or dynamic_dims(dims):
             return FALSE
         return TRUE if shape.eager or element_count(dims) is not None else SHAPE_GUARD
     return BOOL if name == "is_compatible_with" else UNKNOWN

@@ -9,7 +9,15 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, DynamicDim, NoneDimValue, Shape, Tensor
+from tf_graphlint.analysis.values.immutable import (
+    UNKNOWN,
+    Array,
+    DynamicDim,
+    NoneDimValue,
+    Shape,
+    Tensor,
+    Unranked,
+)
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, python_type, shape_of
@@ -239,7 +247,7 @@ def _sizes(fix_site: FixSite[Fact], read: _Read, owners: list[Tensor]) -> Code |
     parent = surroundings.parent_of(read.whole)
     is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple | ast.List)
     kind = _sequence_kind(read)
-    if kind is None or any(not isinstance(owner.shape, tuple | None) for owner in owners):
+    if kind is None or any(isinstance(owner.shape, Unranked) for owner in owners):
         return None
     if _keras_ops(fix_site.fact):
         sizes = _subscripted(_shape_call(fix_site.fact, read.owner), read)
