@@ -244,6 +244,8 @@ def test_keras_3_may_compile_an_op_that_xla_lacks(target, is_compiled, tmp_path)
         (traced("return batch.shape[0] * 10**9"), np.zeros((5, 3), np.float32), 5 * 10**9),
         (traced("n = int(i.numpy())\nif n > 0:\n    n = n + 1\nreturn n"), np.int32(2**31 - 1), 2**31),
         (traced("return tf.size(tf.range(3)[: j.numpy()])"), np.int64(2**32 + 1), 3),
+        (traced("return tf.size(np.zeros([j, tf.rank(j) + 2]))", "", "jit_compile=True"), np.int64(3), 6),
+        (traced("return tf.size(np.fft.rfft(tf.ones(8), j))"), np.int64(4), 3),
         (traced("return np.isin(j, [2**60])"), np.int64(2**60 + 1), False),
         (traced("return np.isnan(np.median(batch))"), np.zeros((0, 3), np.float32), True),
         (traced("return {2**60: 1}.get(j, 0)"), np.int64(2**60 + 1), 0),

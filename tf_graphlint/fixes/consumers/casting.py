@@ -53,7 +53,8 @@ def as_size(operand: Operand) -> list[Rewrite]:
     element, pending = promotion.element_of(operand), pending_of(operand.value)
     is_data = element.dtype == "int64" and element.form == "tensor" and (not pending or pending.is_data)
     if is_data and operand.site and not ops_in_use(operand.site.source.tree):
-        return [wrapped(operand, "{tf}.saturate_cast({0}, {tf}.int32)")]
+        # XLA cannot work a shape out through `tf.saturate_cast`.
+        return [wrapped(operand, "{tf}.cast({tf}.clip_by_value({0}, -(2**31), 2**31 - 1), {tf}.int32)")]
     return to_type(operand, element, Element("int32"))
 
 

@@ -38,7 +38,7 @@ _JOINED = {
 _TAKE_INT64 = words(
     """gather gather_nd one_hot reshape tile roll repeat lookup write sequence_mask embedding_lookup
     sparse_categorical_crossentropy sparse_softmax_cross_entropy_with_logits SparseTensor scatter_nd
-    tensor_scatter_nd_update tensor_scatter_nd_add unsorted_segment_sum segment_sum"""
+    tensor_scatter_nd_update tensor_scatter_nd_add unsorted_segment_sum segment_sum zeros ones"""
 )
 
 

@@ -200,11 +200,13 @@ def _integers(converted: ConvertedArguments, arguments: dict[str, Argument]) -> 
 
 @_argument_kind("shape")
 def _shape(converted: ConvertedArguments, arguments: dict[str, Argument]) -> None:
-    """As `int`, and one size becomes a list."""
+    """Sizes of one dtype. One size becomes a list."""
     for name, argument in arguments.items():
         if argument.element.is_floating:
             raise Refused
-        converted.rewrites += [rewrite for item in argument.items for rewrite in casting.as_size(item)]
+        elements = map(promotion.element_of, argument.items)
+        if not all(each.dtype == "int64" for each in elements if each.form == "tensor"):
+            converted.rewrites += [rewrite for item in argument.items for rewrite in casting.as_size(item)]
         converted.parts[name] = argument.part
         if argument.shape == () or argument.element.number:
             converted.parts[name] = code("[{0}]", argument.part)
