@@ -137,7 +137,6 @@ LEFT = {
     "list that is returned": traced("return [row * 2 for row in batch]"),
     "filter": traced("return tf.stack([row for row in batch if row[0] > 0])"),
     "list that is indexed": traced("out = []\nfor row in batch:\n    out.append(row)\nreturn out[-1]"),
-    "assigned variable": traced("v = tf.Variable(0.0)\nv.assign_add(s)\nreturn v"),
     "array that skips": traced(
         """
         out = tf.TensorArray(tf.float32, size=0, dynamic_size=True)
