@@ -46,6 +46,17 @@ class Net(keras.Model):
         return self.inner(data[0])
 """
 WRAPPED = "def step(x):\n    return x\nfor batch in range(1000):\n    f = tf.function(step)\n    {}f(batch)"
+TEXT = "@tf.function\ndef f(x):\n    'lbfgs'.{}(x + 1)"
+MEAN = """
+i = keras.Input([1])
+m = keras.Model(i, flags.head(i))
+tf.function(lambda x: m(x).mean())(tf.ones([1, 1]))
+"""
+SEEDED = "@tf.function\ndef f(x):\n    n = np.random.randint(99)\n    flags.use({})"
+PENALISED = """
+layer = keras.layers.Dense(1, kernel_regularizer=lambda w: np.sum(w + 1))
+tf.function(lambda x: {})(tf.ones([1, 1]))
+"""
 TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
 
 
@@ -62,10 +73,13 @@ TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
             "def g(x):\n    return x + 1\n@tf.function\ndef f(x):\n    a, b = g(x, x)",
             "def g(x):\n    return x + 1\n@tf.function\ndef f(x):\n    return np.sum(g(x))",
         ),
+        (TEXT.format("apply_gradients"), TEXT.format("replace")),
+        (f"import tensorflow_probability\n{MEAN}", MEAN),
+        (SEEDED.format("np.random.default_rng(n)"), SEEDED.format("x * n")),
+        (PENALISED.format("layer(x)"), PENALISED.format("layer(x) + sum(layer.losses)")),
         (DYNAMIC.format("dynamic=True"), DYNAMIC.format("")),
         (WRAPPED.format("while flags.more():\n        "), WRAPPED.format("")),
     ],
-    ids=["input_dim", "composed", "redefined", "too many arguments", "dynamic layer", "graph for many steps"],
 )
 def test_only_the_faulty_one_of_a_pair_is_reported(works, fails, tmp_path):
     flags = ("--target-tensorflow", "2.15", "--show-unsure")

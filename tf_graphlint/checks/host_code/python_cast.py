@@ -31,6 +31,15 @@ def check_round(call: Call) -> Problem | None:
     return Problem(_no_number(call, tensor), "use `tf.round`", SOME_ERROR, culprit=tensor, by_version=True)
 
 
+@checks(RULE, Call)
+def check_divmod(call: Call) -> Problem | None:
+    tensor = call.first_tensor(call.arguments) if call.callee == "builtins.divmod" else None
+    if tensor is None or kind_of(tensor) != "dense":
+        return None
+    message = f"`divmod` needs Python numbers, but gets {described(tensor)}"
+    return Problem(message, "use `//` and `%`", "TypeError", culprit=tensor)
+
+
 def _no_number(call: Call, tensor: Operand) -> str:
     return f"{call.quoted} cannot make a Python number of {described(tensor)}"
 
@@ -38,7 +47,8 @@ def _no_number(call: Call, tensor: Operand) -> str:
 @checks(RULE, Call)
 def check_string_method(call: Call) -> Problem | None:
     is_method = call.callee.startswith("str.") and call.method != "format" and call.gives_pending
-    tensor = call.first_tensor(call.arguments) if is_method else None
+    # A method that strings lack would fail eagerly too, so the receiver is none when the code runs.
+    tensor = call.first_tensor(call.arguments) if is_method and hasattr(str, call.method) else None
     if tensor is None:
         return None
     message = f"`str.{call.method}` needs a Python string, but gets {described(tensor)}"

@@ -11,7 +11,11 @@ from tf_graphlint.knowledge import random_and_clocks
 
 RULE = declare("TFG401", "frozen-random", "A Python random number is drawn once, while tracing")
 
-_SETS_UP = ("tf.Variable", "keras.Variable", "tf.random.set_seed", "layer.add_weight", "model.add_weight")
+_SETS_UP = (
+    {"tf.Variable", "keras.Variable", "tf.random.set_seed", "layer.add_weight", "model.add_weight"}
+    | random_and_clocks.GENERATORS
+    | random_and_clocks.SEEDERS
+)
 
 
 def _is_meant_once(use: Fact) -> bool:

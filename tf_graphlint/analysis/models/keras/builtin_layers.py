@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
-from tf_graphlint.analysis.shapes.algebra import broadcast
+from tf_graphlint.analysis.shapes import tf_rules
+from tf_graphlint.analysis.shapes.algebra import assumed_batch, broadcast, summed
+from tf_graphlint.analysis.shapes.nn_rules import scaled_inside
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import (
@@ -15,17 +19,21 @@ from tf_graphlint.analysis.values.immutable import (
     NONE,
     TRUE,
     UNKNOWN,
-    Dim,
+    Const,
+    Dims,
+    DynamicDim,
+    StaticShape,
     Tensor,
     Unranked,
     Value,
 )
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, function_in
-from tf_graphlint.analysis.values.partial_shapes import batch_of
+from tf_graphlint.analysis.values.partial_shapes import at_any_rank, batch_of
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
     dynamic_batch,
+    first_leaf,
     integer,
     items_of,
     shape_of,
@@ -35,7 +43,8 @@ from tf_graphlint.knowledge import dtypes, keras_api
 
 def some_result(call: Invocation, arguments: Arguments, context: Context, single: bool = False) -> Tensor:
     at = call.at._replace(context=context)
-    return computed(at, [arguments.first], None, None, "dense" if single else "nest")
+    shape = batch_of(assumed_batch(shape_of(first_leaf(arguments.first))))
+    return computed(at, [arguments.first], None, shape, "dense" if single else "nest")
 
 
 def _gives_one_tensor(options: Arguments, arguments: Arguments) -> bool:
@@ -68,6 +77,17 @@ def _lambda_arguments(options: Arguments, arguments: Arguments) -> Arguments:
     return given
 
 
+def _is_applied(keyword: str, context: Context) -> bool:
+    """The regularizer of a weight runs only when the losses are read, as Keras's own loops do."""
+    if keyword == "activity_regularizer" or keyword.endswith("_constraint"):
+        return True
+    is_keras_loop = context.trace is not None and context.trace.kind == "keras"
+    links = context.chain.from_start() if context.chain else ()
+    return is_keras_loop or any(
+        ".losses" in link.site.source.text.replace("keras.losses", "") for link in links
+    )
+
+
 def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, context: Context) -> Value:
     name, options, first = layer.library_class, layer.made_with or Arguments(), definite(arguments.first)
     unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)
@@ -89,11 +109,12 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
             Arguments.of(some_result(call, arguments, context), *states),
             context,
         )
-    activation = options.get(0 if name == "keras.layers.Activation" else None, "activation")
-    if function_in(activation):
-        call.call(activation, Arguments.of(single), unconverted)
+    for keyword, positions in keras_api.FUNCTION_OPTIONS.items():
+        if function_in(function := options.get(positions.get(name), keyword)):
+            call.call(function, Arguments.of(single), unconverted)
     for keyword, operand in options.keywords.items():
-        if keyword.endswith(("_regularizer", "_constraint")) and function_in(operand.value):
+        is_weight_option = keyword.endswith(("_regularizer", "_constraint"))
+        if is_weight_option and function_in(operand.value) and _is_applied(keyword, context):
             call.call(operand.value, Arguments.of(single), unconverted)
     if name in keras_api.MERGING:
         parts = items_of(first) or []
@@ -101,18 +122,29 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
         return single.but(shape=None if isinstance(merged, Unranked) else merged)
     if name in keras_api.KEEP_STEPS and _gives_one_tensor(options, arguments):
         return _of_steps(single, first, options, name)
-    if name not in keras_api.KEEP_BATCH:
+    if name == "keras.layers.Concatenate":
+        joined = Arguments.of(first, options.get(0, "axis") or Const(-1))
+        shape = tf_rules.result_shape("concat", joined, call.site)
+    elif name not in keras_api.KEEP_BATCH:
         return some_result(call, arguments, context)
-    dims = first.shape if isinstance(first, Tensor) and first.single else None
-    if not isinstance(dims, tuple) or not dims:
-        return single.but(shape=batch_of(dynamic_batch(first)))
-    shape: tuple[Dim, ...] | Unranked | None = dims if name in keras_api.KEEP_SHAPE else None
+    elif isinstance(first, Tensor) and not isinstance(first.shape, Unranked):
+        shape = at_any_rank(first.shape, partial(_output_shape, name, options))
+    else:
+        shape = None
+    return single.but(shape=shape if single.symbolic else concrete(shape))
+
+
+def _output_shape(name: str, options: Arguments, dims: Dims) -> StaticShape:
+    if not dims:
+        return None
+    if name in keras_api.KEEP_SHAPE:
+        return dims
     if name == "keras.layers.Dense":
-        shape = (*dims[:-1], integer(options.get(0, "units")))
-    elif name == "keras.layers.Flatten":
-        shape = (dims[0], None)
-    elif name == "keras.layers.Embedding":
-        shape = (*dims, integer(options.get(1, "output_dim")))
-    elif name.endswith(("1D", "2D", "3D", "Transpose")) and "Global" not in name:
-        shape = (dims[0], *[None] * (len(dims) - 1))
-    return single.but(shape=shape if context.traced else concrete(shape))
+        return (*dims[:-1], integer(options.get(0, "units")))
+    if name == "keras.layers.Flatten":
+        return (dims[0], summed([*dims[1:], None]))
+    if name == "keras.layers.Embedding":
+        return (*dims, integer(options.get(1, "output_dim")))
+    if name.endswith(("1D", "2D", "3D", "Transpose")) and "Global" not in name:
+        return scaled_inside(dims)
+    return batch_of(dims[0]) if isinstance(dims[0], DynamicDim) else None

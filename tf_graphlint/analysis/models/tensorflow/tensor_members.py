@@ -13,7 +13,7 @@ from tf_graphlint.analysis.core.make_tensors import (
     python_number,
     with_concrete_shapes,
 )
-from tf_graphlint.analysis.facts import Attribute, ShapeRead
+from tf_graphlint.analysis.facts import Attribute, MissingMember, ShapeRead
 from tf_graphlint.analysis.models.host import numpy_arrays
 from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
 from tf_graphlint.analysis.models.tensorflow import ops
@@ -45,12 +45,11 @@ from tf_graphlint.analysis.values.queries import (
     INT_OR_NONE,
     concrete,
     definite,
-    head_of,
-    items_of,
+    sizes_in,
     symbolic,
     tuple_of,
 )
-from tf_graphlint.knowledge import dtypes, tensor_methods
+from tf_graphlint.knowledge import dtypes, keras_api, tensor_methods
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
 _COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
@@ -60,7 +59,27 @@ def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
     if tensor.symbolic:
         frame.record(ShapeRead(frame.at(read), tensor))
     is_eager = not (tensor.symbolic or tensor.maybe_traced) and tensor.kind == "dense"
-    return Shape(tensor.shape if tensor.kind != "ragged" else None, read, 0, tensor.pending, is_eager)
+    dims, is_tuple = tensor.shape if tensor.kind != "ragged" else None, _is_keras3_tensor(tensor)
+    return Shape(dims, read, 0, tensor.pending, is_eager, is_tuple)
+
+
+def _is_keras3_tensor(tensor: Tensor) -> bool:
+    return tensor.keras == 3 and tensor.kind == "keras" and not tensor.pending
+
+
+def _lacks_in_keras3(tensor: Tensor, name: str) -> bool:
+    if tensor.keras != 3 or tensor.pending:
+        return False
+    return name in keras_api.MISSING_METHODS.get(tensor.kind, ())
+
+
+def _note_missing(frame: Frame, site: Site, owner: Value, name: str) -> None:
+    """Under an open condition of its own function, the code may have asked which Keras it runs on."""
+    unit, written = frame.unit, syntax.owner_of(site.callee.node)
+    started = unit.calls.stack[-1].started if unit.calls.stack else unit.timeline.root_start
+    is_chained = isinstance(written, ast.Call) and getattr(written.func, "attr", None) == "get_shape"
+    if written and unit.timeline.python_branch_start <= started and not is_chained:
+        frame.record(MissingMember(frame.at(site), Operand(owner, site.at(written)), name))
 
 
 @ATTRIBUTES.on(Tensor)
@@ -75,6 +94,9 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
         frame.record(Attribute(frame.at(site), Operand(tensor, written), name))
     if is_object:
         return tensor
+    if name == "mean" and not tensor.single and "tensorflow_probability" in frame.source.text:
+        # What a model gives may be a distribution, which has this method.
+        return UNKNOWN
     if name == "shape":
         return shape_value(frame, tensor, site)
     if name == "dtype":
@@ -119,6 +141,10 @@ def _array_property(frame: Frame, tensor: Tensor, name: str, site: Site) -> Valu
 
 @METHODS.on("tensor")
 def _tensor_method(call: Invocation, tensor: Tensor, name: str) -> Value:
+    if call.direct and _lacks_in_keras3(tensor, name):
+        _note_missing(call.frame, call.site, tensor, name)
+    if name == "eval" and call.context.graph_mode:
+        return Array(tensor.dtype)
     if name == "get_shape":
         return shape_value(call.frame, tensor, call.site)
     if name == "set_shape":
@@ -208,6 +234,8 @@ def _set_shape(call: Invocation, tensor: Tensor) -> None:
 
 @ATTRIBUTES.on(Shape)
 def _shape_attribute(frame: Frame, shape: Shape, name: str, site: Site) -> Value:
+    if shape.is_tuple and name in keras_api.SHAPE_PROPERTIES:
+        _note_missing(frame, site, shape, name)
     if name in ("rank", "ndims"):
         if isinstance(shape.dims, tuple):
             return Const(len(shape.dims))
@@ -218,8 +246,10 @@ def _shape_attribute(frame: Frame, shape: Shape, name: str, site: Site) -> Value
 @METHODS.on("shape")
 def _shape_method(call: Invocation, shape: Shape, name: str) -> Value:
     dims = shape.dims
+    if shape.is_tuple and call.direct and name in keras_api.SHAPE_METHODS:
+        _note_missing(call.frame, call.site, shape, name)
     if name == "as_list":
-        return Sequence("list", items_of(shape), INT if shape.eager else INT_OR_NONE, head=head_of(shape))
+        return sizes_in(shape, "list")
     if name == "is_fully_defined":
         if isinstance(dims, Unranked) or dynamic_dims(dims):
             return FALSE
