@@ -13,9 +13,9 @@ from tf_graphlint.checks.registry import all_rules
 from tf_graphlint.report.pages import page_of, search
 
 PAGES = pages_of_checks()
-FAULTY_ONLY_ON = {"TFG112": "2.22", "TFG503": "2.15", "TFG504": "2.22"}
+FAULTY_ONLY_ON = {"TFG112": "2.22", "TFG117": "2.22", "TFG503": "2.15", "TFG504": "2.22"}
 # Their errors take another process, minutes of recursion, or Addons where it cannot be installed.
-NOT_RUN_HERE = ("TFG115", "TFG309", "TFG504")
+NOT_RUN_HERE = ("TFG115", "TFG309", "TFG504", "TFG505")
 LINES = [
     pytest.param(
         page, quote, id=f"{page}-{quote.cause}", marks=pytest.mark.unsampled if quote.version else []
@@ -97,7 +97,7 @@ def test_the_faulty_example_goes_wrong_as_the_page_says(page: Page, tmp_path, ca
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize("page", PAGES, ids=str)
+@pytest.mark.parametrize("page", [page for page in PAGES if str(page) != "TFG505"], ids=str)
 def test_the_fixed_example_works(page: Page, tmp_path, capsys, monkeypatch):
     if installed_version() not in versions_of(page):
         pytest.skip("it is written for the other version")
@@ -128,6 +128,17 @@ def test_a_saved_bridge_fails_in_another_process(tmp_path):
     assert page.quotes[0].matches(errors[0]), errors[0]
     assert search(errors[0])[0] == page.rule
     assert errors[1] is None
+
+
+@pytest.mark.tensorflow
+def test_a_nested_merge_call_fails(tmp_path):
+    """In another process, since the error leaves the strategy on TensorFlow's stack."""
+    page = Page(all_rules()["TFG505"])
+    (tmp_path / "faulty.py").write_text(page.faulty)
+    (tmp_path / "fixed.py").write_text(page.fixed)
+    error = run(tmp_path / "faulty.py").error
+    assert page.quotes[0].matches(error), error
+    assert run(tmp_path / "fixed.py").error is None
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED, Assumed
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.queries import pending_of
+from tf_graphlint.checks.graph_mode import holds_in_graph_mode
 from tf_graphlint.checks.premises import premises_of
 from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
 from tf_graphlint.checks.registry import Rule, load_checks
@@ -73,5 +74,6 @@ def run_checks(facts: Iterable[Fact]) -> list[CheckResult]:
         CheckResult(rule, problem, fact, not _follows_from_another(problem, fact))
         for fact in facts
         for rule, check in CHECKS.get(type(fact), ())
+        if not fact.context.graph_mode or holds_in_graph_mode(rule, fact)
         if (problem := check(fact)) and not _is_handled(problem, fact)
     ]

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact, Iteration
+from tf_graphlint.analysis.facts import Call, Condition, Draw, Fact, Iteration, MissingMember
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.pending_uses import producers
 from tf_graphlint.checks.results import CheckResult
@@ -50,7 +50,7 @@ class Planner:
 
     def plan_for(self, check_result: CheckResult) -> PlannedFix | None:
         site = check_result.fact.site
-        if not check_result.rule.default:
+        if not check_result.rule.default or isinstance(check_result.fact, MissingMember):
             return self._for_advice(check_result)
         if site not in self._plans:
             group = self._fact_index.group_of(site)
@@ -64,7 +64,7 @@ class Planner:
         return self._refusals.reason_for(check_result)
 
     def _for_advice(self, check_result: CheckResult) -> PlannedFix | None:
-        """The code works as it is, so no other site has to change with it."""
+        """No host value becomes a tensor, so no other site has to change with it."""
         fix_site = FixSite([check_result.fact], lambda place: self._facts[place])
         site_fix = self._refusals.first_fix(REWRITERS[check_result.rule.name], fix_site)
         with self._refusals.of([fix_site.site]):
@@ -72,6 +72,8 @@ class Planner:
         return None
 
     def _plan(self, group: list[Site]) -> PlannedFix | None:
+        if any(fact.context.graph_mode for site in group for fact in self._facts[site]):
+            raise NoFix("in graph mode, the code may want an op or else the value from a session")
         site_fixes = {site: translate.fitted(self._site_fix(site), self._facts[site]) for site in group}
         for use in filter(is_returned, self._unit.log.uses.of(group)):
             site_fixes[use.site] = combined(site_fixes.get(use.site, SiteFix()), dispatch.adapt(use))

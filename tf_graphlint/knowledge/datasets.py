@@ -7,14 +7,21 @@ from tf_graphlint.knowledge.names import words
 STRING_SOURCES = words(
     "TextLineDataset TFRecordDataset FixedLengthRecordDataset Dataset.list_files", "tf.data."
 )
-COUNTING_SOURCES = words("Dataset.range Dataset.counter Dataset.random experimental.Counter", "tf.data.")
+COUNTING_SOURCES = words(
+    "Dataset.range Dataset.counter Dataset.random experimental.Counter experimental.RandomDataset", "tf.data."
+)
 OPAQUE_SOURCES = words(
     """Dataset.load experimental.load Dataset.sample_from_datasets Dataset.choose_from_datasets
     experimental.sample_from_datasets experimental.make_csv_dataset experimental.CsvDataset
-    experimental.make_batched_features_dataset""",
+    experimental.make_batched_features_dataset experimental.from_list experimental.SqlDataset
+    experimental.choose_from_datasets""",
     "tf.data.",
 )
-DEFERRED_STAGES = words("bucket_by_sequence_length group_by_window scan take_while", "tf.data.experimental.")
+DEFERRED_STAGES = words(
+    """bucket_by_sequence_length group_by_reducer group_by_window map_and_batch parallel_interleave
+    rejection_resample scan snapshot take_while""",
+    "tf.data.experimental.",
+)
 
 KEEP_ELEMENTS = words(
     "cache shuffle repeat take skip prefetch shard with_options snapshot ignore_errors unique"

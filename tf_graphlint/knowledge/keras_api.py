@@ -143,14 +143,16 @@ NEED_RANK_TO_BUILD_IN_KERAS3 = RANDOM_LAYERS | words(
 )
 KEEP_SHAPE = words(
     """Activation ReLU LeakyReLU Softmax Dropout BatchNormalization LayerNormalization Rescaling
-    GaussianNoise Identity""",
+    GaussianNoise GaussianDropout SpatialDropout1D SpatialDropout2D ELU PReLU GroupNormalization Identity""",
     "keras.layers.",
 )
 # Their result is one tensor whose first axis is the batch.
 KEEP_BATCH = KEEP_SHAPE | words(
     """Dense Conv1D Conv2D Conv3D Conv2DTranspose DepthwiseConv2D SeparableConv2D Flatten Reshape Embedding
     MaxPooling1D MaxPooling2D MaxPool2D AveragePooling2D GlobalAveragePooling1D GlobalAveragePooling2D
-    UpSampling2D ZeroPadding2D""",
+    UpSampling2D ZeroPadding2D Conv1DTranspose Conv3DTranspose SeparableConv1D MaxPool1D MaxPool3D
+    MaxPooling3D AveragePooling1D AveragePooling3D GlobalMaxPooling1D GlobalMaxPooling2D UpSampling1D
+    UpSampling3D ZeroPadding1D ZeroPadding3D Cropping1D Cropping2D Permute RepeatVector""",
     "keras.layers.",
 )
 
@@ -161,6 +163,44 @@ GIVE_FLOATS = KEEP_STEPS | words(
     BatchNormalization LayerNormalization""",
     "keras.layers.",
 )
+# Their result is one tensor too, with the batch of their first input.
+GIVE_ONE_TENSOR = words(
+    """Concatenate Dot Permute RepeatVector ELU PReLU Masking SpatialDropout1D SpatialDropout2D MaxPool1D
+    MaxPool3D MaxPooling3D AveragePooling1D AveragePooling3D AvgPool2D GlobalAveragePooling3D GlobalAvgPool2D
+    GlobalMaxPool1D GlobalMaxPool2D GlobalMaxPooling1D GlobalMaxPooling2D UpSampling1D UpSampling3D
+    ZeroPadding1D ZeroPadding3D Cropping1D Cropping2D Cropping3D Conv1DTranspose Conv3DTranspose
+    SeparableConv1D GroupNormalization Normalization""",
+    "keras.layers.",
+)
+
+# The arguments that are functions of one tensor, with their positions in the layers that agree on one.
+FUNCTION_OPTIONS: dict[str, dict[str, int]] = {
+    "activation": table(
+        {"keras.layers.Activation": 0},
+        dict.fromkeys(words("Dense LSTM GRU SimpleRNN LSTMCell GRUCell SimpleRNNCell", "keras.layers."), 1),
+    ),
+    "recurrent_activation": dict.fromkeys(words("LSTM GRU LSTMCell GRUCell", "keras.layers."), 2),
+    "standardize": {"keras.layers.TextVectorization": 1},
+    "split": {"keras.layers.TextVectorization": 2},
+}
+# Given a function or an object, they return it.
+GETTERS = frozenset(
+    f"keras.{module}.get" for module in words("activations constraints losses metrics regularizers")
+)
+
+# What Keras 3 lacks, by the kind of tensor. A `dense` one is what a `tf.function` makes of a variable.
+MISSING_METHODS = {
+    "keras": words("get_shape set_shape"),
+    "variable": words("get_shape"),
+    "dense": words("assign assign_add assign_sub"),
+}
+# Its shapes are tuples.
+SHAPE_METHODS = words(
+    """as_list assert_has_rank assert_is_compatible_with concatenate is_compatible_with is_fully_defined
+    merge_with num_elements with_rank with_rank_at_least"""
+)
+SHAPE_PROPERTIES = words("dims ndims rank")
+
 WEIGHT_LISTS = words(
     "weights variables trainable_weights trainable_variables non_trainable_weights non_trainable_variables"
 )

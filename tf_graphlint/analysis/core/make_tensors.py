@@ -61,7 +61,7 @@ def is_notable(value: Value, context: Context) -> bool:
     for leaf in leaves(value):
         leaf = definite(leaf)
         if type(leaf) is Tensor:
-            if leaf.symbolic or leaf.leaked or context.traced or context.bridge:
+            if leaf.symbolic or leaf.leaked or leaf.in_graph or context.traced or context.bridge:
                 return True
         elif isinstance(leaf, (StaticOrDynamicShape, NoneDimValue, Shape)):
             return True
@@ -74,7 +74,7 @@ def computed(
     """The result of a TensorFlow op."""
     inputs = list(inputs)
     tensors = [tensor for value in inputs for leaf in leaves(value) if (tensor := symbolic(leaf, at.context))]
-    if not (tensors or at.context.traced):
+    if not (tensors or at.context.traced or at.context.graph_mode):
         maybe_traced = any(map(may_be_traced, inputs[:1]))
         return Tensor(False, dtype, concrete(shape), kind, maybe_traced=maybe_traced)
     origin = tensors[0].origin if tensors and tensors[0].origin else Origin("this TensorFlow op", at.site)
@@ -83,7 +83,14 @@ def computed(
         return Tensor(
             True, dtype, shape, "keras" if kind == "dense" else kind, keras=keras.keras, origin=origin
         )
-    return Tensor(True, dtype, shape, kind, origin=origin)
+    if at.context.graph_mode:
+        # Shapes are not followed there, so any integer may be a static size.
+        is_static = dtype in dtypes.INTEGERS or all(tensor.static_value for tensor in tensors)
+        return Tensor(False, dtype, concrete(shape), kind, is_static, in_graph=True, origin=origin)
+    made = Tensor(True, dtype, shape, kind, origin=origin)
+    if at.context.may_be_compiled and kind == "dense":
+        made.not_constant = next((tensor.not_constant for tensor in tensors if tensor.not_constant), None)
+    return made
 
 
 def pending_tensor(
@@ -101,7 +108,7 @@ def pending_tensor(
     source_sites = frozenset({at.site, *(inherited.source_sites if inherited else ())})
     hidden = all(tensor.pending and tensor.pending.silenced for tensor in tensors)
     hidden |= any(isinstance(leaf, StaticOrDynamicShape) for value in inputs for leaf in leaves(value))
-    silenced = silenced or hidden or kind == "object" or bool(at.context.caught)
+    silenced = silenced or hidden or kind == "object" or bool(at.context.caught) or at.context.graph_mode
     if kind in dtypes.IN_NUMPY:
         dtype, shape = dtype or dtypes.IN_NUMPY[kind], ()
     keras = next((tensor for tensor in tensors if tensor.kind == "keras"), None)

@@ -14,6 +14,7 @@ from tf_graphlint.analysis.core.unit_parts import (
     FactLog,
     Imports,
     KerasSession,
+    Registered,
     Timeline,
 )
 from tf_graphlint.analysis.values.platform import Platform
@@ -46,6 +47,7 @@ class Unit:
     timeline: Timeline = field(default_factory=Timeline)
     baked: BakedState = field(default_factory=BakedState)
     keras: KerasSession = field(default_factory=KerasSession)
+    registered: Registered = field(default_factory=Registered)
     has_static_or_dynamic_shape: bool = False
     """Whether any code has branched on `is_fully_defined()`. Until then, guards need not look for that."""
     guesses_dtypes: bool = False

@@ -14,7 +14,8 @@ from tf_graphlint.analysis.facts import Call, NotFollowed, Obstacle
 from tf_graphlint.analysis.models.host import libraries, numpy_arrays, results
 from tf_graphlint.analysis.models.keras import construction
 from tf_graphlint.analysis.models.tensorflow import duck_typing, ops
-from tf_graphlint.analysis.python import mutation
+from tf_graphlint.analysis.python import frozen_state, mutation
+from tf_graphlint.analysis.shapes.algebra import assumed_batch
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import (
     SKIPPED,
@@ -28,6 +29,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Descriptor, Instance, Mapping, Sequence, Wrapper
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import is_from_call, leaves, pending_of, python_type, symbolic
 from tf_graphlint.knowledge import host_functions, host_libraries, keras_api, random_and_clocks, tf_ops
 
@@ -74,6 +76,8 @@ def _record(
 def _call_library(call: Invocation, function: External) -> Value:
     name = call.name = function.name
     call.keras = function.keras
+    if call.context.trace and name != "builtins.isinstance":
+        frozen_state.read_contents(call.frame, call.arguments.positional)
     is_host = _is_host_code(name)
     if declared := as_declared(call, name):
         return declared
@@ -136,7 +140,11 @@ def _call_unknown(call: Invocation, callee: Value) -> Value:
         call.frame.record(NotFollowed(call.at, Obstacle.UNKNOWN_CALLEE))
     result: Value = UNKNOWN
     if call.context.traced and _is_sublayer(call) and (tensor := _first_tensor(call, call.arguments)):
-        result = Tensor(kind="assumed_nest", origin=tensor.origin)
+        result = Tensor(
+            shape=batch_of(assumed_batch(tensor.shape)), kind="assumed_nest", origin=tensor.origin
+        )
+    elif not call.context.traced and call.direct and type(call.site.callee.node) is not ast.Attribute:
+        result = construction.from_unknown_layer(call)
     if pending_of(callee):
         # As in PyTorch's `x.size(0)`: no tensor can be called, so nothing fixes what gave this one.
         _record(call, "", result, callee)

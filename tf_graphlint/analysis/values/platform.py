@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.knowledge import xla
 from tf_graphlint.knowledge.releases import (
+    EAGER_BY_DEFAULT,
+    CHAINS,
     KERAS_3,
     ROUND,
     STATIC_VALUE_AS_INT,
@@ -36,6 +38,8 @@ class Platform:
     """None where neither the settings nor the code show it."""
     op_determinism: bool = False
     has_strategy: bool = False
+    assumes_dynamic: bool = False
+    """Whether the settings say that the dimensions which no caller shows are `None`."""
     consulted: set[VersionBoundary] = field(default_factory=set, compare=False)
     """Shared by all the platforms of a unit. Releases that agree on these give the same result."""
 
@@ -62,8 +66,17 @@ class Platform:
         return True in self._has(WALRUS[0]) and False in self._has(WALRUS[1])
 
     @property
+    def converts_chains(self) -> bool:
+        return True in self._has(CHAINS)
+
+    @property
     def converts_steps(self) -> bool:
         return False in self._has(UNCONVERTED_STEPS)
+
+    @property
+    def has_graph_mode(self) -> bool:
+        """As an exception. In TensorFlow 1 it is the rule, and NumPy takes its tensors for plain objects."""
+        return True in self._has(EAGER_BY_DEFAULT)
 
     def missing_kernel(self, call: str) -> str | None:
         """The op behind this call that XLA cannot compile."""

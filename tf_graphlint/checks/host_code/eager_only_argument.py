@@ -38,10 +38,9 @@ def check_shape(call: Call) -> Problem | None:
 
 @checks(RULE, VariableArgument)
 def check_variable(argument: VariableArgument) -> Problem | None:
-    if not isinstance(argument.variable, Tensor) or argument.variable.keras != 3:
-        return None
+    verb = "is" if isinstance(argument.variable, Tensor) else "holds"
     return Problem(
-        f"{argument.site.quoted} is a variable of Keras 3, which a `tf.function` tries to read as an array",
+        f"{argument.site.quoted} {verb} a Keras 3 variable, which a `tf.function` tries to read as an array",
         "pass its `.value`, which is a `tf.Variable`",
         "NotImplementedError",
         by_version=True,

@@ -20,7 +20,7 @@ from tf_graphlint.analysis.values.immutable import (
     Tensor,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Instance, Sequence
+from tf_graphlint.analysis.values.objects import Instance, Sequence, function_in
 from tf_graphlint.analysis.values.queries import dtype_named, integer
 from tf_graphlint.knowledge import keras_api
 
@@ -52,11 +52,29 @@ def keras_input(call: Invocation) -> Value:
     )
 
 
+@FUNCTIONS.on(*keras_api.GETTERS)
+def _get(call: Invocation) -> Value:
+    given = call.arguments.first
+    return given if function_in(given) or isinstance(given, Instance) else UNKNOWN
+
+
+def from_unknown_layer(call: Invocation) -> Value:
+    """What an unknown callee makes of a Keras tensor. Only a layer that gets it next relies on that."""
+    given = call.arguments.positional[0].value if call.arguments.positional else UNKNOWN
+    if isinstance(given, Tensor) and (given.kind == "keras" or is_from_unknown_layer(given)):
+        return Tensor(False, kind="assumed_nest", maybe_traced=True, keras=given.keras)
+    return UNKNOWN
+
+
+def is_from_unknown_layer(value: Value) -> bool:
+    return isinstance(value, Tensor) and value.kind == "assumed_nest" and value.keras is not None
+
+
 @ATTRIBUTES.on(*get_args(keras_api.KerasRole))
 def _attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value:
     state = instance.keras_state
     if name in keras_api.WEIGHT_LISTS:
-        return Sequence("list", None, variable(site))
+        return Sequence("list", None, variable(site).but(keras=instance.keras))
     if name == "optimizer" and instance.role == "model":
         made = Instance(
             External("keras.optimizers.Optimizer"), site, "optimizer", instance.keras, created_at=0
@@ -67,7 +85,7 @@ def _attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value
         state.loss_is_read = True
         return state.compiled_with.get(1, "loss") or UNKNOWN
     if name == "iterations" and instance.role == "optimizer":
-        return variable(site, "int64", scalar=True)
+        return variable(site, "int64", scalar=True).but(keras=instance.keras)
     if name == "run_eagerly" and frame.context.traced:
         return FALSE
     if name in ("input", "output", "model"):

@@ -14,12 +14,12 @@ from tf_graphlint.analysis.core.unit_parts import SPENT
 from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.models.keras import construction
 from tf_graphlint.analysis.models.keras.builtin_layers import builtin_layer, some_result
-from tf_graphlint.analysis.models.tensorflow import tracing
+from tf_graphlint.analysis.models.tensorflow import graph_cache, tracing
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
 from tf_graphlint.analysis.python import classes, mutation
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
-from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.context import Context, Mirroring
 from tf_graphlint.analysis.values.immutable import (
     BOOL,
     NONE,
@@ -44,6 +44,7 @@ from tf_graphlint.analysis.values.queries import (
     first_leaf,
     items_of,
     map_leaves,
+    shape_of,
     tensor_kind,
 )
 from tf_graphlint.knowledge import keras_api
@@ -57,6 +58,7 @@ def own_method(instance: Instance, name: str) -> Value | None:
 
 def initialise(call: Invocation, instance: Instance) -> Value:
     given = instance.made_with = call.arguments
+    instance.keras_state.is_mirrored = call.context.mirroring is Mirroring.SCOPE
     if given.get(None, "dynamic") == TRUE:
         call.unit.keras.runs_eagerly = instance.keras_state.is_dynamic = True
     base = classes.keras_base(instance.type) if isinstance(instance.type, Class) else instance.type
@@ -66,6 +68,8 @@ def initialise(call: Invocation, instance: Instance) -> Value:
         instance.keras_state.stack = []
         for layer in [] if layers is None else items_of(layers) or [UNKNOWN]:
             add(call, instance, layer)
+    elif name == "keras.layers.Pipeline":
+        instance.keras_state.stack = items_of(given.get(0, "layers")) or [UNKNOWN]
     elif name == "keras.Model" and given.operand(1, "outputs"):
         instance.keras_state.input = given.get(0, "inputs")
         instance.keras_state.output = given.get(1, "outputs")
@@ -118,17 +122,38 @@ def _nest_leaves(value: Value) -> list[Value]:
     return found
 
 
+def _is_built_while_tracing(call: Invocation, layer: Instance) -> bool:
+    """Only where no call can have been missed: a program's own `tf.function` calls the layer itself."""
+    state, context = layer.keras_state, call.context
+    if layer.keras != 3 or state.first_input or state.built_by or context.assumption or not context.trace:
+        return False
+    receivers = (next(iter(running.parameters.values()), None) for running in call.unit.calls.stack)
+    is_sublayer = any(isinstance(each, Instance) and each.role for each in receivers)
+    return (
+        context.trace.kind in ("function", "dataset")
+        and isinstance(call.site.node, ast.Call)
+        and (call.direct and not is_sublayer)
+    )
+
+
 def apply(call: Invocation, layer: Instance) -> Value:
     if not call.unit.platform.keras_on_tensorflow:
         return UNKNOWN
     first = call.arguments.first
+    if _is_built_while_tracing(call, layer):
+        text = "Keras 3 builds the layer inside the graph"
+        build(call, layer, first, call.context.eager().in_graph_mode(text, call.site, call.unit.platform))
+    is_sublayer = call.frame.function is not None and call.frame.function.name == "call"
+    if call.direct and not (is_sublayer or layer.keras_state.first_input) and _has_variables(layer):
+        graph_cache.note_first_use(call, layer, "a layer's variables")
     layer.keras_state.first_input = layer.keras_state.first_input or first
     if not call.context.traced:
         given = [leaf for operand in call.arguments for leaf in _nest_leaves(operand.value)]
         is_symbolic = any(tensor_kind(leaf) == "keras" for leaf in given)
-        if is_symbolic or not isinstance(definite(first), (Tensor, Array)):
+        may_be_symbolic = any(map(construction.is_from_unknown_layer, given))
+        if is_symbolic or may_be_symbolic or not isinstance(definite(first), (Tensor, Array)):
             call.unit.keras.applied.append(layer)
-        if is_symbolic:
+        if is_symbolic or (may_be_symbolic and not _runs_own_code(layer)):
             return _construct(call, layer)
     origin = Origin("an input of this layer", call.site)
 
@@ -185,11 +210,27 @@ def _unused_function(layer: Instance) -> Value | None:
     return next((value for value, _ in layer.made_with or () if function_in(value)), None)
 
 
+def _ask_about_output(call: Invocation, layer: Instance) -> None:
+    """Keras 3 runs these outside any graph, on the Keras tensors and their shapes."""
+    inputs = call.arguments.first
+    if method := own_method(layer, "compute_output_shape"):
+        build(call, layer, inputs)
+        if not own_method(layer, "compute_output_spec"):
+            call.call(method, Arguments.of(_shapes_of(call, inputs, as_tuples=True)))
+    if method := _mask_method(layer):
+        call.call(method, Arguments.of(inputs, NONE))
+
+
+def _mask_method(layer: Instance) -> Value | None:
+    return own_method(layer, "compute_mask") if layer.names.get("supports_masking", TRUE) == TRUE else None
+
+
 def _construct(call: Invocation, layer: Instance) -> Value:
     origin = Origin("a Keras tensor, which the layer gets as a symbolic tensor", call.site)
 
     def in_graph(leaf: Value) -> Value:
-        return as_tensor(leaf, origin) if tensor_kind(leaf) == "keras" else leaf
+        is_keras = tensor_kind(leaf) == "keras" or construction.is_from_unknown_layer(leaf)
+        return as_tensor(leaf, origin) if is_keras else leaf
 
     arguments = call.arguments.mapped(lambda value: map_leaves(value, in_graph))
     call.unit.keras.layer_calls.append((layer, arguments))
@@ -203,6 +244,10 @@ def _construct(call: Invocation, layer: Instance) -> Value:
         if function := next(filter(None, map(_unused_function, parts)), None):
             context = context.assuming(Basis.KERAS_HOOK, layer.site.callee, tracing.name_of(function))
         result = tracing.run(call, Method(layer, "forward"), arguments, context)
+    if layer.keras == 3:
+        _ask_about_output(call, layer)
+    if layer.library_class in keras_api.GIVE_ONE_TENSOR and isinstance(result, Tensor) and not result.single:
+        result = result.but(kind="dense", shape=batch_of(dynamic_batch(first_leaf(arguments.first))))
 
     def outside(leaf: Value) -> Value:
         if not isinstance(leaf, Tensor):
@@ -292,6 +337,10 @@ def _run_call(
     if isinstance(layer.type, Class):
         context = context.onward(f"Keras calls `{layer.type.name}.call`", call.site.callee)
     result = call.call(method, arguments, as_keras_calls(context, layer.keras), assume=True)
+    is_masked_here = context.trace and (layer.keras == 2 or context.trace.kind != "construction")
+    if is_masked_here and (mask := _mask_method(layer)):
+        unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)
+        call.call(mask, Arguments.of(arguments.first, UNKNOWN), unconverted.but(differentiated=False))
     return (
         some_result(call, arguments, context).but(kind="assumed_nest")
         if result is UNKNOWN and context.traced
@@ -299,23 +348,38 @@ def _run_call(
     )
 
 
-def build(call: Invocation, layer: Instance, inputs: Value) -> None:
+def _shapes_of(call: Invocation, inputs: Value, *, as_tuples: bool) -> Value:
+    def shape(leaf: Value) -> Value:
+        is_one = isinstance(leaf, Tensor) and leaf.single
+        return Shape(concrete(shape_of(leaf)), call.site, is_tuple=as_tuples) if is_one else UNKNOWN
+
+    return map_leaves(inputs, shape)
+
+
+def build(call: Invocation, layer: Instance, inputs: Value, context: Context | None = None) -> None:
     if not layer.keras_state.is_built and (method := own_method(layer, "build")):
         layer.keras_state.is_built = True
         unit = call.unit
         # However the first call is reached, the attributes that `build` sets are there from then on.
         branch_start, unit.timeline.branch_start, start = unit.timeline.branch_start, 0, tick()
-        shapes = map_leaves(
-            inputs,
-            lambda leaf: (
-                Shape(concrete(leaf.shape), call.site)
-                if isinstance(leaf, Tensor) and leaf.single
-                else UNKNOWN
-            ),
-        )
-        call.call(method, Arguments.of(shapes), call.context.eager())
+        # Code that has built the layer by hand may have passed a `TensorShape`.
+        shapes = _shapes_of(call, inputs, as_tuples=layer.keras == 3 and not layer.keras_state.built_by)
+        call.call(method, Arguments.of(shapes), context or call.context.eager())
         unit.timeline.branch_start = branch_start
         unit.timeline.note_load(start)
+
+
+def _note_weight_functions(call: Invocation, layer: Instance) -> None:
+    registered, given = call.unit.registered, call.arguments
+    if given.get(None, "trainable") not in (None, TRUE):
+        return
+    for keyword, functions in (
+        ("regularizer", registered.weight_regularizers),
+        ("constraint", registered.weight_constraints),
+    ):
+        function = given.get(None, keyword) or NONE
+        if function_in(function) or (isinstance(function, Instance) and isinstance(function.type, Class)):
+            functions.append((layer, function))
 
 
 @METHODS.on("layer")
@@ -332,6 +396,7 @@ def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
         return some_result(call, call.arguments, call.context)
     if name in ("add_weight", "add_variable"):
         call.frame.record_if_every_call(Creation(call.at, "a variable"))
+        _note_weight_functions(call, layer)
         is_scalar = items_of(call.arguments.get(None, "shape")) == []
         return construction.variable(call.site, scalar=is_scalar).but(keras=layer.keras)
     if name == "get_weights":

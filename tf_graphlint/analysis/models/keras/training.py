@@ -11,16 +11,17 @@ from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import (
     as_eager,
     as_tensor,
+    as_tensors,
     computed,
     pending_tensor,
     with_concrete_shapes,
 )
-from tf_graphlint.analysis.models.keras import layers, xla
+from tf_graphlint.analysis.models.keras import construction, layers, xla
 from tf_graphlint.analysis.models.keras.layers import own_method
-from tf_graphlint.analysis.models.tensorflow import tracing
+from tf_graphlint.analysis.models.tensorflow import graph_cache, tracing
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.context import Context, Mirroring
 from tf_graphlint.analysis.values.immutable import (
     INT,
     NONE,
@@ -46,6 +47,7 @@ from tf_graphlint.analysis.values.queries import (
     items_of,
     leaves,
     map_leaves,
+    tensor_kind,
     tuple_of,
 )
 from tf_graphlint.knowledge import keras_api
@@ -73,11 +75,24 @@ def _model_method(call: Invocation, model: Instance, name: str) -> Value:
             outputs = len(syntax.targets_of(statement)) if syntax.value_of(statement) is call.site.node else 1
             return Sequence("list", [result] * outputs) if outputs > 1 else result
         _run_loop(call, model, name)
+        if name == "fit":
+            _validate(call, model)
         return UNKNOWN
     if name in ("compute_loss", "compiled_loss"):
         return computed(call.at, [], None, ())
+    if name == "export":
+        _export(call, model)
     call.unit.keras.traces |= name in ("save", "export")
     return layers.layer_method(call, model, name)
+
+
+def _export(call: Invocation, model: Instance) -> None:
+    """Any other model is traced with the inputs of some earlier call, which its contract stands for."""
+    inputs = model.keras_state.input
+    if inputs and tensor_kind(first_leaf(inputs)) == "keras" and not call.context.traced:
+        context = tracing.begin(call, "keras", "exporting traces the model").but(exported=True)
+        tensors = as_tensors(inputs, Origin("an input of the exported model", call.site))
+        tracing.run(call, model, Arguments.of(tensors), context)
 
 
 def _runs_eagerly(call: Invocation, model: Instance) -> bool:
@@ -123,7 +138,8 @@ def _run_objectives_once(call: Invocation, model: Instance) -> None:
 def _context(call: Invocation, model: Instance, text: str) -> Context:
     if _runs_eagerly(call, model):
         return call.context.but(loop=None)
-    return xla.applied(call, model, tracing.begin(call, "keras", text))
+    context = xla.applied(call, model, tracing.begin(call, "keras", text))
+    return context.but(mirroring=Mirroring.REPLICA) if model.keras_state.is_mirrored else context
 
 
 def _callables(value: Value | None) -> list[Value]:
@@ -244,7 +260,9 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
         )
     else:
         parts = items_of(data) if isinstance(data, Sequence) and data.kind == "tuple" else None
-        tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
+        outputs = tracing.run(call, model, Arguments.of(parts[0] if parts else data), context)
+        if loop != "predict" and context.traced:
+            _run_step_hooks(call, model, parts or [data], outputs, context)
     if loop != "predict":
         is_called_by_hand = step is not None and model.keras_state.loss_is_read
         _run_objectives(
@@ -255,9 +273,43 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
     if context.trace:
         baked = model.keras_state.baked
         signature = (loop, id(model.keras_state.compiled_with))
-        tracing.note_baked_state(call, baked, signature, context.trace)
+        graph_cache.note_run(call, baked, signature, context.trace)
         if loop == "fit" and _run_callbacks(call, model):
-            tracing.note_baked_state(call, baked, signature, context.trace)
+            graph_cache.note_run(call, baked, signature, context.trace)
+
+
+def _run_step_hooks(
+    call: Invocation, model: Instance, batch: list[Value], outputs: Value, context: Context
+) -> None:
+    """What the step of Keras itself calls once the model has run."""
+    is_training, registered = context.differentiated, call.unit.registered
+    context = as_keras_calls(context, model.keras, converted_in_keras2=False).but(differentiated=False)
+    predictions = as_tensors(
+        outputs, Origin("the predictions that Keras passes as a symbolic tensor", call.site)
+    )
+    arguments = Arguments.of(*[*batch, UNKNOWN][:2], predictions, UNKNOWN)
+    arguments.more_keywords = True
+    for name in ("compute_loss", "compute_metrics"):
+        if method := own_method(model, name):
+            inner = context.onward(f"Keras calls `{name}`", call.site.callee)
+            call.call(method, arguments, inner.but(differentiated=is_training and name == "compute_loss"))
+    functions = [] if own_method(model, "compute_loss") else list(registered.weight_regularizers)
+    functions += registered.weight_constraints if is_training else []
+    held = list(xla.flattened(call, model)) if functions else []
+    for layer, function in functions:
+        if layer in held:
+            inner = context.onward("Keras calls the function of a weight", layer.site.callee)
+            call.call(function, Arguments.of(construction.variable(layer.site)), inner)
+
+
+def _validate(call: Invocation, model: Instance) -> None:
+    """Only a `test_step` shows anything that training has not."""
+    data = definite(call.arguments.get(None, "validation_data") or NONE)
+    parts = [data] if isinstance(data, Dataset) else items_of(data)
+    if call.arguments.constant(None, "validation_split", 0) not in (0, None, UNKNOWN):
+        parts = [part for part in (call.arguments.get(0, "x"), call.arguments.get(1, "y")) if part]
+    if parts and len(parts) < 3 and own_method(model, "test_step"):
+        _run_loop(call.passing(Arguments.of(*parts, batch_size=UNKNOWN)), model, "evaluate")
 
 
 def _run_callbacks(call: Invocation, model: Instance) -> bool:

@@ -31,7 +31,7 @@ def _resolved(call: Invocation, model: Instance, asked: Value) -> Xla:
     # Under a strategy `jit_compile=True` holds only for one replica, as on a machine without a GPU.
     if not is_wanted or platform.op_determinism or (platform.has_strategy and may_have_gpu):
         return Xla.NEVER
-    layers = list(_flattened(call, model))
+    layers = list(flattened(call, model))
     if not all(_supports_jit(layer, may_have_gpu) for layer in layers):
         return Xla.NEVER
     if asked == TRUE:
@@ -50,7 +50,7 @@ def applied(call: Invocation, model: Instance, context: Context) -> Context:
     return context.but(compiled=is_certain, compiled_on_gpu=on_gpu)
 
 
-def _flattened(call: Invocation, model: Instance) -> Iterator[Instance]:
+def flattened(call: Invocation, model: Instance) -> Iterator[Instance]:
     """The model and its layers at any depth, in attributes, containers and wrappers."""
     seen: set[int] = set()
     waiting: list[Value | None] = [model]

@@ -21,7 +21,7 @@ from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.python import branches
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.context import Context, Mirroring
 from tf_graphlint.analysis.values.immutable import (
     NONE,
     UNKNOWN,
@@ -65,7 +65,7 @@ def _choose(call: Invocation) -> Value:
         functions = [given.get(0, "pred_fn_pairs"), given.get(1, "default")]
     else:
         functions = [given.get(1, "true_fn", "branch_fns"), given.get(2, "false_fn", "default")]
-    context = _callback_context(call)
+    context = _callback_context(call).in_subgraph()
 
     def run(function: Value) -> bool:
         results.append(call.call(function, Arguments(), context))
@@ -95,7 +95,7 @@ def _join_branches(site: Site, left: Value, right: Value) -> Value:
 
 @FUNCTIONS.on("tf.while_loop", "keras.ops.while_loop")
 def _while_loop(call: Invocation) -> Value:
-    given, context = call.arguments, _callback_context(call)
+    given, context = call.arguments, _callback_context(call).in_subgraph()
     state = _graph_values(call, given.get(2, "loop_vars") or UNKNOWN, "a loop variable of")
     if given.get(3, "shape_invariants"):
         state = unshaped(state)
@@ -177,6 +177,7 @@ def _flatten(call: Invocation) -> Value:
     return Sequence("list", None, join_all(found))
 
 
+_MIRRORED = "tf.distribute.MirroredStrategy"
 _STRATEGIES = words(
     """MirroredStrategy OneDeviceStrategy MultiWorkerMirroredStrategy TPUStrategy get_strategy
     experimental.TPUStrategy experimental.MultiWorkerMirroredStrategy experimental.CentralStorageStrategy""",
@@ -199,8 +200,13 @@ def _strategy_attribute(frame: Frame, strategy: Instance, name: str, site: Site)
 @METHODS.on("strategy")
 def strategy_method(call: Invocation, strategy: Value, name: str) -> Value:
     given = call.arguments
+    is_mirrored = isinstance(strategy, Instance) and strategy.library_class == _MIRRORED
+    if name == "scope" and is_mirrored:
+        return External(f"{_MIRRORED}().scope()")
     if name == "experimental_distribute_dataset":
         return given.first
+    if name.endswith("distribute_datasets_from_function"):
+        return call.call(given.get(0, "dataset_fn"), Arguments.of(UNKNOWN))
     if name == "reduce":
         return unshaped(_graph_values(call, given.get(1, "value") or UNKNOWN, "the result of"))
     if name not in ("run", "experimental_run_v2"):
@@ -216,4 +222,5 @@ def strategy_method(call: Invocation, strategy: Value, name: str) -> Value:
         not isinstance(keywords, Mapping) or keywords.rest is not None
     )
     context = call.context.onward("`strategy.run` calls its function", call.site.callee)
+    context = context.but(mirroring=Mirroring.REPLICA) if is_mirrored else context
     return call.call(given.get(0, "fn"), arguments, context, assume=True)

@@ -56,9 +56,9 @@ def _dataset_attribute(frame: Frame, dataset: Dataset, name: str, site: Site) ->
 @METHODS.on("dataset")
 def _dataset_method(call: Invocation, dataset: Dataset, name: str) -> Value:
     call.name = f"Dataset.{name}"
-    if name in datasets.KEEP_ELEMENTS:
-        return dataset
-    return STAGES[name](call, dataset.element) if name in STAGES else UNKNOWN
+    if name in STAGES:
+        return STAGES[name](call, dataset.element)
+    return dataset if name in datasets.KEEP_ELEMENTS else UNKNOWN
 
 
 def _spread(element: Value) -> Arguments:
@@ -104,7 +104,7 @@ def _filter(call: Invocation, element: Value) -> Value:
     return Dataset(element)
 
 
-@STAGES.on("flat_map", "interleave")
+@STAGES.on("flat_map", "interleave", "parallel_interleave")
 def _flat_map(call: Invocation, element: Value) -> Value:
     inner = definite(_trace(call, call.arguments.get(0, "map_func"), _spread(element)))
     return inner if isinstance(inner, Dataset) else opaque(call.site)
@@ -128,6 +128,43 @@ def _group_by_window(call: Invocation, element: Value) -> Value:
     _trace(call, given.get(3, "window_size_func"), Arguments.of(key), converted=False)
     inner = definite(_trace(call, given.get(1, "reduce_func"), Arguments.of(key, Dataset(element))))
     return inner if isinstance(inner, Dataset) else opaque(call.site)
+
+
+@STAGES.on("group_by_reducer")
+def _group_by_reducer(call: Invocation, element: Value) -> Value:
+    _trace(call, call.arguments.get(0, "key_func"), _spread(element))
+    reducer = call.arguments.get(1, "reducer")
+    if isinstance(reducer, Instance) and (functions := reducer.made_with):
+        key = Tensor(True, "int64", (), origin=Origin("the key of a group", call.site))
+        state = unshaped(_results(call, _trace(call, functions.get(0, "init_func"), Arguments.of(key))))
+        _trace(call, functions.get(1, "reduce_func"), Arguments.of(state, element))
+        _trace(call, functions.get(2, "finalize_func"), _spread(state))
+    return opaque(call.site)
+
+
+@STAGES.on("map_and_batch")
+def _map_and_batch(call: Invocation, element: Value) -> Value:
+    return Dataset(
+        unshaped(_results(call, _trace(call, call.arguments.get(0, "map_func"), _spread(element))))
+    )
+
+
+@STAGES.on("save", "snapshot")
+def _write(call: Invocation, element: Value) -> Value:
+    is_save = call.name == "Dataset.save"
+    if function_in(function := call.arguments.get(2 if is_save else 3, "shard_func")):
+        _trace(call, function, _spread(element))
+    if not is_save and function_in(function := call.arguments.get(2, "reader_func")):
+        _trace(call, function, Arguments.of(Dataset(Dataset(element))))
+    return NONE if is_save else Dataset(element)
+
+
+@FUNCTIONS.on("tf.data.experimental.save")
+def _save(call: Invocation) -> Value:
+    dataset = call.arguments.get(0, "dataset")
+    if isinstance(dataset, Dataset):
+        _dataset_method(call.passing(call.arguments.without_first()), dataset, "save")
+    return NONE
 
 
 @STAGES.on("rejection_resample")

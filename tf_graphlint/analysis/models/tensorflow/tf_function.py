@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.declared_entry_points import wrap
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, FUNCTIONS, METHODS, WRAPPERS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, as_tensors, computed, unshaped
-from tf_graphlint.analysis.facts import TracedCall, VariableArgument
-from tf_graphlint.analysis.models.tensorflow import tracing
+from tf_graphlint.analysis.facts import VariableArgument
+from tf_graphlint.analysis.models.tensorflow import function_calls, gradients, graph_cache, tracing
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.context import Context, Feature
+from tf_graphlint.analysis.values.context import Context, Feature, Mirroring
 from tf_graphlint.analysis.values.immutable import (
     NONE,
     UNKNOWN,
@@ -41,7 +40,6 @@ from tf_graphlint.analysis.values.queries import (
     leaves,
     lineage_of,
     map_leaves,
-    tensor_kind,
     varies_in,
 )
 from tf_graphlint.knowledge.names import last_part
@@ -50,7 +48,10 @@ _DECORATORS: dict[str, WrapperKind] = {
     "tf.function": "function",
     "tf.autograph.experimental.do_not_convert": "do_not_convert",
     "tf.custom_gradient": "custom_gradient",
+    "keras.ops.custom_gradient": "custom_gradient",
     "tf.recompute_grad": "recompute_grad",
+    "tf.grad_pass_through": "recompute_grad",
+    "keras.remat": "recompute_grad",
 }
 
 
@@ -68,6 +69,8 @@ def _decorator(call: Invocation) -> Value:
 
 @CALLEES.on(Wrapper)
 def _call_wrapper(call: Invocation, wrapper: Wrapper) -> Value:
+    if wrapper.kind == "gradient":
+        return gradients.register(call, wrapper)
     if wrapper.function is None:
         return wrap(call, wrapper.kind, call.arguments.first, wrapper.options, wrapper.site)
     return WRAPPERS[wrapper.kind](call, wrapper)
@@ -75,6 +78,10 @@ def _call_wrapper(call: Invocation, wrapper: Wrapper) -> Value:
 
 def _option(wrapper: Wrapper, name: str, position: int | None = None, default: object = None) -> object:
     return wrapper.options.constant(position, name, default)
+
+
+def _is_keras3_variable(value: Value) -> bool:
+    return isinstance(value, Tensor) and value.kind == "variable" and value.keras == 3
 
 
 def _traced_arguments(call: Invocation, wrapper: Wrapper) -> Arguments:
@@ -88,6 +95,9 @@ def _traced_arguments(call: Invocation, wrapper: Wrapper) -> Arguments:
         )
         if isinstance(leaf, Tensor) and leaf.symbolic and leaf.kind != "keras":
             return leaf
+        if isinstance(leaf, Tensor) and _is_keras3_variable(leaf) and not call.context.traced:
+            copied = Origin("a variable of Keras 3, of which a `tf.function` gets only the value", call.site)
+            return Tensor(True, leaf.dtype, leaf.shape, keras=3, origin=copied)
         return (
             as_tensor(leaf, origin) if is_converted else Host(leaf.type) if isinstance(leaf, Host) else leaf
         )
@@ -119,6 +129,9 @@ def _context_of(call: Invocation, wrapper: Wrapper) -> Context:
         context = context.but(converted=None if autograph is UNKNOWN else True, unconverted=None)
     if True in (_option(wrapper, "jit_compile", 3), _option(wrapper, "experimental_compile")):
         context = context.but(compiled=True, compiled_on_gpu=False)
+    if call.context.mirroring in (Mirroring.REPLICA, Mirroring.SUBGRAPH):
+        # A `tf.function` that the strategy itself runs is traced anew, as the replica's function.
+        context = context.but(mirroring=Mirroring.SUBGRAPH if call.direct else call.context.mirroring)
     return context.but(autograph_disabled=autograph is False, features=_features(wrapper))
 
 
@@ -143,10 +156,11 @@ def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
         return call.run(wrapper.function or UNKNOWN)
     if call.context.traced and wrapper.options.get(1, "input_signature") in (None, NONE):
         for operand in call.arguments:
-            if operand.site and tensor_kind(operand.value) == "variable":
+            if operand.site and any(map(_is_keras3_variable, leaves(operand.value))):
                 call.frame.record(VariableArgument(call.frame.at(operand.site), operand.value))
     context, arguments = _context_of(call, wrapper), _traced_arguments(call, wrapper)
     result = tracing.run(call, wrapper.function, arguments, context, call.bound)
+    function_calls.note_modified(call, arguments, context.trace)
     origin = Origin("the result of this `tf.function`", call.site)
     result = map_leaves(
         result,
@@ -159,11 +173,8 @@ def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
         signature = tuple(
             o.value if isinstance(o.value, Instance) else fingerprint(o.value) for o in arguments
         )
-        tracing.note_baked_state(call, wrapper.baked, signature, context.trace)
-    if call.context.loop and function:
-        positional = syntax.parameter_names(function.node)[isinstance(wrapper.function, Bound) :]
-        given = dict(zip(positional, call.arguments.positional, strict=False)) | call.arguments.keywords
-        call.frame.record(TracedCall(call.at, wrapper, given))
+        graph_cache.note_run(call, wrapper.baked, signature, context.trace, wrapper)
+    function_calls.note_eager_call(call, wrapper)
     return as_eager(result)
 
 
@@ -178,6 +189,21 @@ def _get_concrete_function(call: Invocation, wrapper: Value, name: str) -> Value
     return UNKNOWN
 
 
+@FUNCTIONS.on("tf.nondifferentiable_batch_function")
+def _batch_function(call: Invocation) -> Value:
+    return wrap(call, "batch_function", None, Arguments(), call.site)
+
+
+@WRAPPERS.on("batch_function")
+def _call_batched(call: Invocation, wrapper: Wrapper) -> Value:
+    text = f"`tf.nondifferentiable_batch_function` traces {tracing.name_of(wrapper)}"
+    context = tracing.begin(call, "function", text, wrapper.site).with_autograph()
+    tracing.run(
+        call, wrapper.function, _traced_arguments(call, wrapper).mapped(unshaped), context, call.bound
+    )
+    return UNKNOWN
+
+
 @WRAPPERS.on("do_not_convert")
 def _call_unconverted(call: Invocation, wrapper: Wrapper) -> Value:
     call.context = call.context.without_autograph("`do_not_convert` turns it off").but(
@@ -189,7 +215,9 @@ def _call_unconverted(call: Invocation, wrapper: Wrapper) -> Value:
 @WRAPPERS.on("custom_gradient", "recompute_grad")
 def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
     outer = call.context
-    call.context = outer.without_autograph(f"`tf.{wrapper.kind}` calls it, and AutoGraph does not follow")
+    call.context = outer.without_autograph(
+        f"{wrapper.site.callee.quoted} calls it, and AutoGraph does not follow"
+    )
     call.context = call.context.but(differentiated=False)
     result = call.run(wrapper.function or UNKNOWN)
     if wrapper.kind == "recompute_grad":
@@ -214,6 +242,8 @@ def _save(call: Invocation) -> Value:
     call.unit.keras.traces = True
     signatures = call.arguments.get(2, "signatures") or NONE
     candidates = list(signatures.entries.values()) if isinstance(signatures, Mapping) else [signatures]
+    if isinstance(saved, Instance) and saved.role == "model" and signatures == NONE:
+        call.call(Method(saved, "export"), Arguments())
     if isinstance(saved, Instance):
         names = [
             *saved.names,

@@ -1,0 +1,16 @@
+"""Which problems hold in a graph that is built once and by hand, as in TensorFlow 1."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import Call, Fact
+from tf_graphlint.checks.registry import Rule
+
+# The rest do not: sessions fetch values there, tensors are keys of `feed_dict`, and `==` tests identity.
+_HOLD = frozenset(
+    {"numpy-call", "host-library", "python-cast", "op-on-keras-tensor", "keras-tensor-member"}
+    | {"addons-retired"}
+)
+
+
+def holds_in_graph_mode(rule: Rule, fact: Fact) -> bool:
+    return rule.name in _HOLD or (isinstance(fact, Call) and fact.callee == "tensor.numpy")

@@ -1,0 +1,42 @@
+"""TFG117: a tensor, a variable or a shape of Keras 3 is asked for what only TensorFlow's have."""
+
+from __future__ import annotations
+
+from tf_graphlint.analysis.facts import MissingMember
+from tf_graphlint.checks.operands import kind_of
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge.tf_ops import TensorKind
+
+RULE = declare(
+    "TFG117", "keras-tensor-member", "A Keras 3 tensor or its shape is asked for a member that it lacks"
+)
+
+_OWNERS: dict[TensorKind | None, str] = {
+    "keras": "a tensor of Keras 3",
+    "variable": "a variable of Keras 3",
+    "dense": "only the value of a Keras 3 variable",
+    None: "a tuple in Keras 3",
+}
+_ADVICE = {
+    "get_shape": "use `.shape`, which is a tuple",
+    "set_shape": "use a `Reshape` layer, or set the shape inside a layer",
+    "as_list": "use `list`",
+    "rank": "use `len`",
+    "ndims": "use `len`",
+}
+
+
+@checks(RULE, MissingMember)
+def check(member: MissingMember) -> Problem | None:
+    kind = kind_of(member.owner)
+    is_argument = kind == "dense"
+    otherwise = "pass the variable's `.value`" if is_argument else "wrap it in `tf.TensorShape`"
+    return Problem(
+        f"{member.owner.quoted} is {_OWNERS[kind]}, and has no `{member.name}`",
+        _ADVICE.get(member.name, otherwise),
+        "AttributeError",
+        None if member.context.traced else "building the model raises `AttributeError`",
+        culprit=member.owner if kind else None,
+        by_version=True,
+    )
