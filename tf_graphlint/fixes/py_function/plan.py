@@ -10,8 +10,8 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED, LinkKind
-from tf_graphlint.analysis.values.immutable import Tensor
-from tf_graphlint.analysis.values.queries import leaves, pending_of
+from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
+from tf_graphlint.analysis.values.queries import definite, leaves, pending_of, python_type
 from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import SiteFix, combined
@@ -187,6 +187,8 @@ class BridgePlanner:
 
     def _is_allowed(self, span: HostSpan, facts: list[Fact], declared: Declared) -> bool:
         entries = self._roles.entries(span.home)
+        if declared.reads_input and any(map(python_type, self._eager_non_arrays(span))):
+            return False
         for context in (fact.context for fact in (*facts, *entries)):
             is_keras = context.trace is not None and context.trace.kind in ("keras", "construction")
             if context.compiled or context.exported:
@@ -204,6 +206,15 @@ class BridgePlanner:
         if any(tensor_kind(value) == "keras" for value in values):
             return False
         return not (declared.lacks_rank and (self._needs.after(facts, "rank") or _reads_shape_later(span)))
+
+    def _eager_non_arrays(self, span: HostSpan) -> Iterator[Value]:
+        """What eager callers pass in place of a tensor, unless it is known to have a dtype and a shape."""
+        traced = [entry.parameters for entry in self._roles.entries(span.home)]
+        for entry in self._fact_index.eager_entries(span.function):
+            for name, value in entry.parameters.items():
+                is_for_tensor = any(isinstance(each.get(name), Tensor) for each in traced)
+                if is_for_tensor and not isinstance(definite(value), Tensor | Array):
+                    yield definite(value)
 
     def _has_no_caller(self, fact: Fact) -> bool:
         *_, outermost = self._stack(fact)
@@ -223,6 +234,8 @@ class BridgePlanner:
             yield HANDLED
         if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
             yield "no caller was seen, and one that compiles, saves or differentiates it would fail"
+        if declared.reads_input and list(self._eager_non_arrays(span)):
+            yield "eager callers are taken to pass arrays, whose dtype and shape are now read"
         if any(map(self._is_eager_op, facts)):
             yield "the op now runs eagerly in Python, and its result has no gradient and fewer static sizes"
         if declared.lacks_rank and any(fault.rule.name in _SILENT_RULES for fault in faults):

@@ -38,6 +38,8 @@ class Declared:
     caveats: list[str] = field(default_factory=list)
     has_floats: bool = False
     lacks_rank: bool = False
+    reads_input: bool = False
+    """Whether it names the dtype or the shape of an input."""
 
 
 def results_of(roles: Roles, span: HostSpan, inputs: Inputs) -> list[SpanResult] | None:
@@ -103,6 +105,7 @@ def declare(span: HostSpan, results: list[SpanResult], *, needs_sizes: bool) -> 
             Output(result.source, dtype_code(dtype) if isinstance(dtype, str) else dtype, shape)
         )
         declared.exits += result.exits or ()
+        declared.reads_input |= not isinstance(dtype, str) or outcome.shaped_like is not None
         declared.has_floats |= not isinstance(dtype, str) or dtype in dtypes.FLOATS or "complex" in dtype
         declared.lacks_rank |= shape is None and not is_shaped_later
     return declared
@@ -127,7 +130,7 @@ def _dtype(span: HostSpan, result: SpanResult) -> tuple[Dtype, bool] | None:
     demands = {each.demands for each in exits if each.demands and _is_valid_in(span, each.demands, each.site)}
     adapts = any(each.adapts for each in exits)
     is_certain = outcome.dtype is not None and not outcome.assumed
-    if len(demands) > 1:
+    if len(demands) > 1 or ("bool" in demands and outcome.dtype not in (None, "bool")):
         return None
     if demands:
         demanded = demands.pop()

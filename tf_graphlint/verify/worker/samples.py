@@ -199,6 +199,7 @@ class Samples:
 
     def _wider(self, subject: Subject) -> Iterator[list[Any]]:
         constants = [*self.coverage.constants(), *self.rewrite_coverage.constants()]
+        constants += [c for c in edges.constants_of(subject.function) if isinstance(c, str)]
         return _undone(subject, candidates.wider(self.arguments, constants))
 
     def _proposals(self, subject: Subject) -> Iterator[tuple[list[Any], set[Any]]]:

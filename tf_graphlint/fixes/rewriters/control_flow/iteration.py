@@ -14,7 +14,7 @@ from tf_graphlint.analysis.values.queries import definite, dtype_of, replaced_ki
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
-from tf_graphlint.fixes.queries import tensor_kind
+from tf_graphlint.fixes.queries import is_filled, tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.enable_autograph import decorated
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import elements_of, id_of, is_store
@@ -79,7 +79,10 @@ def stacking_call(fix_site: FixSite[Fact], place: Site) -> Call | None:
 
 @fixes("tensor-iteration", exact_for="rows of any number")
 def _map(fix_site: FixSite[Fact]) -> SiteFix | None:
-    """A list comprehension of any length, whose result is only stacked or reduced, becomes `tf.map_fn`."""
+    """A list comprehension of any length, whose result is only stacked or reduced, becomes `tf.map_fn`.
+
+    Unsafe for items of open shape, as an empty input then raises.
+    """
     facts, clause = _iterations(fix_site), surroundings.parent_of(fix_site.site)
     if not facts or not isinstance(clause, ast.comprehension) or not isinstance(clause.target, ast.Name):
         return None
@@ -106,7 +109,11 @@ def _map(fix_site: FixSite[Fact]) -> SiteFix | None:
     is_stacked_here = first.callee == "tf.stack" and first.site.holds(whole)
     rewrites = [Rewrite(first.site if is_stacked_here else whole, new)]
     rewrites += [Rewrite(fix_site.site.callee, code("{tf}.range"))] * is_range
-    return SiteFix(tuple(rewrites), "use `tf.map_fn`")
+    shape = shape_of(element)
+    is_static = isinstance(shape, tuple) and all(isinstance(dim, int) for dim in shape)
+    stacks = is_static or all(is_filled(shape_of(fact.subject.value), [0]) for fact in facts)
+    caveats = () if stacks else (f"if {fix_site.site.quoted} is empty, stacking the results raises",)
+    return SiteFix(tuple(rewrites), "use `tf.map_fn`", caveats)
 
 
 @fixes("tensor-iteration", exact_for="any lengths, under AutoGraph")

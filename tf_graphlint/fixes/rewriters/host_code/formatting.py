@@ -128,6 +128,8 @@ def _tensor_as_text(field: Field, tensor: Tensor) -> tuple[Part, tuple[str, ...]
         width=number["width"] or None,
         fill='"0"' if number["fill"] else None,
     )
+    if number["style"] and number["fill"] and dtype not in dtypes.WHOLE:
+        return written, ("NaN and infinity are padded with spaces, where Python uses zeros",)
     is_cut = not number["style"] and dtype not in dtypes.INTEGERS - {"uint64"} | {"bool"}
     return written, (f"{value.quoted} is taken to hold an integer that fits 64 bits",) * is_cut
 

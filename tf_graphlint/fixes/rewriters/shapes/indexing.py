@@ -272,7 +272,18 @@ def _item_assignment(fix_site: FixSite[Subscript]) -> SiteFix | None:
         fix_site.site, name, ast.Store
     )
     caveats = [f"an array that is passed as `{name}` is no longer changed in place"] * is_callers
+    if fact.stored and replaced_kind(held) == "array" and _may_not_fit(definite(fact.stored.value), held):
+        caveats.append(f"a number that does not fit `{name}` is cast, where NumPy raises")
     return replacing(fix_site.site.at(statement), new, "build a new tensor", *caveats)
+
+
+def _may_not_fit(stored: Value, held: Value) -> bool:
+    """NumPy checks one number that goes into an array of integers, and casts a whole array as it is."""
+    if not isinstance(stored, Tensor) or stored.rank or stored.dtype == "bool":
+        return False
+    return dtype_of(held) in (None, *dtypes.INTEGERS) and (
+        stored.dtype is None or stored.dtype != dtype_of(held)
+    )
 
 
 def _is_plain_update(statement: ast.AugAssign, held: Value) -> bool:
