@@ -34,7 +34,7 @@ NEEDING_ITEMS = words("max min amax amin ptp percentile quantile")
 # What goes in as NaN or infinity comes out as one.
 KEEPING_NAN = KEEPING_VALUES | words(
     """abs absolute fabs negative sqrt square log log2 log10 log1p sin cos tan radians degrees add subtract
-    multiply sum mean stack concat concatenate reshape expand_dims convert_to_tensor cast astype fill append"""
+    multiply sum mean stack concat concatenate reshape expand_dims convert_to_tensor cast astype append"""
 )
 # In `math`, these raise for some numbers where an op gives NaN or infinity.
 PARTIAL = words("sqrt log log2 log10 log1p asin acos pow")

@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, Fact
+from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, Fact, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED, LinkKind
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
-from tf_graphlint.analysis.values.queries import definite, leaves, pending_of, python_type
+from tf_graphlint.analysis.values.promotion import element_of
+from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type
 from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import SiteFix, combined
 from tf_graphlint.fixes.fact_index import FactIndex
+from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.py_function.classify import Roles, fetched_from
 from tf_graphlint.fixes.py_function.emit import rewrites_for
 from tf_graphlint.fixes.py_function.inputs import inputs_of
@@ -23,13 +25,15 @@ from tf_graphlint.fixes.py_function.results import Declared, declare, results_of
 from tf_graphlint.fixes.py_function.shape_needs import ShapeNeeds
 from tf_graphlint.fixes.py_function.spans import HostSpan, SpanFinder
 from tf_graphlint.fixes.queries import callee_of, tensor_kind
+from tf_graphlint.fixes.safety import bounds
 from tf_graphlint.fixes.safety.order import HANDLED
 from tf_graphlint.fixes.safety.uses import as_options
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.node_parts import id_of
-from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
+from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, only_value, parent_of
 from tf_graphlint.fixes.text.add_imports import Unrenderable
-from tf_graphlint.knowledge import dtypes, random_and_clocks
+from tf_graphlint.fixes.text.templates import dtype_code
+from tf_graphlint.knowledge import dtypes, numerics, random_and_clocks
 
 _MESSAGE = "run this part in Python, through `tf.py_function`"
 _MOST_SPANS = 60
@@ -56,6 +60,27 @@ def _has_no_host_result(fact: Fact) -> bool:
 
 def _may_draw(fact: Fact) -> bool:
     return bool(random_and_clocks.MAY_DRAW.search(callee_of(fact))) or isinstance(fact, Draw)
+
+
+def _mixes_with_integers(fact: Fact) -> bool:
+    if not isinstance(fact, Operation):
+        return False
+    has_whole_tensor = any(is_real(each) and dtype_of(each.value) in dtypes.WHOLE for each in fact.operands)
+    return has_whole_tensor and any(element_of(each).is_floating for each in fact.operands)
+
+
+def _is_negative_power(node: ast.AST) -> bool:
+    """`n ** -1` is taken for an integer, and is a float in Python."""
+    return (
+        isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow) and isinstance(node.right, ast.UnaryOp)
+    )
+
+
+def _may_exceed_64_bits(fact: Fact) -> bool:
+    if not (isinstance(fact, Call) and fact.callee in numerics.TO_INTEGER and fact.operands):
+        return False
+    source = fact.operands[0]
+    return element_of(source).is_floating and not bounds.of_operand(fact, source).is_moderate
 
 
 class BridgePlanner:
@@ -187,6 +212,8 @@ class BridgePlanner:
 
     def _is_allowed(self, span: HostSpan, facts: list[Fact], declared: Declared) -> bool:
         entries = self._roles.entries(span.home)
+        if not declared.has_floats and any(map(_is_negative_power, span.nodes)):
+            return False
         if declared.reads_input and any(map(python_type, self._eager_non_arrays(span))):
             return False
         for context in (fact.context for fact in (*facts, *entries)):
@@ -234,6 +261,16 @@ class BridgePlanner:
             yield HANDLED
         if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
             yield "no caller was seen, and one that compiles, saves or differentiates it would fail"
+        if any(map(_mixes_with_integers, facts)):
+            yield "a tensor of integers now meets a float in NumPy, which promotes where TensorFlow cast"
+        for fact in (fact for fact in facts if isinstance(fact, Subscript) and fact.stored):
+            made = only_value(fact.container.site) if fact.container.site else None
+            is_view = made and isinstance(made.node, ast.Subscript | ast.Attribute)
+            if made and is_view and syntax.base_name(made.node) not in span.changed:
+                yield f"{made.quoted} is a copy, and no longer changed in place as a view"
+        gives_integer = any(each.dtype == dtype_code("int64") for each in declared.outputs)
+        if gives_integer and any(map(_may_exceed_64_bits, facts)):
+            yield "a Python integer that does not fit 64 bits raises"
         if declared.reads_input and list(self._eager_non_arrays(span)):
             yield "eager callers are taken to pass arrays, whose dtype and shape are now read"
         if any(map(self._is_eager_op, facts)):

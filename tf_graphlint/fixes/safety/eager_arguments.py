@@ -9,7 +9,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
-from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Array, Const, Tensor, Unknown, Value
 from tf_graphlint.analysis.values.objects import Mapping
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type
 from tf_graphlint.fixes.api import NoFix
@@ -32,8 +32,20 @@ def doubts(change: Change) -> Iterator[str]:
                 tensors = [t for each in traced if isinstance(t := each.parameters.get(name), Tensor)]
                 if tensors and any(python_type(definite(leaf)) == "float" for leaf in leaves(value)):
                     yield f"an eager caller passes Python floats as `{name}`, which ops take as float32"
+                elif tensors and (any(map(_is_open_number, leaves(value))) or _is_checked(value, change)):
+                    yield f"an eager caller passes Python numbers as `{name}`, which may not fit a tensor"
                 elif tensors and _differs(value, tensors) and _names_traced_dtype(function, change):
                     raise NoFix(f"an eager caller passes `{name}` in another dtype", entry.site)
+
+
+def _is_open_number(value: Value) -> bool:
+    return not isinstance(value, Const) and python_type(definite(value)) in ("int", "list")
+
+
+def _is_checked(value: Value, change: Change) -> bool:
+    """`np.int8(x)` wraps an array around, and refuses Python integers that do not fit."""
+    narrows = any(dtypes.BY_NAME.get(callee_of(fact)) in dtypes.INTEGERS for fact in change.traced)
+    return narrows and isinstance(definite(value), Unknown)
 
 
 def called_with_host_values(change: Change) -> Iterator[Site]:

@@ -29,7 +29,7 @@ from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety.bounds import Ledger, constant_of, is_conversion_checked, is_whole
 from tf_graphlint.fixes.safety.change import Change
-from tf_graphlint.fixes.scopes.surroundings import only_value
+from tf_graphlint.fixes.scopes.surroundings import mentions, only_value, parent_of
 from tf_graphlint.fixes.text.templates import dtype_code
 from tf_graphlint.knowledge import dtypes, numerics, tf_argument_needs
 from tf_graphlint.knowledge.names import words
@@ -115,7 +115,13 @@ def _of_narrowing(fact: Fact, narrowed: set[Site], ledger: Ledger, sizes: _Sizes
 
 def _of_step(fact: Call | Operation, ledger: Ledger) -> Iterator[str]:
     """A rounding or a comparison turns a last digit into a whole unit."""
-    is_step = _is_step(fact)
+    # Beside a tensor of integers, a host float is cut off.
+    is_step = _is_step(fact) or any(
+        is_real(operand) and not promotion.element_of(operand).is_floating
+        for operand in fact.operands
+        if dtype_of(fact.result) not in dtypes.FLOATS
+        and not promotion.element_of(Operand(fact.result)).floating
+    )
     for operand in fact.operands:
         number = ledger.of(operand)
         is_settled = number.has_exact_floor and callee_of(fact).endswith((".int", "floor", "ceil", "trunc"))
@@ -148,6 +154,10 @@ def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
         if dtype_of(operand.value) not in ("int32", "float32") or shape_of(operand.value):
             continue
         made = change.index.facts_at(only_value(operand.site)) if operand.site else []
+        if operand.site and isinstance(fact.site.node, ast.AugAssign):
+            stores = map(parent_of, mentions(operand.site, operand.site.text, ast.Store))
+            values = (store.value for store in stores if isinstance(store, ast.Assign))
+            made = [each for value in values for each in change.index.facts_at(operand.site.at(value))]
         for call in (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS):
             if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
                 yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"
@@ -173,6 +183,8 @@ def _of_conversion(call: Call, ledger: Ledger, sizes: _Sizes) -> Iterator[str]:
         yield f"{site} reads only a number that fits {result}, and not every spelling that Python reads"
     elif call.callee in _NEED_A_DTYPE and not (given or promotion.element_of(source).is_floating):
         yield f"{site} is taken to be a float, or an integer of 32 bits"
+    elif call.callee in ("math.floor", "math.ceil") and is_whole(source) and number.magnitude > 1 << 53:
+        yield f"{site} went through float64, in which integers above 2**53 are rounded"
     elif call.callee in numerics.TO_INTEGER and replaced_kind(call.result) == "int":
         is_checked = is_conversion_checked(call, number) and not devices.may_be_compiled([call])
         fits = number.fits(result) or sizes.holds(call.result) or (is_checked and _needs_to_fit(call))

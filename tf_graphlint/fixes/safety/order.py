@@ -25,6 +25,7 @@ from tf_graphlint.knowledge.names import words
 
 HANDLED = "what fails now does so when the graph runs, where the `except` around it does not catch it"
 _FLOATING = {None, *dtypes.FLOATS}
+_IN_A_GRAPH = {"int": "int32", "float": "float32", "bool": "bool"}
 _CATCH_ALL = frozenset({"Exception", "BaseException", MUTED})
 _NOT_FROM_COMPUTING = words(
     "KeyboardInterrupt SystemExit StopIteration GeneratorExit ImportError ModuleNotFoundError OutOfRangeError"
@@ -133,9 +134,23 @@ def _of_branches(test: Site, change: Change) -> Iterator[str]:
         for then, otherwise in choice.outcomes.values():
             for pair in zip(leaves(then or UNKNOWN), leaves(otherwise or UNKNOWN), strict=False):
                 left, right = (promotion.element_of(Operand(value)) for value in pair)
-                is_new = any(map(pending_of, pair)) and left.form == right.form == "tensor"
-                if is_new and pair[0] is not pair[1] and not left.shares_dtype(right):
+                if left.form == right.form == "tensor":
+                    may_differ = pair[0] is not pair[1] and not left.shares_dtype(right)
+                else:
+                    may_differ = choice.context.converted and _number_differs(left, right, test, change)
+                if may_differ:
                     yield f"the branches of {test.quoted} are taken to give the same dtype"
+
+
+def _number_differs(left: promotion.Element, right: promotion.Element, test: Site, change: Change) -> bool:
+    """AutoGraph gives a Python number 32 bits, whatever the other branch has, unless the fix casts it."""
+    tensor, number = (left, right) if left.form == "tensor" else (right, left)
+    if tensor.form != "tensor" or not number.number or tensor.dtype == _IN_A_GRAPH.get(number.number):
+        return False
+    cast = (
+        r.site for r in change.rewrites if isinstance(r.site.node, ast.expr) and _is_constant(r.site.node)
+    )
+    return not any(test.at(node).holds(site) for site in cast for node in _governed_by(test))
 
 
 def _of_evaluation(rewrite: Rewrite, change: Change) -> Iterator[str]:

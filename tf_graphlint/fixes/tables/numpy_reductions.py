@@ -103,6 +103,8 @@ _COUNTS = (
     limit(Question.EDGES, "an empty input may give other counts", limits.FILLED),
 )
 
+_RAISES_IF_EMPTY = limit(Question.EDGES, "an empty input is no error", limits.FILLED)
+
 ROWS = (
     *_reduction("sum", "wide", "reduce_sum", *_SUMS),
     *_reduction("prod", "wide", "reduce_prod"),
@@ -150,7 +152,12 @@ ROWS = (
     *_along_or_flat("argmin", "data", "argmin", limits.NAN_IS_FOUND),
     *_along_or_flat("cumsum", "long", "cumsum", _STAYS_POSITIVE),
     *_along_or_flat("cumprod", "long", "math.cumprod", _STAYS_POSITIVE),
-    Row("np.average", "a:float axis keepdims", f"{{tf}}.reduce_mean({{a}}{_AXES})", exact=_SUMS),
+    Row(
+        "np.average",
+        "a:float axis keepdims",
+        f"{{tf}}.reduce_mean({{a}}{_AXES})",
+        exact=(*_SUMS, _RAISES_IF_EMPTY),
+    ),
     Row(
         "np.average",
         "a:any axis weights:any",
