@@ -22,6 +22,7 @@ IteratingBuiltin = Literal[
     "all",
     "any",
     "enumerate",
+    "filter",
     "frozenset",
     "iter",
     "list",
@@ -287,10 +288,36 @@ class Collected(Fact):
 
 @dataclass(slots=True, eq=False)
 class UnderTensorCondition(Fact):
-    """A `raise` or a `recursion` that nothing but a tensor condition guards."""
+    """Something that nothing but a tensor condition guards. An `index` or a `key` is a missing one."""
 
-    what: Literal["raise", "recursion"]
+    what: Literal["raise", "recursion", "append", "index", "key"]
     condition: Operand
+
+
+@dataclass(slots=True, eq=False)
+class LoopMismatch(Fact):
+    """What a variable of a tensor loop is before and after one pass, in words."""
+
+    name: str
+    before: str
+    after: str
+    loop: Site
+
+
+@dataclass(slots=True, eq=False)
+class Handled(Fact):
+    """A `try` in traced code, with the exceptions that it recovers from and the calls that it covers."""
+
+    exceptions: set[str]
+    calls: list[Call]
+
+
+@dataclass(slots=True, eq=False)
+class ModifiedArgument(Fact):
+    """A `tf.function` returns with a `list` or a `dictionary` among its arguments changed."""
+
+    kind: str
+    passed: Site
 
 
 @dataclass(slots=True, eq=False)
@@ -315,6 +342,8 @@ class Creation(Fact):
     """Every run of the traced code makes variables."""
 
     what: str
+    is_late: bool = False
+    """Whether they are made only once, but in a later trace than the function's first."""
 
 
 @dataclass(slots=True, eq=False)
@@ -329,25 +358,43 @@ class Draw(Fact):
 
 @dataclass(slots=True, eq=False)
 class TracedCall(Fact):
-    """An eager loop calls a `tf.function`."""
+    """An eager loop calls a `tf.function`, or a method calls one that it has made for this one call."""
 
     wrapper: Wrapper
     arguments: dict[str, Operand]
+    renewed: Operand | None = None
+    """A model or a function among the arguments, which each pass makes anew."""
 
 
 @dataclass(slots=True, eq=False)
 class VariableArgument(Fact):
-    """Traced code passes a variable to a `tf.function` that has no signature to convert it by."""
+    """Traced code passes variables of Keras 3 to a `tf.function` that has no signature to convert them."""
 
     variable: Value
+
+
+@dataclass(slots=True, eq=False)
+class MissingMember(Fact):
+    """A tensor, a variable or a shape of Keras 3 is asked for what only those of TensorFlow have."""
+
+    owner: Operand
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class MergeCall(Fact):
+    """A replica waits for the others, inside a branch, a loop or a `tf.function` of its own function."""
+
+    condition: Site | None
+    """That branch or loop, where it lies in the same function."""
 
 
 @dataclass(slots=True, eq=False)
 class StaleState(Fact):
     """Eager code changes Python state that a graph has baked in, and the graph runs again."""
 
-    name: str
     written: Site
+    is_contents: bool
 
 
 @dataclass(slots=True, eq=False)

@@ -17,6 +17,8 @@ PLAIN_TENSORS = "plain tensors"
 
 _EAGER = "if it only ever runs eagerly, suppress this"
 _NO_PROGRAM = f"the project's own training is not seen to, so {_EAGER}"
+_NO_CALLER = f"no caller shows that, so {_EAGER}"
+_TRACED = "something traces {}, which "
 _OFF = "if that never happens while tracing, suppress this"
 
 
@@ -40,6 +42,20 @@ class Basis(Enum):
         f"this one makes all functions run eagerly, so {_EAGER}",
     )
     OWN_FIT = ("traced", Level.UNSURE, "Keras traces {}", f"the model has a `fit` of its own, so {_EAGER}")
+    READS_SHAPE_AT_RUN_TIME = ("traced", Level.WARNING, _TRACED + "reads a shape at run time", _NO_CALLER)
+    GRAPH_CONTROL_FLOW = ("traced", Level.WARNING, _TRACED + "uses a graph's control flow", _NO_CALLER)
+    NAME_SCOPE = ("traced", Level.UNSURE, _TRACED + "opens a name scope", _NO_CALLER)
+    MODULE_METHOD = ("traced", Level.UNSURE, _TRACED + "belongs to a module or a layer", _NO_CALLER)
+    GRAPH_FILE = ("traced", Level.UNSURE, _TRACED + "lies among functions for graphs", _NO_CALLER)
+    MODULE_CALL = ("traced", Level.WARNING, _TRACED + "is what calling a module runs", _NO_CALLER)
+    TRACED_BY_TEST = ("traced", Level.WARNING, "a program traces {}, as this test does", _NO_CALLER)
+    OWN_WRAPPER = ("traced", Level.WARNING, _TRACED + "has a decorator that seems to trace", _NO_CALLER)
+    TRACED_CALLER = (
+        "tensor",
+        Level.WARNING,
+        "{} gets tensors from the traced code that calls it",
+        _NO_CALLER,
+    )
     PLAIN_TENSORS = (
         "path",
         Level.UNSURE,
@@ -51,6 +67,12 @@ class Basis(Enum):
         Level.WARNING,
         "the batch size is `None` while tracing",
         "no caller shows it, and `drop_remainder=True` or an `input_signature` would",
+    )
+    OPEN_DIMENSIONS = (
+        "dynamic",
+        Level.ERROR,
+        "the dimension is `None` while tracing, as `assume-dynamic` says",
+        "`tf.ensure_shape` or an `input_signature` would show its size",
     )
     GUESSED_TENSOR = (
         "tensor",
@@ -73,6 +95,8 @@ class Basis(Enum):
         f"the decorator could not be followed, so {_EAGER}",
     )
     CALLEE = ("path", Level.WARNING, "the call reaches {}, of the several that it may", _OFF)
+    OTHER_VALUE = ("path", Level.UNSURE, "{} gets another value", "if it never does, suppress this")
+    UNBUILT = ("path", Level.WARNING, "nothing has built the {} before", "if something has, suppress this")
     CLOSURE = ("path", Level.WARNING, "something calls {} while tracing", _OFF)
     STRUCTURE = ("path", Level.UNSURE, "{} is one tensor on a path that expects several", _OFF)
     CONTRADICTION = ("path", Level.UNSURE, "{} is true in one place and false in another", _OFF)
@@ -86,6 +110,15 @@ _ABOUT_THE_CALLER = (
     Basis.LAYER,
     Basis.KERAS_HOOK,
     Basis.UNUSED_LAYER,
+    Basis.READS_SHAPE_AT_RUN_TIME,
+    Basis.GRAPH_CONTROL_FLOW,
+    Basis.NAME_SCOPE,
+    Basis.MODULE_METHOD,
+    Basis.OWN_WRAPPER,
+    Basis.GRAPH_FILE,
+    Basis.MODULE_CALL,
+    Basis.TRACED_BY_TEST,
+    Basis.TRACED_CALLER,
     Basis.OPEN_BATCH,
     Basis.GUESSED_TENSOR,
     Basis.CONDITION_ON_INPUT,

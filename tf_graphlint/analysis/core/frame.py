@@ -116,7 +116,10 @@ class Frame:
         """Records what the second run of a trace does again, on a path that Python cannot skip."""
         trace = fact.context.trace
         self.unit.calls.note_trace_change()
-        if trace and self.unit.timeline.python_branch_start <= trace.created_at:
+        start = self.unit.timeline.python_branch_start
+        while trace and start in trace.steady:
+            start = trace.steady[start]
+        if trace and start <= trace.created_at:
             trace.worth_repeating = True
             if trace.repeating:
                 fact.platform = self.unit.platform

@@ -15,7 +15,7 @@ from tf_graphlint.analysis.facts import Fact, Occurrence, Substitution
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import Context, Link
 from tf_graphlint.analysis.values.immutable import Value
-from tf_graphlint.analysis.values.objects import Namespace
+from tf_graphlint.analysis.values.objects import Slot
 from tf_graphlint.knowledge.premises import Basis
 
 
@@ -25,7 +25,7 @@ class Recording:
     parameters: dict[str, Value] = field(default_factory=dict)
     events: list[Fact | Visit] = field(default_factory=list)
     """Its own facts and the calls that it made, in order."""
-    reads: dict[tuple[Namespace, str], Site] = field(default_factory=dict)
+    reads: dict[Slot, Site] = field(default_factory=dict)
     """What it and its callees added to `Trace.reads`."""
     changes_trace: bool = False
     """Whether it did more to its trace than read. It then has to run again in any other."""

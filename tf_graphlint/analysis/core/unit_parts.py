@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tf_graphlint.analysis.core.recording import Recording
-from tf_graphlint.analysis.facts import Fact, Obstacle
+from tf_graphlint.analysis.facts import Creation, Fact, Obstacle
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.clock import tick
-from tf_graphlint.analysis.values.context import MUTED, Context
-from tf_graphlint.analysis.values.immutable import Value
-from tf_graphlint.analysis.values.objects import Class, Function, Instance, Module, Namespace, Scope, Wrapper
+from tf_graphlint.analysis.values.context import MUTED, Context, Trace
+from tf_graphlint.analysis.values.immutable import Union, Value
+from tf_graphlint.analysis.values.objects import Class, Function, Instance, Module, Scope, Slot, Wrapper
 from tf_graphlint.analysis.values.pending import SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.pending_uses import Uses
 from tf_graphlint.analysis.values.platform import Platform
@@ -177,17 +178,70 @@ class Timeline:
         return False
 
 
+class Change(NamedTuple):
+    """A slot gets another value."""
+
+    site: Site
+    statement: ast.stmt | None
+    value: Value
+    made_at: int
+    branch_start: int
+
+
 @dataclass(slots=True, eq=False)
 class BakedState:
-    """Changes to Python state that a graph may have baked in. `tracing.note_baked_state` compares them."""
+    """Changes to Python state that a graph may have baked in. `graph_cache.note_run` compares them."""
 
-    eager_writes: dict[tuple[Namespace, str], tuple[Site, int]] = field(default_factory=dict)
-    """Where and when eager code last gave another Python value to a name that had one."""
+    changes: dict[Slot, Change] = field(default_factory=dict)
+    """The last of each slot."""
+    watched: set[Slot] = field(default_factory=set)
+    """The slots that some graph has read."""
+    replaced: dict[Value, int] = field(default_factory=dict)
+    """When a name that held a `tf.function` was given another value."""
+    first_uses: dict[Trace, list[Creation]] = field(default_factory=dict)
+    """The variables that each trace makes for layers and optimizers that are older than it."""
+    passed: dict[Hashable, Value] = field(default_factory=dict)
+    """The new object that each call in a loop passed first."""
+    used: set[Instance] = field(default_factory=set)
+    """The optimizers that have their variables."""
+    last_run: int = 0
+    """When eager code last ran a graph."""
     last_baking_call: int = 0
-    """When eager code last ran a graph that has Python state baked in."""
+    """When it last became worth looking at the next run of a graph."""
+    alternatives: list[tuple[range, int]] = field(default_factory=list)
+    """The ticks of each branch that ran a graph, and the tick at which the other branch ended."""
 
-    def note_write(self, namespace: Namespace, name: str, site: Site) -> None:
-        self.eager_writes[namespace, name] = (site, tick())
+    def begin_alternative(self, first_start: int) -> None:
+        """What has run since `first_start` is in another branch than what follows."""
+        if self.last_run > first_start:
+            self.alternatives.append((range(first_start, tick()), sys.maxsize))
+
+    def end_alternatives(self, start: int) -> None:
+        """Ends those from this position on."""
+        if len(self.alternatives) > start:
+            now = tick()
+            self.alternatives[start:] = [(first, min(end, now)) for first, end in self.alternatives[start:]]
+
+    def excludes(self, earlier: int, later: int) -> bool:
+        """Whether the two moments lie in different branches of one condition."""
+        return any(earlier in first and first.stop <= later < end for first, end in self.alternatives)
+
+    def note_replaced(self, old: Value | None) -> None:
+        for member in old.members if isinstance(old, Union) else [old]:
+            if isinstance(member, Wrapper):
+                self.replaced[member] = tick()
+
+
+@dataclass(slots=True, eq=False)
+class Registered:
+    """The functions that a library has been given, to call them later. The models own them."""
+
+    gradients: dict[str, Value] = field(default_factory=dict)
+    constraints: dict[Site, Value] = field(default_factory=dict)
+    """By the place where their variable is made."""
+    weight_regularizers: list[tuple[Instance, Value]] = field(default_factory=list)
+    weight_constraints: list[tuple[Instance, Value]] = field(default_factory=list)
+    """Those that `add_weight` was given, each with its layer."""
 
 
 @dataclass(slots=True, eq=False)

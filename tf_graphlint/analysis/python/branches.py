@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from typing import TypeVar
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame, Names
 from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.facts import Branches, Choice, Condition, Construct
-from tf_graphlint.analysis.python import guards, operators, paths, repeated_tests
+from tf_graphlint.analysis.facts import (
+    Branches,
+    Choice,
+    Condition,
+    Construct,
+    Occurrence,
+    UnderTensorCondition,
+)
+from tf_graphlint.analysis.python import carried_state, guards, operators, paths, repeated_tests
 from tf_graphlint.analysis.python.type_tests import truth
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.clock import tick
-from tf_graphlint.analysis.values.context import MUTED
+from tf_graphlint.analysis.values.context import MUTED, Feature
 from tf_graphlint.analysis.values.immutable import (
     BOOL,
     NONE,
@@ -26,6 +34,7 @@ from tf_graphlint.analysis.values.immutable import (
     NoneDimValue,
     Origin,
     Tensor,
+    Unranked,
     Value,
 )
 from tf_graphlint.analysis.values.lattice import (
@@ -51,6 +60,7 @@ from tf_graphlint.analysis.values.queries import (
 Path = Callable[[], Value | None]
 """Runs a branch. Gives its value, or None if control leaves it some other way."""
 Joiner = Callable[[Value, Value], Value]
+Outcome = TypeVar("Outcome")
 
 
 def condition_tensor(frame: Frame, value: Value) -> Tensor | None:
@@ -82,6 +92,15 @@ def _note_joined_away(unit: Unit, joined: Value, *sides: Value | None) -> None:
             unit.log.lose_track(side)
 
 
+def _as_alternative(unit: Unit, first_start: int, path: Callable[[], Outcome]) -> Outcome:
+    """Runs a branch in which the graphs that the branches before it traced do not exist."""
+    position = len(unit.baked.alternatives)
+    unit.baked.begin_alternative(first_start)
+    outcome = path()
+    unit.baked.end_alternatives(position)
+    return outcome
+
+
 def either(
     frame: Frame, condition: Operand, then: Path, otherwise: Path, *, needed: bool | None = None
 ) -> Value | None:
@@ -99,7 +118,9 @@ def either(
     if tensor and frame.context.converted:
         frame.tensor_branch = (condition, unit.timeline.python_branch_start)
     elif not tensor and not paths.tests_mode(node):
-        unit.timeline.python_branch_start = tick()
+        start = unit.timeline.python_branch_start = tick()
+        if (trace := frame.context.trace) and carried_state.is_steady(frame, trace, node):
+            trace.steady[start] = saved[1]
     choice = None
     if tensor and (frame.context.converted is False or tensor.pending):
         choice = Choice(frame.at(condition.site), {}, frame.returns, len(frame.returns))
@@ -107,6 +128,7 @@ def either(
     if condition.value is SHAPE_GUARD:
         frame.tests_fully_defined = unit.has_static_or_dynamic_shape = True
     before, ends, context, guard = scope.names, [], frame.context, condition.value
+    first_start, statement, returns_before = tick(), frame.statement, len(frame.returns)
     for outcome, path in ((True, then), (False, otherwise)):
         unit.timeline.branch_start = tick()
         scope.names = before
@@ -116,7 +138,9 @@ def either(
         frame.context = context.but(caught=context.caught | {MUTED}) if is_for_arrays else context
         if not tensor and outcome != needed:
             frame.context = paths.assuming(frame, condition, outcome)
-        value = path()
+        value = path() if outcome else _as_alternative(unit, first_start, path)
+        if outcome and value is None and len(frame.returns) > returns_before:
+            unit.baked.begin_alternative(first_start)
         if not tensor:
             # A tensor condition within one branch says nothing about the other, or about what follows.
             frame.tensor_branch = saved[2]
@@ -152,6 +176,7 @@ def either(
             _note_joined_away(unit, joined, left.get(name), right.get(name))
     if tensor and frame.context.converted and frame.function:
         _invalidate_mismatches(frame, condition, left, right)
+        _invalidate_filled_lists(frame, condition, statement, first_start)
         if first is not second:
             frame.record(Branches(frame.at(condition.site), "if", first, second, condition.value))
     return joiner(first, second)
@@ -181,7 +206,18 @@ def _tensor_joiner(tensor: Tensor, condition: Operand, *, fails: bool) -> Joiner
         )
         return Tensor(True, dtype_of(value), shape_of(value), pending=pending, origin=origin)
 
-    return lambda left, right: left if left == right else join(lifted(left), lifted(right))
+    def joiner(left: Value, right: Value) -> Value:
+        if left == right:
+            return left
+        left, right = lifted(left), lifted(right)
+        joined = join(left, right)
+        if isinstance(left, Tensor) and isinstance(right, Tensor) and isinstance(joined, Tensor):
+            loses_rank = None not in (left.rank, right.rank) and left.rank != right.rank
+            if loses_rank and condition.site and not (fails or tensor.pending or joined.pending):
+                return joined.but(shape=Unranked(condition.site))
+        return joined
+
+    return joiner
 
 
 def _invalidate_mismatches(frame: Frame, condition: Operand, left: Names, right: Names) -> None:
@@ -192,6 +228,29 @@ def _invalidate_mismatches(frame: Frame, condition: Operand, left: Names, right:
             sides = (then and value_if_valid(then), otherwise and value_if_valid(otherwise))
             fact = Branches(frame.at(condition.site), name, *sides, condition.value)
             frame.scope.names[name] = InvalidIfRead(value_if_valid(joined), fact)
+
+
+def _invalidate_filled_lists(
+    frame: Frame, condition: Operand, statement: ast.stmt | None, start: int
+) -> None:
+    trace = frame.context.trace
+    if (
+        not (trace and trace.changed and isinstance(statement, ast.If))
+        or Feature.LISTS in frame.context.features
+    ):
+        return
+    for name, held in frame.scope.names.items():
+        if not (
+            type(held) is Sequence and held in trace.changed and trace.created_at < held.created_at < start
+        ):
+            continue
+        site, context = trace.changed[held]
+        match site.node:
+            case ast.Expr(ast.Call(ast.Attribute(attr="append" | "extend"))) if frame.site(statement).holds(
+                site
+            ):
+                fact = UnderTensorCondition(Occurrence(site, context, site.node), "append", condition)
+                frame.scope.names[name] = InvalidIfRead(held, fact)
 
 
 @STATEMENTS.on(ast.If)
@@ -305,10 +364,11 @@ def any_of(frame: Frame, alternatives: list[Callable[[], bool]]) -> bool:
     """Follows alternatives between which Python chooses in a way that is not known."""
     unit, scope = frame.unit, frame.scope
     saved, before, ends = (unit.timeline.branch_start, unit.timeline.python_branch_start), scope.names, None
+    first_start = tick()
     for path in alternatives:
         unit.timeline.branch_start = unit.timeline.python_branch_start = tick()
         scope.names = dict(before)
-        if path():
+        if _as_alternative(unit, first_start, path):
             ends = scope.names if ends is None else join_names(ends, scope.names)
     unit.timeline.branch_start, unit.timeline.python_branch_start = saved
     scope.names = ends or before

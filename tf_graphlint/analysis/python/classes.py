@@ -10,11 +10,11 @@ from tf_graphlint.analysis.core import allowance
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.python import modules, mutation
+from tf_graphlint.analysis.python import frozen_state, modules
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.clock import tick
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Bound, Const, External, Host, Method, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Bound, Const, External, Host, Method, Value
 from tf_graphlint.analysis.values.objects import (
     Class,
     Descriptor,
@@ -116,11 +116,11 @@ def _instance_attribute(frame: Frame, instance: Instance, name: str, site: Site)
         if member is None:
             return instance.type if name == "__class__" else _from_library(frame, instance, name, site)
         value = _bound(frame, member, instance, site)
-    if isinstance(value, (Const, Host, Array)):
-        mutation.read(frame, instance, name, value, site)
-        # A method that was not followed may have changed it.
-        if isinstance(value, Const) and _set_by_methods(instance, name):
-            return UNKNOWN if value.value is None else Host(python_type(value) or "object")
+    if frame.context.trace and type(value) in frozen_state.KINDS:
+        frozen_state.read(frame, instance, name, value, site)
+    # A method that was not followed may have changed it.
+    if type(value) is Const and _set_by_methods(instance, name):
+        return UNKNOWN if value.value is None else Host(python_type(value) or "object")
     return value
 
 
@@ -168,7 +168,7 @@ def _class_attribute(frame: Frame, made: Class, name: str, site: Site) -> Value:
     member = lookup(made, name)
     if member is None:
         return UNKNOWN
-    mutation.read(frame, made, name, member, site)
+    frozen_state.read(frame, made, name, member, site)
     return _bound(frame, member, made, site)
 
 

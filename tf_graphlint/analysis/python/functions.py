@@ -117,6 +117,9 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
                     tensor.shape = batch_of(call.context.trace.batch)
             else:
                 names[name] = parameter_guesses.annotated_dataset(function, name, resolve)
+    is_root = not call.unit.calls.stack and call.context.assumption is not None
+    if is_entry and call.unit.platform.assumes_dynamic and (is_root or is_keras_call):
+        names |= {name: parameter_guesses.opened(value, function.site) for name, value in names.items()}
 
 
 def _callee_context(call: Invocation, function: Function) -> Context:
@@ -232,6 +235,7 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
         unit.budget.foreign_steps += syntax.statement_count(node)
     unit.calls.stack.append(Running(function, names, started, unit.budget.steps))
     unit.calls.scopes.append(frame.scope)
+    alternatives = len(unit.baked.alternatives)
     if isinstance(node, ast.Lambda):
         frame.returns.append(frame.evaluate(node.body))
     elif frame.run(node.body):
@@ -239,6 +243,7 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
         frame.note_return(None)
     unit.calls.stack.pop()
     unit.calls.scopes.pop()
+    unit.baked.end_alternatives(alternatives)
     unit.timeline.branch_start, unit.timeline.python_branch_start, unit.calls.recording = saved
     unit.calls.recording.include(Visit(recording, context, names))
     if frame.yields:

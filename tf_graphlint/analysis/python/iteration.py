@@ -5,26 +5,27 @@ from __future__ import annotations
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import as_eager, row_of
 from tf_graphlint.analysis.facts import Construct, Iteration
+from tf_graphlint.analysis.python import frozen_state
 from tf_graphlint.analysis.python.nests import expects_several, settled
+from tf_graphlint.analysis.shapes.algebra import assumed_batch
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import (
-    INT,
     TEXT,
     UNKNOWN,
     Array,
     Const,
+    Origin,
     Shape,
     StaticOrDynamicShape,
     Tensor,
     Unranked,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Mapping, Sequence
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import (
-    INT_OR_NONE,
     definite,
-    head_of,
-    items_of,
     python_type,
+    sizes_in,
     symbolic,
 )
 from tf_graphlint.knowledge.premises import Basis
@@ -34,6 +35,8 @@ def iterate(frame: Frame, iterable: Operand, construct: Construct) -> Sequence:
     iterable = settled(frame, iterable)
     value, context = definite(iterable.value), frame.context
     if isinstance(value, Sequence):
+        if context.trace:
+            frozen_state.read_contents(frame, [iterable])
         return value
     needs_graph = isinstance(value, Dataset) and context.traced
     lost_rank = isinstance(value, Shape) and isinstance(value.dims, Unranked)
@@ -47,15 +50,19 @@ def iterate(frame: Frame, iterable: Operand, construct: Construct) -> Sequence:
             length = tensor.shape[0] if isinstance(tensor.shape, tuple) and tensor.shape else None
             element = row_of(tensor).but(symbolic=tensor.symbolic or (context.traced and tensor.single))
             element.static_value &= construct != "for"
+            is_graph_loop = construct == "for" and context.converted and tensor.kind == "dense"
+            if is_graph_loop and context.may_be_compiled and iterable.site and not tensor.pending:
+                element.not_constant = Origin("the variable of a loop", iterable.site)
+            if construct == "unpacking" and not tensor.single and assumed_batch(tensor.shape):
+                # A tensor cannot be unpacked while tracing, so these are the members of a batch.
+                element.shape = batch_of(assumed_batch(tensor.shape))
             return Sequence("iterator", None, element, length=length if isinstance(length, int) else None)
         case Dataset(element):
             return Sequence("dataset", None, element if context.traced else as_eager(element))
         case Array(dtype, shape):
             return Sequence("iterator", None, Array(dtype, shape[1:] if isinstance(shape, tuple) else None))
         case Shape() as shape_:
-            return Sequence(
-                "tuple", items_of(shape_), INT if shape_.eager else INT_OR_NONE, head=head_of(shape_)
-            )
+            return sizes_in(shape_, "tuple")
         case Mapping(entries, None):
             return Sequence("iterator", [Const(key) for key in entries])
         case StaticOrDynamicShape():

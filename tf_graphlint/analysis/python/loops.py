@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
-from tf_graphlint.analysis.core.frame import ConvertedLoop, Frame, Names, TensorLoop
+from tf_graphlint.analysis.core.frame import ConvertedLoop, Frame, TensorLoop
 from tf_graphlint.analysis.core.make_tensors import as_tensor
 from tf_graphlint.analysis.core.unit_parts import SPENT
-from tf_graphlint.analysis.facts import Carried, Collected, LoopExit
-from tf_graphlint.analysis.python import branches, guards
+from tf_graphlint.analysis.facts import Collected, LoopExit
+from tf_graphlint.analysis.python import branches, guards, loop_variables
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.nests import settled
 from tf_graphlint.analysis.python.type_tests import truth
@@ -247,9 +247,10 @@ def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *
     before = dict(scope.names)
     start_pass()
     _one_pass(frame, node)
-    if not silenced:
-        _record_carried(frame, node, before)
+    mismatches = [] if silenced else loop_variables.record_carried(frame, node, before)
     scope.names = branches.join_names(before, scope.names)
+    for mismatch in mismatches:
+        scope.names[mismatch.name] = InvalidIfRead(value_if_valid(scope.names[mismatch.name]), mismatch)
     if outer and not silenced:
         outer.filled |= {held: at for held, at in loop.filled.items() if held.created_at < outer.created_at}
     for name, value in scope.names.items():
@@ -263,19 +264,6 @@ def _always_returns(body: list[ast.stmt]) -> bool:
     if isinstance(last, ast.If):
         return _always_returns(last.body) and _always_returns(last.orelse)
     return isinstance(last, ast.Return)
-
-
-def _record_carried(frame: Frame, node: LoopNode, before: Names) -> None:
-    statements = list(syntax.own_statements(node.body))
-    if "set_loop_options" in frame.site(node).text:
-        return
-    for statement in statements:
-        for target in syntax.targets_of(statement):
-            name = target.id if isinstance(target, ast.Name) else ""
-            old, new = before.get(name), value_if_valid(frame.scope.names.get(name, UNKNOWN))
-            is_update = isinstance(statement, ast.AugAssign) or name in syntax.names_read(statement)
-            if isinstance(old, Tensor) and isinstance(new, Tensor) and is_update:
-                frame.record(Carried(frame.at(frame.site(statement)), name, old, new, frame.site(node)))
 
 
 @EXPRESSIONS.on(ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.recording import Recording
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.core.unit_parts import ROOT_BUDGET
-from tf_graphlint.analysis.python import module_slices, mutation
+from tf_graphlint.analysis.python import frozen_state, module_slices, mutation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context
@@ -240,5 +240,5 @@ def builtin(name: str) -> Value:
 @ATTRIBUTES.on(Module)
 def _module_attribute(frame: Frame, module: Module, name: str, site: Site) -> Value:
     value = _member(frame.unit, module, name) or UNKNOWN
-    mutation.read(frame, module, name, value, site)
+    frozen_state.read(frame, module, name, value, site)
     return value

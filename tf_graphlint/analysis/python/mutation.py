@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import ast
-import re
+from collections.abc import Hashable
 
-from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Escape, Mutation, Occurrence
+from tf_graphlint.analysis.python import frozen_state
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Const, Host, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all, join_optional
-from tf_graphlint.analysis.values.objects import Mapping, Namespace, Scope, Sequence, function_in
+from tf_graphlint.analysis.values.objects import Mapping, Namespace, Scope, Sequence, Wrapper, function_in
 from tf_graphlint.analysis.values.queries import leaves, map_leaves, pending_of, symbolic
 
-_MEASURES = re.compile(r"(?:^len|_like|\.shape|\.size|\.rank)$")
 _LONGEST_LIST = 32
 # A join of many functions would follow none of them.
 _LONGEST_PIPELINE = 1_000
@@ -52,32 +50,6 @@ def note_collected(frame: Frame, container: Sequence, added: Value, at: Occurren
         loop.filled.setdefault(container, at)
 
 
-def _is_baked_in(frame: Frame, value: Value, site: Site) -> bool:
-    if isinstance(value, Array):
-        return frame.statement is not None and site.node not in _only_measured(frame.statement)
-    return isinstance(value, (Const, Host))
-
-
-@syntax.cache_on_node
-def _only_measured(statement: ast.stmt) -> set[ast.expr]:
-    """The expressions of which only the shape or the dtype is taken, which no item changes."""
-    found = set()
-    for node in ast.walk(statement):
-        if isinstance(node, ast.Attribute) and node.attr in ("shape", "size", "ndim", "dtype"):
-            found.add(node.value)
-        elif isinstance(node, ast.Call) and _MEASURES.search(syntax.dotted(node.func) or ""):
-            found.update(node.args[:1])
-    return found
-
-
-def read(frame: Frame, namespace: Namespace, name: str, value: Value, site: Site) -> None:
-    trace = frame.context.trace
-    if trace and _is_baked_in(frame, value, site) and outlives_trace(frame, namespace):
-        trace.reads.setdefault((namespace, name), site)
-        if trace is frame.unit.calls.recording.context.trace:
-            frame.unit.calls.recording.reads.setdefault((namespace, name), site)
-
-
 def write(
     frame: Frame, namespace: Namespace, name: str, value: Value, site: Site, inherited: Value | None = None
 ) -> None:
@@ -93,13 +65,10 @@ def write(
         if site not in trace.updates:
             trace.scratch.add((namespace, name))
         unit.calls.note_trace_change()
-    elif (
-        not trace
-        and old is not None
-        and isinstance(value, (Const, Host))
-        and (old != value or isinstance(old, Host))
-    ):
-        unit.baked.note_write(namespace, name, site)
+    if old is not None or inherited is not None:
+        frozen_state.note_change(frame, namespace, name, value, site)
+        if type(value) is Wrapper:
+            unit.baked.note_replaced(old)
     if is_certain_change(unit, namespace):
         namespace.maybe_unset -= {name}
     elif earlier := old or inherited:
@@ -111,7 +80,18 @@ def write(
         namespace.version += 1
 
 
+def note_change(frame: Frame, container: Sequence | Mapping, key: Hashable, value: Value) -> None:
+    if frame.statement is None:
+        return
+    site, trace = frame.site(frame.statement), frame.context.trace
+    if trace:
+        trace.changed[container] = (site, frame.context)
+    else:
+        frozen_state.note_change(frame, container, key, value, site)
+
+
 def extend(frame: Frame, sequence: Sequence, added: Sequence) -> None:
+    note_change(frame, sequence, frozen_state.CONTENTS, sequence)
     if outlives_trace(frame, sequence):
         # Tensors left there are the fault of the append, not of the eager code that finds them.
         added = Sequence("list", None, UNKNOWN)
@@ -130,10 +110,11 @@ def extend(frame: Frame, sequence: Sequence, added: Sequence) -> None:
 def forget_order(unit: Unit, sequence: Sequence, added: Value | None = None) -> None:
     is_certain_change(unit, sequence)
     sequence.element = join_optional(element_of(sequence), added)
-    sequence.items = sequence.length = sequence.head = None
+    sequence.items = sequence.length = sequence.head = sequence.of_shape = None
 
 
 def put(frame: Frame, mapping: Mapping, key: Value, value: Value) -> None:
+    note_change(frame, mapping, key.value if isinstance(key, Const) else key, value)
     if outlives_trace(frame, mapping):
         value = map_leaves(
             value, lambda leaf: UNKNOWN if isinstance(leaf, Tensor) and leaf.symbolic else leaf

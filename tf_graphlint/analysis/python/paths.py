@@ -32,6 +32,9 @@ def own_conditions(frame: Frame) -> list[Assumed]:
 def assuming(frame: Frame, condition: Operand, outcome: bool) -> Context:
     """The frame's context once the condition has had this outcome."""
     context, (value, site) = frame.context, condition
+    if context.graph_mode:
+        # Code that also runs eagerly asks for the mode in too many ways to tell them all.
+        return context.but(graph_mode=False)
     if site is None or not context.traced:
         return context
     # Each of these outcomes is known to happen while tracing.

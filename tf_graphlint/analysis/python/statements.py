@@ -8,12 +8,12 @@ from collections.abc import Callable
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.facts import UnderTensorCondition
+from tf_graphlint.analysis.facts import Call, Handled, UnderTensorCondition
 from tf_graphlint.analysis.python import branches, conversion
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.variables import assign
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.context import MUTED, Context
+from tf_graphlint.analysis.values.context import MUTED, Context, Mirroring
 from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, External, Union, Value
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.queries import pending_of
@@ -69,8 +69,13 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
         # A catch-all around a whole program only reports the failure.
         caught.discard("Exception")
     frame.context = outer.but(caught=outer.caught | caught) if caught else outer
+    facts = frame.unit.log.facts
+    start = len(facts)
     goes_on = frame.run(node.body)
     frame.context = outer
+    if outer.trace and caught:
+        calls = [fact for fact in facts[start:] if type(fact) is Call and fact.context.trace is outer.trace]
+        frame.record(Handled(frame.at(frame.site(node)), caught, calls))
     goes_on = goes_on and frame.run(node.orelse)
 
     def handling(handler: ast.ExceptHandler) -> Callable[[], bool]:
@@ -90,10 +95,14 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     return frame.run(node.finalbody) and goes_on
 
 
-def _inside(context: Context, manager: Value, node: ast.expr) -> Context:
+def _inside(frame: Frame, context: Context, manager: Value, node: ast.expr) -> Context:
     name = manager.name if isinstance(manager, External) else ""
-    if name == "tf.init_scope()":
+    if name in ("tf.init_scope()", "tf.eager_mode()"):
         return context.eager()
+    if name == "tf.Graph().as_default()":
+        return context.in_graph_mode("ops go into this graph", frame.site(node), frame.unit.platform)
+    if name == "tf.distribute.MirroredStrategy().scope()":
+        return context.but(mirroring=Mirroring.SCOPE)
     if name == "tf.GradientTape()":
         return context.but(differentiated=True)
     if isinstance(node, ast.Call):
@@ -115,7 +124,7 @@ def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> bool:
     for item in node.items:
         context, frame.context = frame.context, conversion.in_with_item(frame.context, item.context_expr)
         manager = frame.evaluate(item.context_expr)
-        frame.context = _inside(context, manager, item.context_expr)
+        frame.context = _inside(frame, context, manager, item.context_expr)
         if item.optional_vars:
             is_its_own = isinstance(manager, External) or _is_pending(manager)
             assign(frame, item.optional_vars, Operand(manager if is_its_own else UNKNOWN))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, is_notable, pending_tensor
-from tf_graphlint.analysis.facts import Occurrence, Subscript
-from tf_graphlint.analysis.python import mutation, scopes
+from tf_graphlint.analysis.facts import Occurrence, Subscript, UnderTensorCondition
+from tf_graphlint.analysis.python import frozen_state, mutation, scopes
 from tf_graphlint.analysis.shapes.algebra import holding_size, indexed, is_runtime
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
@@ -47,6 +48,7 @@ from tf_graphlint.analysis.values.queries import (
     is_from_call,
     python_type,
     shape_of,
+    sizes_in,
     symbolic,
     tuple_of,
     varies_in,
@@ -88,6 +90,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     axes, indices, bounds = _index(frame, node)
     if _worth_recording(frame, value, indices):
         frame.record(Subscript(frame.at(site), container, indices, bounds))
+    if frame.tensor_branch:
+        _note_if_absent(frame, site, value, axes, *frame.tensor_branch)
     if isinstance(value, Tensor):
         if value.kind == "dense" and not value.pending and list(map(python_type, axes)) == ["str"]:
             # That would fail eagerly too, so the value is a dictionary that was taken for one tensor.
@@ -116,7 +120,30 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
             Array(value.host.dtype, tensor.shape) if isinstance(value.host, Array) else item(value.host, key)
         )
         return StaticOrDynamicShape(host, tensor, value.subject)
-    return item(value, key)
+    found = item(value, key)
+    if frame.context.trace and isinstance(value, (Sequence, Mapping)):
+        if isinstance(key, Const) and (isinstance(value, Mapping) or (integer(key) or 0) >= 0):
+            frozen_state.read(frame, value, key.value, found, site)
+        else:
+            frozen_state.read_contents(frame, [container])
+    return found
+
+
+def _note_if_absent(
+    frame: Frame, site: Site, container: Value, axes: list[Value], condition: Operand, branch_start: int
+) -> None:
+    """An axis or a key that is not there, behind a test of a rank or a constant that Python would decide."""
+    if condition.site is None or branch_start != frame.unit.timeline.python_branch_start:
+        return
+    if isinstance(container, Tensor) and container.kind == "dense" and container.rank is not None:
+        used = sum(isinstance(axis, Slice) or python_type(axis) == "int" for axis in axes)
+        if used > container.rank and ".rank(" in condition.site.text:
+            frame.record(UnderTensorCondition(frame.at(site), "index", condition))
+    elif isinstance(container, Mapping) and container.rest is None and isinstance(axes[0], Const):
+        flag = condition.value
+        is_constant = isinstance(flag, Tensor) and (flag.static_value or not flag.symbolic)
+        if is_constant and len(axes) == 1 and axes[0].value not in container.entries:
+            frame.record(UnderTensorCondition(frame.at(site), "key", condition))
 
 
 def _varying_length(axes: list[Value]) -> Loop | None:
@@ -216,6 +243,9 @@ def item(container: Value, key: Value) -> Value:
         return mutation.any_value(container)
     if isinstance(container, Shape):
         return _of_shape(container, key, position)
+    if isinstance(container, Sequence) and container.of_shape:
+        part = _of_shape(container.of_shape, key, position)
+        return sizes_in(part, container.kind) if isinstance(part, Shape) else part
     if isinstance(container, Sequence):
         items = container.items
         if isinstance(key, Slice):
@@ -237,14 +267,16 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
         if isinstance(dims, PartialShape) and isinstance(position, slice) and position.step is None:
             part = at_any_rank(dims, lambda whole: whole[position])
             pending = shape.pending if dynamic_dims(part) else None
-            return Shape(part, shape.read, shape.first_axis + (position.start or 0), pending)
+            return Shape(
+                part, shape.read, shape.first_axis + (position.start or 0), pending, is_tuple=shape.is_tuple
+            )
         if isinstance(dims, tuple) and isinstance(position, slice) and position.step is None:
             start = position.indices(len(dims))[0]
-            return Shape(dims[position], shape.read, shape.first_axis + start, shape.pending, shape.eager)
+            return replace(shape, dims=dims[position], first_axis=shape.first_axis + start)
         leading = position.stop if isinstance(position, slice) and position == slice(position.stop) else None
         if isinstance(dims, Unranked) and leading and leading > 0:
             return Shape((dims.dim,) * min(leading, 8), shape.read, 0, shape.pending)
-        return Shape(None, shape.read, eager=shape.eager)
+        return Shape(None, shape.read, eager=shape.eager, is_tuple=shape.is_tuple)
     if isinstance(position, int) and isinstance(dims, PartialShape):
         # An axis that is counted from the end does not move with the start of a slice.
         return dim_value(
@@ -270,7 +302,7 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
         frame.record(Subscript(frame.at(site), container, indices, bounds, stored))
     key = axes[0] if len(axes) == 1 else UNKNOWN
     if isinstance(value, Array) and not frame.context.traced:
-        _note_array_update(frame, node)
+        _note_array_update(frame, node, value)
     if isinstance(value, Mapping):
         mutation.put(frame, value, key, stored.value)
     elif isinstance(value, Sequence):
@@ -289,19 +321,21 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
         frame.invocation(site).call(setter, Arguments.of(key, stored.value))
 
 
-def _note_array_update(frame: Frame, node: ast.Subscript) -> None:
+def _note_array_update(frame: Frame, node: ast.Subscript, array: Array) -> None:
     """A graph that has read the array holds a copy of it."""
-    note_write, site = frame.unit.baked.note_write, frame.site(node)
+    site = frame.site(node)
     match node.value:
         case ast.Name(id=name):
-            note_write(scopes.scope_with(frame.scope, name), name, site)
+            frozen_state.note_change(frame, scopes.scope_with(frame.scope, name), name, array, site)
         case ast.Attribute(value=ast.Name() as owner, attr=name):
             if isinstance(namespace := frame.evaluate(owner), Instance):
-                note_write(namespace, name, site)
+                frozen_state.note_change(frame, namespace, name, array, site)
 
 
 def _store_in_list(frame: Frame, sequence: Sequence, key: Value, value: Value) -> None:
     position, items = integer(key), sequence.items
+    mutation.note_change(frame, sequence, frozen_state.CONTENTS, sequence)
+    mutation.note_change(frame, sequence, position, value)
     if items is None or position is None or not -len(items) <= position < len(items):
         mutation.forget_order(frame.unit, sequence, UNKNOWN if isinstance(key, Slice) else value)
         return

@@ -153,7 +153,7 @@ def has_attribute(value: Value, name: Value) -> bool | None:
         return None
     if isinstance(value, Tensor) and value.kind == "dense" and not value.pending:
         if name.value == "numpy":
-            return not value.symbolic
+            return None if value.in_graph else not value.symbolic
         lacks = name.value in tensor_methods.OF_ARRAYS | tensor_methods.OF_STRINGS | tensor_methods.OF_PYTORCH
         return True if name.value in tensor_methods.REAL else False if lacks else None
     if isinstance(value, Tensor) and name.value == "numpy" and value.symbolic and not value.pending:

@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS, STATEMENTS
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.python import classes, iteration, mutation, operators, subscripts
+from tf_graphlint.analysis.python import (
+    carried_state,
+    classes,
+    frozen_state,
+    iteration,
+    mutation,
+    operators,
+    subscripts,
+)
 from tf_graphlint.analysis.python.scopes import found_in, library_name, scope_with
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Const, Host, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import (
     Imported,
@@ -19,8 +28,10 @@ from tf_graphlint.analysis.values.objects import (
     Mapping,
     Namespace,
     Sequence,
+    Wrapper,
 )
-from tf_graphlint.analysis.values.queries import definite, python_type
+from tf_graphlint.analysis.values.partial_shapes import with_rank
+from tf_graphlint.analysis.values.queries import definite, items_of, python_type
 from tf_graphlint.knowledge.tf_ops import ACCUMULATING
 
 
@@ -31,8 +42,8 @@ def _name(frame: Frame, node: ast.Name) -> Value:
     if value is None or type(value) is Imported:
         scope = scope_with(scope, name)
         value = found_in(frame.unit, scope, name)
-        if frame.context.trace and isinstance(value, (Const, Host, Array)):
-            mutation.read(frame, scope, name, value, frame.site(node))
+        if frame.context.trace and type(value) in frozen_state.KINDS:
+            frozen_state.read(frame, scope, name, value, frame.site(node))
     if type(value) is InvalidIfRead:
         frame.record(value.fact)
         value = scope.names[name] = value.value
@@ -41,13 +52,15 @@ def _name(frame: Frame, node: ast.Name) -> Value:
 
 def bind(frame: Frame, name: str, value: Value, node: ast.expr | ast.stmt) -> None:
     if frame.outer_names and name in frame.outer_names:
+        _note_if_handed_on(frame, frame.outer_names[name], name, node, value)
         mutation.write(frame, frame.outer_names[name], name, value, frame.site(node))
         return
     scope = frame.scope
-    if scope.captured and name in scope.names:
-        scope.version += 1
-        if isinstance(value, Host) or (python_type(value) and value != scope.names[name]):
-            frame.unit.baked.note_write(scope, name, frame.site(node))
+    if scope.captured:
+        scope.version += name in scope.names
+        frozen_state.note_change(frame, scope, name, value, frame.site(node))
+    if type(value) is Wrapper:
+        frame.unit.baked.note_replaced(scope.names.get(name))
     scope.names[name] = value
 
 
@@ -64,9 +77,22 @@ def assign(frame: Frame, target: ast.expr, assigned: Operand) -> None:
             inherited = (
                 classes.lookup(namespace.type, target.attr) if isinstance(namespace, Instance) else None
             )
+            _note_if_handed_on(frame, namespace, target.attr, target, assigned.value)
             mutation.write(frame, namespace, target.attr, assigned.value, frame.site(target), inherited)
         else:
             frame.unit.log.lose_track(assigned.value)
+
+
+def _note_if_handed_on(frame: Frame, holder: Namespace, name: str, target: ast.AST, value: Value) -> None:
+    trace, source = frame.context.trace, syntax.value_of(frame.statement)
+    if not (trace and source and isinstance(target, ast.expr)):
+        return
+    if carried_state.is_handed_on(frame, holder, name, target, value) and not _builds_on(
+        frame, source, target
+    ):
+        trace.updates.setdefault(frame.site(target), [])
+        if (holder, name) not in trace.scratch:
+            mutation.note_accumulation(frame, holder, frame.site(target))
 
 
 def _unpack(frame: Frame, targets: list[ast.expr], assigned: Operand) -> None:
@@ -75,6 +101,8 @@ def _unpack(frame: Frame, targets: list[ast.expr], assigned: Operand) -> None:
     star = next(
         (position for position, target in enumerate(targets) if isinstance(target, ast.Starred)), None
     )
+    if sequence.of_shape and star is None:
+        items = items_of(replace(sequence.of_shape, dims=with_rank(sequence.of_shape.dims, count)))
     if items is not None and star is not None and len(items) >= count - 1:
         end = len(items) - (count - 1 - star)
         items = [*items[:star], Sequence("list", items[star:end]), *items[end:]]

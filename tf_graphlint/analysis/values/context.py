@@ -14,7 +14,8 @@ from tf_graphlint.knowledge.premises import Basis
 
 if TYPE_CHECKING:
     from tf_graphlint.analysis.values.immutable import DynamicDim, Value
-    from tf_graphlint.analysis.values.objects import Namespace, Sequence
+    from tf_graphlint.analysis.values.objects import Holder, Namespace, Sequence, Slot
+    from tf_graphlint.analysis.values.platform import Platform
 
 MUTED = "*"
 """Among the caught exceptions: the code is expected to fail, or may never run."""
@@ -39,6 +40,16 @@ class Feature(Flag):
     BUILTIN_FUNCTIONS = auto()
     LISTS = auto()
     ALL = ASSERT_STATEMENTS | BUILTIN_FUNCTIONS | LISTS
+
+
+class Mirroring(Enum):
+    """Where code runs under a `MirroredStrategy`."""
+
+    NONE = auto()
+    SCOPE = auto()
+    REPLICA = auto()
+    SUBGRAPH = auto()
+    """In a branch, a loop or a `tf.function` within the replica's function."""
 
 
 class Link(NamedTuple):
@@ -98,11 +109,15 @@ class Trace:
     global_seed: Site | None = None
     seeds: dict[Site, str] = field(default_factory=dict)
     """The text of the `seed=` that each random op was given."""
-    reads: dict[tuple[Namespace, str], Site] = field(default_factory=dict)
+    reads: dict[Slot, Site] = field(default_factory=dict)
     """The Python state that is baked into the graph."""
     emptied: set[Sequence] = field(default_factory=set)
     """The lists that it also takes from, which serve as scratch space."""
     writes: dict[tuple[Namespace, str], Site] = field(default_factory=dict)
+    changed: dict[Holder, tuple[Site, Context]] = field(default_factory=dict)
+    """The containers that it changes, each with the last statement that does."""
+    steady: dict[int, int] = field(default_factory=dict)
+    """For each Python branch that every call takes if the first does, the start of the branch around it."""
     updates: dict[Site, list[Value]] = field(default_factory=dict)
     """The targets of assignments such as `self.steps += 1`, each with what it held each time."""
     scratch: set[tuple[Namespace, str]] = field(default_factory=set)
@@ -135,6 +150,9 @@ class Context:
     """Whether Keras 3 picks XLA by itself where there is a GPU. `compiled` says whether that is known."""
     differentiated: bool = False
     exported: bool = False
+    graph_mode: bool = False
+    """Whether ops go into a graph that is built once and by hand. Such code is not traced."""
+    mirroring: Mirroring = Mirroring.NONE
     bridge: str | None = None
     """The `tf.py_function` or `tf.numpy_function` whose callback this is."""
     caught: frozenset[str] = frozenset()
@@ -175,6 +193,16 @@ class Context:
 
     def with_autograph(self) -> Context:
         return self if self.autograph_disabled else self.but(converted=True, unconverted=None)
+
+    def in_graph_mode(self, text: str, site: Site, platform: Platform) -> Context:
+        if self.traced or not platform.has_graph_mode:
+            return self
+        unconverted = self.without_autograph("nothing applies it to a graph that is built by hand")
+        return unconverted.but(graph_mode=True).through(text, site)
+
+    def in_subgraph(self) -> Context:
+        is_replica = self.traced and self.mirroring is Mirroring.REPLICA
+        return self.but(mirroring=Mirroring.SUBGRAPH) if is_replica else self
 
     def eager(self, bridge: str | None = None) -> Context:
         chain = self.chain if bridge else None

@@ -9,12 +9,12 @@ import ast
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.analysis.values.clock import tick
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Bound, External, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Bound, External, Shape, Value
 from tf_graphlint.knowledge.keras_api import KerasRole
 from tf_graphlint.source import SourceFile
 
@@ -31,6 +31,8 @@ WrapperKind = Literal[
     "do_not_convert",
     "custom_gradient",
     "recompute_grad",
+    "batch_function",
+    "gradient",
     "tf.py_function",
     "tf.numpy_function",
     "eager",
@@ -57,6 +59,8 @@ class Sequence(Value):
     fields: tuple[str, ...] = ()
     head: Value | None = None
     """The first item, where only that is known: the dynamic batch size in a shape of unknown length."""
+    of_shape: Shape | None = None
+    """The partly known shape whose dimensions it lists."""
 
 
 @dataclass(slots=True, eq=False)
@@ -149,10 +153,31 @@ class Class(Namespace):
         return self.site.node.name if isinstance(self.site.node, ast.ClassDef) else "tuple"
 
 
-Baked = dict[Hashable, tuple[int, dict[tuple[Namespace, str], Site]]]
-"""For each signature of a graph: when it was traced, and the Python state that it read."""
+Holder = Namespace | Sequence | Mapping
+Slot = tuple[Holder, Hashable]
+"""A place for Python state: a name in a namespace, or an item of a container."""
 
-Role = KerasRole | Literal["generator", "iterator", "op_generator", "strategy", "table", "tensor_array"]
+
+class BakedRead(NamedTuple):
+    site: Site
+    value: Value | None
+    set_at: Site | None
+    """The last change before the trace."""
+
+
+class Graph(NamedTuple):
+    traced_at: int
+    reads: dict[Slot, BakedRead]
+    """The Python state that it has baked in."""
+
+
+Baked = dict[Hashable, Graph]
+"""The graphs that a function keeps, by their signatures."""
+
+Role = (
+    KerasRole
+    | Literal["generator", "holder", "iterator", "op_generator", "strategy", "table", "tensor_array"]
+)
 
 
 class Xla(Enum):
@@ -169,6 +194,8 @@ class KerasState:
 
     is_dynamic: bool = False
     is_built: bool = False
+    is_mirrored: bool = False
+    """Whether it was made in the scope of a `MirroredStrategy`."""
     built_by: frozenset[Class] = frozenset()
     """The classes whose `build` was followed, so that what it sets is known."""
     first_input: Value | None = None

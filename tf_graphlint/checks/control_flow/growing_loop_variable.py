@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Carried
+from tf_graphlint.analysis.shapes.algebra import assumed_batch
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
@@ -17,7 +18,7 @@ def check(carried: Carried) -> Problem | None:
     if not (isinstance(before, tuple) and isinstance(after, tuple)):
         return None
     changes = (
-        isinstance(old, int) and new is not None and new != old
+        isinstance(old, int) and new is not None and new != old and not assumed_batch((new,))
         for old, new in zip(before, after, strict=False)
     )
     if len(before) == len(after) and not any(changes):

@@ -19,6 +19,8 @@ _ADVICE = {
     "comprehension": "select with `tf.boolean_mask`",
     "match": "choose with `tf.switch_case` or `tf.case`",
     "bool": "use `tf.cast(x, tf.bool)`",
+    "sorted": "stack the tensors, and use `tf.sort` or `tf.argsort`",
+    "filter": "select with `tf.boolean_mask`, or test `is not None`",
     "any": "use `tf.reduce_any`",
     "all": "use `tf.reduce_all`",
     "min": "stack the keys, and pick with `tf.argmin`",
@@ -38,6 +40,8 @@ def check(condition: Condition) -> Problem | None:
         return None
     is_keras = tensor.kind == "keras"
     is_convertible = construct in _CONVERTIBLE and not is_keras
+    if construct == "comparison chain" and not condition.platform.converts_chains:
+        is_convertible = False
     if is_convertible and condition.context.converted is not False:
         return _check_converted(condition, tensor) if condition.context.traced else None
     return Problem(

@@ -42,8 +42,17 @@ def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
 @checks(RULE, TracedCall)
 def check(call: TracedCall) -> Problem | None:
     loop, function = call.context.loop, function_in(call.wrapper)
-    if loop is None or function is None:
+    if function is None:
         return None
+    if loop is None:
+        return Problem(
+            f"`{function.name}` is wrapped in a new `tf.function` on every call of the method, and runs once",
+            "make it a decorated method, or wrap it once in `__init__`",
+            consequence=_CONSEQUENCE,
+            site=call.wrapper.site,
+            notes=(("it is called here", call.site),),
+            level=Level.WARNING,
+        )
     if not _is_made_anew(call.wrapper, function, loop):
         return _check_arguments(call, function, loop)
     return Problem(
@@ -59,6 +68,15 @@ def _check_arguments(call: TracedCall, function: Function, loop: Loop) -> Proble
     options = call.wrapper.options
     if options.get(1, "input_signature") not in (None, NONE) or call.wrapper.created_at > loop.created_at:
         return None
+    if call.renewed:
+        return Problem(
+            f"{call.renewed.quoted} is a new object on each pass, so `{function.name}` retraces",
+            "make it once, before the loop",
+            consequence=_CONSEQUENCE,
+            site=call.renewed.site,
+            notes=(("this loop calls it", loop.site), ("the function is made here", call.wrapper.site)),
+            level=Level.WARNING,
+        )
     relaxes = options.get(4, "reduce_retracing", "experimental_relax_shapes") is not None
     for name, operand in call.arguments.items():
         if varies_in(operand.value) is not loop:

@@ -11,6 +11,12 @@ RULE = declare("TFG409", "variable-creation", "Variables are made on every call 
 
 @checks(RULE, Creation)
 def check(creation: Creation) -> Problem:
+    if creation.is_late:
+        return Problem(
+            f"{creation.site.callee.quoted} makes {creation.what} in a later trace than the function's first",
+            "build it before the call, or wrap the function in a new `tf.function` for each model",
+            "ValueError",
+        )
     return Problem(
         f"{creation.site.callee.quoted} makes {creation.what} on every call of a traced function",
         "make it once, outside the function or in `__init__` or `build`",

@@ -7,13 +7,14 @@ from typing import get_args
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import as_eager, computed, pending_tensor
-from tf_graphlint.analysis.facts import Construct, Draw, IteratingBuiltin
+from tf_graphlint.analysis.facts import Condition, Construct, Draw, IteratingBuiltin
 from tf_graphlint.analysis.python import literals, mutation
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.nests import settled
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import (
     INT,
+    NONE,
     UNKNOWN,
     Array,
     Const,
@@ -30,6 +31,7 @@ from tf_graphlint.analysis.values.queries import (
     items_of,
     one_tensor,
     python_type,
+    sizes_in,
     tuple_of,
 )
 from tf_graphlint.knowledge.names import last_part
@@ -51,6 +53,38 @@ def items_given(call: Invocation, position: int = 0) -> Sequence:
         Sequence("list", []) if not call.arguments.more else UNKNOWN
     )
     return iterate(call.frame, operand, CONSTRUCTS[call.name])
+
+
+def note_sorting(call: Invocation, sequence: Sequence) -> None:
+    """Python compares the items or their keys, and tuples by their first items."""
+    if not call.context.traced or len(sequence.items or ()) < 2:
+        return
+    compared = element_of(sequence) or UNKNOWN
+    if (key := call.arguments.get(None, "key") or NONE) != NONE:
+        context = call.context.without_autograph("sorting calls it, and AutoGraph does not follow")
+        compared = call.call(key, Arguments.of(compared), context)
+    if isinstance(compared, Sequence) and compared.items:
+        compared = compared.items[0]
+    if tensor := one_tensor(compared, call.context):
+        call.frame.record(Condition(call.at, Operand(tensor), "sorted"))
+
+
+@FUNCTIONS.on("builtins.filter")
+def _filter(call: Invocation) -> Value:
+    given = definite(call.arguments.get(1) or UNKNOWN)
+    if not (isinstance(given, Sequence) or one_tensor(given, call.context)):
+        return UNKNOWN
+    element = element_of(items_given(call, 1)) or UNKNOWN
+    if call.arguments.first == NONE:
+        # It is the usual way to drop None from a list, and asks each tensor for its truth.
+        answers = (given.items if isinstance(given, Sequence) else None) or [element]
+    else:
+        context = call.context.without_autograph("`filter` calls it, and AutoGraph does not follow")
+        answers = [call.call(call.arguments.first, Arguments.of(element), context)]
+    tensor = next(filter(None, (one_tensor(answer, call.context) for answer in answers)), None)
+    if tensor and isinstance(given, Sequence):
+        call.frame.record(Condition(call.at, Operand(tensor), "filter"))
+    return Sequence("iterator", None, UNKNOWN)
 
 
 @FUNCTIONS.on("builtins.len")
@@ -79,7 +113,7 @@ def _len(call: Invocation) -> Value:
         is_dynamic = isinstance(first, DynamicDim) and not first.is_assumed
         if not is_dynamic or tensor.pending or not call.context.converted:
             return UNKNOWN
-        return computed(call.at, [tensor], "int32", ()).but(from_len=call.site)
+        return computed(call.at, [tensor], "int32", ()).but(from_len=call.site, not_constant=None)
     return INT
 
 
@@ -115,8 +149,12 @@ def _collection(call: Invocation) -> Value:
         return value
     sequence = items_given(call)
     kind = _COLLECTIONS[name]
+    if name == "sorted":
+        note_sorting(call, sequence)
     if sequence.items is None or (sequence.items and name in ("set", "frozenset", "sorted")):
         length = sequence.length if kind != "set" else None
+        if sequence.of_shape and name in ("list", "tuple"):
+            return sizes_in(sequence.of_shape, kind)
         head = sequence.head if name in ("list", "tuple") else None
         return Sequence(kind, None, element_of(sequence), length=length, head=head)
     return Sequence(kind, sequence.items[:: -1 if name == "reversed" else 1])

@@ -8,7 +8,8 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import pending_tensor
-from tf_graphlint.analysis.python import classes, literals, mutation, subscripts
+from tf_graphlint.analysis.models.builtins.collections import note_sorting
+from tf_graphlint.analysis.python import classes, frozen_state, literals, mutation, subscripts
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -59,6 +60,12 @@ def _list_method(call: Invocation, sequence: Sequence, name: str) -> Value:
         return pending_tensor(call.at, "int", [first], "int32") if symbolic(first, call.context) else INT
     if name not in ("pop", "insert", "add", "update", "remove", "clear", "sort", "reverse", "discard"):
         return UNKNOWN
+    if name == "sort":
+        note_sorting(call, sequence)
+    mutation.note_change(frame, sequence, frozen_state.CONTENTS, sequence)
+    if name in ("pop", "remove", "clear"):
+        # That may undo what was added since a graph read the list.
+        call.unit.baked.changes.pop((sequence, frozen_state.CONTENTS), None)
     removed = subscripts.item(sequence, call.arguments.get(0) or Const(-1))
     position = integer(call.arguments.get(0) or Const(-1))
     if name == "pop" and items and position in (0, -1) and mutation.is_certain_change(call.unit, sequence):
@@ -104,6 +111,10 @@ def _dict_method(call: Invocation, mapping: Mapping, name: str) -> Value:
         found = mapping.entries.get(key.value, default)
     else:
         found = join(subscripts.item(mapping, key), default)
+    if name == "get" and isinstance(key, Const):
+        frozen_state.read(call.frame, mapping, key.value, found, call.site)
+    elif name == "pop":
+        mutation.note_change(call.frame, mapping, UNKNOWN, UNKNOWN)
     if name == "setdefault":
         mutation.put(call.frame, mapping, key, found)
     elif name == "pop" and isinstance(key, Const) and mutation.is_certain_change(call.unit, mapping):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.facts import Creation
+from tf_graphlint.analysis.models.tensorflow import gradients
 from tf_graphlint.analysis.models.tensorflow.ops import result, result_dtype
 from tf_graphlint.analysis.shapes.algebra import declared_shape
 from tf_graphlint.analysis.site import Site
@@ -17,6 +18,7 @@ from tf_graphlint.analysis.values.queries import dtype_named, integer, shape_of,
 @FUNCTIONS.on("tf.Variable", "keras.Variable", "keras.backend.variable")
 def _variable(call: Invocation) -> Value:
     call.frame.record_if_every_call(Creation(call.at, "a variable"))
+    gradients.note_constraint(call)
     initial = call.arguments.get(0, "initial_value", "value") or UNKNOWN
     dtype = result_dtype("dtype@9=same", Arguments([*call.arguments.positional[:1]], call.arguments.keywords))
     declared = call.arguments.get(None, "shape")
@@ -26,6 +28,7 @@ def _variable(call: Invocation) -> Value:
         dtype if call.name == "tf.Variable" else None,
         shape,
         "variable",
+        keras=call.keras,
         origin=Origin("this variable", call.site),
     )
 
@@ -54,6 +57,8 @@ def _tensor_array_method(call: Invocation, array: Instance, name: str) -> Value:
     "tf.random.get_global_generator",
 )
 def _resource(call: Invocation) -> Value:
+    if ".Generator." in call.name:
+        call.frame.record_if_every_call(Creation(call.at, "a generator's variable"))
     return Instance(External(call.name), call.site, "table" if ".lookup." in call.name else "op_generator")
 
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.unit_parts import SPENT
-from tf_graphlint.analysis.facts import Escape, Occurrence, StaleState
+from tf_graphlint.analysis.facts import Escape, Occurrence
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context, Link, LinkKind, Trace, TraceKind
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
-from tf_graphlint.analysis.values.objects import Baked, function_in
+from tf_graphlint.analysis.values.objects import function_in
 from tf_graphlint.analysis.values.queries import map_leaves, pending_of
 
 
@@ -93,22 +91,3 @@ def _leave(trace: Trace) -> None:
 
         if name in namespace.names:
             namespace.names[name] = map_leaves(namespace.names[name], leaked)
-
-
-def note_baked_state(call: Invocation, baked: Baked, signature: Hashable, trace: Trace | None) -> None:
-    """Called whenever eager code runs a graph. Records the state that has changed since it was traced."""
-    unit = call.unit
-    if trace and (signature not in baked or baked[signature][0] < unit.timeline.root_start):
-        baked[signature] = (
-            tick(),
-            {key: site for key, site in trace.reads.items() if key not in trace.writes},
-        )
-    traced_at, reads = baked.get(signature, (0, {}))
-    if reads:
-        unit.baked.last_baking_call = tick()
-    for key, read in reads.items():
-        written, when = unit.baked.eager_writes.get(key, (read, 0))
-        if when > traced_at and trace:
-            context = Context(traced=True, caught=call.context.caught, assumption=call.context.assumption)
-            at = Occurrence(read, context.through("runs the graph again here", call.site.callee), None)
-            call.frame.record(StaleState(at, key[1], written))

@@ -8,7 +8,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Branches
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
-from tf_graphlint.analysis.values.queries import dtype_of
+from tf_graphlint.analysis.values.queries import dtype_of, leaves
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import value_of
@@ -33,6 +33,8 @@ def _one_dtype(fix_site: FixSite[Branches]) -> SiteFix | None:
 
 
 def _dtypes(branches: Branches) -> tuple[str | None, str | None]:
+    if any(len(leaves(side or UNKNOWN)) > 1 for side in (branches.then, branches.otherwise)):
+        return None, None
     return dtype_of(branches.then or UNKNOWN), dtype_of(branches.otherwise or UNKNOWN)
 
 
