@@ -34,7 +34,7 @@ def analyse(
     project.source(root).tree  # noqa: B018
     allow_deep_recursion()
     unit = Unit(project, root, Platform.at_start(target or project.target(root)), watched, thrift)
-    unit.switch(device=project.settings.target_device)
+    unit.switch(device=project.settings.target_device, assumes_dynamic=project.settings.assume_dynamic)
     schedule.run_all(unit)
     unit.log.finish()
     return unit

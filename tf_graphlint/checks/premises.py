@@ -18,8 +18,11 @@ _HOST_CODE = "TFG1"
 def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]:
     premises, trace, origin = list(fact.context.premises), fact.context.trace, problem.dynamic_from
     # A dimension that no op or dataset left open comes from the parameters of a root function.
-    if trace and trace.batch and origin and isinstance(origin.node, ast.FunctionDef):
-        premises.append(Assumed(Basis.OPEN_BATCH, origin))
+    if origin and isinstance(origin.node, ast.FunctionDef):
+        if fact.platform.assumes_dynamic:
+            premises.append(Assumed(Basis.OPEN_DIMENSIONS, origin))
+        elif trace and trace.batch:
+            premises.append(Assumed(Basis.OPEN_BATCH, origin))
     if problem.needs_xla and not fact.context.compiled and fact.context.chain:
         premises.append(Assumed(Basis.GPU, next(fact.context.chain.from_start()).site))
     value, site = problem.culprit or (None, None)

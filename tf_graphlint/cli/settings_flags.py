@@ -99,7 +99,12 @@ analysis_options = with_options(
     click.option(
         "--assume-traced/--no-assume-traced",
         default=None,
-        help="Treat public functions that take tensors as traced, even with no caller in sight.",
+        help="Treat public functions that compute with tensors as traced, even with no caller in sight.",
+    ),
+    click.option(
+        "--assume-dynamic/--no-assume-dynamic",
+        default=None,
+        help="Take the dimensions that no caller shows to be `None`, apart from the last.",
     ),
     click.option(
         "--config", type=click.Path(exists=True, dir_okay=False), help="Take all settings from this file."
@@ -152,7 +157,7 @@ def _fixed_settings(flags: Mapping[str, Any]) -> Settings | None:
 def _overridden(settings: Settings, flags: Mapping[str, Any]) -> Settings:
     replacing = ("target_tensorflow", "target_keras", "assume_traced", "unsafe_fixes", "baseline")
     replacing_too = ("exclude", "force_exclude", "respect_gitignore", "error_on_warning", "show_unsure")
-    names = (*replacing, *replacing_too, "target_device")
+    names = (*replacing, *replacing_too, "target_device", "assume_dynamic")
     changes = {name: flags[name] for name in names if flags.get(name) is not None}
     if "target_tensorflow" in changes:
         changes["target_reason"] = "set by --target-tensorflow"

@@ -119,7 +119,7 @@ class ReleaseRuns:
     def faults(self) -> Iterator[tuple[CheckResult, str]]:
         """Each with the releases that it is limited to, in words, or "" if it is on all."""
         for number, run in enumerate(self.all):
-            for result in _surest_ways(run.reported):
+            for result in surest_ways(run.reported):
                 if not any(newer.counterpart(result) for newer in self.all[:number]):
                     yield result, self._limit_of(result)
 
@@ -136,7 +136,7 @@ class ReleaseRuns:
         return f"TensorFlow {' to '.join(ends)}"
 
 
-def _surest_ways(results: list[CheckResult]) -> list[CheckResult]:
+def surest_ways(results: list[CheckResult]) -> list[CheckResult]:
     """For each rule, place and assumption, the way that assumes least. Of those, the shortest."""
 
     def cost(result: CheckResult) -> tuple[int, int, int]:

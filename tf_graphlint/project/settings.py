@@ -52,11 +52,12 @@ class Settings:
     traced_entry_points: tuple[str, ...] = ()
     eager_entry_points: tuple[str, ...] = ()
     assume_traced: bool = False
+    assume_dynamic: bool = False
 
     def for_analysis(self) -> Settings:
         """Without what only chooses among files, findings and fixes, so that such runs share a cache."""
         files = ("exclude", "extend_exclude", "force_exclude", "respect_gitignore")
-        findings = ("rule_choices", "warn", "error_on_warning", "show_unsure", "per_file_ignores", "baseline")
+        findings = ("rule_choices", "warn", "error_on_warning", "per_file_ignores", "baseline")
         fixes = ("unsafe_fixes", "unfixable")
         return replace(
             self, **{name: getattr(Settings, name) for name in ("file", *files, *findings, *fixes)}

@@ -89,6 +89,7 @@ def _validated(table: dict[str, Any], path: str, base: str) -> Settings:
         "traced-entry-points": _dotted_names,
         "eager-entry-points": _dotted_names,
         "assume-traced": _boolean,
+        "assume-dynamic": _boolean,
     }
     if (version := table.pop("settings-version", SETTINGS_VERSION)) != SETTINGS_VERSION:
         raise ValueError(f"`settings-version` is {version!r}, and this release reads only {SETTINGS_VERSION}")

@@ -8,9 +8,21 @@ import sys
 from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Origin, Tensor, Union, Value
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    DynamicDim,
+    Origin,
+    PartialShape,
+    StaticShape,
+    Tensor,
+    Union,
+    Value,
+)
 from tf_graphlint.analysis.values.objects import Dataset, Function
+from tf_graphlint.analysis.values.partial_shapes import batch_of, dim_at
 from tf_graphlint.knowledge import datasets, tf_ops
 from tf_graphlint.source import trees
 
@@ -23,6 +35,12 @@ _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _ARITHMETIC = (ast.Sub, ast.Div, ast.Pow, ast.MatMult, ast.FloorDiv)
 _SHAPES_FROM_LISTS = ("given", "range", "constant", "stack", "concat")
 _PYTHON_ANNOTATIONS = ("int", "float", "str", "bool", "bytes")
+_SHAPES_FROM_NUMBERS = ("same", "broadcast", "where", None)
+_TENSOR_ANNOTATION = re.compile(r"Tensor(?!Sh|Sp)|Float|Int\b|Array\b")
+_ONE_TENSOR_ANNOTATION = re.compile(r"(?:Optional\[)?(?:\w+\.)*Tensor(?:Type)?\]?(?: \| None)?")
+_TENSOR_ATTRIBUTES = ("shape", "get_shape", "set_shape", "dtype", "ndim", "numpy", "device", "name")
+_FLATTEN = ("tf.nest.flatten", "tree.flatten", "keras.tree.flatten")
+_SPEC = re.compile(r"spec|shape|dtype|size|name")
 
 
 NameUse = tuple[ast.AST, ast.Name]
@@ -197,20 +215,90 @@ def _is_object_use(parent: ast.AST, name: ast.Name) -> bool:
     return isinstance(parent, ast.Attribute) and parent.attr in datasets.CHAINING_METHODS - {"take", "repeat"}
 
 
-def given_to_ops(function: Function, resolve: Resolver) -> list[str]:
-    """The parameters that are used as one tensor, provided that a TensorFlow op is applied to any of them."""
+def open_shape(function: Site, *, everywhere: bool) -> StaticShape:
+    """That of a parameter which no caller shows. Weights depend on the last dimension, so that stays."""
+    dim = DynamicDim(function)
+    return PartialShape((dim, dim), (dim, None), dim) if everywhere else batch_of(dim)
 
-    def is_operand(parent: ast.AST, name: ast.Name) -> bool:
-        callee = resolve(parent.func) if isinstance(parent, ast.Call) and parent.args[:1] == [name] else ""
-        op = tf_ops.op_named(callee) if callee else None
-        return callee == "tf.shape" or (op is not None and op.shape not in _SHAPES_FROM_LISTS)
 
-    candidates = {
-        name: _uses(function, name)
+def opened(value: Value, function: Site) -> Value:
+    """A parameter under `assume-dynamic`."""
+    if not (isinstance(value, Tensor) and value.symbolic and not value.pending):
+        return value
+    batch = dim_at(value.shape, 0)
+    is_assumed = isinstance(batch, DynamicDim) and batch.is_assumed and value.shape == batch_of(batch)
+    is_open = value.shape is None or is_assumed
+    return value.but(shape=open_shape(function, everywhere=True)) if is_open else value
+
+
+def _annotation_text(function: Function, name: str) -> str:
+    annotation = _annotation(function, name)
+    return function.site.at(annotation).text if annotation else ""
+
+
+def _shows_no_tensor(parent: ast.AST, name: ast.Name) -> bool:
+    match parent:
+        case ast.Attribute(attr=attribute):
+            return attribute not in _TENSOR_ATTRIBUTES
+        case ast.Subscript():
+            return parent.slice is name or isinstance(parent.ctx, ast.Store) or _shows_mapping(parent, name)
+        case ast.If(test) | ast.IfExp(test) | ast.Assert(test):
+            return test is name
+    return isinstance(parent, (ast.Slice, ast.BoolOp)) or _is_iterated(parent, name)
+
+
+def _may_be_one_tensor(function: Function, name: str, resolve: Resolver) -> bool:
+    annotation = _annotation_text(function, name)
+    return (
+        not (function.is_method and name in ("self", "cls"))
+        and (annotation in ("", "Any") or bool(_TENSOR_ANNOTATION.search(annotation)))
+        and assumed(function, name, resolve, is_first=True) is not UNKNOWN
+        and not any(_shows_no_tensor(*use) for use in _uses(function, name))
+    )
+
+
+def may_be_one_tensor(function: Function, use: ast.Name, resolve: Resolver) -> bool:
+    """Whether a name still holds a parameter here, and no use of that speaks against a tensor."""
+    is_parameter = use.id in syntax.parameter_names(function.node)
+    is_as_given = is_parameter and any(each is use for _, each in _uses(function, use.id))
+    return is_as_given and _may_be_one_tensor(function, use.id, resolve)
+
+
+def _may_be_key(parent: ast.AST) -> bool:
+    """As in `state[device, dtype]`."""
+    axes = syntax.elements(parent.slice) if isinstance(parent, ast.Subscript) else None
+    return axes is not None and all(isinstance(axis, ast.Name) for axis in axes)
+
+
+def _first_argument_of(parent: ast.AST, name: ast.Name, resolve: Resolver) -> str:
+    return resolve(parent.func) if isinstance(parent, ast.Call) and parent.args[:1] == [name] else ""
+
+
+def used_as_tensors(function: Function, resolve: Resolver) -> list[str]:
+    """The parameters that are one tensor each, in a function that applies ops."""
+    names = [name for name in syntax.parameter_names(function.node) if name not in ("self", "cls")]
+
+    def is_shown(name: str) -> bool:
+        uses = _uses(function, name)
+        if any(_shows_array(*use, resolve) and not _may_be_key(use[0]) for use in uses):
+            return True
+        callees = [callee for use in uses if (callee := _first_argument_of(*use, resolve))]
+        rules = [op.shape for op in map(tf_ops.op_named, callees) if op]
+        # Many ops take a Python number too, which is what a later parameter often is.
+        if name != names[0]:
+            rules = [rule for rule in rules if rule not in _SHAPES_FROM_NUMBERS]
+        is_annotated = _ONE_TENSOR_ANNOTATION.fullmatch(_annotation_text(function, name))
+        return bool(is_annotated) or any(rule not in _SHAPES_FROM_LISTS for rule in rules)
+
+    return [name for name in names if is_shown(name) and _may_be_one_tensor(function, name, resolve)]
+
+
+def used_as_nests(function: Function, resolve: Resolver) -> list[str]:
+    """The parameters that are flattened, as a structure of tensors is."""
+    return [
+        name
         for name in syntax.parameter_names(function.node)
-        if assumed(function, name, resolve, is_first=True) is not UNKNOWN
-        and not any(_is_iterated(*use) or _shows_mapping(*use) for use in _uses(function, name))
-    }
-    operands = [name for name, uses in candidates.items() if any(is_operand(*use) for use in uses)]
-    arrays = [name for name, uses in candidates.items() if any(_shows_array(*use, resolve) for use in uses)]
-    return list(dict.fromkeys([*operands, *arrays])) if operands else []
+        if not _SPEC.search(name)
+        and assumed(function, name, resolve, is_first=True) is not UNKNOWN
+        and any(_first_argument_of(*use, resolve) in _FLATTEN for use in _uses(function, name))
+    ]

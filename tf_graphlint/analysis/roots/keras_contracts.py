@@ -96,6 +96,8 @@ def _is_for_another_backend(method: Function, contract: Contract) -> bool:
 
 
 def _basis_of(unit: Unit, made: Class, method: Function, *, is_layer: bool) -> Basis:
+    if unit.project.settings.assume_traced and is_layer:
+        return Basis.LAYER
     fit = function_in(classes.lookup(made, "fit"))
     if fit and "super" not in syntax.names_read(fit.node):
         return Basis.OWN_FIT
@@ -103,7 +105,7 @@ def _basis_of(unit: Unit, made: Class, method: Function, *, is_layer: bool) -> B
     if method.name == "update_state" and len(set(_needed(method)) - {"sample_weight"}) > 2:
         return Basis.UNFIT_HOOK
     # An application holds every caller, so what it is not seen to trace is often unused or run eagerly.
-    if unit.project.is_application(unit.root):
+    if unit.project.is_application(unit.root) and not unit.project.settings.assume_traced:
         return Basis.UNUSED_LAYER if is_layer else Basis.UNUSED_HOOK
     return Basis.LAYER if is_layer else Basis.KERAS_HOOK
 

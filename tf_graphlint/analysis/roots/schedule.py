@@ -12,11 +12,12 @@ from tf_graphlint.analysis.core import allowance
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.python import modules
-from tf_graphlint.analysis.roots import assume_traced, keras_contracts
+from tf_graphlint.analysis.roots import helpers, keras_contracts, requirements
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.context import Context
+from tf_graphlint.analysis.values.context import Assumed, Context
 from tf_graphlint.analysis.values.immutable import Bound, Value
 from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Wrapper, function_in
+from tf_graphlint.knowledge import graph_idioms
 from tf_graphlint.knowledge.premises import PLAIN_TENSORS, TRACING, Basis
 
 _WORD = re.compile(r"\w+")
@@ -35,18 +36,15 @@ def run_all(unit: Unit) -> None:
     )
     for made in list(unit.definitions.classes.values()):
         for key, run in keras_contracts.untraced(unit, made):
-            _root(unit, made, key, run)
+            # No caller in another file overrules what the settings say.
+            _root(unit, made, "" if unit.project.settings.assume_traced else key, run)
     _run_functions(unit, lambda function: True)
     for wrapper, context in unit.definitions.wrappers:
         function = function_in(wrapper)
         if function and not wrapper.was_called and function.site.key not in unit.log.overruled:
             _root(unit, function, function.site.key, partial(_enter, function, wrapper), context.caught)
-    if unit.project.settings.assume_traced:
-        for function in filter(
-            partial(assume_traced.applies_to, unit), list(unit.definitions.functions.values())
-        ):
-            _root(unit, function, "", partial(_trace_as_library, function))
     keras_contracts.note_overruled(unit)
+    _trace_helpers(unit)
     if unit.platform.numpy_behaviour:
         unit.log.overruled.add(PLAIN_TENSORS)
 
@@ -116,8 +114,61 @@ def _enter(function: Function, callee: Value, call: Invocation) -> None:
         call.call(_callable(call, function, callee), Arguments.unknown())
 
 
-def _trace_as_library(function: Function, call: Invocation) -> None:
-    assume_traced.trace(call, _callable(call, function, function))
+def trace_each_function(unit: Unit) -> list[Function]:
+    """After `run_all`: traces all that compute with tensors, each under an assumption of its own."""
+    # What a real caller has run would not be replayed under an assumption.
+    unit.calls.memo.clear()
+    functions = [
+        function
+        for function in unit.definitions.functions.values()
+        if function.scope.is_top_level and helpers.computes_with_tensors(unit, function)
+    ]
+    for function in functions:
+        _root(unit, function, requirements.key_of(function), partial(_trace_helper, function, None))
+    return functions
+
+
+def _trace_helpers(unit: Unit) -> None:
+    """These runs know less than any caller, so they overrule nothing."""
+    unit.log.overruled |= requirements.overruled_by_callers(unit)
+    overruled = set(unit.log.overruled)
+    for function, evidence in list(_helpers(unit)):
+        key = requirements.key_of(function) if evidence else ""
+        _root(unit, function, key, partial(_trace_helper, function, evidence))
+    if unit.project.settings.assume_traced:
+        for seen in list(requirements.calls_that_know_less(unit)):
+            _root(unit, seen.function, "", partial(requirements.repeat, seen))
+    unit.log.overruled = overruled
+
+
+def _helpers(unit: Unit) -> Iterator[tuple[Function, Assumed | None]]:
+    project = unit.project
+    if allowance.is_test(unit.root):
+        yield from requirements.traced_by_tests(unit)
+        return
+    if not project.is_tensorflow_code(unit.root):
+        return
+    functions = filter(helpers.may_be_helper, list(unit.definitions.functions.values()))
+    if project.settings.assume_traced:
+        for function in functions:
+            is_offered = helpers.is_public(function) or helpers.is_hook(function)
+            if is_offered and helpers.computes_with_tensors(unit, function):
+                yield function, None
+    # An application holds every caller of its functions, and so does a script of those that it calls.
+    elif not project.is_application(unit.root):
+        is_script = allowance.is_script(project, unit.root)
+        in_graph_file = bool(graph_idioms.ANYWHERE.search(project.source(unit.root).text))
+        for function in functions:
+            key = function.site.key if is_script else requirements.key_of(function)
+            if key in unit.log.overruled:
+                continue
+            if evidence := helpers.evidence_for_graphs(unit, function, in_graph_file=in_graph_file):
+                yield function, evidence
+
+
+def _trace_helper(function: Function, evidence: Assumed | None, call: Invocation) -> None:
+    callee = _callable(call, function, requirements.seen_through(function))
+    requirements.trace(call, function, callee, evidence)
 
 
 def _callable(call: Invocation, function: Function, callee: Value) -> Value:

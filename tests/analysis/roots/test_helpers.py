@@ -1,0 +1,159 @@
+"""Library code, whose callers are elsewhere: on its own evidence, and with the two `--assume` flags."""
+
+import json
+
+import pytest
+
+from tests.support.command import findings, places
+from tests.support.files import write_project
+
+IMPORTS = "import numpy as np\nimport tensorflow as tf\n"
+MIXED = "def f(batch):\n    return tf.reshape(batch, [batch.shape[0], tf.shape(batch)[1]])"
+FLATTEN = "def f(batch):\n    return tf.reshape(batch, [batch.shape[0], -1])"
+TRAINING = "import tensorflow as tf\nwith tf.GradientTape():\n    pass\n"
+
+
+def library(tmp_path, source, **others):
+    files = {"lib/__init__.py": "", "lib/a.py": f"{IMPORTS}{source}\n"}
+    return write_project(tmp_path, files | {f"{name}.py": text for name, text in others.items()})
+
+
+def lines(folder, *flags):
+    return [place.removeprefix("lib/a.py:") for place in places(folder, "--no-cache", *flags)]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("def f(x):\n    return tf.abs(x) / np.max(x)", ["4 TFG101"]),
+        (FLATTEN, ["4 TFG203"]),
+        ("class C:\n    def f(self, x):\n        return tf.nn.softmax(x).numpy()", ["5 TFG102"]),
+        ("def f(n):\n    return np.expand_dims(tf.range(n), 0)", ["4 TFG101"]),
+        ("def _g(x):\n    return tf.abs(x) / np.max(x)\ndef f(y):\n    return _g(y)", ["4 TFG101"]),
+        (
+            "def _g(x):\n    return tf.abs(x) / np.max(x)\ndef f(y):\n    return -tf.abs(_g(y.z))",
+            ["4 TFG101"],
+        ),
+        ("class C(Base):\n    def _hook(self, x):\n        return tf.abs(x) / np.max(x)", ["5 TFG101"]),
+        ("def f(n):\n    return [tf.zeros(t.shape) for t in tf.nest.flatten(n)]", ["4 TFG203"]),
+        ("def _private(x):\n    return tf.abs(x) / np.max(x)", []),
+        ("def for_arrays(x):\n    return np.zeros(x.shape[0]) + np.max(x)", []),
+        ("def f(x, axes):\n    return tf.abs(x) / np.prod(axes)", []),
+        ("def f(x, scale):\n    return tf.abs(x) * tf.sqrt(scale) * np.log(scale)", []),
+        ("def f(x: np.ndarray):\n    return tf.abs(x) / np.max(x)", []),
+        ("def f(state, a, b):\n    state[a, b]['k'] = tf.ones(3)\n    return state", []),
+        ("def f(parts):\n    return tf.add_n(parts) + sum(part for part in parts)", []),
+        ("def f(x):\n    return tf.abs(x) / float(len(x))", []),
+        ("def main(path):\n    print(tf.ones(3).numpy())", []),
+    ],
+)
+def test_public_functions_that_compute_with_tensors_are_taken_to_be_traced(tmp_path, source, expected):
+    folder = library(tmp_path, source)
+    assert lines(folder, "--assume-traced") == expected
+    assert lines(folder) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "place", "evidence"),
+    [
+        ("def f(x):\n    return np.prod(tf.shape(x))", "4 TFG101", "reads a shape at run time"),
+        (
+            "def f(x):\n    return tf.cond(np.any(tf.abs(x) > 1), lambda: x, lambda: -x)",
+            "4 TFG101",
+            "control flow",
+        ),
+        (MIXED, "4 TFG203", "reads a shape at run time"),
+        (
+            "class C(tf.Module):\n    def __call__(self, x):\n        return np.max(tf.abs(x))",
+            "5 TFG101",
+            "calling a module",
+        ),
+        ("from z import jit\n@jit\ndef _f(x):\n    return tf.zeros(x.shape)", "6 TFG203", "seems to trace"),
+    ],
+)
+def test_a_helper_that_is_written_for_graphs_gets_a_warning(tmp_path, source, place, evidence):
+    (finding,) = findings(library(tmp_path, source))
+    assert f"{finding['location']['row']} {finding['code']}" == place
+    assert finding["severity"] == "warning"
+    assert evidence in json.dumps(finding["premises"])
+    assert not finding["fix"] or finding["code"] == "TFG203" or finding["fix"]["applicability"] == "unsafe"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(x):\n    return np.prod(tf.shape(x).numpy())",
+        "def _show(x):\n    print(x)\ndef f(x):\n    _show(x)\n    return np.prod(tf.shape(x))",
+        "def _f(x):\n    return np.prod(tf.shape(x))",
+        "def f(x, check=False):\n    if check:\n        np.max(x)\n    return tf.shape(x)",
+        "def f(x):\n    return tf.reshape(x, [tf.shape(x)[0], x.shape[1] * x.shape[-1]])",
+        "def f(batch, kernel):\n    return tf.reshape(batch, [tf.shape(batch)[0], kernel.shape[0] * 2])",
+        "def f(matrix):\n    return tf.reshape(matrix, [matrix.shape[0] * tf.shape(matrix)[1]])",
+        "def f(x):\n    return tf.shape(x) if tf.is_tensor(x) else np.shape(x)",
+        "@tf.autograph.experimental.do_not_convert\ndef f(x):\n    return np.prod(tf.shape(x))",
+    ],
+)
+def test_eager_and_working_helpers_get_none(tmp_path, source):
+    assert lines(library(tmp_path, source), "--show-unsure") == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "class C(tf.Module):\n    def f(self, x):\n        return np.max(tf.abs(x))",
+        "def f(x):\n    with tf.name_scope('f'):\n        return np.max(tf.abs(x))",
+        "def f(x):\n    y = tf.abs(x)\n    return np.max(y)\ndef size(x):\n    return tf.shape(x)[0]",
+    ],
+)
+def test_weaker_signs_are_unsure_even_after_a_cached_run(tmp_path, source):
+    folder = library(tmp_path, source)
+    assert places(folder) == []
+    assert places(folder, "--show-unsure") == ["lib/a.py:5 TFG101"]
+
+
+def test_an_application_and_a_script_show_their_own_callers(tmp_path):
+    assert lines(library(tmp_path / "application", MIXED, train=TRAINING)) == []
+    script = f"{IMPORTS}{MIXED}\nf(tf.ones([2, 3]))\n"
+    assert lines(write_project(tmp_path / "script", {"a.py": script})) == []
+
+
+def test_a_traced_caller_that_shows_its_tensor_replaces_the_assumption(tmp_path):
+    main = "import tensorflow as tf\nfrom lib.a import f\ntf.function(f)(tf.ones([2, 3]))\n"
+    assert lines(library(tmp_path, MIXED, main=main)) == []
+
+
+def test_a_test_that_traces_a_helper_is_evidence_and_its_sizes_settle_nothing(tmp_path):
+    test = "import tensorflow as tf\nfrom lib.a import f\ndef test_f():\n    {}(tf.ones([2, 3]))\n"
+    assert lines(library(tmp_path / "traced", FLATTEN, test_a=test.format("tf.function(f)"))) == ["4 TFG203"]
+    assert lines(library(tmp_path / "eager", FLATTEN, test_a=test.format("f"))) == []
+
+
+LAYER = "class L(tf.keras.layers.Layer):\n    def call(self, x):\n        return "
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (LAYER + "tf.reshape(x, [-1, x.shape[1] * 2])", ["5 TFG203"]),
+        (LAYER + "tf.reshape(x, [-1, x.shape[-1] * 2])", []),
+        (LAYER + "tf.ensure_shape(x, [None, 4, 2]) * x.shape[-1]", []),
+        ("@tf.function\ndef f(x):\n    return tf.zeros(x.shape[0])", ["5 TFG203"]),
+        ("@tf.function\ndef f(x):\n    return tf.zeros(x.shape[0])\nf(tf.ones([2]))", []),
+        (
+            "@tf.function(input_signature=[tf.TensorSpec([2])])\ndef f(x):\n    return tf.zeros(x.shape[0])",
+            [],
+        ),
+        ("def f(x):\n    _, h, w, c = x.shape\n    return tf.zeros([tf.shape(x)[0], w])", ["5 TFG203"]),
+    ],
+)
+def test_assume_dynamic_opens_the_dimensions_that_no_caller_shows(tmp_path, source, expected):
+    folder = library(tmp_path, source)
+    assert lines(folder) == []
+    assert lines(folder, "--assume-dynamic") == expected
+
+
+def test_assume_dynamic_is_a_setting_that_settles_the_premise(tmp_path):
+    folder = library(tmp_path, LAYER + "tf.zeros(x.shape[0])")
+    (folder / "tf-graphlint.toml").write_text("assume-dynamic = true")
+    assert [finding["severity"] for finding in findings(folder)] == ["error"]
+    assert [finding["severity"] for finding in findings(folder, "--no-assume-dynamic")] == ["warning"]

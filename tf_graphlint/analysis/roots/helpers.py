@@ -1,0 +1,164 @@
+"""Which functions compute with tensors, and which of those their own code shows to be meant for graphs."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core import parameter_guesses
+from tf_graphlint.analysis.core.parameter_guesses import Resolver
+from tf_graphlint.analysis.core.unit import Unit
+from tf_graphlint.analysis.python import classes, scopes
+from tf_graphlint.analysis.roots import keras_contracts
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import Assumed
+from tf_graphlint.analysis.values.immutable import External
+from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Wrapper, function_in
+from tf_graphlint.findings import Level
+from tf_graphlint.knowledge import graph_idioms, tf_ops
+from tf_graphlint.knowledge.premises import Basis
+from tf_graphlint.source import trees
+
+_EAGER_METHODS = ("build", "get_config", "from_config", "fit", "adapt")
+
+
+def resolver(unit: Unit, function: Function) -> Resolver:
+    return partial(scopes.library_name, unit, function.scope)
+
+
+@syntax.cache_on_node
+def _calls(function: syntax.FunctionNode) -> list[ast.Call]:
+    """Those of its nested functions too, which it usually hands to an op."""
+    return [node for node in trees.walk(function) if isinstance(node, ast.Call)]
+
+
+def is_public(function: Function) -> bool:
+    return not function.name.startswith("_") or function.name in ("__call__", "__getitem__")
+
+
+def is_hook(function: Function) -> bool:
+    """A private method that nothing in its file calls, so that a base class does."""
+    has_base = function.is_method and function.owner is not None and len(function.owner.mro) > 1
+    return has_base and not function.name.endswith("__") and f".{function.name}" not in function.source.text
+
+
+def may_be_helper(function: Function) -> bool:
+    """Whether it is a function or a method for which no library decides how it runs."""
+    named = (function.owner or function.scope).names.get(function.name)
+    if not function.scope.is_top_level or function_in(named) is not function:
+        return False
+    if function.is_method and function.name in (*_EAGER_METHODS, "__init__"):
+        return False
+    named = named.function if isinstance(named, Descriptor) else named
+    is_decided = isinstance(named, Wrapper) and named.kind not in ("dispatch", "custom_gradient")
+    return not (is_decided or keras_contracts.is_contract(function) or syntax.is_generator(function.node))
+
+
+def _own_callee(function: Function, call: ast.Call) -> Function | None:
+    """The function of the same module or class that a call names."""
+    match call.func:
+        case ast.Name(name):
+            return function_in(function.scope.names.get(name))
+        case ast.Attribute(ast.Name("self"), name) if function.owner:
+            return function_in(classes.lookup(function.owner, name))
+    return None
+
+
+def _callees(unit: Unit, function: Function) -> Iterator[tuple[ast.Call, str]]:
+    """Each call, with the canonical name of the library function that it calls, or ""."""
+    resolve = resolver(unit, function)
+    return ((call, resolve(call.func)) for call in _calls(function.node))
+
+
+def _applies_ops(unit: Unit, function: Function) -> bool:
+    names = (name for _, name in _callees(unit, function))
+    return any(name and (name in graph_idioms.CALLS or tf_ops.op_named(name)) for name in names)
+
+
+def tensor_parameters(unit: Unit, function: Function, depth: int = 2) -> list[str]:
+    """Those that it uses as one tensor, or hands straight to a function that does."""
+    resolve = resolver(unit, function)
+    found = parameter_guesses.used_as_tensors(function, resolve) if _applies_ops(unit, function) else []
+    for call in _calls(function.node) if depth else ():
+        callee = _own_callee(function, call)
+        if callee is None or callee is function or syntax.is_spread(call):
+            continue
+        positional = syntax.parameter_names(callee.node)[isinstance(call.func, ast.Attribute) :]
+        passed = dict(zip(positional, call.args, strict=False)) | {k.arg: k.value for k in call.keywords}
+        as_given = {
+            name: node.id
+            for name, node in passed.items()
+            if isinstance(node, ast.Name) and parameter_guesses.may_be_one_tensor(function, node, resolve)
+        }
+        if as_given:
+            wanted = tensor_parameters(unit, callee, depth - 1)
+            found += [as_given[name] for name in wanted if name in as_given]
+    return list(dict.fromkeys(found))
+
+
+def nest_parameters(unit: Unit, function: Function) -> list[str]:
+    if not _applies_ops(unit, function):
+        return []
+    return parameter_guesses.used_as_nests(function, resolver(unit, function))
+
+
+def computes_with_tensors(unit: Unit, function: Function) -> bool:
+    # One that takes no tensor and gives nothing back is a program's step, such as `main` or `train`.
+    statements = () if isinstance(function.node, ast.Lambda) else syntax.own_statements(function.node.body)
+    gives_result = any(isinstance(each, ast.Return) and each.value for each in statements)
+    if gives_result and syntax.parameter_names(function.node) and _applies_ops(unit, function):
+        return True
+    return bool(tensor_parameters(unit, function))
+
+
+def _is_written_to_run_eagerly(unit: Unit, function: Function, seen: set[Function]) -> bool:
+    """Nobody fetches values, plots or reads the clock in what they mean to trace, or in its private parts."""
+    seen.add(function)
+    for call, name in _callees(unit, function):
+        method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
+        if method in graph_idioms.EAGER_METHODS or graph_idioms.is_eager_call(name):
+            return True
+        part = _own_callee(function, call)
+        if part and part not in seen and _is_written_to_run_eagerly(unit, part, seen):
+            return True
+    return False
+
+
+def _is_module(made: Class) -> bool:
+    libraries = (kin.name for kin in made.mro if isinstance(kin, External))
+    return bool(classes.keras_base(made)) or not graph_idioms.MODULES.isdisjoint(libraries)
+
+
+def _sign(unit: Unit, function: Function, *, in_graph_file: bool) -> tuple[Basis, Site] | None:
+    """The strongest that it has."""
+    is_owned = function.owner is not None and _is_module(function.owner)
+    if is_owned and function.name in ("__call__", "call"):
+        return Basis.MODULE_CALL, function.site
+    if not (is_owned or in_graph_file):
+        return None
+    signs = [
+        (graph_idioms.CALLS[name], function.site.at(call.func))
+        for call, name in (
+            _callees(unit, function) if graph_idioms.ANYWHERE.search(function.site.text) else ()
+        )
+        if name in graph_idioms.CALLS and call in syntax.own_nodes(function.node)
+    ]
+    signs.append((Basis.MODULE_METHOD if is_owned else Basis.GRAPH_FILE, function.site))
+    return min(signs, key=lambda sign: sign[0].level)
+
+
+def evidence_for_graphs(unit: Unit, function: Function, *, in_graph_file: bool) -> Assumed | None:
+    subject, decorator = f"`{function.name}`", function.hidden_by
+    if decorator and graph_idioms.TRACING_DECORATOR.search(decorator.text):
+        return Assumed(Basis.OWN_WRAPPER, decorator, subject)
+    # The callers of a private function are in sight, and show how it runs.
+    sign = _sign(unit, function, in_graph_file=in_graph_file) if is_public(function) else None
+    # The weak signs are by far the commonest, and a run that would hide their findings saves that time.
+    if sign is None or (sign[0].level is Level.UNSURE and not unit.project.settings.show_unsure):
+        return None
+    is_helper = computes_with_tensors(unit, function) and not _is_written_to_run_eagerly(
+        unit, function, set()
+    )
+    return Assumed(*sign, subject) if is_helper else None
