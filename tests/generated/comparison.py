@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import re
 import runpy
 import sys
 import warnings
@@ -68,6 +69,9 @@ def _outcome(function: Callable[..., Any], convert: Callable[..., Any], arrays: 
 
 
 def _is_close(want: Any, got: Any, rtol: float, atol: float) -> bool:
+    if isinstance(want, bytes) and isinstance(got, bytes) and b"-0." in want + got:
+        # Zero equals minus zero, so it does when it is printed.
+        want, got = (re.sub(rb"-(?=0\.0*\b(?!\d)|0\.\D)|\s", b"", text) for text in (want, got))
     if not isinstance(want, float | complex) or not isinstance(got, int | float | complex):
         return bool(want == got)
     if not (np.isfinite(want) and np.isfinite(got)):

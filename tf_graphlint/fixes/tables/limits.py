@@ -134,7 +134,8 @@ NO_HALF_FLOATS = limit(Question.RANGE, "it is computed in 16 bits, where Python 
 KNOWN_DTYPE = limit(
     Question.RANGE,
     "8-bit and 16-bit integers may be computed in wider floats than NumPy's",
-    on_dtypes("a known dtype", dtypes.ALL),
+    ("on one known dtype", lambda given, calls: all(each.element.dtype for each in tensors_in(given))),
+    on_dtypes("floats and wider integers", dtypes.ALL - {"bool", "int8", "uint8", "int16", "uint16"}),
 )
 SHORT_INTEGERS = limit(
     Question.RANGE,
