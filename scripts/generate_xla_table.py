@@ -76,6 +76,8 @@ PROBES: list[tuple[str, str, list[Any]]] = [
     ("tf.nn", "max_pool_with_argmax", [IMAGES, 2, 2, "SAME"]),
     ("tf.nn", "fractional_max_pool fractional_avg_pool", [IMAGES, [1.0, 1.5, 1.5, 1.0]]),
     ("tf.nn", "ctc_greedy_decoder ctc_beam_search_decoder", [MATRIX[:, None], [4]]),
+    ("tf.nn", "sampled_softmax_loss nce_loss", [MATRIX, VECTOR, LONGS[:, None], MATRIX, 2, 4]),
+    ("tf.nn", "safe_embedding_lookup_sparse", [MATRIX, SPARSE_IDS]),
     ("tf.sparse", "reduce_sum reduce_max reorder softmax transpose to_dense", [SPARSE]),
     ("tf.sparse", "add maximum minimum", [SPARSE, SPARSE]),
     ("tf.sparse", "from_dense", [MATRIX]),

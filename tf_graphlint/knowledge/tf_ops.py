@@ -57,11 +57,26 @@ OPS: dict[str, Op] = table(
         "tf.image",
     ),
     _rows(
-        Op("same_rank", "same"),
-        "adjust_hue random_hue adjust_saturation random_saturation rgb_to_hsv hsv_to_rgb central_crop "
-        "rgb_to_grayscale grayscale_to_rgb transpose",
+        Op("new_channels", "same"),
+        "adjust_hue random_hue adjust_saturation random_saturation rgb_to_hsv hsv_to_rgb rgb_to_grayscale "
+        "grayscale_to_rgb",
         "tf.image",
     ),
+    _rows(Op("same_rank", "same"), "central_crop transpose", "tf.image"),
+    _rows(
+        Op("same_rank"),
+        "rotate translate transform shear_x shear_y gaussian_filter2d mean_filter2d median_filter2d "
+        "sharpness equalize adjust_hsv_in_yiq random_hsv_in_yiq",
+        "tfa.image",
+    ),
+    _rows(
+        Op("same"),
+        "relu relu6 elu selu gelu silu swish sigmoid hard_sigmoid tanh softmax softplus softsign",
+        "keras.activations",
+    ),
+    _rows(Op("same"), "batch_normalization", "tf.nn"),
+    _rows(Op("same"), "band_part", "tf.linalg"),
+    _rows(Op("same"), "clip", *_MATH[2:]),
     _rows(Op("same", "float32"), "per_image_standardization", "tf.image"),
     _rows(Op("same", "bool"), "logical_not is_nan is_inf is_finite", *_MATH),
     _rows(Op("same", "dtype@1", static_value=True), "cast saturate_cast", *_MATH),
@@ -97,8 +112,10 @@ OPS: dict[str, Op] = table(
     _rows(Op("given", static_value=True), "fill"),
     _rows(Op("given", "dtype@3=float32"), "uniform normal truncated_normal", "tf.random"),
     _rows(Op("given", "dtype@4=float32"), "stateless_uniform stateless_normal", "tf.random"),
+    _rows(Op(), "uniform randint", "tf.experimental.numpy.random"),
     _rows(Op("same", "same"), "shuffle", "tf.random"),
-    _rows(Op("reshape", "same"), "reshape broadcast_to", *_MATH),
+    _rows(Op("reshape", "same"), "reshape", *_MATH),
+    _rows(Op("broadcast_to", "same"), "broadcast_to", *_MATH),
     _rows(Op("reshape", "same"), "random_crop stateless_random_crop", "tf.image"),
     _rows(Op("ensure", "same"), "ensure_shape"),
     _rows(Op("expand_dims", "same"), "expand_dims"),
@@ -110,11 +127,40 @@ OPS: dict[str, Op] = table(
     _rows(Op("mask", "same"), "boolean_mask"),
     _rows(Op("where", "where"), "where"),
     _rows(Op("matmul", "same"), "matmul", "tf", "tf.linalg"),
+    _rows(Op("einsum"), "einsum", "tf", "keras.ops"),
     _rows(Op("gather", "same"), "gather"),
+    _rows(Op("gather"), "embedding_lookup", "tf.nn"),
+    _rows(Op("gather_nd", "same"), "gather_nd"),
+    _rows(Op("norm", "same"), "norm"),
+    _rows(Op("repeat", "same"), "repeat"),
+    _rows(Op("sequence_mask"), "sequence_mask"),
+    _rows(Op("bincount"), "bincount", "tf.math"),
+    _rows(Op("selected"), "non_max_suppression non_max_suppression_overlaps", "tf.image"),
+    _rows(
+        Op("segments"),
+        "segment_sum segment_mean segment_max segment_min segment_prod unsorted_segment_sum "
+        "unsorted_segment_max unsorted_segment_min unsorted_segment_prod",
+        "tf.math",
+    ),
+    _rows(Op("expand_dims"), "expand_dims", *_MATH[2:]),
+    _rows(Op("squeeze_axis"), "squeeze", *_MATH[2:]),
+    _rows(Op("transpose"), "transpose permute_dimensions", *_MATH[2:]),
+    _rows(Op("stack"), "stack", *_MATH[2:]),
+    _rows(Op("concat"), "concatenate", "keras.ops"),
+    _rows(Op("concat_last"), "concatenate", "keras.backend"),
+    _rows(Op("matmul"), "matmul", "keras.ops"),
+    _rows(Op("one_hot"), "one_hot", *_MATH[2:]),
+    _rows(Op("grown"), "pad", "keras.ops"),
     _rows(Op("one_hot", "dtype@5=float32"), "one_hot"),
-    _rows(Op("grown", "same"), "pad tile"),
-    _rows(Op("same_rank", "same"), "slice tensor_scatter_nd_update tensor_scatter_nd_add"),
-    _rows(Op(dtype="same"), "conv1d conv2d conv3d depthwise_conv2d depth_to_space space_to_depth", "tf.nn"),
+    _rows(Op("grown", "same"), "pad"),
+    _rows(Op("tile", "same"), "tile"),
+    _rows(Op("slice", "same"), "slice"),
+    _rows(Op("same", "same"), "tensor_scatter_nd_update tensor_scatter_nd_add"),
+    _rows(
+        Op("convolved", "same"),
+        "conv1d conv2d conv3d depthwise_conv2d depth_to_space space_to_depth",
+        "tf.nn",
+    ),
     _rows(Op("pooled", "same"), "avg_pool2d max_pool2d avg_pool max_pool", "tf.nn"),
     _rows(Op("resize", "resized"), "resize", "tf.image"),
     _rows(Op("resize_to"), "resize_with_pad", "tf.image"),
@@ -150,19 +196,19 @@ OPS: dict[str, Op] = table(
     _rows(Op(kind="ragged"), "range", "tf.ragged"),
     _rows(
         Op(None, "same"),
-        """add_n einsum gather_nd norm repeat strided_slice tensordot sparse_tensor_to_dense dynamic_stitch
+        """add_n strided_slice tensordot sparse_tensor_to_dense dynamic_stitch
         reverse_sequence cumprod""",
     ),
     _rows(
         Op(),
-        """bitcast eye linspace searchsorted sequence_mask scatter_nd histogram_fixed_width realdiv
+        """bitcast eye linspace searchsorted scatter_nd histogram_fixed_width realdiv
         space_to_batch batch_to_space space_to_batch_nd scalar_mul unravel_index to_int64 div matrix_band_part
         placeholder_with_default tensor_scatter_nd_sub tensor_scatter_nd_max truncated_normal""",
     ),
     _rows(
         Op(kind="nest"),
-        """meshgrid unique_with_counts clip_by_global_norm gradients dynamic_partition identity_n
-        math.top_k nn.top_k nn.moments nn.weighted_moments nn.max_pool_with_argmax linalg.svd linalg.qr
+        """meshgrid clip_by_global_norm gradients identity_n
+        nn.weighted_moments nn.max_pool_with_argmax linalg.svd linalg.qr
         linalg.eig linalg.eigh linalg.lu linalg.slogdet linalg.normalize image.image_gradients
         image.non_max_suppression_padded image.non_max_suppression_with_scores io.decode_csv
         image.combined_non_max_suppression image.sample_distorted_bounding_box io.parse_sequence_example
@@ -172,10 +218,9 @@ OPS: dict[str, Op] = table(
     _rows(Op(), "switch", "keras.backend"),
     _rows(
         Op(),
-        """arange argmax argmin batch_dot batch_flatten binary_crossentropy categorical_crossentropy clip
-        concatenate conv1d conv2d dot einsum expand_dims flatten gather matmul one_hot pad permute_dimensions
-        power random_normal random_uniform repeat repeat_elements squeeze stack take take_along_axis
-        tile transpose bias_add sparse_categorical_crossentropy tensordot swapaxes moveaxis norm flip""",
+        """arange argmax argmin batch_dot batch_flatten binary_crossentropy categorical_crossentropy conv1d
+        conv2d dot flatten gather power random_normal random_uniform repeat repeat_elements take tile
+        take_along_axis bias_add sparse_categorical_crossentropy tensordot swapaxes moveaxis norm flip""",
         *_MATH[2:],
     ),
 )

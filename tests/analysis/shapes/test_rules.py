@@ -1,6 +1,10 @@
 """Which dimensions are open."""
 
-from tests.support.snippets import assert_marks
+import textwrap
+
+import pytest
+
+from tests.support.snippets import assert_marks, findings, program
 
 
 def test_arithmetic_on_static_sizes_gives_static_sizes() -> None:
@@ -22,4 +26,64 @@ def test_selections_and_joined_shapes_are_open() -> None:
             y[y > 0].shape[0] * 2  # TFG203
             tf.concat([x.shape[1:], [2]], 0)
             tf.concat([x.shape[:1], [2]], 0)  # TFG203
+        """)
+
+
+LAYER = """
+class Block(keras.layers.Layer):
+    def __init__(self, inner, scale):
+        super().__init__()
+        self.inner, self.scale, self.dense = inner, scale, keras.layers.Dense(4)
+
+    def call(self, x):
+"""
+
+
+def in_layer(body):
+    return LAYER + textwrap.indent(textwrap.dedent(body).strip(), " " * 8)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "b, h, w, c = self.dense(x).shape\nreturn tf.reshape(x, [b, -1])",
+        "b, h, w = self.inner(x).shape.as_list()\nreturn tf.reshape(x, [b, -1])",
+        "y = tf.matmul(tf.cast(x, tf.float32) * self.scale, self.scale)\nreturn tf.zeros(y.shape)",
+        "y = tf.transpose(x, [1, 0, 2])\nreturn y.shape[1] * 2",
+        "y = tf.reshape(x, [tf.shape(x)[0], 4, -1])\nreturn tf.ones([y.shape[0], 1])",
+        "x, mask = x\nreturn tf.ones(mask.shape[:-1])",
+        "return tf.squeeze(x).shape.as_list()",
+    ],
+)
+def test_a_fault_of_an_assumed_batch_says_that_it_assumes_one(body):
+    [found] = findings(in_layer(body))
+    assert found.line == len(program(in_layer(body)).splitlines())
+    assert "dynamic" in [premise.kind for premise in found.finding.premises]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return tf.zeros(tf.reduce_mean(x, axis=0).shape)",
+        "return tf.zeros(tf.reduce_sum(tf.reduce_sum(x, -1), -1).shape)",
+        "return tf.transpose(x, [1, 0, 2]).shape[0] * 2",
+        "b, h, w = self.dense(x).shape\nreturn tf.reshape(x, [-1, h * w])",
+        "return x[0].shape[0] * x[None].shape[0]",
+        "return (tf.cast(x, tf.float32) * tf.ones([3, 1, 1])).shape[0] * 2",
+        "return tf.ones([tf.shape(x)[0] * 2]).shape[0] * 0.5",
+        "y = tf.reshape(x, [-1, 4])\nreturn y if y.shape[0] is None else tf.zeros(y.shape)",
+        "return tf.squeeze(x, 1).shape.as_list()",
+    ],
+)
+def test_what_does_not_use_an_open_batch_is_quiet(body):
+    assert_marks(in_layer(body))
+
+
+def test_a_size_from_data_is_open_whatever_the_input():
+    assert_marks("""
+        @tf.function
+        def run(x, table):
+            tf.boolean_mask(x, table.lookup(x)).shape[0] * 2  # TFG203
+            tf.gather(table.rows, tf.where(x)[:, 0]).shape[0] * 2  # TFG203
+            tf.boolean_mask(x, table.lookup(x)).shape[-1] * 2
         """)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from operator import attrgetter
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import (
@@ -99,6 +100,13 @@ def sizes_of(value: Value | None, site: Site) -> Dims | None:
     return None if items is None else tuple(size_of(item, site) for item in items)
 
 
+def shape_from(value: Value | None, site: Site) -> StaticShape:
+    """The shape that an argument such as `[n, 3]` or `tf.shape(x)` asks for."""
+    if isinstance(value, Tensor) and isinstance(value.shape_values, PartialShape):
+        return value.shape_values
+    return sizes_of(value, site)
+
+
 def declared_shape(value: Value | None, site: Site) -> StaticShape:
     """A shape as `TensorSpec` and `set_shape` take it, where None is a dynamic dimension."""
     if isinstance(value, Shape) or value == NONE:
@@ -130,6 +138,52 @@ def agreed(dims: list[Dim]) -> Dim:
     if fixed is not None or None in dims:
         return fixed
     return next((dim for dim in dims if isinstance(dim, DynamicDim) and dim.is_assumed), dims[0])
+
+
+def agreed_batch(dims: list[Dim]) -> Dim:
+    """Likewise for the first axis. See `assumed_batch`."""
+    size = agreed(dims)
+    return size if size is not None else next(filter(None, (assumed_batch((dim,)) for dim in dims)), None)
+
+
+def summed(dims: list[Dim]) -> Dim:
+    """One open size leaves a total open. The one that assumes least stands for it."""
+    if dynamic := [dim for dim in dims if isinstance(dim, DynamicDim)]:
+        return min(dynamic, key=lambda dim: dim.is_assumed)
+    return None if None in dims else sum(dim for dim in dims if isinstance(dim, int))
+
+
+def multiplied(left: Dim, right: Dim) -> Dim:
+    if isinstance(left, int) and isinstance(right, int):
+        return left * right
+    return None if 0 in (left, right) else summed([left, right, None])
+
+
+def position(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise WrongRank
+    return axis % rank
+
+
+def replaced(dims: Dims, axis: int, dim: Dim) -> Dims:
+    at = position(axis, len(dims))
+    return (*dims[:at], dim, *dims[at + 1 :])
+
+
+def followed(front: StaticShape, back: StaticShape) -> StaticShape:
+    """The axes of one shape, and then those of another."""
+    if isinstance(front, Unranked) or isinstance(back, Unranked):
+        return front if isinstance(front, Unranked) else back
+    if isinstance(front, tuple) and isinstance(back, tuple):
+        return front + back
+    if () in (front, back):
+        return back if front == () else front
+    starts, ends = (
+        [side if isinstance(side, tuple) else end_of(side) if side else () for side in (front, back)]
+        for end_of in (attrgetter("leading"), attrgetter("trailing"))
+    )
+    leading = starts[0] + starts[1] if isinstance(front, tuple) else starts[0]
+    return partial_shape(leading, ends[0] + ends[1] if isinstance(back, tuple) else ends[1])
 
 
 def assumed_batch(shape: StaticShape) -> DynamicDim | None:
@@ -178,7 +232,7 @@ def matrix_product(
     left: StaticShape, right: StaticShape, flips: tuple[bool, bool] = (False, False)
 ) -> StaticShape:
     """`flips` says which of the two are transposed first. NumPy also takes a vector."""
-    if isinstance(right, tuple) and len(right) < 2:
+    if isinstance(right, Unranked) or (isinstance(right, tuple) and len(right) < 2):
         return None
     columns = dim_at(right, -2 if flips[1] else -1)
 
@@ -196,7 +250,7 @@ def matrix_product(
         return None if result is None else broadcast([result, (*right[:-2], 1, 1)])
     firsts = [dim_at(left, 0), dim_at(right, 0)]
     batch = agreed(firsts) if all(isinstance(dim, DynamicDim) for dim in firsts) else assumed_batch(left)
-    return partial_shape((None if flips[0] else batch,), (dim_at(result, -2), columns))
+    return partial_shape((None if flips[0] else batch,), (dim_at(result, -2), columns) if right else ())
 
 
 def _sliced(dim: Dim, piece: Slice, site: Site) -> Dim:
@@ -218,18 +272,19 @@ def indexed(shape: StaticShape, axes: list[Value], site: Site) -> StaticShape:
 
 def _indexed(shape: Dims, axes: list[Value], site: Site) -> StaticShape:
     dims, result = list(shape), list[Dim]()
-    for position, axis in enumerate(axes):
+    for at, axis in enumerate(axes):
         if axis == NONE:
             result.append(1)
         elif axis == Const(...):
-            skipped = max(len(dims) - sum(later != NONE for later in axes[position + 1 :]), 0)
+            skipped = max(len(dims) - sum(later != NONE for later in axes[at + 1 :]), 0)
             result, dims = result + dims[:skipped], dims[skipped:]
         elif not dims:
             raise WrongRank
         elif isinstance(axis, Slice):
             result.append(_sliced(dims.pop(0), axis, site))
-        elif isinstance(axis, Tensor) and axis.dtype == "bool" and axis.rank and len(axes) == 1:
-            return (DynamicDim(site) if axis.symbolic else None, *dims[axis.rank :])
+        elif isinstance(axis, Tensor) and axis.dtype == "bool" and axis.shape and len(axes) == 1:
+            rest = tuple(dims[axis.rank :]) if axis.rank else None
+            return followed((DynamicDim(site) if axis.symbolic else None,), rest)
         elif shape_of(axis) == ():
             dims.pop(0)
         else:

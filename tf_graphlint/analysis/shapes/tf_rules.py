@@ -1,19 +1,27 @@
-"""The static shapes of the results of ops, by the rules that the tables in `knowledge` name."""
+"""The table of shape rules that `knowledge` names, with those for ops that make or rearrange a tensor."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from math import prod
 
 from tf_graphlint.analysis.core.dispatch import Table
 from tf_graphlint.analysis.shapes.algebra import (
+    agreed,
+    agreed_batch,
     broadcast,
     declared_shape,
     element_count,
-    is_dynamic_size,
+    followed,
     merged,
+    multiplied,
+    position,
+    replaced,
+    shape_from,
     size_of,
     sizes_of,
+    summed,
 )
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
@@ -24,11 +32,19 @@ from tf_graphlint.analysis.values.immutable import (
     Dim,
     Dims,
     DynamicDim,
+    PartialShape,
     StaticShape,
     Unranked,
+    Value,
 )
-from tf_graphlint.analysis.values.partial_shapes import at_any_rank
-from tf_graphlint.analysis.values.queries import integer, integers, items_of, shape_of
+from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.partial_shapes import (
+    at_any_rank,
+    dim_at,
+    dynamic_dims,
+    with_rank,
+)
+from tf_graphlint.analysis.values.queries import concrete, definite, integer, integers, items_of, shape_of
 
 Rule = Callable[[Arguments, StaticShape, Site], StaticShape]
 """Gets the arguments, the shape of the first, and the site of the call."""
@@ -41,11 +57,16 @@ def result_shape(rule: str | None, arguments: Arguments, site: Site) -> StaticSh
     return RULES[rule](arguments, shape_of(arguments.first), site) if rule else None
 
 
-def _ranked(*names: str) -> Callable[[RankedRule], RankedRule]:
-    """Registers a rule that needs the rank of the first argument."""
+def ranked(*names: str, keeps_lost_rank: bool = False) -> Callable[[RankedRule], RankedRule]:
+    """Registers a rule for a first argument of known rank. It then serves partly known shapes too."""
 
     def register(rule: RankedRule) -> RankedRule:
-        RULES.on(*names)(lambda given, shape, site: at_any_rank(shape, lambda dims: rule(given, dims, site)))
+        @RULES.on(*names)
+        def apply(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+            if isinstance(shape, Unranked):
+                return shape if keeps_lost_rank else None
+            return at_any_rank(shape, lambda dims: rule(given, dims, site))
+
         return rule
 
     return register
@@ -54,57 +75,63 @@ def _ranked(*names: str) -> Callable[[RankedRule], RankedRule]:
 RULES.on("same")(lambda given, shape, site: shape)
 RULES.on("scalar")(lambda given, shape, site: ())
 RULES.on("lost")(lambda given, shape, site: Unranked(site))
-RULES.on("decode_gif")(lambda given, shape, site: (DynamicDim(site), DynamicDim(site), DynamicDim(site), 3))
-RULES.on("broadcast")(lambda given, shape, site: broadcast([shape_of(o.value) for o in given.positional]))
-RULES.on("given")(lambda given, shape, site: sizes_of(given.get(0, "shape", "dims"), site))
+RULES.on("given")(lambda given, shape, site: shape_from(given.get(0, "shape", "dims"), site))
 RULES.on("sparse")(lambda given, shape, site: sizes_of(given.get(2, "dense_shape"), site))
 RULES.on("constant")(lambda given, shape, site: shape if given.get(2, "shape") is None else None)
 RULES.on("ensure")(lambda given, shape, site: merged(shape, declared_shape(given.get(1, "shape"), site)))
 RULES.on("linspace")(lambda given, shape, site: (integer(given.get(2, "num") or Const(50)),))
+RULES.on("flat")(lambda given, shape, site: (element_count(shape),))
+RULES.on("broadcast_to")(lambda given, shape, site: shape_from(given.get(1, "shape"), site))
+ranked("slice")(lambda given, dims, site: (None,) * len(dims))
+ranked("same_rank", keeps_lost_rank=True)(lambda given, dims, site: (None,) * len(dims))
 
 
-@RULES.on("same_rank")
-def _same_rank(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    return (
-        (None,) * len(shape) if isinstance(shape, tuple) else shape if isinstance(shape, Unranked) else None
-    )
-
-
-@RULES.on("flat")
-def _flat(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    return (element_count(shape),)
+@RULES.on("broadcast")
+def _broadcast(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    operands = [*given.positional, *(operand for name, operand in given.keywords.items() if name != "name")]
+    return broadcast([shape_of(operand.value) for operand in operands])
 
 
 @RULES.on("reshape")
 def _reshape(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     target = given.get(1, "shape", "newshape", "size")
-    sizes, total = sizes_of(target, site), element_count(shape)
-    if sizes is None:
-        return None
+    sizes, total = shape_from(target, site), element_count(shape)
+    if not isinstance(sizes, tuple):
+        return sizes if total is None else None
     written = integers(target)
     if written and written.count(-1) == 1 and total and prod(written):
         return tuple(-total // prod(written) if size == -1 else size for size in written)
-    if total is None and any(isinstance(dim, DynamicDim) for dim in sizes):
-        # Beside a size that is not static, TensorFlow cannot work out what -1 stands for.
-        numbers = [integer(item) for item in items_of(target) or ()]
-        if -1 in numbers:
-            return tuple(DynamicDim(site) if n == -1 else dim for n, dim in zip(numbers, sizes, strict=True))
-    # TensorFlow may work a run-time size out from the others.
-    return sizes if total is None else tuple(None if isinstance(dim, DynamicDim) else dim for dim in sizes)
+    if total is not None:
+        # TensorFlow may work a run-time size out from the others.
+        return concrete(sizes)
+    # Beside a size that is not static, TensorFlow cannot work out what -1 stands for.
+    rest = summed([*dynamic_dims(shape).values(), *dynamic_dims(sizes).values(), None])
+    numbers = [integer(item) for item in items_of(target) or ()]
+    return (
+        tuple(rest if n == -1 else dim for n, dim in zip(numbers, sizes, strict=True))
+        if -1 in numbers
+        else sizes
+    )
 
 
 @RULES.on("reduce")
 def _reduce(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    axis, keep = given.get(1, "axis"), given.constant(None, "keepdims", False)
-    if len(given.positional) > 2 or keep is UNKNOWN:
+    axis, keep = given.get(1, "axis", "axes"), given.constant(None, "keepdims", False)
+    if len(given.positional) > 2 or keep is UNKNOWN or "keep_dims" in given.keywords:
         return None
+    if axis in (None, NONE) and not keep:
+        return ()
+    if isinstance(shape, Unranked):
+        return shape
     if axis in (None, NONE):
-        return () if not keep else (1,) * len(shape) if isinstance(shape, tuple) else None
+        return (1,) * len(shape) if isinstance(shape, tuple) else None
     axes = integers(axis)
-    if axes is None or not isinstance(shape, tuple) or not shape:
-        return shape if isinstance(shape, Unranked) else None
-    reduced = {axis % len(shape) for axis in axes}
-    return tuple(1 if n in reduced else dim for n, dim in enumerate(shape) if keep or n not in reduced)
+
+    def reduced(dims: Dims) -> Dims:
+        gone = {position(axis, len(dims)) for axis in axes or ()}
+        return tuple(1 if n in gone else dim for n, dim in enumerate(dims) if keep or n not in gone)
+
+    return None if axes is None else at_any_rank(shape, reduced)
 
 
 @RULES.on("argmax")
@@ -113,69 +140,115 @@ def _argmax(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     return _reduce(Arguments.of(UNKNOWN, given.get(1, "axis") or Const(0)), shape, site)
 
 
-@RULES.on("expand_dims")
-def _expand_dims(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    axis = integer(given.get(1, "axis"))
-    if not isinstance(shape, tuple) or axis is None:
-        return shape if isinstance(shape, Unranked) else None
-    axis %= len(shape) + 1
-    return (*shape[:axis], 1, *shape[axis:])
+@ranked("expand_dims", keeps_lost_rank=True)
+def _expand_dims(given: Arguments, dims: Dims, site: Site) -> StaticShape:
+    # Only that of Keras 2's backend has a default.
+    axis = integer(given.get(1, "axis", "dim") or Const(-1))
+    if axis is None:
+        return None
+    axis = position(axis, len(dims) + 1)
+    return (*dims[:axis], 1, *dims[axis:])
+
+
+@RULES.on("squeeze_axis")
+def _squeeze_axis(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    return _reduce(given, shape, site) if integers(given.get(1, "axis")) else None
 
 
 @RULES.on("squeeze")
 def _squeeze(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    if not isinstance(shape, tuple):
-        return shape if isinstance(shape, Unranked) else None
+    if isinstance(shape, Unranked):
+        return shape
     if given.get(1, "axis", "squeeze_dims") not in (None, NONE):
-        return _reduce(given, shape, site) if given.get(1, "axis") else None
-    if any(isinstance(dim, DynamicDim) for dim in shape):
-        return Unranked(site)
-    return None if None in shape else tuple(dim for dim in shape if dim != 1)
+        return _squeeze_axis(given, shape, site)
+    # A dynamic dimension may turn out to be 1.
+    if isinstance(dim := summed([*dynamic_dims(shape).values(), None]), DynamicDim):
+        return Unranked(site, assumed=dim.origin if dim.is_assumed else None)
+    return tuple(dim for dim in shape if dim != 1) if isinstance(shape, tuple) and None not in shape else None
 
 
-@_ranked("transpose")
-def _transpose(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    order = given.get(1, "perm", "axes")
+@RULES.on("transpose")
+def _transpose(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    order = given.get(1, "perm", "axes", "pattern")
     if order is None:
-        return dims[::-1]
+        return at_any_rank(shape, lambda dims: dims[::-1])
     axes = integers(order)
-    return tuple(dims[axis % len(dims)] for axis in axes) if axes and len(axes) == len(dims) else None
-
-
-@_ranked("stack")
-def _stack(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    axis = integer(given.get(1, "axis") or Const(0))
-    if axis is None or not dims:
+    if not axes or not isinstance(shape, (tuple, PartialShape)):
         return None
-    axis %= len(dims)
-    return (*dims[1 : axis + 1], dims[0], *dims[axis + 1 :])
+    dims = with_rank(shape, len(axes))
+    return tuple(dims[axis % len(dims)] for axis in axes)
 
 
-@RULES.on("concat")
-def _concat(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    parts, axis = items_of(given.first), integer(given.get(1, "axis") or Const(0))
-    shapes = [part for part in map(shape_of, parts or ()) if isinstance(part, tuple)]
-    if not parts or axis is None or len(shapes) < len(parts) or len({len(dims) for dims in shapes}) > 1:
+def _of_parts(parts: list[Value], rule: Callable[[list[Dims]], StaticShape]) -> StaticShape:
+    """For tensors of one rank, which any one of them may show."""
+    shapes = [shape_of(part) for part in parts]
+    known: list[StaticShape] = [shape for shape in shapes if isinstance(shape, tuple)]
+    if len({len(dims) for dims in known if isinstance(dims, tuple)}) > 1:
         return None
-    result: list[Dim] = []
-    for position, dims in enumerate(zip(*shapes, strict=True)):
-        fixed = [dim for dim in dims if isinstance(dim, int)]
-        if position != axis % len(shapes[0]):
-            result.append(fixed[0] if fixed else None if None in dims else dims[0])
-        else:
-            result.append(
-                sum(fixed)
-                if len(fixed) == len(dims)
-                else next((d for d in dims if isinstance(d, DynamicDim)), None)
-            )
-    return tuple(result)
+    known += [shape for shape in shapes if isinstance(shape, PartialShape)]
+    return at_any_rank(next(iter(known), None), lambda dims: rule([with_rank(s, len(dims)) for s in shapes]))
+
+
+def _parts(value: Value) -> tuple[list[Value], bool]:
+    """The items of a list, and whether those are all. If not, the one item stands for each."""
+    value = definite(value)
+    if isinstance(value, Sequence) and value.items is None:
+        return [value.element or UNKNOWN], False
+    return items_of(value) or [], True
+
+
+def _across(shapes: list[Dims]) -> list[Dim]:
+    columns = [list(dims) for dims in zip(*shapes, strict=True)]
+    return [(agreed if axis else agreed_batch)(dims) for axis, dims in enumerate(columns)]
+
+
+@RULES.on("stack")
+def _stack(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    axis, (parts, are_all) = integer(given.get(1, "axis") or Const(0)), _parts(given.first)
+    if axis is None:
+        return None
+
+    def stacked(count: Dim, dims: Dims) -> Dims:
+        at = position(axis, len(dims) + 1)
+        return (*dims[:at], count, *dims[at:])
+
+    if isinstance(shape, tuple) and shape:
+        return at_any_rank(shape, lambda dims: stacked(dims[0], dims[1:]))
+    return _of_parts(parts, lambda shapes: stacked(len(parts) if are_all else None, tuple(_across(shapes))))
+
+
+def _joined(default_axis: int, given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    axis, (parts, are_all) = integer(given.get(1, "axis") or Const(default_axis)), _parts(given.first)
+    if axis is None:
+        return None
+
+    def joined(shapes: list[Dims]) -> Dims:
+        result, at = _across(shapes), position(axis, len(shapes[0]))
+        result[at] = summed([dims[at] for dims in shapes] + [None] * (not are_all))
+        return tuple(result)
+
+    return _of_parts(parts, joined)
+
+
+RULES.on("concat")(partial(_joined, 0))
+RULES.on("concat_last")(partial(_joined, -1))
+
+
+@ranked("split", keeps_lost_rank=True)
+def _split(given: Arguments, dims: Dims, site: Site) -> StaticShape:
+    """The shape of each part."""
+    axis, count = integer(given.get(2, "axis") or Const(0)), integer(given.get(1, "num_or_size_splits"))
+    if axis is None:
+        return (None,) * len(dims)
+    size = dims[position(axis, len(dims))]
+    return replaced(dims, axis, None if not count else size // count if isinstance(size, int) else size)
 
 
 @RULES.on("range")
 def _range(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     bounds = [operand.value for operand in given.positional[:3]]
-    if any(map(is_dynamic_size, bounds)):
-        return (DynamicDim(site),)
+    if dynamic := dynamic_dims(tuple(size_of(bound, site) for bound in bounds)):
+        return (summed([*dynamic.values()]),)
     numbers = [
         bound.value for bound in bounds if isinstance(bound, Const) and type(bound.value) in (int, float)
     ]
@@ -185,102 +258,60 @@ def _range(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     return (max(int(length), 0) if length % 1 == 0 else None,)
 
 
-@_ranked("mask")
-def _mask(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    mask = shape_of(given.get(1, "mask") or UNKNOWN)
-    return (
-        (DynamicDim(site), *dims[len(mask) :])
-        if isinstance(mask, tuple) and not given.get(2, "axis")
-        else None
-    )
-
-
-@RULES.on("where")
-def _where(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    operands = [operand.value for operand in given]
-    if len(operands) == 1:
-        return (DynamicDim(site), len(shape) if isinstance(shape, tuple) else None)
-    return broadcast([shape_of(value) for value in operands[:3]])
-
-
-@_ranked("matmul")
-def _matmul(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    other = shape_of(given.get(1, "b") or UNKNOWN)
-    is_plain = len(given.positional) == 2 and not given.keywords
-    if is_plain and isinstance(other, tuple) and len(other) == 2 and len(dims) >= 2:
-        return (*dims[:-1], other[1])
-    return None
-
-
-@_ranked("gather")
-def _gather(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    indices = shape_of(given.get(1, "indices") or UNKNOWN)
-    return (*indices, *dims[1:]) if isinstance(indices, tuple) and len(list(given)) == 2 else None
-
-
-@_ranked("one_hot")
-def _one_hot(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    return None if given.get(4, "axis") else (*dims, size_of(given.get(1, "depth") or UNKNOWN, site))
-
-
-@_ranked("grown")
+@ranked("grown")
 def _grown(given: Arguments, dims: Dims, site: Site) -> StaticShape:
     return tuple(dim if isinstance(dim, DynamicDim) else None for dim in dims)
 
 
-@_ranked("pooled")
-def _pooled(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    inner = (dim if isinstance(dim, DynamicDim) else None for dim in dims[1:-1])
-    return (dims[0], *inner, dims[-1]) if len(dims) > 2 and not given.get(4, "data_format") else None
+@RULES.on("tile")
+def _tile(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    times = sizes_of(given.get(1, "multiples"), site)
+    if times is None or isinstance(shape, Unranked):
+        return RULES["grown"](given, shape, site)
+    return tuple(map(multiplied, with_rank(shape, len(times)), times))
 
 
-def _resized(shape: StaticShape, size: Dims | None) -> StaticShape:
-    size = size if size and len(size) == 2 else (None, None)
-    return (*shape[:-3], *size, shape[-1]) if isinstance(shape, tuple) and len(shape) >= 3 else None
+@RULES.on("one_hot")
+def _one_hot(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    depth = size_of(given.get(1, "depth", "num_classes") or UNKNOWN, site)
+    return None if len(given.positional) > 2 or given.get(None, "axis") else followed(shape, (depth,))
 
 
-@RULES.on("resize")
-def _resize(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    keeps_ratio = given.constant(3, "preserve_aspect_ratio", False) is not False
-    return _resized(shape, None if keeps_ratio else sizes_of(given.get(1, "size"), site))
-
-
-@RULES.on("resize_to")
-def _resize_to(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    return _resized(shape, (integer(given.get(1, "target_height")), integer(given.get(2, "target_width"))))
-
-
-@RULES.on("rot90")
-def _rot90(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    return (
-        (DynamicDim(site), DynamicDim(site), shape[2])
-        if isinstance(shape, tuple) and len(shape) == 3
-        else _same_rank(given, shape, site)
-    )
-
-
-@RULES.on("decode_png")
-def _decode_png(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    channels = given.constant(1, "channels", 0)
-    size = DynamicDim(site, from_decode=True)
-    return (size, size, None if channels is UNKNOWN else channels or size)
-
-
-@RULES.on("decode_image")
-def _decode_image(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    animated = given.constant(4, "expand_animations", True)
-    if animated is UNKNOWN:
+@RULES.on("gather")
+def _gather(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    indices = shape_of(given.get(1, "indices", "ids") or UNKNOWN)
+    shared = given.get(None, "batch_dims") or Const(0)
+    skipped, axis = integer(shared), integer(given.get(None, "axis") or shared)
+    if skipped is None or axis is None or skipped < 0 or len(given.positional) > 2:
         return None
-    return Unranked(site, from_decode=True) if animated else _decode_png(given, shape, site)
+    picked = at_any_rank(indices, lambda dims: dims[skipped:]) if skipped else indices
+    if shape is None:
+        return followed(picked, None) if axis == 0 else None
+
+    def gathered(dims: Dims) -> StaticShape:
+        at = position(axis, len(dims))
+        # The indices may fix the size of an axis that they share.
+        front = (*(None for _ in dims[:skipped]), *dims[skipped:at])
+        if skipped and at:
+            front = (agreed_batch([dims[0], dim_at(indices, 0)]), *front[1:])
+        return followed(followed(front, picked), dims[at + 1 :])
+
+    return at_any_rank(shape, gathered)
 
 
-@_ranked("new_dynamic_axis")
-def _new_dynamic_axis(given: Arguments, dims: Dims, site: Site) -> StaticShape:
-    return (*dims, None if given.get(3, "fixed_length") else DynamicDim(site))
+@RULES.on("gather_nd")
+def _gather_nd(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    if len(list(given)) != 2:
+        return None
+
+    def gathered(dims: Dims) -> StaticShape:
+        depth = dims[position(-1, len(dims))]
+        rest = at_any_rank(shape, lambda params: params[depth:]) if isinstance(depth, int) else None
+        return followed(dims[:-1], rest)
+
+    return at_any_rank(shape_of(given.get(1, "indices") or UNKNOWN), gathered)
 
 
-@RULES.on("stft")
-def _stft(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    if not isinstance(shape, tuple) or not shape:
-        return shape if isinstance(shape, Unranked) else None
-    return (*shape[:-1], shape[-1] if isinstance(shape[-1], DynamicDim) else None, None)
+@ranked("top_k")
+def _top_k(given: Arguments, dims: Dims, site: Site) -> StaticShape:
+    return replaced(dims, -1, size_of(given.get(1, "k") or Const(1), site))

@@ -185,6 +185,10 @@ class Tensor(Value):
     """The dimensions that a result of `tf.shape`, or a part of one, holds."""
     maybe_traced: bool = False
     """Taken to be eager, but made from values that a caller whom we do not see may be tracing."""
+    in_graph: bool = False
+    """Made in graph mode, where it counts as symbolic. Other code may fetch it with a session."""
+    not_constant: Origin | None = None
+    """The draw or the loop, in code that XLA compiles, that keeps XLA from working its value out."""
     keras: int | None = None
     pending: Pending | None = None
     varies: Loop | None = None
@@ -246,6 +250,7 @@ class Shape(Value):
     """Where a slice of a shape starts in the whole."""
     pending: Pending | None = None
     eager: bool = False
+    is_tuple: bool = False
 
 
 @dataclass(slots=True, unsafe_hash=True)

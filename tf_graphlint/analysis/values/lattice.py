@@ -192,7 +192,7 @@ def fingerprint(value: Value | None, depth: int = _DEEPEST) -> Hashable:
     if isinstance(value, Sequence):
         items = value.items and tuple([fingerprint(item, depth - 1) for item in value.items])
         element = fingerprint(value.element, depth - 1)
-        return (value.kind, value.items is None, items or None, element, value.head)
+        return (value.kind, value.items is None, items or None, element, value.head, value.of_shape)
     if isinstance(value, Mapping):
         entries = tuple([(key, fingerprint(item, depth - 1)) for key, item in value.entries.items()])
         return (entries, fingerprint(value.rest, depth - 1))

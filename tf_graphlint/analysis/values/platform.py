@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.knowledge import xla
 from tf_graphlint.knowledge.releases import (
-    EAGER_BY_DEFAULT,
     CHAINS,
+    EAGER_BY_DEFAULT,
     KERAS_3,
     ROUND,
     STATIC_VALUE_AS_INT,

@@ -23,7 +23,16 @@ from tf_graphlint.analysis.values.immutable import (
     Union,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Class, Function, Leaf, Mapping, Namespace, Sequence, Wrapper
+from tf_graphlint.analysis.values.objects import (
+    Class,
+    Function,
+    Leaf,
+    Mapping,
+    Namespace,
+    Sequence,
+    SequenceKind,
+    Wrapper,
+)
 from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
 from tf_graphlint.analysis.values.pending import Pending, merged
 from tf_graphlint.knowledge import dtypes
@@ -52,7 +61,11 @@ def symbolic(value: Value, context: Context) -> Tensor | None:
         value = value.tensor
     elif type(value) is Union:
         value = definite(value)
-    if type(value) is Tensor and (value.symbolic or (value.kind == "variable" and context.traced)):
+    if type(value) is Tensor and (
+        value.symbolic
+        or (value.kind == "variable" and context.traced)
+        or (value.in_graph and context.graph_mode)
+    ):
         return value
     return None
 
@@ -103,6 +116,13 @@ def head_of(value: Value) -> Value | None:
         first = value.dims.leading[0] if isinstance(value.dims, PartialShape) else None
         return dim_value(value, 0, first) if isinstance(first, DynamicDim) else None
     return value.head if type(value) is Sequence and type(value.head) is NoneDimValue else None
+
+
+def sizes_in(shape: Shape, kind: SequenceKind) -> Sequence:
+    """A shape as a Python list or tuple."""
+    sizes = Sequence(kind, items_of(shape), INT if shape.eager else INT_OR_NONE, head=head_of(shape))
+    sizes.of_shape = shape if isinstance(shape.dims, PartialShape) else None
+    return sizes
 
 
 def dynamic_batch(value: Value) -> DynamicDim | None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Bridge, Call, Fact
-from tf_graphlint.analysis.values.immutable import TRUE, Const, External
+from tf_graphlint.analysis.values.immutable import NONE, TRUE, Const, External
 from tf_graphlint.analysis.values.queries import has_static_value
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import addons, keras_api
+from tf_graphlint.knowledge import addons, keras_api, xla
 from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG501", "xla-unsupported", "XLA has no kernel for an op in a compiled function")
@@ -56,6 +56,11 @@ def check(call: Call) -> Problem | None:
         return None
     tensor = call.first_tensor(call.operands)
     if call.callee not in _NEVER_FOLDED and (tensor is None or has_static_value(tensor.value)):
+        return None
+    if call.callee in xla.SAMPLED and call.arguments.get(xla.SAMPLED[call.callee], "sampled_values") not in (
+        None,
+        NONE,
+    ):
         return None
     ops = (call.platform.missing_kernel(spelling) for spelling in _spellings(call))
     op = (_METHODS | addons.WITHOUT_XLA).get(call.callee) or next(filter(None, ops), None)

@@ -9,6 +9,7 @@ from tf_graphlint.analysis.facts import Call, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Const, DynamicDim, NoneDimValue, Tensor, Value
+from tf_graphlint.analysis.values.partial_shapes import dim_at
 from tf_graphlint.analysis.values.queries import definite, integer, leaves, tensor_kind
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
@@ -94,7 +95,7 @@ def check_call(call: Call) -> Problem | None:
 
 def _none_dim(value: Value | None, axis: int) -> DynamicDim | None:
     shape = value.shape if isinstance(value, Tensor) and value.symbolic and value.single else None
-    dim = shape[axis % len(shape)] if isinstance(shape, tuple) and shape else None
+    dim = dim_at(shape, axis)
     return dim if isinstance(dim, DynamicDim) else None
 
 
@@ -125,7 +126,8 @@ def check_layer(call: Call) -> Problem | None:
     inputs = call.arguments.first
     dim = _none_dim(inputs, -1)
     # An input of one dimension has only the batch, to which Keras may add an axis.
-    if dim is None or dim == _none_dim(inputs, 0) or layer.keras_state.first_input is not inputs:
+    is_vector = isinstance(inputs, Tensor) and inputs.rank == 1
+    if dim is None or dim.is_assumed or is_vector or layer.keras_state.first_input is not inputs:
         return None
     if layer.made_with and layer.made_with.get(None, "data_format"):
         return None

@@ -63,6 +63,7 @@ def _problem(
         culprit=Operand(operand.value.but(origin=None)) if isinstance(operand.value, Tensor) else None,
         notes=(("the rank is lost here", unranked.origin),),
         cause=unranked.origin,
+        dynamic_from=unranked.assumed,
     )
 
 

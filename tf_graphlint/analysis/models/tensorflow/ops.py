@@ -3,27 +3,42 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, reduce
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed
-from tf_graphlint.analysis.shapes import tf_rules
-from tf_graphlint.analysis.shapes.algebra import is_runtime, is_static_from_shapes
+from tf_graphlint.analysis.shapes import data_rules, nn_rules, numpy_rules, tf_rules  # noqa: F401
+from tf_graphlint.analysis.shapes.algebra import (
+    followed,
+    is_runtime,
+    is_static_from_shapes,
+    shape_from,
+    sizes_of,
+)
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import (
     NONE,
     UNKNOWN,
     Const,
+    Origin,
     StaticShape,
     Tensor,
     Unranked,
     Value,
 )
 from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
-from tf_graphlint.analysis.values.queries import definite, dtype_named, dtype_of, leaves, shape_of, varies_in
-from tf_graphlint.knowledge import dtypes, tf_argument_needs
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_named,
+    dtype_of,
+    items_of,
+    leaves,
+    shape_of,
+    varies_in,
+)
+from tf_graphlint.knowledge import dtypes, tf_argument_needs, xla
 from tf_graphlint.knowledge.names import last_part
 from tf_graphlint.knowledge.tf_ops import Op, TensorKind
 
@@ -76,6 +91,10 @@ def apply(call: Invocation, op: Op) -> Value:
     shape = tf_rules.result_shape(op.shape, arguments, call.site)
     tensor = result(call, result_dtype(op.dtype, arguments), shape, kind)
     if tensor.symbolic:
+        if call.name in xla.DRAWS and call.context.may_be_compiled:
+            tensor.not_constant = Origin("a random draw", call.site)
+        elif op.shape == "scalar" or call.name.endswith("_like"):
+            tensor.not_constant = None
         if tensor.shape == () and op.shape in ("same", "broadcast", "reduce"):
             tensor.static_from_shapes = is_static_from_shapes([operand.value for operand in arguments])
         is_static = op.shape == "scalar" and not _has_dynamic_dim(first)
@@ -85,11 +104,7 @@ def apply(call: Invocation, op: Op) -> Value:
         if tensor.dtype is None and isinstance(first, Tensor) and op.dtype == "same":
             tensor.floating = first.floating or last_part(call.name) in dtypes.OPS_ON_FLOATS
             tensor.same_dtype_as = promotion.like_of(first, next(iter(arguments)))
-        tensor.shape_values = (
-            first.shape_values
-            if isinstance(first, Tensor) and op.static_value and op.shape == "same"
-            else None
-        )
+        tensor.shape_values = _sizes_in(call, op, first) if op.static_value else None
     elif call.context.loop and _grows(call, op):
         tensor.varies = call.context.loop
     elif call.context.loop and op.shape == "same":
@@ -101,6 +116,18 @@ def apply(call: Invocation, op: Op) -> Value:
             trace.seeds[call.site] = seed.site.text
             call.unit.calls.note_trace_change()
     return tensor
+
+
+def _sizes_in(call: Invocation, op: Op, first: Value) -> StaticShape:
+    """The dimensions that the result holds, where it is put together from parts of `tf.shape`."""
+    if op.shape == "same" and isinstance(first, Tensor):
+        return first.shape_values
+    parts = items_of(first) if op.shape in ("stack", "concat") else None
+    if not parts or not any(isinstance(leaf, Tensor) and leaf.shape_values for leaf in leaves(first)):
+        return None
+    if op.shape == "stack":
+        return sizes_of(first, call.site) if any(shape_of(part) == () for part in parts) else None
+    return reduce(followed, (shape_from(part, call.site) for part in parts))
 
 
 def _has_dynamic_dim(value: Value) -> bool:

@@ -8,6 +8,7 @@ from tf_graphlint.analysis.core.make_tensors import pending_tensor
 from tf_graphlint.analysis.models.tensorflow.ops import result, result_dtype
 from tf_graphlint.analysis.python import type_tests
 from tf_graphlint.analysis.shapes import tf_rules
+from tf_graphlint.analysis.shapes.algebra import holding_size, position
 from tf_graphlint.analysis.values.immutable import (
     BOOL,
     FALSE,
@@ -17,16 +18,21 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Const,
+    Dim,
     DynamicDim,
     Origin,
+    Tensor,
     Union,
+    Unranked,
     Value,
 )
 from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.partial_shapes import at_any_rank, dim_at
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_named,
     dtype_of,
+    dynamic_batch,
     has_static_value,
     integer,
     items_of,
@@ -43,8 +49,9 @@ def _shape(call: Invocation) -> Value:
     dims = shape_of(call.arguments.first)
     dtype = result_dtype("out_type@1=int32", call.arguments)
     tensor = result(call, dtype, (len(dims) if isinstance(dims, tuple) else None,))
-    tensor.shape_values = dims if isinstance(dims, tuple) else None
-    tensor.static_value = dims is None or isinstance(dims, tuple)
+    tensor.not_constant = None
+    tensor.shape_values = None if isinstance(dims, Unranked) else dims
+    tensor.static_value = not isinstance(dims, Unranked) or dims.assumed is not None
     tensor.origin = Origin("`tf.shape`, which gives a tensor", call.site, is_shape=True)
     return tensor
 
@@ -52,11 +59,22 @@ def _shape(call: Invocation) -> Value:
 @FUNCTIONS.on("keras.ops.shape")
 def _keras_shape(call: Invocation) -> Value:
     dims = shape_of(call.arguments.first)
-    size = result(call, "int32", ())
-    int_or_tensor = Union(frozenset({INT, size})) if size.symbolic else INT
-    if tensor_kind(definite(call.arguments.first)) == "keras" or not isinstance(dims, tuple):
-        return Sequence("tuple", None, int_or_tensor)
-    return tuple_of(*(Const(dim) if isinstance(dim, int) else size if dim else int_or_tensor for dim in dims))
+    size = result(call, "int32", ()).but(not_constant=None)
+
+    def item(dim: Dim) -> Value:
+        if isinstance(dim, int):
+            return Const(dim)
+        held = size.but(shape_values=(dim,)) if dim else size
+        if not size.symbolic:
+            return INT
+        return held if dim and not dim.is_assumed else Union(frozenset({INT, held}))
+
+    if tensor_kind(definite(call.arguments.first)) == "keras":
+        return Sequence("tuple", None, item(None))
+    if isinstance(dims, tuple):
+        return tuple_of(*map(item, dims))
+    batch = dynamic_batch(definite(call.arguments.first))
+    return Sequence("tuple", None, item(None), head=item(batch) if batch else None)
 
 
 @FUNCTIONS.on("keras.backend.int_shape")
@@ -74,32 +92,56 @@ def _unstack(call: Invocation) -> Value:
     value, axis = definite(call.arguments.first), integer(call.arguments.get(2, "axis") or Const(0))
     dims, count = shape_of(value), integer(call.arguments.get(1, "num"))
     shape = None
-    if isinstance(dims, tuple) and dims and axis is not None:
-        axis %= len(dims)
-        shape, size = (*dims[:axis], *dims[axis + 1 :]), dims[axis]
-        count = size if isinstance(size, int) else count
+    if axis is not None:
+        shape = at_any_rank(dims, lambda whole: whole[: (at := position(axis, len(whole)))] + whole[at + 1 :])
+        count = size if isinstance(size := dim_at(dims, axis), int) else count
     part = result(call, dtype_of(value), shape).but(static_value=has_static_value(value))
+    sizes = value.shape_values if isinstance(value, Tensor) else None
+    if isinstance(sizes, tuple):
+        return Sequence("list", [holding_size(part, dim) for dim in sizes], part)
+    if isinstance(first := dim_at(sizes, 0), DynamicDim):
+        return Sequence("list", None, part, head=holding_size(part, first))
     return Sequence("list", [part] * count if count and count <= 16 else None, part)
+
+
+def _part(call: Invocation, rule: str, dtype: str | None) -> Tensor:
+    """One of several results."""
+    return result(call, dtype, tf_rules.result_shape(rule, call.arguments, call.site))
 
 
 @FUNCTIONS.on("tf.split")
 def _split(call: Invocation) -> Value:
     value, pieces = call.arguments.first, call.arguments.get(1, "num_or_size_splits")
     count = integer(pieces) or len(items_of(pieces) or ())
-    part = result(call, dtype_of(value), tf_rules.result_shape("same_rank", call.arguments, call.site))
+    part = _part(call, "split", dtype_of(value))
     return Sequence("list", [part] * count if 0 < count <= 16 else None, part)
 
 
-@FUNCTIONS.on("tf.unique")
+@FUNCTIONS.on("tf.dynamic_partition")
+def _dynamic_partition(call: Invocation) -> Value:
+    count = integer(call.arguments.get(2, "num_partitions")) or 0
+    part = _part(call, "partition", dtype_of(call.arguments.first))
+    return Sequence("list", [part] * count if 0 < count <= 16 else None, part)
+
+
+@FUNCTIONS.on("tf.unique", "tf.unique_with_counts")
 def _unique(call: Invocation) -> Value:
-    distinct = result(call, dtype_of(call.arguments.first), (DynamicDim(call.site),))
-    return Sequence("tuple", [distinct, result(call, None, (None,))], fields=("y", "idx"))
+    indices = result(call, None, (dim_at(shape_of(call.arguments.first), 0),))
+    parts = {"y": _part(call, "selected", dtype_of(call.arguments.first)), "idx": indices}
+    if call.name == "tf.unique_with_counts":
+        parts["count"] = _part(call, "selected", None)
+    return Sequence("tuple", [*parts.values()], fields=tuple(parts))
 
 
 @FUNCTIONS.on("tf.math.top_k", "tf.nn.top_k")
 def _top_k(call: Invocation) -> Value:
-    parts: list[Value] = [result(call, dtype_of(call.arguments.first), None), result(call, None, None)]
+    parts: list[Value] = [_part(call, "top_k", dtype) for dtype in (dtype_of(call.arguments.first), None)]
     return Sequence("tuple", parts, fields=("values", "indices"))
+
+
+@FUNCTIONS.on("tf.nn.moments")
+def _moments(call: Invocation) -> Value:
+    return tuple_of(*(_part(call, "reduce", None) for _ in ("mean", "variance")))
 
 
 @FUNCTIONS.on("tf.audio.decode_wav")
@@ -140,7 +182,7 @@ def _is_tensor(call: Invocation) -> Value:
 
 @FUNCTIONS.on("tf.executing_eagerly")
 def _executing_eagerly(call: Invocation) -> Value:
-    return FALSE if call.context.traced else TRUE
+    return FALSE if call.context.traced or call.context.graph_mode else TRUE
 
 
 @FUNCTIONS.on("tf.inside_function")
@@ -157,7 +199,7 @@ def _functions_run_eagerly(call: Invocation) -> Value:
 def _fetch(call: Invocation) -> Value:
     value = definite(call.arguments.first)
     reads_variable = call.name.startswith("keras.backend.") and tensor_kind(value) == "variable"
-    if symbolic(value, call.context) and not reads_variable:
+    if symbolic(value, call.context) and not (reads_variable or call.context.graph_mode):
         return pending_tensor(call.at, "array", [value], dtype_of(value), shape_of(value))
     return Array(dtype_of(value)) if call.name != "tf.make_tensor_proto" else UNKNOWN
 
