@@ -369,7 +369,8 @@ def test_values_that_are_replaced(source, freezes):
                     self.n = tf.constant(0)
                 @tf.function
                 def f(self):
-                    _, self.n = tf.while_loop(lambda k, n: k < 2, lambda k, n: (k + 1, n + 1), (0, self.n))  # TFG404
+                    step = lambda k, n: (k + 1, n + 1)
+                    _, self.n = tf.while_loop(lambda k, n: k < 2, step, (0, self.n))  # TFG404
                     return self.n
             a = A()
             out += [a.f(), a.f()]
