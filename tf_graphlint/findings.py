@@ -40,6 +40,10 @@ class Level(IntEnum):
 PremiseKind = Literal["version", "device", "traced", "dynamic", "tensor", "path"]
 
 
+FunctionKind = Literal["step", "model", "builder", "function", "program"]
+"""A `builder` makes a model from layers. A `program` sets things up, and runs them."""
+
+
 class Premise(NamedTuple):
     """Something that has to be true for a finding to hold, and that the code does not show."""
 

@@ -9,7 +9,7 @@ from functools import cache
 from tf_graphlint.analysis import models, python
 from tf_graphlint.analysis.core.recording import Thrift
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.roots import schedule
+from tf_graphlint.analysis.roots import asked, schedule
 from tf_graphlint.analysis.values.platform import Platform
 from tf_graphlint.project import Project, Target
 from tf_graphlint.source.limits import allow_deep_recursion
@@ -36,5 +36,7 @@ def analyse(
     unit = Unit(project, root, Platform.at_start(target or project.target(root)), watched, thrift)
     unit.switch(device=project.settings.target_device, assumes_dynamic=project.settings.assume_dynamic)
     schedule.run_all(unit)
+    if project.settings.question:
+        asked.trace_all(unit, project.settings.question)
     unit.log.finish()
     return unit

@@ -198,3 +198,19 @@ def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
         handlers = (handler.body for handler in statement.handlers)
         return [*handlers, statement.body, statement.orelse, statement.finalbody]
     return [case.body for case in statement.cases] if isinstance(statement, ast.Match) else []
+
+
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+@cache_on_node
+def qualified_names(tree: ast.Module) -> dict[ast.AST, str]:
+    """Of each function and class, such as `Net.call` or `main.step`."""
+
+    def under(body: list[ast.stmt], prefix: str) -> Iterator[tuple[ast.AST, str]]:
+        for statement in own_statements(body):
+            if isinstance(statement, DEFINITIONS):
+                yield statement, prefix + statement.name
+                yield from under(statement.body, f"{prefix}{statement.name}.")
+
+    return dict(under(tree.body, ""))

@@ -16,12 +16,13 @@ from tf_graphlint.project.settings import SettingsError, suggestion
 from tf_graphlint.source.errors import describe
 
 # Each is the function of that name in the module of that name, imported only when it is used.
-_COMMANDS = ("check", "explain", "rule", "server", "verify", "clean", "generate-shell-completion")
+_COMMANDS = ("check", "ready", "explain", "rule", "server", "verify", "clean", "generate-shell-completion")
 
 _EXAMPLES = """\b
 Examples:
   tf-graphlint check          Check the current folder
   tf-graphlint check --fix    Also apply the fixes that keep results
+  tf-graphlint ready          Say which functions can take `@tf.function`
   tf-graphlint rule TFG101    Read about a rule
 """
 

@@ -157,7 +157,7 @@ def _fixed_settings(flags: Mapping[str, Any]) -> Settings | None:
 def _overridden(settings: Settings, flags: Mapping[str, Any]) -> Settings:
     replacing = ("target_tensorflow", "target_keras", "assume_traced", "unsafe_fixes", "baseline")
     replacing_too = ("exclude", "force_exclude", "respect_gitignore", "error_on_warning", "show_unsure")
-    names = (*replacing, *replacing_too, "target_device", "assume_dynamic")
+    names = (*replacing, *replacing_too, "target_device", "assume_dynamic", "question")
     changes = {name: flags[name] for name in names if flags.get(name) is not None}
     if "target_tensorflow" in changes:
         changes["target_reason"] = "set by --target-tensorflow"

@@ -57,6 +57,10 @@ def _renamed(result: UnitResult, names: Mapping[str, str]) -> UnitResult:
         unit_findings=tuple(unit_findings),
         truncated=notes(result.truncated),
         cut_short=notes(result.cut_short),
+        function_runs=tuple(
+            run._replace(span=span(run.span), body=span(run.body), gaps=notes(run.gaps))
+            for run in result.function_runs
+        ),
         files_read=(*result.files_read, *(names[path] for path in result.files_read if path in names)),
     )
 
@@ -71,4 +75,5 @@ def _combined(first: UnitResult, second: UnitResult) -> UnitResult:
         first.truncated + second.truncated,
         first.files_read + second.files_read,
         first.cut_short + second.cut_short,
+        first.function_runs + second.function_runs,
     )

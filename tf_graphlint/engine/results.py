@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tf_graphlint.findings import Finding, Note
+from tf_graphlint.findings import Finding, FunctionKind, Note, Span
 
 
 class UnitFinding(NamedTuple):
@@ -29,6 +29,20 @@ class EagerHostCall(NamedTuple):
     assumption: str
 
 
+class FunctionRun(NamedTuple):
+    """One trace of a function that `ready` is asked about."""
+
+    name: str
+    span: Span
+    body: Span
+    kind: FunctionKind
+    key: str
+    """The assumption of the findings that it met."""
+    caller: str | None
+    """The assumption of the call that showed its arguments, "" if that has none, or None without a call."""
+    gaps: tuple[Note, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class UnitResult:
     root: str
@@ -39,3 +53,4 @@ class UnitResult:
     files_read: tuple[str, ...]
     cut_short: tuple[Note, ...] = ()
     """Where a budget kept traced code from being checked."""
+    function_runs: tuple[FunctionRun, ...] = ()

@@ -9,6 +9,7 @@ from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.engine.fix_choice import choose_fixes
+from tf_graphlint.engine.readiness.runs import function_runs
 from tf_graphlint.engine.release_runs import ReleaseRuns
 from tf_graphlint.engine.results import EagerHostCall, UnitFinding, UnitResult
 from tf_graphlint.engine.to_finding import finding_for, span_of
@@ -31,6 +32,7 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
         tuple(dict.fromkeys(note for unit in units for note in _notes(unit.budget.truncated))),
         tuple(sorted({path for unit in units for path in unit.imports.files_read})),
         tuple(dict.fromkeys(note for unit in units for note in _notes(unit.budget.cut_short))),
+        tuple(function_runs(runs.newest.unit)),
     )
 
 
@@ -41,7 +43,8 @@ def _unit_findings(runs: ReleaseRuns) -> tuple[UnitFinding, ...]:
     unit_findings = []
     for (check_result, only_on), (plan, why_no_fix) in zip(faults, choose_fixes(runs, faults), strict=True):
         finding = finding_for(check_result, plan.fix if plan else None)
-        cause = check_result.problem.cause
+        # Each function needs its own blockers, so `ready` joins none by their cause.
+        cause = None if runs.project.settings.question else check_result.problem.cause
         unit_findings.append(
             UnitFinding(
                 replace(finding, only_on=only_on, why_no_fix=why_no_fix),

@@ -11,8 +11,11 @@ from functools import partial
 from tf_graphlint import engine
 from tf_graphlint.cache import Cache
 from tf_graphlint.checks.files import broken_cell, finding_for
+from tf_graphlint.checks.registry import all_rules
+from tf_graphlint.engine.readiness.answers import Answer, answers, surest
 from tf_graphlint.engine.renaming import under_one_name
 from tf_graphlint.findings import Finding, Note
+from tf_graphlint.knowledge.goals import GOALS
 from tf_graphlint.linter import unseen_callers
 from tf_graphlint.linter.run.in_process import Failure
 from tf_graphlint.linter.run.scheduler import Units
@@ -35,9 +38,18 @@ class Gathered:
     """The files that may have more findings, because a unit that reaches them could not be analysed."""
     plain: set[str] = field(default_factory=set)
     """The files that can be read, and have neither a broken cell nor a comment that names a rule."""
+    answers: list[Answer] = field(default_factory=list)
 
 
-def gather(workspace: Workspace, files: Collection[str], units: Units, *, include_callees: bool) -> Gathered:
+def gather(
+    workspace: Workspace,
+    files: Collection[str],
+    units: Units,
+    *,
+    include_callees: bool,
+    asked_files: Collection[str] = (),
+) -> Gathered:
+    """With `asked_files`, the findings are those that their functions meet, wherever they lie."""
     by_project = workspace.projects_around(files)
     with contextlib.ExitStack() as stack:
         for project in by_project:
@@ -75,11 +87,33 @@ def gather(workspace: Workspace, files: Collection[str], units: Units, *, includ
         ]
     unseen_use = partial(unseen_callers.caveat_for, workspace, results)
     merged = engine.merge(results.values(), unseen_use)
+    if asked_files:
+        _answer(workspace, gathered, answers(results.values(), merged), asked_files)
+        return gathered
     gathered.findings += [found for found in merged if found.span.path in named]
     if include_callees:
         caused = engine.merge([result for root, result in results.items() if root in named], unseen_use)
         gathered.findings += _in_callees(workspace, caused, named)
     return gathered
+
+
+def _answer(workspace: Workspace, gathered: Gathered, found: list[Answer], asked: Collection[str]) -> None:
+    gathered.failures += [
+        Failure(finding.span.path, finding.message)
+        for finding in gathered.findings
+        if finding.span.path in asked
+    ]
+    for answer in found:
+        if answer.span.path in asked:
+            question = workspace.project_of(answer.span.path).settings.question
+            rules = GOALS[question.goal].rules if question else ()
+            blocking = [
+                each for each in answer.findings if all_rules()[each.code].default or each.code in rules
+            ]
+            gathered.answers.append(answer._replace(findings=blocking))
+    gathered.findings = surest(finding for answer in gathered.answers for finding in answer.findings)
+    # The findings that only `check` reports are left out, so no comment can be called unused.
+    gathered.incomplete |= gathered.files_read | set(asked)
 
 
 @contextlib.contextmanager

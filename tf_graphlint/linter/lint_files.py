@@ -9,12 +9,14 @@ from functools import cache
 
 from tf_graphlint.checks.files import UNCHECKED_CODES, UNUSED_SUPPRESSION
 from tf_graphlint.checks.registry import all_rules
+from tf_graphlint.engine.readiness.answers import Answer
 from tf_graphlint.findings import Edit, Finding, Fix, Level, Note
 from tf_graphlint.knowledge import helper_module
 from tf_graphlint.linter.collect import gather
 from tf_graphlint.linter.run.in_process import Failure
 from tf_graphlint.linter.run.scheduler import Units
 from tf_graphlint.linter.selection import Selection
+from tf_graphlint.linter.verdicts import verdicts_for
 from tf_graphlint.project import Workspace
 from tf_graphlint.report import Diagnostic, Report
 from tf_graphlint.report.baseline import Baseline
@@ -22,6 +24,7 @@ from tf_graphlint.report.diagnostic import paths_of
 from tf_graphlint.report.suppression import Suppressions
 from tf_graphlint.report.suppression_edits import unused_suppressions
 from tf_graphlint.report.text import relative_path
+from tf_graphlint.report.verdict import Verdict
 from tf_graphlint.report.version_notices import version_notices
 from tf_graphlint.source import SourceError, SourceFile
 
@@ -33,6 +36,8 @@ class LintOptions:
     include_callees: bool = False
     use_suppressions: bool = True
     use_baseline: bool = True
+    asked_files: frozenset[str] = frozenset()
+    """For `ready`: those whose functions get verdicts. The settings hold the question."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class LintResult:
     """How many findings are hidden because they assume too much."""
     notices: Sequence[str] = ()
     """About the version of TensorFlow."""
+    verdicts: Sequence[Verdict] = ()
 
 
 def lint(
@@ -81,7 +87,13 @@ class _Run:
             self._selection(project)
             if self._options.use_baseline and project.settings.baseline:
                 self._baseline(project.settings.baseline)
-        gathered = gather(self._workspace, self._files, units, include_callees=self._options.include_callees)
+        gathered = gather(
+            self._workspace,
+            self._files,
+            units,
+            include_callees=self._options.include_callees,
+            asked_files=self._options.asked_files,
+        )
         by_file: dict[str, list[Finding]] = {path: [] for path in self._files}
         for finding in dict.fromkeys(gathered.findings):
             by_file.setdefault(finding.span.path, []).append(finding)
@@ -100,6 +112,7 @@ class _Run:
         shown = [finding for finding in shown if not finding.only_on]
         sure = [finding for finding in shown if self._is_sure_enough(finding)]
         report = Report(self._diagnostics(sure, hidden), self._sources)
+        verdicts = list(verdicts_for(filter(self._load_answer, gathered.answers), report.diagnostics))
         failures = [Failure(path, "it changed during the run") for path in sorted(self._unreadable)]
         truncated = list(dict.fromkeys(gathered.truncated))
         failures = gathered.failures + failures
@@ -112,6 +125,7 @@ class _Run:
             gathered.cut_short,
             unsure=len(shown) - len(sure),
             notices=list(version_notices(gathered.targets, limited)),
+            verdicts=verdicts,
         )
 
     def _is_sure_enough(self, finding: Finding) -> bool:
@@ -149,6 +163,15 @@ class _Run:
                     return False
                 self._sources[path] = SourceFile.empty(path)
         return True
+
+    def _load_answer(self, answer: Answer) -> bool:
+        for span in filter(None, (answer.span, *(gap.span for gap in answer.gaps))):
+            try:
+                self._sources[span.path] = self._workspace.source(span.path)
+            except SourceError:
+                self._unreadable.add(span.path)
+                return False
+        return all(map(self._load_sources, answer.findings))
 
     def _accepted(self, findings: list[Finding]) -> set[Finding]:
         by_baseline: defaultdict[str, list[Finding]] = defaultdict(list)

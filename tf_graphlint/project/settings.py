@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from tf_graphlint.project.globs import Globs
+from tf_graphlint.project.question import Question
 from tf_graphlint.project.versions import Version
 
 
@@ -53,6 +54,8 @@ class Settings:
     eager_entry_points: tuple[str, ...] = ()
     assume_traced: bool = False
     assume_dynamic: bool = False
+    question: Question | None = None
+    """Set by the `ready` command, and by no file."""
 
     def for_analysis(self) -> Settings:
         """Without what only chooses among files, findings and fixes, so that such runs share a cache."""

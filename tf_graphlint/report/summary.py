@@ -24,11 +24,7 @@ def summary(
     modules: Sequence[tuple[SourceFile | None, SourceFile]] = (),
 ) -> Iterator[Line]:
     """`modules` has each module of helpers before and after."""
-    if fixed:
-        yield from _fixed(fixed)
-    for before, after in modules:
-        action = "Added helper functions to " if before else "Wrote helper functions to the new file "
-        yield [action, (relative_path(after.path), "bold"), ". Commit it with the fixes."]
+    yield from fixed_lines(fixed, modules)
     baseline = f" ({accepted} in the baseline)" if accepted else ""
     severities = Counter(diagnostic.severity for diagnostic in remaining)
     found = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
@@ -42,11 +38,25 @@ def summary(
         yield [(f"{found} {'remains' if len(remaining) == 1 else 'remain'}{baseline}.", "bold")]
     else:
         yield [(f"Found {found}{baseline}.", "bold")]
-    if fixable := sum(diagnostic.is_fixable for diagnostic in remaining):
-        yield ["[", ("*", "cyan"), "] ", *with_code_styled(f"{fixable} fixable with `--fix`.")]
-    yield from unsafe_hint(remaining, more=bool(fixable or fixed))
+    yield from fix_hints(remaining, after_fixes=bool(fixed))
     if unsure:
         yield with_code_styled(f"`--show-unsure` shows {counted(unsure, 'finding')} with several premises.")
+
+
+def fixed_lines(
+    fixed: Sequence[Diagnostic], modules: Sequence[tuple[SourceFile | None, SourceFile]]
+) -> Iterator[Line]:
+    if fixed:
+        yield from _fixed(fixed)
+    for before, after in modules:
+        action = "Added helper functions to " if before else "Wrote helper functions to the new file "
+        yield [action, (relative_path(after.path), "bold"), ". Commit it with the fixes."]
+
+
+def fix_hints(remaining: Sequence[Diagnostic], *, after_fixes: bool) -> Iterator[Line]:
+    if fixable := sum(diagnostic.is_fixable for diagnostic in remaining):
+        yield ["[", ("*", "cyan"), "] ", *with_code_styled(f"{fixable} fixable with `--fix`.")]
+    yield from unsafe_hint(remaining, more=bool(fixable) or after_fixes)
 
 
 def cut_short(places: Sequence[str], *, in_full: bool) -> Iterator[Line]:

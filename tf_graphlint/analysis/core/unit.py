@@ -7,6 +7,7 @@ from typing import Any
 
 from tf_graphlint.analysis.core.recording import Thrift
 from tf_graphlint.analysis.core.unit_parts import (
+    AskedRun,
     BakedState,
     Budget,
     Calls,
@@ -48,6 +49,7 @@ class Unit:
     baked: BakedState = field(default_factory=BakedState)
     keras: KerasSession = field(default_factory=KerasSession)
     registered: Registered = field(default_factory=Registered)
+    asked: list[AskedRun] = field(default_factory=list)
     has_static_or_dynamic_shape: bool = False
     """Whether any code has branched on `is_fully_defined()`. Until then, guards need not look for that."""
     guesses_dtypes: bool = False

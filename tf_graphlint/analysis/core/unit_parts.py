@@ -14,12 +14,13 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import MUTED, Context, Trace
-from tf_graphlint.analysis.values.immutable import Union, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Union, Value
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, Module, Scope, Slot, Wrapper
 from tf_graphlint.analysis.values.pending import SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.pending_uses import Uses
 from tf_graphlint.analysis.values.platform import Platform
 from tf_graphlint.analysis.values.queries import map_leaves, pending_of
+from tf_graphlint.findings import FunctionKind
 
 # In statements run. Past a budget, calls are no longer followed and loops run once.
 ROOT_BUDGET = 6_000
@@ -259,3 +260,19 @@ class KerasSession:
     """Whether any model is compiled, run by Keras or saved."""
     facts_noted: int = 0
     """How many facts `roots.keras_contracts` has looked through."""
+
+
+@dataclass(slots=True, eq=False)
+class AskedRun:
+    """One trace of a function that `ready` is asked about. `roots.asked` makes them."""
+
+    function: Function
+    name: str
+    kind: FunctionKind
+    key: str
+    """The assumption that its facts carry."""
+    caller: str | None
+    """The assumption of the call that showed its arguments, "" if that has none, or None without a call."""
+    facts: list[Fact] = field(default_factory=list)
+    trace: Trace | None = None
+    result: Value = UNKNOWN

@@ -49,7 +49,7 @@ def _takes_a_batch(function: Function, evidence: Assumed) -> bool:
     return evidence.basis in _GET_BATCHES or "batch" in function.site.text.lower()
 
 
-def _arguments(unit: Unit, function: Function, evidence: Assumed | None = None) -> dict[str, Value]:
+def assumed_arguments(unit: Unit, function: Function, evidence: Assumed | None = None) -> dict[str, Value]:
     origin = Origin(f"a parameter that `{function.name}` uses as a tensor", function.site, is_guess=True)
     everywhere = unit.platform.assumes_dynamic
     tensor = Tensor(shape=parameter_guesses.open_shape(function.site, everywhere=everywhere), origin=origin)
@@ -68,7 +68,9 @@ def _arguments(unit: Unit, function: Function, evidence: Assumed | None = None) 
 
 def trace(call: Invocation, function: Function, callee: Value, evidence: Assumed | None) -> None:
     """On evidence, the options keep their defaults. Without any, the user asked, and every path counts."""
-    keywords = {name: Operand(value) for name, value in _arguments(call.unit, function, evidence).items()}
+    keywords = {
+        name: Operand(value) for name, value in assumed_arguments(call.unit, function, evidence).items()
+    }
     why = "is written for graphs" if evidence else "is taken to be traced"
     context = tracing.begin(call, "function", f"`{function.name}` {why}", function.site)
     if evidence:
@@ -101,7 +103,9 @@ def repeat(seen: Entered, call: Invocation) -> None:
     known = {name: value for name, value in seen.parameters.items() if value is not UNKNOWN}
     named = syntax.parameter_names(function.node)
     given = {
-        name: value for name, value in (_arguments(call.unit, function) | known).items() if name in named
+        name: value
+        for name, value in (assumed_arguments(call.unit, function) | known).items()
+        if name in named
     }
     context = old.but(
         trace=Trace(old.trace.kind if old.trace else "function", batch=DynamicDim(function.site))

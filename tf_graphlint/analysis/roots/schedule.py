@@ -37,19 +37,19 @@ def run_all(unit: Unit) -> None:
     for made in list(unit.definitions.classes.values()):
         for key, run in keras_contracts.untraced(unit, made):
             # No caller in another file overrules what the settings say.
-            _root(unit, made, "" if unit.project.settings.assume_traced else key, run)
+            run_root(unit, made, "" if unit.project.settings.assume_traced else key, run)
     _run_functions(unit, lambda function: True)
     for wrapper, context in unit.definitions.wrappers:
         function = function_in(wrapper)
         if function and not wrapper.was_called and function.site.key not in unit.log.overruled:
-            _root(unit, function, function.site.key, partial(_enter, function, wrapper), context.caught)
+            run_root(unit, function, function.site.key, partial(_enter, function, wrapper), context.caught)
     keras_contracts.note_overruled(unit)
     _trace_helpers(unit)
     if unit.platform.numpy_behaviour:
         unit.log.overruled.add(PLAIN_TENSORS)
 
 
-def _root(
+def run_root(
     unit: Unit,
     defined: Function | Class,
     assumption: str,
@@ -100,7 +100,7 @@ def _run_functions(unit: Unit, wanted: Callable[[Function], bool]) -> None:
         # As its decorators left it, where they can be seen through.
         named = (function.owner or function.scope).names.get(function.name)
         callee = named if named and function_in(named) is function else function
-        _root(unit, function, function.site.key, partial(_enter, function, callee))
+        run_root(unit, function, function.site.key, partial(_enter, function, callee))
 
 
 def _enter(function: Function, callee: Value, call: Invocation) -> None:
@@ -114,30 +114,16 @@ def _enter(function: Function, callee: Value, call: Invocation) -> None:
         call.call(_callable(call, function, callee), Arguments.unknown())
 
 
-def trace_each_function(unit: Unit) -> list[Function]:
-    """After `run_all`: traces all that compute with tensors, each under an assumption of its own."""
-    # What a real caller has run would not be replayed under an assumption.
-    unit.calls.memo.clear()
-    functions = [
-        function
-        for function in unit.definitions.functions.values()
-        if function.scope.is_top_level and helpers.computes_with_tensors(unit, function)
-    ]
-    for function in functions:
-        _root(unit, function, requirements.key_of(function), partial(_trace_helper, function, None))
-    return functions
-
-
 def _trace_helpers(unit: Unit) -> None:
     """These runs know less than any caller, so they overrule nothing."""
     unit.log.overruled |= requirements.overruled_by_callers(unit)
     overruled = set(unit.log.overruled)
     for function, evidence in list(_helpers(unit)):
         key = requirements.key_of(function) if evidence else ""
-        _root(unit, function, key, partial(_trace_helper, function, evidence))
+        run_root(unit, function, key, partial(_trace_helper, function, evidence))
     if unit.project.settings.assume_traced:
         for seen in list(requirements.calls_that_know_less(unit)):
-            _root(unit, seen.function, "", partial(requirements.repeat, seen))
+            run_root(unit, seen.function, "", partial(requirements.repeat, seen))
     unit.log.overruled = overruled
 
 
@@ -171,14 +157,17 @@ def _trace_helper(function: Function, evidence: Assumed | None, call: Invocation
     requirements.trace(call, function, callee, evidence)
 
 
-def _callable(call: Invocation, function: Function, callee: Value) -> Value:
-    """A method, bound to an instance that was seen or else to one made from unknown arguments."""
+def receiver_for(call: Invocation, function: Function) -> Value | None:
+    """For a method: an instance that was seen, or else one made from unknown arguments."""
     member = function.owner.names.get(function.name) if function.owner and function.is_method else None
-    is_bound = isinstance(callee, Wrapper) and isinstance(callee.function, Bound)
     kind = member.kind if isinstance(member, Descriptor) else "method"
+    if function.owner is None or member is None or kind == "staticmethod":
+        return None
+    return function.owner if kind == "classmethod" else keras_contracts.instance_of(call, function.owner)
+
+
+def _callable(call: Invocation, function: Function, callee: Value) -> Value:
+    is_bound = isinstance(callee, Wrapper) and isinstance(callee.function, Bound)
     callee = callee.function if isinstance(callee, Descriptor) else callee
-    if function.owner is None or member is None or is_bound or kind == "staticmethod":
-        return callee
-    return Bound(
-        callee, function.owner if kind == "classmethod" else keras_contracts.instance_of(call, function.owner)
-    )
+    receiver = None if is_bound else receiver_for(call, function)
+    return Bound(callee, receiver) if receiver else callee

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.knowledge import xla
+from tf_graphlint.knowledge.goals import Goal
 from tf_graphlint.knowledge.releases import (
     CHAINS,
     EAGER_BY_DEFAULT,
@@ -40,6 +41,8 @@ class Platform:
     has_strategy: bool = False
     assumes_dynamic: bool = False
     """Whether the settings say that the dimensions which no caller shows are `None`."""
+    goal: Goal | None = None
+    """What `ready` was asked, while it traces a function to answer that."""
     consulted: set[VersionBoundary] = field(default_factory=set, compare=False)
     """Shared by all the platforms of a unit. Releases that agree on these give the same result."""
 

@@ -14,6 +14,10 @@ from tf_graphlint.report.suppression import Suppressions
 
 
 def document(report: Report) -> str:
+    return dump(entries(report))
+
+
+def entries(report: Report) -> list[dict[str, object]]:
     suppressions = cache(lambda path: Suppressions(report.sources[path]))
 
     def noqa_row(diagnostic: Diagnostic) -> int | None:
@@ -22,22 +26,21 @@ def document(report: Report) -> str:
             return None
         return report.sources[path].position(suppressions(path).line_end(start)).row
 
-    entries = [
+    return [
         {
             "code": diagnostic.rule.code,
             "name": diagnostic.rule.name,
             "severity": diagnostic.severity,
             "message": diagnostic.finding.message,
             "url": None,
-            **_place(report, diagnostic.finding.span),
+            **place(report, diagnostic.finding.span),
             "noqa_row": noqa_row(diagnostic),
             "fix": _fix(report, diagnostic.fix) if diagnostic.fix else None,
-            "related": [{**_place(report, span), "message": text} for span, text in diagnostic.related],
+            "related": [{**place(report, span), "message": text} for span, text in diagnostic.related],
             "premises": [_premise(report, premise) for premise in diagnostic.finding.premises],
         }
         for diagnostic in report.diagnostics
     ]
-    return dump(entries)
 
 
 def statistics_document(diagnostics: Sequence[Diagnostic]) -> str:
@@ -54,7 +57,7 @@ def dump(value: object) -> str:
     return json.dumps(value, indent=2) + "\n"
 
 
-def _place(report: Report, span: Span) -> dict[str, object]:
+def place(report: Report, span: Span) -> dict[str, object]:
     start, end = report.positions(span)
     return {
         "filename": span.path,
@@ -66,8 +69,8 @@ def _place(report: Report, span: Span) -> dict[str, object]:
 
 def _premise(report: Report, premise: Premise) -> dict[str, object]:
     nowhere = dict.fromkeys(("filename", "cell", "location", "end_location"))
-    place = _place(report, premise.span) if premise.span else nowhere
-    return {"kind": premise.kind, "message": premise.text, "remedy": premise.remedy, **place}
+    where = place(report, premise.span) if premise.span else nowhere
+    return {"kind": premise.kind, "message": premise.text, "remedy": premise.remedy, **where}
 
 
 def _fix(report: Report, fix: Fix) -> dict[str, object]:
@@ -75,7 +78,7 @@ def _fix(report: Report, fix: Fix) -> dict[str, object]:
         "applicability": "safe" if fix.safe else "unsafe",
         "message": fix.message,
         "edits": [
-            {"content": report.sources[edit.span.path].as_saved(edit), **_place(report, edit.span)}
+            {"content": report.sources[edit.span.path].as_saved(edit), **place(report, edit.span)}
             for edit in fix.edits
         ],
     }

@@ -1,0 +1,45 @@
+"""What `ready` can be asked. A new goal is a row here, with checks that read `Platform.goal`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    name: str
+    """The value of `--for`."""
+    title: str
+    """Completes "ready for ..."."""
+    why: str
+    """Starts each finding's chain. It takes the function's name."""
+    compiled: bool = False
+    exported: bool = False
+    open_batch: bool = False
+    """Whether the first dimension of each tensor argument is `None`."""
+    keras: int | None = None
+    """The generation to move to. Each function then runs as it does today, and not under `tf.function`."""
+    rules: frozenset[str] = frozenset()
+    """The codes of the rules that block it, though they are off by default."""
+    knows: Callable[[str], bool] | None = None
+    """Whether the goal's table has this library function, as working or not. One that it lacks is unknown."""
+    scope: str = ""
+    """What a verdict leaves out, which every report says."""
+
+
+GOALS = {
+    goal.name: goal
+    for goal in (
+        Goal("function", "`tf.function`", "`tf.function` would trace {}"),
+        Goal("xla", "XLA", "`tf.function(jit_compile=True)` would compile {}", compiled=True),
+        Goal(
+            "keras3",
+            "Keras 3",
+            "Keras 3 would trace {}",
+            open_batch=True,
+            keras=3,
+            scope="This covers symbolic tensors and tracing, and not APIs that Keras 3 renamed or removed.",
+        ),
+    )
+}

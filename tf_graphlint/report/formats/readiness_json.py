@@ -1,0 +1,28 @@
+"""The verdicts of `ready` for programs. Findings are as `check` gives them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tf_graphlint.report.diagnostic import Report
+from tf_graphlint.report.formats.json import dump, entries, place
+from tf_graphlint.report.verdict import Verdict
+
+
+def document(verdicts: Sequence[Verdict], report: Report) -> str:
+    return dump(
+        [
+            {
+                "function": verdict.function,
+                "kind": verdict.kind,
+                **place(report, verdict.span),
+                "status": verdict.status,
+                "confirmed": verdict.confirmed,
+                "findings": entries(Report(verdict.blockers, report.sources)),
+                "not_followed": [
+                    {**place(report, span or verdict.span), "message": text} for text, span in verdict.gaps
+                ],
+            }
+            for verdict in verdicts
+        ]
+    )
