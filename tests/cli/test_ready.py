@@ -11,13 +11,13 @@ LOSSES = """\
 import tensorflow as tf
 
 def shifted(x):
-    return x - float(tf.reduce_mean(x))
+    return x - tf.reduce_mean(x).numpy()
 
 def squared_error(y, prediction):
     return tf.reduce_mean(tf.square(shifted(y) - prediction))
 
 def unrelated(x):
-    return tf.abs(x) * float(tf.reduce_sum(x))
+    return tf.abs(x) * tf.reduce_sum(x).numpy()
 """
 TRAIN = """\
 import random
@@ -70,7 +70,7 @@ def test_a_function_has_all_its_blockers_through_its_callees(project):
     assert (step["filename"], step["location"]) == (str(project / "train.py"), {"row": 19, "column": 1})
     assert (step["status"], step["confirmed"]) == ("blocked", False)
     assert [(each["code"], each["filename"]) for each in step["findings"]] == [
-        ("TFG106", str(project / "losses.py")),
+        ("TFG102", str(project / "losses.py")),
         ("TFG401", str(project / "train.py")),
     ]
 
