@@ -105,6 +105,12 @@ def test_a_line_that_grows_too_long_breaks_at_its_outermost_call() -> None:
     assert text == f"y = outer(\n    tf.math.reciprocal_no_nan({first}),\n    {second},\n)\n"
 
 
+def test_arguments_that_share_a_line_part_before_one_of_them_breaks() -> None:
+    name = "a" * 50
+    text = rendered(f"y = outer(\n    old({name}), axis=-1\n)\n", "{tf}.math.reciprocal_no_nan({0})")
+    assert text == f"y = outer(\n    tf.math.reciprocal_no_nan({name}),\n    axis=-1,\n)\n"
+
+
 def test_a_long_sum_breaks_at_its_operators() -> None:
     first, second = "a" * 32, "b" * 32
     text = rendered(f"y = old({first}) + old({second}) * 2\n", "{tf}.sqrt({0})")

@@ -90,6 +90,9 @@ class _Page:
 
     def _shortened(self, here: list[_Brackets], row: int) -> tuple[cst.CSTNode, cst.CSTNode] | None:
         """A row breaks in its longest brackets, or at its operators if those brackets are not its end."""
+        if shared := next((node for node in self._nodes if self._fills_row(node, row)), None):
+            assert isinstance(shared, _Brackets)
+            return shared, self._broken(shared, one_per_line=True)
         sizes = {node: sum(len(code_of(item)) for item in _items(node)) for node in here}
         longest = max(
             (node for node in here if sizes[node] >= _WORTH_A_LINE), key=sizes.__getitem__, default=None
@@ -121,6 +124,20 @@ class _Page:
             if start == len(margin) and not starts_statement and not self._lines[row - 1].endswith("\\"):
                 return chain, _split(chain, margin)
         return (longest, self._broken(longest)) if longest else None
+
+    def _fills_row(self, node: cst.CSTNode, row: int) -> bool:
+        """Whether the row holds all of its several items, and it opens on an earlier one."""
+        if not isinstance(node, _Brackets) or not _items(node)[1:] or self._at[node].start.line >= row:
+            return False
+        is_bare = isinstance(node, cst.Tuple) and not node.lpar
+        return (
+            not is_bare
+            and self._row(node) < row
+            and all(
+                self._at[item.value].start.line == self._at[item.value].end.line == row
+                for item in _items(node)
+            )
+        )
 
     def _broken(self, node: _Brackets, *, one_per_line: bool = False) -> _Brackets:
         margin = _margin(self._lines[self._row(node)])
