@@ -53,6 +53,15 @@ REFUSED = {
             return tf.constant([np.mean(x), np.argmax(x)])
         tf.data.Dataset.from_tensors(tf.ones([4])).map(step)
         """,
+    "a figure would be made once, and drawn on later": """
+        import matplotlib.pyplot as plt
+        def step(x):
+            plt.figure()
+            y = tf.square(x)
+            plt.imshow(y)
+            return y
+        tf.data.Dataset.from_tensors(tf.ones([4, 4])).map(step)
+        """,
     "nothing tells the dtype": f'def step(line):\n    return json.loads(line)["a"]\n{MAPPED}',
     "the result is an object": f"def step(line):\n    return json.loads(line)\n{MAPPED}",
     "a file may hold any dtype": f"{LOAD}{MAPPED}",
@@ -104,3 +113,35 @@ def test_a_handler_moves_into_the_bridge_with_what_it_guards(tmp_path: Path) -> 
         """
     text = fixed(tmp_path, HEAD + dedent(source)).own_text
     assert text.index("except KeyError") < text.index("_run_in_python(")
+
+
+def test_a_figure_is_drawn_whole_in_one_bridge(tmp_path: Path) -> None:
+    source = """
+        import matplotlib.pyplot as plt
+        def show(image):
+            plt.figure()
+            plt.imshow(image)
+            plt.savefig("image.png")
+        def step(x):
+            show(x)
+            return x
+        tf.data.Dataset.from_tensors(tf.ones([4, 4])).map(step)
+        """
+    result = fixed(tmp_path, HEAD + dedent(source))
+    marks = ("def in_python", "plt.figure", "plt.savefig", "_run_in_python(")
+    assert sorted(marks, key=result.own_text.index) == list(marks)
+    assert any("cannot open a window" in caveat for caveat in result.caveats)
+
+
+def test_a_bridge_is_not_passed_a_name_that_it_binds_itself(tmp_path: Path) -> None:
+    source = f"""
+        def step(line):
+            for i in FLAGS:
+                print(i)
+            total = 0
+            for i in json.loads(line.numpy()):
+                total += len(i)
+            return total
+        {MAPPED}
+        """
+    assert "_in_python(line):" in fixed(tmp_path, HEAD + dedent(source)).own_text

@@ -35,7 +35,7 @@ from tf_graphlint.fixes.scopes.node_parts import (
     method_called,
     slice_of,
 )
-from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of
+from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of, parent_of
 from tf_graphlint.knowledge import host_libraries
 
 # Code that these rules report was written for arrays and strings, and fails on eager tensors too.
@@ -237,18 +237,26 @@ def _free_names(roles: Roles, span: HostSpan, visible: set[ast.Name]) -> list[as
     free: dict[str, ast.Name] = {}
     bound: set[str] = set()
     for root in span.roots:
-        is_plain = isinstance(root, ast.Assign | ast.AnnAssign | ast.expr)
         for node in _names_in_order(root):
-            is_read = isinstance(node.ctx, ast.Load) or not is_plain
             if (
                 node in visible
-                and is_read
                 and node.id not in bound
+                and _may_see_old_value(span, root, node)
                 and _comes_from_outside(roles, span, node)
             ):
                 free.setdefault(node.id, node)
         bound.update(assigned(root) if isinstance(root, ast.Assign | ast.AnnAssign) else ())
     return list(free.values())
+
+
+def _may_see_old_value(span: HostSpan, root: ast.stmt | ast.expr, node: ast.Name) -> bool:
+    """A name that a branch or a loop assigns keeps its old value for later code, if that does not run."""
+    site = span.home.at(node)
+    if isinstance(node.ctx, ast.Load) or isinstance(parent_of(site), ast.AugAssign):
+        return not def_use.is_bound_within(site, root)
+    if isinstance(root, ast.Assign | ast.AnnAssign | ast.expr):
+        return False
+    return bool(def_use.later_reads(node.id, site.at(root), def_use.end_of(root)))
 
 
 @syntax.cache_on_node

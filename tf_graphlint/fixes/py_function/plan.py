@@ -62,6 +62,10 @@ def _may_draw(fact: Fact) -> bool:
     return bool(random_and_clocks.MAY_DRAW.search(callee_of(fact))) or isinstance(fact, Draw)
 
 
+def _plots(fact: Fact) -> bool:
+    return callee_of(fact).startswith("matplotlib.pyplot.")
+
+
 def _mixes_with_integers(fact: Fact) -> bool:
     if not isinstance(fact, Operation):
         return False
@@ -214,6 +218,8 @@ class BridgePlanner:
         entries = self._roles.entries(span.home)
         if not declared.has_floats and any(map(_is_negative_power, span.nodes)):
             return False
+        if self._splits_a_figure(span, facts):
+            return False
         if declared.reads_input and any(map(python_type, self._eager_non_arrays(span))):
             return False
         for context in (fact.context for fact in (*facts, *entries)):
@@ -233,6 +239,13 @@ class BridgePlanner:
         if any(tensor_kind(value) == "keras" for value in values):
             return False
         return not (declared.lacks_rank and (self._needs.after(facts, "rank") or _reads_shape_later(span)))
+
+    def _splits_a_figure(self, span: HostSpan, facts: list[Fact]) -> bool:
+        """Pyplot draws on its current figure, and calls outside the bridge would run only while tracing."""
+        traces = [fact.context.trace for fact in facts if _plots(fact)]
+        everything = self._fact_index.unit.log.facts if traces else ()
+        others = (fact for fact in everything if _plots(fact) and fact.context.trace in traces)
+        return not all(any(site.node in span.nodes for site in self._stack(fact)) for fact in others)
 
     def _eager_non_arrays(self, span: HostSpan) -> Iterator[Value]:
         """What eager callers pass in place of a tensor, unless it is known to have a dtype and a shape."""
@@ -256,6 +269,8 @@ class BridgePlanner:
         is_parallel = any(fact.context.trace and fact.context.trace.parallel for fact in facts)
         if is_parallel and any(map(_may_draw, (*facts, *(fault.fact for fault in faults)))):
             yield "parallel calls draw from one generator in any order, so a seed no longer fixes results"
+        if any(map(_plots, facts)):
+            yield "Matplotlib now draws on a thread of TensorFlow, where it cannot open a window"
         is_tried = any(isinstance(node, ast.Try) for node in ancestors_of(span.home.at(span.roots[0])))
         if is_tried or any(entry.context.caught - {MUTED} for entry in self._roles.entries(span.home)):
             yield HANDLED

@@ -11,7 +11,7 @@ from itertools import chain, islice, takewhile
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
-from tf_graphlint.fixes.scopes.node_parts import blocks_of
+from tf_graphlint.fixes.scopes.node_parts import blocks_of, id_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, function_of, parent_of
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -62,6 +62,22 @@ def is_unconditional(site: Site, within: ast.AST) -> bool:
                 return False
         elif isinstance(node, (*FUNCTIONS, *COMPREHENSIONS, ast.While, ast.Try, ast.Match, ast.Assert)):
             return False
+        child = node
+    return False
+
+
+def is_bound_within(read: Site, root: ast.AST) -> bool:
+    """Whether a loop around a name, or an assignment before it, has surely bound it since `root` began."""
+    child: ast.AST = read.node
+    for node in ancestors_of(read):
+        if child is root:
+            break
+        block = next((block for block in blocks_of(node) if child in block), [])
+        earlier = block[: block.index(child)] if isinstance(child, ast.stmt) and block else []
+        targets = [t for each in earlier if isinstance(each, ast.Assign) for t in syntax.targets_of(each)]
+        targets += syntax.flattened(node.target) if isinstance(node, ast.For) and block is node.body else []
+        if read.text in map(id_of, targets):
+            return True
         child = node
     return False
 
