@@ -18,6 +18,7 @@ from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import leaves_a_loop
 from tf_graphlint.fixes.fact_index import FactIndex, is_returned
 from tf_graphlint.fixes.keras3 import translate
+from tf_graphlint.fixes.keras3.unfinished_models import UnfinishedModels
 from tf_graphlint.fixes.py_function import BridgePlanner
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.refusals import Refusals
@@ -47,8 +48,17 @@ class Planner:
         self._bridge_planner = BridgePlanner(self._fact_index)
         self._plans: dict[Site, PlannedFix | None] = {}
         self._refusals = Refusals()
+        self._unfinished_models = UnfinishedModels(check_results, self._plan_alone)
 
     def plan_for(self, check_result: CheckResult) -> PlannedFix | None:
+        plan = self._plan_alone(check_result)
+        with self._refusals.of([check_result.fact.site]):
+            if plan:
+                self._unfinished_models.check(check_result)
+            return plan
+        return None
+
+    def _plan_alone(self, check_result: CheckResult) -> PlannedFix | None:
         site = check_result.fact.site
         if not check_result.rule.default or isinstance(check_result.fact, MissingMember):
             return self._for_advice(check_result)

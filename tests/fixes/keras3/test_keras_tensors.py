@@ -50,12 +50,25 @@ def test_a_fix_is_unsafe_where_a_value_is_not_known(body, is_safe, tmp_path):
     [
         "size = tf.shape(x)[0]\n    return tf.tile(x, [size, 1, 1])",
         "return tf.multiply(x, tf.Variable(1.0))",
+        "return tf.multiply(tf.tanh(x), tf.Variable(1.0))",
     ],
 )
 def test_no_fix_that_would_not_save_and_load(body, tmp_path):
     fix = fixed(MODEL.format(body), tmp_path, "2.22")
     assert fix.remaining
     assert not fix.is_changed
+
+
+def test_a_first_size_that_is_not_known_is_taken_to_be_open(tmp_path):
+    body = "y = keras.ops.reshape(x, [ROWS, 3])\n    return keras.ops.tile(y, [tf.shape(y)[0], 1])"
+    assert "tf.shape(y)[0]" in fixed(MODEL.format(body), tmp_path, "2.22").text
+
+
+def test_a_layer_is_written_once_for_the_same_code(tmp_path):
+    body = "y = tf.math.l2_normalize(x, axis=1)\n    return tf.tanh(tf.math.l2_normalize(y, axis=1))"
+    fix = fixed(MODEL.format(body), tmp_path, "2.22")
+    assert not fix.remaining
+    assert fix.text.count("class ") == 1
 
 
 def test_a_file_for_any_backend_gets_keras_ops(tmp_path):

@@ -137,6 +137,18 @@ def _class_name(site: Site, *, may_share: bool) -> str:
     return next(name for name in names if name not in taken)
 
 
+def _written_before(site: Site, parameters: list[str], body: str) -> str | None:
+    """The layer that an earlier fix wrote for the same code, if it is defined above the site."""
+    method = ast.dump(ast.parse(f"def call(self, {', '.join(parameters)}): return ({body})").body[0])
+    for node in site.source.tree.body:
+        match node:
+            case ast.ClassDef(name, [ast.Attribute(attr="Layer")], body=[only], decorator_list=[_]) if (
+                ast.dump(only) == method and site.at(node).span.end < site.span.start
+            ):
+                return name
+    return None
+
+
 def is_from_shape(value: Value) -> bool:
     """Whether it holds a size that `tf.shape` gave."""
     tensors = (definite(leaf) for leaf in leaves(value))
@@ -164,7 +176,8 @@ def as_layer(call: Call, new: Code | None = None, shapes: Iterable[Call] = ()) -
     if any(is_from_shape(leaf) or isinstance(leaf, NoneDimValue) for leaf in found):
         raise NoFix("a size that is read outside the op has no value while the model is built")
     path = PurePath(site.source.path)
-    name = _class_name(site, may_share=new is None)
+    written = _written_before(site, list(given), body.of_call(site)) if new is None else None
+    name = written or _class_name(site, may_share=new is None)
     package = _escaped(json.dumps(f"{path.parent.name}.{path.stem}"))
     definition = _CLASS.format(name=name, package=package, parameters=", ".join(given), body=text)
     # A layer casts floats to its own dtype.
@@ -178,5 +191,5 @@ def as_layer(call: Call, new: Code | None = None, shapes: Iterable[Call] = ()) -
         for parameter, value in given.items()
         if not _is_saved(value)
     ]
-    rewrite = Rewrite(site, applied, definition=Code(definition))
+    rewrite = Rewrite(site, applied, definition=None if written else Code(definition))
     return SiteFix((rewrite,), "compute it in a layer of its own", tuple(caveats))

@@ -48,8 +48,9 @@ def _static_shape(call: Call) -> SiteFix | None:
     ends = [index.lower, index.upper, index.step] if isinstance(index, ast.Slice) else [index]
     try:
         bounds = [ast.literal_eval(end) if end else None for end in ends]
-        # Where the rank is not known, only the first axis is known to be open.
-        dims = shape if isinstance(shape, tuple) else (DynamicDim(), *[None] * 8)
+        # The first axis is the batch, and so is open unless it is known not to be.
+        first, *rest = shape if isinstance(shape, tuple) else [None] * 9
+        dims = (DynamicDim() if first is None else first, *rest)
         read = dims[slice(*bounds)] if bounds[1:] else (dims[bounds[0] or 0],)
     except (ValueError, TypeError, IndexError):
         return None
