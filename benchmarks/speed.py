@@ -26,7 +26,9 @@ _MODEL_FILES = (
     "official/vision/modeling/backbones/resnet.py",
     "transformers/models/bert/modeling_tf_bert.py",
 )
+_WIDELY_IMPORTED = "official/vision/modeling/layers/nn_blocks.py"
 _YARDSTICK = "pyflakes"
+_TARGETS = {"Target 2.15": ("--target-tensorflow", "2.15"), "No target": ()}
 
 
 def _model_file(package: Path) -> Path:
@@ -41,24 +43,29 @@ def _round(package: Path, model: Path, scratch: Path) -> dict[str, Measurement]:
     def run(*command: str) -> Measurement:
         return measure([installed(command[0]), *command[1:]], package, scratch / "bytecode")
 
-    check = ("tf-graphlint", "check", "--target-tensorflow", "2.15", "--output-format", "json")
-    cached = (*check, "--cache-dir", tempfile.mkdtemp(dir=scratch))
-    pyflakes = run("pyflakes", ".")
-    ruff = run("ruff", "check", "--isolated", "--no-cache", "--output-format", "concise")
-    cold, warm = run(*cached), run(*cached)
-    with model.open("a") as file:
-        file.write("# edited\n")
-    hook, alone = run(*cached, str(model)), run(*check, "--no-cache", str(model))
-    if cold.output != warm.output or hook.output != alone.output:
-        sys.exit(f"error: the cache changed the findings in {package.name}")
-    return {
-        _YARDSTICK: pyflakes,
-        "ruff, no cache": ruff,
-        "tf-graphlint, empty cache": cold,
-        "tf-graphlint, nothing changed": warm,
-        "tf-graphlint, one model changed and named": hook,
-        "tf-graphlint, that model named, no cache": alone,
+    runs = {
+        _YARDSTICK: run("pyflakes", "."),
+        "ruff, no cache": run("ruff", "check", "--isolated", "--no-cache", "--output-format", "concise"),
     }
+    for target, flags in _TARGETS.items():
+        check = ("tf-graphlint", "check", *flags, "--output-format", "json")
+        cached = (*check, "--cache-dir", tempfile.mkdtemp(dir=scratch))
+        cold = runs[f"{target}, empty cache"] = run(*cached)
+        warm = runs[f"{target}, nothing changed"] = run(*cached)
+        _append(model, "# edited")
+        hook = runs[f"{target}, one model changed and named"] = run(*cached, str(model))
+        alone = runs[f"{target}, that model named, no cache"] = run(*check, "--no-cache", str(model))
+        if cold.output != warm.output or hook.output != alone.output:
+            sys.exit(f"error: the cache changed the findings in {package.name}")
+        if (imported := package / _WIDELY_IMPORTED).exists():
+            _append(imported, "EDITED = True")
+            runs[f"{target}, one widely imported file changed and named"] = run(*cached, str(imported))
+    return runs
+
+
+def _append(path: Path, line: str) -> None:
+    with path.open("a") as file:
+        file.write(f"{line}\n")
 
 
 def package_table(original: Path, scratch: Path, seconds: float) -> Iterator[str]:
@@ -98,6 +105,9 @@ def main() -> None:
     for package in arguments.packages:
         if not any(package.rglob("*.py")):
             parser.error(f"{package} is not a folder with Python files")
+    # The TensorFlow of the environment that runs this would stand in for a target.
+    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        os.environ.pop(variable, None)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         _compile_bytecode(scratch)

@@ -32,8 +32,8 @@ def test_the_findings_diff_tells_added_removed_and_altered_apart(tmp_path: Path)
 
 
 def test_the_speed_benchmark_gives_a_row_for_each_run_and_leaves_the_package(tmp_path: Path) -> None:
-    write_project(tmp_path, {"a.py": FAULTY})
+    write_project(tmp_path, {"a.py": FAULTY, "official/vision/modeling/layers/nn_blocks.py": ""})
     done = script("speed.py", tmp_path, "--seconds", 0, "--no-scaling")
     rows = [line.split(" | ") for line in done.stdout.splitlines() if line.startswith("| ")][1:]
-    assert (done.stderr, len(rows), rows[0][2]) == ("", 6, "1.00")
+    assert (done.stderr, len(rows), rows[0][2]) == ("", 12, "1.00")
     assert (tmp_path / "a.py").read_text() == FAULTY
