@@ -1,6 +1,12 @@
 """Values that travel through imports."""
 
+from collections.abc import Callable
+from unittest import mock
+
+import pytest
+
 from tests.support.snippets import assert_marks
+from tf_graphlint.analysis.python import modules
 
 
 def test_helpers_are_followed_through_packages_and_re_exports() -> None:
@@ -42,3 +48,40 @@ def test_import_cycles_end() -> None:
             """,
         },
     )
+
+
+MODULES = 14
+
+
+def stars(prefix: str, numbers: range) -> str:
+    return "".join(f"from {prefix}{number} import *\n" for number in numbers)
+
+
+@pytest.mark.parametrize(
+    "files_of",
+    [
+        lambda n: {f"m{n}.py": stars("m", range(n))},
+        lambda n: {f"m{n}.py": stars("m", range(MODULES))},
+        lambda n: {f"m{n}.py": stars("by", range(n)), f"by{n}.py": stars("m", range(n + 1))},
+        lambda n: {
+            f"m{n}.py": stars("by", range(n)),
+            f"by{n}.py": f"from named{n} import *",
+            f"named{n}.py": f"from m{n} import flip, missing",
+        },
+    ],
+    ids=["the earlier ones", "all the others", "through others", "between imports by name"],
+)
+def test_a_name_is_sought_once_in_each_module_that_stars_lead_to(
+    files_of: Callable[[int], dict[str, str]],
+) -> None:
+    files = {name: text for number in range(MODULES) for name, text in files_of(number).items()}
+    files["m0.py"] += "def flip(x): return np.fliplr(x)  # TFG101\n"
+    with mock.patch.object(modules, "demand", wraps=modules.demand) as demand:
+        assert_marks(
+            f"""
+            from m{MODULES - 1} import *
+            tf.function(lambda x: missing(flip(x)))(tf.ones((2, 2)))
+            """,
+            files=files,
+        )
+    assert demand.call_count < 10 * MODULES**2

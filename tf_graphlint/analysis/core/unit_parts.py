@@ -131,6 +131,8 @@ class Imports:
 
     modules: dict[str, Module] = field(default_factory=dict)
     files_read: set[str] = field(default_factory=set)
+    star_answers: dict[tuple[Module, str], Value | None] = field(default_factory=dict)
+    """What the stars of each module give for a name, during one search."""
 
 
 @dataclass(slots=True, eq=False)

@@ -206,20 +206,28 @@ def starred(unit: Unit, module: Module, name: str) -> Value | None:
     """A name that only a `from … import *` can have bound."""
     if module_slices.STARS not in module.demanded:
         demand(unit, module, module_slices.STARS)
-    if not module.stars:
+    if not module.stars or name.startswith("_"):
         return None
-    stars, module.stars = module.stars, []  # Emptied, since modules may star each other.
-    try:
-        libraries = []
-        for star in reversed(stars if not name.startswith("_") else []):
-            if isinstance(star, External):
-                libraries.append(member_of_library(unit, star, name))
-            elif isinstance(star, Module):
-                if found := demand(unit, star, name):
-                    return resolved(unit, found)
-                libraries += filter(None, [starred(unit, star, name)])
-    finally:
-        module.stars = stars
+    # Stars lead to one module in many ways, and in circles. Each is asked once, until the first has answered.
+    answers = unit.imports.star_answers
+    if (module, name) in answers:
+        return answers[module, name]
+    is_first, answers[module, name] = not answers, None
+    found = answers[module, name] = _from_stars(unit, module.stars, name)
+    if is_first:
+        answers.clear()
+    return found
+
+
+def _from_stars(unit: Unit, stars: list[Value], name: str) -> Value | None:
+    libraries = []
+    for star in reversed(stars):
+        if isinstance(star, External):
+            libraries.append(member_of_library(unit, star, name))
+        elif isinstance(star, Module):
+            if found := demand(unit, star, name):
+                return resolved(unit, found)
+            libraries += filter(None, [starred(unit, star, name)])
     known = [value for value in libraries if not isinstance(value, External) or _is_known(value.name)]
     if known or name in _BUILTINS:
         return known[0] if known else None

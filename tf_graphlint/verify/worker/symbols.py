@@ -22,6 +22,7 @@ class Symbol(NamedTuple):
 
 ENVIRONMENT = Symbol("", "os.environ")
 TENSORFLOW = Symbol("", "tensorflow")
+_LONGEST_IMPORT_CHAIN = 10
 
 
 class ParsedModule:
@@ -74,10 +75,18 @@ class Symbols:
                         if node in steps:
                             self.imported_at[other.path] = module, steps[node]
 
-    def resolve(
-        self, module: ParsedModule, parts: Sequence[str], depth: int = 10
-    ) -> Iterator[tuple[Symbol, int]]:
+    def resolve(self, module: ParsedModule, parts: Sequence[str]) -> Iterator[tuple[Symbol, int]]:
         """What a dotted name starts with, and how many of its parts are left over."""
+        return self._resolve(module, tuple(parts), _LONGEST_IMPORT_CHAIN, {})
+
+    def _resolve(
+        self, module: ParsedModule, parts: tuple[str, ...], depth: int, tried: dict[tuple[str, ...], int]
+    ) -> Iterator[tuple[Symbol, int]]:
+        # Star imports lead to one module in many ways.
+        key = (module.path, *parts)
+        if tried.get(key, -1) >= depth:
+            return
+        tried[key] = depth
         name, *rest = parts
         binders = module.slicer.binders(name)
         dotted = [[*source.split("."), *rest] for source in module.imports.get(name, [])]
@@ -95,7 +104,7 @@ class Symbols:
                     if count == len(full):
                         yield Symbol(owner.path, "*"), 0
                     elif owner.slicer.binders(full[count]) or not self._module(".".join(full[: count + 1])):
-                        yield from self.resolve(owner, full[count:], depth - 1)
+                        yield from self._resolve(owner, tuple(full[count:]), depth - 1, tried)
 
     def read_by(self, module: ParsedModule, nodes: Sequence[ast.AST]) -> set[Symbol]:
         names = names_in(nodes)
@@ -142,6 +151,7 @@ class Symbols:
         return self._by_name[name]
 
 
+_LONGEST_IMPORT_CHAIN = 10
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
