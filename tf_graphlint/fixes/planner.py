@@ -26,6 +26,7 @@ from tf_graphlint.fixes.rewriters import load_rewriters
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.rating import rate
 from tf_graphlint.fixes.scopes.surroundings import call_of_callee
+from tf_graphlint.fixes.tables import loaders
 from tf_graphlint.fixes.tables.slow_helpers import is_slow
 from tf_graphlint.fixes.text.render import Unrenderable, edits_for
 
@@ -99,8 +100,14 @@ class Planner:
         return self._quickest(native, site_fixes) if native else self._bridged(site_fixes)
 
     def _quickest(self, native: PlannedFix, site_fixes: dict[Site, SiteFix | None]) -> PlannedFix:
-        """A bridge takes the place of a helper that is slower, if it is as safe."""
+        """A bridge takes the place of ops that are slower or less exact, if it is as safe.
+
+        Whoever takes unsafe fixes gets an image loader as ops, which is what they would write.
+        """
         slow = dict.fromkeys(site for site in site_fixes if is_slow(self._facts[site]))
+        is_loader = any(loaders.reads_image(self._facts[site]) for site in site_fixes)
+        if not (is_loader and self._unit.project.takes_unsafe_fixes()):
+            slow |= dict.fromkeys(site for site in site_fixes if loaders.is_approximate(self._facts[site]))
         try:
             bridged = self._bridged(site_fixes | slow) if slow else None
         except NoFix:
@@ -146,6 +153,11 @@ class Planner:
         """One fix that is right for every context, or None."""
         if call_of_callee(site) and isinstance(site.node, ast.Attribute) and self._check_results[site]:
             return None  # PyTorch's `x.size(1)` is not the property of an array.
+        try:
+            loaders.check_formats(self._facts[site], self._fact_index.sources)
+        except NoFix as refusal:
+            self._refusals.decline(site, refusal)
+            return None
         # What computes an expression, and the `if` or `for` that takes it, are recorded at the same site.
         layers = [self._fixes_of_layer(site, is_use) for is_use in (False, True)]
         return combined(*(_agreed(layer) for layer in layers if layer))

@@ -22,6 +22,8 @@ _ANSWERED_BY: dict[str, Callable[..., object]] = {
     "switch_setters": Project.switch_setters,
     "is_application": Project.is_application,
     "target": Project.target,
+    "may_select": Project.may_select,
+    "takes_unsafe_fixes": Project.takes_unsafe_fixes,
 }
 
 

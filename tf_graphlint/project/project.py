@@ -146,6 +146,17 @@ class Project:
     def switch_setters(self, path: str) -> list[str]:
         return self._imports.switch_setters(path)
 
+    def may_select(self, code: str, name: str) -> bool:
+        """Whether a selector names this rule. Whether another one then ignores it is not asked."""
+        choices = self.settings.rule_choices
+        selectors = (each for choice in choices for each in (*(choice.select or ()), *choice.extend_select))
+        return any(
+            each == name or each.upper() == "ALL" or code.startswith(each.upper()) for each in selectors
+        )
+
+    def takes_unsafe_fixes(self) -> bool:
+        return self.settings.unsafe_fixes
+
     def is_application(self, path: str) -> bool:
         """Whether the project trains models itself, and does not offer this file to others."""
         text_of = self._sources.text_for_index

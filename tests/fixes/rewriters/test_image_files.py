@@ -21,7 +21,7 @@ def test_the_decoder_gives_the_pixels_that_pillow_gave(reading, tmp_path):
     from PIL import Image
 
     fix = fixed(PROGRAM.format(reading), tmp_path)
-    assert "decode_jpeg" in fix.text
+    assert "_read_image" in fix.text
     assert not fix.remaining
     before, after = load(fix.before).read.python_function, load(fix.after).read
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (24, 16, 3), np.uint8))

@@ -160,10 +160,11 @@ def _add_images(names: str, *calls: str, prefix: str, ranks: tuple[int, ...] = (
 
 
 _BORDER = "<|, borderType=cv2.BORDER_REPLICATE|, borderType=cv2.BORDER_REFLECT>"
-_add_images("imread", "F(file<|, cv2.IMREAD_COLOR>)", prefix="cv2.")
+_add_images("imread", "F(file<|, cv2.IMREAD_COLOR|, 0>)", prefix="cv2.")
 _add_images("flip", "F(<x|x[..., None]>, <0|1|-1>)", prefix="cv2.")
 _add_images("rotate", "F(x, cv2.ROTATE_<180|90_CLOCKWISE|90_COUNTERCLOCKWISE>)", prefix="cv2.")
 _add_images("cvtColor", "F(x, cv2.COLOR_<BGR2RGB|RGB2GRAY|BGR2GRAY>)", prefix="cv2.", ranks=(3,))
+_add_images("cvtColor", "F(np.dstack([x] * 4), cv2.COLOR_BGR2RGB)", prefix="cv2.", ranks=(2,))
 _add_images("cvtColor", "F(<x|x[..., None]>, cv2.COLOR_GRAY2RGB)", prefix="cv2.", ranks=(2,))
 _add_images(
     "resize",

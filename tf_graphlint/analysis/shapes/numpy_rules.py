@@ -200,9 +200,10 @@ def _pillow_mode(given: Arguments, shape: StaticShape, site: Site) -> StaticShap
 
 @RULES.on("loaded_picture")
 def _loaded_picture(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
-    if len(given.positional) > 1 or given.constant(None, "color_mode", "rgb") != "rgb":
+    mode = given.constant(None, "color_mode", "rgb")
+    if len(given.positional) > 1 or mode not in ("rgb", "grayscale") or "grayscale" in given.keywords:
         return None
-    return (*(sizes_of(given.get(None, "target_size"), site) or (None, None))[:2], 3)
+    return (*(sizes_of(given.get(None, "target_size"), site) or (None, None))[:2], *[3] * (mode == "rgb"))
 
 
 @RULES.on("padded")

@@ -176,6 +176,11 @@ def replaced_kind(value: Value) -> HostKind | None:
     return pending.kind if pending else None
 
 
+def is_picture(value: Value) -> bool:
+    """Whether it stands for one of Pillow's, whose pixels are known. No other object has a dtype."""
+    return isinstance(value, Tensor) and value.dtype == "uint8" and replaced_kind(value) == "object"
+
+
 def python_type(value: Value) -> HostKind | None:
     if type(value) is Const:
         return type(value.value).__name__  # type: ignore[return-value]

@@ -15,7 +15,7 @@ from tf_graphlint.fixes.api import REWRITERS, Rewriter
 _PRECEDENCE = (
     *("assertions", "builtin_numbers", "conditions", "enable_autograph", "formatting", "indexing"),
     *("iteration", "if_to_cond", "lookups", "dynamic_sizes", "strings"),
-    *("loop_state", "loop_forms"),
+    *("loop_state", "loop_forms", "image_files", "from_tables"),
 )
 
 

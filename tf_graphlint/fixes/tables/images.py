@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.fixes.questions import Question
-from tf_graphlint.fixes.tables import limits
+from tf_graphlint.fixes.tables import limits, loaders
 from tf_graphlint.fixes.tables.limits import ALWAYS, limit
 from tf_graphlint.fixes.tables.row import Given, Row, When, equals, rank, ranked, typed
 
@@ -43,17 +43,29 @@ _BORDERS = _opencv(
 )
 _RESIZE = "src:any dsize:any interpolation"
 _SIZE = When("`dsize` is given", _is_size)
-_PICTURE = '{tf}.io.decode_jpeg(%s, channels=3, dct_method="INTEGER_ACCURATE")[..., ::-1]'
-_FORMATS = "only JPEG and 8-bit PNG are decoded, and a JPEG is not turned by its EXIF orientation"
-_COLOUR = equals("flags", None, 1, "cv2.IMREAD_COLOR")
+# A slice with a step takes three times as long as decoding does, and `tf.reverse` does not.
+_DECODED = {
+    "{tf}.reverse({_read_image}({filename}), [2])": (None, 1, "cv2.IMREAD_COLOR"),
+    "{_read_image}({filename}, channels=1)": (0, "cv2.IMREAD_GRAYSCALE"),
+}
+_LINEAR = equals("interpolation", None, "cv2.INTER_LINEAR")
+_THREE_CHANNELS = When(
+    "`src` has three channels",
+    lambda given, call: (
+        "src" in given and isinstance(shape := given["src"].shape, tuple) and shape[2:] == (3,)
+    ),
+)
 _OPENCV = (
-    Row(
-        "cv2.imread",
-        "filename:any flags",
-        _PICTURE % "{tf}.io.read_file({filename})",
-        (_COLOUR,),
-        xla=False,
-        exact=(limit(Question.EDGES, _FORMATS),),
+    *(
+        Row(
+            "cv2.imread",
+            "filename:any flags",
+            template,
+            (equals("flags", *flags),),
+            xla=False,
+            exact=(limit(Question.EDGES, loaders.OPENCV_FORMATS),),
+        )
+        for template, flags in _DECODED.items()
     ),
     *(
         row
@@ -87,6 +99,13 @@ _OPENCV = (
                 "cv2.ROTATE_90_CLOCKWISE": "3",
             }
         },
+        exact=ALWAYS,
+    ),
+    Row(
+        "cv2.cvtColor",
+        "src:data code",
+        "{tf}.reverse({src}, [2])",
+        (equals("code", "cv2.COLOR_BGR2RGB", "cv2.COLOR_RGB2BGR"), _THREE_CHANNELS),
         exact=ALWAYS,
     ),
     Row(
@@ -129,13 +148,7 @@ _OPENCV = (
             "cv2.resize",
             _RESIZE,
             template,
-            (
-                *shaped,
-                _CHANNELS,
-                _SIZE,
-                typed("src", "float32", frozenset({"float32"})),
-                equals("interpolation", None, "cv2.INTER_LINEAR"),
-            ),
+            (*shaped, _CHANNELS, _SIZE, typed("src", "float32", frozenset({"float32"})), _LINEAR),
             exact=(limits.FINITE_PIXELS,),
         )
         for template, shaped in {
@@ -143,6 +156,13 @@ _OPENCV = (
             "{tf}.image.resize({src}, {dsize:atom}[::-1])[..., 0]": (rank("src", 3),),
             "{tf}.image.resize({src:atom}[..., None], {dsize:atom}[::-1])[..., 0]": (rank("src", 2),),
         }.items()
+    ),
+    Row(
+        "cv2.resize",
+        _RESIZE,
+        "{_resize_uint8}({src}, {dsize:atom}[::-1])",
+        (_NOT_SINGLE, _SIZE, typed("src", "uint8", frozenset({"uint8"})), _LINEAR),
+        exact=(limit(Question.RANGE, loaders.RESIZED),),
     ),
     Row(
         "cv2.resize",

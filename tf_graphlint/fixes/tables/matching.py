@@ -24,7 +24,7 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.lattice import fingerprint, join_shapes
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.promotion import Element
-from tf_graphlint.analysis.values.queries import definite, replaced_kind, shape_of, tuple_of
+from tf_graphlint.analysis.values.queries import definite, is_picture, replaced_kind, shape_of, tuple_of
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, is_compiled
 from tf_graphlint.fixes.consumers.casting import Unwritten
@@ -99,7 +99,7 @@ def _bind(row: Row, fix_site: FixSite[Call]) -> Given | None:
 
 def _is_plain(operand: Operand) -> bool:
     value = definite(operand.value)
-    if isinstance(value, Tensor):
+    if isinstance(value, Tensor) and not is_picture(value):
         return value.kind not in ("sparse", "ragged") and replaced_kind(value) != "object"
     return True
 

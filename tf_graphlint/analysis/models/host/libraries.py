@@ -8,7 +8,7 @@ from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor, python_number
 from tf_graphlint.analysis.facts import Draw
-from tf_graphlint.analysis.models.host import numpy_arrays, results
+from tf_graphlint.analysis.models.host import numpy_arrays, pictures, results
 from tf_graphlint.analysis.python import mutation, subscripts
 from tf_graphlint.analysis.python.modules import member_of_library
 from tf_graphlint.analysis.shapes.algebra import sizes_of
@@ -81,6 +81,8 @@ def _pending(call: Invocation, row: HostFunction, arguments: Arguments, found: l
         return Sequence("tuple", [pending_tensor(call.at, "str", found)] * 2)
     if call.name in numerics.TO_INTEGER:
         return python_number(call.at, "int", definite(found[0]))
+    if call.name in pictures.READERS:
+        return pictures.read(call, arguments, found)
     library = host_libraries.library_named(call.name)
     # In a library of objects no op takes over, so one finding stands for all that follows from the call.
     is_followed = bool(library.returns or library.takes_text) if library else row.kind == "array"

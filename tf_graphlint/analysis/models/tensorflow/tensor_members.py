@@ -14,7 +14,7 @@ from tf_graphlint.analysis.core.make_tensors import (
     with_concrete_shapes,
 )
 from tf_graphlint.analysis.facts import Attribute, MissingMember, ShapeRead
-from tf_graphlint.analysis.models.host import numpy_arrays
+from tf_graphlint.analysis.models.host import numpy_arrays, pictures
 from tf_graphlint.analysis.models.host.numpy_dtypes import result_element
 from tf_graphlint.analysis.models.tensorflow import ops
 from tf_graphlint.analysis.shapes.algebra import declared_shape, element_count, merged
@@ -45,6 +45,7 @@ from tf_graphlint.analysis.values.queries import (
     INT_OR_NONE,
     concrete,
     definite,
+    is_picture,
     sizes_in,
     symbolic,
     tuple_of,
@@ -84,6 +85,8 @@ def _note_missing(frame: Frame, site: Site, owner: Value, name: str) -> None:
 
 @ATTRIBUTES.on(Tensor)
 def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Value:
+    if name in pictures.METHODS and is_picture(tensor):
+        return Method(tensor, name)
     is_object = tensor.pending is not None and tensor.pending.kind == "object"
     if (
         name in tensor_methods.PROPERTIES
@@ -93,7 +96,7 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
         written = site.at(site.node.value) if isinstance(site.node, ast.Attribute) else None
         frame.record(Attribute(frame.at(site), Operand(tensor, written), name))
     if is_object:
-        return tensor
+        return tensor.but(dtype=None, shape=None)
     if name == "mean" and not tensor.single and "tensorflow_probability" in frame.source.text:
         # What a model gives may be a distribution, which has this method.
         return UNKNOWN
@@ -143,6 +146,8 @@ def _array_property(frame: Frame, tensor: Tensor, name: str, site: Site) -> Valu
 def _tensor_method(call: Invocation, tensor: Tensor, name: str) -> Value:
     if call.direct and _lacks_in_keras3(tensor, name):
         _note_missing(call.frame, call.site, tensor, name)
+    if is_picture(tensor):
+        return pictures.method_result(call, tensor, name)
     if name == "eval" and call.context.graph_mode:
         return Array(tensor.dtype)
     if name == "get_shape":

@@ -1,40 +1,210 @@
-"""Image files that Keras reads only to hand over an array."""
+"""Image files, as OpenCV, Pillow and Keras read them."""
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.values.queries import replaced_kind
-from tf_graphlint.fixes.api import FixSite, SiteFix, fixes
-from tf_graphlint.fixes.text.templates import Rewrite, code
+import ast
+from collections.abc import Iterator
 
-# This op decodes PNG too, and only its accurate method gives the pixels that Pillow gives.
-_DECODE = '{tf}.io.decode_jpeg({tf}.io.read_file({0}), channels=3, dct_method="INTEGER_ACCURATE")'
-_FORMATS = "only JPEG and 8-bit PNG are decoded"
-_TO_ARRAY = {
-    "np.array": "{0}",
-    "np.asarray": "{0}",
-    "keras.utils.img_to_array": "{tf}.cast({0}, {tf}.float32)",
-}
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.shapes.algebra import declared_shape
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import NONE, External
+from tf_graphlint.analysis.values.queries import is_picture, replaced_kind, shape_of
+from tf_graphlint.fixes import api, devices
+from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, SiteValues, fixes, replacing, unfaulted
+from tf_graphlint.fixes.scopes import def_use, surroundings
+from tf_graphlint.fixes.scopes.node_parts import attr_of, elements_of, slice_of
+from tf_graphlint.fixes.tables import loaders
+from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code
+
+_MESSAGE = "decode it with `tf.io`"
+_RGB = "{_read_image}({0})"
+_SWAPS = (External("cv2.COLOR_BGR2RGB"), External("cv2.COLOR_RGB2BGR"))
+# By name, and by Pillow's number.
+_FILTERS: dict[object, str] = {0: "nearest", 2: "bilinear", 3: "bicubic"}
+_FILTERS |= {name: name for name in _FILTERS.values()}
+
+
+def _is_path(path: SiteValues | None, fix_site: FixSite[Call]) -> bool:
+    if path is None or path.dtype not in ("string", None) or api.is_compiled(fix_site):
+        return False
+    return replaced_kind(path.value) in (None, "str", "bytes", "array")
+
+
+def _only_reader(value: Site) -> Site | None:
+    """The value itself, or the one read of the name that it is assigned to which takes its pixels."""
+    name = surroundings.assigned_name(value)
+    if name is None or not surroundings.function_of(value):
+        return value
+    statement = surroundings.statement_of(value)
+    reads = def_use.later_reads(name, statement, def_use.end_of(statement.node))
+    takers = [read for read in reads if not _ignores_pixels(surroundings.parent_of(read))]
+    if len(takers) != 1:
+        return None
+    taking = surroundings.statement_of(takers[0])
+    is_sure = taking.node in surroundings.following(statement) and def_use.is_unconditional(
+        takers[0], taking.node
+    )
+    return takers[0] if is_sure else None
+
+
+def _ignores_pixels(use: ast.AST | None) -> bool:
+    return attr_of(use) == "shape" or (
+        isinstance(use, ast.Compare) and type(use.ops[0]) in (ast.Is, ast.IsNot)
+    )
+
+
+def _steps_after(fix_site: FixSite[Call]) -> Iterator[tuple[Site, Site, Call | None]]:
+    """While the image has just one use: the expression that holds it, that use, and its call if it is one."""
+    value = fix_site.site
+    while (held := _only_reader(value)) and (use := surroundings.parent_site(held)):
+        value = surroundings.call_of_callee(use) or use
+        calls = api.seen(fix_site, value, Call)
+        yield held, value, calls[0] if calls else None
+
+
+def _reverses_channels(use: Site) -> bool:
+    indices = [ast.unparse(index) for index in elements_of(slice_of(use.node))]
+    return indices in (["...", "::-1"], [":", ":", "::-1"])
+
+
+@fixes("cv2.imread")
+def _read_as_rgb(fix_site: FixSite[Call]) -> SiteFix | None:
+    """`cv2.imread(path)` that is only turned into RGB becomes `tf.io.decode_jpeg`, and the swap is dropped.
+
+    The swap is `cv2.cvtColor` or `[..., ::-1]`, and `cv2.resize` may come before it. It is unsafe as the rows
+    of `cv2.imread` are.
+    """
+    given, shape = fix_site.bind("filename flags"), shape_of(fix_site.fact.result)
+    if not (given and _is_path(given.get("filename"), fix_site) and isinstance(shape, tuple) and shape[2:]):
+        return None
+    for held, use, call in _steps_after(fix_site):
+        is_swap = call and call.callee == "cv2.cvtColor" and call.arguments.get(1, "code") in _SWAPS
+        if is_swap or _reverses_channels(use):
+            rewrites = (
+                Rewrite(fix_site.site, code(_RGB, given["filename"].site)),
+                Rewrite(use, code("{0}", held)),
+            )
+            caveats = loaders.OPENCV_FORMATS, *devices.without_xla(fix_site.facts)
+            return SiteFix(rewrites, _MESSAGE, caveats, frozenset({use}))
+        if not (call and call.callee == "cv2.resize"):
+            break
+    return None
+
+
+@fixes("PIL.Image.open")
+def _open(fix_site: FixSite[Call]) -> SiteFix | None:
+    """`Image.open(path)` becomes `tf.io.decode_jpeg` of the file, as RGB.
+
+    It is unsafe, since only JPEG and 8-bit PNG are decoded. Unless `convert` comes next, the file is also
+    taken to be RGB, and something in the program has to show three channels, such as a `set_shape`.
+    """
+    given = fix_site.bind("fp")
+    if not (given and _is_path(given["fp"], fix_site)):
+        return None
+    if isinstance(surroundings.parent_of(fix_site.site), ast.withitem):
+        return None
+    caveats = [loaders.PILLOW_FORMATS, *devices.without_xla(fix_site.facts)]
+    methods = [call.callee if call else "" for _, _, call in _steps_after(fix_site)]
+    if methods[:1] != ["tensor.convert"]:
+        if methods[:2] != ["tensor.resize", "tensor.convert"] and not _is_declared_rgb(fix_site):
+            reason = f'nothing shows the mode of {fix_site.site.quoted}; `.convert("RGB")` or `"L"` would'
+            raise NoFix(reason, fix_site.site)
+        caveats.append("the file is taken to be RGB, with no palette and no transparency")
+    return replacing(fix_site.site, code(_RGB, given["fp"].site), _MESSAGE, *caveats)
+
+
+def _is_declared_rgb(fix_site: FixSite[Call]) -> bool:
+    """Whether the function that maps the loader, or one on the way, gives a tensor three channels."""
+    chain = fix_site.fact.context.chain
+    for place in (fix_site.site, *(link.site for link in (chain.from_start() if chain else ()))):
+        scope = surroundings.scope_of(place)
+        declared = [
+            declared_shape(call.arguments.get(0 if call.receiver else 1, "shape"), call.site)
+            for node in ast.walk(scope)
+            if isinstance(node, ast.Call)
+            for call in api.seen(fix_site, place.at(node), Call)
+            if call.callee in ("tensor.set_shape", "tf.ensure_shape")
+        ]
+        if images := [shape for shape in declared if isinstance(shape, tuple) and len(shape) > 1]:
+            return all(shape[2:] == (3,) for shape in images)
+    return False
+
+
+def _picture(fix_site: FixSite[Call]) -> SiteValues | None:
+    picture = fix_site.values_of(fix_site.fact.receiver)
+    return picture if picture and all(map(is_picture, picture.values)) and picture.rank else None
+
+
+def _as_grey(image: Part) -> Code:
+    return code("{tf}.image.rgb_to_grayscale({0})[..., 0]", image)
+
+
+@fixes(unfaulted("tensor.convert"))
+def _convert(fix_site: FixSite[Call]) -> SiteFix | None:
+    """`convert("RGB")` of a picture that was read is dropped, and `convert("L")` becomes `rgb_to_grayscale`.
+
+    A grey pixel may differ by 1 level of 255.
+    """
+    picture, given = _picture(fix_site), fix_site.bind("mode")
+    mode = given["mode"].constant if given else None
+    if picture and (mode, picture.rank) in (("RGB", 3), ("L", 2)):
+        return replacing(fix_site.site, code("{0}", picture.site), _MESSAGE, loaders.PILLOW_FORMATS)
+    if picture and mode == "L":
+        return replacing(fix_site.site, _as_grey(picture.site), _MESSAGE, loaders.GREY)
+    return None
+
+
+def _filter(given: SiteValues | None, default: str) -> str | None:
+    if given is None or given.value == NONE:
+        return default
+    is_named = isinstance(given.value, External) and len(set(given.values)) == 1
+    name = given.value.name if isinstance(given.value, External) and is_named else ""
+    return _FILTERS.get(name.rpartition(".")[2].lower() or given.constant)
+
+
+def _resized(image: Part, size: Code, method: str) -> tuple[Code, tuple[str, ...]]:
+    if method == "nearest":
+        return code('{_resize_uint8}({0}, {1}, "nearest")', image, size), (loaders.NEIGHBOUR,)
+    caveats = (loaders.RESIZED, *[loaders.OVERSHOOT] * (method == "bicubic"))
+    return code(f'{{_resize_uint8}}({{0}}, {{1}}, "{method}", antialias=True)', image, size), caveats
+
+
+@fixes(unfaulted("tensor.resize"))
+def _resize(fix_site: FixSite[Call]) -> SiteFix | None:
+    """`resize` of a picture that was read becomes `tf.image.resize` with Pillow's antialiasing.
+
+    The filter is nearest, bilinear or bicubic. A pixel may differ by 1 level of 255. Pillow clips between
+    its two passes, so with the bicubic default that grows to 40 beside pure black or white.
+    """
+    picture, given = _picture(fix_site), fix_site.bind("size resample")
+    method = _filter(given.get("resample"), "bicubic") if given else None
+    if not (picture and given and method and "size" in given):
+        return None
+    new, caveats = _resized(picture.site, code("{0:atom}[::-1]", given["size"].site), method)
+    return replacing(fix_site.site, new, "use `tf.image.resize`", *caveats)
 
 
 @fixes("keras.utils.load_img")
-def _read(fix_site: FixSite[Call]) -> SiteFix | None:
-    """`img_to_array(load_img(path))` and `np.array(load_img(path))` become `tf.io.decode_jpeg` of the file.
+def _load(fix_site: FixSite[Call]) -> SiteFix | None:
+    """`load_img(path)` becomes `tf.io.decode_jpeg` of the file, as RGB or grey and in its `target_size`.
 
-    Neither call may have another argument, or be under XLA. It is unsafe, since only JPEG and 8-bit PNG are
-    decoded.
+    It is unsafe, since only JPEG and 8-bit PNG are decoded. It differs further as Pillow's `convert` and
+    `resize` do.
     """
-    given = fix_site.bind("path")
-    if not given or given["path"].dtype not in ("string", None) or fix_site.fact.context.compiled:
+    call, given = fix_site.fact, fix_site.bind("path color_mode target_size interpolation")
+    if not (given and _is_path(given.get("path"), fix_site)) or len(call.arguments.positional) > 1:
         return None
-    if replaced_kind(given["path"].value) not in (None, "str", "bytes"):
+    mode = given["color_mode"].constant if "color_mode" in given else "rgb"
+    method = _filter(given.get("interpolation"), "nearest")
+    if mode not in ("rgb", "grayscale") or method is None:
         return None
-    for use in fix_site.fact.uses:
-        if (
-            isinstance(use, Call)
-            and use.callee in _TO_ARRAY
-            and [o.site for o in use.operands] == [fix_site.site]
-        ):
-            rewrite = Rewrite(use.site, code(_TO_ARRAY[use.callee], code(_DECODE, given["path"].site)))
-            return SiteFix((rewrite,), "decode it with `tf.io`", (_FORMATS,), frozenset({use.site}))
-    return None
+    new, caveats = code(_RGB, given["path"].site), [loaders.PILLOW_FORMATS, *devices.without_xla([call])]
+    if mode == "grayscale":
+        new = _as_grey(new)
+        caveats.append(loaders.GREY)
+    if (size := given.get("target_size")) and size.constant is not None:
+        is_pair = len(elements_of(size.site.node)) == 2
+        new, more = _resized(new, code("{0}" if is_pair else "{0:atom}[:2]", size.site), method)
+        caveats += more
+    return replacing(fix_site.site, new, _MESSAGE, *caveats)

@@ -18,6 +18,7 @@ from tf_graphlint.fixes.rewriters.host_code import re2
 from tf_graphlint.fixes.rewriters.host_code.re2 import is_text, raw
 from tf_graphlint.fixes.rewriters.shapes.indexing import is_scalar_index
 from tf_graphlint.fixes.scopes.node_parts import elements_or_self, slice_of
+from tf_graphlint.fixes.tables import loaders
 from tf_graphlint.fixes.text.templates import Code, Part, call_of, code
 
 _ASCII_SPACE = "only ASCII white space counts as white space"
@@ -75,15 +76,16 @@ def _method(names: str, signature: str = "", *, exact_for: str) -> Callable[[Str
 def _recode(fix_site: FixSite[Call], text: SiteValues, given: dict[str, SiteValues]) -> SiteFix | None:
     """`encode` is dropped for UTF-8 and ASCII, since a string tensor holds those bytes.
 
-    `decode` becomes `tf.strings.unicode_transcode`, which raises as it did for bytes that are not UTF-8.
-    Unsafe for ASCII, since other characters are no error.
+    `decode` becomes `tf.strings.unicode_transcode`, which raises as it did for bytes that are not UTF-8. It
+    is dropped from the path of an image file, whose fix is unsafe anyway. Unsafe for ASCII, since other
+    characters are no error.
     """
     encoding = str(given["encoding"].constant) if given else "utf8"
     encoding = re.sub("[-_]", "", encoding.lower())
     if encoding not in ("utf8", "ascii"):
         return None
     caveats = ["text that is not ASCII is no error"] * (encoding == "ascii")
-    if fix_site.fact.method == "decode":
+    if fix_site.fact.method == "decode" and not loaders.reads_image(fix_site.fact.uses):
         return text_fix(fix_site, code(_CHECKED, text.site), *caveats)
     is_tensor = pending_of(text.value) or all(entry.context.traced for entry in api.entries_of(fix_site))
     return text_fix(
