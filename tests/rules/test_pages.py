@@ -61,10 +61,10 @@ def test_rules_and_pages_match():
 @pytest.mark.parametrize("page", PAGES, ids=str)
 def test_the_faulty_example_gets_just_its_rule_and_the_fixed_one_none(page: Page):
     for version in versions_of(page):
-        [found] = snippets.findings(page.faulty, target=version, advice=True)
+        [found] = snippets.findings(page.faulty, target=version, advice=str(page))
         assert found.finding.code == page.rule.code
         assert_well_worded(found.finding)
-        assert snippets.codes(page.fixed, target=version, advice=True) == []
+        assert snippets.codes(page.fixed, target=version, advice=str(page)) == []
 
 
 @pytest.mark.parametrize(("page", "quote"), LINES)
@@ -85,7 +85,7 @@ def test_the_faulty_example_goes_wrong_as_the_page_says(page: Page, tmp_path, ca
     if version not in versions_of(page):
         pytest.skip(f"it is no fault on TensorFlow {version}")
     error = error_of(page.faulty, tmp_path)
-    [found] = snippets.findings(page.faulty, target=version, advice=True)
+    [found] = snippets.findings(page.faulty, target=version, advice=str(page))
     assert_outcome([found.finding], error)
     quotes = [quote for quote in page.quotes if quote.cause == EXAMPLE and quote.version in (None, version)]
     if quotes:

@@ -18,7 +18,7 @@ import numpy as np
 from tests.support.running import installed_version
 from tf_graphlint.linter import fix
 from tf_graphlint.project import Workspace
-from tf_graphlint.project.settings import Settings
+from tf_graphlint.project.settings import RuleChoice, Settings
 from tf_graphlint.project.versions import parse_target
 
 _BRIDGE = re.compile("(?:py|numpy)_function")
@@ -74,8 +74,8 @@ def unconverted(body: str, setup: str = "") -> str:
     return traced(body, setup, "autograph=False")
 
 
-def fixed(source: str, folder: Path, target: str | None = None) -> Fixed:
-    """Applies every fix. The source needs no imports, unless it has some of its own."""
+def fixed(source: str, folder: Path, target: str | None = None, *, also: tuple[str, ...] = ()) -> Fixed:
+    """Applies every fix, `also` of those rules. The source needs no imports, unless it has its own."""
     text = textwrap.dedent(source).lstrip("\n")
     if not text.startswith(("import ", "from ")):
         modules = [module for name, module in _MODULES.items() if re.search(rf"(?<![\w.]){name}\.", text)]
@@ -83,7 +83,11 @@ def fixed(source: str, folder: Path, target: str | None = None) -> Fixed:
     (folder / "pyproject.toml").touch()
     before, after = folder.resolve() / "before.py", folder.resolve() / "after.py"
     before.write_text(text, encoding="utf-8")
-    settings = Settings(target_tensorflow=parse_target(target or installed_version()), unsafe_fixes=True)
+    settings = Settings(
+        target_tensorflow=parse_target(target or installed_version()),
+        unsafe_fixes=True,
+        rule_choices=(RuleChoice(extend_select=also),),
+    )
     result = fix(Workspace(settings), [str(before)])
     assert not result.remaining.failures, result.remaining.failures
     after.write_text(result.changed[0][1].text if result.changed else text, encoding="utf-8")

@@ -39,11 +39,14 @@ def _programs(source: str, files: Mapping[str, str] | None) -> dict[str, str]:
 
 
 def findings(
-    source: str, *, target: str = "2.22", files: Mapping[str, str] | None = None, advice: bool = False
+    source: str, *, target: str = "2.22", files: Mapping[str, str] | None = None, advice: bool | str = False
 ) -> list[Found]:
-    """`source` is `main.py`, beside `files`. `advice` adds the rules that are off by default."""
+    """`source` is `main.py`, beside `files`.
+
+    `advice` adds the rules that are off by default. TFG119 reports any bridge, so it has to be named.
+    """
     programs = _programs(source, files)
-    choices = (RuleChoice(select=("ALL",)),) if advice else ()
+    choices = (RuleChoice(select=("ALL",), ignore=("TFG119",) * (advice != "TFG119")),) if advice else ()
     settings = Settings(rule_choices=choices, target_tensorflow=parse_target(target))
     with tempfile.TemporaryDirectory() as name:
         folder = write_files(Path(name).resolve(), {"pyproject.toml": "", **programs})
@@ -57,14 +60,14 @@ def findings(
 
 
 def codes(
-    source: str, *, target: str = "2.22", files: Mapping[str, str] | None = None, advice: bool = False
+    source: str, *, target: str = "2.22", files: Mapping[str, str] | None = None, advice: bool | str = False
 ) -> list[str]:
     """In the order of files and places."""
     return [found.finding.code for found in findings(source, target=target, files=files, advice=advice)]
 
 
 def assert_marks(
-    source: str, *, target: str = "2.22", files: Mapping[str, str] | None = None, advice: bool = False
+    source: str, *, target: str = "2.22", files: Mapping[str, str] | None = None, advice: bool | str = False
 ) -> None:
     """The findings are exactly those that comments such as `# TFG101` or `# TFG101 TFG203` mark."""
     marked = {

@@ -10,11 +10,12 @@ import ast
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tf_graphlint.analysis.facts import Fact, Operation
+from tf_graphlint.analysis.facts import Call, Fact, Operation
+from tf_graphlint.analysis.shapes.algebra import declared_shape
 from tf_graphlint.analysis.values.context import MUTED
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, leaves, pending_of, python_type
+from tf_graphlint.analysis.values.queries import definite, leaves, pending_of, python_type, shape_of
 from tf_graphlint.knowledge import dtypes
 
 
@@ -24,7 +25,11 @@ class Breakage(NamedTuple):
 
 
 def breakages_in(facts: Iterable[Fact]) -> list[Breakage]:
-    found = ((_mistake_in(fact), fact) for fact in facts if isinstance(fact, Operation))
+    found = (
+        (_mistake_in(fact) if isinstance(fact, Operation) else _false_shape(fact), fact)
+        for fact in facts
+        if isinstance(fact, Operation | Call)
+    )
     return [Breakage(text, fact) for text, fact in found if text and _is_meant_to_run(fact)]
 
 
@@ -55,6 +60,20 @@ def _mistake_in(operation: Operation) -> str | None:
         is_clash = tensor.dtype and other.dtype and tensor.dtype != other.dtype
         return f"{operation.site.quoted} combines {tensor.dtype} with {other.dtype}" if is_clash else None
     return None
+
+
+def _false_shape(call: Call) -> str | None:
+    """Nothing checks what is declared of a bridge's result, but the result of ops has a shape of its own."""
+    if call.callee != "tensor.set_shape" or call.receiver is None:
+        return None
+    have, declared = shape_of(call.receiver.value), declared_shape(call.arguments.get(0, "shape"), call.site)
+    if not (isinstance(have, tuple) and isinstance(declared, tuple)):
+        return None
+    sizes = zip(have, declared, strict=False)
+    if len(have) == len(declared) and all(a == b for a, b in sizes if type(a) is type(b) is int):
+        return None
+    shape = [size if isinstance(size, int) else None for size in have]
+    return f"{call.site.quoted} is not true of a tensor of shape `{shape}`"
 
 
 def _is_count(tensor: Tensor) -> bool:

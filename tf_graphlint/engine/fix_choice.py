@@ -9,10 +9,12 @@ from functools import cache
 from typing import NamedTuple
 
 from tf_graphlint.checks.results import CheckResult
+from tf_graphlint.engine.bridge_removal import removals
 from tf_graphlint.engine.portable_fixes import PortableFixes
 from tf_graphlint.engine.recheck import Recheck
 from tf_graphlint.engine.release_runs import ReleaseRuns
 from tf_graphlint.findings import Fix, Note
+from tf_graphlint.fixes.bridge_removal import asks_for_removal
 from tf_graphlint.fixes.planner import PlannedFix
 
 
@@ -23,17 +25,39 @@ class FixChoice(NamedTuple):
 
 def choose_fixes(runs: ReleaseRuns, faults: Sequence[tuple[CheckResult, str]]) -> list[FixChoice]:
     """In the order of the faults, which are as `ReleaseRuns.faults` gives them."""
-    portable, recheck = PortableFixes(runs), Recheck(runs)
-    with_caveats = cache(Fix.with_caveats)
+    portable = PortableFixes(runs)
     choices = [FixChoice()] * len(faults)
     untried: dict[int, list[PlannedFix]] = {}
+    unbridging: dict[int, list[PlannedFix]] = {}
+    removed = removals(
+        runs, [result for result, only_on in faults if asks_for_removal(result) and not only_on]
+    )
     for number, (result, only_on) in enumerate(faults):
         if only_on:
             choices[number] = FixChoice(why_no_fix=Note(f"the code fails only on {only_on}"))
+        elif asks_for_removal(result):
+            outcome = removed[result.fact.site.span]
+            if isinstance(outcome, Note):
+                choices[number] = FixChoice(why_no_fix=outcome)
+            else:
+                unbridging[number] = [outcome]
         elif plans := portable.candidates(result):
             untried[number] = plans
         else:
             choices[number] = FixChoice(why_no_fix=portable.why_none(result))
+    _try(Recheck(runs), faults, untried, choices)
+    # A further fix might be a bridge again, or belong to a rule that is not selected.
+    _try(Recheck(runs, allows_chains=False), faults, unbridging, choices)
+    return choices
+
+
+def _try(
+    recheck: Recheck,
+    faults: Sequence[tuple[CheckResult, str]],
+    untried: dict[int, list[PlannedFix]],
+    choices: list[FixChoice],
+) -> None:
+    with_caveats = cache(Fix.with_caveats)
     while untried:
         claims: defaultdict[Fix, list[CheckResult]] = defaultdict(list)
         for number, plans in untried.items():
@@ -48,4 +72,3 @@ def choose_fixes(runs: ReleaseRuns, faults: Sequence[tuple[CheckResult, str]]) -
                 choices[number] = FixChoice(replace(plan, fix=with_caveats(plan.fix, *verdict.caveats)))
             if not (verdict.refusal and others):
                 del untried[number]
-    return choices

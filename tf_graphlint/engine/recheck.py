@@ -55,8 +55,9 @@ class _Outcome(NamedTuple):
 
 
 class Recheck:
-    def __init__(self, runs: ReleaseRuns) -> None:
+    def __init__(self, runs: ReleaseRuns, *, allows_chains: bool = True) -> None:
         self._runs = runs
+        self._allows_chains = allows_chains
         self._outcomes: dict[frozenset[Fix], _Outcome] = {}
         self._claims: defaultdict[Fix, list[CheckResult]] = defaultdict(list)
 
@@ -135,7 +136,7 @@ class Recheck:
             runs = runs.after(project)
             portable = PortableFixes(runs)
             further = [
-                (result, [] if only_on else portable.candidates(result))
+                (result, portable.candidates(result) if self._allows_chains and not only_on else [])
                 for result, only_on in known.new_among(runs.faults(), project)
             ]
             on_gpu = [result for result, plans in further if not plans and known.needs_other_device(result)]

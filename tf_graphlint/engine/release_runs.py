@@ -14,9 +14,11 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.run import analyse
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.checks.breakages import Breakage, breakages_in
+from tf_graphlint.checks.host_code.python_bridge import RULE as PYTHON_BRIDGE
 from tf_graphlint.checks.results import CheckResult, run_checks
 from tf_graphlint.engine.edited_project import EditedProject
 from tf_graphlint.findings import Note, Span
+from tf_graphlint.fixes.bridge_removal import RemovalPlanner
 from tf_graphlint.fixes.planner import PlannedFix, Planner
 from tf_graphlint.knowledge.releases import FAULTY_ON_KERAS_2_ONLY, KERAS_3, UNCONVERTED_STEPS, Version
 from tf_graphlint.project import Project, Target
@@ -26,21 +28,36 @@ class ReleaseRun:
     """One analysis. It stands for each release that would have answered its questions alike."""
 
     def __init__(
-        self, project: Project, root: str, target: Target, release: Version, *, thrifty: bool = True
+        self,
+        project: Project,
+        root: str,
+        target: Target,
+        release: Version,
+        *,
+        thrifty: bool = True,
+        unbridged: frozenset[Span] = frozenset(),
     ):
         self.release = release
         target = replace(target, release=release)
         # Most units have no fault, and only one that has needs every caller's facts.
         thrift = Thrift() if thrifty else None
-        self.unit = analyse(project, root, target=target, thrift=thrift)
-        self._results = run_checks(self.unit.log.facts)
+        self.unit = analyse(project, root, target=target, thrift=thrift, unbridged=unbridged)
+        self._results = self._checked(project)
         if thrift and thrift.has_skipped and any(result.reported for result in self._results):
-            self.unit = analyse(project, root, target=target)
-            self._results = run_checks(self.unit.log.facts)
+            self.unit = analyse(project, root, target=target, unbridged=unbridged)
+            self._results = self._checked(project)
         self.reported = [result for result in self._results if result.reported]
         self._by_span: defaultdict[Span, list[CheckResult]] = defaultdict(list)
         for result in self.reported:
             self._by_span[result.site.span].append(result)
+
+    def _checked(self, project: Project) -> list[CheckResult]:
+        """Every bridge has that one finding, whose fix takes further analyses. Only who selects it waits."""
+        return [
+            result
+            for result in run_checks(self.unit.log.facts)
+            if result.rule is not PYTHON_BRIDGE or project.may_select(result.rule.code, result.rule.name)
+        ]
 
     def stands_for(self, release: Version) -> bool:
         consulted = self.unit.platform.consulted
@@ -79,7 +96,7 @@ class ReleaseRun:
 
     @cached_property
     def _planner(self) -> Planner:
-        return Planner(self.unit, self._results)
+        return (RemovalPlanner if self.unit.unbridged else Planner)(self.unit, self._results)
 
 
 class ReleaseRuns:
@@ -101,6 +118,16 @@ class ReleaseRuns:
         ]
         runs.newest = runs.all[0]
         runs.complete()
+        return runs
+
+    def unbridged(self, bridges: frozenset[Span]) -> ReleaseRuns:
+        """The runs for the same releases, as if these bridges were plain calls."""
+        runs = copy(self)
+        runs.all = [
+            ReleaseRun(self.project, self.root, self.target, run.release, thrifty=False, unbridged=bridges)
+            for run in self.all
+        ]
+        runs.newest = runs.all[0]
         return runs
 
     def complete(self) -> bool:

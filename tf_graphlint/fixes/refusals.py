@@ -41,6 +41,9 @@ class Refusals:
         """One site has no rewrite. A bridge may still take it along."""
         self._of_site.setdefault(site, refusal.note)
 
+    def declined(self, site: Site) -> Note | None:
+        return self._of_site.get(site)
+
     def lack_rewrites(self, group: Iterable[Site], unfixed: Sequence[Site]) -> None:
         self._unfixed |= dict.fromkeys(group, unfixed)
 

@@ -71,6 +71,18 @@ def edits_by_file(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
     return by_file
 
 
+def _hidden_fixes(hidden: Iterable[Finding], shown: Iterable[Finding]) -> set[Fix]:
+    """Advice and a fault may point at one place, as on a bridge. Whichever is shown then has its fix."""
+    is_advice = {code: not rule.default for code, rule in all_rules().items()}
+    codes = {finding.span: finding.code for finding in shown}
+    return {
+        finding.fix
+        for finding in hidden
+        if finding.fix
+        if not (finding.span in codes and (is_advice[finding.code] or is_advice[codes[finding.span]]))
+    }
+
+
 class _Run:
     def __init__(self, workspace: Workspace, files: Iterable[str], options: LintOptions) -> None:
         self._workspace = workspace
@@ -107,7 +119,7 @@ class _Run:
         shown.sort(key=lambda finding: (finding.span, finding.code, finding.message))
         accepted = self._accepted(shown)
         shown = [finding for finding in shown if finding not in accepted]
-        hidden = {finding.fix for finding in set(gathered.findings).difference(shown) if finding.fix}
+        hidden = _hidden_fixes(set(gathered.findings).difference(shown), shown)
         limited = [finding for finding in shown if finding.only_on and self._is_sure_enough(finding)]
         shown = [finding for finding in shown if not finding.only_on]
         sure = [finding for finding in shown if self._is_sure_enough(finding)]

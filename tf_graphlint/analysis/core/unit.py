@@ -19,6 +19,7 @@ from tf_graphlint.analysis.core.unit_parts import (
     Timeline,
 )
 from tf_graphlint.analysis.values.platform import Platform
+from tf_graphlint.findings import Span
 from tf_graphlint.project import Project
 
 
@@ -39,6 +40,8 @@ class Unit:
     watched: str | None = None
     """The identity of the file whose statements are recorded with the values of their names."""
     thrift: Thrift | None = None
+    unbridged: frozenset[Span] = frozenset()
+    """The bridges whose callbacks are traced, as they will be once a fix calls them directly."""
 
     log: FactLog = field(default_factory=FactLog)
     budget: Budget = field(default_factory=Budget)

@@ -6,7 +6,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.declared_entry_points import wrap
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS, WRAPPERS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import as_eager, data_as_tensors
+from tf_graphlint.analysis.core.make_tensors import as_eager, data_as_tensors, pending_tensor
 from tf_graphlint.analysis.facts import Bridge
 from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.shapes.algebra import declared_shape
@@ -16,6 +16,7 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     DType,
+    External,
     Host,
     Origin,
     Spec,
@@ -25,6 +26,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.objects import Sequence, Wrapper, WrapperKind
 from tf_graphlint.analysis.values.queries import definite, dtype_named, items_of, tuple_of
+from tf_graphlint.knowledge.dtypes import HostKind
 
 
 @FUNCTIONS.on("tf.py_function", "tf.numpy_function")
@@ -85,6 +87,26 @@ def _received(api: str, value: Value, origin: Origin) -> Value:
     )
 
 
+def _trace_callback(call: Invocation, api: str, function: Value | None, inputs: list[Operand]) -> Value:
+    """What was an array is a pending tensor, so that the code which takes it is fixed along."""
+
+    def received(value: Value) -> Value:
+        tensor = data_as_tensors(value, Origin(f"an argument of `{api}`", call.site))
+        if not isinstance(tensor, Tensor):
+            return UNKNOWN
+        if api == "tf.py_function":
+            return tensor if tensor.single else tensor.but(kind="dense")
+        kind: HostKind = "bytes" if (tensor.dtype, tensor.shape) == ("string", ()) else "array"
+        return pending_tensor(call.at, kind, [tensor], tensor.dtype, tensor.shape, silenced=True)
+
+    arguments = Arguments([Operand(received(value), site) for value, site in inputs])
+    # The rows of a library's function apply to a call that is written out.
+    is_direct = isinstance(function, External)
+    return Invocation(call.frame, call.site, arguments, call.context, direct=is_direct).run(
+        function or UNKNOWN
+    )
+
+
 def _cross(
     call: Invocation,
     api: str,
@@ -93,13 +115,16 @@ def _cross(
     declared: Operand | None,
     receiver: list[Operand] | None = None,
 ) -> Value:
-    origin = Origin(f"an argument that `{api}` passes as an eager tensor", call.site)
-    received = [Operand(_received(api, operand.value, origin)) for operand in inputs or ()]
-    arguments = Arguments([*(receiver or ()), *received], more=UNKNOWN if inputs is None else None)
-    context = call.context.eager(api).through(
-        f"`{api}` runs {tracing.name_of(function)} eagerly", call.site.callee
-    )
-    returned = call.call(function, arguments, context)
+    if call.context.traced and call.site.span in call.unit.unbridged:
+        returned = _trace_callback(call, api, function, inputs or [])
+    else:
+        origin = Origin(f"an argument that `{api}` passes as an eager tensor", call.site)
+        received = [Operand(_received(api, operand.value, origin)) for operand in inputs or ()]
+        arguments = Arguments([*(receiver or ()), *received], more=UNKNOWN if inputs is None else None)
+        context = call.context.eager(api).through(
+            f"`{api}` runs {tracing.name_of(function)} eagerly", call.site.callee
+        )
+        returned = call.call(function, arguments, context)
     call.frame.record(Bridge(call.at, api, inputs or [], declared, returned))
 
     def output(description: Value) -> Value:
