@@ -40,8 +40,11 @@ class Level(IntEnum):
 PremiseKind = Literal["version", "device", "traced", "dynamic", "tensor", "path"]
 
 
-FunctionKind = Literal["step", "model", "builder", "function", "program"]
-"""A `builder` makes a model from layers. A `program` sets things up, and runs them."""
+FunctionKind = Literal["step", "loop", "model", "builder", "function", "program"]
+"""A `builder` makes a model from layers. A `program` is nothing to trace, and a `loop` is one with a step."""
+
+TOP_LEVEL = "<module>"
+"""In place of a function's name."""
 
 
 class Premise(NamedTuple):

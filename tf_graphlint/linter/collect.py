@@ -12,7 +12,8 @@ from tf_graphlint import engine
 from tf_graphlint.cache import Cache
 from tf_graphlint.checks.files import broken_cell, finding_for
 from tf_graphlint.checks.registry import all_rules
-from tf_graphlint.engine.readiness.answers import Answer, answers, surest
+from tf_graphlint.engine.readiness.answers import Answer, answers, key_of, surest
+from tf_graphlint.engine.readiness.leftovers import with_leftovers
 from tf_graphlint.engine.renaming import under_one_name
 from tf_graphlint.findings import Finding, Note
 from tf_graphlint.knowledge.goals import GOALS
@@ -88,7 +89,7 @@ def gather(
     unseen_use = partial(unseen_callers.caveat_for, workspace, results)
     merged = engine.merge(results.values(), unseen_use)
     if asked_files:
-        _answer(workspace, gathered, answers(results.values(), merged), asked_files)
+        _answer(workspace, gathered, results.values(), merged, asked_files)
         return gathered
     gathered.findings += [found for found in merged if found.span.path in named]
     if include_callees:
@@ -97,20 +98,36 @@ def gather(
     return gathered
 
 
-def _answer(workspace: Workspace, gathered: Gathered, found: list[Answer], asked: Collection[str]) -> None:
+def _answer(
+    workspace: Workspace,
+    gathered: Gathered,
+    results: Collection[engine.UnitResult],
+    merged: Collection[Finding],
+    asked: Collection[str],
+) -> None:
+    question = workspace.project_of(min(asked)).settings.question
+    assert question
+    goal = GOALS[question.goal]
     gathered.failures += [
         Failure(finding.span.path, finding.message)
         for finding in gathered.findings
         if finding.span.path in asked
     ]
-    for answer in found:
-        if answer.span.path in asked:
-            question = workspace.project_of(answer.span.path).settings.question
-            rules = GOALS[question.goal].rules if question else ()
-            blocking = [
-                each for each in answer.findings if all_rules()[each.code].default or each.code in rules
-            ]
-            gathered.answers.append(answer._replace(findings=blocking))
+
+    def blocking(findings: Iterable[Finding]) -> list[Finding]:
+        return [each for each in findings if all_rules()[each.code].default or each.code in goal.rules]
+
+    gathered.answers = [
+        answer._replace(findings=blocking(answer.findings))
+        for answer in answers(results, merged, goal)
+        if answer.span.path in asked
+    ]
+    if goal.keras:
+        supposed = {run.key for result in results for run in result.function_runs}
+        own = [each for result in results if question.covers(result.root) for each in result.unit_findings]
+        met = {key_of(each.finding) for each in own if each.assumption not in supposed}
+        today = blocking(finding for finding in merged if key_of(finding) in met)
+        gathered.answers = with_leftovers(gathered.answers, today, workspace.source)
     gathered.findings = surest(finding for answer in gathered.answers for finding in answer.findings)
     # The findings that only `check` reports are left out, so no comment can be called unused.
     gathered.incomplete |= gathered.files_read | set(asked)

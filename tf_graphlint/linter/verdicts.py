@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tf_graphlint.engine.readiness.answers import Answer, key_of
-from tf_graphlint.findings import Finding, Level, Note
+from tf_graphlint.findings import Finding, Level, Note, Span
 from tf_graphlint.report import Diagnostic
 from tf_graphlint.report.verdict import Verdict
 
@@ -23,7 +23,15 @@ def verdicts_for(answers: Iterable[Answer], diagnostics: Sequence[Diagnostic]) -
                 blockers.append(replace(diagnostic, finding=finding, severity=severity))
             else:
                 gaps.append(Note(_why_not_shown(finding), finding.span))
-        yield Verdict(answer.function, answer.span, answer.kind, blockers, [*gaps, *answer.gaps])
+        gaps += [
+            gap for gap in answer.gaps if not any(_overlap(gap.span, each.span) for each in answer.findings)
+        ]
+        yield Verdict(answer.function, answer.span, answer.kind, blockers, gaps)
+
+
+def _overlap(one: Span | None, other: Span) -> bool:
+    """A place with a finding needs no second remark."""
+    return one is not None and one.path == other.path and one.start < other.end and other.start < one.end
 
 
 def _why_not_shown(finding: Finding) -> str:

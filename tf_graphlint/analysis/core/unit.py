@@ -53,6 +53,8 @@ class Unit:
     keras: KerasSession = field(default_factory=KerasSession)
     registered: Registered = field(default_factory=Registered)
     asked: list[AskedRun] = field(default_factory=list)
+    watching: AskedRun | None = None
+    """The one in progress, which keeps the value of every expression."""
     has_static_or_dynamic_shape: bool = False
     """Whether any code has branched on `is_fully_defined()`. Until then, guards need not look for that."""
     guesses_dtypes: bool = False

@@ -264,9 +264,18 @@ class KerasSession:
     """How many facts `roots.keras_contracts` has looked through."""
 
 
+class Evaluated(NamedTuple):
+    """An expression with each value that it had, or a statement that ran."""
+
+    site: Site
+    function: Function
+    context: Context
+    values: list[Value]
+
+
 @dataclass(slots=True, eq=False)
 class AskedRun:
-    """One trace of a function that `ready` is asked about. `roots.asked` makes them."""
+    """One run of a function that `ready` is asked about. `roots.asked` makes them."""
 
     function: Function
     name: str
@@ -277,4 +286,12 @@ class AskedRun:
     """The assumption of the call that showed its arguments, "" if that has none, or None without a call."""
     facts: list[Fact] = field(default_factory=list)
     trace: Trace | None = None
+    """None where it runs outside a graph, as a function that builds a model does."""
     result: Value = UNKNOWN
+    evaluated: dict[ast.AST, Evaluated] = field(default_factory=dict)
+    unknown_inputs: set[str] = field(default_factory=set)
+    """The parameters that may be tensors, though neither a caller nor the function's own code shows that."""
+    array_inputs: dict[str, set[str | None]] = field(default_factory=dict)
+    """The parameters that are NumPy arrays today, with their dtypes."""
+    doubts: list[tuple[Site, str]] = field(default_factory=list)
+    """What keeps this run from standing for the real ones."""

@@ -15,6 +15,7 @@ from tf_graphlint.analysis.core.make_tensors import silence
 from tf_graphlint.analysis.core.recording import Recording, Visit, replay
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.core.unit_parts import Memoised, Running
+from tf_graphlint.analysis.core.watchful_frame import WatchfulFrame
 from tf_graphlint.analysis.facts import Entered, NotFollowed, Occurrence
 from tf_graphlint.analysis.python import conversion, scopes
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -222,7 +223,8 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
     unit, node = call.unit, function.node
     unit.definitions.entered.add(node)
     entered = _enter(call, function, names, context)
-    frame = Frame(unit, function.source, Scope(names=dict(names), parent=function.scope), context, function)
+    scope = Scope(names=dict(names), parent=function.scope)
+    frame = (WatchfulFrame if unit.watching else Frame)(unit, function.source, scope, context, function)
     saved, oldest_changed, platform = (
         (unit.timeline.branch_start, unit.timeline.python_branch_start, unit.calls.recording),
         unit.calls.oldest_changed,

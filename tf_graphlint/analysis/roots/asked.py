@@ -1,4 +1,4 @@
-"""Tracing the functions that `ready` is asked about, each on the arguments that its callers show."""
+"""Running the functions that `ready` is asked about, each on the arguments that its callers show."""
 
 from __future__ import annotations
 
@@ -8,23 +8,22 @@ from functools import cache, partial
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import as_tensor
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.core.unit_parts import ROOT_BUDGET, UNIT_BUDGET, AskedRun
-from tf_graphlint.analysis.facts import Entered
+from tf_graphlint.analysis.core.unit_parts import ROOT_BUDGET, SPENT, UNIT_BUDGET, AskedRun
+from tf_graphlint.analysis.facts import Call, Entered
 from tf_graphlint.analysis.models.keras import layers
 from tf_graphlint.analysis.models.tensorflow import tracing
-from tf_graphlint.analysis.roots import keras_contracts, requirements, schedule, subjects
+from tf_graphlint.analysis.roots import asked_arguments, keras_contracts, requirements, schedule, subjects
 from tf_graphlint.analysis.syntax import FunctionNode
-from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Context
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, DynamicDim, Origin, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Value
 from tf_graphlint.analysis.values.lattice import fingerprint
-from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Sequence
-from tf_graphlint.analysis.values.partial_shapes import batch_of
-from tf_graphlint.analysis.values.queries import leaves, map_leaves
+from tf_graphlint.analysis.values.objects import Function, Instance
+from tf_graphlint.analysis.values.queries import leaves
 from tf_graphlint.findings import FunctionKind
+from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.goals import GOALS, Goal
+from tf_graphlint.knowledge.premises import Basis
 from tf_graphlint.project.question import Question
 
 # Calls from more places than this seldom show anything new.
@@ -40,21 +39,39 @@ def trace_all(unit: Unit, question: Question) -> None:
     functions = {node: entries[0].function for node, entries in seen.items()}
     for function in unit.definitions.functions.values():
         functions.setdefault(function.node, function)
+    rests_on: dict[str, str] = {}
     unit.switch(goal=goal, functions_run_eagerly=False)
     for function, name, kind in _asked(unit, question, functions, seen):
-        if kind in ("program", "builder"):
-            continue
+        is_named = name in question.names_in(function.source.path)
         for entry in _telling_calls(seen[function.node]):
             start, key = len(unit.log.facts), f"ready:{len(unit.asked)}"
-            run = AskedRun(function, name, kind, key, _caller_of(function, entry))
+            caller = _caller_of(entry, rests_on)
+            rests_on[key] = function.site.key if caller is None else caller
+            run = AskedRun(entry.function if entry else function, name, kind, key, caller)
+            unit.asked.append(run)
+            if kind in ("program", "loop") or (kind == "builder" and not goal.keras):
+                continue
             unit.calls.memo.clear()
             unit.budget.allowance = unit.budget.foreign_steps + UNIT_BUDGET
-            schedule.run_root(unit, function, key, partial(_trace, goal, run, entry))
+            schedule.run_root(unit, function, key, partial(_run, goal, run, entry))
             run.facts = unit.log.facts[start:]
-            unit.asked.append(run)
+            if (
+                kind == "function"
+                and not is_named
+                and entry
+                and caller is not None
+                and _adds_layers_to_a_model(run, entry)
+            ):
+                run.kind = "builder"
+                del unit.log.facts[start:]
             _note_calls(unit, seen, start)
     unit.switch(goal=None)
     unit.log.overruled = overruled
+
+
+def _adds_layers_to_a_model(run: AskedRun, entry: Entered) -> bool:
+    calls = (fact for fact in run.facts if type(fact) is Call)
+    return subjects.may_build([entry]) and any(keras_api.role_of(call.callee) == "layer" for call in calls)
 
 
 def _note_calls(unit: Unit, seen: defaultdict[FunctionNode, list[Entered]], start: int) -> None:
@@ -70,6 +87,8 @@ def _asked(
     seen: defaultdict[FunctionNode, list[Entered]],
 ) -> Iterator[tuple[Function, str, FunctionKind]]:
     covers, names_in = cache(question.covers), cache(question.names_in)
+    moves_keras = GOALS[question.goal].keras is not None
+    answered = ("step", "model", "builder") if moves_keras else ("step", "model")
     traced: set[tuple[str, str]] = set()
     for node, function in functions.items():
         path = function.source.path
@@ -77,13 +96,13 @@ def _asked(
             continue
         if (name := syntax.qualified_names(function.source.tree).get(node)) is None:
             continue
-        kind = subjects.kind_of(unit, function, seen[node])
+        kind = subjects.kind_of(unit, function, seen[node], moves_keras=moves_keras)
         # What a traced function defines is a part of it.
         is_part = (path, name.rpartition(".")[0]) in traced or name.partition(".")[0] in question.inserted
         if is_part or kind in ("step", "model", "function"):
             traced.add((path, name))
         if name in names_in(path):
-            yield function, name, "function" if kind in (None, "program", "builder") else kind
+            yield function, name, kind if kind and kind in answered else "function"
         elif (
             kind
             and not is_part
@@ -114,86 +133,60 @@ def _has_caller(entry: Entered) -> bool:
     return not isinstance(entry.site.node, syntax.DEFINITIONS)
 
 
-def _caller_of(function: Function, entry: Entered | None) -> str | None:
-    return (entry.context.assumption or "") if entry and _has_caller(entry) else None
+def _caller_of(entry: Entered | None, rests_on: dict[str, str]) -> str | None:
+    """A call within an earlier run assumes what that run does."""
+    if not (entry and _has_caller(entry)):
+        return None
+    assumption = entry.context.assumption or ""
+    return rests_on.get(assumption, assumption)
 
 
-def _as_traced(goal: Goal, function: Function, value: Value) -> Value:
-    origin = Origin(f"an argument of `{function.name}`, which is a symbolic tensor in a graph", function.site)
-
-    def convert(leaf: Value) -> Value:
-        if not (isinstance(leaf, Array) or (isinstance(leaf, Tensor) and leaf.kind != "variable")):
-            return leaf
-        tensor = as_tensor(leaf, origin)
-        if not isinstance(tensor, Tensor):
-            return tensor
-        return tensor.but(pending=None, static_value=False, origin=origin)
-
-    return map_leaves(value, convert)
+def _is_traced(goal: Goal, run: AskedRun, entry: Entered | None) -> bool:
+    """On another Keras, a function runs as it does today. One that nothing calls may be meant for Keras."""
+    if not goal.keras or subjects.is_entry_point(run.function):
+        return True
+    if entry and _has_caller(entry):
+        return entry.context.traced
+    return run.kind == "function"
 
 
-def _opened(batch: DynamicDim, leaf: Value) -> Value:
-    if not (isinstance(leaf, Tensor) and leaf.symbolic) or leaf.shape == ():
-        return leaf
-    return leaf.but(shape=(batch, *leaf.shape[1:]) if isinstance(leaf.shape, tuple) else batch_of(batch))
-
-
-def _parameters(call: Invocation, goal: Goal, function: Function, entry: Entered | None) -> dict[str, Value]:
-    """What the call shows, and for the rest what the function's own code does."""
-    shown = entry.parameters if entry else {}
-    guessed = {
-        name: map_leaves(value, lambda leaf: leaf.but(shape=None) if isinstance(leaf, Tensor) else leaf)
-        for name, value in requirements.assumed_arguments(call.unit, function).items()
-    }
-    names = guessed | {name: value for name, value in shown.items() if value is not UNKNOWN}
-    names = {name: _as_traced(goal, function, value) for name, value in names.items()}
-    if goal.open_batch:
-        opened = partial(_opened, DynamicDim(function.site))
-        names = {name: map_leaves(value, opened) for name, value in names.items()}
-    first = syntax.parameter_names(function.node)[:1]
-    if first and first[0] not in names and (receiver := schedule.receiver_for(call, function)):
-        names[first[0]] = receiver
-    return names
-
-
-def _as_arguments(function: Function, names: dict[str, Value]) -> Arguments:
-    signature = function.node.args
-    positional = [names.get(name, UNKNOWN) for name in syntax.parameter_names(function.node)]
-    arguments = Arguments.of(*positional)
-    arguments.keywords = {only.arg: Operand(names.get(only.arg, UNKNOWN)) for only in signature.kwonlyargs}
-    if signature.vararg:
-        rest = names.get(signature.vararg.arg)
-        if isinstance(rest, Sequence) and rest.items is not None:
-            arguments.positional += map(Operand, rest.items)
-        else:
-            arguments.more = UNKNOWN
-    if signature.kwarg:
-        spare = names.get(signature.kwarg.arg)
-        entries = spare.entries if isinstance(spare, Mapping) else {}
-        arguments.keywords |= {str(name): Operand(value) for name, value in entries.items()}
-        arguments.more_keywords = not isinstance(spare, Mapping) or spare.rest is not None
-    return arguments
-
-
-def _context(call: Invocation, goal: Goal, run: AskedRun, receiver: Value) -> Context:
+def _context(call: Invocation, goal: Goal, run: AskedRun, entry: Entered | None, receiver: Value) -> Context:
     function = run.function
     context = tracing.begin(call, "function", goal.why.format(f"`{run.name}`"), function.site)
     context = context.but(compiled=goal.compiled, exported=goal.exported).with_autograph()
+    is_contract = keras_contracts.is_contract(function) and isinstance(receiver, Instance)
+    generation = receiver.keras if isinstance(receiver, Instance) else None
     # A layer is called through Keras, which decides about AutoGraph.
-    if function.name == "call" and isinstance(receiver, Instance) and keras_contracts.is_contract(function):
-        return tracing.as_keras_calls(context, receiver.keras)
-    return context
+    if is_contract and (function.name == "call" or goal.keras) and not subjects.wrapper_of(function):
+        return tracing.as_keras_calls(context, generation)
+    if not goal.keras or subjects.is_entry_point(function):
+        return context
+    if entry and _has_caller(entry):
+        return context.but(converted=entry.context.converted, unconverted=entry.context.unconverted)
+    basis = Basis.KERAS_HOOK if subjects.is_a_loss(function) else Basis.UNUSED_HOOK
+    return tracing.as_keras_calls(context, goal.keras).assuming(basis, function.site, f"`{run.name}`")
 
 
-def _trace(goal: Goal, run: AskedRun, entry: Entered | None, call: Invocation) -> None:
-    unit, function = call.unit, entry.function if entry else run.function
+def _run(goal: Goal, run: AskedRun, entry: Entered | None, call: Invocation) -> None:
+    unit, function = call.unit, run.function
     unit.budget.limit = unit.budget.steps + ROOT_BUDGET
-    arguments = _as_arguments(function, _parameters(call, goal, function, entry))
-    receiver = arguments.first if function.is_method else UNKNOWN
-    bound = int(function.is_method and syntax.parameter_names(function.node)[:1] in (("self",), ("cls",)))
-    if isinstance(receiver, Instance) and receiver.role in ("layer", "model"):
-        layers.build(call, receiver, arguments.without_first().first)
-    context = _context(call, goal, run, receiver)
-    run.trace = context.trace
-    run.result = tracing.run(call, requirements.seen_through(function), arguments, context, bound)
+    callee = requirements.seen_through(function)
+    if _is_traced(goal, run, entry):
+        arguments = asked_arguments.for_a_trace(call, goal, run, entry)
+        receiver = arguments.first if function.is_method else UNKNOWN
+        bound = int(function.is_method and syntax.parameter_names(function.node)[:1] in (("self",), ("cls",)))
+        if isinstance(receiver, Instance) and receiver.role in ("layer", "model"):
+            layers.build(call, receiver, arguments.without_first().first)
+        context = _context(call, goal, run, entry, receiver)
+        run.trace, unit.watching = context.trace, run
+        run.result = tracing.run(call, callee, arguments, context, bound)
+    else:
+        arguments = asked_arguments.as_today(call, run, entry)
+        unit.watching = run
+        run.result = call.call(callee, arguments)
+    unit.watching = None
     unit.log.lose_track(run.result)
+    if function.hidden_by:
+        run.doubts.append((function.hidden_by, f"it is not known what {function.hidden_by.quoted} does"))
+    if unit.budget.exhausted:
+        run.doubts.append((function.site, f"`{run.name}` was not followed to its end: {SPENT}"))

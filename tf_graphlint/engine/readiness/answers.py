@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from tf_graphlint.engine.assumptions import Assumptions
 from tf_graphlint.engine.results import FunctionRun, UnitResult
 from tf_graphlint.findings import Finding, FunctionKind, Note, Span
+from tf_graphlint.knowledge.goals import Goal
 
 FindingKey = tuple[str, Span]
 
@@ -35,7 +36,7 @@ def surest(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(best.values(), key=lambda finding: (finding.span, finding.code))
 
 
-def answers(results: Collection[UnitResult], merged: Iterable[Finding]) -> list[Answer]:
+def answers(results: Collection[UnitResult], merged: Iterable[Finding], goal: Goal) -> list[Answer]:
     """`merged` has the findings of these units, with the fixes on which they agree."""
     ordered = sorted(results, key=lambda result: result.root)
     assumptions, agreed = Assumptions(ordered), {key_of(finding): finding for finding in merged}
@@ -59,9 +60,13 @@ def answers(results: Collection[UnitResult], merged: Iterable[Finding]) -> list[
     found = []
     for span, all_runs in sorted(runs.items()):
         counted = _best_informed(all_runs, assumptions)
-        first = counted[0][1]
+        first = min((run for _, run in counted), key=lambda run: get_args(FunctionKind).index(run.kind))
+        if first.kind == "program" or (first.kind == "builder" and not goal.keras):
+            continue
+        counted = [(root, run) for root, run in counted if goal.keras or run.kind != "builder"]
         findings = [finding for root, run in counted for finding in supposed[root, run.key]]
-        findings += [finding for finding in today if _passes_through(finding, first.body)]
+        if first.kind != "loop":
+            findings += [finding for finding in today if _passes_through(finding, first.body)]
         gaps = sorted({gap for _, run in counted for gap in run.gaps}, key=lambda gap: (gap.span, gap.text))
         found.append(Answer(first.name, span, first.kind, list(map(with_agreed_fix, surest(findings))), gaps))
     return found

@@ -14,7 +14,12 @@ from tf_graphlint.report.text import counted
 from tf_graphlint.report.verdict import Status, Verdict
 
 _STYLES: dict[Status, str] = {"blocked": "bold red", "unknown": "bold yellow", "ready": "bold green"}
-_KINDS: dict[FunctionKind, str] = {"step": "training step", "model": "model", "builder": "model"}
+_KINDS: dict[FunctionKind, str] = {
+    "step": "training step",
+    "loop": "training loop",
+    "model": "model",
+    "builder": "model",
+}
 _MOST_ROWS = 25
 _MOST_GAPS = 8
 _MOST_NAMES = 4

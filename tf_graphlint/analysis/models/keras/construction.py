@@ -55,6 +55,10 @@ def keras_input(call: Invocation) -> Value:
 @FUNCTIONS.on(*keras_api.GETTERS)
 def _get(call: Invocation) -> Value:
     given = call.arguments.first
+    if call.name == "keras.activations.get" and isinstance(given, Const):
+        return External(f"keras.activations.{given.value or 'linear'}", call.keras)
+    if call.name == "keras.activations.get" and isinstance(given, External):
+        return given
     return given if function_in(given) or isinstance(given, Instance) else UNKNOWN
 
 
