@@ -2,6 +2,7 @@ from pathlib import Path
 
 from tests.support.command import run
 from tests.support.files import write_files, write_project
+from tests.support.programs import FAULTY
 
 
 def listed(folder: Path, *args: str) -> list[str]:
@@ -51,3 +52,26 @@ def test_exclude_replaces_the_default_list(tmp_path: Path) -> None:
 def test_an_empty_folder_passes_with_a_warning(tmp_path: Path) -> None:
     result = run(tmp_path, "check")
     assert (result.exit_code, result.stderr) == (0, "warning: no Python file or notebook was found\n")
+
+
+def test_a_worktree_takes_the_excludes_of_its_repository(tmp_path: Path) -> None:
+    git = {
+        "main/.git/info/exclude": "private.py\n",
+        "main/.git/worktrees/side/commondir": "../..\n",
+        "side/.git": f"gitdir: {tmp_path}/main/.git/worktrees/side\n",
+    }
+    write_files(tmp_path, empty("side/a.py side/private.py") | git)
+    assert listed(tmp_path / "side") == ["a.py"]
+
+
+def test_a_working_folder_behind_a_link_is_the_same_folder(tmp_path: Path) -> None:
+    real = write_project(tmp_path / "real", dict.fromkeys(["a.py", "old/b.py"], FAULTY))
+    (link := tmp_path / "link").symlink_to("real")
+    assert listed(real, str(link), "--extend-exclude", "old") == ["a.py"]
+    assert listed(real, str(link), "--extend-exclude", f"{link}/old") == ["a.py"]
+    assert (
+        run(link, "check", "--diff", str(link / "a.py")).stdout == run(real, "check", "--diff", "a.py").stdout
+    )
+    run(link, "check", "--baseline", "known.json", "--write-baseline")
+    for baseline in ("known.json", str(link / "known.json")):
+        assert run(link, "check", "--baseline", baseline, str(link)).exit_code == 0

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -131,3 +132,13 @@ def test_a_library_can_be_assumed_to_be_traced(tmp_path: Path) -> None:
     assert places(tmp_path, "--assume-traced") == ["a.py:4 TFG101"]
     write_files(tmp_path, {"tf-graphlint.toml": "assume-traced = true"})
     assert places(tmp_path) == ["a.py:4 TFG101"]
+
+
+def test_every_documented_default_can_be_written_down(tmp_path: Path) -> None:
+    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    rows = re.findall(
+        r"^\| (`[^|]*`) \| `([^`]*)` \|", page.split("## Keys")[1].split("\n## ")[0], re.MULTILINE
+    )
+    defaults = [f"{key} = {value}" for keys, value in rows for key in re.findall("`(.*?)`", keys)]
+    assert 'src = [".", "src"]' in defaults
+    assert places(write_project(tmp_path, {"a.py": FAULTY}, "\n".join(defaults))) == ["a.py:7 TFG101"]

@@ -117,3 +117,18 @@ def test_the_users_text_stays_text(tmp_path: Path, monkeypatch: pytest.MonkeyPat
         assert "[bold]<&>" in ElementTree.fromstring(printed).findall("*/*/failure")[0].attrib["message"]
     if name == "github":
         assert "file=[bold]<&>%250A%2C" in printed
+
+
+def test_sarif_reads_as_its_standard_says(tmp_path: Path) -> None:
+    code = FAULTY.replace("fliplr(image)", "fliplr(image + len({0})+[abs][[0][0]](1))").replace("\n", "\r")
+    write_files(tmp_path, {".git/HEAD": "", "real/a.py": code})
+    (tmp_path / "link.py").symlink_to("real/a.py")
+    (sarif_run,) = json.loads(run(tmp_path, "check", "link.py", "--output-format", "sarif").stdout)["runs"]
+    (result,) = sarif_run["results"]
+    assert r"len({{0}})+\[abs\]\[\[0\]\[0\]\](1)" in result["message"]["text"]
+    place = result["locations"][0]["physicalLocation"]
+    assert place["region"]["startLine"] == 7
+    assert "\r" in sarif_run["newlineSequences"]
+    base = sarif_run["originalUriBaseIds"][place["artifactLocation"]["uriBaseId"]]["uri"]
+    assert base + place["artifactLocation"]["uri"] == (tmp_path / "real/a.py").as_uri()
+    assert result["partialFingerprints"]["primaryLocationLineHash"]

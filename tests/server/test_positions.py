@@ -9,7 +9,7 @@ from tests.support.editor import Editor
 from tests.support.files import write_project
 
 CLIENTS = [("visual-studio-code", "utf-16"), ("neovim", "utf-8"), ("", "utf-32")]
-"""The last one declares no capabilities."""
+"""The last one declares only that it takes code actions."""
 
 pytestmark = [
     pytest.mark.asyncio(loop_scope="module"),

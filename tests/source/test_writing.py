@@ -1,6 +1,8 @@
 import errno
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,3 +61,15 @@ def test_a_file_that_grew_is_not_overwritten(tmp_path: Path) -> None:
     with pytest.raises(WriteError, match="changed during the run"):
         write_together(changes)
     assert contents(tmp_path) == {"a.py": "old", "b.py": "older"}
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_while_staging_leaves_no_trace(tmp_path: Path, ending: signal.Signals) -> None:
+    script = (
+        "import os, signal; from tf_graphlint.source.writing import *\n"
+        f"signal.signal({ending:d}, signal.SIG_DFL)\n"
+        f"os.fsync = lambda descriptor: signal.raise_signal({ending:d})\n"
+        f"write_together({both_changes(tmp_path)!r})"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -ending
+    assert contents(tmp_path) == {"a.py": "old", "b.py": "old"}

@@ -22,6 +22,13 @@ def new_client() -> LanguageClient:
     return client
 
 
+def plain_capabilities() -> types.ClientCapabilities:
+    """Of a client that takes code actions, and declares nothing else."""
+    literals = types.ClientCodeActionLiteralOptions(types.ClientCodeActionKindOptions([]))
+    actions = types.CodeActionClientCapabilities(code_action_literal_support=literals)
+    return types.ClientCapabilities(text_document=types.TextDocumentClientCapabilities(code_action=actions))
+
+
 class Editor:
     def __init__(self, client: LanguageClient) -> None:
         self.client = client
@@ -36,7 +43,7 @@ class Editor:
         client.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda params: self._count_refresh())
 
     async def start(self, like: str, encoding: str = "utf-16") -> None:
-        capabilities = client_capabilities(like) if like else types.ClientCapabilities()
+        capabilities = client_capabilities(like) if like else plain_capabilities()
         capabilities.general = types.GeneralClientCapabilities(position_encodings=[encoding])
         result = await self.client.initialize_session(types.InitializeParams(capabilities))
         assert result.capabilities.position_encoding == encoding

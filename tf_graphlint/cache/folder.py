@@ -12,6 +12,7 @@ from tf_graphlint.cache.stamp import tool_stamp
 from tf_graphlint.project.source_store import digest_of
 from tf_graphlint.source import SourceError
 from tf_graphlint.source.file import read_bytes
+from tf_graphlint.source.writing import write_whole
 
 DEFAULT_NAME = ".tf_graphlint_cache"
 FORMAT = 1
@@ -45,12 +46,12 @@ class Folder:
         with contextlib.suppress(OSError):
             if not self._is_marked:
                 self._mark()
-            _replace(self._file_of(key), _seal(key, body) + b"\n" + body)
+            write_whole(self._file_of(key), _seal(key, body) + b"\n" + body)
 
     def _mark(self) -> None:
         os.makedirs(self._path, exist_ok=True)
         for name, text in _MARKS.items():
-            _replace(os.path.join(self._path, name), text.encode())
+            write_whole(os.path.join(self._path, name), text.encode())
         self._is_marked = True
 
     def _file_of(self, key: str) -> str:
@@ -76,16 +77,3 @@ def remove(path: str) -> bool:
 
 def _seal(key: str, body: bytes) -> bytes:
     return digest_of(ascii((tool_stamp(), key)).encode() + body).encode()
-
-
-def _replace(path: str, data: bytes) -> None:
-    """Readers see the old file or the new one, whichever run is killed or writes last."""
-    partial = f"{path}.{os.urandom(6).hex()}.partial"
-    try:
-        with open(partial, "xb") as file:
-            file.write(data)
-        os.replace(partial, path)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.unlink(partial)
-        raise

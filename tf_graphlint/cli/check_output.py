@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
-from tf_graphlint.cli.output import complain, emit, say, wants_color
+from tf_graphlint.cli.output import complain, emit_pieces, say, wants_color
 from tf_graphlint.findings import Note, Span
 from tf_graphlint.linter import Failure, FixResult, LintResult
 from tf_graphlint.linter.standalone_fixes import with_standalone_fixes
@@ -74,7 +74,7 @@ class CheckOutput:
         if not self._file and (self._stream.isatty() or wants_color(self._stream)):
             say(self._stream, styled_patch(data))
         else:
-            self._deliver(data)
+            self._deliver([data])
         modules = ", ".join(relative_path(module.path) for _, module in result.modules)
         self.tell(
             f"Would fix {fixed_count(result.fixed)}{modules and f', with helper functions in {modules}'}."
@@ -86,7 +86,7 @@ class CheckOutput:
         self._notices(result.remaining)
 
     def files(self, paths: Sequence[str]) -> None:
-        self._deliver(draw(([path] for path in paths), color=False))
+        self._deliver([draw(([path] for path in paths), color=False)])
 
     def assumptions(self, workspace: Workspace, files: Sequence[str]) -> None:
         projects = Counter(workspace.project_of(path) for path in files)
@@ -129,7 +129,7 @@ class CheckOutput:
         for notice in () if self._quiet else result.notices:
             complain(notice, "note")
 
-    def _render(self, report: Report) -> str:
+    def _render(self, report: Report) -> Iterable[str]:
         color = wants_color(None if self._file else self._stream)
         if not self._statistics:
             return formats.render(self._format, report, color=color)
@@ -137,22 +137,22 @@ class CheckOutput:
             from tf_graphlint.report.formats.json import statistics_document
 
             return statistics_document(report.diagnostics)
-        return draw(statistics_lines(report.diagnostics), color=color)
+        return [draw(statistics_lines(report.diagnostics), color=color)]
 
-    def _deliver(self, content: str | bytes) -> None:
+    def _deliver(self, pieces: Iterable[str | bytes]) -> None:
         if self._file is None or self._file == "-":
-            emit(self._stream, content)
+            emit_pieces(self._stream, pieces)
             return
-        data = content.encode() if isinstance(content, str) else content
+        data = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
         path = os.path.abspath(self._file)
         # Opening one of these anew would empty the log that it is redirected to.
         if stream := {"/dev/stdout": sys.stdout, "/dev/stderr": sys.stderr}.get(path):
-            emit(stream, data)
+            emit_pieces(stream, data)
             return
         # A device or a pipe cannot be replaced by a rename.
         if path.startswith("/dev/") or (os.path.exists(path) and not os.path.isfile(path)):
             with open(path, "wb") as file:
-                file.write(data)
+                file.writelines(data)
             return
         os.makedirs(os.path.dirname(path), exist_ok=True)
         try:

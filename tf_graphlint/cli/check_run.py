@@ -20,6 +20,7 @@ from tf_graphlint.linter.run.gc_tuning import collector
 from tf_graphlint.linter.run.scheduler import default_jobs
 from tf_graphlint.report.text import counted, relative_path
 from tf_graphlint.source.errors import describe
+from tf_graphlint.source.identity import named_path
 from tf_graphlint.source.writing import Change, WriteError, write_together
 
 
@@ -80,7 +81,7 @@ class CheckRun:
             raise click.UsageError("standard input cannot be checked together with other paths")
         if self._flags["write_baseline"]:
             raise click.UsageError("--write-baseline cannot be used with standard input")
-        path = os.path.abspath(self._flags["stdin_filename"] or "-")
+        path = named_path(self._flags["stdin_filename"] or "-")
         self._stdin = sys.stdin.buffer.read()
         if self._workspace.is_force_excluded(path):
             return []

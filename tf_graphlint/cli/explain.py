@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -24,6 +23,7 @@ from tf_graphlint.report.snippet import around
 from tf_graphlint.report.styled import GUTTER, Line, chain_lines, labelled, with_code_styled
 from tf_graphlint.report.text import counted, relative_path
 from tf_graphlint.source import SourceError, SourceFile
+from tf_graphlint.source.identity import named_path
 
 _EXAMPLES = """\b
 Examples:
@@ -52,7 +52,7 @@ def _parse_place(ctx: click.Context, param: click.Parameter, text: str) -> _Plac
     if match is None:
         form = "FILE:CELL:ROW, as in `train.ipynb:3:2`" if in_notebook else "FILE:LINE, as in `train.py:8`"
         raise click.BadParameter(f"write {form}")
-    return _Place(os.path.abspath(match[1]), int(match[2]) if match[2] else None, int(match[3]))
+    return _Place(named_path(match[1]), int(match[2]) if match[2] else None, int(match[3]))
 
 
 @click.command(epilog=_EXAMPLES, short_help="Say whether a line is traced, and what its names hold.")

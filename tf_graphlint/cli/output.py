@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import sys
 from collections.abc import Iterable
@@ -35,14 +36,14 @@ def wants_color(stream: TextIO | None) -> bool:
 
 
 def emit(stream: TextIO, content: str | bytes) -> None:
+    emit_pieces(stream, [content])
+
+
+def emit_pieces(stream: TextIO, pieces: Iterable[str | bytes]) -> None:
     """A character that the terminal's encoding lacks is escaped, and does not end the run."""
-    data = (
-        content.encode(stream.encoding or "utf-8", "backslashreplace")
-        if isinstance(content, str)
-        else content
-    )
+    encoder = codecs.getincrementalencoder(stream.encoding or "utf-8")("backslashreplace")
     stream.flush()
-    stream.buffer.write(data)
+    stream.buffer.writelines(encoder.encode(piece) if isinstance(piece, str) else piece for piece in pieces)
     stream.buffer.flush()
 
 

@@ -34,7 +34,7 @@ class ReadyOutput(CheckOutput):
                 say(sys.stderr, [*fixed_lines(result.fixed, result.modules), *self._scope()])
         else:
             color = wants_color(None if self._file else self._stream)
-            self._deliver(draw(self._lines(verdicts, result), color=color))
+            self._deliver([draw(self._lines(verdicts, result), color=color)])
 
     def _lines(self, verdicts: Sequence[Verdict], result: FixResult) -> Iterator[Line]:
         report = result.remaining.report

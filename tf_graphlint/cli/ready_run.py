@@ -24,6 +24,7 @@ from tf_graphlint.project.settings import suggestion
 from tf_graphlint.project.versions import NEWEST
 from tf_graphlint.source import SourceError
 from tf_graphlint.source.errors import describe
+from tf_graphlint.source.identity import named_path
 
 
 def _split(target: str) -> tuple[str, str]:
@@ -84,7 +85,7 @@ class ReadyRun:
         if os.path.isdir(path):
             raise SettingsError(f"{path} is a folder, and `::{name}` has to follow a file")
         try:
-            names = syntax.qualified_names(self._workspace.source(os.path.abspath(path)).tree).values()
+            names = syntax.qualified_names(self._workspace.source(named_path(path)).tree).values()
         except SourceError as error:
             raise SettingsError(f"{path}: {error}") from None
         if name not in names:

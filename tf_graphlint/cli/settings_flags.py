@@ -16,6 +16,7 @@ from tf_graphlint.project.globs import Globs
 from tf_graphlint.project.settings import Device, RuleChoice
 from tf_graphlint.project.settings_file import read_settings
 from tf_graphlint.project.versions import parse_target
+from tf_graphlint.source.identity import named_path
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 Decorator = Callable[[Any], Any]
@@ -61,8 +62,16 @@ def _rules(values: tuple[str, ...]) -> tuple[str, ...]:
     return selectors
 
 
+def _respelled(pattern: str) -> str:
+    """`$PWD/build/` may lead through a link, while `/build/` is no path, and only anchors the pattern."""
+    path = named_path(pattern)
+    return pattern if path == os.path.abspath(pattern) else path + "/" * pattern.endswith("/")
+
+
 def _patterns(values: tuple[str, ...]) -> Globs:
-    return Globs.from_user(os.getcwd(), tuple(filter(None, ",".join(values).split(","))))
+    patterns = filter(None, ",".join(values).split(","))
+    spelled = (_respelled(each) if os.path.isabs(each) else each for each in patterns)
+    return Globs.from_user(os.getcwd(), tuple(spelled))
 
 
 def _rules_option(name: str, help: str) -> Decorator:
@@ -148,7 +157,7 @@ def _fixed_settings(flags: Mapping[str, Any]) -> Settings | None:
         raise click.UsageError("--config and --isolated cannot be used together")
     if not flags.get("config"):
         return Settings() if flags.get("isolated") else None
-    settings = read_settings(os.path.abspath(flags["config"]), base=os.getcwd())
+    settings = read_settings(named_path(flags["config"]), base=os.getcwd())
     if settings is None:
         raise SettingsError(f"{flags['config']}: there is no `[tool.tf-graphlint]` table")
     return settings

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
-from tf_graphlint.project.find_root import ancestors, is_inside, is_repository
+from tf_graphlint.project.find_root import ancestors, git_folder, is_inside, is_repository
 from tf_graphlint.project.globs import Globs
 from tf_graphlint.project.settings import Settings
 from tf_graphlint.source import SourceError
-from tf_graphlint.source.encoding import decode_leniently
+from tf_graphlint.source.encoding import decode_settings
 from tf_graphlint.source.file import read_bytes
 
 SUFFIXES = (".py", ".ipynb")
@@ -105,11 +105,10 @@ def _inherited_ignores(top: str) -> list[Globs]:
 
 def _ignores_in(folder: str, has_entry: Callable[[str], bool] = lambda name: True) -> list[Globs]:
     ignores = []
-    for name in (".git/info/exclude", ".gitignore", ".ignore"):
-        if not has_entry(name.partition("/")[0]):
-            continue
+    for name in filter(has_entry, (".git", ".gitignore", ".ignore")):
+        path = (git_folder(folder), "info", "exclude") if name == ".git" else (folder, name)
         try:
-            lines = decode_leniently(read_bytes(os.path.join(folder, name))).splitlines()
+            lines = decode_settings(read_bytes(os.path.join(*path))).splitlines()
         except SourceError:
             continue
         if patterns := tuple(line for line in lines if line.strip() and not line.startswith("#")):

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator
 
 from tf_graphlint.project.settings_file import OWN_FILES, PYPROJECT
+from tf_graphlint.source import SourceError
+from tf_graphlint.source.file import read_bytes
 
 # A package may hold folders without an `__init__.py`, but seldom more than this in a row.
 _NAMESPACE_DEPTH = 2
@@ -54,11 +56,23 @@ def is_repository(folder: str) -> bool:
 
 def is_submodule(folder: str) -> bool:
     """Its `.git` is a file, as that of a second working tree is too."""
+    linked = _path_in(folder, ".git")
+    return linked is not None and _path_in(linked, "commondir") is None
+
+
+def git_folder(repository: str) -> str:
+    """Where git keeps what all the working trees of a repository share."""
+    linked = _path_in(repository, ".git") or os.path.join(repository, ".git")
+    return _path_in(linked, "commondir") or linked
+
+
+def _path_in(folder: str, name: str) -> str | None:
+    """The path that one of git's files of one line holds."""
     try:
-        with open(os.path.join(folder, ".git"), "rb") as file:
-            return os.path.basename(os.path.dirname(file.read(4096).strip())) != b"worktrees"
-    except OSError:
-        return False
+        line = read_bytes(os.path.join(folder, name)).removeprefix(b"gitdir:").strip()
+    except SourceError:
+        return None
+    return None if b"\0" in line else os.path.join(folder, os.fsdecode(line))
 
 
 def enclosing_root(root: str) -> str | None:

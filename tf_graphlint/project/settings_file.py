@@ -11,7 +11,7 @@ from tf_graphlint.project.globs import Globs
 from tf_graphlint.project.settings import Device, RuleChoice, Settings, SettingsError, suggestion
 from tf_graphlint.project.versions import Version, parse_target
 from tf_graphlint.source import SourceError
-from tf_graphlint.source.encoding import decode_leniently
+from tf_graphlint.source.encoding import decode_settings
 from tf_graphlint.source.file import read_bytes
 from tf_graphlint.source.lines import normalise
 
@@ -42,7 +42,7 @@ def read_settings(path: str, base: str | None = None) -> Settings | None:
 def _our_table(path: str) -> dict[str, Any] | None:
     import tomllib
 
-    text = normalise(decode_leniently(read_bytes(path)))
+    text = normalise(decode_settings(read_bytes(path)))
     is_pyproject = os.path.basename(path) == PYPROJECT
     # A broken pyproject.toml that is not meant for us, such as a template, must not stop the run.
     if is_pyproject and not re.search(r"graph[-_]?lint", text, re.IGNORECASE):
@@ -63,6 +63,8 @@ def _our_table(path: str) -> dict[str, Any] | None:
     table = tools.get("tf-graphlint") if is_wrapped else document
     if table is not None and not isinstance(table, dict):
         raise ValueError("`tool.tf-graphlint` must be a table")
+    if "\N{REPLACEMENT CHARACTER}" in str(table):
+        raise ValueError("a setting is not valid UTF-8; save the file as UTF-8")
     return table
 
 
@@ -148,7 +150,8 @@ def _folders(value: object, base: str) -> tuple[str, ...]:
     folders = []
     for name in _strings(value):
         matches = sorted(filter(os.path.isdir, glob(_path(name or ".", escape(base)))))
-        if not matches:
+        # The default names `src`, whether or not there is one.
+        if not matches and name != "src":
             raise ValueError(f"there is no folder `{name}`")
         folders += matches
     return tuple(folders)

@@ -9,7 +9,7 @@ from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.source.file import is_notebook, read_bytes
 from tf_graphlint.source.identity import Identities
 from tf_graphlint.source.lines import normalise
-from tf_graphlint.source.notebook import python_sources
+from tf_graphlint.source.notebook_json import python_sources
 
 # A tree takes some thirty times the memory of its text.
 _TREE_FACTOR = 30
@@ -76,7 +76,7 @@ class SourceStore:
             # A file that nothing has relied on yet is still free to change.
             data = self._recent[path].to_bytes() if path in self._recent else self._read(path, binding=False)
             if is_notebook(path):
-                return normalise("\n".join(python_sources(data).values()))
+                return normalise("\n".join(source.text for source in python_sources(data)))
             return normalise(data.decode("utf-8-sig", "replace"))
         except SourceError:
             return ""

@@ -19,6 +19,7 @@ from tf_graphlint.project.settings import Settings, SettingsError
 from tf_graphlint.project.settings_file import settings_in
 from tf_graphlint.project.source_store import SourceStore
 from tf_graphlint.source import SourceFile
+from tf_graphlint.source.identity import named_path
 
 
 class Workspace:
@@ -119,7 +120,7 @@ class Workspace:
         """The files to check, absolute and sorted. A file with several names is listed once."""
         files: set[str] = set()
         for named in paths:
-            path = os.path.abspath(named)
+            path = named_path(named)
             if not os.path.lexists(path):
                 raise SettingsError(f"{named}: no such file or folder")
             if not self.is_force_excluded(path):

@@ -12,7 +12,6 @@ from tf_graphlint.findings import Finding
 from tf_graphlint.project import SettingsError
 from tf_graphlint.report.fingerprint import Identifier
 from tf_graphlint.source import SourceError, SourceFile
-from tf_graphlint.source.encoding import decode_leniently
 from tf_graphlint.source.file import read_bytes
 from tf_graphlint.source.limits import MAX_NOTEBOOK_SIZE
 from tf_graphlint.source.lines import normalise
@@ -40,7 +39,7 @@ class Baseline:
         if not os.path.lexists(path):
             raise SettingsError(f"{path}: there is no such baseline; create it with `--write-baseline`")
         try:
-            return cls(path, _parse(decode_leniently(read_bytes(path, MAX_NOTEBOOK_SIZE))))
+            return cls(path, _parse(read_bytes(path, MAX_NOTEBOOK_SIZE)))
         except (SourceError, ValueError) as error:
             raise SettingsError(f"{path}: {error}") from None
 
@@ -93,17 +92,19 @@ class Baseline:
         ]
 
 
-def _parse(text: str) -> list[Entry]:
+def _parse(data: bytes) -> list[Entry]:
     remedy = "delete it and run with `--write-baseline`"
-    if conflict := find_conflict(normalise(text)):
-        raise ValueError(f"{conflict}; resolve them, or {remedy}")
     try:
-        document = json.loads(text)
+        document = json.loads(data)
         version = document["version"]
         if version == BASELINE_VERSION:
             return [Entry(*(str(entry[key]) for key in Entry._fields)) for entry in document["findings"]]
     except json.JSONDecodeError as error:
+        if conflict := find_conflict(normalise(error.doc)):
+            raise ValueError(f"{conflict}; resolve them, or {remedy}") from None
         raise ValueError(f"the baseline is not valid JSON ({error}); {remedy}") from None
+    except UnicodeDecodeError as error:
+        raise ValueError(f"the baseline is not valid {error.encoding.upper()}; {remedy}") from None
     except (KeyError, TypeError, RecursionError):
         raise ValueError("the file is not a tf-graphlint baseline") from None
     raise ValueError(f"the baseline has version {version!r}, and this release reads only {BASELINE_VERSION}")

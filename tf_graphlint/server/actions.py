@@ -22,6 +22,7 @@ from tf_graphlint.source.file import is_notebook
 QUICK_FIX = "quickfix"
 FIX_ALL = f"source.fixAll.{SOURCE}"
 FIX_ALL_CELLS = f"notebook.{FIX_ALL}"
+APPLY_EDIT = f"{SOURCE}.applyEdit"
 
 Changes = Iterable[tuple[SourceFile, SourceFile]]
 
@@ -34,6 +35,8 @@ class Actions:
     takes_versions: bool
     """Whether the client checks that an edit is for the version that it has."""
     resolves_edits: bool
+    """Whether the client asks for an edit later, and hands the action's `data` back with it."""
+    marks_preferred: bool
 
     def offered(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         only = params.context.only
@@ -42,14 +45,23 @@ class Actions:
         actions = list(self._quick_fixes(params)) if _is_asked(QUICK_FIX, only) else []
         diagnostics = self._report().diagnostics if _is_asked(fix_all, only) else ()
         if fixes := [each.fix for each in diagnostics if each.fix and each.is_fixable]:
-            data = {"uri": params.text_document.uri, "state": state_of(self.document)}
             which = "safe fixes" if all(fix.safe for fix in fixes) else "fixes, unsafe ones too"
-            action = types.CodeAction(f"Apply all {which} ({SOURCE})", fix_all, data=data)
+            action = types.CodeAction(f"Apply all {which} ({SOURCE})", fix_all)
+            if self.resolves_edits:
+                action.data = {"uri": params.text_document.uri, "state": state_of(self.document)}
             # Editors ask at each move of the cursor, and fixing everything takes several rounds of analysis.
             is_deferred = self.resolves_edits and not only
             if is_deferred or ((only or actions) and self.resolved(action).edit):
                 actions.append(action)
         return actions
+
+    def as_commands(self, params: types.CodeActionParams) -> list[types.Command]:
+        """For a client that knows no code action with an edit of its own."""
+        origin = [params.text_document.uri, state_of(self.document)]
+        return [
+            types.Command(each.title, APPLY_EDIT, arguments=[*origin, each.edit])
+            for each in self.offered(params)
+        ]
 
     def resolved(self, fix_all: types.CodeAction) -> types.CodeAction:
         self.session.rescan()
@@ -72,7 +84,8 @@ class Actions:
                 caveats = f" (unsafe: {'; '.join(fix.caveats)})" if fix.caveats else ""
                 title = f"{fix.message[:1].upper()}{fix.message[1:]}{caveats}"
                 shown = [converted(each, report, self.places) for each in fixed]
-                yield types.CodeAction(title, QUICK_FIX, shown, is_preferred=fix.safe, edit=edit)
+                is_preferred = fix.safe if self.marks_preferred else None
+                yield types.CodeAction(title, QUICK_FIX, shown, is_preferred, edit=edit)
         for code in dict.fromkeys(each.rule.code for each in here):
             hidden = [each for each in here if each.rule.code == code]
             changes = with_suppressions(Report(hidden, report.sources), {self.document.path})

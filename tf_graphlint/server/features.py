@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,14 +12,14 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified
 
 from tf_graphlint.project import SettingsError, Workspace
-from tf_graphlint.server.actions import FIX_ALL, FIX_ALL_CELLS, QUICK_FIX, Actions, state_of
+from tf_graphlint.server.actions import APPLY_EDIT, FIX_ALL, FIX_ALL_CELLS, QUICK_FIX, Actions, state_of
 from tf_graphlint.server.disk import SETUP_FILES
 from tf_graphlint.server.documents import Document, OpenDocuments
 from tf_graphlint.server.hover import Hovers
 from tf_graphlint.server.lenses import SHOW_ENTRY_POINT, Lenses
 from tf_graphlint.server.places import Places
 from tf_graphlint.server.positions import Encoding
-from tf_graphlint.server.protocol import Connection
+from tf_graphlint.server.protocol import LITERAL_ACTIONS, Connection
 from tf_graphlint.server.publishing import DEBOUNCE_SECONDS, Publisher
 from tf_graphlint.server.worker import Urgency
 
@@ -86,6 +86,11 @@ class _Server:
         feature(types.TEXT_DOCUMENT_CODE_LENS)(partial(self._code_lenses))
         feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(partial(self._code_actions))
         feature(types.CODE_ACTION_RESOLVE)(partial(self._resolve))
+
+        @self.connection.command(APPLY_EDIT)
+        def apply_edit(uri: str, state: str, edit: types.WorkspaceEdit) -> None:
+            self._check_unchanged(uri, state)
+            self.connection.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit))
 
         @self.connection.command(SHOW_ENTRY_POINT)
         def show_entry_point(uri: str, row: int, column: int) -> None:
@@ -168,18 +173,27 @@ class _Server:
             uri, Urgency.IDLE, lambda document, places: self._lenses.of(document, uri, places)
         )
 
-    async def _code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction] | None:
-        return await self._answer(
-            params.text_document.uri, Urgency.REQUEST, lambda *state: self._actions(*state).offered(params)
-        )
+    async def _code_actions(self, params: types.CodeActionParams) -> Sequence[object] | None:
+        takes_literals = self.connection.supports(LITERAL_ACTIONS)
+        if not takes_literals and not self.connection.supports("workspace.apply_edit"):
+            return []
+
+        def work(document: Document, places: Places) -> Sequence[object]:
+            actions = self._actions(document, places)
+            return actions.offered(params) if takes_literals else actions.as_commands(params)
+
+        return await self._answer(params.text_document.uri, Urgency.REQUEST, work)
+
+    def _check_unchanged(self, uri: str, state: object) -> None:
+        document = self._documents.holding(uri)
+        if document is None or state != state_of(document):
+            raise JsonRpcContentModified
 
     async def _resolve(self, action: types.CodeAction) -> types.CodeAction:
         if action.edit or not isinstance(action.data, dict):
             return action
         uri = str(action.data.get("uri"))
-        document = self._documents.holding(uri)
-        if document is None or action.data.get("state") != state_of(document):
-            raise JsonRpcContentModified
+        self._check_unchanged(uri, action.data.get("state"))
         resolved = await self._answer(
             uri, Urgency.REQUEST, lambda *state: self._actions(*state).resolved(action)
         )
@@ -189,4 +203,7 @@ class _Server:
         supports = self.connection.supports
         takes_versions = bool(supports("workspace.workspace_edit.document_changes"))
         resolves = "edit" in (supports("text_document.code_action.resolve_support.properties") or ())
-        return Actions(self._publisher.session, places, document, takes_versions, resolves)
+        keeps_data = supports(LITERAL_ACTIONS) and supports("text_document.code_action.data_support")
+        prefers = bool(supports("text_document.code_action.is_preferred_support"))
+        session = self._publisher.session
+        return Actions(session, places, document, takes_versions, resolves and bool(keeps_data), prefers)

@@ -5,21 +5,50 @@ from __future__ import annotations
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol
+from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from tf_graphlint import __version__
+
+LITERAL_ACTIONS = "text_document.code_action.code_action_literal_support"
 
 _LOG = logging.getLogger(__name__)
 
 
 class _Protocol(LanguageServerProtocol):
     on_unreadable: Callable[[dict[str, Any]], None]
+    _is_initialized = False
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        result: types.InitializeResult = yield from super().lsp_initialize(params)
+        self._is_initialized = True
+        if not _capability(params.capabilities, LITERAL_ACTIONS):
+            result.capabilities.code_action_provider = True
+        return result
+
+    def handle_message(self, message: Any) -> None:
+        method = getattr(message, "method", None)
+        if not (refusal := self._out_of_turn(method)):
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            self._send_response(message.id, error=refusal)
+
+    def _out_of_turn(self, method: str | None) -> types.ResponseError | None:
+        if method in (None, types.EXIT):
+            return None
+        if self._shutdown:
+            return types.ResponseError(types.ErrorCodes.InvalidRequest, "the server has been shut down")
+        if self._is_initialized and method == types.INITIALIZE:
+            return types.ResponseError(types.ErrorCodes.InvalidRequest, "the server is initialized already")
+        if not self._is_initialized and method != types.INITIALIZE:
+            return types.ResponseError(types.ErrorCodes.ServerNotInitialized, "`initialize` must come first")
+        return None
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         try:
@@ -28,7 +57,8 @@ class _Protocol(LanguageServerProtocol):
             # pygls would leave the client waiting for ever.
             if "method" in data and isinstance(data.get("id"), int | str):
                 error = JsonRpcInvalidParams(f"the parameters of `{data['method']}` are malformed")
-                self._send_response(data["id"], error=error.to_response_error())
+                refusal = self._out_of_turn(data["method"]) or error.to_response_error()
+                self._send_response(data["id"], error=refusal)
             self.on_unreadable(data)
             raise
 
@@ -60,10 +90,7 @@ class Connection(LanguageServer):
 
     def supports(self, capability: str) -> Any:
         """The value of a dotted capability of the client, or None."""
-        value: Any = self.client_capabilities
-        for name in capability.split("."):
-            value = getattr(value, name, None)
-        return value
+        return _capability(self.client_capabilities, capability)
 
     def run_on_standard_streams(self) -> None:
         # Whatever else is printed, by this process or by a child, goes to the editor's log.
@@ -72,6 +99,12 @@ class Connection(LanguageServer):
         logging.basicConfig(level=logging.ERROR, format="%(name)s: %(message)s")
         logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_worth_logging)
         self.start_io(stdout=protocol_stream)
+
+
+def _capability(value: Any, dotted_name: str) -> Any:
+    for name in dotted_name.split("."):
+        value = getattr(value, name, None)
+    return value
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:

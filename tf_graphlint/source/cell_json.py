@@ -5,29 +5,28 @@ from __future__ import annotations
 import json
 import re
 
-from tf_graphlint.source import json_spans
+from tf_graphlint.source.json_spans import STRING
 
 _ESCAPED_NON_ASCII = re.compile(r"(?<!\\)(?:\\\\)*\\u(?!00[0-7])[0-9a-fA-F]{4}")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
-def respell_source(saved: str, start: int, end: int, source: str) -> str:
-    """What replaces `saved[start:end]`, a string or a list of strings. Unchanged lines keep their escapes."""
-    old = saved[start:end]
+def respell_source(old: str, source: str) -> str:
+    """What replaces a JSON string, or a list of them. Unchanged lines keep their escapes."""
     ascii_only = old.isascii() and _ESCAPED_NON_ASCII.search(old) is not None
     if not old.startswith("["):
         return _respell_string(old, source, ascii_only)
-    extents = list(json_spans.items(old, 0))
-    spellings = {json.loads(old[begin:stop]): old[begin:stop] for begin, stop in extents}
+    strings = list(re.finditer(STRING, old))
+    spellings = {json.loads(string[0]): string[0] for string in strings}
     lines = [
         spellings.get(line) or json.dumps(line, ensure_ascii=ascii_only) for line in _LINE.findall(source)
     ]
     if not lines:
         return "[]"
-    if not extents:
+    if not strings:
         return f"[{', '.join(lines)}]"
-    opening, closing = old[: extents[0].start], old[extents[-1].end :]
-    separator = old[extents[0].end : extents[1].start] if len(extents) > 1 else f",{opening[1:]}"
+    opening, closing = old[: strings[0].start()], old[strings[-1].end() :]
+    separator = old[strings[0].end() : strings[1].start()] if len(strings) > 1 else f",{opening[1:]}"
     return opening + separator.join(lines) + closing
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class Identities:
@@ -39,3 +40,12 @@ def real_path(path: str) -> str:
         return os.path.realpath(path)
     except ValueError:  # an editor may send a name that no file can have
         return path
+
+
+def named_path(name: str) -> str:
+    """Absolute, and spelled as the working folder is, where a link such as `$PWD` leads to or above it."""
+    path, here = Path(os.path.abspath(name)), Path.cwd()
+    for folder in () if path.is_relative_to(here) else (path, *path.parents):
+        if here.is_relative_to(real := real_path(str(folder))):
+            return str(real / path.relative_to(folder))
+    return str(path)

@@ -3,34 +3,39 @@
 from __future__ import annotations
 
 import json
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, pairwise
 
-from tf_graphlint.source import json_spans, limits
 from tf_graphlint.source.cell_json import respell_source
 from tf_graphlint.source.cells import Cell, read_cell
-from tf_graphlint.source.encoding import decode, encode, split_bom
+from tf_graphlint.source.encoding import encode
 from tf_graphlint.source.errors import SourceError
-from tf_graphlint.source.lines import Splice, apply_splices, in_saved_form, line_starts, normalise
-from tf_graphlint.source.parsing import find_conflict
-
-_RESTORE = "restore the notebook from version control, or exclude it"
+from tf_graphlint.source.json_spans import outline
+from tf_graphlint.source.lines import Splice, apply_splices, in_saved_form, normalise
+from tf_graphlint.source.notebook_json import around, python_sources
 
 
 @dataclass(frozen=True)
 class Notebook:
-    data: bytes
+    parts: tuple[bytes, ...]
+    """The file, cut before and after the source of each cell, so that edited copies share the outputs."""
     cells: tuple[Cell, ...]
     """The code cells. A notebook in another language has none."""
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Notebook:
-        return cls(data, tuple(read_cell(number, source) for number, source in python_sources(data).items()))
+        sources = python_sources(data)
+        places = [source.place for source in sources]
+        gaps = around(data, places)
+        parts = [part for start, end, _ in places for part in (next(gaps), data[start:end])]
+        return cls((*parts, *gaps), tuple(read_cell(number, text) for number, text, _ in sources))
+
+    @property
+    def data(self) -> bytes:
+        return b"".join(self.parts)
 
     @cached_property
     def text(self) -> str:
@@ -51,21 +56,18 @@ class Notebook:
         self._by_cell(splices)
 
     def spliced(self, splices: Sequence[Splice]) -> Notebook:
-        bom, body = split_bom(self.data)
-        saved = body.decode()
-        cells, changes = list(self.cells), []
+        parts, cells = list(self.parts), list(self.cells)
         for index, local in self._by_cell(splices).items():
             old = cells[index]
             source = apply_splices(old.source, in_saved_form(old.source, _without_overhang(old, local)))
             cells[index] = read_cell(old.number, source)
-            start, end = self._source_extents[old.number]
-            changes.append(Splice(start, end, respell_source(saved, start, end, source)))
-        return Notebook(bom + encode(apply_splices(saved, changes), "utf-8"), tuple(cells))
+            parts[2 * index + 1] = encode(respell_source(parts[2 * index + 1].decode(), source), "utf-8")
+        return Notebook(tuple(parts), tuple(cells))
 
     def saved_row(self, number: int, row: int) -> int:
         """The line of the JSON file that holds a row of a cell, for tools that know no cells."""
-        offsets, rows_ended = self._strings[number]
-        return bisect_right(self._saved[1], offsets[min(bisect_left(rows_ended, row), len(offsets) - 1)])
+        lines, rows_ended = self._strings[number]
+        return lines[min(bisect_left(rows_ended, row), len(lines) - 1)]
 
     def _by_cell(self, splices: Sequence[Splice]) -> dict[int, list[Splice]]:
         if not self.cells:
@@ -88,37 +90,23 @@ class Notebook:
         return Splice(start, end, splice.content)
 
     @cached_property
-    def _saved(self) -> tuple[str, list[int]]:
-        saved = split_bom(self.data)[1].decode()
-        return saved, line_starts(re.sub(r"\r(?!\n)", "\n", saved))
-
-    @cached_property
     def _strings(self) -> dict[int, tuple[list[int], list[int]]]:
-        """For each cell: where the JSON strings of its source start, and how many rows end up to each."""
-        saved, strings = self._saved[0], {}
-        for number, extent in self._source_extents.items():
-            parts = list(json_spans.items(saved, extent.start)) if saved[extent.start] == "[" else []
-            counts = (normalise(json.loads(saved[start:end])).count("\n") for start, end in parts)
-            strings[number] = ([start for start, _ in parts] or [extent.start], list(accumulate(counts)))
+        """For each cell: the line of each JSON string of its source, and how many rows end up to each."""
+        strings, line = {}, 1
+        for cell, before, saved in zip(self.cells, self.parts[::2], self.parts[1::2], strict=False):
+            line += _line_ends(before)
+            whole = outline(saved, depth=1)
+            parts = whole.parts or [whole]
+            gaps = (saved[one.start : other.start] for one, other in pairwise([whole, *parts]))
+            counts = (normalise(json.loads(saved[start:end])).count("\n") for start, end, _ in whole.parts)
+            lines = [line + count for count in accumulate(map(_line_ends, gaps))]
+            strings[cell.number] = (lines, list(accumulate(counts)))
+            line += _line_ends(saved)
         return strings
 
-    @cached_property
-    def _source_extents(self) -> dict[int, json_spans.Extent]:
-        saved = self._saved[0]
-        listed = json_spans.members(saved, json_spans.skip_filler(saved, 0))["cells"]
-        extents = list(json_spans.items(saved, listed.start))
-        return {
-            cell.number: json_spans.members(saved, extents[cell.number - 1].start)["source"]
-            for cell in self.cells
-        }
 
-
-def python_sources(data: bytes) -> dict[int, str]:
-    """The source of each code cell by its number, without the cost of parsing it."""
-    document = _load(decode(split_bom(data)[1]))
-    sources = _code_sources(document["cells"]) if _is_python(document.get("metadata")) else {}
-    limits.check_size("the notebook's code", sum(map(len, sources.values())), limits.MAX_CODE_SIZE)
-    return sources
+def _line_ends(saved: bytes) -> int:
+    return saved.count(b"\n") + saved.count(b"\r") - saved.count(b"\r\n")
 
 
 def _without_overhang(cell: Cell, splices: list[Splice]) -> list[Splice]:
@@ -134,54 +122,3 @@ def _without_overhang(cell: Cell, splices: list[Splice]) -> list[Splice]:
     tail = [Splice(begin - start, end - start, content) for begin, end, content in splices[first:]]
     content = apply_splices(f"{normalise(cell.source)}\n"[start:], tail)
     return [*splices[:first], Splice(start, size, content.removesuffix("\n"))]
-
-
-def _load(saved: str) -> dict[str, Any]:
-    if not saved.strip():
-        raise SourceError("the notebook is empty", _RESTORE)
-    try:
-        document = json.loads(saved)
-    except RecursionError:
-        raise limits.too_deep() from None
-    except ValueError as error:
-        if conflict := find_conflict(normalise(saved)):
-            raise SourceError(conflict.message, conflict.advice) from None
-        if saved.startswith("version https://git-lfs"):
-            raise SourceError("the notebook is a Git LFS pointer", "run `git lfs pull`") from None
-        raise SourceError(f"the notebook is not valid JSON: {error}", _RESTORE) from None
-    if isinstance(document, dict) and "worksheets" in document:
-        raise SourceError(
-            "the notebook is in format 3, and only format 4 is read",
-            "convert it with `jupyter nbconvert --to notebook --inplace`",
-        )
-    if not isinstance(document, dict) or not isinstance(document.get("cells"), list):
-        raise SourceError("the file is JSON, but has no list of `cells`", _RESTORE)
-    return document
-
-
-def _is_python(metadata: object) -> bool:
-    """Colab's notebooks name no language."""
-    language = _lookup(metadata, "kernelspec", "language") or _lookup(metadata, "language_info", "name")
-    return not language or "python" in str(language).lower()
-
-
-def _code_sources(cells: list[object]) -> dict[int, str]:
-    sources = {}
-    for number, cell in enumerate(cells, 1):
-        if not isinstance(cell, dict) or cell.get("cell_type") not in ("code", "markdown", "raw", "heading"):
-            raise SourceError(f"cell {number} has no valid `cell_type`", _RESTORE)
-        language = _lookup(cell, "metadata", "vscode", "languageId") or "python"
-        source = cell.get("source")
-        if cell["cell_type"] != "code" or language != "python" or source is None:
-            continue
-        lines = source if isinstance(source, list) else [source]
-        if not all(isinstance(line, str) for line in lines):
-            raise SourceError(f"the `source` of cell {number} is not text", _RESTORE)
-        sources[number] = "".join(lines)
-    return sources
-
-
-def _lookup(value: object, *keys: str) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

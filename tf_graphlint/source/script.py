@@ -6,7 +6,7 @@ import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tf_graphlint.source.encoding import declared_encoding, decode, encode, split_bom
+from tf_graphlint.source.encoding import declared_encoding, decode, encode
 from tf_graphlint.source.errors import SourceError
 from tf_graphlint.source.lines import Splice, apply_splices, in_saved_form, normalise
 
@@ -20,7 +20,7 @@ class Script:
     @classmethod
     def from_bytes(cls, data: bytes) -> Script:
         encoding = declared_encoding(data)
-        return cls(data, encoding, normalise(decode(split_bom(data)[1], encoding)))
+        return cls(data, encoding.removesuffix("-sig"), normalise(decode(data, encoding)))
 
     @classmethod
     def from_text(cls, text: str) -> Script:
@@ -32,7 +32,8 @@ class Script:
             encode(splice.content, self.encoding)
 
     def spliced(self, splices: Sequence[Splice]) -> Script:
-        bom, body = split_bom(self.data)
+        body = self.data.removeprefix(codecs.BOM_UTF8)
+        bom = self.data[: len(self.data) - len(body)]
         saved = body.decode(self.encoding)
         changes = in_saved_form(saved, splices)
         wanted = apply_splices(saved, changes)

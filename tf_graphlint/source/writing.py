@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 import signal
 import stat
+import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from tf_graphlint.source.errors import describe
@@ -15,7 +18,7 @@ from tf_graphlint.source.errors import describe
 
 class Change(NamedTuple):
     path: str
-    data: bytes
+    data: bytes | Iterable[bytes]
     expected: bytes | None = None
     """What the file must still hold. With None, it need not even exist."""
 
@@ -29,40 +32,50 @@ class WriteError(Exception):
 
 def write_together(changes: Sequence[Change]) -> None:
     """Write all the files or none, through links. What is likely to fail comes before the first rename."""
-    staged = [(change, os.path.realpath(change.path)) for change in changes]
-    temporaries = [os.path.join(os.path.dirname(target), _temporary_name()) for _, target in staged]
-    try:
-        for (change, target), temporary in zip(staged, temporaries, strict=True):
+    with _interrupts_deferred() as interrupts, contextlib.ExitStack() as cleanup:
+        staged = []
+        for change in changes:
+            target = os.path.realpath(change.path)
+            chunks = [change.data] if isinstance(change.data, bytes) else change.data
             with _blamed_on(change.path):
-                _stage(change, target, temporary)
+                temporary = cleanup.enter_context(_path_beside(target))
+                _stage(change, takewhile(lambda _: not interrupts, chunks), target, temporary)
+            if interrupts:
+                raise WriteError(change.path, "the run was interrupted")
+            staged.append((change, target, temporary))
         # As late as possible, to leave another writer the least time.
-        for change, target in staged:
+        for change, target, _ in staged:
             with _blamed_on(change.path):
                 _check_unchanged(change, target)
-        with _interrupts_deferred():
-            for (change, target), temporary in zip(staged, temporaries, strict=True):
-                with _blamed_on(change.path):
-                    os.replace(temporary, target)
-    finally:
-        for temporary in temporaries:
-            with contextlib.suppress(OSError):
-                os.unlink(temporary)
+        for change, target, temporary in staged:
+            with _blamed_on(change.path):
+                os.replace(temporary, target)
 
 
-def _temporary_name() -> str:
-    return f".tf-graphlint-{os.urandom(6).hex()}.tmp"
+def write_whole(path: str, data: bytes) -> None:
+    """For a file of our own. Readers see the old one or the new one, whichever run writes last."""
+    with _path_beside(path) as temporary:
+        with open(temporary, "wb") as file:
+            file.write(data)
+        os.replace(temporary, path)
 
 
-def _stage(change: Change, target: str, temporary: str) -> None:
+@contextlib.contextmanager
+def _path_beside(target: str) -> Iterator[str]:
+    """It lies in a private folder, so that a file can be made there with the usual permissions."""
+    with tempfile.TemporaryDirectory(".tmp", ".tf-graphlint-", os.path.dirname(target), True) as folder:
+        yield os.path.join(folder, "staged")
+
+
+def _stage(change: Change, chunks: Iterable[bytes], target: str, temporary: str) -> None:
     status = os.stat(target) if change.expected is not None or os.path.exists(target) else None
     if status and not stat.S_ISREG(status.st_mode):
         raise WriteError(change.path, "it is not a regular file")
     # A rename would replace a read-only file without complaint.
     if status and not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
         raise WriteError(change.path, "it is read-only")
-    mode = 0o600 if status else 0o666
-    with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(change.data)
+    with open(temporary, "wb") as file:
+        file.writelines(chunks)
         file.flush()
         os.fsync(file.fileno())
     if status:
@@ -76,7 +89,7 @@ def _check_unchanged(change: Change, target: str) -> None:
     if change.expected is None:
         return
     with open(target, "rb") as file:
-        if file.read(len(change.expected) + 1) != change.expected:
+        if hashlib.file_digest(file, "sha256").digest() != hashlib.sha256(change.expected).digest():
             raise WriteError(change.path, "it changed during the run")
 
 
@@ -89,15 +102,14 @@ def _blamed_on(path: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
+def _interrupts_deferred() -> Iterator[list[int]]:
     received: list[int] = []
-    numbers = (signal.SIGINT, signal.SIGTERM)
+    is_main = threading.current_thread() is threading.main_thread()
+    endings = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    numbers = [number for number in endings if is_main and signal.getsignal(number) != signal.SIG_IGN]
     handlers = [signal.signal(number, lambda number, frame: received.append(number)) for number in numbers]
     try:
-        yield
+        yield received
     finally:
         for number, handler in zip(numbers, handlers, strict=True):
             signal.signal(number, handler)

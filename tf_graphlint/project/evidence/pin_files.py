@@ -23,7 +23,7 @@ from tf_graphlint.project.evidence.requirements import (
     specifiers_of,
 )
 from tf_graphlint.source import SourceError, SourceFile
-from tf_graphlint.source.encoding import decode_leniently
+from tf_graphlint.source.encoding import decode_settings
 from tf_graphlint.source.file import read_bytes
 from tf_graphlint.source.lines import normalise
 
@@ -96,7 +96,7 @@ def _reader_for(name: str) -> _Reader | None:
 
 def _text_of(path: str) -> str:
     try:
-        return normalise(decode_leniently(read_bytes(path)))
+        return normalise(decode_settings(read_bytes(path)))
     except (SourceError, ValueError):
         return ""
 

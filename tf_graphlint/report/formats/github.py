@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from tf_graphlint.report.diagnostic import Diagnostic, Report
 from tf_graphlint.report.formats.ci import explanation, repository_root, saved_region
 from tf_graphlint.report.text import printable, relative_path
 
 
-def document(report: Report) -> str:
+def document(report: Report) -> Iterator[str]:
     base = repository_root()
-    return "".join(f"{_annotation(report, diagnostic, base)}\n" for diagnostic in report.diagnostics)
+    return (f"{_annotation(report, diagnostic, base)}\n" for diagnostic in report.diagnostics)
 
 
 def _annotation(report: Report, diagnostic: Diagnostic, base: str) -> str:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from tf_graphlint.report.diagnostic import Report
 from tf_graphlint.report.fingerprint import fingerprints
 from tf_graphlint.report.formats.ci import repository_root, saved_region, with_cell
-from tf_graphlint.report.formats.json import dump
+from tf_graphlint.report.formats.json_stream import dump
 from tf_graphlint.report.text import relative_path
 
 
-def document(report: Report) -> str:
+def document(report: Report) -> Iterator[str]:
     base = repository_root()
     entries = []
     for diagnostic, fingerprint in zip(report.diagnostics, fingerprints(report, base), strict=True):

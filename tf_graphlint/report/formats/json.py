@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from tf_graphlint.checks.files import UNREADABLE_FILE
 from tf_graphlint.findings import Fix, Premise, Span
 from tf_graphlint.report.diagnostic import Diagnostic, Report
+from tf_graphlint.report.formats.json_stream import Rendered, dump
 from tf_graphlint.report.summary import statistics
 from tf_graphlint.report.suppression import Suppressions
 
 
-def document(report: Report) -> str:
+def document(report: Report) -> Iterator[str]:
     return dump(entries(report))
 
 
-def entries(report: Report) -> list[dict[str, object]]:
+def entries(report: Report) -> Iterator[dict[str, object]]:
+    shared_fix = cache(lambda fix: Rendered.of(_fix(report, fix)))
     suppressions = cache(lambda path: Suppressions(report.sources[path]))
 
     def noqa_row(diagnostic: Diagnostic) -> int | None:
@@ -26,7 +27,7 @@ def entries(report: Report) -> list[dict[str, object]]:
             return None
         return report.sources[path].position(suppressions(path).line_end(start)).row
 
-    return [
+    return (
         {
             "code": diagnostic.rule.code,
             "name": diagnostic.rule.name,
@@ -35,26 +36,21 @@ def entries(report: Report) -> list[dict[str, object]]:
             "url": None,
             **place(report, diagnostic.finding.span),
             "noqa_row": noqa_row(diagnostic),
-            "fix": _fix(report, diagnostic.fix) if diagnostic.fix else None,
+            "fix": shared_fix(diagnostic.fix) if diagnostic.fix else None,
             "related": [{**place(report, span), "message": text} for span, text in diagnostic.related],
             "premises": [_premise(report, premise) for premise in diagnostic.finding.premises],
         }
         for diagnostic in report.diagnostics
-    ]
+    )
 
 
-def statistics_document(diagnostics: Sequence[Diagnostic]) -> str:
+def statistics_document(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
     return dump(
         [
             {"code": example.rule.code, "name": example.rule.name, "count": count, "fixable_count": fixable}
             for example, count, fixable in statistics(diagnostics)
         ]
     )
-
-
-def dump(value: object) -> str:
-    """ASCII, so that no terminal or reader can misread it."""
-    return json.dumps(value, indent=2) + "\n"
 
 
 def place(report: Report, span: Span) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from xml.etree import ElementTree
 
@@ -12,7 +12,7 @@ from tf_graphlint.report.formats.ci import explanation, repository_root
 from tf_graphlint.report.text import printable, relative_path
 
 
-def document(report: Report) -> str:
+def document(report: Report) -> Iterator[str]:
     base = repository_root()
     root = ElementTree.Element("testsuites", _totals("tf-graphlint", report.diagnostics))
     for path, group in groupby(report.diagnostics, key=lambda diagnostic: diagnostic.finding.span.path):
@@ -23,7 +23,7 @@ def document(report: Report) -> str:
         ElementTree.SubElement(suite, "testcase", name="No findings", classname="tf-graphlint")
     ElementTree.indent(root)
     body = ElementTree.tostring(root, encoding="us-ascii").decode()
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
+    yield f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
 def _add_suite(

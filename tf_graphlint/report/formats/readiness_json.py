@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tf_graphlint.report.diagnostic import Report
-from tf_graphlint.report.formats.json import dump, entries, place
+from tf_graphlint.report.formats.json import entries, place
+from tf_graphlint.report.formats.json_stream import dump
 from tf_graphlint.report.verdict import Verdict
 
 
-def document(verdicts: Sequence[Verdict], report: Report) -> str:
+def document(verdicts: Sequence[Verdict], report: Report) -> Iterator[str]:
     return dump(
         [
             {
