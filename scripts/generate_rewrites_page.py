@@ -96,6 +96,8 @@ def _rewriters() -> Iterator[str]:
         for rewriter in sorted(rewriters, key=lambda function: inspect.getsourcelines(function)[1]):
             if (text := inspect.getdoc(rewriter)) is None:
                 raise SystemExit(f"{name}.{rewriter.__name__} needs a docstring: see `fixes`")
+            if rewriter not in EXACT_FOR and "unsafe" not in text.lower():
+                raise SystemExit(f"the docstring of {name}.{rewriter.__name__} must say why it is unsafe")
             exact = f"Exact for {EXACT_FOR[rewriter]}" if rewriter in EXACT_FOR else "Never safe"
             yield f"- {' '.join(text.split())} *{exact}.*"
         yield ""

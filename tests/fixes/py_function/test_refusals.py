@@ -128,7 +128,7 @@ def test_a_figure_is_drawn_whole_in_one_bridge(tmp_path: Path) -> None:
         tf.data.Dataset.from_tensors(tf.ones([4, 4])).map(step)
         """
     result = fixed(tmp_path, HEAD + dedent(source))
-    marks = ("def in_python", "plt.figure", "plt.savefig", "_run_in_python(")
+    marks = ("def savefig_in_python", "plt.figure", "plt.savefig", "_run_in_python(")
     assert sorted(marks, key=result.own_text.index) == list(marks)
     assert any("cannot open a window" in caveat for caveat in result.caveats)
 

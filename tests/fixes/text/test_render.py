@@ -111,6 +111,12 @@ def test_arguments_that_share_a_line_part_before_one_of_them_breaks() -> None:
     assert text == f"y = outer(\n    tf.math.reciprocal_no_nan({name}),\n    axis=-1,\n)\n"
 
 
+def test_a_sum_that_fills_a_line_breaks_at_its_operator_and_not_in_its_last_call() -> None:
+    first, second = "a" * 40, "b" * 40
+    text = rendered(f"y = outer(\n    {first} - old({second})\n)\n", "{tf}.math.reciprocal({0})")
+    assert text == f"y = outer(\n    {first}\n    - tf.math.reciprocal({second})\n)\n"
+
+
 def test_a_long_sum_breaks_at_its_operators() -> None:
     first, second = "a" * 32, "b" * 32
     text = rendered(f"y = old({first}) + old({second}) * 2\n", "{tf}.sqrt({0})")

@@ -141,6 +141,14 @@ def _assigned_text(span: HostSpan, inputs: Inputs, statement: ast.stmt) -> tuple
     ).strip()
 
 
+def _effect_of(statement: ast.stmt) -> str:
+    """The function that a statement calls for its effect."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name))):
+            return name
+    return ""
+
+
 def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, several: bool) -> list[Rewrite]:
     home = span.home
     taken = {*def_use.mentions_in(span.function), *inputs.passed, *syntax.parameter_names(span.function)}
@@ -172,9 +180,8 @@ def _as_function(span: HostSpan, inputs: Inputs, outputs: list[Output], *, sever
             body, returned = [*body, written(statement, inputs, f"return {value}")], []
         elif target != value:
             body.append(written(statement, inputs))
-    name = unused_name(
-        f"{targets[0]}_in_python" if len(targets) == 1 and not span.parts else "in_python", taken
-    )
+    subject = targets[0] if len(targets) == 1 and not span.parts else _effect_of(span.statements[-1])
+    name = unused_name(f"{subject}_in_python" if subject else "in_python", taken)
     lead = "return " if span.returns else f"{', '.join(targets)} = " if targets else ""
     before, inside, after = (
         [code("{0:block}", "\n".join(texts))] * bool(texts)

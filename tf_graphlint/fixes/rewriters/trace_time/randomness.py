@@ -59,6 +59,7 @@ def _draws(python: str = "", numpy: str = "", *, xla: bool = True) -> Callable[[
             caveats = () if xla else devices.without_xla(fix_site.facts)
             return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR, *caveats) if new else None
 
+        rewriter.__doc__ = f"{distribution.__doc__} Unsafe: {_OTHER_GENERATOR}."
         fixes(*signatures)(rewriter)
         return distribution
 
@@ -122,11 +123,7 @@ def _op(op: str, given: DrawArguments, **parameters: str) -> Code:
     "random(), uniform(a:low b:high)", "uniform(low high size), random(size), random_sample(size), ranf(size)"
 )
 def _uniform(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
-    """Uniform draws become `tf.random.uniform`.
-
-    The fix of any draw is unsafe: the numbers have 32 bits, and Python's seeds do not set them. A condition
-    on a draw needs branches that give matching tensors.
-    """
+    """Uniform draws become `tf.random.uniform`. A condition on any draw needs branches that match."""
     if "low" in given and "high" not in given:
         return call_of(_UNIFORM, _shape(given), _number(given["low"]), "1.0")
     return _op(_UNIFORM, given, minval="low", maxval="high")
@@ -147,7 +144,10 @@ def _lognormal(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
 
 @fixes(*(f"{owner}.{name}" for owner in _NUMPY for name in ("rand", "randn")))
 def _by_spread_shape(fix_site: FixSite[Fact]) -> SiteFix | None:
-    """`np.random.randn(*shape)` becomes `tf.random.normal(shape)`, and likewise `rand`."""
+    """`np.random.randn(*shape)` becomes `tf.random.normal(shape)`, and likewise `rand`.
+
+    Unsafe: the numbers have 32 bits, and Python's seeds do not set them.
+    """
     calls, arguments = _frozen_calls(fix_site), arguments_of(fix_site.site.node)
     if calls is None or len(arguments) != 1 or not isinstance(arguments[0], ast.Starred):
         return None
@@ -306,7 +306,10 @@ def _choice(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
 
 @fixes("frozen-random")
 def _choice_of_function(fix_site: FixSite[Draw]) -> SiteFix | None:
-    """`random.choice` among functions, whose result is only called, becomes `tf.switch_case`."""
+    """`random.choice` among functions, whose result is only called, becomes `tf.switch_case`.
+
+    Unsafe: Python's seeds do not set the choice.
+    """
     calls = _frozen_calls(FixSite([fix_site.fact], fix_site.facts_at))
     options = (
         (_bound(calls, "seq:a") or calls.bind("a") or {}).get("a")

@@ -109,6 +109,9 @@ class _Page:
             if not isinstance(chain, _Chain) or self._at[chain].end.line != row:
                 continue
             start, end = self._at[chain].start.column, self._at[chain].end.column
+            fills_row = start == len(margin) and not starts_statement
+            if fills_row and not self._lines[row - 1].endswith("\\"):
+                return chain, _split(chain, margin)
             if (
                 longest
                 and self._at[longest].end.column == end
@@ -121,8 +124,6 @@ class _Page:
                     _break(_NOTHING, margin) if self._style.closes_on_own_line else _NOTHING
                 )
                 return chain, chain.with_changes(lpar=[opening], rpar=[closing])
-            if start == len(margin) and not starts_statement and not self._lines[row - 1].endswith("\\"):
-                return chain, _split(chain, margin)
         return (longest, self._broken(longest)) if longest else None
 
     def _fills_row(self, node: cst.CSTNode, row: int) -> bool:
