@@ -9,8 +9,10 @@ from enum import Enum
 from functools import cache
 from typing import Literal, NamedTuple
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Function, Wrapper
@@ -425,6 +427,12 @@ class Entered(Fact):
     parameters: dict[str, Value]
     result: Value = UNKNOWN
     """Set once the function has run."""
+    moment: int = field(default_factory=tick)
+
+    @property
+    def has_caller(self) -> bool:
+        """A root is entered at its own definition."""
+        return not isinstance(self.site.node, syntax.DEFINITIONS)
 
 
 class Obstacle(Enum):

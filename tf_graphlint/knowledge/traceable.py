@@ -23,7 +23,9 @@ _OPS = (
     words("GradientTape TensorArray TensorShape TensorSpec SparseTensor py_function numpy_function", "tf.")
     | words("gradient watch jacobian batch_jacobian stop_recording watched_variables", "tf.GradientTape().")
     | words("unpack_x_y_sample_weight pack_x_y_sample_weight", "keras.utils.")
-    | words("keras.config.epsilon keras.config.backend keras.config.floatx tf.Assert tf.inside_function")
+    | words("keras.config.epsilon keras.config.backend keras.config.floatx tf.Assert")
+    | words("scalar histogram image text", "tf.summary.")
+    | words("as_default flush", "tf.summary.create_file_writer().")
     | words("tf.compat.dimension_value keras.layers.data_adapter.unpack_x_y_sample_weight")
 )
 _STATELESS = re.compile(
@@ -71,11 +73,11 @@ CONVERTED = words("abs len float int range", "builtins.")
 _PURE = words(
     "abs all any bool divmod filter float format frozenset int max min pow range repr round set sorted str",
     "builtins.",
-)
+) | words("accumulate chain combinations permutations product repeat zip_longest", "itertools.")
 _IMPURE_IN_NUMPY = re.compile(r"random|load|save|from(?:file|regex|txt)|memmap|^np\.(?:set|put|copyto|place)")
 
 STATIC = words("int_shape floatx epsilon image_data_format ndim dtype", "keras.backend.") | words(
-    "tf.is_tensor tf.as_dtype tf.TensorShape tf.executing_eagerly keras.config.backend"
+    "tf.is_tensor tf.as_dtype tf.TensorShape keras.config.backend"
 )
 """They give a Python value, even of a symbolic tensor."""
 GIVE_LISTS = words(
@@ -88,9 +90,16 @@ NEED_ONE_DTYPE = words(
 )
 """By their last name: the ops whose last two arguments have to agree in that."""
 
+PYTHON_OPTIONS = words(
+    """training keepdims keep_dims sorted transpose_a transpose_b adjoint_a adjoint_b exclusive reverse
+    from_logits strides ksize dilations antialias"""
+)
+"""The keywords of ops and layers that take no symbolic tensor. Keras 2 takes one for `training`."""
+
 SIZED_BY_VALUES = words(
     """boolean_mask unique unique_with_counts dynamic_partition bincount sequence_mask repeat py_function
-    numpy_function non_max_suppression non_max_suppression_with_scores while_loop nonzero"""
+    numpy_function non_max_suppression non_max_suppression_with_scores while_loop nonzero from_dense retain
+    decode_raw segment_sum segment_mean segment_max to_tensor"""
 )
 """By their last name: the ops whose result may have a dimension of `None` though their inputs have none."""
 
@@ -102,7 +111,11 @@ def is_graph_code(name: str) -> bool:
         return True
     if role := keras_api.role_of(name):
         return role in ("loss", "regularizer", "constraint") or (role == "layer" and _is_stateless(name))
-    if name in _MAKE_VARIABLES or name in keras_api.ARRAY_UTILITIES:
+    if (
+        name in _MAKE_VARIABLES
+        or name in ("tf.executing_eagerly", "tf.inside_function")
+        or name in keras_api.ARRAY_UTILITIES
+    ):
         return False
     is_op = module in _OP_MODULES and function[:1].islower() and not _NO_OPS.search(function)
     return is_op or name in tf_ops.OPS
@@ -116,4 +129,4 @@ def is_pure(name: str) -> bool:
     """Whether it gives the same Python value whenever it gets the same ones, and does nothing else."""
     if name.startswith(("np.", "array.")):
         return not _IMPURE_IN_NUMPY.search(name) and last_part(name) not in CHANGING_METHODS
-    return name in _PURE or name.startswith(("math.", "str.", "itertools.", "operator.", "scipy.special."))
+    return name in _PURE or name.startswith(("math.", "str.", "operator.", "scipy.special."))

@@ -293,5 +293,9 @@ class AskedRun:
     """The parameters that may be tensors, though neither a caller nor the function's own code shows that."""
     array_inputs: dict[str, set[str | None]] = field(default_factory=dict)
     """The parameters that are NumPy arrays today, with their dtypes."""
+    callers: list[Site] = field(default_factory=list)
+    """Where the program calls it outside a graph."""
+    called_at: int | None = None
+    """When it first does."""
     doubts: list[tuple[Site, str]] = field(default_factory=list)
     """What keeps this run from standing for the real ones."""

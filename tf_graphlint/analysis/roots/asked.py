@@ -14,6 +14,7 @@ from tf_graphlint.analysis.facts import Call, Entered
 from tf_graphlint.analysis.models.keras import layers
 from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.roots import asked_arguments, keras_contracts, requirements, schedule, subjects
+from tf_graphlint.analysis.roots.asked_history import History
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Value
@@ -40,6 +41,7 @@ def trace_all(unit: Unit, question: Question) -> None:
     for function in unit.definitions.functions.values():
         functions.setdefault(function.node, function)
     rests_on: dict[str, str] = {}
+    history = History(unit)
     unit.switch(goal=goal, functions_run_eagerly=False)
     for function, name, kind in _asked(unit, question, functions, seen):
         is_named = name in question.names_in(function.source.path)
@@ -64,6 +66,8 @@ def trace_all(unit: Unit, question: Question) -> None:
             ):
                 run.kind = "builder"
                 del unit.log.facts[start:]
+            elif not goal.keras:
+                history.weigh(run)
             _note_calls(unit, seen, start)
     unit.switch(goal=None)
     unit.log.overruled = overruled
@@ -117,7 +121,7 @@ def _unknowns(entry: Entered) -> int:
 
 def _telling_calls(entries: list[Entered]) -> list[Entered | None]:
     """From each place, the calls that show most of their arguments. None stands for no call at all."""
-    real = [entry for entry in entries if _has_caller(entry)] or entries
+    real = [entry for entry in entries if entry.has_caller] or entries
     fewest: dict[object, int] = {}
     for entry in real:
         fewest[entry.site] = min(_unknowns(entry), fewest.get(entry.site, _unknowns(entry)))
@@ -129,13 +133,9 @@ def _telling_calls(entries: list[Entered]) -> list[Entered | None]:
     return [*distinct.values()][:_MOST_CALLS] or [None]
 
 
-def _has_caller(entry: Entered) -> bool:
-    return not isinstance(entry.site.node, syntax.DEFINITIONS)
-
-
 def _caller_of(entry: Entered | None, rests_on: dict[str, str]) -> str | None:
     """A call within an earlier run assumes what that run does."""
-    if not (entry and _has_caller(entry)):
+    if not (entry and entry.has_caller):
         return None
     assumption = entry.context.assumption or ""
     return rests_on.get(assumption, assumption)
@@ -145,7 +145,7 @@ def _is_traced(goal: Goal, run: AskedRun, entry: Entered | None) -> bool:
     """On another Keras, a function runs as it does today. One that nothing calls may be meant for Keras."""
     if not goal.keras or subjects.is_entry_point(run.function):
         return True
-    if entry and _has_caller(entry):
+    if entry and entry.has_caller:
         return entry.context.traced
     return run.kind == "function"
 
@@ -161,7 +161,7 @@ def _context(call: Invocation, goal: Goal, run: AskedRun, entry: Entered | None,
         return tracing.as_keras_calls(context, generation)
     if not goal.keras or subjects.is_entry_point(function):
         return context
-    if entry and _has_caller(entry):
+    if entry and entry.has_caller:
         return context.but(converted=entry.context.converted, unconverted=entry.context.unconverted)
     basis = Basis.KERAS_HOOK if subjects.is_a_loss(function) else Basis.UNUSED_HOOK
     return tracing.as_keras_calls(context, goal.keras).assuming(basis, function.site, f"`{run.name}`")

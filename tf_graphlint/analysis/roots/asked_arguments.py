@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from functools import partial
 
 from tf_graphlint.analysis import syntax
@@ -12,11 +13,14 @@ from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.roots import requirements, schedule, subjects
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, DynamicDim, Host, Origin, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, DynamicDim, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Function, Mapping, Sequence
 from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import leaves, map_leaves
 from tf_graphlint.knowledge.goals import Goal
+
+_MAKES_ARRAYS = re.compile(r"\b(?:np|numpy)\.(?:array|asarray|[vh]?stack|concatenate|load\w*)\b")
+_USES_DATASETS = re.compile(r"\btf\.data\b|\btfds\b")
 
 
 def for_a_trace(call: Invocation, goal: Goal, run: AskedRun, entry: Entered | None) -> Arguments:
@@ -27,18 +31,21 @@ def for_a_trace(call: Invocation, goal: Goal, run: AskedRun, entry: Entered | No
     }
     names = _completed(call, run, entry, guessed)
     for name, value in names.items() if entry and not entry.context.traced else ():
-        parts = list(leaves(value))
-        if dtypes := {part.dtype for part in parts if isinstance(part, Array)}:
+        if dtypes := {part.dtype for part in leaves(value) if isinstance(part, Array)}:
             run.array_inputs[name] = dtypes
-        if entry and not goal.keras and any(isinstance(part, Host) and part.varies for part in parts):
-            text = f"`{name}` is a Python value that changes, so each call would be traced anew"
-            run.doubts.append((entry.site.callee, text))
+        elif entry and name in guessed and entry.parameters[name] is UNKNOWN and _feeds_arrays(entry):
+            run.array_inputs[name] = {None}
     origin = Origin(f"an argument of `{function.name}`, which is a symbolic tensor in a graph", function.site)
     names = {name: map_leaves(value, partial(_as_traced, origin)) for name, value in names.items()}
     if goal.open_batch:
         opened = partial(_opened, DynamicDim(function.site))
         names = {name: map_leaves(value, opened) for name, value in names.items()}
     return _as_arguments(function, names)
+
+
+def _feeds_arrays(entry: Entered) -> bool:
+    text = entry.site.source.text
+    return entry.has_caller and bool(_MAKES_ARRAYS.search(text)) and not _USES_DATASETS.search(text)
 
 
 def as_today(call: Invocation, run: AskedRun, entry: Entered | None) -> Arguments:

@@ -90,7 +90,7 @@ def _builds_a_model(names: list[str], seen: Sequence[Entered], *, moves_keras: b
     roles = set(map(keras_api.role_of, names))
     if moves_keras and _has_keras_tensor(seen):
         return True
-    is_called = any(not isinstance(entry.site.node, syntax.DEFINITIONS) for entry in seen)
+    is_called = any(entry.has_caller for entry in seen)
     makes_layers = "layer" in roles and (is_called or moves_keras)
     return (makes_layers or "keras.Input" in names or "model" in roles) and may_build(seen)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.unit_parts import AskedRun
@@ -216,6 +216,19 @@ class Flow:
                     seen.add(source)
                     waiting.append(source)
         return False
+
+    def bound_to(self, function: Function, name: str) -> list[ast.AST]:
+        return [each for each in self._sources_of_name(function, name) if each]
+
+    def origins(self, start: ast.AST, stop: Callable[[ast.AST], bool] = lambda node: False) -> list[ast.AST]:
+        """The expression, and all that it is computed from."""
+        found, seen = [start], {start, None}
+        for node in found:
+            for source in () if stop(node) else self._sources(node):
+                if source and source not in seen:
+                    seen.add(source)
+                    found.append(source)
+        return found
 
     def _sources(self, node: ast.AST) -> Iterator[ast.AST | None]:
         """Where an unknown value comes from. None stands for a source of tensors."""

@@ -27,14 +27,13 @@ from tf_graphlint.project.question import Question
 
 def gaps_in(unit: Unit, run: AskedRun, question: Question) -> Iterator[Note]:
     flow, goal = Flow(run), GOALS[question.goal]
-    modules = (module.source for module in unit.imports.modules.values())
     gaps = chain(
         run.doubts,
         unseen_calls(run, flow, goal),
         unseen_values(run, flow),
         unseen_shapes(run, flow, open_batch=goal.open_batch),
         # Moving to another Keras changes nothing about what a graph keeps.
-        () if goal.keras else unseen_state(run, flow, filter(None, modules)),
+        () if goal.keras else unseen_state(unit, run, flow),
         unseen_building(run, KerasFlow(run)) if run.trace is None else (),
     )
     exempt = list(_exempt(run, question))

@@ -9,7 +9,8 @@ from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Call, Entered, NotFollowed, Obstacle
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Shape, Tensor
-from tf_graphlint.analysis.values.objects import Class, Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.queries import dtype_of, tensor_kind
 from tf_graphlint.engine.readiness.flow import Flow, arguments_of, contents, is_symbolic
 from tf_graphlint.knowledge import keras_api, traceable
 from tf_graphlint.knowledge.goals import Goal
@@ -58,6 +59,8 @@ def _doubt(call: Call, flow: Flow) -> str | None:
     receiver = call.receiver.value if call.receiver else None
     if isinstance(receiver, Instance) and call.method == "__call__" and _hides_layers(receiver):
         return "holds layers that are out of sight"
+    if option := next(_tensor_options(call, flow), None):
+        return f"needs a Python value for `{option}`, and may get a symbolic tensor"
     if traceable.is_graph_code(name) or name in traceable.INSPECTING:
         return None
     if isinstance(receiver, (Sequence, Mapping)):
@@ -75,7 +78,7 @@ def _doubt(call: Call, flow: Flow) -> str | None:
         parts = (given or [])[name in ("builtins.map", "functools.reduce") :]
         is_tensor = any(flow.may_be_tensor(part) and not flow.is_structure(part) for part in parts)
         return "may get a symbolic tensor" if is_tensor else None
-    if not traceable.is_pure(name):
+    if not traceable.is_pure(name) or "out" in call.arguments.keywords:
         return "is not known to do in a graph what it does eagerly"
     known = any(is_symbolic(each) for operand in call.operands for each in contents(operand.value))
     unknown = (
@@ -86,13 +89,27 @@ def _doubt(call: Call, flow: Flow) -> str | None:
     return "computes in Python, and may get a symbolic tensor" if known or unknown else None
 
 
+def _tensor_options(call: Call, flow: Flow) -> Iterator[str]:
+    is_library = call.callee.startswith(("tf.", "keras.")) or call.callee in ("layer.__call__", "layer.call")
+    receiver = call.receiver.value if call.receiver else None
+    is_own = call.method == "__call__" and isinstance(receiver, Instance) and not receiver.library_class
+    for option in traceable.PYTHON_OPTIONS if is_library and not is_own else ():
+        if option == "training" and call.keras == 2:
+            continue
+        operand = call.arguments.operand(1 if option == "training" and receiver else None, option)
+        if operand and operand.site and flow.may_be_tensor(operand.site.node):
+            is_flag = option in call.arguments.keywords or dtype_of(operand.value) == "bool"
+            yield from [option] * is_flag
+
+
 def _hides_layers(model: Instance) -> bool:
+    """Where the tensors of a functional model were lost, it is not known which layers it has."""
     state = model.keras_state
-    if model.library_class in keras_api.HOLD_UNSEEN_LAYERS:
-        return True
-    linked = {layer for layer, _ in state.graph or ()}
-    return state.graph is not None and any(
-        isinstance(layer.type, Class) and layer not in linked for layer in state.loose_layers
+    if state.graph is None:
+        return model.library_class in keras_api.HOLD_UNSEEN_LAYERS
+    inputs = (leaf for _, given in state.graph for leaf in contents(given.first))
+    return not all(tensor_kind(leaf) == "keras" for leaf in contents(state.output or UNKNOWN)) or any(
+        isinstance(leaf, Tensor) and not leaf.single for leaf in inputs
     )
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.core.unit_parts import AskedRun, Evaluated
+from tf_graphlint.analysis.facts import Entered
+from tf_graphlint.analysis.roots.asked_history import may_go_stale
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import External, Method, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Array, External, Method, Tensor, Value
 from tf_graphlint.analysis.values.objects import (
     Class,
     Instance,
@@ -28,6 +31,7 @@ from tf_graphlint.knowledge.names import words
 from tf_graphlint.source import SourceFile, trees
 
 _SET_UP = words("__init__ __post_init__ __setstate__ build compile setUp")
+_TRAINABLE = words("trainable trainable_variables trainable_weights")
 
 
 class _Write(NamedTuple):
@@ -91,24 +95,93 @@ def _set_up_methods(owner: ast.ClassDef) -> set[ast.AST]:
     return found
 
 
-def unseen_state(run: AskedRun, flow: Flow, sources: Iterable[SourceFile]) -> Iterator[Gap]:
-    files = list(sources)
+def unseen_state(unit: Unit, run: AskedRun, flow: Flow) -> Iterator[Gap]:
+    files = [module.source for module in unit.imports.modules.values() if module.source]
+    later = _entered_later(unit, run)
     reported: set[str] = set()
     for node, seen in run.evaluated.items():
         if not seen.context.traced:
             continue
         for target in _lasting_targets(seen, flow, run):
-            yield seen.site.at(target), f"{seen.site.at(target).quoted} would be set only while tracing"
-        if not isinstance(node, (ast.Name, ast.Attribute)) or all(map(_is_fixed, flow.values(node))):
+            yield seen.site.at(target), f"{seen.site.at(target).quoted} would be changed only while tracing"
+        if isinstance(node, (ast.If, ast.While, ast.For)):
+            yield from _changes_under_a_tensor(seen, node, flow)
+        if not isinstance(node, (ast.Name, ast.Attribute)):
             continue
-        change = (
-            _change_of_name(node, seen, run)
-            if isinstance(node, ast.Name)
-            else _change_of_attribute(node, flow, run, files)
-        )
+        if all(map(_is_fixed, flow.values(node))) and getattr(node, "attr", "") not in _TRAINABLE:
+            continue
+        if any(_is_iterator(each) and not _is_new(each, run) for each in flow.values(node)):
+            yield seen.site, f"{seen.site.quoted} is an iterator, which would advance only while tracing"
+        if isinstance(node, ast.Name):
+            change = _change_of_name(node, seen, run)
+        elif node.attr in _TRAINABLE:
+            change = _later_write(".trainable", files, later, run)
+        elif _is_old_object(node.value, flow, run):
+            change = _change_of_attribute(node, flow, run, files) or _later_write(
+                f".{node.attr}", files, [], run
+            )
+        else:
+            continue
+        change = change or _update_in_place(flow.values(node), later)
         if change and seen.site.text not in reported:
             reported.add(seen.site.text)
-            yield change, f"a graph would keep the value of {seen.site.quoted}, which this may change"
+            yield change, may_go_stale(seen.site)
+
+
+def _entered_later(unit: Unit, run: AskedRun) -> list[Entered]:
+    """The calls that may come after the function's first."""
+    entries = (fact for fact in unit.log.facts if type(fact) is Entered and not fact.context.traced)
+    first = run.called_at
+    return [
+        each for each in entries if each.has_caller and (each.context.loop or (first and each.moment > first))
+    ]
+
+
+def _later_write(key: str, files: list[SourceFile], later: list[Entered], run: AskedRun) -> Site | None:
+    functions = {each.function.node for each in later}
+    for source in files:
+        for write in _writes(source.tree).get(key, ()):
+            if write.scope in functions or any(_follows(write, source, call) for call in run.callers):
+                return Site(source, write.target)
+    return None
+
+
+def _follows(write: _Write, source: SourceFile, call: Site) -> bool:
+    if isinstance(write.loop, ast.stmt) and Site(source, write.loop).holds(call):
+        return True
+    is_around = not isinstance(write.scope, ast.stmt) or Site(source, write.scope).holds(call)
+    return is_around and source.path == call.source.path and call.node.lineno < write.target.lineno
+
+
+def _update_in_place(values: list[Value], later: list[Entered]) -> Site | None:
+    """Of an array, by a function that is given it."""
+    arrays = {id(each) for each in values if isinstance(each, Array)}
+    for entry in later if arrays else ():
+        source = entry.function.source
+        for name in (name for name, given in entry.parameters.items() if id(given) in arrays):
+            for write in _writes(source.tree).get(name, ()):
+                if write.is_update and write.scope is entry.function.node:
+                    return Site(source, write.target)
+    return None
+
+
+def _is_iterator(value: Value) -> bool:
+    is_object = isinstance(value, Instance) and value.role == "iterator"
+    return is_object or (isinstance(value, Sequence) and value.kind == "iterator")
+
+
+def _changes_under_a_tensor(seen: Evaluated, node: ast.If | ast.While | ast.For, flow: Flow) -> Iterator[Gap]:
+    """Both branches are traced, and the body of a loop is traced once."""
+    driver = node.iter if isinstance(node, ast.For) else node.test
+    if flow.may_be_tensor(driver) and not flow.is_structure(driver):
+        for each in syntax.own_nodes(node):
+            if isinstance(each, ast.Call) and _written_by(each):
+                site = seen.site.at(each.func)
+                yield site, f"{site.quoted} would run once, whatever the tensor that governs it"
+
+
+def _is_old_object(node: ast.expr, flow: Flow, run: AskedRun) -> bool:
+    return not all(_is_new(each, run) or isinstance(each, (Tensor, External)) for each in flow.values(node))
 
 
 def _is_fixed(value: Value) -> bool:
@@ -126,8 +199,21 @@ def _lasting_targets(seen: Evaluated, flow: Flow, run: AskedRun) -> Iterator[ast
     statement = seen.site.node
     if not isinstance(statement, ast.stmt):
         return
-    written = [statement.target] if isinstance(statement, ast.AugAssign) else syntax.targets_of(statement)
-    for target in (part for each in written for part in syntax.flattened(each)):
+    if isinstance(statement, ast.AugAssign) and isinstance(statement.target, ast.Name):
+        aliased = (
+            each
+            for each in flow.bound_to(seen.function, statement.target.id)
+            if not isinstance(each, (ast.Call, ast.BinOp))
+        )
+        if any(
+            isinstance(value, Array)
+            for each in aliased
+            if each is not statement.value
+            for value in flow.values(each)
+        ):
+            yield statement.target
+    written = statement.targets if isinstance(statement, ast.Delete) else syntax.targets_of(statement)
+    for target in written:
         if isinstance(target, (ast.Attribute, ast.Subscript)):
             if not all(_is_new(owner, run) for owner in flow.values(target.value)):
                 yield target
@@ -177,8 +263,6 @@ def _change_of_attribute(
     node: ast.Attribute, flow: Flow, run: AskedRun, files: list[SourceFile]
 ) -> Site | None:
     owners = flow.values(node.value)
-    if all(_is_new(owner, run) or isinstance(owner, (Tensor, External)) for owner in owners):
-        return None
     lineage = {
         kin.site.node
         for owner in owners

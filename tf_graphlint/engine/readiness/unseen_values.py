@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.unit_parts import AskedRun, Evaluated
 from tf_graphlint.analysis.facts import Branches, Carried
+from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.values.immutable import UNKNOWN, External, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Instance, Mapping, Sequence, function_in
 from tf_graphlint.analysis.values.queries import definite, dtype_of, python_type
@@ -53,6 +55,8 @@ def _doubts(seen: Evaluated, flow: Flow, run: AskedRun) -> Iterator[tuple[ast.ex
                     yield from _condition(test, flow, is_converted=False)
         case ast.Assign([ast.Tuple() | ast.List(), *_], value):
             yield from _iterated(value, flow, is_unpacked=True)
+        case ast.Call(ast.Name("hasattr"), [subject, ast.Constant("numpy")]) if flow.may_be_tensor(subject):
+            yield node, "has another answer in a graph"
         case ast.Call(args=parts) | ast.List(parts) | ast.Tuple(parts):
             if any(call.method in traceable.NEED_ONE_DTYPE for call in flow.library_calls[node]):
                 yield from _operands([each for part in parts[-2:] for each in syntax.flattened(part)], flow)
@@ -72,9 +76,19 @@ def _doubts(seen: Evaluated, flow: Flow, run: AskedRun) -> Iterator[tuple[ast.ex
                     yield part.value, f"{_MAY_BE}, and is formatted"
         case ast.Attribute(owner, name) if name in tensor_methods.PROPERTIES and flow.may_be_tensor(owner):
             yield owner, f"{_MAY_BE}, which has no `{name}`"
-        case ast.BinOp(left, ast.Mod() | ast.Add(), right) if "str" in map(python_type, flow.values(left)):
+        case ast.Attribute(owner) if UNKNOWN in flow.values(node) and any(
+            map(_computes_attributes, flow.values(owner))
+        ):
+            yield node, "may come from `__getattr__`, which was not followed"
+        case ast.BinOp(left, ast.Mod() | ast.Add() as op, right) if _may_be_text(left, op, flow):
             if flow.may_hold_tensor(right):
                 yield right, f"{_MAY_BE}, and is formatted"
+        case ast.BinOp(left, ast.Mult(), right) if _is_list(left, flow) and _may_be_a_count(right, flow):
+            yield right, f"{_MAY_BE}, and repeats a Python list"
+        case ast.With(items):
+            for item in items:
+                if any(map(_is_own_object, flow.values(item.context_expr))):
+                    yield item.context_expr, "is a context manager, which was not followed"
         case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right) | ast.Compare(left, _, [right]):
             yield from _operands([left, right], flow)
     if isinstance(node, (ast.BinOp, ast.Subscript, ast.For, ast.UnaryOp)) and not flow.entered_at[node]:
@@ -82,6 +96,30 @@ def _doubts(seen: Evaluated, flow: Flow, run: AskedRun) -> Iterator[tuple[ast.ex
             inner = getattr(node, name, None)
             if inner and any(_is_own_object(each) for each in flow.values(inner)) and not _is_negation(node):
                 yield inner, "is an object whose operator was not followed"
+
+
+def _may_be_text(node: ast.expr, op: ast.operator, flow: Flow) -> bool:
+    values = flow.values(node)
+    is_open = isinstance(op, ast.Mod) and UNKNOWN in values and not flow.may_be_tensor(node)
+    return is_open or "str" in map(python_type, values)
+
+
+def _is_list(node: ast.expr, flow: Flow) -> bool:
+    return any(isinstance(each, Sequence) for each in flow.values(node))
+
+
+def _may_be_a_count(node: ast.expr, flow: Flow) -> bool:
+    """A list times a tensor of floats is a product, eagerly too."""
+    return flow.may_be_tensor(node) and any(dtype_of(each) not in dtypes.FLOATS for each in flow.values(node))
+
+
+def _computes_attributes(value: Value) -> bool:
+    """One that only looks in its own entries, as a class of settings does, does not."""
+    method = function_in(classes.lookup(value.type, "__getattr__")) if isinstance(value, Instance) else None
+    calls = (each for each in syntax.own_nodes(method.node) if isinstance(each, ast.Call)) if method else ()
+    return any(
+        not re.match(r"self|super|dict|getattr|\w*Error", syntax.base_name(each) or "") for each in calls
+    )
 
 
 def _is_negation(node: ast.AST) -> bool:
@@ -111,14 +149,15 @@ def _iterated(node: ast.expr, flow: Flow, *, is_unpacked: bool = False) -> Itera
 def _operands(parts: list[ast.expr], flow: Flow) -> Iterator[tuple[ast.expr, str]]:
     """Eagerly an array takes the dtype of the tensor beside it. In a graph it keeps its own."""
     arrays = {part: found for part in parts if (found := flow.array_dtypes(part))}
-    beside = [part for part in parts if part not in arrays and flow.may_be_tensor(part)]
-    wanted = {dtype_of(each) or "float32" for part in beside for each in flow.values(part)}
+    beside = [value for part in parts if part not in arrays for value in flow.values(part)]
+    is_open = any(flow.is_unknown_tensor(part) for part in parts if part not in arrays)
+    wanted = {each.dtype or "float32" for each in beside if isinstance(each, Tensor)}
+    wanted = wanted or ({"float32"} if is_open else set())
     for part, given in arrays.items():
-        if wanted and len(given | wanted) > 1:
-            yield (
-                part,
-                "is a NumPy array, whose dtype a graph does not adapt to the tensor beside it; cast it",
-            )
+        others = wanted.union(*(found for other, found in arrays.items() if other is not part))
+        meets_float = "float" in map(python_type, beside) and not given <= {*dtypes.FLOATS, None}
+        if meets_float or (others and (len(given | others) > 1 or None in given)):
+            yield part, "may be a NumPy array, whose dtype a graph does not adapt to what is beside it"
 
 
 def _match(then: Value | None, otherwise: Value | None) -> bool:

@@ -66,7 +66,7 @@ def initialise(call: Invocation, instance: Instance) -> Value:
     if name == "keras.Sequential":
         layers = given.get(0, "layers")
         instance.keras_state.stack = []
-        for layer in [] if layers is None else items_of(layers) or [UNKNOWN]:
+        for layer in [] if layers is None else _layers_in(layers):
             add(call, instance, layer)
     elif name == "keras.layers.Pipeline":
         instance.keras_state.stack = items_of(given.get(0, "layers")) or [UNKNOWN]
@@ -76,6 +76,13 @@ def initialise(call: Invocation, instance: Instance) -> Value:
         instance.keras_state.graph, call.unit.keras.layer_calls = call.unit.keras.layer_calls, []
         instance.keras_state.loose_layers = tuple(call.unit.keras.applied)
     return NONE
+
+
+def _layers_in(given: Value) -> list[Value]:
+    """One stands for all those that a comprehension makes."""
+    if (items := items_of(given)) is not None:
+        return items
+    return [(given.element if isinstance(given, Sequence) else None) or UNKNOWN]
 
 
 def _input_keywords(layer: Value, options: Arguments) -> dict[str, Operand] | None:
