@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from tf_graphlint.cli.output import choose_color
+from tf_graphlint.cli.run_flags import check_run_flags, run_options
 from tf_graphlint.cli.settings_flags import analysis_options, file_options, rule_options
 from tf_graphlint.report.formats import FOR_PEOPLE, FOR_PROGRAMS
 
@@ -46,6 +47,7 @@ _EXCLUSIVE = (
 @click.option("--diff", is_flag=True, help="Print the fixes as a diff, and write nothing.")
 @click.option("--verify", is_flag=True, help="Run each fixed function, and keep only the fixes that pass.")
 @click.option("--python", metavar="PATH", help="For --verify, the environment that has TensorFlow.")
+@run_options
 @rule_options
 @analysis_options
 @file_options
@@ -110,6 +112,11 @@ def check(ctx: click.Context, /, **flags: Any) -> None:
         ctx.fail("--verify needs --fix or --diff")
     if flags["python"] and not flags["verify"]:
         ctx.fail("--python needs --verify")
+    if flags["run"] and not flags["verify"]:
+        ctx.fail("--run needs --verify")
+    if flags["run"] and ("-" in flags["paths"] or flags["stdin_filename"]):
+        ctx.fail("--run tries the files on the disk, so it cannot be used with standard input")
+    check_run_flags(flags)
     from tf_graphlint.cli.check_run import CheckRun
 
     # Python would otherwise take every tree apart before it exits.

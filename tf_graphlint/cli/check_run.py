@@ -13,6 +13,7 @@ from tf_graphlint.cache import Cache
 from tf_graphlint.cli.check_output import CheckOutput
 from tf_graphlint.cli.output import EXIT_CLEAN, EXIT_FAILURE, EXIT_FINDINGS, complain, emit
 from tf_graphlint.cli.progress import progress_bar
+from tf_graphlint.cli.run_flags import command_runner, show_output
 from tf_graphlint.cli.settings_flags import workspace_for
 from tf_graphlint.linter import Failure, FixResult, LintOptions, LintResult, Units, Veto, fix, lint
 from tf_graphlint.linter.accept import current_baselines, updated_baselines, with_suppressions
@@ -162,15 +163,19 @@ class CheckRun:
         from tf_graphlint.verify.runner import Runner
         from tf_graphlint.verify.worker.protocol import CannotRun
 
-        with Runner(self._flags["python"]) as runner:
-            gate = Gate(self._workspace, runner)
-            try:
+        flags = self._flags
+        try:
+            with command_runner(flags) if flags["run"] else Runner(flags["python"]) as runner:
+                gate = Gate(self._workspace, runner)
                 gate.settle(lambda veto: fix(self._workspace, files, self._options, self._units(), veto=veto))
-            except CannotRun as error:
-                complain(f"nothing was fixed: {error}")
-                raise click.exceptions.Exit(EXIT_FAILURE) from None
+        except CannotRun as error:
+            complain(f"nothing was fixed: {error}")
+            show_output(runner)
+            raise click.exceptions.Exit(EXIT_FAILURE) from None
         for place, reason in gate.refused.items():
             self._output.warn(f"{relative_path(place.path)}: a fix was left out, as {reason}")
+        if gate.refused and not flags["quiet"]:
+            show_output(runner)
         self._output.tell(f"Verified {counted(len(gate.confirmed), 'function')}.")
         return gate.veto
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from tf_graphlint.cli.output import choose_color
+from tf_graphlint.cli.run_flags import check_run_flags, run_options
 from tf_graphlint.cli.settings_flags import analysis_options, file_options
 from tf_graphlint.knowledge.goals import GOALS
 
@@ -15,6 +16,7 @@ Examples:
   tf-graphlint ready                              Which functions can take `@tf.function`?
   tf-graphlint ready train.py::train_step --fix   Fix what blocks this one, in its callees too
   tf-graphlint ready model.py::Net --for xla
+  tf-graphlint ready --run 'python train.py'      Run your code, and let TensorFlow confirm each verdict
   tf-graphlint ready --for keras3                 Symbolic tensors and tracing, not renamed APIs
 
 \b
@@ -40,6 +42,7 @@ Exit status:
     "--unsafe-fixes/--no-unsafe-fixes", default=None, help="Include the fixes that may change results."
 )
 @click.option("--diff", is_flag=True, help="Print the fixes as a diff, and write nothing.")
+@run_options
 @analysis_options
 @file_options
 @click.option(
@@ -71,11 +74,14 @@ def ready(ctx: click.Context, /, **flags: Any) -> None:
     """Say of each function that computes with tensors whether it is ready, blocked or unknown.
 
     A function is ready if all that it reaches was understood, and nothing blocks it. FUNCTION is a name
-    such as `train_step`, `Net.call` or `Net`. Neither TensorFlow nor your code is imported.
+    such as `train_step`, `Net.call` or `Net`. Only `--run` runs your code, or imports TensorFlow.
     """
     choose_color(ctx, flags["color"])
     if flags["quiet"] and flags["verbose"]:
         ctx.fail("--quiet and --verbose cannot be used together")
+    if flags["run"] and flags["diff"]:
+        ctx.fail("--diff prints no verdicts, so it cannot go with --run")
+    check_run_flags(flags)
     from tf_graphlint.cli.ready_run import ReadyRun
 
     ctx.exit(ReadyRun(flags).run())

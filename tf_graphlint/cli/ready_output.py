@@ -44,6 +44,7 @@ class ReadyOutput(CheckOutput):
         if not self._quiet:
             yield from readiness.blocker_lines(verdicts, report, in_full=self._format == "full")
             yield from readiness.gap_lines(verdicts, report, show_all=self._verbose)
+            yield from readiness.unconfirmed_lines(verdicts)
             if result.fixed:
                 yield from (*fixed_lines(result.fixed, result.modules), [])
         yield from readiness.table_lines(verdicts, report, self._goal.title, show_all=self._verbose)

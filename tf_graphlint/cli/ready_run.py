@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import click
+
 from tf_graphlint.analysis import syntax
-from tf_graphlint.cli.output import EXIT_CLEAN, EXIT_FAILURE, EXIT_FINDINGS
+from tf_graphlint.cli.output import EXIT_CLEAN, EXIT_FAILURE, EXIT_FINDINGS, complain
 from tf_graphlint.cli.progress import progress_bar
 from tf_graphlint.cli.ready_output import ReadyOutput
+from tf_graphlint.cli.run_flags import command_runner, show_output
 from tf_graphlint.cli.settings_flags import workspace_for
 from tf_graphlint.fixes.text import helper_source
 from tf_graphlint.knowledge.goals import GOALS
@@ -57,8 +61,7 @@ class ReadyRun:
     @collector.paused()
     def run(self) -> int:
         files = self._discover()
-        with progress_bar(enabled=not self._flags["quiet"]) as progress:
-            result = self._assess(files, Units(progress, jobs=self._flags["jobs"] or default_jobs()))
+        result = self._confirmed(files) if self._flags["run"] else self._assess(files)
         if self._flags["diff"]:
             self._output.diff(result)
             has_work = bool(result.changed)
@@ -93,13 +96,43 @@ class ReadyRun:
             hint = f"; did you mean `{within[0]}`?" if within else suggestion(name, names)
             raise SettingsError(f"{path} has no function or class `{name}`{hint}")
 
-    def _assess(self, named: list[str], units: Units) -> FixResult:
+    def _confirmed(self, files: list[str]) -> FixResult:
+        """Fixes are written only after the trials, so that an interrupt leaves every file as it was."""
+        from tf_graphlint.verify.confirmed_verdicts import Confirmations
+        from tf_graphlint.verify.worker.protocol import CannotRun
+
+        result = self._assess(files, preview=True)
+        confirmations = None
+        if result.remaining.verdicts:
+            try:
+                with command_runner(self._flags) as runner:
+                    confirmations = Confirmations(self._workspace, runner, self._goal.name, result)
+            except CannotRun as error:
+                complain(str(error))
+                show_output(runner)
+                raise click.exceptions.Exit(EXIT_FAILURE) from None
+            if runner.crashed and not self._flags["quiet"]:
+                show_output(runner)
+        if result.changed:
+            for before, _ in result.changed:
+                self._workspace.overlay(before)
+            result = self._assess(files)
+        return (
+            replace(result, remaining=confirmations.applied_to(result.remaining)) if confirmations else result
+        )
+
+    def _assess(self, named: list[str], *, preview: bool = False) -> FixResult:
+        with progress_bar(enabled=not self._flags["quiet"]) as progress:
+            units = Units(progress, jobs=self._flags["jobs"] or default_jobs())
+            return self._lint_or_fix(named, units, preview=preview)
+
+    def _lint_or_fix(self, named: list[str], units: Units, *, preview: bool) -> FixResult:
         options = LintOptions(use_baseline=False, asked_files=frozenset(named))
         result = lint(self._workspace, named, options, units)
         files = [*named, *self._callees_with_blockers(result, named)]
         if self._flags["fix"] or self._flags["diff"]:
-            write = not self._flags["diff"]
-            return fix(self._workspace, files, options, units, write=write, inline_helpers=False)
+            write = not (self._flags["diff"] or preview)
+            return fix(self._workspace, files, options, units, write=write, inline_helpers=preview)
         return FixResult(result if files == named else lint(self._workspace, files, options, units), (), ())
 
     def _callees_with_blockers(self, result: LintResult, named: Sequence[str]) -> list[str]:

@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 import json
-import math
 from pathlib import Path
 
 import click
 
+from tf_graphlint.cli.run_flags import check_run_flags, command_runner, finite, run_options, show_output
 from tf_graphlint.verify.worker.protocol import ASPECTS, MODES, Options
-
-
-def _finite(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise click.BadParameter("it must be a finite number")
-    return value
 
 
 @click.command(short_help="Run a function eagerly, as a graph and under XLA, and compare.")
@@ -32,6 +26,7 @@ def _finite(context: click.Context, parameter: click.Parameter, value: float | N
     metavar="EXPRESSION",
     help="Run this, such as 'main()', until it first calls the function, and use the arguments of that call.",
 )
+@run_options
 @click.option("--against", metavar="FILE[::FUNCTION]", help="Take the reference from this file.")
 @click.option("--no-xla", is_flag=True, help="Leave out XLA, for code that is not meant to compile.")
 @click.option(
@@ -50,13 +45,13 @@ def _finite(context: click.Context, parameter: click.Parameter, value: float | N
     type=click.Choice(["cpu", "gpu"], case_sensitive=False),
     help="Demand a device of this kind. The default is every device that TensorFlow sees.",
 )
-@click.option("--rtol", type=click.FloatRange(0), callback=_finite, help="The relative tolerance.")
-@click.option("--atol", type=click.FloatRange(0), callback=_finite, help="The absolute tolerance.")
+@click.option("--rtol", type=click.FloatRange(0), callback=finite, help="The relative tolerance.")
+@click.option("--atol", type=click.FloatRange(0), callback=finite, help="The absolute tolerance.")
 @click.option(
     "--timeout",
     metavar="SECONDS",
     type=click.FloatRange(0, 1e6, min_open=True),
-    callback=_finite,
+    callback=finite,
     default=120,
     show_default=True,
     help="The time limit for loading, for the reference, and for each cell of the table.",
@@ -73,6 +68,8 @@ def verify(
     function: str,
     inputs: tuple[str, ...],
     called_by: str | None,
+    run: list[str] | None,
+    run_patience: float | None,
     against: str | None,
     no_xla: bool,
     no_gradients: bool,
@@ -97,9 +94,14 @@ def verify(
         raise click.UsageError("--export needs XLA, so it cannot go with --no-xla")
     if called_by and inputs:
         raise click.UsageError("--called-by gives all the arguments, so it cannot go with --input")
+    flags = {"run": run, "run_patience": run_patience, "python": python}
+    check_run_flags(flags)
+    if run and (inputs or called_by or export):
+        other = "--export" if export else "--input" if inputs else "--called-by"
+        raise click.UsageError(f"--run takes the command's own calls, so it cannot go with {other}")
     modes = [mode for mode in MODES if not (no_xla and mode == "xla")]
     options = Options(modes, device, rtol, atol, gradients=not no_gradients, ignored=list(ignored))
-    with Runner(python) as runner:
+    with command_runner(flags) if run else Runner(python) as runner:
         report = command.verify(runner, function, inputs, against, options, timeout, export, called_by)
     if output_format == "json":
         click.echo(json.dumps(table.as_json(report, function, against), indent=2))
@@ -107,6 +109,7 @@ def verify(
         click.echo(table.as_text(report, function, against), nl=False)
     if report.error:
         click.echo(f"error: {printable(report.error)}", err=True)
+        show_output(runner)
     elif export:
         done = f"run `python {export / 'replay.py'}`" if report.exit_code == 0 else "nothing was exported"
         click.echo(f"bundle: {done}", err=True)

@@ -12,6 +12,7 @@ from tf_graphlint.checks.registry import Rule, all_rules
 _PACKAGE = Path(__file__).parent.parent
 _ERROR_LINE = re.compile(r"\b\w*(?:Error|Exception|Warning):")
 _PHRASE_LENGTH = 3
+_QUOTE_LENGTH = 5
 _MAX_MATCHES = 5
 _SHARE_OF_BEST_SCORE = 0.5
 # They come first where other rules quote the same error.
@@ -26,12 +27,17 @@ def page_of(rule: Rule) -> str:
     return f"# {rule.name} ({rule.code})\n\n{rule.summary}.\n"
 
 
-def search(query: str) -> list[Rule]:
+def rule_quoting(error: str) -> Rule | None:
+    """The rule whose page quotes this error, and does not just share some words with it."""
+    return next(iter(search(error, _QUOTE_LENGTH)), None)
+
+
+def search(query: str, phrase_length: int = _PHRASE_LENGTH) -> list[Rule]:
     """The rules whose pages share the rarest phrases with an error or a few words, best first."""
     # A traceback quotes the user's code and TensorFlow's frames. The message comes after them.
     starts = [match.start() for match in _ERROR_LINE.finditer(query)]
     words = _words(query[starts[-1] :] if starts else query)
-    length = min(len(words), _PHRASE_LENGTH)
+    length = min(len(words), phrase_length)
     if not length:
         return []
     wanted = _phrases(words, length)

@@ -24,6 +24,8 @@ class Verdict:
     """What was not followed. Any of it may hide a blocker."""
     confirmed: bool = False
     """Whether TensorFlow itself gave the verdict."""
+    unconfirmed: str = ""
+    """Why it did not, if `--run` asked."""
 
     @property
     def status(self) -> Status:

@@ -15,13 +15,15 @@ from tf_graphlint.linter import Candidate, FixResult, Veto
 from tf_graphlint.project import Workspace
 from tf_graphlint.report.text import printable
 from tf_graphlint.source import SourceFile
-from tf_graphlint.verify import targets
+from tf_graphlint.verify import next_steps, targets
 from tf_graphlint.verify.changes import changes_between
+from tf_graphlint.verify.command_runner import CommandRunner, wanted_in
 from tf_graphlint.verify.inference import inferred_inputs, options_for
 from tf_graphlint.verify.named_differences import NamedDifferences
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.table import problems
 from tf_graphlint.verify.worker.protocol import Job, VerifyReport
+from tf_graphlint.verify.worker.run.messages import Wanted
 
 Changed = Sequence[tuple[SourceFile, SourceFile]]
 """Each file before and after its fixes."""
@@ -54,11 +56,26 @@ def changed_functions(changed: Changed) -> list[Place]:
     ]
 
 
+def _to_watch(changed: Changed) -> list[Wanted]:
+    """The changed functions, with those round them and the constructors that may have to be called again."""
+    wanted = []
+    for old, new in changed:
+        changes = changes_between(old.tree, new.tree)
+        constructors = [name for name in changes.set_up if name.endswith(".__init__")]
+        wanted += wanted_in(old, [*constructors, *(n for name in changes.functions for n in _outwards(name))])
+    return wanted
+
+
+def _outwards(function: str) -> list[str]:
+    parts = function.split(".<locals>.")
+    return [".<locals>.".join(parts[:count]) for count in range(len(parts), 0, -1)]
+
+
 class Gate:
-    def __init__(self, workspace: Workspace, runner: Runner) -> None:
+    def __init__(self, workspace: Workspace, runner: Runner | CommandRunner) -> None:
         self._workspace = workspace
         self._runner = runner
-        self._verdicts: dict[str, str | None] = {}
+        self._reports: dict[str, VerifyReport] = {}
         self._named = NamedDifferences()
         self.confirmed: list[Place] = []
         self.refused: dict[Place, str] = {}
@@ -69,6 +86,8 @@ class Gate:
             self._named = NamedDifferences()
             changed = fix_in_memory(self.veto).changed
             try:
+                if isinstance(self._runner, CommandRunner) and changed and not self._runner.outcome:
+                    self._runner.watch(_to_watch(changed))
                 verdicts = {place: self._judge(changed, place) for place in changed_functions(changed)}
             finally:
                 for before, _ in changed:
@@ -99,26 +118,40 @@ class Gate:
         return None
 
     def _refuse_untried(self, place: Place, cause: str) -> str:
-        return self.refused.setdefault(place, f"it was not tried: {cause}")
+        return self.refused.setdefault(place, f"it was not tried: {cause}; {next_steps.WITHOUT_A_TRIAL}")
 
     def _judge(self, changed: Changed, place: Place) -> str | None:
-        """Why the function is refused, or None. A job that an earlier round ran is not run again."""
-        options = options_for(self._workspace.project_of(place.path), *place)
-        named = self._named.of(place.function, self._workspace.source(place.path).tree)
-        options = dataclasses.replace(options, fixed=place.function.rpartition(".")[2], ignored=named)
-        job = dataclasses.replace(job_for(self._workspace, changed, place), options=options)
-        if (key := repr(job)) not in self._verdicts:
-            source = self._workspace.source(place.path)
-            report = self._runner.run(job, targets.environment_of(source))
-            targets.count_rows_by_cell(report, source)
-            self._verdicts[key] = _refusal(job.target.expression, report)
-        return self._verdicts[key]
+        """Why the function is refused, or None."""
+        function = place.function.replace(".<locals>", "")
+        ran = str(self._runner.command) if isinstance(self._runner, CommandRunner) else None
+        report = self._try(changed, place, place.function)
+        # A nested function that cannot be called alone may still run within the function round it.
+        for outer in _outwards(place.function)[1:] if ran else ():
+            if report.exit_code == 2 and (within := self._try(changed, place, outer)).exit_code != 2:
+                report = within
+        if report.exit_code == 1:
+            return printable(f"it was refuted in `{function}`: {problems(report)[0]}")
+        if not report.error:
+            return None
+        project = self._workspace.project_of(place.path)
+        cause = next_steps.for_a_fix(project, place.path, function, report.error, ran)
+        return printable(f"it was not tried in `{function}`: {cause}")
 
-
-def _refusal(function: str, report: VerifyReport) -> str | None:
-    if report.exit_code == 1:
-        return printable(f"it was refuted in `{function}`: {problems(report)[0]}")
-    return printable(f"it was not tried in `{function}`: {report.error}") if report.error else None
+    def _try(self, changed: Changed, place: Place, called: str) -> VerifyReport:
+        """A job that an earlier round ran is not run again."""
+        source = self._workspace.source(place.path)
+        options = dataclasses.replace(
+            options_for(self._workspace.project_of(place.path), place.path, called),
+            fixed=place.function.rpartition(".")[2],
+            ignored=self._named.of(called, source.tree),
+        )
+        job = dataclasses.replace(
+            job_for(self._workspace, changed, Place(place.path, called)), options=options
+        )
+        if (key := repr(job)) not in self._reports:
+            self._reports[key] = self._runner.run(job, targets.environment_of(source))
+            targets.count_rows_by_cell(self._reports[key], source)
+        return self._reports[key]
 
 
 def _has_sibling(method: str, functions: Sequence[str]) -> bool:

@@ -66,6 +66,17 @@ def gap_lines(verdicts: Sequence[Verdict], report: Report, *, show_all: bool) ->
     yield []
 
 
+def unconfirmed_lines(verdicts: Sequence[Verdict]) -> Iterator[Line]:
+    by_reason: defaultdict[str, list[Verdict]] = defaultdict(list)
+    for verdict in verdicts:
+        if verdict.unconfirmed:
+            by_reason[verdict.unconfirmed].append(verdict)
+    if by_reason:
+        yield [("Not confirmed", "bold yellow")]
+        yield from (["  ", *_names(each), ": ", *with_code_styled(why)] for why, each in by_reason.items())
+        yield []
+
+
 def table_lines(verdicts: Sequence[Verdict], report: Report, title: str, *, show_all: bool) -> Iterator[Line]:
     shown = verdicts if show_all else verdicts[:_MOST_ROWS]
     rows = [(each.function, _KINDS.get(each.kind, ""), _line_of(report, each)) for each in shown]

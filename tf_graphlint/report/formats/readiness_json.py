@@ -19,6 +19,7 @@ def document(verdicts: Sequence[Verdict], report: Report) -> Iterator[str]:
                 **place(report, verdict.span),
                 "status": verdict.status,
                 "confirmed": verdict.confirmed,
+                "not_confirmed": verdict.unconfirmed or None,
                 "findings": entries(Report(verdict.blockers, report.sources)),
                 "not_followed": [
                     {**place(report, span or verdict.span), "message": text} for text, span in verdict.gaps

@@ -63,7 +63,8 @@ class EdgeTrials:
         self._open_rewrite = open_rewrite
         self._aspects = {aspect for aspect in Aspect if aspect.value not in options.ignored}
         self._trials: list[Trial] = []
-        if self._aspects - {Aspect.ARGUMENTS} and reference.is_pure_enough and reference.arguments.drawn:
+        has_edges = self._aspects - {Aspect.ARGUMENTS} and edges.open_slots(reference.arguments)
+        if has_edges and reference.is_pure_enough:
             starting(EDGES_STEP)
             with reference.open() as subject, _quietly():
                 self._record(subject, starting)

@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from .costs import Limits
-from .inputs import ArgumentSlots, Random
+from .inputs import ArgumentSlots, Given, Random
 from .protocol import Aspect
 from .state import reachable
 
@@ -53,7 +53,13 @@ def _flat(value: Any) -> list[Any]:
 
 def open_slots(arguments: ArgumentSlots) -> dict[int, Random]:
     """Those whose values the harness chooses, by position."""
-    return {i: slot for i, slot in enumerate(arguments.slots) if isinstance(slot, Random) and not slot.layout}
+    found = {}
+    for index, slot in enumerate(arguments.slots):
+        if isinstance(slot, Random) and not slot.layout:
+            found[index] = slot
+        elif isinstance(slot, Given) and slot.watched and isinstance(slot.tensor, tf.Tensor):
+            found[index] = Random(slot.tensor.dtype, slot.tensor.shape.as_list())
+    return found
 
 
 def of_values(

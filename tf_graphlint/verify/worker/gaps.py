@@ -26,7 +26,9 @@ def find(
     if two_versions:
         reference.coverage.adopt(chosen.coverage)
         missed = coverage.judge(chosen.rewrite_coverage, reference.coverage, chosen.arguments, options.fixed)
-        if missed.gaps:
+        if options.fixed and all(f.name != options.fixed for f in chosen.rewrite_coverage.functions.values()):
+            gaps.append(f"no input reached the changed function `{options.fixed}`")
+        elif missed.gaps:
             gaps.append(_unreached(missed.gaps[0]))
         if missed.ruled_out:
             report.note(f"These arguments and settings never lead to the changed code {missed.ruled_out[0]}")

@@ -52,6 +52,11 @@ class Random:
 class Given:
     tensor: Any
     spec: Any
+    watched: Sequence[Any] = ()
+    """What a command passed in each of its calls. Nobody chose these values, so edges may replace them."""
+
+    def in_call(self, call: int) -> Any:
+        return self.watched[call % len(self.watched)] if self.watched else self.tensor
 
 
 class ArgumentSlots:
@@ -108,6 +113,13 @@ class ArgumentSlots:
         return any(isinstance(slot, Random) for slot in self.slots)
 
     @property
+    def calls(self) -> int:
+        """How many different inputs there are."""
+        return (
+            CALLS if self.drawn else max([1, *(len(s.watched) for s in self.slots if isinstance(s, Given))])
+        )
+
+    @property
     def constants(self) -> list[Any]:
         return [leaf for leaf in self._leaves if not isinstance(leaf, (Random, Given))]
 
@@ -122,7 +134,9 @@ class ArgumentSlots:
         generator = np.random.default_rng([call, tameness])
         shapes = iter(self.shapes(sizes))
         return [
-            _draw(slot, next(shapes), call, tameness, generator) if isinstance(slot, Random) else slot.tensor
+            _draw(slot, next(shapes), call, tameness, generator)
+            if isinstance(slot, Random)
+            else slot.in_call(call)
             for slot in slots or self.slots
         ]
 

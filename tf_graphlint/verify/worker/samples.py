@@ -16,7 +16,7 @@ from .constants import constant_parts
 from .coverage import Coverage
 from .devices import HOST
 from .errors import describe as describe_error
-from .inputs import CALLS, Form, describe
+from .inputs import Form, describe
 from .protocol import CannotRun, VerifyReport
 from .results import Captured, capture, tensors_in
 from .state import Randomness, watch_randomness
@@ -94,7 +94,7 @@ class Samples:
         dropped: list[str] = []
         trials: list[_Trial] = []
         for form in forms:
-            calls = range(CALLS if subject.arguments.drawn else 1)
+            calls = range(subject.arguments.calls)
             found = [self._first_accepted(subject, call, form) for call in calls]
             refused = [problem for problem in found if isinstance(problem, str)]
             if len(refused) == len(found):

@@ -1,0 +1,73 @@
+"""What each goal of `ready` asks of TensorFlow. A trial raises what TensorFlow raises, or `Blocked`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any, Callable, NamedTuple
+
+import tensorflow as tf
+
+from ..protocol import CannotRun, Location
+from .source import Scene, WatchedSubject
+
+_STEPS = ("train_step", "test_step", "predict_step")
+
+
+class Blocked(Exception):
+    def __init__(self, detail: str, location: Location | None = None, code: str = "") -> None:
+        super().__init__(detail)
+        self.location, self.code = location, code
+
+
+class Goal(NamedTuple):
+    trial: Callable[[Scene, WatchedSubject, Sequence[Any]], object]
+    """Gets the tensors of one call."""
+    mode: str | None
+    """After the trial, the harness compares this mode with the eager run."""
+    traces: Callable[[Scene], bool] = lambda _: True
+    """Whether it makes a graph of this function. If not, its trial is all that the function has to pass."""
+
+
+def open_batch(signature: Sequence[Any]) -> list[Any]:
+    return [
+        tf.TensorSpec([None, *spec.shape[1:]], spec.dtype)
+        if isinstance(spec, tf.TensorSpec) and spec.shape.rank
+        else spec
+        for spec in signature
+    ]
+
+
+def _trace(scene: Scene, subject: WatchedSubject, tensors: Sequence[Any]) -> None:
+    subject.traced("graph", subject.arguments.signature).get_concrete_function()
+
+
+def _compile(scene: Scene, subject: WatchedSubject, tensors: Sequence[Any]) -> None:
+    subject.traced("xla", subject.arguments.signature)(*tensors)
+
+
+def _keras_traces(scene: Scene) -> bool:
+    is_step = scene.wanted.name.endswith(_STEPS) and hasattr(scene.receiver, "make_train_function")
+    return scene.is_layer or is_step or (scene.traced and not scene.got_keras_tensors)
+
+
+def _run_on_keras3(scene: Scene, subject: WatchedSubject, tensors: Sequence[Any]) -> None:
+    keras: Any = sys.modules.get("keras")
+    if "tf_keras" in sys.modules or not hasattr(keras, "KerasTensor"):
+        raise CannotRun("the command does not run on Keras 3")
+    signature = subject.arguments.signature
+    if scene.got_keras_tensors:
+        symbolic = [keras.KerasTensor(tuple(spec.shape), spec.dtype.name) for spec in signature]
+        args, kwargs = subject.arguments.fill(symbolic)
+        subject.callee(*args, **kwargs)
+    elif _keras_traces(scene):
+        subject.traced("graph", signature if scene.traced else open_batch(signature)).get_concrete_function()
+    else:
+        subject.call(tensors, scene.inputs[1] if scene.inputs else "tensors", all_eager=False)
+
+
+GOALS = {
+    "function": Goal(_trace, "graph"),
+    "xla": Goal(_compile, "xla"),
+    "keras3": Goal(_run_on_keras3, "graph", _keras_traces),
+}
