@@ -242,7 +242,7 @@ OPERATORS: dict[str, Callable[[tf.Tensor, tf.Tensor], Any]] = {
     "Div": lambda x, y: x / y,
     "FloorDiv": lambda x, y: x // y,
     "Mod": lambda x, y: x % y,
-    "Pow": lambda x, y: x ** y,
+    "Pow": lambda x, y: x**y,
     "MatMult": lambda x, y: x @ y,
     "Eq": lambda x, y: x == y,
     "NotEq": lambda x, y: x != y,

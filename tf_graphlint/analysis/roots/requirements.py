@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.core import allowance, parameter_guesses
+from tf_graphlint.analysis.core import parameter_guesses
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Entered
@@ -19,6 +19,7 @@ from tf_graphlint.analysis.values.context import Assumed, Trace
 from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, DynamicDim, Origin, Tensor, Union, Value
 from tf_graphlint.analysis.values.objects import Function
 from tf_graphlint.knowledge.premises import Basis
+from tf_graphlint.project.find_root import is_test
 
 _STATIC_SHAPE = re.compile(r"\.shape\b(?!\()|_shape\(")
 _GET_BATCHES = (Basis.MODULE_CALL, Basis.OWN_WRAPPER, Basis.TRACED_BY_TEST)
@@ -91,7 +92,7 @@ def calls_that_know_less(unit: Unit) -> Iterator[Entered]:
     done: set[Function] = set()
     for fact in sorted(calls, key=lambda fact: len(fact.context.premises)):
         function = fact.function
-        if function not in done and not allowance.is_test(function.source.path):
+        if function not in done and not is_test(function.source.path):
             done.add(function)
             if any(fact.parameters[name] is UNKNOWN for name in helpers.tensor_parameters(unit, function)):
                 yield fact
@@ -127,7 +128,7 @@ def traced_by_tests(unit: Unit) -> Iterator[tuple[Function, Assumed]]:
     for function, evidence in found.items():
         # A decorator may give it a signature, and Keras decides what its own methods get.
         is_plain = isinstance(function.node, ast.FunctionDef) and not function.node.decorator_list
-        is_library = function.scope.is_top_level and not allowance.is_test(function.source.path)
+        is_library = function.scope.is_top_level and not is_test(function.source.path)
         is_helper = is_plain and is_library and not keras_contracts.is_contract(function)
         # The test's own run has shown every fault that does not depend on a size.
         if is_helper and _STATIC_SHAPE.search(function.site.text):

@@ -19,6 +19,7 @@ from tf_graphlint.analysis.values.immutable import Bound, Value
 from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Wrapper, function_in
 from tf_graphlint.knowledge import graph_idioms
 from tf_graphlint.knowledge.premises import PLAIN_TENSORS, TRACING, Basis
+from tf_graphlint.project.find_root import is_test
 
 _WORD = re.compile(r"\w+")
 _PROSE = re.compile(r'"""(?:[^"]++|"(?!""))*+"""|\'\'\'.*?\'\'\'|#[^\n]*', re.DOTALL)
@@ -129,7 +130,7 @@ def _trace_helpers(unit: Unit) -> None:
 
 def _helpers(unit: Unit) -> Iterator[tuple[Function, Assumed | None]]:
     project = unit.project
-    if allowance.is_test(unit.root):
+    if is_test(unit.root):
         yield from requirements.traced_by_tests(unit)
         return
     if not project.is_tensorflow_code(unit.root):

@@ -137,7 +137,7 @@ def _of_branches(test: Site, change: Change) -> Iterator[str]:
                 if left.form == right.form == "tensor":
                     may_differ = pair[0] is not pair[1] and not left.shares_dtype(right)
                 else:
-                    may_differ = choice.context.converted and _number_differs(left, right, test, change)
+                    may_differ = bool(choice.context.converted) and _number_differs(left, right, test, change)
                 if may_differ:
                     yield f"the branches of {test.quoted} are taken to give the same dtype"
 

@@ -144,7 +144,7 @@ def _as_grey(image: Part) -> Code:
 def _convert(fix_site: FixSite[Call]) -> SiteFix | None:
     """`convert("RGB")` of a picture that was read is dropped, and `convert("L")` becomes `rgb_to_grayscale`.
 
-    A grey pixel may differ by 1 level of 255.
+    It is unsafe, since a grey pixel may differ by 1 level of 255.
     """
     picture, given = _picture(fix_site), fix_site.bind("mode")
     mode = given["mode"].constant if given else None
@@ -174,8 +174,9 @@ def _resized(image: Part, size: Code, method: str) -> tuple[Code, tuple[str, ...
 def _resize(fix_site: FixSite[Call]) -> SiteFix | None:
     """`resize` of a picture that was read becomes `tf.image.resize` with Pillow's antialiasing.
 
-    The filter is nearest, bilinear or bicubic. A pixel may differ by 1 level of 255. Pillow clips between
-    its two passes, so with the bicubic default that grows to 40 beside pure black or white.
+    The filter is nearest, bilinear or bicubic. It is unsafe, since a pixel may differ by 1 level of 255.
+    Pillow clips between its two passes, so with the bicubic default that grows to 40 beside pure black or
+    white.
     """
     picture, given = _picture(fix_site), fix_site.bind("size resample")
     method = _filter(given.get("resample"), "bicubic") if given else None

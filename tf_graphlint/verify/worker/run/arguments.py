@@ -68,7 +68,7 @@ def with_decorators(function: Any, name: str, tf_functions: Sequence[Any]) -> An
     owner = owner_of(function.__globals__, name)
     if owner is None:
         return next((each for each in tf_functions if each.python_function is function), function)
-    layers = [(owner if isinstance(owner, dict) else vars(owner)).get(name.rpartition(".")[2])]
+    layers: list[Any] = [(owner if isinstance(owner, dict) else vars(owner)).get(name.rpartition(".")[2])]
     while layers[-1] is not function:
         if not hasattr(layers[-1], "__wrapped__"):
             return function

@@ -56,7 +56,7 @@ def compare(job: Job, seen: Mapping[str, Sightings], versions: Versions, startin
                 starting("calling it")
                 scene = Scene(sightings.wanted, calls, versions, values)
                 scene.note_variables_of(rewrite, None)
-                reference = original and WatchedSource(scene, original, constructors, other_name)
+                reference = WatchedSource(scene, original, constructors, other_name) if original else None
                 run_harness(
                     scene,
                     WatchedSource(scene, rewrite, constructors),
@@ -70,7 +70,7 @@ def compare(job: Job, seen: Mapping[str, Sightings], versions: Versions, startin
         return report
 
     first, others = by_kind(sightings)
-    reports = []
+    reports: list[VerifyReport] = []
     # Other objects, and then random values, are tried only if they are needed to reach the changes.
     for calls, values in [*((g, True) for g in [*first, *others]), *((g, False) for g in first)]:
         if len(reports) >= len(first) and any(report.exit_code == 0 for report in reports):

@@ -49,7 +49,8 @@ class Constructors:
             constructor = version.counterpart(function_of(call, functions))
             (live, *args), kwargs = split(call, constructor)
             if id(live) in reachable:
-                blank = type(live).__new__(type(live))
+                kind: Any = type(live)
+                blank = kind.__new__(kind)
                 try:
                     constructor(blank, *args, **kwargs)
                 except Exception as error:

@@ -20,7 +20,7 @@ def hold_at_exit(hold: Callable[[], None], is_tried: Callable[[], bool]) -> None
 
     Those of TensorFlow's libraries take apart what the trials need, and are left out where trials follow.
     """
-    register = atexit.register
+    register: Callable[..., Any] = atexit.register
     register(hold)
 
     @functools.wraps(register)

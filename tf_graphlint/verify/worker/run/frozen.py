@@ -126,7 +126,8 @@ class FrozenValues:
 
 
 def _line_that_changes(state: Callable[[], bytes], call: Callable[[], Any]) -> Location | None:
-    before, found = state(), []
+    before = state()
+    found: list[Location | None] = []
     last: Location | None = None
 
     def step(frame: FrameType, event: str, _: Any) -> Any:

@@ -21,14 +21,14 @@ _PRIME = 2**24 - 3
 
 @contextlib.contextmanager
 def pinned_randomness() -> Iterator[None]:
-    stateful = {
+    stateful: dict[str, Any] = {
         "random_uniform": _uniform,
         "random_standard_normal": _normal,
         "truncated_normal": _truncated_normal,
         "random_uniform_int": _integers,
         "multinomial": _categorical,
     }
-    stateless = {
+    stateless: dict[str, Any] = {
         "stateless_random_uniform_v2": _without_key(_uniform),
         "stateless_random_normal_v2": _without_key(_normal),
         "stateless_truncated_normal_v2": _without_key(_truncated_normal),

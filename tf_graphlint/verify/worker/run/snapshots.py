@@ -53,7 +53,7 @@ class Holders:
         return lambda: [step() for step in steps]
 
     def _inside(self, value: Any) -> Iterator[Any]:
-        kind = type(value)
+        kind: type = type(value)
         if issubclass(kind, dict):
             yield from itertools.islice(list(dict.values(value)), _WIDEST)
         elif issubclass(kind, (list, tuple, collections.deque)):
@@ -134,8 +134,14 @@ def _saved(value: Any) -> Restore | None:
         return functools.partial(value.setstate, value.getstate())
     if issubclass(kind, type) and _is_users(value):
         numbers = {name: v for name, v in vars(value).items() if type(v) in (int, float, bool)}
-        return lambda: [setattr(value, name, v) for name, v in numbers.items() if vars(value)[name] is not v]
+        return functools.partial(_restore_attributes, value, numbers)
     return None
+
+
+def _restore_attributes(kind: type, saved: dict[str, Any]) -> None:
+    for name, value in saved.items():
+        if vars(kind)[name] is not value:
+            setattr(kind, name, value)
 
 
 def _restore_items(base: Any, target: dict[Any, Any], saved: dict[Any, Any]) -> None:

@@ -145,7 +145,7 @@ class Version:
         """Runs the imports, definitions and constants that only the new text has."""
         known = {ast.dump(node) for node in old.tree.body}
         bound = names_in(old.tree.body).binds
-        names = {}
+        names: dict[str, Any] = {}
         for node in (node for node in new.tree.body if ast.dump(node) not in known):
             binds = names_in([node]).binds
             is_constant = isinstance(node, ast.Assign) and not any(
