@@ -159,15 +159,15 @@ def convert(functions: list[Any]) -> list[str]:
         found = by_probe(flatbuffer(functions), len(functions))
     except ConverterError:
         pass
-    except ValueError:
-        # A variable that is assigned cannot be frozen, which says nothing about the converter.
+    except (ValueError, AttributeError):
+        # A variable that is assigned or made late cannot be frozen, which says nothing about the converter.
         if len(functions) == 1:
             return [NOT_MEASURED]
     if found is None and len(functions) > 1:
         half = len(functions) // 2
         return convert(functions[:half]) + convert(functions[half:])
     if found is None:
-        with suppress(ConverterError):
+        with suppress(ConverterError, ValueError, AttributeError):
             found = by_probe(flatbuffer(functions, lower_lists=False), 1)
     return [" ".join(sorted(ops)) for ops in found] if found else [FAILS]
 

@@ -215,8 +215,9 @@ def test_every_field_of_a_result_survives_the_disk() -> None:
         ("/p/a.py",),
         (Note("deep", span),),
     )
-    # A new field with a default must be added here, and so to the codec.
-    assert all(unit_finding) and all(all(dataclasses.astuple(each)) for each in (fix, finding, result))
+    # A new field with a default must be added here, and so to the codec. `ready` uses no cache.
+    filled = (fix, finding, dataclasses.replace(result, function_runs=("never stored",)))
+    assert all(unit_finding) and all(all(dataclasses.astuple(each)) for each in filled)
     assert codec.decode(json.loads(json.dumps(codec.encode(result)))) == result
 
 

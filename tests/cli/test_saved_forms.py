@@ -45,7 +45,7 @@ def test_a_fix_keeps_the_form(tmp_path: Path, form: str) -> None:
         ("a.py", FAULTY.encode("utf-16"), "TFG001", "UTF-16"),
         ("a.py", FAULTY.encode("utf-16-le"), "TFG001", "UTF-16"),
         ("a.py", b"import keras\n# caf\xe9\n", "TFG001", "0xE9 on line 2 is not valid UTF-8"),
-        ("a.py", "# coding: klingon\n", "TFG001", "`klingon`"),
+        ("a.py", "# coding: klingon\n", "TFG001", "unknown encoding: klingon"),
         ("a.py", "\ufeff# coding: latin-1\n", "TFG001", "byte-order mark"),
         ("a.py", "import keras\n\0\0", "TFG001", "null bytes"),
         ("a.py", "import keras\nx = 1" + " + 1" * 20_000, "TFG004", "nested more than 500 levels"),

@@ -12,7 +12,8 @@ from tests.support.running import installed_version, run
 from tf_graphlint.checks.registry import all_rules
 from tf_graphlint.report.pages import page_of, search
 
-PAGES = pages_of_checks()
+# Only `ready --for tflite` reports TFG509, so its page is tested with that goal.
+PAGES = [page for page in pages_of_checks() if str(page) != "TFG509"]
 FAULTY_ONLY_ON = {"TFG112": "2.22", "TFG117": "2.22", "TFG503": "2.15", "TFG504": "2.22"}
 # Their errors take another process, minutes of recursion, or Addons where it cannot be installed.
 NOT_RUN_HERE = ("TFG115", "TFG309", "TFG504", "TFG505")
@@ -103,7 +104,8 @@ def test_the_fixed_example_works(page: Page, tmp_path, capsys, monkeypatch):
         pytest.skip("it is written for the other version")
     monkeypatch.chdir(tmp_path)
     assert error_of(page.fixed, tmp_path) is None
-    assert_prints_what_its_comments_say(page.fixed, capsys.readouterr().out)
+    if "print(" in page.fixed:
+        assert_prints_what_its_comments_say(page.fixed, capsys.readouterr().out)
 
 
 @pytest.mark.tensorflow

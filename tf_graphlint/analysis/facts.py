@@ -320,6 +320,8 @@ class ModifiedArgument(Fact):
 
     kind: str
     passed: Site
+    by_keras: bool
+    """Whether it is the `call` of a layer, which is a `tf.function` only while Keras 2 saves it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -397,6 +399,24 @@ class StaleState(Fact):
 
     written: Site
     is_contents: bool
+
+
+@dataclass(slots=True, eq=False)
+class Untracked(Fact):
+    """An exported graph uses a variable, a layer or a table that cannot be saved with it."""
+
+    kind: str
+    made: Site
+    key: str | None
+    """Set where the saved object holds it, but under a key that is no string."""
+
+
+@dataclass(slots=True, eq=False)
+class ExportedResult(Fact):
+    """What the signature of an exported model returns."""
+
+    result: Value
+    is_flattened: bool
 
 
 @dataclass(slots=True, eq=False)

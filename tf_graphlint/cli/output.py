@@ -43,7 +43,8 @@ def emit_pieces(stream: TextIO, pieces: Iterable[str | bytes]) -> None:
     """A character that the terminal's encoding lacks is escaped, and does not end the run."""
     encoder = codecs.getincrementalencoder(stream.encoding or "utf-8")("backslashreplace")
     stream.flush()
-    stream.buffer.writelines(encoder.encode(piece) if isinstance(piece, str) else piece for piece in pieces)
+    for piece in pieces:
+        stream.buffer.write(encoder.encode(piece) if isinstance(piece, str) else piece)
     stream.buffer.flush()
 
 

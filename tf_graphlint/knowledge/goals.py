@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -16,16 +15,21 @@ class Goal:
     """Starts each finding's chain. It takes the function's name."""
     compiled: bool = False
     exported: bool = False
+    converted: bool = False
+    """To TFLite."""
     open_batch: bool = False
     """Whether the first dimension of each tensor argument is `None`."""
     keras: int | None = None
     """The generation to move to. Each function then runs as it does today, and not under `tf.function`."""
     rules: frozenset[str] = frozenset()
     """The codes of the rules that block it, though they are off by default."""
-    knows: Callable[[str], bool] | None = None
-    """Whether the goal's table has this library function, as working or not. One that it lacks is unknown."""
     scope: str = ""
     """What a verdict leaves out, which every report says."""
+
+    @property
+    def covers_builders(self) -> bool:
+        """Whether a function that builds a functional model gets a verdict."""
+        return self.exported or self.keras is not None
 
 
 GOALS = {
@@ -40,6 +44,17 @@ GOALS = {
             open_batch=True,
             keras=3,
             scope="This covers symbolic tensors and tracing, and not APIs that Keras 3 renamed or removed.",
+        ),
+        Goal("export", "export", "an export would trace {}", exported=True, open_batch=True),
+        Goal(
+            "tflite",
+            "TFLite",
+            "the converter would trace {}",
+            exported=True,
+            converted=True,
+            open_batch=True,
+            rules=frozenset({"TFG509"}),
+            scope="This covers the export and the builtin ops, and not quantization or delegates.",
         ),
     )
 }

@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 
 from tf_graphlint.knowledge import host_libraries
-from tf_graphlint.knowledge.names import last_part, words
+from tf_graphlint.knowledge.names import last_part, table, words
 from tf_graphlint.knowledge.premises import Basis
 
-CALLS = {
-    **dict.fromkeys(words("tf.shape keras.ops.shape keras.backend.shape"), Basis.READS_SHAPE_AT_RUN_TIME),
-    **dict.fromkeys(
+CALLS = table(
+    dict.fromkeys(words("tf.shape keras.ops.shape keras.backend.shape"), Basis.READS_SHAPE_AT_RUN_TIME),
+    dict.fromkeys(
         words("cond case switch_case while_loop TensorArray control_dependencies get_static_value", "tf.")
         | words("cond while_loop fori_loop", "keras.ops."),
         Basis.GRAPH_CONTROL_FLOW,
     ),
-    **dict.fromkeys(words("tf.name_scope keras.name_scope keras.backend.name_scope"), Basis.NAME_SCOPE),
-}
+    dict.fromkeys(words("tf.name_scope keras.name_scope keras.backend.name_scope"), Basis.NAME_SCOPE),
+)
 MODULES = words("tf.Module sonnet.Module sonnet.v2.Module sonnet.RNNCore gpflow.Module")
 TRACING_DECORATOR = re.compile(r"(?:^|[._])(?:function|jit|graph)(?:_|$)")
 """The name of a project's own wrapper of `tf.function`."""

@@ -104,6 +104,7 @@ LAYERS_WITH_WEIGHTS = words(
     GroupNormalization MultiHeadAttention PReLU Bidirectional Normalization""",
     "keras.layers.",
 )
+LAYERS_WITH_TABLES = words("IntegerLookup StringLookup TextVectorization", "keras.layers.")
 # Each keeps the state of its generator in a variable, and changes its input only in training.
 RANDOM_LAYERS = words("RandomFlip RandomRotation RandomTranslation RandomZoom", "keras.layers.")
 RANDOM_LAYERS_IN_KERAS3 = words("Dropout GaussianNoise", "keras.layers.")

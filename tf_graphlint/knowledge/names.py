@@ -6,6 +6,7 @@ A name that ends in `()` stands for what calling it returns, as in `np.random.de
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import TypeVar
 
 Row = TypeVar("Row")
@@ -124,3 +125,8 @@ def canonical(name: str) -> str:
 
 def last_part(name: str) -> str:
     return name.rpartition(".")[2]
+
+
+def canonical_path(name: str) -> str:
+    """For a name as it is written in full, of which any part may be an alias."""
+    return reduce(lambda parent, part: canonical(f"{parent}.{part}"), name.split("."))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from functools import cache, reduce
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tf_graphlint.knowledge.names import canonical, table, words
+from tf_graphlint.knowledge.names import canonical_path, table, words
 
 Version = tuple[int, int]
 
@@ -68,6 +68,8 @@ SIZED_BY_DATA = {
     "tf.math.confusion_matrix": Width("num_classes", 2, {"labels": 0, "predictions": 1}),
 }
 
+ALWAYS_SIZED_BY_DATA = words("bincount segment_sum segment_mean segment_max segment_min", "tf.math.")
+
 # XLA takes no draw for a constant, not even one from a constant seed.
 DRAWS = (
     words("uniform normal truncated_normal categorical stateless_uniform stateless_normal", "tf.random.")
@@ -82,7 +84,7 @@ SAMPLED = {"tf.nn.sampled_softmax_loss": 7, "tf.nn.nce_loss": 7}
 
 def _canonical_key(key: str) -> str:
     name, bracket, condition = key.partition("(")
-    return reduce(lambda parent, part: canonical(f"{parent}.{part}"), name.split(".")) + bracket + condition
+    return canonical_path(name) + bracket + condition
 
 
 @cache

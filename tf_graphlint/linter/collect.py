@@ -13,7 +13,6 @@ from tf_graphlint.cache import Cache
 from tf_graphlint.checks.files import broken_cell, finding_for
 from tf_graphlint.checks.registry import all_rules
 from tf_graphlint.engine.readiness.answers import Answer, answers, key_of, surest
-from tf_graphlint.engine.readiness.leftovers import with_leftovers
 from tf_graphlint.engine.renaming import under_one_name
 from tf_graphlint.findings import Finding, Note
 from tf_graphlint.knowledge.goals import GOALS
@@ -123,6 +122,9 @@ def _answer(
         if answer.span.path in asked
     ]
     if goal.keras:
+        # A warm `check` must not import the analysis.
+        from tf_graphlint.engine.readiness.leftovers import with_leftovers
+
         supposed = {run.key for result in results for run in result.function_runs}
         own = [each for result in results if question.covers(result.root) for each in result.unit_findings]
         met = {key_of(each.finding) for each in own if each.assumption not in supposed}

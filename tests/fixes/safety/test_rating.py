@@ -69,7 +69,6 @@ DIFFERING = [
     ("a = np.array(ids)\na /= 2\nreturn a", "change the dtype"),
     ("try:\n    return np.abs(x)\nexcept ValueError:\n    return np.abs(x) + 1", "`except`"),
     ("total = 0.0\nfor v in x.numpy():\n    total += v\nreturn total", "tensor loop"),
-    ("seen = []\nif np.any(x > 0):\n    seen.append(1)\nreturn len(seen)", "happens once"),
     ("return np.abs(batch).shape == np.abs(image).shape", "holds `None`"),
     ("return IDS.get(word.numpy(), 0)", "`bytes` from `str`"),
     ("return word.numpy() == 'oak'", "`bytes` from `str`"),

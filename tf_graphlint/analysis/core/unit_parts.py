@@ -297,5 +297,7 @@ class AskedRun:
     """Where the program calls it outside a graph."""
     called_at: int | None = None
     """When it first does."""
+    saved: list[Value] = field(default_factory=list)
+    """All that an export of it would hold."""
     doubts: list[tuple[Site, str]] = field(default_factory=list)
     """What keeps this run from standing for the real ones."""

@@ -71,17 +71,18 @@ def note_change(frame: Frame, holder: Holder, key: Hashable, value: Value, site:
         unit.calls.forbid_memo()
 
 
+def held_in(slot: Slot) -> Value | None:
+    holder, key = slot
+    if isinstance(holder, Namespace):
+        return holder.names.get(str(key))
+    if isinstance(holder, Mapping):
+        return holder.entries.get(key)
+    return holder.items[key] if isinstance(key, int) and holder.items and key < len(holder.items) else None
+
+
 def as_baked(frame: Frame, slot: Slot, read_at: Site) -> BakedRead:
     """What a slot holds as a graph is traced, as far as that is known."""
-    holder, key = slot
-    held: Value | None = None
-    if isinstance(holder, Namespace):
-        held = holder.names.get(str(key))
-    elif isinstance(holder, Mapping):
-        held = holder.entries.get(key)
-    elif isinstance(key, int) and holder.items and key < len(holder.items):
-        held = holder.items[key]
-    change = frame.unit.baked.changes.get(slot)
+    held, change = held_in(slot), frame.unit.baked.changes.get(slot)
     # In a loop the slot keeps its earlier possibilities, though an assignment in this pass replaced them.
     if change and change.branch_start <= frame.unit.timeline.branch_start:
         held = change.value

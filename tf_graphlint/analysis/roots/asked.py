@@ -13,7 +13,14 @@ from tf_graphlint.analysis.core.unit_parts import ROOT_BUDGET, SPENT, UNIT_BUDGE
 from tf_graphlint.analysis.facts import Call, Entered
 from tf_graphlint.analysis.models.keras import layers
 from tf_graphlint.analysis.models.tensorflow import tracing
-from tf_graphlint.analysis.roots import asked_arguments, keras_contracts, requirements, schedule, subjects
+from tf_graphlint.analysis.roots import (
+    asked_arguments,
+    exports,
+    keras_contracts,
+    requirements,
+    schedule,
+    subjects,
+)
 from tf_graphlint.analysis.roots.asked_history import History
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.analysis.values.context import Context
@@ -51,7 +58,7 @@ def trace_all(unit: Unit, question: Question) -> None:
             rests_on[key] = function.site.key if caller is None else caller
             run = AskedRun(entry.function if entry else function, name, kind, key, caller)
             unit.asked.append(run)
-            if kind in ("program", "loop") or (kind == "builder" and not goal.keras):
+            if kind in ("program", "loop") or (kind == "builder" and not goal.covers_builders):
                 continue
             unit.calls.memo.clear()
             unit.budget.allowance = unit.budget.foreign_steps + UNIT_BUDGET
@@ -66,7 +73,7 @@ def trace_all(unit: Unit, question: Question) -> None:
             ):
                 run.kind = "builder"
                 del unit.log.facts[start:]
-            elif not goal.keras:
+            elif not (goal.keras or goal.exported):
                 history.weigh(run)
             _note_calls(unit, seen, start)
     unit.switch(goal=None)
@@ -91,8 +98,8 @@ def _asked(
     seen: defaultdict[FunctionNode, list[Entered]],
 ) -> Iterator[tuple[Function, str, FunctionKind]]:
     covers, names_in = cache(question.covers), cache(question.names_in)
-    moves_keras = GOALS[question.goal].keras is not None
-    answered = ("step", "model", "builder") if moves_keras else ("step", "model")
+    goal = GOALS[question.goal]
+    answered = ("step", "model", "builder") if goal.covers_builders else ("step", "model")
     traced: set[tuple[str, str]] = set()
     for node, function in functions.items():
         path = function.source.path
@@ -100,7 +107,7 @@ def _asked(
             continue
         if (name := syntax.qualified_names(function.source.tree).get(node)) is None:
             continue
-        kind = subjects.kind_of(unit, function, seen[node], moves_keras=moves_keras)
+        kind = subjects.kind_of(unit, function, seen[node], moves_keras=goal.covers_builders)
         # What a traced function defines is a part of it.
         is_part = (path, name.rpartition(".")[0]) in traced or name.partition(".")[0] in question.inserted
         if is_part or kind in ("step", "model", "function"):
@@ -110,6 +117,7 @@ def _asked(
         elif (
             kind
             and not is_part
+            and (not goal.exported or exports.may_be_exported(function, kind))
             and (covers(path) or any(name.startswith(f"{each}.") for each in names_in(path)))
         ):
             yield function, name, kind
@@ -143,6 +151,8 @@ def _caller_of(entry: Entered | None, rests_on: dict[str, str]) -> str | None:
 
 def _is_traced(goal: Goal, run: AskedRun, entry: Entered | None) -> bool:
     """On another Keras, a function runs as it does today. One that nothing calls may be meant for Keras."""
+    if goal.exported:
+        return run.kind != "builder"
     if not goal.keras or subjects.is_entry_point(run.function):
         return True
     if entry and entry.has_caller:
@@ -179,11 +189,16 @@ def _run(goal: Goal, run: AskedRun, entry: Entered | None, call: Invocation) -> 
             layers.build(call, receiver, arguments.without_first().first)
         context = _context(call, goal, run, entry, receiver)
         run.trace, unit.watching = context.trace, run
-        run.result = tracing.run(call, callee, arguments, context, bound)
+        if goal.exported:
+            exports.trace(call, run, callee, arguments, context, bound)
+        else:
+            run.result = tracing.run(call, callee, arguments, context, bound)
     else:
         arguments = asked_arguments.as_today(call, run, entry)
         unit.watching = run
         run.result = call.call(callee, arguments)
+        if goal.exported:
+            exports.trace_built(call, goal, run)
     unit.watching = None
     unit.log.lose_track(run.result)
     if function.hidden_by:

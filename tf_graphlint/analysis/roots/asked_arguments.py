@@ -13,10 +13,10 @@ from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.roots import requirements, schedule, subjects
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, DynamicDim, Origin, Tensor, Value
+from tf_graphlint.analysis.values.immutable import FALSE, UNKNOWN, Array, DynamicDim, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Function, Mapping, Sequence
 from tf_graphlint.analysis.values.partial_shapes import batch_of
-from tf_graphlint.analysis.values.queries import leaves, map_leaves
+from tf_graphlint.analysis.values.queries import leaves, map_leaves, with_open_batch
 from tf_graphlint.knowledge.goals import Goal
 
 _MAKES_ARRAYS = re.compile(r"\b(?:np|numpy)\.(?:array|asarray|[vh]?stack|concatenate|load\w*)\b")
@@ -38,8 +38,11 @@ def for_a_trace(call: Invocation, goal: Goal, run: AskedRun, entry: Entered | No
     origin = Origin(f"an argument of `{function.name}`, which is a symbolic tensor in a graph", function.site)
     names = {name: map_leaves(value, partial(_as_traced, origin)) for name, value in names.items()}
     if goal.open_batch:
-        opened = partial(_opened, DynamicDim(function.site))
+        opened = partial(with_open_batch, DynamicDim(function.site))
         names = {name: map_leaves(value, opened) for name, value in names.items()}
+    if goal.exported and "training" in syntax.parameter_names(function.node):
+        names["training"] = FALSE
+        run.unknown_inputs.discard("training")
     return _as_arguments(function, names)
 
 
@@ -52,7 +55,8 @@ def as_today(call: Invocation, run: AskedRun, entry: Entered | None) -> Argument
     """For a run outside any graph. What a function applies layers to is taken for a Keras tensor."""
     function = run.function
     origin = Origin(f"a parameter that `{function.name}` builds a model on", function.site)
-    tensor = Tensor(kind="keras", shape=batch_of(DynamicDim(function.site)), keras=3, origin=origin)
+    generation = call.unit.platform.keras_generation(under_tensorflow=True)
+    tensor = Tensor(kind="keras", shape=batch_of(DynamicDim(function.site)), keras=generation, origin=origin)
     inputs = subjects.model_inputs(call.unit, function) if run.kind == "builder" else ()
     names = _completed(call, run, entry, dict.fromkeys(inputs, tensor))
     # One that has its Keras tensor, or makes it, takes settings besides.
@@ -86,12 +90,6 @@ def _as_traced(origin: Origin, leaf: Value) -> Value:
     if not isinstance(tensor, Tensor):
         return tensor
     return tensor.but(pending=None, static_value=False, origin=origin)
-
-
-def _opened(batch: DynamicDim, leaf: Value) -> Value:
-    if not (isinstance(leaf, Tensor) and leaf.symbolic) or leaf.shape == ():
-        return leaf
-    return leaf.but(shape=(batch, *leaf.shape[1:]) if isinstance(leaf.shape, tuple) else batch_of(batch))
 
 
 def _as_arguments(function: Function, names: dict[str, Value]) -> Arguments:

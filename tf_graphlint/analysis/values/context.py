@@ -150,6 +150,8 @@ class Context:
     """Whether Keras 3 picks XLA by itself where there is a GPU. `compiled` says whether that is known."""
     differentiated: bool = False
     exported: bool = False
+    saves_layers: bool = False
+    """Whether Keras 2 makes a `tf.function` of each layer's `call`, for either value of `training`."""
     graph_mode: bool = False
     """Whether ops go into a graph that is built once and by hand. Such code is not traced."""
     mirroring: Mirroring = Mirroring.NONE

@@ -33,7 +33,7 @@ from tf_graphlint.analysis.values.objects import (
     SequenceKind,
     Wrapper,
 )
-from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
+from tf_graphlint.analysis.values.partial_shapes import batch_of, dim_at, dynamic_dims
 from tf_graphlint.analysis.values.pending import Pending, merged
 from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind
@@ -250,6 +250,12 @@ def concrete(shape: StaticShape) -> StaticShape:
 
 def tensor_kind(value: Value | None) -> TensorKind | None:
     return value.kind if type(value) is Tensor else None
+
+
+def with_open_batch(batch: DynamicDim, leaf: Value) -> Value:
+    if not (isinstance(leaf, Tensor) and leaf.symbolic) or leaf.shape == ():
+        return leaf
+    return leaf.but(shape=(batch, *leaf.shape[1:]) if isinstance(leaf.shape, tuple) else batch_of(batch))
 
 
 def has_static_value(value: Value) -> bool:

@@ -6,7 +6,7 @@ from tf_graphlint.analysis.facts import Bridge
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 
-RULE = declare("TFG115", "bridge-in-saved-model", "A saved model holds a Python bridge", default=False)
+RULE = declare("TFG115", "bridge-in-saved-model", "A saved model holds a Python bridge")
 
 
 @checks(RULE, Bridge)

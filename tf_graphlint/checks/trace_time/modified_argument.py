@@ -13,8 +13,9 @@ RULE = declare(
 
 @checks(RULE, ModifiedArgument)
 def check(fact: ModifiedArgument) -> Problem:
+    taker = "a layer, whose `call` Keras 2 saves as a `tf.function`" if fact.by_keras else "a `tf.function`"
     return Problem(
-        f"this changes a {fact.kind} that is an argument of a `tf.function`",
+        f"this changes a {fact.kind} that is an argument of {taker}",
         "change a copy, and return it",
         "ValueError",
         notes=(("it is passed here", fact.passed),),

@@ -61,9 +61,9 @@ def answers(results: Collection[UnitResult], merged: Iterable[Finding], goal: Go
     for span, all_runs in sorted(runs.items()):
         counted = _best_informed(all_runs, assumptions)
         first = min((run for _, run in counted), key=lambda run: get_args(FunctionKind).index(run.kind))
-        if first.kind == "program" or (first.kind == "builder" and not goal.keras):
+        if first.kind == "program" or (first.kind == "builder" and not goal.covers_builders):
             continue
-        counted = [(root, run) for root, run in counted if goal.keras or run.kind != "builder"]
+        counted = [(root, run) for root, run in counted if goal.covers_builders or run.kind != "builder"]
         findings = [finding for root, run in counted for finding in supposed[root, run.key]]
         if first.kind != "loop":
             findings += [finding for finding in today if _passes_through(finding, first.body)]

@@ -25,7 +25,7 @@ def function_runs(unit: Unit) -> Iterator[FunctionRun]:
         site = run.function.site
         gaps = _inline_steps(site.source, site.node) if run.kind == "loop" else gaps_in(unit, run, question)
         yield FunctionRun(run.name, span_of(site), site.span, run.kind, run.key, run.caller, tuple(gaps))
-    if question.covers(unit.root) and not GOALS[question.goal].keras:
+    if question.covers(unit.root) and not GOALS[question.goal].covers_builders:
         source = unit.project.source(unit.root)
         steps = tuple(_inline_steps(source, source.tree))
         if steps and (span := steps[0].span):

@@ -13,9 +13,10 @@ from tf_graphlint.engine.readiness.unseen_calls import Gap
 from tf_graphlint.knowledge import keras_api, traceable
 
 _TAKE_KERAS_TENSORS = ("keras.layers.", "keras.ops.", "keras.activations.", "keras.utils.", "tf.nest.")
+_GONE = keras_api.MISSING_METHODS["keras"] | {"as_list"}
 
 
-def unseen_building(run: AskedRun, flow: Flow) -> Iterator[Gap]:
+def unseen_building(run: AskedRun, flow: Flow, *, moves_keras: bool) -> Iterator[Gap]:
     for fact in run.facts:
         if type(fact) is NotFollowed and not fact.context.traced:
             yield fact.site.callee, f"{fact.site.callee.quoted} was not followed: {fact.obstacle.value}"
@@ -23,13 +24,13 @@ def unseen_building(run: AskedRun, flow: Flow) -> Iterator[Gap]:
         if seen.context.traced or not isinstance(node, ast.Call):
             continue
         callee, given = seen.site.callee, arguments_of(node)
-        if isinstance(node.func, ast.Attribute) and node.func.attr in keras_api.MISSING_METHODS["keras"] | {
-            "as_list"
-        }:
+        if moves_keras and isinstance(node.func, ast.Attribute) and node.func.attr in _GONE:
             yield callee, f"{callee.quoted} may be asked of a Keras tensor or its shape, which lack it"
         elif any(map(flow.may_hold_tensor, given)):
             callees = flow.values(node.func)
             names = [each.name for each in callees if isinstance(each, External)]
+            # Where the Keras stays, the checks know whether it takes an op for a layer.
+            names = [name for name in names if moves_keras or not traceable.is_graph_code(name)]
             if not all(map(_takes_keras_tensors, names)):
                 yield callee, f"{callee.quoted} may get a Keras tensor"
             elif UNKNOWN in callees or not (

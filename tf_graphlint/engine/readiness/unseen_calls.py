@@ -8,17 +8,16 @@ from collections.abc import Iterator
 from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Call, Entered, NotFollowed, Obstacle
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Shape, Tensor
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, tensor_kind
 from tf_graphlint.engine.readiness.flow import Flow, arguments_of, contents, is_symbolic
 from tf_graphlint.knowledge import keras_api, traceable
-from tf_graphlint.knowledge.goals import Goal
 
 Gap = tuple[Site, str]
 
 
-def unseen_calls(run: AskedRun, flow: Flow, goal: Goal) -> Iterator[Gap]:
+def unseen_calls(run: AskedRun, flow: Flow) -> Iterator[Gap]:
     for fact in run.facts:
         if not fact.context.traced:
             continue
@@ -30,7 +29,7 @@ def unseen_calls(run: AskedRun, flow: Flow, goal: Goal) -> Iterator[Gap]:
                 yield callee, f"{callee.quoted} was not followed: {fact.obstacle.value}"
         elif type(fact) is Entered and (decorator := fact.function.hidden_by):
             yield decorator, f"it is not known what the decorator {decorator.quoted} does"
-        elif type(fact) is Call and fact.callee and (why := _doubt(fact, flow) or _missing_row(fact, goal)):
+        elif type(fact) is Call and fact.callee and (why := _doubt(fact, flow)):
             yield fact.site.callee, f"{fact.quoted} {why}"
 
 
@@ -111,31 +110,3 @@ def _hides_layers(model: Instance) -> bool:
     return not all(tensor_kind(leaf) == "keras" for leaf in contents(state.output or UNKNOWN)) or any(
         isinstance(leaf, Tensor) and not leaf.single for leaf in inputs
     )
-
-
-def _missing_row(call: Call, goal: Goal) -> str | None:
-    if goal.knows is None:
-        return None
-    receiver = call.receiver.value if call.receiver else None
-    if isinstance(receiver, Instance) and call.method == "__call__":
-        names = _library_classes(receiver)
-    elif isinstance(receiver, (Sequence, Mapping, Shape, Array)) or not traceable.is_graph_code(call.callee):
-        names = []
-    else:
-        names = [call.callee] if isinstance(call.result, Tensor) or call.method != "__init__" else []
-    missing = next((name for name in names if not goal.knows(name)), None)
-    if missing is None:
-        return None
-    named = "" if missing == call.callee else f"uses `{missing}`, which "
-    return f"{named}is not known to work with {goal.title}"
-
-
-def _library_classes(layer: Instance) -> list[str]:
-    """The interpreter calls the layers of a `Sequential`, but not those of a functional model."""
-    state = layer.keras_state
-    if state.graph is not None:
-        inner = [*(each for each, _ in state.graph), *state.loose_layers]
-        return [name for each in inner if each is not layer for name in _library_classes(each)]
-    if state.stack is not None:
-        return [name for each in state.stack if isinstance(each, Instance) for name in _library_classes(each)]
-    return [layer.library_class] if layer.library_class else []

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.syntax import FunctionNode
-from tf_graphlint.analysis.values.immutable import Tensor, Unranked, Value
+from tf_graphlint.analysis.values.immutable import DynamicDim, Tensor, Unranked, Value
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
 from tf_graphlint.engine.readiness.flow import Flow, arguments_of
@@ -29,7 +29,9 @@ def unseen_shapes(run: AskedRun, flow: Flow, *, open_batch: bool) -> Iterator[Ga
             continue
         is_open = bool(openers) and not openers.isdisjoint(flow.origins(owner))
         doubtful = [axis for axis in axes if is_open or (axis == 0 and open_batch)]
-        if any(_is_unknown(value, axis) for value in flow.values(owner) for axis in doubtful):
+        # A layer takes a `None` once it is built, so no check judges that.
+        is_layer = isinstance(node, ast.Call) and any(isinstance(v, Instance) for v in flow.values(node.func))
+        if any(_is_unknown(value, axis, is_layer) for value in flow.values(owner) for axis in doubtful):
             quoted = seen.site.at(owner).quoted
             yield seen.site, f"the shape of {quoted} is needed, and may hold a `None` while tracing"
 
@@ -95,10 +97,11 @@ def _is_cast(call: ast.Call) -> bool:
     return (syntax.dotted(call.func) or "").rpartition(".")[2] in ("stack", "concat", "cast", "constant")
 
 
-def _is_unknown(value: Value, axis: int) -> bool:
+def _is_unknown(value: Value, axis: int, counts_none: bool) -> bool:
     """The checks judge a dimension that is known to be `None`. A variable has none."""
     if isinstance(value, Tensor):
-        return value.symbolic and dim_at(value.shape, axis) is None
+        dim = dim_at(value.shape, axis)
+        return value.symbolic and (dim is None or (counts_none and isinstance(dim, DynamicDim)))
     return True
 
 

@@ -54,6 +54,8 @@ def _written_by(node: ast.AST) -> tuple[ast.expr, bool] | None:
             return target, True
         case ast.Call(ast.Attribute(target, method)) if method in traceable.CHANGING_METHODS:
             return target, True
+        case ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), _]):
+            return ast.copy_location(ast.Attribute(owner, name, ast.Store()), node), False
     return None
 
 
@@ -150,7 +152,8 @@ def _follows(write: _Write, source: SourceFile, call: Site) -> bool:
     if isinstance(write.loop, ast.stmt) and Site(source, write.loop).holds(call):
         return True
     is_around = not isinstance(write.scope, ast.stmt) or Site(source, write.scope).holds(call)
-    return is_around and source.path == call.source.path and call.node.lineno < write.target.lineno
+    is_later = (call.node.lineno, call.node.col_offset) < (write.target.lineno, write.target.col_offset)
+    return is_around and source.path == call.source.path and is_later
 
 
 def _update_in_place(values: list[Value], later: list[Entered]) -> Site | None:

@@ -101,7 +101,7 @@ class BridgePlanner:
         faults = [
             v for site in site_fixes for v in self._fact_index.check_results.get(site, ()) if v.reported
         ]
-        sites = (v.fact.site for v in faults if v.rule.name in _HOST_RULES or self._is_eager_op(v.fact))
+        sites = (v.fact.site for v in faults if v.rule.name in _HOST_RULES or self._is_eager_op(v.fact.site))
         sources = list(dict.fromkeys(sites))
         if not sources or not all(fault.fact.context.traced for fault in faults):
             return None
@@ -117,8 +117,8 @@ class BridgePlanner:
                     break
         return best[1] if best else None
 
-    def _is_eager_op(self, fact: Fact) -> bool:
-        return self._roles.needs_eager_run(fact.site) and not self._roles.is_op(fact.site)
+    def _is_eager_op(self, site: Site) -> bool:
+        return self._roles.needs_eager_run(site) and not self._roles.is_op(site)
 
     def _is_host(self, site: Site) -> bool:
         facts = [fact for fact in self._traced(site) if not isinstance(fact, Entered | Escape)]
@@ -288,7 +288,7 @@ class BridgePlanner:
             yield "a Python integer that does not fit 64 bits raises"
         if declared.reads_input and list(self._eager_non_arrays(span)):
             yield "eager callers are taken to pass arrays, whose dtype and shape are now read"
-        if any(map(self._is_eager_op, facts)):
+        if any(map(self._is_eager_op, {fact.site for fact in facts})):
             yield "the op now runs eagerly in Python, and its result has no gradient and fewer static sizes"
         if declared.lacks_rank and any(fault.rule.name in _SILENT_RULES for fault in faults):
             yield "the result loses its static shape"

@@ -63,3 +63,15 @@ def _quarter_turns(
         lambda: tf.transpose(tf.reverse(array, [first]), order),
     ]
     return tf.switch_case(k % 4, turns) if tf.is_tensor(k) else turns[k % 4]()
+
+
+def _roll(
+    x: tf.Tensor, shift: "tf.Tensor | int | list[int]", axis: "int | list[int]"
+) -> tf.Tensor:
+    """`tf.roll` in ops that TFLite has."""
+    shape, shifts = x.shape, tf.reshape(tf.cast(shift, tf.int32), [-1])
+    for index, along in enumerate(tf.nest.flatten(axis)):
+        size = tf.shape(x)[along]
+        x = tf.gather(x, (tf.range(size) - shifts[index]) % size, axis=along)
+    x.set_shape(shape)
+    return x

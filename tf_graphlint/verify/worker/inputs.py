@@ -248,3 +248,12 @@ def _values(slot: Random, shape: list[int], call: int, tameness: int, generator:
     low, high = slot.bounds or (signed if call % 2 else (0, 1), (0.05, 0.95), (1, 3))[tameness]
     values = generator.uniform(low, high, shape)
     return values + 1j * generator.uniform(low, high, shape) if dtype.is_complex else values
+
+
+def open_batch(signature: Sequence[Any]) -> list[Any]:
+    return [
+        tf.TensorSpec([None, *spec.shape[1:]], spec.dtype)
+        if isinstance(spec, tf.TensorSpec) and spec.shape.rank
+        else spec
+        for spec in signature
+    ]

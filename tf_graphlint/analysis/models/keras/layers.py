@@ -14,7 +14,7 @@ from tf_graphlint.analysis.core.unit_parts import SPENT
 from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.models.keras import construction
 from tf_graphlint.analysis.models.keras.builtin_layers import builtin_layer, some_result
-from tf_graphlint.analysis.models.tensorflow import graph_cache, tracing
+from tf_graphlint.analysis.models.tensorflow import function_calls, graph_cache, tracing
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
 from tf_graphlint.analysis.python import classes, mutation
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -22,6 +22,7 @@ from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context, Mirroring
 from tf_graphlint.analysis.values.immutable import (
     BOOL,
+    FALSE,
     NONE,
     TRUE,
     UNKNOWN,
@@ -333,17 +334,32 @@ def _runs_own_code(layer: Instance) -> bool:
     )
 
 
+def with_training(arguments: Arguments, position: int, context: Context) -> Arguments:
+    if arguments.operand(position, "training") and not context.saves_layers:
+        return arguments
+    training = Operand(FALSE if context.exported and not context.saves_layers else BOOL)
+    if position < len(arguments.positional):
+        given = arguments.positional
+        return replace(arguments, positional=[*given[:position], training, *given[position + 1 :]])
+    return replace(arguments, keywords=arguments.keywords | {"training": training})
+
+
 def _run_call(
     call: Invocation, layer: Instance, method: Value, arguments: Arguments, context: Context
 ) -> Value:
     build(call, layer, arguments.first)
     function = function_in(method)
     parameters = syntax.parameter_names(function.node)[1:] if function and context.traced else ()
-    if "training" in parameters and not arguments.operand(parameters.index("training"), "training"):
-        arguments = replace(arguments, keywords=arguments.keywords | {"training": Operand(BOOL)})
+    if "training" in parameters:
+        arguments = with_training(arguments, parameters.index("training"), context)
     if isinstance(layer.type, Class):
         context = context.onward(f"Keras calls `{layer.type.name}.call`", call.site.callee)
-    result = call.call(method, arguments, as_keras_calls(context, layer.keras), assume=True)
+    received = (
+        arguments.mapped(partial(map_leaves, change=lambda leaf: leaf)) if context.saves_layers else None
+    )
+    result = call.call(method, received or arguments, as_keras_calls(context, layer.keras), assume=True)
+    if received:
+        function_calls.note_modified(call.passing(arguments), received, context.trace, by_keras=True)
     is_masked_here = context.trace and (layer.keras == 2 or context.trace.kind != "construction")
     if is_masked_here and (mask := _mask_method(layer)):
         unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)

@@ -16,7 +16,7 @@ from tf_graphlint.analysis.core.make_tensors import (
     pending_tensor,
     with_concrete_shapes,
 )
-from tf_graphlint.analysis.models.keras import construction, layers, xla
+from tf_graphlint.analysis.models.keras import construction, exporting, layers, xla
 from tf_graphlint.analysis.models.keras.layers import own_method
 from tf_graphlint.analysis.models.tensorflow import graph_cache, tracing
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
@@ -47,7 +47,6 @@ from tf_graphlint.analysis.values.queries import (
     items_of,
     leaves,
     map_leaves,
-    tensor_kind,
     tuple_of,
 )
 from tf_graphlint.knowledge import keras_api
@@ -80,19 +79,9 @@ def _model_method(call: Invocation, model: Instance, name: str) -> Value:
         return UNKNOWN
     if name in ("compute_loss", "compiled_loss"):
         return computed(call.at, [], None, ())
-    if name == "export":
-        _export(call, model)
-    call.unit.keras.traces |= name in ("save", "export")
+    if name in exporting.METHODS:
+        exporting.model_method(call, model, name)
     return layers.layer_method(call, model, name)
-
-
-def _export(call: Invocation, model: Instance) -> None:
-    """Any other model is traced with the inputs of some earlier call, which its contract stands for."""
-    inputs = model.keras_state.input
-    if inputs and tensor_kind(first_leaf(inputs)) == "keras" and not call.context.traced:
-        context = tracing.begin(call, "keras", "exporting traces the model").but(exported=True)
-        tensors = as_tensors(inputs, Origin("an input of the exported model", call.site))
-        tracing.run(call, model, Arguments.of(tensors), context)
 
 
 def _runs_eagerly(call: Invocation, model: Instance) -> bool:

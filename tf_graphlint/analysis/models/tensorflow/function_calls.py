@@ -20,7 +20,9 @@ from tf_graphlint.source import trees
 _RUN_ONCE = ("test", "__init__", "setUp", "build", "_build", "save", "export")
 
 
-def note_modified(call: Invocation, received: Arguments, trace: Trace | None) -> None:
+def note_modified(
+    call: Invocation, received: Arguments, trace: Trace | None, *, by_keras: bool = False
+) -> None:
     """The function got copies of the caller's containers, so the two can be compared."""
     if not (trace and trace.changed):
         return
@@ -38,7 +40,7 @@ def note_modified(call: Invocation, received: Arguments, trace: Trace | None) ->
             if before and after and (before != after or computes):
                 kind = "list" if isinstance(held, Sequence) else "dictionary"
                 call.frame.record(
-                    ModifiedArgument(Occurrence(site, context, None), kind, given.site or call.site)
+                    ModifiedArgument(Occurrence(site, context, None), kind, given.site or call.site, by_keras)
                 )
 
 

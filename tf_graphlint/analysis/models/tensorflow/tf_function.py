@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.core.declared_entry_points import wrap
-from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, FUNCTIONS, METHODS, WRAPPERS
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, FUNCTIONS, WRAPPERS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import as_eager, as_tensor, as_tensors, computed, unshaped
 from tf_graphlint.analysis.facts import VariableArgument
 from tf_graphlint.analysis.models.tensorflow import function_calls, gradients, graph_cache, tracing
-from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Context, Feature, Mirroring
@@ -28,8 +27,6 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.lattice import fingerprint
 from tf_graphlint.analysis.values.objects import (
     Instance,
-    Mapping,
-    Namespace,
     Sequence,
     Wrapper,
     WrapperKind,
@@ -38,7 +35,6 @@ from tf_graphlint.analysis.values.objects import (
 from tf_graphlint.analysis.values.queries import (
     items_of,
     leaves,
-    lineage_of,
     map_leaves,
     varies_in,
 )
@@ -183,12 +179,6 @@ def _wrapper_attribute(frame: Frame, wrapper: Wrapper | Bound, name: str, site: 
     return Method(wrapper, name) if name == "get_concrete_function" else UNKNOWN
 
 
-@METHODS.on("function")
-def _get_concrete_function(call: Invocation, wrapper: Value, name: str) -> Value:
-    call.call(wrapper, call.arguments, call.context.but(loop=None))
-    return UNKNOWN
-
-
 @FUNCTIONS.on("tf.nondifferentiable_batch_function")
 def _batch_function(call: Invocation) -> Value:
     return wrap(call, "batch_function", None, Arguments(), call.site)
@@ -233,34 +223,6 @@ def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
         call.unit.calls.differentiating.remove(wrapper.site)
     origin = Origin("the result of this call", call.site)
     return as_tensors(output, origin) if outer.traced else as_eager(as_tensors(output, origin))
-
-
-@FUNCTIONS.on("tf.saved_model.save")
-def _save(call: Invocation) -> Value:
-    """Saving traces each `tf.function` that has a signature, and each one among `signatures`."""
-    saved, context = call.arguments.first, call.context.but(exported=True)
-    call.unit.keras.traces = True
-    signatures = call.arguments.get(2, "signatures") or NONE
-    candidates = list(signatures.entries.values()) if isinstance(signatures, Mapping) else [signatures]
-    if isinstance(saved, Instance) and saved.role == "model" and signatures == NONE:
-        call.call(Method(saved, "export"), Arguments())
-    if isinstance(saved, Instance):
-        names = [
-            *saved.names,
-            *(name for kin in lineage_of(saved.type) if isinstance(kin, Namespace) for name in kin.names),
-        ]
-        candidates += [
-            saved.names.get(name) or Bound(classes.lookup(saved.type, name) or NONE, saved) for name in names
-        ]
-    for candidate in candidates:
-        wrapper = candidate.function if isinstance(candidate, Bound) else candidate
-        if (
-            isinstance(wrapper, Wrapper)
-            and wrapper.kind == "function"
-            and wrapper.options.operand(1, "input_signature")
-        ):
-            call.call(candidate, Arguments.unknown(), context)
-    return NONE
 
 
 @WRAPPERS.on("eager")

@@ -13,8 +13,8 @@ from ..watching import Watched, watch
 from .comparing import Starting, Unrepeatable, by_kind, require_quick_calls, revive_functions, run_harness
 from .constructors import Constructors
 from .frozen import FrozenValues
-from .goals import GOALS, Blocked, Goal
-from .messages import Confirmation, Question, key_of
+from .goals import GOALS, Goal
+from .messages import Blocked, Confirmation, Question, key_of
 from .pinning import pinned_randomness
 from .settings import Setting
 from .source import Scene, WatchedSource

@@ -55,7 +55,7 @@ class Constructors:
                     constructor(blank, *args, **kwargs)
                 except Exception as error:
                     raise CannotRun(f"its constructor cannot be called again: {describe(error)}") from error
-                vars(live).update({name: vars(blank)[name] for name in attributes & vars(blank).keys()})
+                live.__dict__.update({name: vars(blank)[name] for name in attributes & vars(blank).keys()})
 
 
 def _changed(name: str, *texts: Text) -> list[ast.stmt]:

@@ -22,7 +22,7 @@ from ..protocol import Location
 from ..results import Leaf
 from ..watching import is_users, tracing_with
 from .comparing import are_close, outcome
-from .goals import Blocked
+from .messages import Blocked
 from .settings import Setting
 from .source import Scene, WatchedSource
 

@@ -6,18 +6,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple
 
-import tensorflow as tf
-
-from ..protocol import CannotRun, Location
+from ..inputs import open_batch
+from ..protocol import CannotRun
+from . import exporting
 from .source import Scene, WatchedSubject
 
 _STEPS = ("train_step", "test_step", "predict_step")
-
-
-class Blocked(Exception):
-    def __init__(self, detail: str, location: Location | None = None, code: str = "") -> None:
-        super().__init__(detail)
-        self.location, self.code = location, code
 
 
 class Goal(NamedTuple):
@@ -27,15 +21,6 @@ class Goal(NamedTuple):
     """After the trial, the harness compares this mode with the eager run."""
     traces: Callable[[Scene], bool] = lambda _: True
     """Whether it makes a graph of this function. If not, its trial is all that the function has to pass."""
-
-
-def open_batch(signature: Sequence[Any]) -> list[Any]:
-    return [
-        tf.TensorSpec([None, *spec.shape[1:]], spec.dtype)
-        if isinstance(spec, tf.TensorSpec) and spec.shape.rank
-        else spec
-        for spec in signature
-    ]
 
 
 def _trace(scene: Scene, subject: WatchedSubject, tensors: Sequence[Any]) -> None:
@@ -70,4 +55,6 @@ GOALS = {
     "function": Goal(_trace, "graph"),
     "xla": Goal(_compile, "xla"),
     "keras3": Goal(_run_on_keras3, "graph", _keras_traces),
+    "export": Goal(exporting.save, "graph"),
+    "tflite": Goal(exporting.convert, "graph"),
 }

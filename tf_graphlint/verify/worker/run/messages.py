@@ -71,3 +71,11 @@ class Confirmation:
     @staticmethod
     def from_json(data: dict[str, Any]) -> Confirmation:
         return Confirmation(**{**data, "location": data["location"] and Location(**data["location"])})
+
+
+class Blocked(Exception):
+    """A trial has failed, and `code` is the rule if the trial knows it."""
+
+    def __init__(self, detail: str, location: Location | None = None, code: str = "") -> None:
+        super().__init__(detail)
+        self.location, self.code = location, code

@@ -53,7 +53,7 @@ class Holders:
         return lambda: [step() for step in steps]
 
     def _inside(self, value: Any) -> Iterator[Any]:
-        kind: type = type(value)
+        kind: Any = type(value)
         if issubclass(kind, dict):
             yield from itertools.islice(list(dict.values(value)), _WIDEST)
         elif issubclass(kind, (list, tuple, collections.deque)):

@@ -1,0 +1,173 @@
+"""The verdicts for `export` and `tflite`. TensorFlow tests the labels, by saving and converting."""
+
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from tests.support.claims import VERSIONS
+from tests.support.command import run
+from tests.support.files import write_project
+from tests.support.pages import Page
+from tests.support.readiness import PREAMBLE, cases_in
+from tests.support.running import installed_version
+from tf_graphlint.checks.registry import all_rules
+
+GOALS = ("export", "tflite")
+LABEL = re.compile(r"(.+): (\S+)(?: ([-?]|TFG\d+))?(?: on (.+))?")
+
+
+class Model(NamedTuple):
+    name: str
+    text: str
+    labels: dict[str, str]
+    versions: tuple[str, ...]
+
+    def __str__(self):
+        return self.name
+
+    @property
+    def file(self):
+        return re.sub(r"\W+", "_", self.name) + ".py"
+
+
+def _model(case):
+    name, export, tflite, version = LABEL.fullmatch(case.name).groups()
+    made = "build()" if "def build" in case.text else "Net()"
+    text = f"{PREAMBLE}{case.text}model = {made}\nmodel(x)\n"
+    return Model(
+        name, text, {"export": export, "tflite": tflite or export}, (version,) if version else VERSIONS
+    )
+
+
+MODELS = [_model(case) for case in cases_in(Path(__file__).with_name("exports.txt"))]
+
+
+@pytest.fixture(scope="module")
+def verdicts(tmp_path_factory):
+    folder = write_project(tmp_path_factory.mktemp("models"), {each.file: each.text for each in MODELS})
+    found = {}
+    for goal, version in ((goal, version) for goal in GOALS for version in VERSIONS):
+        options = ["--for", goal, "--target-tensorflow", version, "--output-format", "json", "-j1"]
+        for verdict in json.loads(run(folder, "ready", *options).stdout):
+            if verdict["function"] in ("Net.call", "build"):
+                found[goal, version, Path(verdict["filename"]).name] = verdict
+    return found
+
+
+@pytest.mark.parametrize("goal", GOALS)
+@pytest.mark.parametrize("model", MODELS, ids=str)
+def test_the_verdict_names_the_blocker(verdicts, model, goal):
+    for version in model.versions:
+        verdict = verdicts[goal, version, model.file]
+        codes = " ".join(sorted({each["code"] for each in verdict["findings"]}))
+        said = {"ready": "-", "unknown": "?"}.get(verdict["status"], codes)
+        assert said == model.labels[goal], (version, verdict["findings"], verdict["not_followed"])
+
+
+def _first_that_fails(model, folder):
+    import tensorflow as tf
+
+    (path := folder / model.file).write_text(model.text)
+    names = {"__name__": "case"}
+    exec(compile(model.text, path, "exec"), names)
+    net, saved = names["model"], str(folder / "saved")
+    served = tf.function(lambda x: net(x, training=False))
+    try:
+        signature = served.get_concrete_function(tf.TensorSpec([None, 3]))
+        tf.saved_model.save(net, saved, signatures=signature)
+    except Exception:
+        return "export"
+    if b"PyFunc" in (folder / "saved" / "saved_model.pb").read_bytes():
+        return "export"
+    try:
+        tf.lite.TFLiteConverter.from_saved_model(saved).convert()
+    except Exception:
+        return "tflite"
+    return None
+
+
+@pytest.mark.tensorflow
+@pytest.mark.sample(newest=3, oldest=3)
+@pytest.mark.parametrize("model", MODELS, ids=str)
+def test_the_label_is_right(model, tmp_path):
+    if installed_version() not in model.versions:
+        pytest.skip("it is labelled for the other version")
+    assert _first_that_fails(model, tmp_path) == next((g for g in GOALS if model.labels[g] != "-"), None)
+
+
+SAVES = {
+    "model.export('out')": {"2.15": [], "2.22": []},
+    "tf.saved_model.save(model, 'out')": {"2.15": ["TFG507"], "2.22": ["TFG507"]},
+    "model.save('out')": {"2.15": ["TFG507"], "2.22": []},
+    "model.save('out.keras')": {"2.15": [], "2.22": []},
+    "model.gain = GAIN\ntf.saved_model.save(model, 'out')": {"2.15": [], "2.22": []},
+}
+
+
+@pytest.mark.parametrize("saving", SAVES)
+def test_check_reports_what_the_way_of_saving_refuses(saving, tmp_path):
+    [model] = (each for each in MODELS if each.name == "a variable of the module")
+    write_project(tmp_path, {"main.py": f"{model.text}{saving}\n"})
+    for version, codes in SAVES[saving].items():
+        found = run(tmp_path, "check", "--target-tensorflow", version, "--output-format", "json").stdout
+        assert [each["code"] for each in json.loads(found)] == codes, version
+
+
+def test_training_code_gets_no_verdict_for_an_export(tmp_path):
+    step = (
+        "def step(x):\n    with tf.GradientTape():\n        return float(tf.reduce_sum(model(x)).numpy())\n"
+    )
+    write_project(tmp_path, {"main.py": MODELS[0].text + step}, 'target-tensorflow = "2.22"')
+    result = run(tmp_path, "ready", "--for", "export", "--output-format", "json")
+    assert [each["function"] for each in json.loads(result.stdout)] == ["Net.call"]
+    assert result.exit_code == 0
+
+
+def test_the_page_of_the_tflite_rule_shows_a_blocked_model_and_a_ready_one(tmp_path):
+    page = Page(all_rules()["TFG509"])
+    write_project(tmp_path, {"faulty.py": page.faulty, "fixed.py": page.fixed}, 'target-tensorflow = "2.22"')
+    verdicts = json.loads(run(tmp_path, "ready", "--for", "tflite", "--output-format", "json").stdout)
+    assert {Path(each["filename"]).stem: each["status"] for each in verdicts} == {
+        "faulty": "blocked",
+        "fixed": "ready",
+    }
+
+
+@pytest.mark.tensorflow
+def test_the_builtin_forms_compute_the_same_and_convert(tmp_path):
+    import numpy as np
+
+    text = (
+        "class Net(keras.Model):\n    def call(self, x):\n"
+        "        return tf.roll(tf.tan(x), shift=[-7, 1], axis=[-1, 0])\nmodel = Net()\nout = model(x)\n"
+    )
+    write_project(tmp_path, {"main.py": PREAMBLE + text}, f'target-tensorflow = "{installed_version()}"')
+    assert run(tmp_path, "ready", "--for", "tflite", "--fix").exit_code == 0
+    fixed = (tmp_path / "main.py").read_text()
+    results = [{}, {}]
+    for source, names in zip((PREAMBLE + text, fixed), results, strict=True):
+        exec(source, names)
+    np.testing.assert_allclose(results[0]["out"], results[1]["out"], rtol=1e-5)
+    assert _first_that_fails(Model("fixed", fixed, {}, ()), tmp_path) is None
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("op", "code"),
+    [("tf.math.zeta(tf.abs(x) + 2, 1.0)", "TFG509"), ("tf.math.polyval([1.0, 2.0], x)", None)],
+)
+def test_a_real_conversion_settles_what_the_table_lacks(op, code, tmp_path):
+    text = f"class Net(keras.Model):\n    def call(self, x):\n        return {op}\nNet()(x)\n"
+    write_project(tmp_path, {"main.py": PREAMBLE + text}, f'target-tensorflow = "{installed_version()}"')
+    command = shlex.join([sys.executable, "main.py"])
+    result = run(tmp_path, "ready", "--for", "tflite", "--run", command, "--output-format", "json")
+    [verdict] = json.loads(result.stdout)
+    assert verdict["confirmed"], verdict
+    assert [(each["code"], each["location"]["row"]) for each in verdict["findings"]] == [(code, 8)] * bool(
+        code
+    )

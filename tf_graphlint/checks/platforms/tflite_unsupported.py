@@ -1,0 +1,115 @@
+"""TFG509: a model that is to be converted uses an op that is no builtin of TFLite."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, External, Tensor, Value
+from tf_graphlint.analysis.values.objects import Instance
+from tf_graphlint.analysis.values.platform import Platform
+from tf_graphlint.analysis.values.queries import definite, leaves
+from tf_graphlint.checks.operands import receiver_of
+from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.registry import declare
+from tf_graphlint.knowledge import tflite
+from tf_graphlint.knowledge.names import last_part
+
+RULE = declare("TFG509", "tflite-unsupported", "An op is no builtin of TFLite", default=False)
+
+# The converter works the others out while it converts, when their inputs are constants.
+_NEVER_FOLDED = ("tf.print", "tf.random.")
+_BRIDGES = ("tf.py_function", "tf.numpy_function")
+
+
+def is_converted(call: Call) -> bool:
+    """Whether the call ends up in the model that `ready` is asked to convert."""
+    goal, context = call.platform.goal, call.context
+    if not (goal and goal.converted) or context.saves_layers or call.callee in _BRIDGES:
+        return False
+    if not context.exported:
+        return not context.traced and any(tensor.kind == "keras" for tensor in _tensors(call.arguments))
+    return call.callee.startswith(_NEVER_FOLDED) or not all(map(_is_constant, _given(call)))
+
+
+def _given(call: Call) -> Iterator[Value]:
+    return (definite(leaf) for value, _ in call.arguments for leaf in leaves(value))
+
+
+def _is_constant(value: Value) -> bool:
+    return value.static_value or not value.symbolic if isinstance(value, Tensor) else value is not UNKNOWN
+
+
+def _tensors(arguments: Arguments) -> list[Tensor]:
+    found = (definite(leaf) for value, _ in arguments for leaf in leaves(value))
+    return [each for each in found if isinstance(each, Tensor) and each.symbolic]
+
+
+def variants_of(tensors: list[Tensor]) -> list[str]:
+    shapes = [each.shape for each in tensors if isinstance(each.shape, tuple)]
+    sizes = [size for shape in shapes for size in shape]
+    is_static = len(shapes) == len(tensors) > 0 and all(isinstance(size, int) for size in sizes)
+    # A condition comes before the values that it chooses from.
+    dtypes = [each.dtype for each in tensors if each.dtype != "bool"] or [each.dtype for each in tensors]
+    rank = min(max(map(len, shapes), default=0), 7)
+    return [*filter(None, dtypes[:1]), f"rank {rank}", *[tflite.STATIC] * is_static]
+
+
+def _options(row: tflite.Row, made: Arguments, called: Arguments) -> Iterator[str]:
+    for name, place in sorted(tflite.options_of(row)):
+        given = called.get(None, name) if place == "call" else made.get(int(place), name)
+        if given is not None:
+            named = last_part(given.name).removesuffix("_NEIGHBOR") if isinstance(given, External) else given
+            text = str(given.value if isinstance(given, Const) else named)
+            yield f"{name}@{place}={tflite.plain_equation(text) if name == 'equation' else text.lower()}"
+
+
+def conversion_of(call: Call) -> tflite.Conversion | None:
+    """None where the table does not say."""
+    if layer := receiver_of(call, "layer.__call__"):
+        return conversion_of_layer(layer, call.arguments, call.platform)
+    return _look_up(call.callee, call.arguments, call.arguments, call.platform)
+
+
+def conversion_of_layer(layer: Instance, called: Arguments, platform: Platform) -> tflite.Conversion | None:
+    made = layer.made_with or Arguments()
+    own = _look_up(layer.library_class, made, called, platform)
+    activation = made.get(0 if layer.library_class.endswith(".Activation") else None, "activation")
+    if own and own.is_builtin and isinstance(activation, External):
+        return _look_up(activation.name, Arguments(), Arguments(), platform)
+    return own
+
+
+def _look_up(name: str, made: Arguments, called: Arguments, platform: Platform) -> tflite.Conversion | None:
+    rows, variants = tflite.rows_for(name, platform.versions), variants_of(_tensors(called))
+    # The position of an option differs between versions, so each row is asked in its own terms.
+    found = [tflite.conversion(row, [*variants, *_options(row, made, called)]) for row in rows]
+    return tflite.agreed(found)
+
+
+@checks(RULE, Call)
+def check(call: Call) -> Problem | None:
+    conversion = conversion_of(call) if is_converted(call) else None
+    if conversion is None or conversion.is_builtin:
+        return None
+    layer = receiver_of(call, "layer.__call__")
+    name = f"`{last_part(layer.library_class)}`" if layer else call.quoted
+    option, _, rest = conversion.variant.partition("@")
+    if rest:
+        name += f" with `{option}={rest.partition('=')[2]}`"
+    elif option:
+        name += f" on a tensor of {option if option.startswith('rank') else f'`{option}`'}"
+    ops = " and ".join(f"`{op}`" for op in conversion.ops)
+    if not conversion.is_possible:
+        message, advice = f"TFLite cannot convert {name}", "use other ops, or do this step outside the model"
+    else:
+        message = f"{name} needs `SELECT_TF_OPS`, since TFLite has no builtin for {ops}"
+        advice = "use other ops, or add `tf.lite.OpsSet.SELECT_TF_OPS` to the converter's `supported_ops`"
+    return Problem(
+        message,
+        f"convert with a fixed batch size, {advice}" if conversion.converts_if_static else advice,
+        "ConverterError",
+        "converting raises `ConverterError`",
+        site=layer.site.callee if layer and not call.direct else call.site.callee,
+    )
