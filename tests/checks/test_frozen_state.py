@@ -460,6 +460,14 @@ def test_state_that_is_handed_on(source, freezes):
                     step(w, o)
             """),
         script("""
+            def make_step():
+                return tf.function(lambda w, o: o.apply_gradients([(tf.ones(()), w)]))
+            for fold in range(5):
+                w, o, step = tf.Variable(1.0), keras.optimizers.Adam(), make_step()
+                for e in range(20):
+                    step(w, o)
+            """),
+        script("""
             @tf.function
             def f():
                 return tf.random.Generator.from_seed(1).normal([])  # TFG409

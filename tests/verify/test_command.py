@@ -33,14 +33,14 @@ class TestOutput:
             "inputs: (float32[3,3]); (float32[8,3]); (float32[1,3])",
             "tolerance for float32: 1e-05 + 0.0001 * |expected|",
         ]
-        assert lines[5:12] == [
+        assert "note: The gradient for `x` flows only in the rewrite" in lines[11:]
+        assert lines[5:11] == [
             "eager                   same",
             "graph                   same",
             "graph, dynamic shapes   same",
             "xla                     same",
             "xla, dynamic shapes     same",
             "",
-            "note: The gradient for `x` flows only in the rewrite",
         ]
 
     def test_json_has_the_error_at_the_users_line(self, run):

@@ -29,7 +29,10 @@ def test_arrays_text_bytes_and_python_values(runner, write):
 
 
 def test_named_dimensions_and_ranges(runner, write):
-    write("a.py", "def f(a, b): return tf.maximum(a @ b, 100)\ndef g(a, b): return np.matmul(a, b)")
+    write(
+        "a.py",
+        "def f(a, b): return tf.maximum(a, 10) @ tf.minimum(b, 12)\ndef g(a, b): return np.matmul(a, b)",
+    )
     report = verify(runner, "a.py::f", ["int32[2,k]:10..12", "int32[k,4]:10..12"], "a.py::g", GRAPH)
     assert report.exit_code == 0
     assert report.inputs[2] == "int32[2,8], int32[8,4]"

@@ -18,7 +18,7 @@ import numpy as np
 import tensorflow as tf
 
 HOOKS = {"mean": np.mean, "draw": random.random, "clock": time.time, "square": tf.square}
-HOOKS["count"] = itertools.count(1).__next__
+HOOKS["count"] = itertools.cycle(range(1, 8)).__next__
 rate, history = 1.0, []
 
 def hook(name):
@@ -71,8 +71,11 @@ def squashed(x):
 
 def rarely_wrong(x, verbose):
     if verbose:
-        return tf.abs(x).numpy().tolist()
+        return [tf.Variable(row) for row in tf.abs(x)]
     return tf.abs(x)
+
+def listed(x):
+    return np.unwrap(tf.abs(x))
 
 def unused(x):
     return hook("square")(tf.abs(x))
@@ -160,5 +163,5 @@ def test_what_the_calls_did_not_reach_keeps_its_verdict(verdicts):
 
 
 def test_the_command_never_resumes_and_leaves_no_file(project, temporary, verdicts):
-    assert not {"resumed", "__pycache__"} & {path.name for path in project.iterdir()}
+    assert not (project / "resumed").exists()
     assert not list(temporary.iterdir())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import difflib
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +20,7 @@ from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.verify.changes import changes_between
 from tf_graphlint.verify.command_runner import CommandRunner, wanted_in
 from tf_graphlint.verify.worker.protocol import Location
-from tf_graphlint.verify.worker.run.messages import Confirmation, Question, Wanted
+from tf_graphlint.verify.worker.run.messages import Confirmation, Question, Wanted, moved_rows
 
 # A trial can pass while a `print` runs once, or while a branch or a seed goes wrong on other inputs.
 _SILENT_CODES = ("TFG107", "TFG310", "TFG314", "TFG4")
@@ -89,11 +88,7 @@ class Confirmations:
 
     def _rows_now(self, source: SourceFile) -> dict[int, int]:
         """By their rows in the text that was tried. Writing the fixes moves their helpers into a module."""
-        before, now = (each.text.split("\n") for each in (self._tried.get(source.path, source), source))
-        if before == now:
-            return {row: row for row in range(1, len(now) + 1)}
-        blocks = difflib.SequenceMatcher(None, before, now, autojunk=False).get_matching_blocks()
-        return {old + step: new + step for old, new, size in blocks for step in range(1, size + 1)}
+        return moved_rows(self._tried.get(source.path, source).text, source.text)
 
 
 def _to_watch(preview: FixResult) -> Iterator[Wanted]:

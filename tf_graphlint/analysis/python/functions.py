@@ -31,7 +31,15 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.lattice import fingerprint, join, join_all, static_or_dynamic
-from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Partial, Scope, Sequence
+from tf_graphlint.analysis.values.objects import (
+    Function,
+    Instance,
+    Mapping,
+    Partial,
+    Scope,
+    Sequence,
+    Wrapper,
+)
 from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import map_leaves
 from tf_graphlint.knowledge.premises import Basis
@@ -262,7 +270,9 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
         if isinstance(layer, Instance) and layer.role:
             layer.keras_state.built_by |= {function.owner}
     has_effects = unit.calls.oldest_changed < started or unit.platform is not platform
-    if not (has_effects or isinstance(result, Instance) or unit.budget.exhausted or recording.is_too_deep):
+    # Each call gives another object, and another `tf.function` with graphs of its own.
+    is_new = isinstance(result, Instance) or (isinstance(result, Wrapper) and result.created_at > started)
+    if not (has_effects or is_new or unit.budget.exhausted or recording.is_too_deep):
         unit.calls.memo[key] = Memoised(
             _kept(result, started), recording, platform, _is_certain(unit, context.trace)
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -79,3 +80,11 @@ class Blocked(Exception):
     def __init__(self, detail: str, location: Location | None = None, code: str = "") -> None:
         super().__init__(detail)
         self.location, self.code = location, code
+
+
+def moved_rows(before: str, after: str) -> dict[int, int]:
+    """The row in `after` of each line of `before` that it still has."""
+    old, new = before.split("\n"), after.split("\n")
+    same = [(0, 0, len(old))]
+    blocks = same if old == new else difflib.SequenceMatcher(None, old, new, False).get_matching_blocks()
+    return {start + step: moved + step for start, moved, size in blocks for step in range(1, size + 1)}

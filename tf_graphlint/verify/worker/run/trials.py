@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import faulthandler
+import linecache
 import os
 import sys
 import warnings
@@ -18,7 +19,7 @@ from ..protocol import CannotRun, Job, Location, TableCell, VerifyReport
 from .comparing import Starting, compare
 from .confirming import confirm
 from .heap import Heap
-from .messages import SCRATCH, STACK, Confirmation, Question
+from .messages import SCRATCH, STACK, Confirmation, Question, moved_rows
 from .replaying import replay
 from .serving import Server, TimedOut
 from .versions import Versions
@@ -63,10 +64,23 @@ class Trials:
                 found = confirm(question, self._server.watcher, self._versions, starting)
         except CannotRun as error:
             found = Confirmation("unknown", str(error))
+        # A function that no fix changed still runs at its old rows.
+        moves = {
+            os.path.realpath(path): moved_rows("".join(linecache.getlines(path)), text)
+            for path, text in question.sources.items()
+        }
+
+        def as_tried(path: str, row: int) -> int:
+            return moves.get(os.path.realpath(path), {}).get(row, row)
+
         rows: dict[str, list[int]] = {}
         for path, own in found.rows_run.items():
-            rows.setdefault(self._versions.real_paths.get(path, path), []).extend(own)
-        detail, location = self._with_real_paths(found.detail), self._in_real_file(found.location)
+            rows.setdefault(self._versions.real_paths.get(path, path), []).extend(
+                as_tried(path, r) for r in own
+            )
+        at = found.location
+        location = self._in_real_file(at and Location(at.filename, as_tried(at.filename, at.row)))
+        detail = self._with_real_paths(found.detail)
         return dataclasses.replace(found, detail=detail, location=location, rows_run=rows)
 
     def _with_real_paths(self, text: str) -> str:
