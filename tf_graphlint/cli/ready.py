@@ -18,6 +18,7 @@ Examples:
   tf-graphlint ready model.py::Net --for xla
   tf-graphlint ready --run 'python train.py'      Run your code, and let TensorFlow confirm each verdict
   tf-graphlint ready --for keras3                 Symbolic tensors and tracing, not renamed APIs
+  tf-graphlint ready --for tflite                 What stops an export, and which ops are no builtins
 
 \b
 Exit status:

@@ -60,4 +60,3 @@ def trace_built(call: Invocation, goal: Goal, run: AskedRun) -> None:
                 tracing.run(call, model, tensors, context.but(exported=True, saves_layers=saves_layers))
             saved_objects.note_untracked(call.unit, [model], start)
             run.saved += saved_objects.tracked_by(model)
-    run.result = UNKNOWN if models else run.result

@@ -28,7 +28,7 @@ def unseen_values(run: AskedRun, flow: Flow) -> Iterator[Gap]:
     for fact in run.facts:
         if type(fact) is Branches and not _match(fact.then, fact.otherwise):
             yield fact.site, f"the branches of {fact.site.quoted} may give values that do not match"
-    for value in contents(run.result):
+    for value in contents(run.result) if run.trace else ():
         if isinstance(value, (Instance, Class, External)) or function_in(value):
             yield run.function.site, f"`{run.name}` returns an object, where a graph can return only tensors"
 
