@@ -9,7 +9,7 @@ from itertools import islice
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, Fact, Operation, Subscript
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.context import MUTED, LinkKind
+from tf_graphlint.analysis.values.context import MUTED, Context, LinkKind
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
 from tf_graphlint.analysis.values.promotion import element_of
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type
@@ -176,6 +176,8 @@ class BridgePlanner:
         """The fix that bridges a span, after its cost: how many caveats and other rewrites it needs."""
         inside = [site for site in site_fixes if self._is_within(span, site)]
         facts = [fact for site in inside for fact in self._traced(site)]
+        if any(_refuses_bridges(fact.context) for fact in (*facts, *self._roles.entries(span.home))):
+            return None
         faults = self._faults_in(span, inside)
         inputs = inputs_of(self._roles, span, faults)
         results = results_of(self._roles, span, inputs) if inputs and facts else None
@@ -223,13 +225,9 @@ class BridgePlanner:
         if declared.reads_input and any(map(python_type, self._eager_non_arrays(span))):
             return False
         for context in (fact.context for fact in (*facts, *entries)):
-            is_keras = context.trace is not None and context.trace.kind in ("keras", "construction")
-            if context.compiled or context.exported:
-                return False
-            # Code that Keras differentiates is part of a model, and a model with a bridge cannot be saved.
-            if context.differentiated and (declared.has_floats or is_keras):
-                return False
-            if is_keras and declared.lacks_rank:
+            if (context.differentiated and declared.has_floats) or (
+                _is_keras(context) and declared.lacks_rank
+            ):
                 return False
         # A library's own arithmetic is likely to be differentiated by callers that are not seen.
         is_numpy = all(fact.callee.startswith("np.") for fact in facts if isinstance(fact, Call | Draw))
@@ -292,6 +290,15 @@ class BridgePlanner:
             yield "the op now runs eagerly in Python, and its result has no gradient and fewer static sizes"
         if declared.lacks_rank and any(fault.rule.name in _SILENT_RULES for fault in faults):
             yield "the result loses its static shape"
+
+
+def _is_keras(context: Context) -> bool:
+    return context.trace is not None and context.trace.kind in ("keras", "construction")
+
+
+def _refuses_bridges(context: Context) -> bool:
+    """Code that Keras differentiates is part of a model, and a model with a bridge cannot be saved."""
+    return context.compiled or context.exported or (context.differentiated and _is_keras(context))
 
 
 def _is_plain_fetch(site: Site) -> bool:
