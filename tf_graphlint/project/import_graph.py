@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from functools import cache
 
 from tf_graphlint.project.discovery import SUFFIXES
 from tf_graphlint.project.find_root import module_name
@@ -13,6 +15,7 @@ from tf_graphlint.project.resolution import Resolver
 _MENTIONS, _REQUIRES, _SWITCH = "mentions TensorFlow", "relies on TensorFlow", "may set a switch"
 _LOADS_ANY = "may load any file"
 _ONE_OF_SEVERAL = "may import TensorFlow or another framework"
+_WHOLE = "*"
 _LIBRARIES = ("tensorflow", "keras", "tf_keras")
 _OTHER_FRAMEWORKS = ("torch", "jax", "flax")
 
@@ -30,6 +33,8 @@ class ImportGraph:
         self._imported: dict[str, set[str]] = {}
         self._importers: defaultdict[str, set[str]] = defaultdict(set)
         self._firm_importers: defaultdict[str, set[str]] = defaultdict(set)
+        # For each module or folder: its importers, with the names that each takes of it.
+        self._taken: defaultdict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         # The files with an import that leads to no file, by each name in it.
         self._unresolved: defaultdict[str, set[str]] = defaultdict(set)
         # The files with each of the marks above.
@@ -63,6 +68,8 @@ class ImportGraph:
         for imported in self._imported.pop(path):
             self._importers[imported].discard(path)
             self._firm_importers[imported].discard(path)
+        for importers in self._taken.values():
+            importers.pop(path, None)
         for marked in (*self._marked.values(), *self._unresolved.values()):
             marked.discard(path)
         self.add([path])
@@ -71,6 +78,50 @@ class ImportGraph:
         """These files, and all that import one of them, directly or not."""
         given = set(paths)
         return _closure(given | self.names_of(set(map(self._identity, given))), self._importers)
+
+    def using(self, paths: Iterable[str], re_exports: Callable[[str], Mapping[str, set[str]]]) -> set[str]:
+        """Like `reaching`, but a package that only hands a name on leads to those alone that take that name.
+
+        A unit runs only the statements of a package that bind the names it uses.
+        """
+        given = set(paths)
+        given |= self.names_of(set(map(self._identity, given)))
+        reaching = _closure(given, self._importers)
+        if reaching == given:
+            return given
+        re_exports = cache(re_exports)
+        offered: defaultdict[str, set[str]] = defaultdict(set)
+        pending = {path: {_WHOLE} for path in given}
+        while pending:
+            module, names = pending.popitem()
+            if _WHOLE in offered[module] or names <= offered[module]:
+                continue
+            offered[module] |= names
+            for other, handed_on in self._handed_on(module, names, re_exports, reaching):
+                pending.setdefault(other, set()).update(handed_on)
+        return {path for path, names in offered.items() if _WHOLE in names}
+
+    def _handed_on(
+        self,
+        module: str,
+        names: set[str],
+        re_exports: Callable[[str], Mapping[str, set[str]]],
+        candidates: set[str],
+    ) -> Iterator[tuple[str, set[str]]]:
+        """The modules in which these names can be reached next, each with its own names for them."""
+        place = os.path.dirname(module) if _is_package(module) else module
+        if (folder := os.path.dirname(place)) != place:
+            for parent in (folder, os.path.join(folder, "__init__.py")):
+                yield parent, {module_name(module)}
+        # Whoever loads it runs its switches, whichever names they take.
+        if _WHOLE in names and module in self._marked[_SWITCH]:
+            yield from ((path, {_WHOLE}) for path in _closure([module], self._firm_importers))
+        for importer, taken in self._taken.get(module, {}).items():
+            if importer not in candidates:
+                continue
+            for name in taken if _WHOLE in names else (names | {_WHOLE}).intersection(taken):
+                aliases = re_exports(importer).get(name) if _is_package(importer) else None
+                yield importer, aliases or {_WHOLE}
 
     def reached_from(self, paths: Iterable[str]) -> set[str]:
         return _closure(paths, self._imported)
@@ -139,8 +190,14 @@ class ImportGraph:
         module = self.resolve(importer, found.module, found.level)
         if module is None:
             return []
+        taken = self._taken[module]
+        taken[importer] = (*taken.get(importer, ()), *(found.names or [_WHOLE]))
         submodules = [self._resolver.submodule(module, name) for name in found.names]
         return [file for file in (module, *submodules) if file and file.endswith(SUFFIXES)]
+
+
+def _is_package(path: str) -> bool:
+    return os.path.basename(path) == "__init__.py"
 
 
 def _closure(paths: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:

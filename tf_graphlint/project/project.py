@@ -15,11 +15,12 @@ from tf_graphlint.project.evidence.finder import TargetFinder
 from tf_graphlint.project.find_root import ancestors, is_inside, is_marked, is_package
 from tf_graphlint.project.import_graph import ImportGraph
 from tf_graphlint.project.import_scan import Import, Scan, scan
+from tf_graphlint.project.re_exports import re_exports
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.settings import Settings
 from tf_graphlint.project.source_store import SourceStore
 from tf_graphlint.project.target import Target
-from tf_graphlint.source import SourceFile
+from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.source.file import is_notebook
 
 
@@ -116,7 +117,7 @@ class Project:
         return self._resolver.is_folder(path)
 
     def roots_reaching(self, paths: Collection[str], others: Set[str] = frozenset()) -> list[str]:
-        """Whose units can have findings in these files: they and their importers, if they use TensorFlow.
+        """Whose units can have findings in these files: they and their users, if they use TensorFlow.
 
         `others` has the identities of more such files, which may lie in any project.
         """
@@ -125,7 +126,9 @@ class Project:
         indexed = {*paths, *(self._files if has_modules else filter(is_notebook, self._files))}
         self._imports.add(indexed)
         # An excluded file may link two others, but is a root only when it is named.
-        candidates = self._imports.reaching({*paths, *self._imports.names_of(others)}) & indexed
+        candidates = (
+            self._imports.using({*paths, *self._imports.names_of(others)}, self._re_exports) & indexed
+        )
         return sorted(filter(self._imports.uses_tensorflow, candidates))
 
     def possible_users(self, paths: Collection[str]) -> set[str]:
@@ -187,6 +190,12 @@ class Project:
         return Scan(
             [Import(module, level, tuple(names), firm) for module, level, names, firm in imports], *marks
         )
+
+    def _re_exports(self, path: str) -> dict[str, set[str]]:
+        try:
+            return re_exports(self.source(path).tree)
+        except SourceError:
+            return {}
 
     def _own_files(self) -> frozenset[str]:
         return self._files
