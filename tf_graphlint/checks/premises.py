@@ -18,7 +18,7 @@ _HOST_CODE = "TFG1"
 def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]:
     premises, trace, origin = list(fact.context.premises), fact.context.trace, problem.dynamic_from
     # A dimension that no op or dataset left open comes from the parameters of a root function.
-    if origin and isinstance(origin.node, ast.FunctionDef):
+    if origin and isinstance(origin.node, (ast.FunctionDef, ast.Lambda)):
         if fact.platform.assumes_dynamic:
             premises.append(Assumed(Basis.OPEN_DIMENSIONS, origin))
         elif trace and trace.batch:

@@ -87,6 +87,7 @@ class Basis(Enum):
         "set `target-device` to `gpu` or `cpu`",
     )
     CONDITION = ("path", Level.WARNING, "{}", _OFF)
+    OPTION = ("path", Level.WARNING, "{}", f"that is up to whoever uses it, so {_OFF}")
     CONDITION_ON_INPUT = ("path", Level.WARNING, "{}", f"no caller shows that, so {_OFF}")
     DECORATOR = (
         "traced",
@@ -127,8 +128,12 @@ _ABOUT_THE_CALLER = (
 
 def level_of(bases: Iterable[Basis]) -> Level:
     """Premises of different kinds add up. Several of one kind count as the weakest of them."""
-    levels: dict[str, Level] = {}
-    for basis in bases:
-        kind = "caller" if basis in _ABOUT_THE_CALLER else basis.kind
+    present, levels = set(bases), dict[str, Level]()
+    # Whoever calls a library's layer also sets its options, so they add nothing unless the path does.
+    paths = {basis for basis in present if basis.kind == "path" and basis not in _ABOUT_THE_CALLER}
+    is_layer = not present.isdisjoint((Basis.LAYER, Basis.KERAS_HOOK, Basis.MODULE_CALL))
+    for basis in present:
+        is_for_caller = basis in _ABOUT_THE_CALLER or (is_layer and paths == {basis} == {Basis.OPTION})
+        kind = "caller" if is_for_caller else basis.kind
         levels[kind] = max(basis.level, levels.get(kind, Level.ERROR))
     return Level(min(sum(levels.values()), Level.UNSURE))

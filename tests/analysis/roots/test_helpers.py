@@ -157,3 +157,39 @@ def test_assume_dynamic_is_a_setting_that_settles_the_premise(tmp_path):
     (folder / "tf-graphlint.toml").write_text("assume-dynamic = true")
     assert [finding["severity"] for finding in findings(folder)] == ["error"]
     assert [finding["severity"] for finding in findings(folder, "--no-assume-dynamic")] == ["warning"]
+
+
+def test_assume_dynamic_reaches_past_an_op_without_a_shape_rule(tmp_path):
+    folder = library(tmp_path, LAYER + "tf.zeros(tf.transpose(x, self.order).shape[1])")
+    assert (lines(folder), len(lines(folder, "--assume-dynamic"))) == ([], 1)
+
+
+def test_a_parameter_is_a_tensor_if_what_is_computed_from_it_is_one(tmp_path):
+    folder = library(tmp_path, "def f(x):\n    x = x * 2\n    return np.max(x) + tf.shape(x)[0]")
+    assert lines(folder, "--assume-traced") == ["5 TFG101"]
+
+
+def test_an_option_of_a_layer_hides_no_fault_of_the_batch(tmp_path):
+    source = LAYER + "tf.zeros(x.shape[0]) if self.pads else x"
+    assert [finding["severity"] for finding in findings(library(tmp_path, source))] == ["warning"]
+    assert lines(library(tmp_path, source.replace("self.pads", "os.environ.get('PADS')"))) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("def block(x):\n    return tf.keras.layers.Lambda(lambda v: np.sqrt(v))(x)", ["4 TFG101"]),
+        ("def block(x):\n    return tf.keras.layers.Lambda(lambda v: tf.sqrt(v))(x)", []),
+        ("def block(x):\n    return tf.keras.layers.Lambda(lambda v: np.sqrt(v), dynamic=True)(x)", []),
+        (LAYER + "x * self.tied.get_weights()[0]", ["5 TFG111"]),
+    ],
+)
+def test_what_a_layer_does_is_traced_whatever_it_is_given(tmp_path, source, expected):
+    assert lines(library(tmp_path, source), "--target-tensorflow", "2.15") == expected
+
+
+def test_a_model_may_be_compiled_with_an_optimizer_of_tensorflow_1(tmp_path):
+    source = (
+        "m = tf.keras.Sequential()\nm.compile(tf.compat.v1.train.AdamOptimizer(), 'mse')\nm.fit(np.ones(3))"
+    )
+    assert lines(library(tmp_path, source)) == []

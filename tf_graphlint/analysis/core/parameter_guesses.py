@@ -231,6 +231,15 @@ def opened(value: Value, function: Site) -> Value:
     return value.but(shape=open_shape(function, everywhere=True)) if is_open else value
 
 
+def derived_from_opened(tensor: Tensor) -> Tensor:
+    """Under `assume-dynamic`, what ops without a shape rule make of a parameter is as open as that is."""
+    site = tensor.origin.site if isinstance(tensor.origin, Origin) else None
+    if not (site and isinstance(site.node, ast.FunctionDef) and tensor.kind in ("dense", "assumed_nest")):
+        return tensor
+    result = opened(tensor, site)
+    return result if isinstance(result, Tensor) else tensor
+
+
 def _annotation_text(function: Function, name: str) -> str:
     annotation = _annotation(function, name)
     return function.site.at(annotation).text if annotation else ""
@@ -281,6 +290,11 @@ def used_as_tensors(function: Function, resolve: Resolver) -> list[str]:
     def is_shown(name: str) -> bool:
         uses = _uses(function, name)
         if any(_shows_array(*use, resolve) and not _may_be_key(use[0]) for use in uses):
+            return True
+        # In `x = x * 2`, what is later done with the result shows what the parameter was.
+        later = (use for life in _lives(function.node).get(name, [])[1:2] for use in life)
+        is_computed = any(isinstance(parent, ast.BinOp) for parent, _ in uses) and name == names[0]
+        if is_computed and any(_shows_array(*use, resolve) for use in later):
             return True
         callees = [callee for use in uses if (callee := _first_argument_of(*use, resolve))]
         rules = [op.shape for op in map(tf_ops.op_named, callees) if op]

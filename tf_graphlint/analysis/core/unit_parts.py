@@ -255,6 +255,8 @@ class KerasSession:
     """The layers applied to Keras tensors since the last functional model was made."""
     applied: list[Instance] = field(default_factory=list)
     """The layers applied in this root to Keras tensors, or outside a trace to what may be some."""
+    lambdas: list[Instance] = field(default_factory=list)
+    """Each `Lambda` layer that was made outside a trace."""
     compiled: list[Callable[[], None]] = field(default_factory=list)
     """For each `compile`: runs its losses and metrics, if no `fit` has done so."""
     runs_eagerly: bool = False

@@ -27,7 +27,7 @@ def expects_several(frame: Frame, operand: Operand, construct: Construct) -> boo
     is_as_passed = operand.value is stack[-1].parameters[node.id]
     for premise in paths.own_conditions(frame) if is_as_passed else ():
         test = premise.site.node
-        if construct == "unpacking" and premise.basis is Basis.CONDITION:
+        if construct == "unpacking" and premise.basis in (Basis.CONDITION, Basis.OPTION):
             return True
         asked = syntax.dotted(test.args[0]) if isinstance(test, ast.Call) and test.args else None
         if premise.outcome and asked != node.id and asked in beside and asked in stack[-1].parameters:

@@ -49,6 +49,14 @@ def assuming(frame: Frame, condition: Operand, outcome: bool) -> Context:
         node, outcome = node.operand, not outcome
     read = (definite(names.get(name, UNKNOWN)) for name in syntax.names_read(node))
     is_on_input = any(type(each) is Tensor or type(each) is Shape for each in read)
+    otherwise = Basis.OPTION if _is_option(frame, node) else Basis.CONDITION
     return context.assuming(
-        Basis.CONDITION_ON_INPUT if is_on_input else Basis.CONDITION, site.at(node), "", outcome
+        Basis.CONDITION_ON_INPUT if is_on_input else otherwise, site.at(node), "", outcome
     )
+
+
+def _is_option(frame: Frame, test: ast.AST) -> bool:
+    """Whoever uses a library sets the parameters of its functions and of its objects' constructors."""
+    unit, function = frame.unit, frame.function
+    is_given = function is not None and syntax.names_read(test) <= {*syntax.parameter_names(function.node)}
+    return is_given and not unit.project.is_application(unit.root)

@@ -15,7 +15,7 @@ from tf_graphlint.analysis.models.keras import construction, layers
 from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import UNKNOWN, DynamicDim, Origin, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, DynamicDim, Method, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, function_in
 from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.knowledge import keras_api
@@ -86,6 +86,31 @@ def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocatio
         is_inherited_step = contract in keras_api.STEPS.values() and method.source.path != unit.root
         if not is_inherited_step or unit.budget.foreign_steps < unit.budget.allowance:
             yield _key(made, contract.method), partial(_trace, made, contract)
+
+
+def untraced_lambdas(unit: Unit) -> Iterator[tuple[Function, Callable[[Invocation], None]]]:
+    """A `Lambda` layer promises its function what any layer's `call` is promised."""
+    if unit.keras.runs_eagerly or not unit.platform.keras_on_tensorflow or not unit.keras.lambdas:
+        return
+    traced = {fact.function.node for fact in unit.log.facts if type(fact) is Entered and fact.context.traced}
+    for layer in list(unit.keras.lambdas):
+        function = function_in((layer.made_with or Arguments()).get(0, "function"))
+        is_own = function and layer.site.source.path == unit.root and not layer.keras_state.is_dynamic
+        if function and is_own and function.node not in traced:
+            traced.add(function.node)
+            yield function, partial(_trace_lambda, layer, function)
+
+
+def _trace_lambda(layer: Instance, function: Function, call: Invocation) -> None:
+    context = tracing.begin(call, "keras", "Keras traces a `Lambda` layer", layer.site.callee)
+    project = call.unit.project
+    is_unused = project.is_application(call.unit.root) and not project.settings.assume_traced
+    context = context.assuming(
+        Basis.UNUSED_LAYER if is_unused else Basis.LAYER, layer.site.callee, "the layer"
+    )
+    if context.trace:
+        context.trace.batch = DynamicDim(function.site)
+    tracing.run(call, Method(layer, "forward"), Arguments.of(UNKNOWN), context.but(differentiated=True))
 
 
 def _is_for_another_backend(method: Function, contract: Contract) -> bool:

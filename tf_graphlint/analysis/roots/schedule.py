@@ -44,6 +44,8 @@ def run_all(unit: Unit) -> None:
         function = function_in(wrapper)
         if function and not wrapper.was_called and function.site.key not in unit.log.overruled:
             run_root(unit, function, function.site.key, partial(_enter, function, wrapper), context.caught)
+    for function, run in keras_contracts.untraced_lambdas(unit):
+        run_root(unit, function, f"{function.site.key}:Lambda", run)
     keras_contracts.note_overruled(unit)
     _trace_helpers(unit)
     if unit.platform.numpy_behaviour:

@@ -99,7 +99,7 @@ class DynamicDim:
     @property
     def is_assumed(self) -> bool:
         """Whether it belongs to a parameter that no caller shows, so that a fault of it has a premise."""
-        return self.origin is not None and isinstance(self.origin.node, ast.FunctionDef)
+        return self.origin is not None and isinstance(self.origin.node, (ast.FunctionDef, ast.Lambda))
 
 
 @dataclass(slots=True, unsafe_hash=True)

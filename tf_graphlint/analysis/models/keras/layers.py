@@ -69,6 +69,8 @@ def initialise(call: Invocation, instance: Instance) -> Value:
         instance.keras_state.stack = []
         for layer in [] if layers is None else _layers_in(layers):
             add(call, instance, layer)
+    elif name == "keras.layers.Lambda" and not call.context.traced:
+        call.unit.keras.lambdas.append(instance)
     elif name == "keras.layers.Pipeline":
         instance.keras_state.stack = items_of(given.get(0, "layers")) or [UNKNOWN]
     elif name == "keras.Model" and given.operand(1, "outputs"):

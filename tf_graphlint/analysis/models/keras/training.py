@@ -257,7 +257,7 @@ def _run_loop(call: Invocation, model: Instance, method: str) -> None:
         _run_objectives(
             call, model, context, dynamic_batch(first_leaf(data)), with_loss=not is_called_by_hand
         )
-    if loop == "fit" and (optimizer := model.keras_state.optimizer):
+    if loop == "fit" and (optimizer := model.keras_state.optimizer) and optimizer.role == "optimizer":
         tracing.run(call, Method(optimizer, "apply"), Arguments(), context)
     if context.trace:
         baked = model.keras_state.baked

@@ -22,11 +22,17 @@ def method(call: Invocation, name: str) -> Value | None:
         callee = call.site.callee
         return call.run(Method(datasets.opaque(callee.at(syntax.owner_of(callee.node) or callee.node)), name))
     if name == "compile" and not given.keywords.keys().isdisjoint({"loss", "metrics", "run_eagerly"}):
-        generation = call.unit.platform.keras_generation(under_tensorflow=True)
-        return call.run(Method(Instance(External("keras.Model"), call.site, "model", generation), name))
+        return _as_model(call, name)
+    if name in ("get_weights", "set_weights") and call.context.traced:
+        return _as_model(call, name)
     if name == "run" and call.context.traced and function_in(given.first) and "args" in given.keywords:
         return control_flow.strategy_method(call, UNKNOWN, name)
     return None
+
+
+def _as_model(call: Invocation, name: str) -> Value:
+    generation = call.unit.platform.keras_generation(under_tensorflow=True)
+    return call.run(Method(Instance(External("keras.Model"), call.site, "model", generation), name))
 
 
 def _is_telling(node: ast.AST) -> bool:

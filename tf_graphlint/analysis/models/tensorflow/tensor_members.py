@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core import parameter_guesses
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, METHODS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.make_tensors import (
@@ -58,6 +59,8 @@ _COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
 
 def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
     if tensor.symbolic:
+        if frame.unit.platform.assumes_dynamic:
+            tensor = parameter_guesses.derived_from_opened(tensor)
         frame.record(ShapeRead(frame.at(read), tensor))
     is_eager = not (tensor.symbolic or tensor.maybe_traced) and tensor.kind == "dense"
     dims, is_tuple = tensor.shape if tensor.kind != "ragged" else None, _is_keras3_tensor(tensor)
