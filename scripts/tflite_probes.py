@@ -55,19 +55,19 @@ FLOAT, INTEGER, TEXT, COMPLEX = "float32", "int32 int64", "string", "complex64"
 FUNCTIONS = [
     Probe(
         MATH,
-        """abs acos acosh asin asinh atan atanh arccos arcsin arctan ceil cos cosh digamma erf erfc erfinv exp
-        expm1 floor lgamma log log1p log2 log10 log_sigmoid negative reciprocal reciprocal_no_nan rint round
-        rsqrt sigmoid sign sin sinh softplus softsign sqrt square tan tanh is_nan is_inf is_finite isnan isinf
-        isfinite identity stop_gradient zeros_like ones_like convert_to_tensor shape size rank relu relu6 elu
-        selu gelu silu swish leaky_relu hard_sigmoid hard_swish softmax log_softmax l2_normalize flatten
-        batch_flatten ravel bessel_i0 bessel_i1 ndtri""",
+        """abs acos acosh asin asinh atan atanh arccos arcsin arctan ceil cos cosh digamma erf erfc erfinv
+        exp expm1 floor lgamma log log1p log2 log10 log_sigmoid negative reciprocal reciprocal_no_nan rint
+        round rsqrt sigmoid sign sin sinh softplus softsign sqrt square tan tanh is_nan is_inf is_finite
+        isnan isinf isfinite identity stop_gradient zeros_like ones_like convert_to_tensor shape size rank
+        relu relu6 elu selu gelu silu swish leaky_relu hard_sigmoid hard_swish softmax log_softmax
+        l2_normalize flatten batch_flatten ravel bessel_i0 bessel_i1 ndtri""",
         lambda f, x, y: f(x),
         ranks=(7,),
     ),
     Probe(
         "tf.nn keras.activations",
-        """relu relu6 elu selu gelu silu swish leaky_relu sigmoid hard_sigmoid hard_swish hard_silu tanh softmax
-        log_softmax softplus softsign mish linear exponential crelu""",
+        """relu relu6 elu selu gelu silu swish leaky_relu sigmoid hard_sigmoid hard_swish hard_silu tanh
+        softmax log_softmax softplus softsign mish linear exponential crelu""",
         lambda f, x, y: f(x),
         dtypes=FLOAT,
         ranks=(7,),
@@ -80,15 +80,23 @@ FUNCTIONS = [
         lambda f, x, y: f(x, y),
         broadcasts=True,
     ),
-    Probe(MATH, "logical_and logical_or logical_xor", lambda f, x, y: f(x, y), dtypes="bool", broadcasts=True),
+    Probe(
+        MATH, "logical_and logical_or logical_xor", lambda f, x, y: f(x, y), dtypes="bool", broadcasts=True
+    ),
     Probe(MATH, "logical_not", lambda f, x, y: f(x), dtypes="bool"),
     Probe(MATH, "reduce_all reduce_any all any", lambda f, x, y: f(x, 1), dtypes="bool"),
-    Probe("tf.bitwise", "bitwise_and bitwise_or bitwise_xor left_shift right_shift", lambda f, x, y: f(x, y), ROWS, INTEGER),
+    Probe(
+        "tf.bitwise",
+        "bitwise_and bitwise_or bitwise_xor left_shift right_shift",
+        lambda f, x, y: f(x, y),
+        ROWS,
+        INTEGER,
+    ),
     Probe(
         MATH,
-        """reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_std reduce_variance reduce_logsumexp
-        reduce_euclidean_norm count_nonzero sum mean max min prod std var logsumexp argmax argmin cumsum cumprod
-        cumulative_logsumexp expand_dims norm unstack""",
+        """reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_std reduce_variance
+        reduce_logsumexp reduce_euclidean_norm count_nonzero sum mean max min prod std var logsumexp argmax
+        argmin cumsum cumprod cumulative_logsumexp expand_dims norm unstack""",
         lambda f, x, y: f(x, axis=1),
     ),
     Probe("tf keras.ops", "sort argsort", lambda f, x, y: f(x, axis=-1)),
@@ -146,10 +154,16 @@ FUNCTIONS = [
     Probe("tf keras.ops", "linspace", lambda f, x, y: f(x[0], y[0], 5), VECTOR, FLOAT),
     Probe("tf keras.ops", "eye", lambda f, x, y: f(x[0]), VECTOR, "int32"),
     Probe("tf keras.backend", "constant", lambda f, x, y: f([1.0]) + x, VECTOR, FLOAT),
-    Probe("tf.math", "segment_sum segment_mean segment_max segment_min segment_prod", lambda f, x, y: f(x, ids(y)[:, 0]), ROWS),
     Probe(
         "tf.math",
-        "unsorted_segment_sum unsorted_segment_mean unsorted_segment_max unsorted_segment_min unsorted_segment_prod",
+        "segment_sum segment_mean segment_max segment_min segment_prod",
+        lambda f, x, y: f(x, ids(y)[:, 0]),
+        ROWS,
+    ),
+    Probe(
+        "tf.math",
+        """unsorted_segment_sum unsorted_segment_mean unsorted_segment_max unsorted_segment_min
+        unsorted_segment_prod""",
         lambda f, x, y: f(x, ids(y)[:, 0], 3),
         ROWS,
     ),
@@ -161,56 +175,142 @@ FUNCTIONS = [
     Probe("keras.backend", "batch_dot", lambda f, x, y: f(x, y), STEPS, FLOAT),
     Probe(
         "tf.linalg keras.ops",
-        """inv det slogdet logdet cholesky eig eigh eigvals eigvalsh expm sqrtm lu pinv qr svd matrix_rank trace
-        diag diag_part matrix_transpose adjoint normalize tril triu""",
+        """inv det slogdet logdet cholesky eig eigh eigvals eigvalsh expm sqrtm lu pinv qr svd matrix_rank
+        trace diag diag_part matrix_transpose adjoint normalize tril triu""",
         lambda f, x, y: f(x),
         STEPS,
         FLOAT,
     ),
-    Probe("tf.linalg keras.ops", "solve lstsq triangular_solve cholesky_solve", lambda f, x, y: f(x, y), STEPS, FLOAT),
+    Probe(
+        "tf.linalg keras.ops",
+        "solve lstsq triangular_solve cholesky_solve",
+        lambda f, x, y: f(x, y),
+        STEPS,
+        FLOAT,
+    ),
     Probe("tf.linalg", "matvec set_diag", lambda f, x, y: f(x, y[:, 0]), STEPS, FLOAT),
     Probe("tf.linalg", "band_part", lambda f, x, y: f(x, -1, 0), STEPS),
     Probe("tf.linalg", "cross", lambda f, x, y: f(x, y), (None, 3), FLOAT),
     Probe("tf.nn keras.backend", "bias_add", lambda f, x, y: f(x, ones(3)), IMAGES, FLOAT),
-    Probe("tf.nn", "batch_normalization", lambda f, x, y: f(x, y, y * y, ones(3), ones(3), 1e-3), IMAGES, FLOAT),
+    Probe(
+        "tf.nn", "batch_normalization", lambda f, x, y: f(x, y, y * y, ones(3), ones(3), 1e-3), IMAGES, FLOAT
+    ),
     Probe("tf.nn keras.backend", "dropout", lambda f, x, y: f(x, 0.5), ROWS, FLOAT),
     Probe("tf.nn", "conv1d", lambda f, x, y: f(x, ones(3, 4, 2), 1, padding="SAME"), STEPS, FLOAT),
-    Probe("tf.nn", "conv2d convolution", lambda f, x, y: f(x, ones(3, 3, 3, 2), 1, padding="SAME"), IMAGES, FLOAT),
-    Probe("tf.nn", "conv3d", lambda f, x, y: f(x, ones(2, 2, 2, 3, 2), [1] * 5, padding="SAME"), VOLUMES, FLOAT),
-    Probe("tf.nn", "depthwise_conv2d", lambda f, x, y: f(x, ones(3, 3, 3, 1), [1] * 4, padding="SAME"), IMAGES, FLOAT),
-    Probe("tf.nn", "conv2d_transpose", lambda f, x, y: f(x, ones(3, 3, 2, 3), [tf.shape(x)[0], 16, 16, 2], 2), IMAGES, FLOAT),
+    Probe(
+        "tf.nn",
+        "conv2d convolution",
+        lambda f, x, y: f(x, ones(3, 3, 3, 2), 1, padding="SAME"),
+        IMAGES,
+        FLOAT,
+    ),
+    Probe(
+        "tf.nn", "conv3d", lambda f, x, y: f(x, ones(2, 2, 2, 3, 2), [1] * 5, padding="SAME"), VOLUMES, FLOAT
+    ),
+    Probe(
+        "tf.nn",
+        "depthwise_conv2d",
+        lambda f, x, y: f(x, ones(3, 3, 3, 1), [1] * 4, padding="SAME"),
+        IMAGES,
+        FLOAT,
+    ),
+    Probe(
+        "tf.nn",
+        "conv2d_transpose",
+        lambda f, x, y: f(x, ones(3, 3, 2, 3), [tf.shape(x)[0], 16, 16, 2], 2),
+        IMAGES,
+        FLOAT,
+    ),
     Probe("keras.ops", "conv depthwise_conv", lambda f, x, y: f(x, ones(3, 3, 3, 2)), IMAGES, FLOAT),
     Probe("keras.ops", "average_pool max_pool", lambda f, x, y: f(x, 2, 2), IMAGES, FLOAT),
     Probe("keras.backend", "conv2d", lambda f, x, y: f(x, ones(3, 3, 3, 2)), IMAGES, FLOAT),
-    Probe("tf.nn", "avg_pool avg_pool2d max_pool max_pool2d max_pool_with_argmax", lambda f, x, y: f(x, 2, 2, padding="SAME"), IMAGES, FLOAT),
+    Probe(
+        "tf.nn",
+        "avg_pool avg_pool2d max_pool max_pool2d max_pool_with_argmax",
+        lambda f, x, y: f(x, 2, 2, padding="SAME"),
+        IMAGES,
+        FLOAT,
+    ),
     Probe("tf.nn", "avg_pool3d max_pool3d", lambda f, x, y: f(x, 2, 2, padding="SAME"), VOLUMES, FLOAT),
-    Probe("tf.nn", "dilation2d erosion2d", lambda f, x, y: f(x, ones(2, 2, 3), [1] * 4, "SAME", "NHWC", [1] * 4), IMAGES, FLOAT),
+    Probe(
+        "tf.nn",
+        "dilation2d erosion2d",
+        lambda f, x, y: f(x, ones(2, 2, 3), [1] * 4, "SAME", "NHWC", [1] * 4),
+        IMAGES,
+        FLOAT,
+    ),
     Probe("tf.nn", "depth_to_space space_to_depth", lambda f, x, y: f(x, 2), (None, 4, 4, 4), FLOAT),
     Probe("tf.nn", "local_response_normalization", lambda f, x, y: f(x), IMAGES, FLOAT),
-    Probe("tf.nn", "softmax_cross_entropy_with_logits sigmoid_cross_entropy_with_logits", lambda f, x, y: f(x, y), ROWS, FLOAT),
-    Probe("tf.nn", "sparse_softmax_cross_entropy_with_logits", lambda f, x, y: f(ids(y)[:, 0], x), ROWS, FLOAT),
-    Probe("tf.nn", "ctc_greedy_decoder ctc_beam_search_decoder", lambda f, x, y: f(x, flat_ids(y))[1], STEPS, FLOAT),
-    Probe("tf", "space_to_batch space_to_batch_nd batch_to_space", lambda f, x, y: f(x, [2, 2], [[0, 0]] * 2), IMAGES, FLOAT),
+    Probe(
+        "tf.nn",
+        "softmax_cross_entropy_with_logits sigmoid_cross_entropy_with_logits",
+        lambda f, x, y: f(x, y),
+        ROWS,
+        FLOAT,
+    ),
+    Probe(
+        "tf.nn", "sparse_softmax_cross_entropy_with_logits", lambda f, x, y: f(ids(y)[:, 0], x), ROWS, FLOAT
+    ),
+    Probe(
+        "tf.nn",
+        "ctc_greedy_decoder ctc_beam_search_decoder",
+        lambda f, x, y: f(x, flat_ids(y))[1],
+        STEPS,
+        FLOAT,
+    ),
+    Probe(
+        "tf",
+        "space_to_batch space_to_batch_nd batch_to_space",
+        lambda f, x, y: f(x, [2, 2], [[0, 0]] * 2),
+        IMAGES,
+        FLOAT,
+    ),
     Probe(
         "tf.image",
-        """flip_left_right flip_up_down rot90 transpose rgb_to_grayscale rgb_to_hsv hsv_to_rgb rgb_to_yuv yuv_to_rgb
-        per_image_standardization sobel_edges image_gradients total_variation""",
+        """flip_left_right flip_up_down rot90 transpose rgb_to_grayscale rgb_to_hsv hsv_to_rgb rgb_to_yuv
+        yuv_to_rgb per_image_standardization sobel_edges image_gradients total_variation""",
         lambda f, x, y: f(x),
         IMAGES,
         "float32 uint8",
     ),
-    Probe("tf.image", "adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation central_crop", lambda f, x, y: f(x, 0.5), IMAGES, FLOAT),
+    Probe(
+        "tf.image",
+        "adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation central_crop",
+        lambda f, x, y: f(x, 0.5),
+        IMAGES,
+        FLOAT,
+    ),
     Probe("tf.image", "grayscale_to_rgb", lambda f, x, y: f(x[..., :1]), IMAGES, FLOAT),
     Probe("tf.image", "convert_image_dtype", lambda f, x, y: f(x, tf.float32), IMAGES, "uint8 float32"),
     Probe("tf.image keras.ops.image", "resize", lambda f, x, y: f(x, (4, 4)), IMAGES, "float32 uint8"),
     Probe("tf.image", "resize_with_pad resize_with_crop_or_pad", lambda f, x, y: f(x, 4, 6), IMAGES, FLOAT),
     Probe("tf.image", "pad_to_bounding_box", lambda f, x, y: f(x, 1, 1, 10, 10), IMAGES, FLOAT),
     Probe("tf.image", "crop_to_bounding_box", lambda f, x, y: f(x, 1, 1, 4, 4), IMAGES, FLOAT),
-    Probe("tf.image", "crop_and_resize", lambda f, x, y: f(x, y[:, 0, :4, 0], ids(y)[:, 0, 0, 0], [4, 4]), IMAGES, FLOAT),
-    Probe("tf.image", "extract_patches", lambda f, x, y: f(x, [1, 2, 2, 1], [1, 2, 2, 1], [1] * 4, padding="VALID"), IMAGES, FLOAT),
+    Probe(
+        "tf.image",
+        "crop_and_resize",
+        lambda f, x, y: f(x, y[:, 0, :4, 0], ids(y)[:, 0, 0, 0], [4, 4]),
+        IMAGES,
+        FLOAT,
+    ),
+    Probe(
+        "tf.image",
+        "extract_patches",
+        lambda f, x, y: f(x, [1, 2, 2, 1], [1, 2, 2, 1], [1] * 4, padding="VALID"),
+        IMAGES,
+        FLOAT,
+    ),
     Probe("keras.ops.image", "extract_patches", lambda f, x, y: f(x, 2), IMAGES, FLOAT),
-    Probe("tf.image", "non_max_suppression non_max_suppression_with_scores non_max_suppression_padded", lambda f, x, y: f(x, y[:, 0], 3), ROWS, FLOAT),
-    Probe("tf.image", "combined_non_max_suppression", lambda f, x, y: f(x[:, :, None], y, 2, 2), STEPS, FLOAT),
+    Probe(
+        "tf.image",
+        "non_max_suppression non_max_suppression_with_scores non_max_suppression_padded",
+        lambda f, x, y: f(x, y[:, 0], 3),
+        ROWS,
+        FLOAT,
+    ),
+    Probe(
+        "tf.image", "combined_non_max_suppression", lambda f, x, y: f(x[:, :, None], y, 2, 2), STEPS, FLOAT
+    ),
     Probe("tf.signal", "stft", lambda f, x, y: f(x, 16, 8), SOUND, FLOAT),
     Probe("tf.signal", "frame", lambda f, x, y: f(x, 16, 8), SOUND, FLOAT),
     Probe("tf.signal", "rfft rfft2d dct fftshift", lambda f, x, y: f(x), STEPS, FLOAT),
@@ -219,21 +319,45 @@ FUNCTIONS = [
     Probe("tf.signal", "inverse_stft", lambda f, x, y: f(x, 16, 8), (None, 4, 9), COMPLEX),
     Probe("tf.math", "real imag angle conj", lambda f, x, y: f(x), ROWS, COMPLEX),
     Probe("tf", "complex", lambda f, x, y: f(x, y), ROWS, FLOAT),
-    Probe("tf.random keras.backend", "normal uniform truncated_normal random_normal random_uniform", lambda f, x, y: f(tf.shape(x)), ROWS, FLOAT),
-    Probe("tf.random", "stateless_normal stateless_uniform", lambda f, x, y: f(tf.shape(x), ids(y)[0, :2]), ROWS, FLOAT),
+    Probe(
+        "tf.random keras.backend",
+        "normal uniform truncated_normal random_normal random_uniform",
+        lambda f, x, y: f(tf.shape(x)),
+        ROWS,
+        FLOAT,
+    ),
+    Probe(
+        "tf.random",
+        "stateless_normal stateless_uniform",
+        lambda f, x, y: f(tf.shape(x), ids(y)[0, :2]),
+        ROWS,
+        FLOAT,
+    ),
     Probe("tf.random", "categorical", lambda f, x, y: f(x, 1), ROWS, FLOAT),
     Probe("tf.random", "shuffle", lambda f, x, y: f(x), ROWS, FLOAT),
     Probe("tf.strings", "as_string", lambda f, x, y: f(x), VECTOR, FLOAT),
-    Probe("tf.strings", "lower upper strip length to_number reduce_join split bytes_split", lambda f, x, y: f(x), VECTOR, TEXT),
+    Probe(
+        "tf.strings",
+        "lower upper strip length to_number reduce_join split bytes_split",
+        lambda f, x, y: f(x),
+        VECTOR,
+        TEXT,
+    ),
     Probe("tf.strings", "join", lambda f, x, y: f([x, y]), VECTOR, TEXT),
     Probe("tf.strings", "regex_replace", lambda f, x, y: f(x, "a", "b"), VECTOR, TEXT),
     Probe("tf.strings", "to_hash_bucket_fast", lambda f, x, y: f(x, 4), VECTOR, TEXT),
-    Probe("tf.io", "read_file decode_jpeg decode_png decode_image decode_base64", lambda f, x, y: f(x[0]), VECTOR, TEXT),
+    Probe(
+        "tf.io",
+        "read_file decode_jpeg decode_png decode_image decode_base64",
+        lambda f, x, y: f(x[0]),
+        VECTOR,
+        TEXT,
+    ),
     Probe("tf.io", "decode_raw", lambda f, x, y: f(x, tf.uint8), VECTOR, TEXT),
     Probe("tf", "numpy_function py_function", lambda f, x, y: f(abs, [x], tf.float32), VECTOR, FLOAT),
     Probe("tf", "print", lambda f, x, y: [f(x), x + y][1], VECTOR, FLOAT),
     Probe("tf.debugging", "check_numerics", lambda f, x, y: f(x, "x"), VECTOR, FLOAT),
-]  # fmt: skip
+]
 
 OPERATORS: dict[str, Callable[[tf.Tensor, tf.Tensor], Any]] = {
     "Add": lambda x, y: x + y,
@@ -260,9 +384,11 @@ OPERATORS: dict[str, Callable[[tf.Tensor, tf.Tensor], Any]] = {
 }
 """By the name of the operator's class in `ast`. `NewAxis` is a subscript that holds `None`."""
 
-EQUATIONS = """ab,bc->ac ab,cb->ac ab,ab->a ab,ac->abc abc,cd->abd abc,dc->abd abc,acd->abd abc,adc->abd abc,abd->acd
-abc,ac->ab abc,ab->ac abc,cde->abde abcd,cde->abe abcd,abed->abce abcd,abde->abce abcd,aecd->acbe abcd,aecd->aceb
-abcd,adbe->acbe abcd,de->abce ...a,ab->...b ...ab,...bc->...ac ...ab,...cb->...ac abb->ab""".split()  # noqa: SIM905
+EQUATIONS = """
+ab,bc->ac ab,cb->ac ab,ab->a ab,ac->abc abc,cd->abd abc,dc->abd abc,acd->abd abc,adc->abd abc,abd->acd
+abc,ac->ab abc,ab->ac abc,cde->abde abcd,cde->abe abcd,abed->abce abcd,abde->abce abcd,aecd->acbe
+abcd,aecd->aceb abcd,adbe->acbe abcd,de->abce ...a,ab->...b ...ab,...bc->...ac ...ab,...cb->...ac abb->ab
+""".split()  # noqa: SIM905
 
 
 def _layers(names: str, shape: tuple[int | None, ...], *args: Any, dtype: str = FLOAT) -> Probe:
@@ -275,12 +401,17 @@ RECURRENT = [
 ]
 LAYERS = [
     _layers(
-        """BatchNormalization LayerNormalization UnitNormalization ReLU LeakyReLU PReLU ELU Softmax Flatten Identity
-        MaxPooling2D AveragePooling2D GlobalAveragePooling2D GlobalMaxPooling2D UpSampling2D ZeroPadding2D
-        RandomFlip Normalization""",
+        """BatchNormalization LayerNormalization UnitNormalization ReLU LeakyReLU PReLU ELU Softmax Flatten
+        Identity MaxPooling2D AveragePooling2D GlobalAveragePooling2D GlobalMaxPooling2D UpSampling2D
+        ZeroPadding2D RandomFlip Normalization""",
         IMAGES,
     ),
-    _layers("Dropout SpatialDropout2D GaussianNoise GaussianDropout Rescaling RandomRotation RandomZoom RandomContrast", IMAGES, 0.5),
+    _layers(
+        """Dropout SpatialDropout2D GaussianNoise GaussianDropout Rescaling RandomRotation RandomZoom
+        RandomContrast""",
+        IMAGES,
+        0.5,
+    ),
     _layers("SpatialDropout1D", STEPS, 0.5),
     _layers("Activation", ROWS, "relu"),
     _layers("Dense", STEPS, 2),
@@ -299,11 +430,23 @@ LAYERS = [
     _layers("GlobalAveragePooling1D GlobalMaxPooling1D Masking", STEPS),
     _layers("MaxPooling3D AveragePooling3D UpSampling3D ZeroPadding3D", VOLUMES, 2),
     _layers("GlobalAveragePooling3D GlobalMaxPooling3D", VOLUMES),
-    Probe("keras.layers", "Add Subtract Multiply Average Maximum Minimum Concatenate Attention AdditiveAttention", lambda f, x, y: f()([x, y]), STEPS, FLOAT),
+    Probe(
+        "keras.layers",
+        "Add Subtract Multiply Average Maximum Minimum Concatenate Attention AdditiveAttention",
+        lambda f, x, y: f()([x, y]),
+        STEPS,
+        FLOAT,
+    ),
     Probe("keras.layers", "Dot", lambda f, x, y: f(1)([x, y]), STEPS, FLOAT),
     Probe("keras.layers", "MultiHeadAttention", lambda f, x, y: f(2, 2)(x, y), STEPS, FLOAT),
-    Probe("keras.layers", "add subtract multiply average maximum minimum concatenate", lambda f, x, y: f([x, y]), STEPS, FLOAT),
-]  # fmt: skip
+    Probe(
+        "keras.layers",
+        "add subtract multiply average maximum minimum concatenate",
+        lambda f, x, y: f([x, y]),
+        STEPS,
+        FLOAT,
+    ),
+]
 
 _RESIZING = ["bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian", "mitchellcubic"]
 OPTIONS: dict[str, list[Any]] = {

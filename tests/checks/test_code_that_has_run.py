@@ -1,5 +1,7 @@
 """A finding never contradicts what the code itself shows."""
 
+import pytest
+
 from tests.support.snippets import assert_marks
 
 USES = "@tf.function\ndef f(x):\n    y = tf.abs(x).astype(tf.int32){}\n    x.numpy()  # TFG102\n"
@@ -47,3 +49,22 @@ def test_the_switch_of_keras_gives_what_its_branches_give():
                 output[key] = -output[key]
         """
     )
+
+
+def test_numpy_reads_the_static_shape_of_a_keras_tensor():
+    assert_marks("""
+        x = keras.layers.Dense(2)(keras.Input((3,)))
+        y = keras.layers.Dense(int(np.shape(x)[-1]))(x)
+        """)
+
+
+@pytest.mark.parametrize(("handler", "mark"), [("return error", ""), ("return b''", "  # TFG314")])
+def test_a_catch_all_is_reported_only_if_it_has_a_fallback(handler, mark):
+    assert_marks(f"""
+        def read(path):
+            try:
+                return tf.io.read_file(path){mark}
+            except Exception as error:
+                {handler}
+        tf.data.Dataset.list_files("*").map(read)
+        """)

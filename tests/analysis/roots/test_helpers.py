@@ -193,3 +193,14 @@ def test_a_model_may_be_compiled_with_an_optimizer_of_tensorflow_1(tmp_path):
         "m = tf.keras.Sequential()\nm.compile(tf.compat.v1.train.AdamOptimizer(), 'mse')\nm.fit(np.ones(3))"
     )
     assert lines(library(tmp_path, source)) == []
+
+
+def test_an_application_that_never_traces_a_layer_may_fetch_values_in_it(tmp_path):
+    files = {"layers.py": f"{IMPORTS}{LAYER}tf.abs(x).numpy()\n", "train.py": TRAINING}
+    assert places(write_project(tmp_path, files), "--no-cache") == []
+    assert places(tmp_path, "--no-cache", "--show-unsure") == ["layers.py:5 TFG102"]
+
+
+def test_a_module_with_an_eager_loop_of_its_own_is_a_program(tmp_path):
+    loop = "if __name__ == '__main__':\n    with tf.GradientTape():\n        L()(tf.ones([2, 2]))"
+    assert lines(library(tmp_path, f"{LAYER}tf.zeros(x.shape)\n{loop}")) == []

@@ -61,6 +61,14 @@ def _recovers(handler: ast.ExceptHandler) -> bool:
     return not isinstance(handler.body[-1], ast.Raise)
 
 
+def _only_reports(handler: ast.ExceptHandler) -> bool:
+    """It prints the error or hands it on, and has nothing to put in the place of the result."""
+    results = (each.value for each in handler.body if isinstance(each, ast.Return) and each.value)
+    return all(isinstance(each, (ast.Expr, ast.Return)) for each in handler.body) and all(
+        ast.unparse(result) in (handler.name, "None") for result in results
+    )
+
+
 @STATEMENTS.on(ast.Try, ast.TryStar)
 def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     outer, before = frame.context, dict(frame.scope.names)
@@ -75,7 +83,8 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     frame.context = outer
     if outer.trace and caught:
         calls = [fact for fact in facts[start:] if type(fact) is Call and fact.context.trace is outer.trace]
-        frame.record(Handled(frame.at(frame.site(node)), caught, calls))
+        awaited = caught - {"Exception"} if all(map(_only_reports, node.handlers)) else caught
+        frame.record(Handled(frame.at(frame.site(node)), awaited, calls))
     goes_on = goes_on and frame.run(node.orelse)
 
     def handling(handler: ast.ExceptHandler) -> Callable[[], bool]:

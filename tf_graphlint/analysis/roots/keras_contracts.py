@@ -21,6 +21,7 @@ from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.keras_api import Contract
 from tf_graphlint.knowledge.premises import Basis
+from tf_graphlint.project.find_root import is_test
 
 _CONTRACT_METHODS = {contract.method for group in keras_api.CONTRACTS.values() for contract in group}
 _OTHER_BACKEND = re.compile(r"^(?:import|from) (?:jax|torch)\b", re.MULTILINE)
@@ -47,11 +48,17 @@ def _is_driven_by_hand(unit: Unit, model: Instance, method: Function) -> bool:
     return is_step and allowance.is_script(unit.project, unit.root)
 
 
+def _is_a_program(unit: Unit) -> bool:
+    """A script, or a module of a package that runs a training loop of its own."""
+    text = unit.project.source(unit.root).text
+    return allowance.is_script(unit.project, unit.root) or (
+        "__main__" in text and "GradientTape" in text and not is_test(unit.root)
+    )
+
+
 def note_overruled(unit: Unit) -> None:
     """Marks the contracts that this unit overrules, by tracing the method or by running it only eagerly."""
-    only_eager = unit.keras.runs_eagerly or (
-        not unit.keras.traces and allowance.is_script(unit.project, unit.root)
-    )
+    only_eager = unit.keras.runs_eagerly or (not unit.keras.traces and _is_a_program(unit))
     for fact in unit.log.facts[unit.keras.facts_noted :]:
         if isinstance(fact, Entered) and fact.function.name in _CONTRACT_METHODS:
             receiver = next(iter(fact.parameters.values()), None)
@@ -92,12 +99,18 @@ def untraced_lambdas(unit: Unit) -> Iterator[tuple[Function, Callable[[Invocatio
     """A `Lambda` layer promises its function what any layer's `call` is promised."""
     if unit.keras.runs_eagerly or not unit.platform.keras_on_tensorflow or not unit.keras.lambdas:
         return
-    traced = {fact.function.node for fact in unit.log.facts if type(fact) is Entered and fact.context.traced}
+    only_eager = not unit.keras.traces and _is_a_program(unit)
+    settled = {
+        fact.function.node
+        for fact in unit.log.facts
+        if type(fact) is Entered
+        and (fact.context.traced or (only_eager and Tensor in map(type, fact.parameters.values())))
+    }
     for layer in list(unit.keras.lambdas):
         function = function_in((layer.made_with or Arguments()).get(0, "function"))
         is_own = function and layer.site.source.path == unit.root and not layer.keras_state.is_dynamic
-        if function and is_own and function.node not in traced:
-            traced.add(function.node)
+        if function and is_own and function.node not in settled:
+            settled.add(function.node)
             yield function, partial(_trace_lambda, layer, function)
 
 
@@ -131,7 +144,8 @@ def _basis_of(unit: Unit, made: Class, method: Function, *, is_layer: bool) -> B
         return Basis.UNFIT_HOOK
     # An application holds every caller, so what it is not seen to trace is often unused or run eagerly.
     if unit.project.is_application(unit.root) and not unit.project.settings.assume_traced:
-        return Basis.UNUSED_LAYER if is_layer else Basis.UNUSED_HOOK
+        is_written_for_eager_use = ".numpy()" in method.site.text
+        return Basis.UNUSED_LAYER if is_layer and not is_written_for_eager_use else Basis.UNUSED_HOOK
     return Basis.LAYER if is_layer else Basis.KERAS_HOOK
 
 

@@ -15,7 +15,8 @@ RULE = declare("TFG101", "numpy-call", "A NumPy function is given a symbolic ten
 def check(call: Call) -> Problem | None:
     is_numpy = call.callee.startswith(("np.", "array.")) and not random_and_clocks.draw_named(call.callee)
     tensor = call.first_tensor(call.arguments) if is_numpy and call.gives_pending else None
-    if tensor is None or (call.callee == "np.size" and len(call.operands) > 1):
+    # `np.shape` only reads the static shape, whose `None` is judged where it is used.
+    if tensor is None or call.callee == "np.shape" or (call.callee == "np.size" and len(call.operands) > 1):
         return None
     advice, consequence = "use a TensorFlow op, or move the call out of the traced function", None
     raises: str | None = _error_of(call)
