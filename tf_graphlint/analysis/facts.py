@@ -412,6 +412,13 @@ class Untracked(Fact):
 
 
 @dataclass(slots=True, eq=False)
+class AbsentInput(Fact):
+    """While Keras 2 saves a layer, `None` is indexed or asked for an attribute."""
+
+    value: Operand
+
+
+@dataclass(slots=True, eq=False)
 class ExportedResult(Fact):
     """What the signature of an exported model returns."""
 

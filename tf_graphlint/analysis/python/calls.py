@@ -7,6 +7,7 @@ from functools import partial
 
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
+from tf_graphlint.analysis.facts import AbsentInput
 from tf_graphlint.analysis.python import branches
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
@@ -39,7 +40,10 @@ from tf_graphlint.knowledge.premises import Basis
 
 @EXPRESSIONS.on(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
-    return frame.attribute(frame.evaluate(node.value), node.attr, frame.site(node))
+    owner = frame.evaluate(node.value)
+    if frame.context.saves_layers and owner == NONE:
+        frame.record(AbsentInput(frame.at(frame.site(node)), Operand(owner, frame.site(node.value))))
+    return frame.attribute(owner, node.attr, frame.site(node))
 
 
 @ATTRIBUTES.on(Union)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, is_notable, pending_tensor
-from tf_graphlint.analysis.facts import Occurrence, Subscript, UnderTensorCondition
+from tf_graphlint.analysis.facts import AbsentInput, Occurrence, Subscript, UnderTensorCondition
 from tf_graphlint.analysis.python import frozen_state, mutation, scopes
 from tf_graphlint.analysis.shapes.algebra import holding_size, indexed, is_runtime
 from tf_graphlint.analysis.site import Site
@@ -90,6 +90,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     axes, indices, bounds = _index(frame, node)
     if _worth_recording(frame, value, indices):
         frame.record(Subscript(frame.at(site), container, indices, bounds))
+    if frame.context.saves_layers and container.value == NONE:
+        frame.record(AbsentInput(frame.at(site), container))
     if frame.tensor_branch:
         _note_if_absent(frame, site, value, axes, *frame.tensor_branch)
     if isinstance(value, Tensor):

@@ -354,6 +354,8 @@ def _run_call(
     parameters = syntax.parameter_names(function.node)[1:] if function and context.traced else ()
     if "training" in parameters:
         arguments = with_training(arguments, parameters.index("training"), context)
+    elif context.saves_layers and function and function.node.args.kwarg:
+        arguments = replace(arguments, keywords=arguments.keywords | {"training": Operand(BOOL)})
     if isinstance(layer.type, Class):
         context = context.onward(f"Keras calls `{layer.type.name}.call`", call.site.callee)
     received = (
