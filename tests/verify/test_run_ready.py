@@ -77,6 +77,9 @@ def rarely_wrong(x, verbose):
 def listed(x):
     return np.unwrap(tf.abs(x))
 
+def weighted(x, weight):
+    return hook("square")(tf.abs(x)) * weight
+
 def unused(x):
     return hook("square")(tf.abs(x))
 """
@@ -86,13 +89,14 @@ import tensorflow as tf
 import model
 
 assert not getattr(importlib.util.find_spec("tf_graphlint"), "origin", None)
-trainer = model.Trainer({"width": 2})
+trainer, weight = model.Trainer({"width": 2}), tf.Variable(2.0)
 try:
     while True:
         x = tf.random.normal([4, 3])
         trainer.step(x)
         for name in "centred noisy timed counted scheduled recorded labelled squashed".split():
             getattr(model, name)(x)
+        model.weighted(x, weight)
         model.rarely_wrong(x, len(sys.argv) > 1)
         setattr(model, "rate", model.rate * 0.9)
 finally:
@@ -126,7 +130,7 @@ def verdicts(project, temporary, tmp_path_factory):
 
 def test_tensorflow_settles_what_the_source_cannot(project, verdicts):
     from_source = json.loads(run(project, "ready", "model.py", "--output-format", "json").stdout)
-    for name in ("Trainer.step", "Net.call"):
+    for name in ("Trainer.step", "Net.call", "weighted"):
         assert next(each["status"] for each in from_source if each["function"] == name) == "unknown"
         assert (verdicts[name]["status"], verdicts[name]["confirmed"]) == ("ready", True)
 

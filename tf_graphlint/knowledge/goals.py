@@ -23,6 +23,8 @@ class Goal:
     """The generation to move to. Each function then runs as it does today, and not under `tf.function`."""
     rules: frozenset[str] = frozenset()
     """The codes of the rules that block it, though they are off by default."""
+    harmless: frozenset[str] = frozenset()
+    """Those of the rules that do not block it."""
     scope: str = ""
     """What a verdict leaves out, which every report says."""
 
@@ -31,6 +33,9 @@ class Goal:
         """Whether a function that builds a functional model gets a verdict."""
         return self.exported or self.keras is not None
 
+
+# Nobody expects a saved model to print from Python.
+_PRINT = frozenset({"TFG405"})
 
 GOALS = {
     goal.name: goal
@@ -45,7 +50,7 @@ GOALS = {
             keras=3,
             scope="This covers symbolic tensors and tracing, and not APIs that Keras 3 renamed or removed.",
         ),
-        Goal("export", "export", "an export would trace {}", exported=True, open_batch=True),
+        Goal("export", "export", "an export would trace {}", exported=True, open_batch=True, harmless=_PRINT),
         Goal(
             "tflite",
             "TFLite",
@@ -54,6 +59,7 @@ GOALS = {
             converted=True,
             open_batch=True,
             rules=frozenset({"TFG509"}),
+            harmless=_PRINT,
             scope="This covers the export and the builtin ops, and not quantization or delegates.",
         ),
     )

@@ -114,7 +114,8 @@ def _answer(
     ]
 
     def blocking(findings: Iterable[Finding]) -> list[Finding]:
-        return [each for each in findings if all_rules()[each.code].default or each.code in goal.rules]
+        relevant = (each for each in findings if each.code not in goal.harmless)
+        return [each for each in relevant if all_rules()[each.code].default or each.code in goal.rules]
 
     gathered.answers = [
         answer._replace(findings=blocking(answer.findings))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
@@ -57,7 +58,8 @@ class Confirmations:
                 return replace(verdict, blockers=standing, gaps=(), unconfirmed=reason)
             return replace(verdict, blockers=(), gaps=(), confirmed=True)
         span = self._line_at(found.location, sources)
-        if any(_explains(each.finding, found, span) for each in verdict.blockers):
+        statement = span and _with_its_statement(span, self._workspace.source(span.path))
+        if any(_explains(each.finding, found, statement) for each in verdict.blockers):
             return replace(verdict, confirmed=True)
         blockers = [*verdict.blockers, _diagnostic(found, span or verdict.span)]
         return replace(verdict, blockers=blockers, gaps=(), confirmed=True)
@@ -101,6 +103,15 @@ def _to_watch(preview: FixResult) -> Iterator[Wanted]:
         names.setdefault(before.path, []).extend(name for name in set_up if name.endswith(".__init__"))
     for path, own in names.items():
         yield from wanted_in(sources[path], own)
+
+
+def _with_its_statement(line: Span, source: SourceFile) -> Span:
+    """AutoGraph names the first line of a statement, wherever in it the fault lies."""
+    simple = (
+        node for node in ast.walk(source.tree) if isinstance(node, ast.stmt) and not hasattr(node, "body")
+    )
+    ends = (span.end for span in map(source.span, simple) if span.start == line.start)
+    return line._replace(end=max(line.end, next(ends, 0)))
 
 
 def _explains(finding: Finding, found: Confirmation, line: Span | None) -> bool:

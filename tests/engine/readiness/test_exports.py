@@ -171,3 +171,19 @@ def test_a_real_conversion_settles_what_the_table_lacks(op, code, tmp_path):
     assert [(each["code"], each["location"]["row"]) for each in verdict["findings"]] == [(code, 8)] * bool(
         code
     )
+
+
+@pytest.mark.tensorflow
+def test_the_model_that_a_function_builds_is_really_converted(tmp_path):
+    models = {each.name: each for each in MODELS}
+    good, bad = (
+        models[name].text for name in ("a functional model", "a recurrent layer of a functional model")
+    )
+    files = {"good.py": good, "bad.py": bad, "main.py": "import good, bad\n"}
+    write_project(tmp_path, files, f'target-tensorflow = "{installed_version()}"')
+    command = shlex.join([sys.executable, "main.py"])
+    result = run(tmp_path, "ready", "--for", "tflite", "--run", command, "--output-format", "json")
+    found = {
+        Path(each["filename"]).stem: (each["status"], each["confirmed"]) for each in json.loads(result.stdout)
+    }
+    assert found == {"good": ("ready", True), "bad": ("blocked", True)}

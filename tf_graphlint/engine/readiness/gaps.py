@@ -10,6 +10,7 @@ import ast
 from collections.abc import Iterator
 from itertools import chain
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.site import Site
@@ -58,6 +59,12 @@ def _exempt(run: AskedRun, question: Question) -> Iterator[Site]:
             yield seen.site
         elif isinstance(node, ast.Assert) and node.msg:
             yield seen.site.at(node.msg)
+        elif (
+            GOALS[question.goal].exported
+            and isinstance(node, ast.Call)
+            and syntax.dotted(node.func) == "print"
+        ):
+            yield seen.site
     if not GOALS[question.goal].exported:
         functions = {seen.function for seen in run.evaluated.values()}
         yield from (function.site for function in functions if function.name in question.inserted)

@@ -32,7 +32,7 @@ from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.node_parts import id_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, only_value, parent_of
 from tf_graphlint.fixes.text.add_imports import Unrenderable
-from tf_graphlint.fixes.text.templates import dtype_code
+from tf_graphlint.fixes.text.templates import Rewrite, code, dtype_code
 from tf_graphlint.knowledge import dtypes, numerics, random_and_clocks
 
 _MESSAGE = "run this part in Python, through `tf.py_function`"
@@ -197,9 +197,9 @@ class BridgePlanner:
         is_condition = (isinstance(fact, Condition) and fact.site.node in span.parts for fact in facts)
         if any(is_condition) and not all(fact.context.converted for fact in facts):
             return None
-        several = len(results) != 1
+        several, guards = len(results) != 1, _guarded_fetches(span)
         try:
-            rewrites = rewrites_for(span, inputs, declared.outputs, several=several)
+            rewrites = guards or rewrites_for(span, inputs, declared.outputs, several=several)
         except Unrenderable:
             return None
         rewrites += [each.rewrite for each in declared.exits if each.rewrite]
@@ -213,7 +213,8 @@ class BridgePlanner:
         elsewhere += sum(
             not any(isinstance(v, Tensor) for v in self._roles.values(s)) for s in inputs.passed.values()
         )
-        fix = SiteFix((*rewrites, *native.rewrites), _MESSAGE, caveats, frozenset({*inside, *taken_over}))
+        message = "fetch the value only when the code runs eagerly" if guards else _MESSAGE
+        fix = SiteFix((*rewrites, *native.rewrites), message, caveats, frozenset({*inside, *taken_over}))
         return (len(caveats), elsewhere), fix
 
     def _is_allowed(self, span: HostSpan, facts: list[Fact], declared: Declared) -> bool:
@@ -299,6 +300,17 @@ def _is_keras(context: Context) -> bool:
 def _refuses_bridges(context: Context) -> bool:
     """Code that Keras differentiates is part of a model, and a model with a bridge cannot be saved."""
     return context.compiled or context.exported or (context.differentiated and _is_keras(context))
+
+
+def _guarded_fetches(span: HostSpan) -> list[Rewrite]:
+    """A bridge around nothing but `x.numpy()` would hand back the tensor that it was given."""
+    rewrites = []
+    for part in span.parts:
+        match part:
+            case ast.Call(ast.Attribute(ast.Name() as owner, "numpy")):
+                guard = code("{0}.numpy() if {tf}.executing_eagerly() else {0}", span.home.at(owner))
+                rewrites.append(Rewrite(span.home.at(part), guard))
+    return rewrites if len(rewrites) == len(span.parts) else []
 
 
 def _is_plain_fetch(site: Site) -> bool:

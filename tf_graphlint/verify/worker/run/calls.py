@@ -15,6 +15,7 @@ _LARGEST_COPY = 2**26
 _LONGEST_CONTAINER = 1000
 _DEEPEST = 8
 _MAPS = ("map", "filter", "flat_map", "interleave")
+_LIBRARIES = ("tensorflow", "keras", "tf_keras")
 _TENSORS = {"Tensor", "SparseTensor", "RaggedTensor", "KerasTensor"}
 
 
@@ -76,10 +77,10 @@ def is_array(value: Any) -> bool:
 
 
 def is_data(value: Any) -> bool:
-    return is_array(value) or any(
-        kind.__name__ in _TENSORS and kind.__module__.startswith(("tensorflow", "keras", "tf_keras"))
-        for kind in type(value).__mro__
-    )
+    """A variable is none: a graph takes it by its identity, as it takes any object."""
+    lineage = (kind for kind in type(value).__mro__ if kind.__module__.startswith(_LIBRARIES))
+    names = {kind.__name__ for kind in lineage}
+    return is_array(value) or ("Variable" not in names and not names.isdisjoint(_TENSORS))
 
 
 def is_keras_tensor(value: Any) -> bool:

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from ..errors import is_library
 from ..inputs import open_batch
-from ..protocol import Location
+from ..protocol import CannotRun, Location
 from .messages import Blocked
 from .source import Scene, WatchedSubject
 
@@ -39,12 +39,35 @@ def convert(scene: Scene, subject: WatchedSubject, tensors: Sequence[Any]) -> No
             raise Blocked(detail, _line_of(graph, ops.split(", ")), "TFG509") from error
 
 
+def computes(scene: Scene) -> bool:
+    """A function that takes no real tensor builds a model, or a part of one."""
+    return bool(scene.arguments.signature) and not scene.got_keras_tensors
+
+
+def _built_by(scene: Scene, subject: WatchedSubject) -> tuple[Any, Any, list[Any]]:
+    model = None if scene.got_keras_tensors else subject.call([], "tensors")
+    if not getattr(model, "inputs", None):
+        raise CannotRun("it returns no functional model, so it is tried only as a part of one")
+    signature = [tf.TensorSpec(each.shape, each.dtype) for each in model.inputs]
+
+    def infer(*inputs: Any) -> Any:
+        return model(tf.nest.pack_sequence_as(model.input, inputs), training=False)
+
+    return model, tf.function(infer, autograph=False), signature
+
+
 def _save(scene: Scene, subject: WatchedSubject, folder: str) -> Any:
     """Returns the graph. A model is saved as it is, and anything else with all that it uses."""
-    traced, signature = subject.traced("graph", None), open_batch(subject.arguments.signature)
-    is_model = scene.is_layer and hasattr(scene.receiver, "make_train_function")
-    saved: Any = scene.receiver if is_model else tf.Module()
+    saved: Any = scene.receiver
+    if computes(scene):
+        traced, signature = subject.traced("graph", None), open_batch(subject.arguments.signature)
+    else:
+        saved, traced, signature = _built_by(scene, subject)
+    is_model = not computes(scene) or (
+        scene.is_layer and _is_outermost_model(saved, scene.versions.heap.models)
+    )
     if not is_model:
+        saved = tf.Module()
         tables = scene.holders.of_type(tf.saved_model.experimental.TrackableResource)
         saved.used = [scene.receiver if scene.is_layer else None, *subject.variables, *tables]
 
@@ -59,6 +82,13 @@ def _save(scene: Scene, subject: WatchedSubject, folder: str) -> Any:
     served = traced if is_model else tf.function(flattened, autograph=False)
     tf.saved_model.save(saved, folder, signatures=served.get_concrete_function(*signature))
     return graph
+
+
+def _is_outermost_model(layer: Any, models: list[Any]) -> bool:
+    """The outputs of a model within another are no signature."""
+    holders = (model for model in models if model is not layer)
+    is_held = any(inner is layer for model in holders for inner in model._flatten_layers())
+    return hasattr(layer, "make_train_function") and not is_held
 
 
 def _ops_in(graph: Any) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 from collections.abc import Iterator
 from types import FunctionType
@@ -22,6 +23,7 @@ class Heap:
         self.functions = [o for o in objects if type(o) is FunctionType and is_users(o.__code__.co_filename)]
         self.tf_functions = [o for o in objects if type(o) is Function]
         self.variables = [o for o in objects if issubclass(type(o), tf.Variable) and _has_value(o)]
+        self.models = [o for o in objects if "make_train_function" in _members(type(o))]
         gc.freeze()  # Else each collection during the trials walks all of it.
 
     def forget_traces(self) -> None:
@@ -30,7 +32,8 @@ class Heap:
             o for o in gc.get_objects() if type(o) is Function and o not in self.tf_functions
         ]
         for function in self.tf_functions:
-            if function._variable_creation_config is not None:
+            # The command may have been stopped while it made one.
+            if vars(function).get("_variable_creation_config") is not None:
                 methods = function._descriptor_cache
                 vars(function).update(vars(function._clone(None)), _descriptor_cache=methods)
 
@@ -55,3 +58,9 @@ def _has_value(variable: Any) -> bool:
     # `assign` returns a view of its variable, and a variable of a session's graph has no value here.
     handle = vars(variable).get("_handle")
     return type(variable).__name__ != "_UnreadVariable" and hasattr(handle, "numpy")
+
+
+@functools.cache
+def _members(kind: Any) -> frozenset[str]:
+    """Without asking the class, since a lazy module or a mock answers with side effects."""
+    return frozenset(name for base in kind.__mro__ for name in vars(base))
