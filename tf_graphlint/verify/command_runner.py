@@ -77,6 +77,7 @@ class CommandRunner:
         self._process: CommandProcess | None = None
         self._wanted: dict[str, Wanted] = {}
         self._calls: dict[str, int] = {}
+        self._returned: set[str] = set()
         self._excuses: dict[str, str] = {}
         self._lost: str | None = None
 
@@ -131,7 +132,7 @@ class CommandRunner:
             message = process.receive(0 if ending else _POLL_SECONDS) or {}
             now = time.monotonic()
             self._note(message)
-            last_news = now if "seen" in message else last_news
+            last_news = now if "seen" in message or "returned" in message else last_news
             seen = f"{len(self._calls)} of {len(self._wanted)}"
             self._progress(f"Running `{self.command}`: it has called {seen} functions")
             if "ended" in message:
@@ -154,13 +155,15 @@ class CommandRunner:
         patience = self.command.patience
         if not self._calls:
             return max(10 * patience, LEAST_SECONDS_TO_BEGIN)
-        if self._calls.keys() < self._wanted.keys():
+        if self._calls.keys() < self._wanted.keys() or self._calls.keys() - self._returned:
             return patience
         return patience / (30 if min(self._calls.values()) >= ENOUGH_CALLS else 6)
 
     def _note(self, message: dict[str, Any]) -> None:
         if "seen" in message:
             self._calls[message["seen"]] = message["calls"]
+        elif "returned" in message:
+            self._returned.add(message["returned"])
         elif "copy" in message:
             self._excuses[message["of"]] = (
                 f"it ran another copy of the file, {relative_path(message['copy'])}"

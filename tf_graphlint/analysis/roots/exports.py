@@ -60,3 +60,5 @@ def trace_built(call: Invocation, goal: Goal, run: AskedRun) -> None:
                 tracing.run(call, model, tensors, context.but(exported=True, saves_layers=saves_layers))
             saved_objects.note_untracked(call.unit, [model], start)
             run.saved += saved_objects.tracked_by(model)
+        else:
+            run.doubts.append((model.site.callee, "this model has no `Input`, so its layers were not traced"))

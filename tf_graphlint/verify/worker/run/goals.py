@@ -55,6 +55,6 @@ GOALS = {
     "function": Goal(_trace, "graph"),
     "xla": Goal(_compile, "xla"),
     "keras3": Goal(_run_on_keras3, "graph", _keras_traces),
-    "export": Goal(exporting.save, "graph", exporting.computes),
-    "tflite": Goal(exporting.convert, "graph", exporting.computes),
+    "export": Goal(exporting.save, None, exporting.computes),
+    "tflite": Goal(exporting.convert, None, exporting.computes),
 }

@@ -91,6 +91,8 @@ class Watcher:
             self._enter(frame)
         elif event == "return" and (entered := self._entered.pop(id(frame), None)):
             sightings, start = entered
+            if sightings.seconds is None:
+                self._tell(returned=sightings.wanted.key)
             sightings.seconds = min(time.monotonic() - start, sightings.seconds or float("inf"))
 
     def _enter(self, frame: FrameType) -> None:
