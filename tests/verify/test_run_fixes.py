@@ -174,3 +174,18 @@ def test_each_goal_has_its_own_trial(confirm):
         assert (on_keras3.status, on_keras3.location.row) == ("blocked", 7)
     else:
         assert (on_keras3.status, on_keras3.detail) == ("unknown", "the command does not run on Keras 3")
+
+
+def test_a_function_that_adds_layers_to_a_model_is_compared_eagerly(tmp_path):
+    if not importlib.metadata.version("keras").startswith("3"):
+        pytest.skip("Keras 2 takes an op on a Keras tensor")
+    source = (
+        "import keras\nimport tensorflow as tf\n"
+        "def block(x):\n    return tf.reduce_max(keras.layers.Dense(4)(x), axis=1)\n"
+        "block(keras.Input((2, 3)))\n"
+    )
+    write_project(tmp_path, {"model.py": source}, 'target-tensorflow = "2.22"')
+    command = f"{sys.executable} model.py"
+    result = run(tmp_path, "check", "--fix", "--unsafe-fixes", "--verify", "--run", command)
+    assert "Verified 1 function." in result.output
+    assert "keras.ops.max(" in (tmp_path / "model.py").read_text()

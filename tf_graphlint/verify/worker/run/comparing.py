@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Callable
@@ -19,6 +20,7 @@ from ..subject import Subject
 from .arguments import function_of
 from .calls import Call
 from .constructors import Constructors
+from .goals import build_on_keras_tensors
 from .messages import key_of
 from .pinning import pinned_randomness
 from .source import Scene, WatchedSource
@@ -119,6 +121,14 @@ def run_harness(
 ) -> None:
     starting("running the reference")
     _require_repeatable(scene, original or rewrite)
+    if scene.got_keras_tensors:
+        # It makes its layers anew on each call, which no graph allows. It has to build on Keras tensors.
+        options = dataclasses.replace(options, modes=["eager"])
+        with rewrite.open() as subject:
+            try:
+                build_on_keras_tensors(subject)
+            except Exception as error:
+                raise CannotRun(f"it does not build on Keras tensors: {describe(error)}") from error
     Harness(rewrite, original, options, report, arrays_first=scene.got_arrays).run(starting)
     if scene.arguments.drawn and scene.traced:
         report.note("The call was traced, so its specs stand for random values")

@@ -36,15 +36,21 @@ def _keras_traces(scene: Scene) -> bool:
     return scene.is_layer or is_step or (scene.traced and not scene.got_keras_tensors)
 
 
+def build_on_keras_tensors(subject: WatchedSubject) -> None:
+    keras: Any = sys.modules.get("tf_keras") or sys.modules["keras"]
+    specs = subject.arguments.signature
+    inputs = [keras.Input(batch_shape=tuple(spec.shape), dtype=spec.dtype.name) for spec in specs]
+    args, kwargs = subject.arguments.fill(inputs)
+    subject.callee(*args, **kwargs)
+
+
 def _run_on_keras3(scene: Scene, subject: WatchedSubject, tensors: Sequence[Any]) -> None:
     keras: Any = sys.modules.get("keras")
     if "tf_keras" in sys.modules or not hasattr(keras, "KerasTensor"):
         raise CannotRun("the command does not run on Keras 3")
     signature = subject.arguments.signature
     if scene.got_keras_tensors:
-        symbolic = [keras.KerasTensor(tuple(spec.shape), spec.dtype.name) for spec in signature]
-        args, kwargs = subject.arguments.fill(symbolic)
-        subject.callee(*args, **kwargs)
+        build_on_keras_tensors(subject)
     elif _keras_traces(scene):
         subject.traced("graph", signature if scene.traced else open_batch(signature)).get_concrete_function()
     else:
