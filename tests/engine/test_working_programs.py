@@ -98,7 +98,7 @@ def test_only_the_faulty_one_of_a_pair_is_reported(works, fails, tmp_path):
     ids=["alone", "application", "packaged", "installed"],
 )
 def test_an_application_holds_the_callers_of_its_own_layers_and_metrics(files, expected, tmp_path):
-    project(tmp_path, f"{LAYER}        return x.numpy()\n{METRIC}        y.numpy()")
+    project(tmp_path, f"{LAYER}        return round(tf.abs(x).item())\n{METRIC}        y.numpy()")
     # The cache must notice the change of kind.
     assert [level for level, _ in levels(tmp_path)] == ["error", "warning"]
     for name, text in files.items():

@@ -46,7 +46,7 @@ def test_every_qualified_name_exists(module):
 
 def test_every_op_exists_in_one_of_the_modules_that_it_is_listed_for():
     """A row lists its functions under several modules at once, and each has only some of them."""
-    real = {(last_part(name), op) for name, op in tf_ops.OPS.items() if exists(name)}
+    real = {(last_part(name), op) for name, op in tf_ops.OPS.items() if is_checkable(name) and exists(name)}
     unsure = {(last_part(name), op) for name, op in tf_ops.OPS.items() if not is_checkable(name)}
     assert [name for name, op in tf_ops.OPS.items() if (last_part(name), op) not in real | unsure] == []
 

@@ -37,7 +37,7 @@ def ratio(x, y):
 
 WRONG = [
     ("zeros", lambda x, y: np.divide(x, y), ratio, [VECTOR, VECTOR]),
-    ("negative", lambda n: np.fmod(n, 2), lambda m: m % 2, [COUNT]),
+    ("negative", lambda n: np.fmod(n, np.int32(2)), lambda m: m % 2, [COUNT]),
     ("ties", lambda x: np.argmax(x), lambda x: tf.size(x, tf.int64) - 1 - tf.argmax(x[::-1]), [VECTOR]),
     ("powers", lambda n: int(math.log10(n)) + 1, digits, [COUNT]),
     ("large", lambda n: int(n) * 2, lambda n: n * 2, [COUNT]),

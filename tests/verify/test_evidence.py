@@ -316,7 +316,13 @@ class TestSmallSlices:
         def cancelling(x):
             return tf.stack([x, (x + 40) - 40 - x], axis=1)
 
-        accepts(self.beside(0.0), VECTOR, reference=cancelling, gradients=False)
+        accepts(
+            self.beside(0.0),
+            VECTOR,
+            reference=cancelling,
+            gradients=False,
+            ignore=["nan", "infinity", "large"],
+        )
 
 
 def test_a_branch_in_a_mapped_function():

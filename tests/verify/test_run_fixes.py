@@ -181,11 +181,11 @@ def test_a_function_that_adds_layers_to_a_model_is_compared_eagerly(tmp_path):
         pytest.skip("Keras 2 takes an op on a Keras tensor")
     source = (
         "import keras\nimport tensorflow as tf\n"
-        "def block(x):\n    return tf.reduce_max(keras.layers.Dense(4)(x), axis=1)\n"
+        "def block(x):\n    return tf.reduce_sum(keras.layers.Dense(4)(x), axis=1)\n"
         "block(keras.Input((2, 3)))\n"
     )
     write_project(tmp_path, {"model.py": source}, 'target-tensorflow = "2.22"')
     command = f"{sys.executable} model.py"
     result = run(tmp_path, "check", "--fix", "--unsafe-fixes", "--verify", "--run", command)
     assert "Verified 1 function." in result.output
-    assert "keras.ops.max(" in (tmp_path / "model.py").read_text()
+    assert "keras.ops.sum(" in (tmp_path / "model.py").read_text()

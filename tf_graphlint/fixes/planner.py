@@ -97,7 +97,11 @@ class Planner:
             if bridged := self._bridged(site_fixes):
                 return bridged
             raise
-        return self._quickest(native, site_fixes) if native else self._bridged(site_fixes)
+        if native:
+            return self._quickest(native, site_fixes)
+        # Where a bridge stays anyway, it may as well read the image exactly.
+        inexact = dict.fromkeys(site for site in site_fixes if loaders.is_approximate(self._facts[site]))
+        return (self._bridged(site_fixes | inexact) if inexact else None) or self._bridged(site_fixes)
 
     def _quickest(self, native: PlannedFix, site_fixes: dict[Site, SiteFix | None]) -> PlannedFix:
         """A bridge takes the place of ops that are slower or less exact, if it is as safe.

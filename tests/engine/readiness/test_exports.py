@@ -92,7 +92,7 @@ def _first_that_fails(model, folder):
 
 
 @pytest.mark.tensorflow
-@pytest.mark.sample(newest=3, oldest=3)
+@pytest.mark.sample(newest=4, oldest=4)
 @pytest.mark.parametrize("model", MODELS, ids=str)
 def test_the_label_is_right(model, tmp_path):
     if installed_version() not in model.versions:
@@ -157,6 +157,7 @@ def test_the_builtin_forms_compute_the_same_and_convert(tmp_path):
 
 
 @pytest.mark.tensorflow
+@pytest.mark.sample(newest=2, oldest=None)
 @pytest.mark.parametrize(
     ("op", "code"),
     [("tf.math.zeta(tf.abs(x) + 2, 1.0)", "TFG509"), ("tf.math.polyval([1.0, 2.0], x)", None)],
@@ -174,6 +175,7 @@ def test_a_real_conversion_settles_what_the_table_lacks(op, code, tmp_path):
 
 
 @pytest.mark.tensorflow
+@pytest.mark.sample(newest=2, oldest=None)
 def test_the_model_that_a_function_builds_is_really_converted(tmp_path):
     models = {each.name: each for each in MODELS}
     good, bad = (

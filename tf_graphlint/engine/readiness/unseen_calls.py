@@ -9,7 +9,7 @@ from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Call, Entered, NotFollowed, Obstacle
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor
-from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
+from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, function_in
 from tf_graphlint.analysis.values.queries import dtype_of, tensor_kind
 from tf_graphlint.engine.readiness.flow import Flow, arguments_of, contents, is_symbolic
 from tf_graphlint.knowledge import keras_api, traceable
@@ -73,6 +73,9 @@ def _doubt(call: Call, flow: Flow) -> str | None:
         return "may get a symbolic tensor" if is_vague else None
     if name == "builtins.abs":
         return None
+    functions = {function_in(operand.value) for operand in call.operands} - {None}
+    if not functions <= flow.entered_at[node]:
+        return "calls a function that was not followed"
     if name in traceable.ITERATING:
         parts = (given or [])[name in ("builtins.map", "functools.reduce") :]
         is_tensor = any(flow.may_be_tensor(part) and not flow.is_structure(part) for part in parts)

@@ -150,8 +150,9 @@ def _op(fix_site: FixSite[Call]) -> SiteFix | None:
     """An op on a Keras 3 tensor becomes its equal in `keras.ops`, or else goes into a layer of its own.
 
     That layer is a registered class at the top of the file, so a saved model loads wherever the file is
-    imported. Unsafe where the op treats integers differently and the dtype is not known, or where it is not
-    known that Keras can save an argument of the layer.
+    imported. Unsafe where the op treats integers differently and the dtype is not known, for `max` and `min`,
+    which refuse an empty batch eagerly, or where it is not known that Keras can save an argument of the
+    layer.
     """
     call = fix_site.fact
     if call.callee in ("tf.shape", "tf.size", "tf.rank") or not call.direct:
@@ -188,6 +189,8 @@ def _as_keras_op(fix_site: FixSite[Call]) -> SiteFix | None:
     caveats = ["the tensor is taken to hold floats"] * (
         may_be_whole and equal.name in keras_ops.DIFFER_ON_INTEGERS
     )
+    if equal.name in ("max", "min"):
+        caveats.append(f"`keras.ops.{equal.name}` raises if the model is called eagerly on an empty batch")
     return combined(replacing(fix_site.site, new, f"use `keras.ops.{equal.name}`", *caveats), static)
 
 

@@ -45,7 +45,7 @@ def computes(scene: Scene) -> bool:
 
 
 def _built_by(scene: Scene, subject: WatchedSubject) -> tuple[Any, Any, list[Any]]:
-    model = None if scene.got_keras_tensors else subject.call([], "tensors")
+    model: Any = None if scene.got_keras_tensors else subject.call([], "tensors")
     if not getattr(model, "inputs", None):
         raise CannotRun("it returns no functional model, so it is tried only as a part of one")
     signature = [tf.TensorSpec(each.shape, each.dtype) for each in model.inputs]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import gc
 from collections.abc import Iterator
 from types import FunctionType
@@ -23,7 +22,11 @@ class Heap:
         self.functions = [o for o in objects if type(o) is FunctionType and is_users(o.__code__.co_filename)]
         self.tf_functions = [o for o in objects if type(o) is Function]
         self.variables = [o for o in objects if issubclass(type(o), tf.Variable) and _has_value(o)]
-        self.models = [o for o in objects if "make_train_function" in _members(type(o))]
+        kinds: set[Any] = set(map(type, objects))
+        of_models = {
+            kind for kind in kinds if any("make_train_function" in vars(each) for each in kind.__mro__)
+        }
+        self.models = [o for o in objects if type(o) in of_models]
         gc.freeze()  # Else each collection during the trials walks all of it.
 
     def forget_traces(self) -> None:
@@ -58,9 +61,3 @@ def _has_value(variable: Any) -> bool:
     # `assign` returns a view of its variable, and a variable of a session's graph has no value here.
     handle = vars(variable).get("_handle")
     return type(variable).__name__ != "_UnreadVariable" and hasattr(handle, "numpy")
-
-
-@functools.cache
-def _members(kind: Any) -> frozenset[str]:
-    """Without asking the class, since a lazy module or a mock answers with side effects."""
-    return frozenset(name for base in kind.__mro__ for name in vars(base))
