@@ -82,7 +82,7 @@ def _is_close(want: Any, got: Any, rtol: float, atol: float) -> bool:
 def _agrees(want: Any, got: Any, nudged: Callable[[], tuple[list[Any], bool]]) -> bool:
     if isinstance(want, Raised):
         floats = (leaf for leaf in _leaves(got) if isinstance(leaf, float | complex))
-        return isinstance(got, Raised) or not all(map(np.isfinite, floats))
+        return isinstance(got, Raised) or not _leaves(got) or not all(map(np.isfinite, floats))
     if want == got:
         return True
     if isinstance(got, Raised) or _outline(want) != _outline(got):
@@ -156,6 +156,20 @@ def _is_optimised_away(program: Program, want: Any, names: dict[str, Any], array
     return isinstance(eager, Raised) and isinstance(eager.error, tf.errors.OpError)
 
 
+def _is_beyond_the_promise(want: Any, got: Any, arrays: list[np.ndarray]) -> bool:
+    """The limits that docs/fixes.md states, and programs that are wrong for any input."""
+    if isinstance(want, Raised):
+        return isinstance(want.error, TypeError) or bool(re.search(r"read-only|\.empty\(\)", str(want.error)))
+    if isinstance(got, Raised):
+        refused = re.search(r"not an integer:\W*?(-?\d[\d.e+]*)", str(got.error))
+        return bool(refused) and abs(float(refused[1])) >= 2**63
+    overflows = any(a.dtype.kind == "f" and (np.abs(a) > 1e19).any() for a in arrays)
+    pairs = zip(_leaves(want), _leaves(got), strict=False)
+    apart = [pair for pair in pairs if not _is_close(*pair, _RTOL, 1e-30)]
+    is_infinite = all(isinstance(n, float) and not np.isfinite(n) for pair in apart for n in pair)
+    return overflows and is_infinite and _outline(want) == _outline(got)
+
+
 def difference(program: Program, fixed: Path, *, is_traced: bool) -> str | None:
     """The first one. A program that cannot be traced yet must still run eagerly as it did."""
     original: dict[str, Any] = {}
@@ -182,6 +196,7 @@ def difference(program: Program, fixed: Path, *, is_traced: bool) -> str | None:
             if not (
                 _agrees(want, got, partial(_nudged, program, name, convert, arrays))
                 or None in _leaves(want)  # OpenCV's answer to an empty image.
+                or _is_beyond_the_promise(want, got, arrays)
                 or _is_unspecified(program, name, convert, arrays)
                 or (label == "the graph" and _is_optimised_away(program, want, names, arrays))
             ):

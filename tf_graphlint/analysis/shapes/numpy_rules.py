@@ -29,6 +29,10 @@ _CHANNELS_OF_SPACE: dict[str, Dims] = {
 
 RULES.on("bytes")(lambda given, shape, site: (DynamicDim(site),))
 RULES.on("along")(lambda given, shape, site: None if given.get(1, "axis") == NONE else shape)
+RULES.on("of rank 3")(lambda given, shape, site: shape if isinstance(shape, tuple) and shape[2:] else None)
+RULES.on("triangle")(
+    lambda given, shape, site: shape * 2 if isinstance(shape, tuple) and len(shape) == 1 else shape
+)
 
 
 @RULES.on("clipped")

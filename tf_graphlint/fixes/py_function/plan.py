@@ -219,7 +219,8 @@ class BridgePlanner:
 
     def _is_allowed(self, span: HostSpan, facts: list[Fact], declared: Declared) -> bool:
         entries = self._roles.entries(span.home)
-        if not declared.has_floats and any(map(_is_negative_power, span.nodes)):
+        gives_integer = any(each.dtype == dtype_code("int64") for each in declared.outputs)
+        if (gives_integer or not declared.has_floats) and any(map(_is_negative_power, span.nodes)):
             return False
         if self._splits_a_figure(span, facts):
             return False
@@ -285,6 +286,8 @@ class BridgePlanner:
         gives_integer = any(each.dtype == dtype_code("int64") for each in declared.outputs)
         if gives_integer and any(map(_may_exceed_64_bits, facts)):
             yield "a Python integer that does not fit 64 bits raises"
+        if any(isinstance(node, ast.Call) and id_of(node.func) == "sum" for node in span.nodes):
+            yield "`sum` of no items is 0, which may lack the shape that the bridge declares"
         if declared.reads_input and list(self._eager_non_arrays(span)):
             yield "eager callers are taken to pass arrays, whose dtype and shape are now read"
         if any(map(self._is_eager_op, {fact.site for fact in facts})):

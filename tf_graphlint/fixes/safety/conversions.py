@@ -33,4 +33,5 @@ def _template(result: Value) -> str | None:
     if kind == "array" and dtype_of(result) != "string":
         # A NumPy function gives a scalar, and not an array of rank 0.
         return _ARRAY if isinstance(shape := shape_of(result), tuple) and shape else _ARRAY + "[()]"
-    return _BY_KIND.get(kind or "")
+    # One branch may give a number, and the other an array.
+    return _BY_KIND.get(kind or "") if shape_of(result) == () or python_type(result) else None

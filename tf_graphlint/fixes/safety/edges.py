@@ -14,6 +14,7 @@ from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_of,
     leaves,
+    pending_of,
     python_type,
     replaced_kind,
     shape_of,
@@ -40,6 +41,9 @@ def _of_indices(subscript: Subscript) -> Iterator[str]:
     container = definite(subscript.container.value)
     if isinstance(container, Mapping):
         return
+    is_fetched = replaced_kind(container) == "array" and _is_fetched(container)
+    if is_fetched and dtype_of(container) is shape_of(container) is None and len(subscript.bounds) in (1, 2):
+        yield f"{subscript.container.quoted} is taken to be an array, and not the `bytes` of a string"
     for index in (index for index in subscript.indices if index not in subscript.bounds):
         value, element = definite(index.value), promotion.element_of(index)
         if element.dtype == "bool" or isinstance(value, NoneDimValue):
@@ -54,6 +58,11 @@ def _of_indices(subscript: Subscript) -> Iterator[str]:
             not is_one and dtype_of(container) != "string" and devices.may_be_on_gpu([subscript])
         ):
             yield f"on a GPU or under XLA, an index out of range in {subscript.site.quoted} is no error"
+
+
+def _is_fetched(value: Value) -> bool:
+    pending = pending_of(value)
+    return pending is not None and all(site.text.endswith(".numpy()") for site in pending.sites)
 
 
 def _of_divisor(operation: Operation, divisor: Operand) -> Iterator[str]:

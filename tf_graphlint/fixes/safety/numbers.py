@@ -142,6 +142,9 @@ def _keeps_nan(fact: Fact, operand: Operand) -> bool:
         is_elementwise = any(shape_of(other.value) != () for other in fact.operands)
         return not _is_step(fact) and (is_elementwise or not is_divisor)
     if isinstance(fact, Call):
+        # What is done with the result of a cast is not followed, and is seldom arithmetic alone.
+        if fact.callee == "tf.cast":
+            return False
         return fact.callee in numerics.TO_INTEGER or (
             fact.method in numerics.KEEPING_NAN and not _is_step(fact)
         )

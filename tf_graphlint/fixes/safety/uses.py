@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Container, Iterator
 
 from tf_graphlint.analysis.facts import Attribute, Call, Fact
+from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, replaced_kind, shape_of
 from tf_graphlint.fixes.safety import eager_arguments
@@ -13,12 +16,15 @@ from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.knowledge import dtypes, tf_argument_needs, tf_ops
 
+_JOINING = re.compile(r"stack|concatenate|array$")
+
 
 def doubts(change: Change) -> Iterator[str]:
     if not change.index.unit.log.escaped.isdisjoint(change.sites):
         yield "the result goes on to code that was not followed, which may expect a host value"
     for fact in change.traced:
         yield from as_options(fact, dtypes.IN_NUMPY)
+        yield from _of_lists(fact) if isinstance(fact, Call) else ()
         if isinstance(fact, Attribute) and fact.name == "shape" and replaced_kind(fact.receiver.value):
             yield from _of_shape(fact)
     yield from eager_arguments.doubts(change)
@@ -59,5 +65,25 @@ def _of_shape(read: Attribute) -> Iterator[str]:
             place = place.at(parent)
         sizes = surroundings.destinations(place.at(parent)) if isinstance(parent, ast.Subscript) else [place]
         takers = (surroundings.parent_of(size) for size in sizes)
-        if not all(isinstance(taker, ast.BinOp | ast.Call | ast.Assign | ast.List) for taker in takers):
+        if not all(map(_refuses_none, takers)):
             yield f"{read.site.quoted} holds `None` for each size that is not known while tracing"
+
+
+def _refuses_none(taker: ast.AST | None) -> bool:
+    match taker:
+        case ast.BinOp(ast.Constant(str())) | ast.Call(
+            ast.Name("str" | "repr") | ast.Attribute(attr="format")
+        ):
+            return False
+    return isinstance(taker, ast.BinOp | ast.Call | ast.Assign | ast.List)
+
+
+def _of_lists(call: Call) -> Iterator[str]:
+    """NumPy promotes the items of a list. So do the functions that join arrays, but no other op."""
+    if not (call.callee.startswith("np.") and call.gives_pending) or _JOINING.search(call.callee):
+        return
+    for operand in call.arguments:
+        tensors = [leaf for leaf in leaves(operand.value) if isinstance(leaf, Tensor)]
+        elements = [promotion.element_of(Operand(tensor)) for tensor in tensors]
+        if not all(each.shares_dtype(elements[0]) for each in elements[1:]):
+            yield f"the items of {operand.quoted} are taken to have one dtype"

@@ -274,7 +274,7 @@ _SCIKIT_IMAGE = (
         "{clip:kw}{preserve_range:kw}{anti_aliasing:kw})",
         (ranked("image"),),
         choices={"order": _ORDERS, "mode": _quoted("reflect", "constant", "edge", "symmetric", "wrap")},
-        exact=ALWAYS,
+        exact=(limits.FINITE_PIXELS,),
     ),
     Row(
         "skimage.filters.gaussian",

@@ -198,8 +198,10 @@ def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
         )
     if name in tensor_methods.OF_STRINGS:
         kind = tensor_methods.STRING_RESULTS.get(name, "str")
+        if kind == "str" and name != "decode" and tensor.pending and tensor.pending.kind == "bytes":
+            kind = "bytes"
         if name.endswith("partition"):
-            return tuple_of(*[pending_tensor(call.at, "str", inputs)] * 3)
+            return tuple_of(*[pending_tensor(call.at, "bytes" if kind == "bytes" else "str", inputs)] * 3)
         return pending_tensor(call.at, kind, inputs, *(("string", (None,)) if kind == "list" else ()))
     if name in ("item", "tolist"):
         element, _ = numpy_arrays.method_result(call, tensor, "copy")
