@@ -204,3 +204,17 @@ def test_an_application_that_never_traces_a_layer_may_fetch_values_in_it(tmp_pat
 def test_a_module_with_an_eager_loop_of_its_own_is_a_program(tmp_path):
     loop = "if __name__ == '__main__':\n    with tf.GradientTape():\n        L()(tf.ones([2, 2]))"
     assert lines(library(tmp_path, f"{LAYER}tf.zeros(x.shape)\n{loop}")) == []
+
+
+def test_keras_2_may_come_through_another_library(tmp_path):
+    source = "from gpflow.keras import tf_keras\n" + LAYER.replace("tf.keras", "tf_keras") + "np.sqrt(x)"
+    assert lines(library(tmp_path, source)) == ["6 TFG101"]
+
+
+def test_a_caller_that_may_reach_another_layer_hides_no_fault(tmp_path):
+    user = (
+        "import os, tensorflow as tf\nfrom lib.a import L\nclass M(tf.keras.layers.Layer):\n"
+        "    def __init__(self):\n        self.inner = L() if os.getenv('L') else tf.keras.layers.ReLU()\n"
+        "    def call(self, x):\n        return self.inner(x)\n"
+    )
+    assert lines(library(tmp_path, LAYER + "tf.zeros(x.shape[0])", user=user)) == ["5 TFG203"]

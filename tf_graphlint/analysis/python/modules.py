@@ -180,7 +180,10 @@ def _import_from(frame: Frame, node: ast.ImportFrom) -> bool:
         if alias.name == "*":
             module_at(unit, frame.source.path).stars.append(origin)
             continue
-        if isinstance(origin, External):
+        if isinstance(origin, External) and alias.name == "tf_keras":
+            # Other libraries hand on Keras 2 under its own name.
+            value = _library(unit, alias.name)
+        elif isinstance(origin, External):
             value = member_of_library(unit, origin, alias.name)
         elif isinstance(origin, Module):
             value = Imported(origin, alias.name)

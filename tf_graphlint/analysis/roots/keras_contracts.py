@@ -65,7 +65,9 @@ def note_overruled(unit: Unit) -> None:
             if isinstance(receiver, Instance) and isinstance(receiver.type, Class) and fact.function.owner:
                 keys = {_key(made, fact.function.name) for made in (receiver.type, fact.function.owner)}
                 is_root = fact.context.assumption in (*keys, fact.function.site.key)
-                if not is_root and (fact.context.traced or only_eager):
+                # A call that may reach another class knows less than the contract does.
+                is_guess = any(premise.basis is Basis.CALLEE for premise in fact.context.premises)
+                if not (is_root or is_guess) and (fact.context.traced or only_eager):
                     unit.log.overruled |= keys
                 elif not is_root and _is_driven_by_hand(unit, receiver, fact.function):
                     unit.log.overruled |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}
