@@ -25,7 +25,7 @@ from tf_graphlint.fixes.py_function.results import Declared, declare, results_of
 from tf_graphlint.fixes.py_function.shape_needs import ShapeNeeds
 from tf_graphlint.fixes.py_function.spans import HostSpan, SpanFinder
 from tf_graphlint.fixes.queries import callee_of, tensor_kind
-from tf_graphlint.fixes.safety import bounds
+from tf_graphlint.fixes.safety import aliases, bounds
 from tf_graphlint.fixes.safety.order import HANDLED
 from tf_graphlint.fixes.safety.uses import as_options
 from tf_graphlint.fixes.scopes import def_use
@@ -178,6 +178,9 @@ class BridgePlanner:
         facts = [fact for site in inside for fact in self._traced(site)]
         if any(_refuses_bridges(fact.context) for fact in (*facts, *self._roles.entries(span.home))):
             return None
+        # An earlier fix's bridge converts its own inputs, and would get them converted twice.
+        if any(id_of(node) == "_run_in_python" for node in span.nodes):
+            return None
         faults = self._faults_in(span, inside)
         inputs = inputs_of(self._roles, span, faults)
         results = results_of(self._roles, span, inputs) if inputs and facts else None
@@ -204,6 +207,7 @@ class BridgePlanner:
             return None
         rewrites += [each.rewrite for each in declared.exits if each.rewrite]
         caveats = (*declared.caveats, *native.caveats, *self._caveats(span, facts, faults, declared))
+        caveats += tuple(aliases.of_copies(facts, inputs.passed, self._fact_index))
         if any(fault.rule.name in _SILENT_RULES for fault in faults):
             # This code runs as it is, so an op that refuses the tensor would break it.
             later = (fact for site in site_fixes if site not in inside for fact in self._traced(site))
@@ -238,7 +242,8 @@ class BridgePlanner:
         values = (leaf for fact in facts for operand in fact.operands for leaf in leaves(operand.value))
         if any(tensor_kind(value) == "keras" for value in values):
             return False
-        return not (declared.lacks_rank and (self._needs.after(facts, "rank") or _reads_shape_later(span)))
+        reads_shape = def_use.reads_shape_after(span.function, span.roots[-1])
+        return not (declared.lacks_rank and (self._needs.after(facts, "rank") or reads_shape))
 
     def _splits_a_figure(self, span: HostSpan, facts: list[Fact]) -> bool:
         """Pyplot draws on its current figure, and calls outside the bridge would run only while tracing."""
@@ -321,19 +326,3 @@ def _is_plain_fetch(site: Site) -> bool:
     receiver, parent = fetched_from(site.node), parent_of(site)
     targets = syntax.targets_of(parent) if isinstance(parent, ast.stmt) else []
     return receiver is not None and id_of(receiver) not in filter(None, map(id_of, targets))
-
-
-def _reads_shape_later(span: HostSpan) -> bool:
-    return _last_shape_read(span.function) > def_use.end_of(span.roots[-1])
-
-
-@syntax.cache_on_node
-def _last_shape_read(function: ast.AST) -> def_use.Position:
-    starts = (
-        def_use.start_of(node)
-        for node in ast.walk(function)
-        if isinstance(node, ast.Attribute)
-        and node.attr in ("shape", "get_shape", "ndim")
-        and id_of(node.value) not in ("tf", "tensorflow")
-    )
-    return max(starts, default=(0, 0))

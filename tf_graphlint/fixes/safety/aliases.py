@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Unknown
 from tf_graphlint.analysis.values.queries import definite, dtype_of, replaced_kind, shape_of
 from tf_graphlint.fixes.api import NoFix
@@ -33,6 +34,15 @@ def doubts(change: Change) -> Iterator[str]:
         for entry in change.index.eager_entries(function) if function else ():
             if _updates_around(entry.site):
                 yield f"{entry.site.quoted} gives a copy, and no longer a view of its argument"
+
+
+def of_copies(facts: list[Fact], copied: Container[str], fact_index: FactIndex) -> Iterator[str]:
+    """A bridge works on copies of its inputs, so their other names miss what it changes in place."""
+    for target in dict.fromkeys(update[1] for update in map(_update_of, facts) if update):
+        name = id_of(target.node)
+        is_local = name and name in copied and surroundings.mentions(target, name, ast.Store)
+        if is_local and not _is_sole_owner(target, fact_index):
+            yield f"{target.quoted} is a copy, so no other name of it sees the change"
 
 
 def _gives_view(fact: Fact) -> bool:
@@ -68,16 +78,22 @@ def _arguments(call: ast.AST) -> list[ast.expr]:
     return [*call.args, *(each.value for each in call.keywords)] if isinstance(call, ast.Call) else []
 
 
-def _of_update(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
+def _update_of(fact: Fact) -> tuple[Operand, Site] | None:
+    """The array that a fact changes in place, and where it is named."""
     if isinstance(fact, Operation) and isinstance(fact.site.node, ast.AugAssign):
         changed, target = fact.left, fact.site.at(fact.site.node.target)
     elif isinstance(fact, Subscript) and fact.stored and fact.container.site:
         changed, target = fact.container, fact.container.site
     else:
-        return
+        return None
     is_array = replaced_kind(changed.value) == "array" or isinstance(definite(changed.value), Array)
-    if not is_array or shape_of(changed.value) == ():
+    return (changed, target) if is_array and shape_of(changed.value) != () else None
+
+
+def _of_update(fact: Fact, fact_index: FactIndex) -> Iterator[str]:
+    if (update := _update_of(fact)) is None:
         return
+    changed, target = update
     items = [item for item in fact_index.facts.get(target, ()) if isinstance(item, Subscript) and item.stored]
     if any(isinstance(definite(item.container.value), Tensor | Array) for item in items):
         # The item assignment has its own fact, which gives the caveat.

@@ -42,7 +42,7 @@ def _of_indices(subscript: Subscript) -> Iterator[str]:
     if isinstance(container, Mapping):
         return
     is_fetched = replaced_kind(container) == "array" and _is_fetched(container)
-    if is_fetched and dtype_of(container) is shape_of(container) is None and len(subscript.bounds) in (1, 2):
+    if is_fetched and dtype_of(container) is shape_of(container) is None and _has_one_axis(subscript):
         yield f"{subscript.container.quoted} is taken to be an array, and not the `bytes` of a string"
     for index in (index for index in subscript.indices if index not in subscript.bounds):
         value, element = definite(index.value), promotion.element_of(index)
@@ -58,6 +58,11 @@ def _of_indices(subscript: Subscript) -> Iterator[str]:
             not is_one and dtype_of(container) != "string" and devices.may_be_on_gpu([subscript])
         ):
             yield f"on a GPU or under XLA, an index out of range in {subscript.site.quoted} is no error"
+
+
+def _has_one_axis(subscript: Subscript) -> bool:
+    node = subscript.site.node
+    return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice | ast.Constant | ast.UnaryOp)
 
 
 def _is_fetched(value: Value) -> bool:

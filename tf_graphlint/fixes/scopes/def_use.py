@@ -168,3 +168,20 @@ def _reads_until_rebound(
         elif isinstance(statement, ast.For) and statement in outer_nodes:
             limit = limit or end_of(statement.iter)
     return reads, limit
+
+
+def reads_shape_after(function: ast.AST, node: ast.AST) -> bool:
+    """Whether the function reads the static shape of anything after this node."""
+    return _last_shape_read(function) > end_of(node)
+
+
+@syntax.cache_on_node
+def _last_shape_read(function: ast.AST) -> Position:
+    starts = (
+        start_of(node)
+        for node in ast.walk(function)
+        if isinstance(node, ast.Attribute)
+        and node.attr in ("shape", "get_shape", "ndim")
+        and id_of(node.value) not in ("tf", "tensorflow")
+    )
+    return max(starts, default=(0, 0))

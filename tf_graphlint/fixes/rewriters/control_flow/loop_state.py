@@ -15,7 +15,7 @@ from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_on_each_pass
 from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.iteration import stacking_call
-from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes import def_use, surroundings
 from tf_graphlint.fixes.scopes.node_parts import attr_of, body_of, elements_of, id_of, owner_of, value_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, dtype_code, listed
 
@@ -148,6 +148,9 @@ def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
     shapes = [value.shape for value in values if isinstance(value, Tensor)]
     if not joins and not all(isinstance(s, tuple) and all(isinstance(d, int) for d in s) for s in shapes):
         caveats += (f"if `{name}` stays empty, stacking it raises",)
+    function = surroundings.function_of(site)
+    if not passes and function and def_use.reads_shape_after(function, places[-1].node):
+        caveats += (f"the number of items in `{name}` is `None` in a static shape",)
     return SiteFix(tuple(rewrites), "collect them in a `tf.TensorArray`", caveats)
 
 

@@ -115,11 +115,11 @@ def _round(fix_site: FixSite[Call]) -> SiteFix | None:
 
 @fixes("builtins.abs", exact_for="any number")
 def _absolute(fix_site: FixSite[Call]) -> SiteFix | None:
-    """`abs(x)` of what becomes a tensor stays, unless `x` is unsigned, for which TensorFlow has no kernel."""
+    """`abs(x)` of what becomes a tensor stays, unless `x` has no sign: TensorFlow has no such kernel."""
     given = fix_site.bind("x")
     if not given or not _is_number(fix_site.fact.operands[0]):
         return None
-    is_unsigned = given["x"].dtype in dtypes.UNSIGNED
+    is_unsigned = given["x"].dtype in (*dtypes.UNSIGNED, "bool")
     return replacing(fix_site.site, code("{0}", given["x"].site), "") if is_unsigned else SiteFix()
 
 
