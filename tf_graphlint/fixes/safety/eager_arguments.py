@@ -10,7 +10,7 @@ from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.immutable import Array, Const, Tensor, Unknown, Value
-from tf_graphlint.analysis.values.objects import Mapping
+from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.queries import callee_of
@@ -34,12 +34,20 @@ def doubts(change: Change) -> Iterator[str]:
                     yield f"an eager caller passes Python floats as `{name}`, which ops take as float32"
                 elif tensors and (any(map(_is_open_number, leaves(value))) or _is_checked(value, change)):
                     yield f"an eager caller passes Python numbers as `{name}`, which may not fit a tensor"
+                elif tensors and isinstance(definite(value), Sequence) and _minds_lists(tensors, change):
+                    yield f"an eager caller passes a list as `{name}`, which ops do not read as Python does"
                 elif tensors and _differs(value, tensors) and _names_traced_dtype(function, change):
                     raise NoFix(f"an eager caller passes `{name}` in another dtype", entry.site)
 
 
 def _is_open_number(value: Value) -> bool:
     return not isinstance(value, Const) and python_type(definite(value)) in ("int", "list")
+
+
+def _minds_lists(tensors: list[Tensor], change: Change) -> bool:
+    """Its numbers need not fit a narrow dtype, and `tf.map_fn` takes a list for a nest of tensors."""
+    is_narrow = any(tensor.dtype in dtypes.INTEGERS - {"int32", "int64"} for tensor in tensors)
+    return is_narrow or any("tf.map_fn" in ops_in(rewrite.code) for rewrite in change.rewrites)
 
 
 def _is_checked(value: Value, change: Change) -> bool:

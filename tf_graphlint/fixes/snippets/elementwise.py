@@ -17,7 +17,11 @@ def _rounded(values: tf.Tensor, decimals: int) -> tf.Tensor:
         return values
     floats = values if values.dtype.is_floating else tf.cast(values, tf.float64)
     if decimals < 0:
-        return tf.cast(tf.round(floats / 10**-decimals) * 10**-decimals, values.dtype)
+        rounded = tf.round(floats / 10**-decimals) * 10**-decimals
+        if values.dtype.is_integer and values.dtype.size < 4:
+            # NumPy wraps what has outgrown the dtype, and a cast from floats need not.
+            rounded = tf.cast(rounded, tf.int32)
+        return tf.cast(rounded, values.dtype)
     return tf.cast(tf.round(floats * 10**decimals) / 10**decimals, values.dtype)
 
 

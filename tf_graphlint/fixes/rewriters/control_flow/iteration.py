@@ -159,5 +159,6 @@ def _index_loop(fix_site: FixSite[Fact]) -> SiteFix | None:
         Rewrite(site.at(call), code("{tf}.range({0})", joined(lengths, around=template))),
         Rewrite(first, joined([*rows, first], "\n")),
     )
-    fix = SiteFix(rewrites, "loop over the indices", covers=frozenset({site.at(call)}))
+    caveats = ("XLA cannot compile the loop for an empty input",) if api.is_compiled(fix_site) else ()
+    fix = SiteFix(rewrites, "loop over the indices", caveats, frozenset({site.at(call)}))
     return fix if all(fact.context.converted for fact in facts) else combined(fix, decorated(fix_site))

@@ -229,6 +229,8 @@ def _reduction_caveats(name: str, x: SiteValues) -> Iterator[str]:
         yield _SKIPS_NAN
     if name in ("min", "max") and not is_filled(x.shape):
         yield f"an empty {x.site.quoted} is no error"
+    if name == "sum" and x.rank != 1 and not is_filled(x.shape, [0]):
+        yield f"the sum of an empty {x.site.quoted} is a row of zeros, and not the number 0"
     if name != "sum" and x.rank != 1:
         yield f"{x.site.quoted} is taken to be a vector"
     if name == "sum" and pending_of(x.value) and x.dtype not in ("bool", "int64", *dtypes.FLOATS):
