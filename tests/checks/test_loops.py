@@ -198,3 +198,21 @@ def test_growing_loop_variable(source, holds):
 )
 def test_list_in_tensor_loop(source, holds):
     holds(source)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        traced("total = 0\nfor value in tf.cast(x, tf.int64):\n    total += value  # TFG312"),
+        traced("total = 0\nfor value in tf.cast(x, tf.uint8):\n    total += value  # TFG312"),
+        traced("return int(s) * 0.5  # TFG312"),
+        traced("return int(s) + tf.cast(i, tf.int64)  # TFG312"),
+        traced("return [0.5] * int(i)  # TFG106"),
+        traced('return int(i) * "ab"  # TFG106'),
+        traced("total = 0\nfor value in tf.cast(x, tf.int32):\n    total += value"),
+        traced("return int(s) * 2 + i, int(s) / 2, float(i) * 0.5"),
+        traced("return [0.5] * int(image.shape[0]), int(image.shape[0]) * 0.5"),
+    ],
+)
+def test_a_python_integer_that_became_a_tensor(holds, source):
+    holds(source)

@@ -48,6 +48,7 @@ REPAIRED = {
     ),
     "integer beside a float": traced("y = 0\nif s > 0:\n    y = s * 2\nreturn tf.cast(y, tf.float32)"),
     "literal beside 64 bits": traced("return tf.cast(j if j < 0 else 7.0, tf.int64)"),
+    "total of int64": traced("total = 0\nfor v in tf.cast(x, tf.int64):\n    total += v\nreturn total"),
     "total from 0": traced("total = 0\nfor v in x:\n    total = total + v\nreturn total"),
     "mean by a count": traced("n = 0\nfor v in x:\n    n += 1\nreturn tf.reduce_sum(x) / n"),
     "chosen factor": traced("k = 1 if s > 0 else 2\nreturn x * k, k * 0.5, k < 1.5"),

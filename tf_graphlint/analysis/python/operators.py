@@ -151,7 +151,7 @@ def _differ_in_type(a: Value, b: Value) -> bool:
         return tensor.dtype != other.dtype and None not in (tensor.dtype, other.dtype)
     if isinstance(other, Sequence):
         return other is a or tensor.shape == ()
-    return tensor.dtype in dtypes.INTEGERS and python_type(other) == "float"
+    return tensor.dtype in dtypes.INTEGERS and python_type(other) in ("float", "str", "bytes")
 
 
 def _equality_with_none(op: Operator, a: Value, b: Value) -> Value:

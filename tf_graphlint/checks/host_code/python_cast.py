@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import ast
+
 from tf_graphlint.analysis.facts import Call, Formatting, Operation
 from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.immutable import Tensor, Value
+from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import python_type
 from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
@@ -73,3 +77,28 @@ def check_membership(operation: Operation) -> Problem | None:
         return None
     message = f"`in` searches a Python string for {described(operation.left)}"
     return Problem(message, "use `tf.strings.regex_full_match`", "TypeError", culprit=operation.left)
+
+
+@checks(RULE, Operation)
+def check_repetition(operation: Operation) -> Problem | None:
+    left, right = operation.left, operation.right
+    if right is None or operation.operator is not ast.Mult or operation.platform.numpy_behaviour:
+        return None
+    for count, other in ((left, right), (right, left)):
+        if _was_python_int(count.value) and _holds_no_integers(other.value):
+            message = f"{count.quoted} is a tensor in a graph, so it cannot repeat {other.quoted}"
+            return Problem(message, "use `tf.fill` or `tf.tile`", "TypeError", culprit=count)
+    return None
+
+
+def _was_python_int(value: Value) -> bool:
+    if not isinstance(value, Tensor) or value.dtype != "int32" or value.pending:
+        return False
+    return value.origin is not None and value.origin.was_python
+
+
+def _holds_no_integers(value: Value) -> bool:
+    """A list of integers may be sizes that are scaled on purpose."""
+    if isinstance(value, Sequence):
+        return bool(value.items) and all(python_type(item) in ("float", "str") for item in value.items or ())
+    return python_type(value) in ("str", "bytes")

@@ -7,18 +7,19 @@ import ast
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.queries import dtype_of
-from tf_graphlint.checks.control_flow.integer_meets_float import sides_of
+from tf_graphlint.checks.control_flow.integer_as_int32 import sides_of
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import id_of, is_store, literal_of, value_of
 from tf_graphlint.fixes.text.templates import code, dtype_code
+from tf_graphlint.knowledge import dtypes
 
 
-@fixes("integer-meets-float")
+@fixes("integer-as-int32")
 def _as_float(fix_site: FixSite[Operation]) -> SiteFix | None:
-    """A total that starts as `0` and has floats added starts as `0.0`. Any other such integer is cast.
+    """A total that starts as `0` and has floats added starts as `0.0`, and likewise for other dtypes.
 
-    Unsafe: the number is a float from the start, and has the digits of that dtype.
+    Any other such integer is cast. Unsafe: the number has only the range and the digits of that dtype.
     """
     found = [sides for fact in fix_site.facts if (sides := sides_of(fact))]
     whole = found[0][0]
@@ -41,13 +42,13 @@ def _as_float(fix_site: FixSite[Operation]) -> SiteFix | None:
     start = _start_of(whole.site, name)
     if start is None:
         return None
-    number = repr(float(ast.literal_eval(start.node)))
+    number = start.text if dtype in dtypes.INTEGERS else repr(float(ast.literal_eval(start.node)))
     new = (
         code("{0}", number)
         if dtype == "float32"
         else code("{tf}.constant({0}, {1})", number, dtype_code(dtype))
     )
-    return replacing(start, new, "start it as a float", caveat)
+    return replacing(start, new, f"start it as {dtype}", caveat)
 
 
 def _start_of(site: Site, name: str) -> Site | None:

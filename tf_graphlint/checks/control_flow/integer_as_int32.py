@@ -1,4 +1,4 @@
-"""TFG312: a Python `int` that AutoGraph has made an int32 tensor is combined with a float."""
+"""TFG312: a Python `int` that AutoGraph has made an int32 tensor is combined with another dtype."""
 
 from __future__ import annotations
 
@@ -12,13 +12,14 @@ from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import dtypes
 
-RULE = declare("TFG312", "integer-meets-float", "A Python `int` that has become a tensor meets a float")
+RULE = declare("TFG312", "integer-as-int32", "A Python `int` that has become int32 meets another dtype")
 
+_OTHERS = {*dtypes.FLOATS, *dtypes.INTEGERS} - {"int32"}
 _STRICT = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 def sides_of(operation: Operation) -> tuple[Operand, Operand] | None:
-    """The integer and the float."""
+    """The integer and the other number."""
     left, right = operation.left, operation.right
     for whole, other in ((left, right), (right, left)) if right else ():
         tensor = whole.value
@@ -29,7 +30,7 @@ def sides_of(operation: Operation) -> tuple[Operand, Operand] | None:
             and tensor.origin
             and tensor.origin.was_python
             and is_number
-            and dtype_of(other.value) in dtypes.FLOATS
+            and dtype_of(other.value) in _OTHERS
             and not (tensor.pending or pending_of(other.value))
         ):
             return whole, other
@@ -44,7 +45,7 @@ def check(operation: Operation) -> Problem | None:
     whole, other = sides
     return Problem(
         f"{whole.quoted} is a Python `int` eagerly and int32 in a graph, so it cannot meet {other.quoted}",
-        "start it as a float, or cast it",
+        "start it in that dtype, or cast it",
         "TypeError",
         culprit=whole,
     )
