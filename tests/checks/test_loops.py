@@ -210,6 +210,7 @@ def test_list_in_tensor_loop(source, holds):
         traced("return [0.5] * int(i)  # TFG106"),
         traced('return int(i) * "ab"  # TFG106'),
         traced("total = 0\nfor value in tf.cast(x, tf.int32):\n    total += value"),
+        traced("total = 0\nfor row in batch:\n    total += tf.math.count_nonzero(row, dtype=tf.int32)"),
         traced("return int(s) * 2 + i, int(s) / 2, float(i) * 0.5"),
         traced("return [0.5] * int(image.shape[0]), int(image.shape[0]) * 0.5"),
     ],

@@ -1,11 +1,19 @@
 """A misspelt name in a table would silently match nothing."""
 
 import importlib
+import inspect
 from functools import reduce
 
 import pytest
 
-from tf_graphlint.knowledge import keras_api, random_and_clocks, tensor_methods, tf_argument_needs, tf_ops
+from tf_graphlint.knowledge import (
+    dtypes,
+    keras_api,
+    random_and_clocks,
+    tensor_methods,
+    tf_argument_needs,
+    tf_ops,
+)
 from tf_graphlint.knowledge.names import last_part
 
 pytestmark = [pytest.mark.tensorflow, pytest.mark.unsampled]
@@ -49,6 +57,16 @@ def test_every_op_exists_in_one_of_the_modules_that_it_is_listed_for():
     real = {(last_part(name), op) for name, op in tf_ops.OPS.items() if is_checkable(name) and exists(name)}
     unsure = {(last_part(name), op) for name, op in tf_ops.OPS.items() if not is_checkable(name)}
     assert [name for name, op in tf_ops.OPS.items() if (last_part(name), op) not in real | unsure] == []
+
+
+def test_no_op_with_a_parameter_for_its_dtype_is_listed_with_a_fixed_one():
+    import tensorflow as tf
+
+    fixed = [name for name, op in tf_ops.OPS.items() if op.dtype in dtypes.ALL and name.startswith("tf.")]
+    ops = {name: reduce(lambda o, part: getattr(o, part, None), name.split(".")[1:], tf) for name in fixed}
+    parameters = {name: set(inspect.signature(op).parameters) for name, op in ops.items() if op}
+    assert parameters
+    assert [name for name in parameters if parameters[name] & {"dtype", "out_type", "output_type"}] == []
 
 
 def test_every_op_that_advice_names_exists():

@@ -106,7 +106,7 @@ OPS: dict[str, Op] = table(
     ),
     _rows(Op("reduce"), "sum mean max min prod std var", *_MATH[2:]),
     _rows(Op("reduce", "bool"), "reduce_all reduce_any all any", *_MATH),
-    _rows(Op("reduce", "int64"), "count_nonzero", *_MATH[:2]),
+    _rows(Op("reduce", "dtype@3=int64"), "count_nonzero", *_MATH[:2]),
     _rows(Op("argmax", "output_type@2=int64"), "argmax argmin", *_MATH[:2]),
     _rows(Op("given", "dtype@1=float32", static_value=True), "zeros ones", "tf", "keras.ops"),
     _rows(Op("given", static_value=True), "fill"),

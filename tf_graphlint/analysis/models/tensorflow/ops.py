@@ -56,6 +56,8 @@ def given_dtype(rule: str, arguments: Arguments) -> tuple[str | None, str | None
 
 def result_dtype(rule: str | None, arguments: Arguments) -> str | None:
     dtype, rule = given_dtype(rule, arguments) if rule else (None, None)
+    if rule == "same" and (asked := arguments.get(None, "dtype", "output_type")):
+        return dtype_named(asked)
     if rule in ("same", "real", "where"):
         values = [definite(operand.value) for operand in arguments]
         values = values[1:3] if rule == "where" else values[: max(len(arguments.positional), 1)]
