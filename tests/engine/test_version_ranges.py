@@ -63,7 +63,7 @@ def test_the_notice_counts_only_what_would_be_shown(tmp_path):
         (traced("round(x)"), "TensorFlow 2.15 to 2.21"),
         (traced("x / math.sqrt(tf.shape(x)[1])"), "TensorFlow 2.15 to 2.21"),
         (traced("tf.keras.utils.to_categorical(x, 3)"), "Keras 2"),
-        (in_layer("        return x / int(tf.shape(x)[1])"), "TensorFlow 2.16 to 2.21"),
+        (in_layer("        return x[:, : int(tf.shape(x)[1])]"), "TensorFlow 2.16 to 2.21"),
     ],
 )
 def test_a_range_is_more_than_its_newest_release_or_its_ends(source, releases, tmp_path):

@@ -31,10 +31,10 @@ def exists(name: str) -> bool:
 
 
 def is_checkable(name: str) -> bool:
-    """Addons has tests of its own, and Keras 2 lacks two modules and two layers."""
+    """Addons has tests of its own, and Keras 2 lacks two modules, two layers and two activations."""
     is_new = name.startswith(
         ("keras.ops", "keras.random", "keras.layers.RandomPerspective", "keras.layers.RandomShear")
-    )
+    ) or name in ("keras.activations.relu6", "keras.activations.silu")
     return not name.startswith("tfa.") and (exists("keras.ops") or not is_new)
 
 

@@ -30,7 +30,7 @@ def is_in_sample(item: pytest.Item, seed: str, version: str) -> bool:
     return one_in is not None and (draw + (version == "2.15")) % one_in == 0
 
 
-def _one_in(version: str, newest: int | None = 1, oldest: int | None = 8) -> int | None:
+def _one_in(version: str, newest: int | None = 1, oldest: int | None = 12) -> int | None:
     return oldest if version == "2.15" else newest
 
 

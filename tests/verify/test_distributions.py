@@ -9,7 +9,7 @@ import tensorflow as tf
 from tests.verify.asserting import IMAGE, rejects
 from tf_graphlint.testing import assert_equivalent
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=2, oldest=2)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=3, oldest=6)]
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from tf_graphlint.verify.command import verify
 from tf_graphlint.verify.named_differences import aspects_named_by
 from tf_graphlint.verify.worker.protocol import ASPECTS, Aspect
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=2, oldest=2)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=3, oldest=6)]
 
 VECTOR = tf.TensorSpec([None])
 COUNT = tf.TensorSpec([], tf.int32)

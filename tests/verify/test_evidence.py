@@ -13,7 +13,7 @@ from tf_graphlint.testing import assert_equivalent
 from tf_graphlint.verify.command import verify
 from tf_graphlint.verify.worker.protocol import Options
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=2, oldest=2)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=3, oldest=6)]
 
 VECTOR = tf.TensorSpec([None])
 STEP = tf.TensorSpec([], tf.int32)

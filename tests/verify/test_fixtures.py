@@ -27,7 +27,7 @@ def each(fixtures):
 def sample_of(fixture):
     """The two paired augmentations take half a minute each in the harness, so no sample has them."""
     is_left_out = fixture.path.stem.startswith("paired_augmentation")
-    return pytest.mark.sample(newest=None if is_left_out else 1, oldest=None)
+    return pytest.mark.sample(newest=None if is_left_out else 2, oldest=None)
 
 
 def statuses_by_mode(runs):

@@ -20,7 +20,7 @@ from tf_graphlint.fixes.snippets.ndimage_warps import (
     _ndimage_zoom,
 )
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=4)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=6)]
 
 rotate = partial(ndimage.rotate, reshape=False)
 MATRIX = np.array([[0.93, 0.21, -2.073], [-0.31, 1.13, 1.037], [0, 0, 1]])

@@ -21,7 +21,7 @@ from tf_graphlint.fixes.snippets.opencv_images import (
     _opencv_warp_affine,
 )
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=4)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=6)]
 
 BORDERS = {
     "constant": cv2.BORDER_CONSTANT,

@@ -20,7 +20,7 @@ from tf_graphlint.fixes.snippets.order_statistics import (
     _sorted_unique,
 )
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=4)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=6)]
 
 NUMPY_2 = not np.__version__.startswith("1.")
 

@@ -14,7 +14,7 @@ from tests.fixes.snippets.support import (
 )
 from tf_graphlint.fixes.snippets.sequences import _pad_ragged_sequences, _pad_sequences
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=4)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=6)]
 
 pad_sequences = tf.keras.utils.pad_sequences
 SIDES = [{"padding": p, "truncating": t} for p, t in product(["pre", "post"], repeat=2)]

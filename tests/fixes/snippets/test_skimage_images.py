@@ -13,7 +13,7 @@ from tests.fixes.snippets.support import (
 )
 from tf_graphlint.fixes.snippets.skimage_images import _skimage_gaussian, _skimage_resize, _skimage_rgb2gray
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=4)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=6)]
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])

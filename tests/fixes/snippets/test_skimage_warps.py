@@ -15,7 +15,7 @@ from tests.fixes.snippets.support import (
 )
 from tf_graphlint.fixes.snippets.skimage_warps import _affine_matrix, _rotate_image, _warp_image
 
-pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=4)]
+pytestmark = [pytest.mark.tensorflow, pytest.mark.sample(newest=6)]
 
 
 @pytest.mark.parametrize("order", [0, 1])

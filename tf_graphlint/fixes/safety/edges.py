@@ -42,7 +42,12 @@ def _of_indices(subscript: Subscript) -> Iterator[str]:
     if isinstance(container, Mapping):
         return
     is_fetched = replaced_kind(container) == "array" and _is_fetched(container)
-    if is_fetched and dtype_of(container) is shape_of(container) is None and _has_one_axis(subscript):
+    if (
+        is_fetched
+        and dtype_of(container) is None
+        and shape_of(container) is None
+        and _has_one_axis(subscript)
+    ):
         yield f"{subscript.container.quoted} is taken to be an array, and not the `bytes` of a string"
     for index in (index for index in subscript.indices if index not in subscript.bounds):
         value, element = definite(index.value), promotion.element_of(index)

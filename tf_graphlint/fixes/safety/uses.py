@@ -16,7 +16,7 @@ from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.knowledge import dtypes, tf_argument_needs, tf_ops
 
-_JOINING = re.compile(r"stack|concatenate|array$")
+_PROMOTING = re.compile(r"stack|concatenate|(array|zeros|ones)$")
 
 
 def doubts(change: Change) -> Iterator[str]:
@@ -79,8 +79,8 @@ def _refuses_none(taker: ast.AST | None) -> bool:
 
 
 def _of_lists(call: Call) -> Iterator[str]:
-    """NumPy promotes the items of a list. So do the functions that join arrays, but no other op."""
-    if not (call.callee.startswith("np.") and call.gives_pending) or _JOINING.search(call.callee):
+    """NumPy promotes the items of a list. So do the functions that join arrays or take a shape."""
+    if not (call.callee.startswith("np.") and call.gives_pending) or _PROMOTING.search(call.callee):
         return
     for operand in call.arguments:
         tensors = [leaf for leaf in leaves(operand.value) if isinstance(leaf, Tensor)]

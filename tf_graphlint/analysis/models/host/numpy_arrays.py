@@ -172,9 +172,9 @@ def _array_attribute(frame: Frame, array: Array, name: str, site: Site) -> Value
 @METHODS.on("array")
 def _array_method(call: Invocation, array: Array, name: str) -> Value:
     if name in ("item", "tolist"):
-        found = _as_python(array.dtype, () if name == "item" else array.shape)
+        items = _as_python(array.dtype, () if name == "item" else array.shape)
         is_eager = not (call.context.traced or call.context.bridge)
-        return Host("list") if found is UNKNOWN and name == "tolist" and is_eager else found
+        return Host("list") if items is UNKNOWN and name == "tolist" and is_eager else items
     if name == "resize":
         return results.resize_in_place(call, array, None)
     if name == "tobytes":

@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.queries import dtype_of
-from tf_graphlint.checks.control_flow.integer_as_int32 import sides_of
+from tf_graphlint.checks.control_flow.lifted_integer import sides_of
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import id_of, is_store, literal_of, value_of
@@ -15,7 +15,7 @@ from tf_graphlint.fixes.text.templates import code, dtype_code
 from tf_graphlint.knowledge import dtypes
 
 
-@fixes("integer-as-int32")
+@fixes("lifted-integer")
 def _as_float(fix_site: FixSite[Operation]) -> SiteFix | None:
     """A total that starts as `0` and has floats added starts as `0.0`, and likewise for other dtypes.
 

@@ -12,7 +12,7 @@ from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import dtypes
 
-RULE = declare("TFG312", "integer-as-int32", "A Python `int` that has become int32 meets another dtype")
+RULE = declare("TFG312", "lifted-integer", "A Python `int` that has become int32 meets another dtype")
 
 _OTHERS = {*dtypes.FLOATS, *dtypes.INTEGERS} - {"int32"}
 _STRICT = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
