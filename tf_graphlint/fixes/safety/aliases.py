@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Container, Iterator
 
 from tf_graphlint.analysis import syntax
@@ -60,7 +61,17 @@ def _updates_around(call: Site) -> bool:
     nodes = list(ast.walk(surroundings.scope_of(call)))
     changed = [node.target for node in nodes if isinstance(node, ast.AugAssign)]
     changed += [node for node in nodes if isinstance(node, ast.Subscript) and is_store(node)]
-    return any(syntax.base_name(node) in names for node in changed)
+    results = syntax.names_assigned(statement)
+    # A function of the project may change what it is given.
+    own_calls = (n for n in nodes if isinstance(n, ast.Call) and _is_own_name(id_of(n.func)))
+    passed = (argument for each in own_calls if each is not call.node for argument in _arguments(each))
+    return any(syntax.base_name(node) in names for node in changed) or any(
+        id_of(a) in results for a in passed
+    )
+
+
+def _is_own_name(name: str | None) -> bool:
+    return name is not None and not hasattr(builtins, name)
 
 
 def _check_callers(target: Site, fact_index: FactIndex) -> None:
