@@ -70,8 +70,8 @@ def _updates_around(call: Site) -> bool:
     )
 
 
-def _is_own_name(name: str | None) -> bool:
-    return name is not None and not hasattr(builtins, name)
+def _is_own_name(name: str) -> bool:
+    return bool(name) and not hasattr(builtins, name)
 
 
 def _check_callers(target: Site, fact_index: FactIndex) -> None:
