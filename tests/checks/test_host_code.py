@@ -137,7 +137,9 @@ def test_array_method(source, holds):
         traced("return cv2.flip(image, 1)  # TFG104", "import cv2"),
         traced("return ndimage.rotate(image, 30)  # TFG104", "from scipy import ndimage"),
         traced("return tf.py_function(lambda t: os.path.basename(t), [text], tf.string)  # TFG104"),
-        traced("return tf.py_function(lambda t: tf.io.gfile.exists(t), [text], tf.bool)  # TFG104"),
+        traced(
+            "return tf.py_function(lambda t: tf.io.gfile.exists(t), [tf.constant('.')], tf.bool)  # TFG104"
+        ),
         traced("return tf.py_function(lambda t: tf.compat.as_bytes(t), [text], tf.string)  # TFG104"),
         traced("return tf.py_function(lambda t: tf.compat.as_str(t), [text], tf.string)  # TFG104"),
         traced("return math.factorial(tf.shape(x)[0])  # TFG104 on 2.15"),

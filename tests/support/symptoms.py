@@ -115,9 +115,15 @@ def _varies(items: list[Any]) -> bool:
 
 
 def _differs_from_eager(program: Program) -> bool:
+    import tensorflow as tf
+
     eager = program.behaviour(traced=False)
     assert eager.agrees_with(program.behaviour(traced=False)), "even two eager runs differ"
-    return not program.behaviour(traced=True).agrees_with(eager)
+    try:
+        return not program.behaviour(traced=True).agrees_with(eager)
+    except tf.errors.OpError:
+        # Code that reads a string tensor as a buffer gets an address, so it raises on some runs only.
+        return True
 
 
 def _is_frozen(program: Program) -> bool:
