@@ -1,9 +1,12 @@
 """Programs that work on TensorFlow get no finding, and their nearest faulty neighbours do."""
 
+from pathlib import Path
+
 import pytest
 
-from tests.engine.test_premises import LAYER, METRIC, levels, project
+from tests.engine.test_premises import LAYER, METRIC, levels, project, traced
 from tests.support.command import findings
+from tests.support.files import write_project
 from tests.support.snippets import IMPORTS
 
 FITTED = "m = keras.Sequential([{}])\nm.compile('sgd', 'mse')\nm.fit(np.ones({}), np.ones(13))"
@@ -57,6 +60,26 @@ PENALISED = """
 layer = keras.layers.Dense(1, kernel_regularizer=lambda w: np.sum(w + 1))
 tf.function(lambda x: {})(tf.ones([1, 1]))
 """
+BY_DEFAULT = """
+class Host(keras.layers.Layer):
+    def __init__(self, dynamic={}):
+        super().__init__(dynamic=dynamic)
+    def call(self, x):
+        return x.numpy()
+"""
+SIZED = """
+@tf.function(input_signature=[tf.TensorSpec([None])])
+def f(x):
+    return tf.zeros([2, tf.cast(flags.k * 3 - tf.shape({})[-1], tf.int32)]).shape[1] * 2
+"""
+COMPILED = "from {} import jit\n@jit\ndef f(x):\n    return tf.abs(x) + np.random.randn()"
+ALIGNED = "def f(x):\n    table = np.zeros(tf.shape(x)[1])\n    return {}"
+BACKENDS = """
+from keras.src.backend.config import backend
+@tf.function
+def f(x):
+    return np.sum(x) if backend() == {!r} else x
+"""
 TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
 
 
@@ -78,6 +101,12 @@ TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
         (SEEDED.format("np.random.default_rng(n)"), SEEDED.format("x * n")),
         (PENALISED.format("layer(x)"), PENALISED.format("layer(x) + sum(layer.losses)")),
         (DYNAMIC.format("dynamic=True"), DYNAMIC.format("")),
+        (BY_DEFAULT.format(True), BY_DEFAULT.format(False)),
+        (SIZED.format("flags.pilots"), SIZED.format("x").replace("flags.k", "2")),
+        (COMPILED.format("numba"), COMPILED.format("flags")),
+        (ALIGNED.format("np.argmax(np.max(table))"), ALIGNED.format("table")),
+        (BACKENDS.format("numpy"), BACKENDS.format("tensorflow")),
+        (traced("print('Tracing with', x)"), traced("print('Going on with', x)")),
         (WRAPPED.format("while flags.more():\n        "), WRAPPED.format("")),
     ],
 )
@@ -90,17 +119,17 @@ def test_only_the_faulty_one_of_a_pair_is_reported(works, fails, tmp_path):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({}, ["error", "warning"]),
-        ({"train.py": TRAINS}, ["warning", "unsure"]),
-        ({"train.py": TRAINS, "setup.py": ""}, ["error", "warning"]),
-        ({"pack/train.py": TRAINS, "pack/__init__.py": ""}, ["error", "warning"]),
+        ({}, ["warning", "warning"]),
+        ({"train.py": TRAINS}, ["unsure", "unsure"]),
+        ({"train.py": TRAINS, "setup.py": ""}, ["warning", "warning"]),
+        ({"pack/train.py": TRAINS, "pack/__init__.py": ""}, ["warning", "warning"]),
     ],
     ids=["alone", "application", "packaged", "installed"],
 )
 def test_an_application_holds_the_callers_of_its_own_layers_and_metrics(files, expected, tmp_path):
     project(tmp_path, f"{LAYER}        return round(tf.abs(x).item())\n{METRIC}        y.numpy()")
     # The cache must notice the change of kind.
-    assert [level for level, _ in levels(tmp_path)] == ["error", "warning"]
+    assert [level for level, _ in levels(tmp_path)] == ["warning", "warning"]
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
@@ -108,7 +137,7 @@ def test_an_application_holds_the_callers_of_its_own_layers_and_metrics(files, e
 
 
 @pytest.mark.parametrize(
-    ("body", "level"), [("flags.solve(x)", "unsure"), ("return super().compile()", "error")]
+    ("body", "level"), [("flags.solve(x)", "unsure"), ("return super().compile()", "warning")]
 )
 def test_a_model_with_a_fit_of_its_own_is_not_trained_by_keras(body, level, tmp_path):
     model = LAYER.replace("layers.Layer", "Model")
@@ -134,3 +163,22 @@ def test_only_the_first_release_with_steps_converts_them(version, count, tmp_pat
     for use in ("", "m = M()\nm.compile()\nm.fit(flags.data)"):
         found = findings(project(tmp_path, step + use), "--target-tensorflow", version, "--show-unsure")
         assert len(found) == count
+
+
+def test_a_plain_folder_is_not_installed_with_its_project(tmp_path):
+    layer = f"{IMPORTS}{LAYER}        return x.numpy()"
+    files = {"setup.py": "", "train.py": TRAINS, "src/net.py": layer, "experiments/net.py": layer}
+    found = findings(write_project(tmp_path, files, ""))
+    assert [Path(each["filename"]).parent.name for each in found] == ["src"]
+
+
+def test_a_layer_of_an_object_that_nothing_makes_may_be_built_already(tmp_path):
+    source = """
+class Net(tf.Module):
+    def __init__(self):
+        self.dense = keras.layers.Dense(1)
+    @tf.function(input_signature=[tf.TensorSpec([None, None])])
+    def serve(self, x):
+        return self.dense(x)
+"""
+    assert levels(project(tmp_path, source)) == [("warning", ["path"])]

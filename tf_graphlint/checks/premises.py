@@ -25,6 +25,8 @@ def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]
             premises.append(Assumed(Basis.OPEN_BATCH, origin))
     if problem.needs_xla and not fact.context.compiled and fact.context.chain:
         premises.append(Assumed(Basis.GPU, next(fact.context.chain.from_start()).site))
+    if problem.unbuilt:
+        premises.append(Assumed(Basis.UNBUILT, problem.unbuilt))
     value, site = problem.culprit or (None, None)
     is_guessed = isinstance(value, Tensor) and value.kind == "assumed_nest"
     if is_guessed and site and not rule.code.startswith(_HOST_CODE):

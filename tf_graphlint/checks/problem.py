@@ -39,8 +39,10 @@ class Problem:
     by_version: bool = False
     dynamic_from: Site | None = None
     """What made a dimension `None`, where the problem needs that."""
+    unbuilt: Site | None = None
+    """Where a layer is made that code out of sight may have built, which would settle the problem."""
     level: Level = Level.ERROR
-    """A warning where TensorFlow does what the check says, and the author may want just that."""
+    """Less where TensorFlow does what the check says, and the author may want just that."""
 
     @property
     def effect(self) -> str:

@@ -20,6 +20,7 @@ CALLS = table(
 MODULES = words("tf.Module sonnet.Module sonnet.v2.Module sonnet.RNNCore gpflow.Module")
 TRACING_DECORATOR = re.compile(r"(?:^|[._])(?:function|jit|graph)(?:_|$)")
 """The name of a project's own wrapper of `tf.function`."""
+OTHER_COMPILERS = ("numba.", "jax.", "torch.", "cupy.", "cython.", "taichi.")
 ANYWHERE = re.compile(rf"\.(?:{'|'.join(sorted(map(last_part, CALLS)))})\(|\btf\.function\b")
 """The same signs, in text."""
 

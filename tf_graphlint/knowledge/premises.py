@@ -26,8 +26,8 @@ class Basis(Enum):
     """One kind of evidence for a premise. Its text takes the name or the code that it is about."""
 
     LAYER = ("traced", Level.ERROR, "Keras traces {}, as it does by default", _EAGER)
+    ASSUMED_LAYER = ("traced", Level.ERROR, "Keras traces {}, as `assume-traced` says", _EAGER)
     KERAS_HOOK = ("traced", Level.WARNING, "Keras traces {}", f"no caller shows that, so {_EAGER}")
-    UNUSED_LAYER = ("traced", Level.WARNING, "Keras traces {}", _NO_PROGRAM)
     UNUSED_HOOK = ("traced", Level.UNSURE, "Keras traces {}", _NO_PROGRAM)
     UNFIT_HOOK = (
         "traced",
@@ -41,6 +41,7 @@ class Basis(Enum):
         "some program traces it",
         f"this one makes all functions run eagerly, so {_EAGER}",
     )
+    PYTHON_METRIC = ("traced", Level.UNSURE, "Keras traces {}", f"the metric has no variables, so {_EAGER}")
     OWN_FIT = ("traced", Level.UNSURE, "Keras traces {}", f"the model has a `fit` of its own, so {_EAGER}")
     READS_SHAPE_AT_RUN_TIME = ("traced", Level.WARNING, _TRACED + "reads a shape at run time", _NO_CALLER)
     GRAPH_CONTROL_FLOW = ("traced", Level.WARNING, _TRACED + "uses a graph's control flow", _NO_CALLER)
@@ -89,6 +90,7 @@ class Basis(Enum):
     CONDITION = ("path", Level.WARNING, "{}", _OFF)
     OPTION = ("path", Level.WARNING, "{}", f"that is up to whoever uses it, so {_OFF}")
     CONDITION_ON_INPUT = ("path", Level.WARNING, "{}", f"no caller shows that, so {_OFF}")
+    TESTED_GUESS = ("path", Level.UNSURE, "{}", f"that tests the type of what may be no tensor, so {_OFF}")
     DECORATOR = (
         "traced",
         Level.WARNING,
@@ -109,8 +111,8 @@ class Basis(Enum):
 # One caller would settle all of these, so together they count as one premise.
 _ABOUT_THE_CALLER = (
     Basis.LAYER,
+    Basis.ASSUMED_LAYER,
     Basis.KERAS_HOOK,
-    Basis.UNUSED_LAYER,
     Basis.READS_SHAPE_AT_RUN_TIME,
     Basis.GRAPH_CONTROL_FLOW,
     Basis.NAME_SCOPE,
@@ -131,9 +133,11 @@ def level_of(bases: Iterable[Basis]) -> Level:
     present, levels = set(bases), dict[str, Level]()
     # Whoever calls a library's layer also sets its options, so they add nothing unless the path does.
     paths = {basis for basis in present if basis.kind == "path" and basis not in _ABOUT_THE_CALLER}
-    is_layer = not present.isdisjoint((Basis.LAYER, Basis.KERAS_HOOK, Basis.MODULE_CALL))
+    is_layer = not present.isdisjoint((Basis.LAYER, Basis.ASSUMED_LAYER, Basis.KERAS_HOOK, Basis.MODULE_CALL))
     for basis in present:
         is_for_caller = basis in _ABOUT_THE_CALLER or (is_layer and paths == {basis} == {Basis.OPTION})
         kind = "caller" if is_for_caller else basis.kind
         levels[kind] = max(basis.level, levels.get(kind, Level.ERROR))
-    return Level(min(sum(levels.values()), Level.UNSURE))
+    # That Keras traces a layer adds nothing to another doubt, but alone it is too often untrue for an error.
+    least = Level.WARNING if Basis.LAYER in present else Level.ERROR
+    return Level(min(max(sum(levels.values()), least), Level.UNSURE))

@@ -15,11 +15,14 @@ _NAMES_A_PACKAGE = re.compile(r"^\[(?:project|build-system|tool\.poetry)\]", re.
 
 def is_packaged(path: str, root: str, text_of: Callable[[str], str]) -> bool:
     """Whether a folder from the file's up to the root says how to install it."""
-    folders = (folder for folder in ancestors(os.path.dirname(path)) if is_inside(folder, root))
+    folders = [folder for folder in ancestors(os.path.dirname(path)) if is_inside(folder, root)]
+    # Examples and experiments lie in plain folders, which are not installed.
+    is_loose = len(folders) > 1 and not any(map(is_package, folders))
     return any(
         os.path.isfile(os.path.join(folder, "setup.py"))
         or _NAMES_A_PACKAGE.search(text_of(os.path.join(folder, PYPROJECT)))
-        for folder in folders
+        for below, folder in zip([None, *folders], folders, strict=False)
+        if not is_loose or below is None or os.path.basename(below) == "src"
     )
 
 

@@ -154,7 +154,7 @@ def test_assume_dynamic_opens_the_dimensions_that_no_caller_shows(tmp_path, sour
 
 def test_assume_dynamic_is_a_setting_that_settles_the_premise(tmp_path):
     folder = library(tmp_path, LAYER + "tf.zeros(x.shape[0])")
-    (folder / "tf-graphlint.toml").write_text("assume-dynamic = true")
+    (folder / "tf-graphlint.toml").write_text("assume-dynamic = true\nassume-traced = true")
     assert [finding["severity"] for finding in findings(folder)] == ["error"]
     assert [finding["severity"] for finding in findings(folder, "--no-assume-dynamic")] == ["warning"]
 

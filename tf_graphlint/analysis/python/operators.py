@@ -201,7 +201,7 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind: TensorKind = "ragged" if "ragged" in kinds else "sparse" if "sparse" in kinds else "dense"
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
-    result.static_from_shapes = shape == () and is_static_from_shapes([a, b])
+    result.static_from_shapes = not shape and is_static_from_shapes([a, b])
     result.varies = next((tensor.varies for tensor in real if tensor.varies), None)
     if result.dtype is None and result.symbolic:
         is_floating = "float" in (python_type(a), python_type(b)) or any(tensor.floating for tensor in real)

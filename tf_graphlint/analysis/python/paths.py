@@ -6,14 +6,25 @@ import ast
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Frame
+from tf_graphlint.analysis.python import scopes
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import Assumed, Context
-from tf_graphlint.analysis.values.immutable import SHAPE_GUARD, UNKNOWN, KindGuard, Shape, Tensor
+from tf_graphlint.analysis.values.immutable import (
+    SHAPE_GUARD,
+    UNKNOWN,
+    KindGuard,
+    Origin,
+    Shape,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.queries import definite
+from tf_graphlint.knowledge.names import words
 from tf_graphlint.knowledge.premises import Basis
 
 # Keras passes these on every call, and with both values.
 _MODE_FLAGS = frozenset({"training", "is_training"})
+_PYTHON_TYPES = words("int float bool str list tuple dict", "builtins.")
 
 
 def tests_mode(test: ast.AST) -> bool:
@@ -47,11 +58,27 @@ def assuming(frame: Frame, condition: Operand, outcome: bool) -> Context:
     node, names = site.node, frame.scope.names
     while type(node) is ast.UnaryOp and type(node.op) is ast.Not:
         node, outcome = node.operand, not outcome
-    read = (definite(names.get(name, UNKNOWN)) for name in syntax.names_read(node))
+    read = [definite(names.get(name, UNKNOWN)) for name in syntax.names_read(node)]
+    if any(map(_is_guess, read)) and _asks_for_type(frame, node):
+        return context.assuming(Basis.TESTED_GUESS, site.at(node), "", outcome)
     is_on_input = any(type(each) is Tensor or type(each) is Shape for each in read)
     otherwise = Basis.OPTION if _is_option(frame, node) else Basis.CONDITION
     return context.assuming(
         Basis.CONDITION_ON_INPUT if is_on_input else otherwise, site.at(node), "", outcome
+    )
+
+
+def _is_guess(value: Value) -> bool:
+    return type(value) is Tensor and isinstance(value.origin, Origin) and value.origin.is_guess
+
+
+def _asks_for_type(frame: Frame, test: ast.AST) -> bool:
+    """Whether it hands a Python type to a function, as in `all_are([a, b], int)`."""
+    return isinstance(test, ast.Call) and any(
+        isinstance(part, ast.Name) and scopes.library_name(frame.unit, frame.scope, part) in _PYTHON_TYPES
+        for argument in test.args
+        for part in syntax.elements(argument) or [argument]
+        if syntax.dotted(test.func) != "isinstance"
     )
 
 

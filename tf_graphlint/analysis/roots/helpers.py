@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -113,9 +114,17 @@ def computes_with_tensors(unit: Unit, function: Function) -> bool:
     return bool(tensor_parameters(unit, function))
 
 
+def _is_mostly_numpy(unit: Unit, function: Function) -> bool:
+    """A call or two of NumPy among ops is a slip. An algorithm in NumPy is none."""
+    libraries = Counter(name.partition(".")[0] for _, name in _callees(unit, function))
+    return libraries["np"] > max(2, libraries["tf"] + libraries["keras"])
+
+
 def _is_written_to_run_eagerly(unit: Unit, function: Function, seen: set[Function]) -> bool:
     """Nobody fetches values, plots or reads the clock in what they mean to trace, or in its private parts."""
     seen.add(function)
+    if _is_mostly_numpy(unit, function):
+        return True
     for call, name in _callees(unit, function):
         method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
         if method in graph_idioms.EAGER_METHODS or graph_idioms.is_eager_call(name):
@@ -152,7 +161,9 @@ def _sign(unit: Unit, function: Function, *, in_graph_file: bool) -> tuple[Basis
 def evidence_for_graphs(unit: Unit, function: Function, *, in_graph_file: bool) -> Assumed | None:
     subject, decorator = f"`{function.name}`", function.hidden_by
     if decorator and graph_idioms.TRACING_DECORATOR.search(decorator.text):
-        return Assumed(Basis.OWN_WRAPPER, decorator, subject)
+        assert isinstance(decorator.node, ast.expr)
+        is_foreign = resolver(unit, function)(decorator.node).startswith(graph_idioms.OTHER_COMPILERS)
+        return None if is_foreign else Assumed(Basis.OWN_WRAPPER, decorator, subject)
     # The callers of a private function are in sight, and show how it runs.
     sign = _sign(unit, function, in_graph_file=in_graph_file) if is_public(function) else None
     # The weak signs are by far the commonest, and a run that would hide their findings saves that time.

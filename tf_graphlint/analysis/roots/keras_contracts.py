@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,8 +23,10 @@ from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.keras_api import Contract
 from tf_graphlint.knowledge.premises import Basis
 from tf_graphlint.project.find_root import is_test
+from tf_graphlint.source import trees
 
 _CONTRACT_METHODS = {contract.method for group in keras_api.CONTRACTS.values() for contract in group}
+_KEEPS_STATE = re.compile(r"(?:add_weight|Variable|variable|\.assign\w*|\.update_state)$")
 _OTHER_BACKEND = re.compile(r"^(?:import|from) (?:jax|torch)\b", re.MULTILINE)
 
 
@@ -119,9 +122,9 @@ def untraced_lambdas(unit: Unit) -> Iterator[tuple[Function, Callable[[Invocatio
 def _trace_lambda(layer: Instance, function: Function, call: Invocation) -> None:
     context = tracing.begin(call, "keras", "Keras traces a `Lambda` layer", layer.site.callee)
     project = call.unit.project
-    is_unused = project.is_application(call.unit.root) and not project.settings.assume_traced
+    unseen = Basis.UNUSED_HOOK if project.is_application(call.unit.root) else Basis.LAYER
     context = context.assuming(
-        Basis.UNUSED_LAYER if is_unused else Basis.LAYER, layer.site.callee, "the layer"
+        Basis.ASSUMED_LAYER if project.settings.assume_traced else unseen, layer.site.callee, "the layer"
     )
     if context.trace:
         context.trace.batch = DynamicDim(function.site)
@@ -137,18 +140,33 @@ def _is_for_another_backend(method: Function, contract: Contract) -> bool:
 
 def _basis_of(unit: Unit, made: Class, method: Function, *, is_layer: bool) -> Basis:
     if unit.project.settings.assume_traced and is_layer:
-        return Basis.LAYER
+        return Basis.ASSUMED_LAYER
     fit = function_in(classes.lookup(made, "fit"))
     if fit and "super" not in syntax.names_read(fit.node):
         return Basis.OWN_FIT
     # Keras gives a metric the labels and the predictions, and perhaps weights.
     if method.name == "update_state" and len(set(_needed(method)) - {"sample_weight"}) > 2:
         return Basis.UNFIT_HOOK
+    if (
+        method.name == "update_state"
+        and _keeps_state_in_python(made)
+        and not unit.project.settings.assume_traced
+    ):
+        return Basis.PYTHON_METRIC
     # An application holds every caller, so what it is not seen to trace is often unused or run eagerly.
     if unit.project.is_application(unit.root) and not unit.project.settings.assume_traced:
-        is_written_for_eager_use = ".numpy()" in method.site.text
-        return Basis.UNUSED_LAYER if is_layer and not is_written_for_eager_use else Basis.UNUSED_HOOK
+        return Basis.UNUSED_HOOK
     return Basis.LAYER if is_layer else Basis.KERAS_HOOK
+
+
+def _keeps_state_in_python(metric: Class) -> bool:
+    """It has a constructor, and no variables of its own or from a metric of Keras."""
+    base = classes.keras_base(metric)
+    if not (base and base.name.endswith(".Metric") and function_in(classes.lookup(metric, "__init__"))):
+        return False
+    nodes = (node for kin in metric.mro if isinstance(kin, Class) for node in trees.walk(kin.site.node))
+    callees = (syntax.dotted(node.func) or "" for node in nodes if isinstance(node, ast.Call))
+    return not any(map(_KEEPS_STATE.search, callees))
 
 
 def _needed(method: Function) -> list[str]:

@@ -131,6 +131,8 @@ def check_layer(call: Call) -> Problem | None:
         return None
     if layer.made_with and layer.made_with.get(None, "data_format"):
         return None
+    trace = call.context.trace
+    is_older = trace is not None and trace.kind == "function" and layer.created_at < trace.created_at
     return Problem(
         f"the last dimension of the input is `None`, but `{last_part(layer.library_class)}` needs it "
         "to make its weights",
@@ -138,6 +140,7 @@ def check_layer(call: Call) -> Problem | None:
         SOME_ERROR,
         "building the layer raises an error",
         culprit=Operand(inputs.but(origin=None)) if isinstance(inputs, Tensor) else None,
+        unbuilt=layer.site.callee if is_older and call.context.assumption else None,
         notes=_origin_notes(dim.origin),
         dynamic_from=dim.origin,
     )

@@ -10,7 +10,7 @@ from tf_graphlint.analysis.values.lattice import join
 _TENSORFLOW = Const("tensorflow")
 
 
-@FUNCTIONS.on("keras.backend.backend", "keras.config.backend", "keras.src.backend.backend")
+@FUNCTIONS.on("keras.backend.backend", "keras.config.backend", "keras.backend.config.backend")
 def _backend(call: Invocation) -> Value:
     return _TENSORFLOW if call.unit.platform.keras_on_tensorflow else TEXT
 

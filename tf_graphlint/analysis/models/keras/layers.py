@@ -57,10 +57,18 @@ def own_method(instance: Instance, name: str) -> Value | None:
     return member and Bound(member, instance)
 
 
+def _is_dynamic(call: Invocation) -> bool:
+    """A constructor that no caller is seen for keeps its default."""
+    given, constructor = call.arguments.operand(None, "dynamic"), call.frame.function
+    if given and given.value is UNKNOWN and given.site and constructor:
+        return constructor.defaults.get(given.site.text) == TRUE
+    return given is not None and given.value == TRUE
+
+
 def initialise(call: Invocation, instance: Instance) -> Value:
     given = instance.made_with = call.arguments
     instance.keras_state.is_mirrored = call.context.mirroring is Mirroring.SCOPE
-    if given.get(None, "dynamic") == TRUE:
+    if _is_dynamic(call):
         call.unit.keras.runs_eagerly = instance.keras_state.is_dynamic = True
     base = classes.keras_base(instance.type) if isinstance(instance.type, Class) else instance.type
     name = base.name if base else ""

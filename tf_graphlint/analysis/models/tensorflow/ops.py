@@ -97,7 +97,7 @@ def apply(call: Invocation, op: Op) -> Value:
             tensor.not_constant = Origin("a random draw", call.site)
         elif op.shape == "scalar" or call.name.endswith("_like"):
             tensor.not_constant = None
-        if tensor.shape == () and op.shape in ("same", "broadcast", "reduce"):
+        if not tensor.shape and op.shape in ("same", "broadcast", "reduce"):
             tensor.static_from_shapes = is_static_from_shapes([operand.value for operand in arguments])
         is_static = op.shape == "scalar" and not _has_dynamic_dim(first)
         tensor.static_value = op.static_value and (
