@@ -50,8 +50,6 @@ def levels(folder: Path) -> list[tuple[str, list[str]]]:
         (traced("flags.debug and x.numpy()"), "warning", ["path"]),
         (traced("if flags.a:\n    if flags.b:\n        x.numpy()"), "warning", ["path", "path"]),
         (traced("print('now', x)"), "warning", []),
-        (traced("print(x[0, 0])"), "warning", []),
-        (traced("print(x)"), "unsure", []),
         ("@tf.function\ndef f(n):\n    return n * n\nfor i in range(5):\n    f(i)", "warning", []),
         ("@tf.function\ndef f(n):\n    return n * n\nfor i in range(500):\n    f(i)", "error", []),
         (f"{LAYER}        return x.numpy()", "warning", ["traced"]),
@@ -194,3 +192,10 @@ def test_explain_says_that_xla_depends_on_the_device(tmp_path):
     source = f"{LAYER}        return x\nm = keras.Sequential([L()])\nm.compile()\nm.fit(np.ones([2, 2]))"
     row = len(IMPORTS.splitlines()) + 4
     assert "compiled by XLA on a GPU" in run(project(tmp_path, source), "explain", f"a.py:{row}").stdout
+
+
+@pytest.mark.parametrize(("count", "level"), [(3, "warning"), (4, "unsure")])
+def test_a_layer_that_would_fail_all_over_is_taken_for_eager_code(count, level, tmp_path):
+    project(tmp_path, LAYER + "        flags.use(x.numpy())\n" * count)
+    assert {shown for shown, _ in levels(tmp_path)} == {level}
+    assert len(findings(tmp_path, "--assume-traced")) == count

@@ -80,6 +80,20 @@ from keras.src.backend.config import backend
 def f(x):
     return np.sum(x) if backend() == {!r} else x
 """
+BUILDER = """
+class Net(keras.Model):
+    def call(self, x):
+        return keras.layers.Dense(2)(x)
+{}
+"""
+BRANCHED = """
+class Crop(keras.layers.Layer):
+    def call(self, inputs):
+        if self.is_one:
+            flags.use(inputs.dtype)
+        {}
+            return [-each for each in inputs]
+"""
 TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
 
 
@@ -107,6 +121,10 @@ TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
         (ALIGNED.format("np.argmax(np.max(table))"), ALIGNED.format("table")),
         (BACKENDS.format("numpy"), BACKENDS.format("tensorflow")),
         (traced("print('Tracing with', x)"), traced("print('Going on with', x)")),
+        (BUILDER.format("Net().call(keras.Input([3]))"), BUILDER.format("")),
+        (BRANCHED.format("else:"), BRANCHED.format("if flags.on:")),
+        tuple(traced(f"if isinstance(x, {kind}) & True:\n    np.sum(x)") for kind in ("str", "tf.Tensor")),
+        (traced("print(x.shape, x)"), traced("print(x)")),
         (WRAPPED.format("while flags.more():\n        "), WRAPPED.format("")),
     ],
 )

@@ -42,7 +42,7 @@ class Problem:
     unbuilt: Site | None = None
     """Where a layer is made that code out of sight may have built, which would settle the problem."""
     level: Level = Level.ERROR
-    """Less where TensorFlow does what the check says, and the author may want just that."""
+    """A warning where TensorFlow does what the check says, and the author may want just that."""
 
     @property
     def effect(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,8 +16,9 @@ from tf_graphlint.checks.premises import premises_of
 from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
 from tf_graphlint.checks.registry import Rule, load_checks
 from tf_graphlint.findings import Level
-from tf_graphlint.knowledge.premises import level_of
+from tf_graphlint.knowledge.premises import GUESSES_AT_TRACING, Basis, level_of
 
+_CROWD = 4
 _PARENT_EXCEPTIONS = {
     "OperatorNotAllowedInGraphError": "TypeError",
     "NotImplementedError": "RuntimeError",
@@ -31,6 +33,8 @@ class CheckResult(NamedTuple):
     fact: Fact
     reported: bool
     """False where the problem only follows from fixing another, which its fix has to take along."""
+    doubt: tuple[Assumed, ...] = ()
+    """What the other results of the unit add to its premises."""
 
     @property
     def site(self) -> Site:
@@ -38,7 +42,7 @@ class CheckResult(NamedTuple):
 
     @property
     def premises(self) -> tuple[Assumed, ...]:
-        return premises_of(self.rule, self.problem, self.fact)
+        return premises_of(self.rule, self.problem, self.fact) + self.doubt
 
     @property
     def level(self) -> Level:
@@ -70,10 +74,30 @@ def _follows_from_another(problem: Problem, fact: Fact) -> bool:
 
 def run_checks(facts: Iterable[Fact]) -> list[CheckResult]:
     load_checks()
-    return [
+    results = [
         CheckResult(rule, problem, fact, not _follows_from_another(problem, fact))
         for fact in facts
         for rule, check in CHECKS.get(type(fact), ())
         if not fact.context.graph_mode or holds_in_graph_mode(rule, fact)
         if (problem := check(fact)) and not _is_handled(problem, fact)
+    ]
+    return _doubting_crowds(results)
+
+
+def _doubting_crowds(results: list[CheckResult]) -> list[CheckResult]:
+    """Code that would fail all over if it were traced is no slip of someone who traces it."""
+    faults: dict[Assumed, set[Site]] = defaultdict(set)
+    for result in results:
+        # One open dimension is often used many times.
+        if result.reported and result.rule.default and not result.problem.dynamic_from:
+            for premise in result.fact.context.premises:
+                if premise.basis in GUESSES_AT_TRACING:
+                    faults[premise].add(result.site)
+    crowded = [premise for premise, places in faults.items() if len(places) >= _CROWD]
+    if not crowded:
+        return results
+    doubts = {premise: Assumed(Basis.CROWD, premise.site, premise.subject) for premise in crowded}
+    return [
+        result._replace(doubt=tuple(doubts[each] for each in result.fact.context.premises if each in doubts))
+        for result in results
     ]

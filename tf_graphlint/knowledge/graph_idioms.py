@@ -38,6 +38,7 @@ _EAGER_CALLS = (
     "tfds.",
     "tqdm.",
     "tf.is_tensor",
+    "keras.ops.convert_to_numpy",
 )
 
 

@@ -42,6 +42,7 @@ class Basis(Enum):
         f"this one makes all functions run eagerly, so {_EAGER}",
     )
     PYTHON_METRIC = ("traced", Level.UNSURE, "Keras traces {}", f"the metric has no variables, so {_EAGER}")
+    CROWD = ("traced", Level.UNSURE, "{} is meant to be traced", f"it would fail in many places, so {_EAGER}")
     OWN_FIT = ("traced", Level.UNSURE, "Keras traces {}", f"the model has a `fit` of its own, so {_EAGER}")
     READS_SHAPE_AT_RUN_TIME = ("traced", Level.WARNING, _TRACED + "reads a shape at run time", _NO_CALLER)
     GRAPH_CONTROL_FLOW = ("traced", Level.WARNING, _TRACED + "uses a graph's control flow", _NO_CALLER)
@@ -108,6 +109,13 @@ class Basis(Enum):
         self.kind, self.level, self.text, self.remedy = kind, level, text, remedy
 
 
+GUESSES_AT_TRACING = (
+    Basis.LAYER,
+    Basis.READS_SHAPE_AT_RUN_TIME,
+    Basis.GRAPH_CONTROL_FLOW,
+    Basis.MODULE_CALL,
+    Basis.OWN_WRAPPER,
+)
 # One caller would settle all of these, so together they count as one premise.
 _ABOUT_THE_CALLER = (
     Basis.LAYER,
@@ -134,6 +142,9 @@ def level_of(bases: Iterable[Basis]) -> Level:
     # Whoever calls a library's layer also sets its options, so they add nothing unless the path does.
     paths = {basis for basis in present if basis.kind == "path" and basis not in _ABOUT_THE_CALLER}
     is_layer = not present.isdisjoint((Basis.LAYER, Basis.ASSUMED_LAYER, Basis.KERAS_HOOK, Basis.MODULE_CALL))
+    # A condition before a call that may reach several functions is usually what picks one.
+    if Basis.CALLEE in paths and len(paths) > 1:
+        return Level.UNSURE
     for basis in present:
         is_for_caller = basis in _ABOUT_THE_CALLER or (is_layer and paths == {basis} == {Basis.OPTION})
         kind = "caller" if is_for_caller else basis.kind

@@ -40,7 +40,7 @@ def summary(
         yield [(f"Found {found}{baseline}.", "bold")]
     yield from fix_hints(remaining, after_fixes=bool(fixed))
     if unsure:
-        yield with_code_styled(f"`--show-unsure` shows {counted(unsure, 'finding')} with several premises.")
+        yield with_code_styled(f"`--show-unsure` shows {counted(unsure, 'finding')} that may well not hold.")
 
 
 def fixed_lines(

@@ -130,7 +130,22 @@ def is_single_tensor(function: Function, name: ast.Name, resolve: Resolver) -> b
     uses = next((run for run in runs if any(use is name for _, use in run)), [])
     if any(_is_type_test(parent) or _shows_mapping(parent, use) for parent, use in uses):
         return False
+    # A function that takes one tensor or several has a branch for each.
+    excluded = _other_branches(function.node, name)
+    uses = [use for use in uses if use[1] not in excluded]
     return any(_shows_array(*use, resolve) or _shows_one_value(*use, resolve) for use in uses)
+
+
+def _other_branches(function: FunctionNode, name: ast.Name) -> set[ast.AST]:
+    """The nodes that never run in a call in which this one does."""
+    found: set[ast.AST] = set()
+    for node in syntax.own_nodes(function):
+        if isinstance(node, ast.If) and node.orelse and node.lineno <= name.lineno <= (node.end_lineno or 0):
+            sides = [
+                {part for each in side for part in trees.walk(each)} for side in (node.body, node.orelse)
+            ]
+            found |= sides[1] if name in sides[0] else sides[0] if name in sides[1] else set()
+    return found
 
 
 def is_used_as_python(function: Function, name: str) -> bool:

@@ -22,6 +22,7 @@ from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import (
     BOOL,
+    FALSE,
     NONE,
     UNKNOWN,
     Array,
@@ -95,6 +96,8 @@ def binary(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand
     a, b = definite(left.value), definite(right.value)
     if op is ast.Mod and python_type(a) == "str":
         return _percent_format(frame, site, a, right)
+    if op is ast.BitAnd and FALSE in (a, b) and {python_type(a), python_type(b)} == {"bool"}:
+        return FALSE
     if type(a) is Instance and op in _SPECIAL_METHODS:
         context = frame.context.without_autograph("Python calls an operator, and AutoGraph does not follow")
         if method := classes.lookup(a.type, _SPECIAL_METHODS[op]):

@@ -19,6 +19,7 @@ from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import UNKNOWN, DynamicDim, Method, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, function_in
 from tf_graphlint.analysis.values.partial_shapes import batch_of
+from tf_graphlint.analysis.values.queries import tensor_kind
 from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.keras_api import Contract
 from tf_graphlint.knowledge.premises import Basis
@@ -70,7 +71,9 @@ def note_overruled(unit: Unit) -> None:
                 is_root = fact.context.assumption in (*keys, fact.function.site.key)
                 # A call that may reach another class knows less than the contract does.
                 is_guess = any(premise.basis is Basis.CALLEE for premise in fact.context.premises)
-                if not (is_root or is_guess) and (fact.context.traced or only_eager):
+                # A `call` that is handed Keras tensors by hand only builds a functional model.
+                is_builder = "keras" in map(tensor_kind, fact.parameters.values())
+                if not (is_root or is_guess) and (fact.context.traced or only_eager or is_builder):
                     unit.log.overruled |= keys
                 elif not is_root and _is_driven_by_hand(unit, receiver, fact.function):
                     unit.log.overruled |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}

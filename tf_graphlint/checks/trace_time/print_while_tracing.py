@@ -8,14 +8,14 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import Feature
 from tf_graphlint.analysis.values.immutable import UNKNOWN
-from tf_graphlint.analysis.values.queries import pending_of, shape_of
+from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.operands import kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.findings import Level
 
 RULE = declare("TFG405", "print-while-tracing", "`print` is given a symbolic tensor")
-_IS_ABOUT_TRACING = re.compile(r"""["'][^"']*\b(?:re-?)?trac(?:ing|ed)\b""", re.IGNORECASE)
+_WATCHES_TRACING = re.compile(r"""\.shape\s*[,)}]|["'][^"']*\b(?:re-?)?trac(?:ing|ed)\b""", re.IGNORECASE)
 
 
 @checks(RULE, Call)
@@ -27,10 +27,8 @@ def check(call: Call) -> Problem | None:
     tensor = call.first_tensor(call.arguments.positional)
     if tensor is None or kind_of(tensor) == "assumed_nest":
         return None
-    if _IS_ABOUT_TRACING.search(call.site.text):
+    if _WATCHES_TRACING.search(call.site.text):
         return None
-    # A tensor that is printed bare is usually there for its shape and dtype, which the description shows.
-    is_bare = len(call.arguments.positional) == 1 and shape_of(tensor.value) != ()
     pending = pending_of(tensor.value)
     if pending and pending.kind == "str" and all(call.site.holds(site) for site in pending.sites):
         message = (
@@ -45,5 +43,5 @@ def check(call: Call) -> Problem | None:
         consequence="later calls print nothing",
         culprit=tensor,
         site=call.site.callee,
-        level=Level.UNSURE if is_bare and not pending else Level.WARNING,
+        level=Level.WARNING,
     )
