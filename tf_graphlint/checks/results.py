@@ -45,6 +45,11 @@ class CheckResult(NamedTuple):
         return premises_of(self.rule, self.problem, self.fact) + self.doubt
 
     @property
+    def own_level(self) -> Level:
+        """Whatever else fails around it."""
+        return self._replace(doubt=()).level
+
+    @property
     def level(self) -> Level:
         return max(self.problem.level, level_of(premise.basis for premise in self.premises))
 

@@ -183,7 +183,7 @@ class _Known:
     ) -> Iterator[tuple[CheckResult, str]]:
         unmoved = {span for _, span, _ in self._faults}
         for result, only_on in faults:
-            if not result.rule.default or result.level > self._lowest:
+            if not result.rule.default or result.own_level > self._lowest:
                 continue
             span = project.original(result.site.span)
             # A fix that writes a call anew carries the faults of its arguments along.

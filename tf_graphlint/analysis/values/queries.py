@@ -289,3 +289,10 @@ def created_at(value: Value | None, default: int) -> int:
 def lineage_of(value: Value) -> list[Value]:
     """A class and its bases, in the order in which Python searches them."""
     return value.mro if isinstance(value, Class) else [value]
+
+
+def was_python_int(value: Value) -> bool:
+    """Whether it is the int32 that AutoGraph makes of what is a Python `int` eagerly."""
+    if not isinstance(value, Tensor) or value.dtype != "int32" or value.pending:
+        return False
+    return value.origin is not None and value.origin.was_python

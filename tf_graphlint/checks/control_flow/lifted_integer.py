@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis.facts import Operation
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor
-from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type
+from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type, was_python_int
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import dtypes
@@ -22,17 +22,9 @@ def sides_of(operation: Operation) -> tuple[Operand, Operand] | None:
     """The integer and the other number."""
     left, right = operation.left, operation.right
     for whole, other in ((left, right), (right, left)) if right else ():
-        tensor = whole.value
         is_number = isinstance(other.value, Tensor) or python_type(other.value) == "float"
-        if (
-            isinstance(tensor, Tensor)
-            and tensor.dtype == "int32"
-            and tensor.origin
-            and tensor.origin.was_python
-            and is_number
-            and dtype_of(other.value) in _OTHERS
-            and not (tensor.pending or pending_of(other.value))
-        ):
+        is_other = is_number and dtype_of(other.value) in _OTHERS and not pending_of(other.value)
+        if was_python_int(whole.value) and is_other:
             return whole, other
     return None
 

@@ -6,9 +6,9 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Formatting, Operation
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Tensor, Value
+from tf_graphlint.analysis.values.immutable import Value
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import python_type
+from tf_graphlint.analysis.values.queries import python_type, was_python_int
 from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -85,16 +85,10 @@ def check_repetition(operation: Operation) -> Problem | None:
     if right is None or operation.operator is not ast.Mult or operation.platform.numpy_behaviour:
         return None
     for count, other in ((left, right), (right, left)):
-        if _was_python_int(count.value) and _holds_no_integers(other.value):
+        if was_python_int(count.value) and _holds_no_integers(other.value):
             message = f"{count.quoted} is a tensor in a graph, so it cannot repeat {other.quoted}"
             return Problem(message, "use `tf.fill` or `tf.tile`", "TypeError", culprit=count)
     return None
-
-
-def _was_python_int(value: Value) -> bool:
-    if not isinstance(value, Tensor) or value.dtype != "int32" or value.pending:
-        return False
-    return value.origin is not None and value.origin.was_python
 
 
 def _holds_no_integers(value: Value) -> bool:

@@ -160,7 +160,9 @@ def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
         if operand.site and isinstance(fact.site.node, ast.AugAssign):
             stores = map(parent_of, mentions(operand.site, operand.site.text, ast.Store))
             values = (store.value for store in stores if isinstance(store, ast.Assign))
-            made = [each for value in values for each in change.index.facts_at(operand.site.at(value))]
+            made = [
+                each for value in values for each in change.index.facts_at(only_value(operand.site.at(value)))
+            ]
         for call in (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS):
             if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
                 yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import replace
 
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
@@ -60,7 +59,7 @@ def _number(call: Invocation) -> Value:
         )
     if call.context.converted is not False and not tensor.pending:
         cast = computed(call.at, [tensor], f"{kind}32", tensor.shape)
-        return replace(cast, origin=cast.origin._replace(was_python=True)) if cast.origin else cast
+        return cast.but(origin=cast.origin._replace(was_python=True)) if cast.origin else cast
     if kind == "int" and tensor.static_value and call.unit.platform.takes_static_value_as_int:
         return INT
     return python_number(call.at, kind, tensor)

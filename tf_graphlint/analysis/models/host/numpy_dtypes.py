@@ -40,8 +40,8 @@ def result_element(rule: str | None, arguments: Arguments) -> Element:
         case "averaged":
             return first.as_float()
         case "precise":
-            # What SciPy makes of narrow integers differs between its functions and its releases.
-            is_narrow = first.dtype is not None and not first.is_floating and dtypes.bits(first.dtype) < 32
+            # What SciPy makes of narrow types differs between its functions and its releases.
+            is_narrow = first.dtype is not None and dtypes.bits(first.dtype) < 32
             return Element(floating=True) if is_narrow else first.as_float()
         case "magnitude":
             return first.as_float()._replace(dtype=dtypes.real(first.as_float().dtype))
