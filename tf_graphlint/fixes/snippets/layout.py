@@ -54,8 +54,6 @@ def _quarter_turns(
     """np.rot90 at any rank."""
     array = tf.convert_to_tensor(array)
     first, second = (axis % array.shape.rank for axis in axes)
-    if first == second:
-        raise ValueError("the axes must be different")
     order = list(range(array.shape.rank))
     order[first], order[second] = second, first
     turns = [
