@@ -189,3 +189,35 @@ def test_a_function_that_adds_layers_to_a_model_is_compared_eagerly(tmp_path):
     result = run(tmp_path, "check", "--fix", "--unsafe-fixes", "--verify", "--run", command)
     assert "Verified 1 function." in result.output
     assert "keras.ops.sum(" in (tmp_path / "model.py").read_text()
+
+
+BUILDER = """\
+import keras
+import tensorflow as tf
+
+def pooled(x):
+    return tf.reduce_max(x, axis=1)
+
+def build(width):
+    inputs = keras.Input((4, 3))
+    x = tf.abs(keras.layers.Dense(width)(inputs))
+    return keras.Model(inputs, keras.layers.Dense(2)(pooled(x)))
+
+build(5)
+"""
+
+
+@pytest.mark.parametrize(("reduction", "is_written"), [("max", True), ("min", False)])
+def test_a_function_that_builds_a_model_is_compared_by_its_predictions(
+    reduction, is_written, tmp_path, monkeypatch
+):
+    if not importlib.metadata.version("keras").startswith("3"):
+        pytest.skip("Keras 2 takes an op on a Keras tensor")
+    write_project(tmp_path, {"model.py": BUILDER}, 'target-tensorflow = "2.22"')
+    fixes = {"tf.abs": "keras.ops.abs", "tf.reduce_max": f"keras.ops.{reduction}"}
+    use_scripted_engine(
+        monkeypatch, lambda source: [each for fix in fixes.items() for each in replacing(source, *fix)]
+    )
+    result = run(tmp_path, "check", "--fix", "--verify", "--run", f"{sys.executable} model.py")
+    assert (f"keras.ops.{reduction}(" in (tmp_path / "model.py").read_text()) == is_written
+    assert ("Verified 2 functions." if is_written else "refuted in `pooled`") in result.output

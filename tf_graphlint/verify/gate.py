@@ -8,7 +8,7 @@ repeats, because a function that passed may have relied on one of them.
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tf_graphlint.linter import Candidate, FixResult, Veto
@@ -23,7 +23,7 @@ from tf_graphlint.verify.named_differences import NamedDifferences
 from tf_graphlint.verify.runner import Runner
 from tf_graphlint.verify.table import problems
 from tf_graphlint.verify.worker.protocol import Job, VerifyReport
-from tf_graphlint.verify.worker.run.messages import Wanted
+from tf_graphlint.verify.worker.run.messages import BUILDS_MODELS, Wanted
 
 Changed = Sequence[tuple[SourceFile, SourceFile]]
 """Each file before and after its fixes."""
@@ -124,11 +124,12 @@ class Gate:
         """Why the function is refused, or None."""
         function = place.function.replace(".<locals>", "")
         ran = str(self._runner.command) if isinstance(self._runner, CommandRunner) else None
-        report = self._try(changed, place, place.function)
-        # A nested function that cannot be called alone may still run within the function round it.
-        for outer in _outwards(place.function)[1:] if ran else ():
-            if report.exit_code == 2 and (within := self._try(changed, place, outer)).exit_code != 2:
+        report = self._try(changed, place, place)
+        # A function that cannot be called alone may still run within another.
+        for outer in self._callers(changed, place) if ran and report.exit_code == 2 else ():
+            if (within := self._try(changed, place, outer)).exit_code != 2:
                 report = within
+                break
         if report.exit_code == 1:
             return printable(f"it was refuted in `{function}`: {problems(report)[0]}")
         if not report.error:
@@ -137,17 +138,22 @@ class Gate:
         cause = next_steps.for_a_fix(project, place.path, function, report.error, ran)
         return printable(f"it was not tried in `{function}`: {cause}")
 
-    def _try(self, changed: Changed, place: Place, called: str) -> VerifyReport:
+    def _callers(self, changed: Changed, place: Place) -> Iterator[Place]:
+        """The functions round it, and those that build a model, in which the command died before its turn."""
+        yield from (Place(place.path, outer) for outer in _outwards(place.function)[1:])
+        for other in changed_functions(changed):
+            if other != place and BUILDS_MODELS in self._try(changed, other, other).notes:
+                yield other
+
+    def _try(self, changed: Changed, place: Place, called: Place) -> VerifyReport:
         """A job that an earlier round ran is not run again."""
-        source = self._workspace.source(place.path)
+        source = self._workspace.source(called.path)
         options = dataclasses.replace(
-            options_for(self._workspace.project_of(place.path), place.path, called),
+            options_for(self._workspace.project_of(called.path), *called),
             fixed=place.function.rpartition(".")[2],
-            ignored=self._named.of(called, source.tree),
+            ignored=self._named.of(called.function, source.tree),
         )
-        job = dataclasses.replace(
-            job_for(self._workspace, changed, Place(place.path, called)), options=options
-        )
+        job = dataclasses.replace(job_for(self._workspace, changed, called), options=options)
         if (key := repr(job)) not in self._reports:
             self._reports[key] = self._runner.run(job, targets.environment_of(source))
             targets.count_rows_by_cell(self._reports[key], source)

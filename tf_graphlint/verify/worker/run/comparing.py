@@ -21,7 +21,7 @@ from .arguments import function_of
 from .calls import Call
 from .constructors import Constructors
 from .goals import build_on_keras_tensors
-from .messages import key_of
+from .messages import BUILDS_MODELS, key_of
 from .pinning import pinned_randomness
 from .source import Scene, WatchedSource
 from .versions import Version, Versions
@@ -56,7 +56,7 @@ def compare(job: Job, seen: Mapping[str, Sightings], versions: Versions, startin
         try:
             with pinned_randomness() if may_pin and values else contextlib.nullcontext():
                 starting("calling it")
-                scene = Scene(sightings.wanted, calls, versions, values)
+                scene = Scene(sightings.wanted, calls, versions, values, rewrite if original else None)
                 scene.note_variables_of(rewrite, None)
                 reference = WatchedSource(scene, original, constructors, other_name) if original else None
                 run_harness(
@@ -121,6 +121,9 @@ def run_harness(
 ) -> None:
     starting("running the reference")
     _require_repeatable(scene, original or rewrite)
+    if scene.builds_models:
+        options = dataclasses.replace(options, modes=["eager"])
+        report.note(BUILDS_MODELS)
     if scene.got_keras_tensors:
         # It makes its layers anew on each call, which no graph allows. It has to build on Keras tensors.
         options = dataclasses.replace(options, modes=["eager"])

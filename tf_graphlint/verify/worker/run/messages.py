@@ -74,6 +74,9 @@ class Confirmation:
         return Confirmation(**{**data, "location": data["location"] and Location(**data["location"])})
 
 
+BUILDS_MODELS = "It builds Keras models, whose predictions were compared"
+
+
 class Blocked(Exception):
     """A trial has failed, and `code` is the rule if the trial knows it."""
 

@@ -15,6 +15,7 @@ from ..protocol import CannotRun
 from ..state import collect_variables, repeatable
 from ..subject import Subject
 from .arguments import function_of, is_layers_call, slots_for, split, with_decorators
+from .builders import Builder, builds_models
 from .calls import Call, is_array, is_data, is_keras_tensor
 from .constructors import Constructors
 from .messages import Wanted
@@ -36,8 +37,14 @@ class Scene:
     """A group of watched calls, with the objects that they reach. Making one calls the function."""
 
     def __init__(
-        self, wanted: Wanted, calls: Sequence[Call], versions: Versions, values: bool = True
+        self,
+        wanted: Wanted,
+        calls: Sequence[Call],
+        versions: Versions,
+        values: bool = True,
+        fixed: Version | None = None,
     ) -> None:
+        """`fixed` is the version to compare with its original, if there is one."""
         self.wanted, self.versions = wanted, versions
         self.traced = any(call.traced for call in calls)
         self._heap = versions.heap
@@ -57,6 +64,9 @@ class Scene:
         """Tensors on which it runs eagerly."""
         self.problem = ""
         """Why there are none."""
+        self.builds_models, self._fixed = False, fixed
+        if fixed and not data:
+            self.builds_models = builds_models(lambda: self.subject(None).call([], "tensors"))
         self._settle()
 
     def subject(self, version: Version | None, name: str | None = None) -> WatchedSubject:
@@ -72,6 +82,8 @@ class Scene:
         else:
             callee = with_decorators(function, self.wanted.name, self._heap.tf_functions)
             callee = callee.__get__(self.receiver, type(self.receiver)) if self.wanted.is_method else callee
+        if self.builds_models:
+            callee = Builder(callee, takes_ops=version is not self._fixed)
         objects = [each for each in self.arguments.constants if hasattr(each, "__dict__")]
         whole = functools.partial(_call, callee, objects) if objects else callee
         return WatchedSubject(whole, self.arguments, list(self.variables.values()), callee)
