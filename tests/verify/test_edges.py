@@ -233,3 +233,18 @@ class TestArguments:
 )
 def test_what_a_caveat_names(caveat, named):
     assert aspects_named_by([caveat]) == named
+
+
+def test_what_a_graph_does_to_the_original_too_refutes_nothing():
+    def pooled(x):
+        return tf.reduce_max(x)
+
+    compiled = tf.function(lambda y: tf.reduce_max(y), jit_compile=True)
+    accepts(compiled, tf.TensorSpec([3]), reference=pooled, modes=["xla"])
+
+
+def test_a_result_that_is_all_rounding_may_exceed_the_usual_tolerance():
+    def residue(order):
+        return lambda x: tf.reduce_sum((x * 7 - tf.reduce_mean(x * 7))[::order])
+
+    accepts(residue(-1), tf.TensorSpec([64]), reference=residue(1))

@@ -113,6 +113,17 @@ class EdgeTrials:
             return False
         return True
 
+    def is_graphs_doing(self, trial: Trial, outcome: Captured | Exception, mode: str) -> bool:
+        """Whether the original gives the same in that mode, where fused ops may drop a NaN."""
+        with contextlib.suppress(Exception), self._reference.open() as subject, _quietly():
+            traced = subject.traced(mode, None)
+            pairs = {index: subject.variables[index] for index in self._reference.changed}
+            run = self._isolated(lambda tensors: traced(*tensors), pairs, variables.values_of(pairs))
+            if isinstance(outcome, Captured):
+                self._compare(Trial(trial.edge, run(trial.edge.tensors)), outcome)
+                return True
+        return False
+
     def _record(self, subject: Subject, starting: Callable[[str], None]) -> None:
         arguments, usual = self._reference.arguments, self._reference.samples[0]
         budget = Budget(self._of_reference(subject), usual)

@@ -173,7 +173,9 @@ class Harness:
                 self._compare_small_slices(results)
             if cell.mode == "eager" and self._has_original and cell.device == devices.HOST:
                 self._compare_arguments()
-            agreeing = self._judge_edges(edges, outcomes, only_notes=cell.mode == "xla" and not needs_xla)
+            agreeing = self._judge_edges(
+                edges, outcomes, cell.mode, only_notes=cell.mode == "xla" and not needs_xla
+            )
             if self._tied:
                 self._require_an_input_without_ties(agreeing)
         except (Difference, CannotRun) as difference:
@@ -254,7 +256,11 @@ class Harness:
         return results, elsewhere
 
     def _judge_edges(
-        self, edges: EdgeTrials, outcomes: Sequence[tuple[Trial, Captured | Exception]], only_notes: bool
+        self,
+        edges: EdgeTrials,
+        outcomes: Sequence[tuple[Trial, Captured | Exception]],
+        mode: str,
+        only_notes: bool,
     ) -> list[Trial]:
         """Those that agree. `only_notes` is for XLA, which skips a NaN in `reduce_max` and clips casts."""
         agreeing = []
@@ -263,6 +269,12 @@ class Harness:
                 if edges.judge(self._edge, outcome):
                     agreeing.append(self._edge)
             except Difference as difference:
+                if (
+                    self._has_original
+                    and mode != "eager"
+                    and edges.is_graphs_doing(self._edge, outcome, mode)
+                ):
+                    continue
                 if not only_notes:
                     raise
                 self.report.note(f"Under XLA, {difference}{self._on_which_input()}")

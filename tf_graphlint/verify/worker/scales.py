@@ -15,7 +15,7 @@ import numpy as np
 import tensorflow as tf
 
 from .results import Leaf
-from .tolerances import Precision, Tolerance
+from .tolerances import Noise, Precision, Tolerance
 
 Key = tuple[int, str]
 """A group of calls whose inputs have one scale, and the key of a leaf."""
@@ -77,7 +77,7 @@ def small(observed: Observed, tolerance: Tolerance) -> dict[Key, Precision]:
 def ceilings(
     observe: Callable[[Probe], Observed], tolerance: Tolerance, only: Iterable[Key] | None = None
 ) -> dict[Key, float]:
-    """The most that `atol` may be, for what is small and is neither zero nor noise."""
+    """The most that `atol` may be for what is small but not zero, or the least if it is noise."""
     plain = observe(Probe())
     size = sizes(plain)
     wanted = size.keys() if only is None else set(only)
@@ -96,11 +96,14 @@ def ceilings(
                     # Integers change by much, so they show only noise that is all of a tiny result.
                     if key in keys and (not probe.integers or size[key] / 2 <= moved < keys[key].atol):
                         noise[key] = max(noise[key], moved)
-    return {
-        key: max(precision.share * size[key], MARGIN * noise[key])
-        for key, precision in keys.items()
-        if noise[key] < size[key] / 4
-    }
+    found: dict[Key, float] = {}
+    for key, precision in keys.items():
+        if noise[key] < size[key] / 4:
+            found[key] = max(precision.share * size[key], MARGIN * noise[key])
+        # In a deep network, a gradient that cancels to zero is noise of about the default `atol`.
+        elif precision.atol / MARGIN < size[key] < precision.atol * MARGIN:
+            found[key] = Noise(MARGIN * size[key])
+    return found
 
 
 def growth(tensors: Sequence[Any]) -> float:

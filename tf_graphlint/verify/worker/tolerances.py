@@ -22,6 +22,10 @@ class Precision(NamedTuple):
     """The smallest normal number. Some kernels flush what is below it to zero."""
 
 
+class Noise(float):
+    """In place of a ceiling: what a result may be off by that is zero but for rounding."""
+
+
 _SINGLE = Precision(1e-4, 1e-5, 1e-3, 2**-23, 2**-126)
 _DOUBLE = Precision(1e-7, 1e-9, 1e-6, 2**-52, 2**-1022)
 # Loosest first.
@@ -64,5 +68,6 @@ class Tolerance:
         self.used[leaf.dtype] = {"rtol": rtol, "atol": atol}
         if self.options.atol is None:
             atol *= self.growth
-            atol = min(atol, max(self._ceilings.get(leaf.key, atol), precision.tiny))
+            limit = self._ceilings.get(leaf.key, atol)
+            atol = max(atol, limit) if isinstance(limit, Noise) else min(atol, max(limit, precision.tiny))
         return rtol, atol + leaf.rounding

@@ -26,7 +26,7 @@ def keras3() -> Any:
 
 
 class Builder:
-    """Calls a function. If that builds functional models, it gives their predictions in place of its result."""
+    """Calls a function, and gives the predictions of the functional models that it builds."""
 
     def __init__(self, function: Callable[..., Any], takes_ops: bool) -> None:
         """With `takes_ops`, an op on a Keras tensor becomes a layer, as on Keras 2."""
