@@ -4,6 +4,8 @@ from itertools import permutations
 
 import pytest
 
+from tests.support.command import run
+from tests.support.files import write_project
 from tests.support.snippets import assert_marks, findings
 
 HELPERS = "def inner(x):\n    return np.abs(x)  # TFG101\ndef prep(x):\n    return inner(x)\n"
@@ -53,3 +55,16 @@ def test_what_a_helper_does_to_a_trace_happens_in_each(name):
     definitions, calls, ending = CALLERS[name]
     for order in permutations(calls):
         assert_marks("\n".join([definitions, *order, ending]))
+
+
+@pytest.mark.parametrize(
+    ("other", "fixed"), [("flags.x", "tf.exp(_to_float(x))"), ("tf.ones(2)", "tf.exp(x)")]
+)
+def test_the_fix_for_an_unknown_dtype_serves_a_caller_that_shows_one(other, fixed, tmp_path):
+    user = "import tensorflow as tf\nimport flags, lib\ntf.function(lambda x: lib.f(tf.abs(x)))({})\n"
+    library = "import numpy as np\nimport tensorflow as tf\ndef f(x):\n    return np.exp(x)\n"
+    write_project(
+        tmp_path, {"lib.py": library, "a.py": user.format("tf.ones(3)"), "b.py": user.format(other)}
+    )
+    run(tmp_path, "check", "--fix", "--unsafe-fixes")
+    assert f"return {fixed}\n" in (tmp_path / "lib.py").read_text()

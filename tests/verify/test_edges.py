@@ -247,4 +247,4 @@ def test_a_result_that_is_all_rounding_may_exceed_the_usual_tolerance():
     def residue(order):
         return lambda x: tf.reduce_sum((x * 7 - tf.reduce_mean(x * 7))[::order])
 
-    accepts(residue(-1), tf.TensorSpec([64]), reference=residue(1))
+    accepts(residue(-1), tf.TensorSpec([256]), reference=residue(1))

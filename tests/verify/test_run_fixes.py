@@ -221,3 +221,15 @@ def test_a_function_that_builds_a_model_is_compared_by_its_predictions(
     result = run(tmp_path, "check", "--fix", "--verify", "--run", f"{sys.executable} model.py")
     assert (f"keras.ops.{reduction}(" in (tmp_path / "model.py").read_text()) == is_written
     assert ("Verified 2 functions." if is_written else "refuted in `pooled`") in result.output
+
+
+def test_a_method_that_has_been_traced_is_compared_as_it_is_written(tmp_path):
+    source = (
+        "import numpy as np\nimport tensorflow as tf\n"
+        "class Net:\n    @tf.function\n    def step(self, x):\n        return np.tanh(x)\n"
+        "net = Net()\nnet.step(tf.ones(3))\n"
+    )
+    write_project(tmp_path, {"model.py": source})
+    result = run(tmp_path, "check", "--fix", "--verify", "--run", f"{sys.executable} model.py")
+    assert "Verified 1 function." in result.output
+    assert "tf.tanh(x)" in (tmp_path / "model.py").read_text()

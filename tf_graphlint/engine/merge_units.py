@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from tf_graphlint.engine.assumptions import Assumptions
 from tf_graphlint.engine.fix_conflicts import Agreement, Group, UnseenUse
+from tf_graphlint.engine.general_fixes import generalised
 from tf_graphlint.engine.results import UnitFinding, UnitResult
 from tf_graphlint.findings import Finding, Note, Span
 
@@ -27,8 +28,9 @@ def merge(results: Iterable[UnitResult], unseen_use: UnseenUse) -> list[Finding]
                     (result.root, unit_finding)
                 )
     partly_seen = {path for result in ordered if result.truncated for path in result.files_read}
-    agreement = Agreement(list(unit_findings.values()), eager_in, partly_seen, unseen_use)
-    merged = [_one_of(group, agreement) for group in unit_findings.values()]
+    groups = generalised(list(unit_findings.values()))
+    agreement = Agreement(groups, eager_in, partly_seen, unseen_use)
+    merged = [_one_of(group, agreement) for group in groups]
     return _by_cause(
         sorted(merged, key=lambda unit_finding: (unit_finding.finding.span, unit_finding.finding.code))
     )

@@ -37,8 +37,9 @@ class Heap:
         for function in self.tf_functions:
             # The command may have been stopped while it made one.
             if vars(function).get("_variable_creation_config") is not None:
-                methods = function._descriptor_cache
-                vars(function).update(vars(function._clone(None)), _descriptor_cache=methods)
+                vars(function).update(vars(function._clone(None)))
+            # Once a method has been traced, its object's copy runs what AutoGraph made of it, even eagerly.
+            vars(function).get("_descriptor_cache", {}).clear()
 
     @contextlib.contextmanager
     def watching_variables(self, used: dict[int, Any]) -> Iterator[None]:

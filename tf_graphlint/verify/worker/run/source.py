@@ -82,7 +82,7 @@ class Scene:
         else:
             callee = with_decorators(function, self.wanted.name, self._heap.tf_functions)
             callee = callee.__get__(self.receiver, type(self.receiver)) if self.wanted.is_method else callee
-        if self.builds_models:
+        if self.builds_models and callee:
             callee = Builder(callee, takes_ops=version is not self._fixed)
         objects = [each for each in self.arguments.constants if hasattr(each, "__dict__")]
         whole = functools.partial(_call, callee, objects) if objects else callee
