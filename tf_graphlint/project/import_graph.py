@@ -10,12 +10,15 @@ from functools import cache
 from tf_graphlint.project.discovery import SUFFIXES
 from tf_graphlint.project.find_root import module_name
 from tf_graphlint.project.import_scan import Import, Scan
+from tf_graphlint.project.name_uses import NameUses
 from tf_graphlint.project.resolution import Resolver
 
 _MENTIONS, _REQUIRES, _SWITCH = "mentions TensorFlow", "relies on TensorFlow", "may set a switch"
 _LOADS_ANY = "may load any file"
 _ONE_OF_SEVERAL = "may import TensorFlow or another framework"
 _WHOLE = "*"
+_MODULE = "<module>"
+"""What `import package` takes: the object, and of its names only those that the file spells."""
 _LIBRARIES = ("tensorflow", "keras", "tf_keras")
 _OTHER_FRAMEWORKS = ("torch", "jax", "flax")
 
@@ -79,7 +82,7 @@ class ImportGraph:
         given = set(paths)
         return _closure(given | self.names_of(set(map(self._identity, given))), self._importers)
 
-    def using(self, paths: Iterable[str], re_exports: Callable[[str], Mapping[str, set[str]]]) -> set[str]:
+    def using(self, paths: Iterable[str], names_in: Callable[[str], NameUses]) -> set[str]:
         """Like `reaching`, but a package that only hands a name on leads to those alone that take that name.
 
         A unit runs only the statements of a package that bind the names it uses.
@@ -89,7 +92,7 @@ class ImportGraph:
         reaching = _closure(given, self._importers)
         if reaching == given:
             return given
-        re_exports = cache(re_exports)
+        names_in = cache(names_in)
         offered: defaultdict[str, set[str]] = defaultdict(set)
         pending = {path: {_WHOLE} for path in given}
         while pending:
@@ -97,7 +100,7 @@ class ImportGraph:
             if _WHOLE in offered[module] or names <= offered[module]:
                 continue
             offered[module] |= names
-            for other, handed_on in self._handed_on(module, names, re_exports, reaching):
+            for other, handed_on in self._handed_on(module, names, names_in, reaching):
                 pending.setdefault(other, set()).update(handed_on)
         return {path for path, names in offered.items() if _WHOLE in names}
 
@@ -105,7 +108,7 @@ class ImportGraph:
         self,
         module: str,
         names: set[str],
-        re_exports: Callable[[str], Mapping[str, set[str]]],
+        names_in: Callable[[str], NameUses],
         candidates: set[str],
     ) -> Iterator[tuple[str, set[str]]]:
         """The modules in which these names can be reached next, each with its own names for them."""
@@ -119,8 +122,14 @@ class ImportGraph:
         for importer, taken in self._taken.get(module, {}).items():
             if importer not in candidates:
                 continue
-            for name in taken if _WHOLE in names else (names | {_WHOLE}).intersection(taken):
-                aliases = re_exports(importer).get(name) if _is_package(importer) else None
+            for name in taken if _WHOLE in names else (names | {_WHOLE, _MODULE}).intersection(taken):
+                if (
+                    name == _MODULE
+                    and _WHOLE not in names
+                    and names.isdisjoint(names_in(importer).attributes)
+                ):
+                    continue
+                aliases = names_in(importer).re_exports.get(name) if _is_package(importer) else None
                 yield importer, aliases or {_WHOLE}
 
     def reached_from(self, paths: Iterable[str]) -> set[str]:
@@ -191,7 +200,7 @@ class ImportGraph:
         if module is None:
             return []
         taken = self._taken[module]
-        taken[importer] = (*taken.get(importer, ()), *(found.names or [_WHOLE]))
+        taken[importer] = (*taken.get(importer, ()), *(found.names or [_MODULE]))
         submodules = [self._resolver.submodule(module, name) for name in found.names]
         return [file for file in (module, *submodules) if file and file.endswith(SUFFIXES)]
 

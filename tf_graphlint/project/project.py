@@ -15,7 +15,7 @@ from tf_graphlint.project.evidence.finder import TargetFinder
 from tf_graphlint.project.find_root import ancestors, is_inside, is_marked, is_package
 from tf_graphlint.project.import_graph import ImportGraph
 from tf_graphlint.project.import_scan import Import, Scan, scan
-from tf_graphlint.project.re_exports import re_exports
+from tf_graphlint.project.name_uses import NameUses, name_uses
 from tf_graphlint.project.resolution import Resolver
 from tf_graphlint.project.settings import Settings
 from tf_graphlint.project.source_store import SourceStore
@@ -126,9 +126,7 @@ class Project:
         indexed = {*paths, *(self._files if has_modules else filter(is_notebook, self._files))}
         self._imports.add(indexed)
         # An excluded file may link two others, but is a root only when it is named.
-        candidates = (
-            self._imports.using({*paths, *self._imports.names_of(others)}, self._re_exports) & indexed
-        )
+        candidates = self._imports.using({*paths, *self._imports.names_of(others)}, self._name_uses) & indexed
         return sorted(filter(self._imports.uses_tensorflow, candidates))
 
     def possible_users(self, paths: Collection[str]) -> set[str]:
@@ -191,11 +189,11 @@ class Project:
             [Import(module, level, tuple(names), firm) for module, level, names, firm in imports], *marks
         )
 
-    def _re_exports(self, path: str) -> dict[str, set[str]]:
+    def _name_uses(self, path: str) -> NameUses:
         try:
-            return re_exports(self.source(path).tree)
+            return name_uses(self.source(path).tree)
         except SourceError:
-            return {}
+            return NameUses()
 
     def _own_files(self) -> frozenset[str]:
         return self._files
