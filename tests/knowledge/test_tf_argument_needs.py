@@ -24,6 +24,7 @@ TENSORS = {
 }
 VALID_CALLS = """
 keras.backend.arange(2)
+keras.backend.constant([2, 3])
 keras.backend.ones([2, 3])
 keras.backend.random_normal([2, 3])
 keras.backend.random_uniform([2, 3])

@@ -121,3 +121,15 @@ def test_a_file_that_changed_after_it_left_memory_is_not_read_as_the_same(
         workspace.source(first)
     workspace.forget(first)
     assert workspace.source(first).text == "changed"
+
+
+def test_importing_a_package_whole_takes_only_the_names_that_are_spelled(tmp_path: Path) -> None:
+    files = {
+        "pkg/__init__.py": "from .first import First\nfrom .second import Second",
+        "pkg/first.py": "class First: ...",
+        "pkg/second.py": "class Second: ...",
+        "by_attribute.py": "import keras, pkg\npkg.First()",
+        "by_string.py": "import keras, pkg\ngetattr(pkg, 'First')",
+        "other.py": "import keras, pkg\npkg.Second()",
+    }
+    assert roots(Project(write_files(tmp_path, files)), "pkg/first.py") == ["by_attribute.py", "by_string.py"]

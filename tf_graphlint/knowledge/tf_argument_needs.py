@@ -145,6 +145,7 @@ STATIC_SHAPES: dict[str, Parameters] = {
 # These become attributes of an op, or are examined by Python.
 PYTHON_VALUES: dict[str, Parameters] = {
     "tf.constant": {"value": 0},
+    "keras.backend.constant": {"value": 0},
     "tf.squeeze": {"axis": 1},
     "tf.stack": {"axis": 1},
     "tf.unstack": {"axis": 2},

@@ -19,7 +19,7 @@ _ADVICE = "pass a Python value, or use an op that takes a tensor there"
 def check(call: Call) -> Problem | None:
     for name, operand in call.arguments.among(tf_argument_needs.PYTHON_VALUES.get(call.callee, {})):
         tensor = call.first_tensor([operand])
-        is_constant = call.callee == "tf.constant"
+        is_constant = call.callee in ("tf.constant", "keras.backend.constant")
         if tensor and (is_constant or not serves_as_int(call, tensor.value)):
             return Problem(
                 f"`{name}` of {call.quoted} has to be a Python value, but gets {described(tensor)}",

@@ -75,6 +75,19 @@ def _set_weights(fix_site: FixSite[Call]) -> SiteFix | None:
     return replacing(statement, new, "assign the variables")
 
 
+@fixes("keras.backend.constant", exact_for="code that is not differentiated")
+def _backend_constant_of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
+    """Keras's `constant` of a tensor becomes `tf.cast`, to `floatx()` unless it has a dtype."""
+    given = fix_site.bind("value dtype")
+    if not (given and "value" in given and isinstance(given["value"].value, Tensor)):
+        return None
+    dtype = given["dtype"].site if "dtype" in given else code("{tf}.keras.backend.floatx()")
+    caveats = ["a gradient may now flow through it"] * any(f.context.differentiated for f in fix_site.facts)
+    return replacing(
+        fix_site.site, call_of("{tf}.cast", given["value"].site, dtype), "use `tf.cast`", *caveats
+    )
+
+
 @fixes("tf.constant", exact_for="code that is not differentiated")
 def _constant_of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
     """`tf.constant` of tensors becomes `tf.convert_to_tensor`, or `tf.cast` if it has a dtype.
