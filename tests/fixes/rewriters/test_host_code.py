@@ -117,6 +117,7 @@ PROGRAMS = {
     "rotation": """
         cosine, sine = math.cos(angle), math.sin(angle)
         return tf.matmul(boxes[:, :2], tf.constant([[cosine, -sine], [sine, cosine]]))""",
+    "backend constant": "return tf.keras.backend.constant(np.abs(boxes)) * boxes",
     "resized": """
         side = int(np.ceil(angle.numpy() * 9))
         return tf.image.resize(photo, (side, np.max(labels) + 1))""",

@@ -23,7 +23,6 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Bound,
     External,
-    Host,
     Method,
     Shape,
     Tensor,
@@ -107,8 +106,6 @@ def _call_library(call: Invocation, function: External) -> Value:
 @CALLEES.on(Method)
 def _call_method(call: Invocation, method: Method) -> Value:
     receiver = method.receiver
-    if receiver is UNKNOWN and method.name == "tolist" and not (call.context.traced or call.context.bridge):
-        return Host("list")
     if receiver is UNKNOWN:
         result = duck_typing.method(call, method.name)
         if result is None and call.context.bridge and not call.context.traced:

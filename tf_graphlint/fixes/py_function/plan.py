@@ -242,8 +242,11 @@ class BridgePlanner:
         values = (leaf for fact in facts for operand in fact.operands for leaf in leaves(operand.value))
         if any(tensor_kind(value) == "keras" for value in values):
             return False
-        reads_shape = def_use.reads_shape_after(span.function, span.roots[-1])
-        return not (declared.lacks_rank and (self._needs.after(facts, "rank") or reads_shape))
+        if not declared.lacks_rank:
+            return True
+        return not (
+            self._needs.after(facts, "rank") or def_use.reads_shape_after(span.function, span.roots[-1])
+        )
 
     def _splits_a_figure(self, span: HostSpan, facts: list[Fact]) -> bool:
         """Pyplot draws on its current figure, and calls outside the bridge would run only while tracing."""

@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.models.tensorflow import control_flow, datasets, gradients
-from tf_graphlint.analysis.values.immutable import SHAPE_GUARD, UNKNOWN, External, Method, Value
+from tf_graphlint.analysis.values.immutable import SHAPE_GUARD, UNKNOWN, External, Host, Method, Value
 from tf_graphlint.analysis.values.objects import Instance, function_in
 from tf_graphlint.knowledge.datasets import CHAINING_METHODS, TELLING_KEYWORDS, TELLING_METHODS
 
@@ -16,6 +16,8 @@ def method(call: Invocation, name: str) -> Value | None:
     given = call.arguments
     if name == "is_fully_defined":
         return SHAPE_GUARD
+    if name == "tolist" and not (call.context.traced or call.context.bridge):
+        return Host("list")
     if name == "gradient_override_map":
         return gradients.override(call)
     if name in CHAINING_METHODS and _is_dataset(call):

@@ -16,7 +16,7 @@ from tf_graphlint.knowledge import dtypes
 
 
 @fixes("lifted-integer")
-def _as_float(fix_site: FixSite[Operation]) -> SiteFix | None:
+def _cast_to_other_side(fix_site: FixSite[Operation]) -> SiteFix | None:
     """A total that starts as `0` and has floats added starts as `0.0`, and likewise for other dtypes.
 
     Any other such integer is cast. Unsafe: the number has only the range and the digits of that dtype.
