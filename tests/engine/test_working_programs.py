@@ -94,6 +94,19 @@ class Crop(keras.layers.Layer):
         {}
             return [-each for each in inputs]
 """
+MIXED = """
+step = tf.function(lambda x: x)
+class Trainer:
+    def run(self, x):
+        {0} = tf.concat([{0}, x], 0)
+        step({0})
+trainer = Trainer()
+trainer.seen = tf.ones([2])
+for _ in range(1000):
+    trainer.run(tf.ones([2]))
+"""
+EPISODES = "flags.episodes.shuffle(9).map(lambda steps: steps.{}(0), num_parallel_calls=tf.data.AUTOTUNE)"
+CAUGHT = "import math\ntry:\n    math.sqrt(x[0, 0])\nexcept {}:\n    pass"
 TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
 
 
@@ -125,6 +138,9 @@ TRAINS = f"{IMPORTS}import flags\nflags.model.fit(flags.data)\n"
         (BRANCHED.format("else:"), BRANCHED.format("if flags.on:")),
         tuple(traced(f"if isinstance(x, {kind}) & True:\n    np.sum(x)") for kind in ("str", "tf.Tensor")),
         (traced("print(x.shape, x)"), traced("print(x)")),
+        (MIXED.format("x"), MIXED.format("self.seen")),
+        (EPISODES.format("take"), EPISODES.format("astype")),
+        (traced(CAUGHT.format("TypeError")), traced(CAUGHT.format("ValueError"))),
         (WRAPPED.format("while flags.more():\n        "), WRAPPED.format("")),
     ],
 )

@@ -145,6 +145,9 @@ def level_of(bases: Iterable[Basis]) -> Level:
     # A condition before a call that may reach several functions is usually what picks one.
     if Basis.CALLEE in paths and len(paths) > 1:
         return Level.UNSURE
+    # Unlike reading a shape at run time, control flow says nothing of an open batch.
+    if {Basis.GRAPH_CONTROL_FLOW, Basis.OPEN_BATCH} <= present:
+        return Level.UNSURE
     for basis in present:
         is_for_caller = basis in _ABOUT_THE_CALLER or (is_layer and paths == {basis} == {Basis.OPTION})
         kind = "caller" if is_for_caller else basis.kind

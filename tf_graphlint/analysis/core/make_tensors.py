@@ -45,7 +45,7 @@ from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
-_PYTHON_TYPES: dict[str, HostKind] = {"string": "str", "int32": "int", "int64": "int"}
+_LISTED = ("string", "int32", "int64")
 _KINDS_IN_GRAPH: dict[TensorKind, TensorKind] = {
     "variable": "dense",
     "keras": "dense",
@@ -230,8 +230,8 @@ def row_of(tensor: Tensor) -> Tensor:
     if not isinstance(shape, Unranked):
         shape = at_any_rank(shape, lambda dims: dims[1:]) if tensor.single or tensor.rank else None
     pending = tensor.pending
-    if pending and pending.kind == "list" and shape == () and tensor.dtype in _PYTHON_TYPES:
-        pending = replace(pending, kind=_PYTHON_TYPES[tensor.dtype])
+    if pending and pending.kind == "list" and shape == () and tensor.dtype in _LISTED:
+        pending = replace(pending, kind=pending.text_kind if tensor.dtype == "string" else "int")
     return tensor.but(
         pending=pending,
         shape=shape,

@@ -172,7 +172,7 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
     shape = indexed(tensor.shape, axes, site)
     if pending := tensor.pending:
         if pending.kind == "list" and shape == () and tensor.dtype == "string":
-            pending = Pending("str", pending.source_sites, pending.silenced)
+            pending = Pending(pending.text_kind, pending.source_sites, pending.silenced)
         return tensor.but(
             shape=() if pending.kind in ("str", "bytes") else shape, shape_values=None, pending=pending
         )

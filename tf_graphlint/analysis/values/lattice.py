@@ -46,7 +46,7 @@ def join_pending(*marks: Pending | None) -> Pending | None:
         return None
     source_sites = merged(*(pending.source_sites for pending in found))
     silenced, is_data = all(each.silenced for each in found), any(each.is_data for each in found)
-    return Pending(found[0].kind, source_sites, silenced, is_data)
+    return Pending(found[0].kind, source_sites, silenced, is_data, found[0].has_bytes)
 
 
 def _join_tensors(left: Tensor, right: Tensor) -> Tensor:

@@ -58,6 +58,12 @@ class Pending:
     """What goes wrong with it is not reported, though a fix has to fix it too."""
     is_data: bool = False
     """Whether it comes from what a tensor holds. A size, a count or a draw is small, and data may not be."""
+    has_bytes: bool = False
+    """For a list of texts, whether they are `bytes`."""
+
+    @property
+    def text_kind(self) -> HostKind:
+        return "bytes" if self.has_bytes else "str"
 
     @property
     def sites(self) -> list[Site]:

@@ -7,7 +7,7 @@ from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.checks.operands import as_subject, kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import tensor_methods
+from tf_graphlint.knowledge import datasets, tensor_methods
 
 RULE = declare("TFG103", "array-method", "A tensor is asked for a method of arrays or strings")
 
@@ -27,6 +27,9 @@ def check_method(call: Call) -> Problem | None:
     if not call.callee.startswith("tensor.") or call.method not in _MISSING or receiver is None:
         return None
     if kind_of(receiver) == "keras" and call.keras != 2 and call.method in tensor_methods.OF_KERAS3_TENSORS:
+        return None
+    # An element of a dataset may be a dataset itself.
+    if kind_of(receiver) == "nest" and call.method in datasets.CHAINING_METHODS:
         return None
     if call.gives_pending:
         message = f"{as_subject(receiver)} has no method `{call.method}`"

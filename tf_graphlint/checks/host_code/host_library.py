@@ -25,7 +25,7 @@ def check(call: Call) -> Problem | None:
     return Problem(
         f"{call.quoted} cannot read {described(tensor)}",
         "use TensorFlow ops, or run this part in `tf.numpy_function`",
-        SOME_ERROR,
+        "TypeError" if call.callee.startswith("math.") else SOME_ERROR,
         "needs the tensor's value, so tracing raises an error",
         culprit=tensor,
         site=call.site.callee,

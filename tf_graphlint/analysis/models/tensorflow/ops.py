@@ -149,6 +149,10 @@ def _grows(call: Invocation, op: Op) -> bool:
         )
     parts = call.arguments.positional[0].site if call.arguments.positional else None
     assigned = {syntax.dotted(target) for target in syntax.targets_of(call.frame.statement)} - {None}
+    loop = call.context.loop
+    if loop and not loop.site.holds(call.site):
+        # A local name of a function that the loop calls starts afresh on each pass.
+        assigned = {name for name in assigned if name and "." in name}
     joined = {syntax.dotted(part) for part in syntax.elements(parts.node if parts else None) or ()}
     return (
         op.shape == "concat"

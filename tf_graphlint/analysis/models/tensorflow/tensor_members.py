@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core import parameter_guesses
@@ -198,11 +199,13 @@ def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
         )
     if name in tensor_methods.OF_STRINGS:
         kind = tensor_methods.STRING_RESULTS.get(name, "str")
-        if kind == "str" and name != "decode" and tensor.pending and tensor.pending.kind == "bytes":
-            kind = "bytes"
+        is_bytes = name != "decode" and tensor.pending is not None and tensor.pending.kind == "bytes"
         if name.endswith("partition"):
-            return tuple_of(*[pending_tensor(call.at, "bytes" if kind == "bytes" else "str", inputs)] * 3)
-        return pending_tensor(call.at, kind, inputs, *(("string", (None,)) if kind == "list" else ()))
+            return tuple_of(*[pending_tensor(call.at, "bytes" if is_bytes else "str", inputs)] * 3)
+        if kind != "list":
+            return pending_tensor(call.at, "bytes" if is_bytes and kind == "str" else kind, inputs)
+        parts = pending_tensor(call.at, kind, inputs, "string", (None,))
+        return parts.but(pending=parts.pending and replace(parts.pending, has_bytes=is_bytes))
     if name in ("item", "tolist"):
         element, _ = numpy_arrays.method_result(call, tensor, "copy")
         if name == "tolist" and tensor.shape != ():
