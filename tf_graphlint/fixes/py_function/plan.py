@@ -12,7 +12,14 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED, Context, LinkKind
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
 from tf_graphlint.analysis.values.promotion import element_of
-from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, pending_of, python_type
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    dtype_of,
+    leaves,
+    pending_of,
+    python_type,
+    replaced_kind,
+)
 from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import SiteFix, combined
@@ -71,6 +78,11 @@ def _mixes_with_integers(fact: Fact) -> bool:
         return False
     has_whole_tensor = any(is_real(each) and dtype_of(each.value) in dtypes.WHOLE for each in fact.operands)
     return has_whole_tensor and any(element_of(each).is_floating for each in fact.operands)
+
+
+def _is_strict(operation: Operation) -> bool:
+    """NumPy refuses a negative power of its integers, and an update that would widen an array."""
+    return operation.operator is ast.Pow or isinstance(operation.site.node, ast.AugAssign)
 
 
 def _is_negative_power(node: ast.AST) -> bool:
@@ -284,6 +296,11 @@ class BridgePlanner:
             yield HANDLED
         if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
             yield "no caller was seen, and one that compiles, saves or differentiates it would fail"
+        for operation in (fact for fact in facts if isinstance(fact, Operation) and _is_strict(fact)):
+            for operand in operation.operands:
+                made = only_value(operand.site) if operand.site else None
+                if made and made.node not in span.nodes and replaced_kind(operand.value) == "int":
+                    yield f"{operand.quoted} enters the callback as a NumPy integer, which is stricter"
         if any(map(_mixes_with_integers, facts)):
             yield "a tensor of integers now meets a float in NumPy, which promotes where TensorFlow cast"
         for fact in (fact for fact in facts if isinstance(fact, Subscript) and fact.stored):

@@ -105,7 +105,16 @@ def _update_of(fact: Fact) -> tuple[Operand, Site] | None:
     else:
         return None
     is_array = replaced_kind(changed.value) == "array" or isinstance(definite(changed.value), Array)
-    return (changed, target) if is_array and shape_of(changed.value) != () else None
+    return (
+        (changed, target) if is_array and (shape_of(changed.value) != () or _has_ellipsis(target)) else None
+    )
+
+
+def _has_ellipsis(target: Site) -> bool:
+    """`x[..., 0]` is a view even where `x[0]` is a number."""
+    stores = map(surroundings.parent_of, surroundings.mentions(target, id_of(target.node), ast.Store))
+    values = (store.value for store in stores if isinstance(store, ast.Assign))
+    return any(isinstance(value, ast.Subscript) and "..." in target.at(value.slice).text for value in values)
 
 
 def _of_update(fact: Fact, fact_index: FactIndex) -> Iterator[str]:

@@ -145,7 +145,9 @@ _each(
 
 def _together(converted: ConvertedArguments, arguments: dict[str, Argument], *, floating: bool) -> None:
     meeting = promotion.meet([argument.element for argument in arguments.values()], floating=floating)
-    if not meeting.settled or meeting.assumes:
+    # A Python number adopts any dtype but bool.
+    may_be_bool = meeting.element.dtype is None and any("bool" in each.dtypes for each in arguments.values())
+    if not meeting.settled or meeting.assumes or (may_be_bool and not meeting.element.floating):
         raise Unsettled
     for position, (name, argument) in enumerate(arguments.items()):
         _convert(converted, name, argument, meeting.element, leads=position == 0)
