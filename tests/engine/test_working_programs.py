@@ -216,3 +216,9 @@ class Net(tf.Module):
         return self.dense(x)
 """
     assert levels(project(tmp_path, source)) == [("warning", ["path"])]
+
+
+def test_a_frozen_draw_is_shown_in_a_layer_that_an_application_is_not_seen_to_trace(tmp_path):
+    project(tmp_path, f"{LAYER}        return x * np.random.rand()")
+    (tmp_path / "train.py").write_text(TRAINS)
+    assert levels(tmp_path) == [("warning", ["traced"])]

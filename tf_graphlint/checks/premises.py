@@ -17,6 +17,9 @@ _HOST_CODE = "TFG1"
 
 def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]:
     premises, trace, origin = list(fact.context.premises), fact.context.trace, problem.dynamic_from
+    if rule.name == "frozen-random":
+        # A fault that raises shows that its code is never traced. This one would have gone unnoticed.
+        premises = [p._replace(basis=Basis.LAYER) if p.basis is Basis.UNUSED_HOOK else p for p in premises]
     # A dimension that no op or dataset left open comes from the parameters of a root function.
     if origin and isinstance(origin.node, (ast.FunctionDef, ast.Lambda)):
         if fact.platform.assumes_dynamic:
