@@ -58,7 +58,7 @@ def test_a_fixture_keeps_its_fix(fixture, version, tmp_path):
 
 
 @pytest.mark.tensorflow
-@pytest.mark.sample(newest=8, oldest=16)
+@pytest.mark.sample(newest=12, oldest=24)
 @each(REPAIRED)
 def test_fixed_functions(runs, fixture):
     if not runs.of(fixture):

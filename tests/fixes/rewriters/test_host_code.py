@@ -167,6 +167,7 @@ def meant_by(function, arrays):
 @pytest.mark.tensorflow
 @pytest.mark.parametrize("typed", [True, False], ids=["typed", "untyped"])
 @pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.sample(newest=2)
 def test_the_fixed_graph_computes_what_the_original_did(name, typed, tmp_path):
     import tensorflow as tf
 

@@ -147,7 +147,7 @@ def check(example: Example, row: Row) -> None:
     ("callee", "position"),
     [(callee, position) for callee in sorted(ROWS) for position in range(len(ROWS[callee]))],
 )
-@pytest.mark.sample(newest=8, oldest=12)
+@pytest.mark.sample(newest=12, oldest=16)
 def test_a_row_computes_what_the_library_does(callee, position, tmp_path, picture, monkeypatch):
     if callee.startswith("tfa."):
         pytest.importorskip("tensorflow_addons")
