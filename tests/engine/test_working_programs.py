@@ -219,6 +219,7 @@ class Net(tf.Module):
 
 
 def test_a_frozen_draw_is_shown_in_a_layer_that_an_application_is_not_seen_to_trace(tmp_path):
-    project(tmp_path, f"{LAYER}        return x * np.random.rand()")
-    (tmp_path / "train.py").write_text(TRAINS)
-    assert levels(tmp_path) == [("warning", ["traced"])]
+    project(tmp_path, LAYER + "        x = x * np.random.rand()\n" * 5 + "        return x")
+    for _ in range(2):
+        assert levels(tmp_path) == [("warning", ["traced"])] * 5
+        (tmp_path / "train.py").write_text(TRAINS)

@@ -15,10 +15,14 @@ from tf_graphlint.knowledge.premises import Basis
 _HOST_CODE = "TFG1"
 
 
+def goes_unnoticed(rule: Rule) -> bool:
+    """Most faults would have shown if their code were ever traced. A frozen draw would not."""
+    return rule.name == "frozen-random"
+
+
 def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]:
     premises, trace, origin = list(fact.context.premises), fact.context.trace, problem.dynamic_from
-    if rule.name == "frozen-random":
-        # A fault that raises shows that its code is never traced. This one would have gone unnoticed.
+    if goes_unnoticed(rule):
         premises = [p._replace(basis=Basis.LAYER) if p.basis is Basis.UNUSED_HOOK else p for p in premises]
     # A dimension that no op or dataset left open comes from the parameters of a root function.
     if origin and isinstance(origin.node, (ast.FunctionDef, ast.Lambda)):

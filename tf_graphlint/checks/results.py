@@ -12,7 +12,7 @@ from tf_graphlint.analysis.values.context import MUTED, Assumed
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.graph_mode import holds_in_graph_mode
-from tf_graphlint.checks.premises import premises_of
+from tf_graphlint.checks.premises import goes_unnoticed, premises_of
 from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
 from tf_graphlint.checks.registry import Rule, load_checks
 from tf_graphlint.findings import Level
@@ -94,7 +94,11 @@ def _doubting_crowds(results: list[CheckResult]) -> list[CheckResult]:
     faults: dict[Assumed, set[Site]] = defaultdict(set)
     for result in results:
         # One open dimension is often used many times.
-        if result.reported and result.rule.default and not result.problem.dynamic_from:
+        if (
+            result.reported
+            and result.rule.default
+            and not (result.problem.dynamic_from or goes_unnoticed(result.rule))
+        ):
             for premise in result.fact.context.premises:
                 if premise.basis in GUESSES_AT_TRACING:
                     faults[premise].add(result.site)
@@ -104,5 +108,7 @@ def _doubting_crowds(results: list[CheckResult]) -> list[CheckResult]:
     doubts = {premise: Assumed(Basis.CROWD, premise.site, premise.subject) for premise in crowded}
     return [
         result._replace(doubt=tuple(doubts[each] for each in result.fact.context.premises if each in doubts))
+        if not goes_unnoticed(result.rule)
+        else result
         for result in results
     ]
