@@ -199,3 +199,8 @@ def test_a_layer_that_would_fail_all_over_is_taken_for_eager_code(count, level, 
     project(tmp_path, LAYER + "        flags.use(x.numpy())\n" * count)
     assert {shown for shown, _ in levels(tmp_path)} == {level}
     assert len(findings(tmp_path, "--assume-traced")) == count
+
+
+def test_a_slip_that_is_repeated_stays_shown(tmp_path):
+    project(tmp_path, LAYER + "        height, width = tf.shape(x)[1:3]\n" * 5)
+    assert [shown for shown, _ in levels(tmp_path)] == ["warning"] * 5

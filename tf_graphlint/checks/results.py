@@ -19,6 +19,8 @@ from tf_graphlint.findings import Level
 from tf_graphlint.knowledge.premises import GUESSES_AT_TRACING, Basis, level_of
 
 _CROWD = 4
+# Host code, and layers made on the way. A slip in shapes or control flow recurs in real graph code too.
+_EAGER_WORK = ("TFG101", "TFG102", "TFG103", "TFG104", "TFG409")
 _PARENT_EXCEPTIONS = {
     "OperatorNotAllowedInGraphError": "TypeError",
     "NotImplementedError": "RuntimeError",
@@ -93,12 +95,7 @@ def _doubting_crowds(results: list[CheckResult]) -> list[CheckResult]:
     """Code that would fail all over if it were traced is no slip of someone who traces it."""
     faults: dict[Assumed, set[Site]] = defaultdict(set)
     for result in results:
-        # One open dimension is often used many times.
-        if (
-            result.reported
-            and result.rule.default
-            and not (result.problem.dynamic_from or goes_unnoticed(result.rule))
-        ):
+        if result.reported and result.rule.code in _EAGER_WORK:
             for premise in result.fact.context.premises:
                 if premise.basis in GUESSES_AT_TRACING:
                     faults[premise].add(result.site)
