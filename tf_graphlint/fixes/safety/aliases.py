@@ -44,10 +44,7 @@ def of_copies(facts: list[Fact], copied: Container[str], fact_index: FactIndex) 
         is_local = name and name in copied and surroundings.mentions(target, name, ast.Store)
         if is_local and not _is_sole_owner(target, fact_index):
             yield f"{target.quoted} is a copy, so no other name of it sees the change"
-        stores = map(surroundings.parent_of, surroundings.mentions(target, name, ast.Store) if name else ())
-        roots = (
-            _viewed(target.at(each.value), fact_index) for each in stores if isinstance(each, ast.Assign)
-        )
+        roots = (_viewed(value, fact_index) for value in surroundings.assigned_values(target))
         for root in (root for root in roots if root and id_of(root.node) != name):
             if id_of(root.node) in copied and tensor_takers.reads_after(target, id_of(root.node)):
                 yield f"{target.quoted} is a view of a copy, so {root.quoted} does not see the change"
@@ -112,8 +109,7 @@ def _update_of(fact: Fact) -> tuple[Operand, Site] | None:
 
 def _has_ellipsis(target: Site) -> bool:
     """`x[..., 0]` is a view even where `x[0]` is a number."""
-    stores = map(surroundings.parent_of, surroundings.mentions(target, id_of(target.node), ast.Store))
-    values = (store.value for store in stores if isinstance(store, ast.Assign))
+    values = (value.node for value in surroundings.assigned_values(target))
     return any(isinstance(value, ast.Subscript) and "..." in target.at(value.slice).text for value in values)
 
 

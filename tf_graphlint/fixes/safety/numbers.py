@@ -29,7 +29,7 @@ from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety.bounds import Ledger, constant_of, is_conversion_checked, is_whole
 from tf_graphlint.fixes.safety.change import Change
-from tf_graphlint.fixes.scopes.surroundings import mentions, only_value, parent_of
+from tf_graphlint.fixes.scopes.surroundings import assigned_values, only_value
 from tf_graphlint.fixes.text.templates import dtype_code
 from tf_graphlint.knowledge import dtypes, numerics, tf_argument_needs
 from tf_graphlint.knowledge.names import words
@@ -158,11 +158,8 @@ def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
             continue
         made = change.index.facts_at(only_value(operand.site)) if operand.site else []
         if operand.site and isinstance(fact.site.node, ast.AugAssign):
-            stores = map(parent_of, mentions(operand.site, operand.site.text, ast.Store))
-            values = (store.value for store in stores if isinstance(store, ast.Assign))
-            made = [
-                each for value in values for each in change.index.facts_at(only_value(operand.site.at(value)))
-            ]
+            values = map(only_value, assigned_values(operand.site))
+            made = [each for value in values for each in change.index.facts_at(value)]
         for call in (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS):
             if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
                 yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"

@@ -101,6 +101,12 @@ def assigned_name(site: Site) -> str | None:
     return name_bound_by(parent) if value_of(parent) is site.node else None
 
 
+def assigned_values(site: Site) -> list[Site]:
+    """What the plain assignments to a name give it."""
+    stores = map(parent_of, mentions(site, site.text, ast.Store))
+    return [site.at(store.value) for store in stores if isinstance(store, ast.Assign)]
+
+
 def only_value(site: Site) -> Site:
     """What a local name is assigned, if that happens just once. Anything else is its own value."""
     if not isinstance(site.node, ast.Name) or is_parameter(site, site.node.id):

@@ -9,6 +9,7 @@ from typing import Any, Callable, NamedTuple
 from ..inputs import open_batch
 from ..protocol import CannotRun
 from . import exporting
+from .builders import keras3
 from .source import Scene, WatchedSubject
 
 _STEPS = ("train_step", "test_step", "predict_step")
@@ -45,8 +46,7 @@ def build_on_keras_tensors(subject: WatchedSubject) -> None:
 
 
 def _run_on_keras3(scene: Scene, subject: WatchedSubject, tensors: Sequence[Any]) -> None:
-    keras: Any = sys.modules.get("keras")
-    if "tf_keras" in sys.modules or not hasattr(keras, "KerasTensor"):
+    if "tf_keras" in sys.modules or keras3() is None:
         raise CannotRun("the command does not run on Keras 3")
     signature = subject.arguments.signature
     if scene.got_keras_tensors:
