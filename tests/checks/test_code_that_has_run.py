@@ -68,3 +68,34 @@ def test_a_catch_all_is_reported_only_if_it_has_a_fallback(handler, mark):
                 {handler}
         tf.data.Dataset.list_files("*").map(read)
         """)
+
+
+def test_a_branch_of_a_program_in_graph_mode_may_feed_a_keras_input():
+    assert_marks(
+        """
+        tf.compat.v1.disable_eager_execution()
+        x = keras.Input((3,))
+        if time.time() > 0:
+            tf.compat.v1.Session().run(x, feed_dict={x: np.ones((1, 3))})
+        """,
+        target="2.15",
+    )
+
+
+@pytest.mark.parametrize(("options", "mark"), [("", "  # TFG101"), (", lr=0.1", "")])
+def test_a_model_that_takes_other_options_than_keras_is_not_of_keras(options, mark):
+    assert_marks(f"""
+        import solvers
+        def error(y_true, y_pred):
+            return np.ravel(y_true - y_pred){mark}
+        solvers.Model().compile("adam", metrics=[error]{options})
+        """)
+
+
+def test_a_shape_without_a_rank_is_no_sequence():
+    assert_marks("""
+        import collections
+        shape = tf.TensorShape(None)
+        if isinstance(shape, collections.Sequence):
+            sizes = [size for size in shape]
+        """)

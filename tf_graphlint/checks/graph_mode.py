@@ -13,4 +13,6 @@ _HOLD = frozenset(
 
 
 def holds_in_graph_mode(rule: Rule, fact: Fact) -> bool:
+    if fact.context.traced and fact.context.graph_mode is None:
+        return True
     return rule.name in _HOLD or (isinstance(fact, Call) and fact.callee == "tensor.numpy")

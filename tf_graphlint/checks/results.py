@@ -85,7 +85,7 @@ def run_checks(facts: Iterable[Fact]) -> list[CheckResult]:
         CheckResult(rule, problem, fact, not _follows_from_another(problem, fact))
         for fact in facts
         for rule, check in CHECKS.get(type(fact), ())
-        if not fact.context.graph_mode or holds_in_graph_mode(rule, fact)
+        if fact.context.graph_mode is False or holds_in_graph_mode(rule, fact)
         if (problem := check(fact)) and not _is_handled(problem, fact)
     ]
     return _doubting_crowds(results)

@@ -25,7 +25,7 @@ ANYWHERE = re.compile(rf"\.(?:{'|'.join(sorted(map(last_part, CALLS)))})\(|\btf\
 """The same signs, in text."""
 
 EAGER_METHODS = words(
-    """numpy fit evaluate compile save get_weights set_weights
+    """numpy fit evaluate predict compile save get_weights set_weights
     train_on_batch test_on_batch predict_on_batch"""
 )
 # Code that asks `is_tensor` serves arrays too.

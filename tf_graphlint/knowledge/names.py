@@ -111,6 +111,8 @@ ALIASES = {
     "keras_preprocessing": "keras.preprocessing",
     "scipy.ndimage.interpolation": "scipy.ndimage",
     "scipy.ndimage.filters": "scipy.ndimage",
+    "collections.Sequence": "collections.abc.Sequence",
+    "collections.Mapping": "collections.abc.Mapping",
     "six.moves": "builtins",
 }
 

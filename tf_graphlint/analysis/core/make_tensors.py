@@ -108,7 +108,7 @@ def pending_tensor(
     source_sites = frozenset({at.site, *(inherited.source_sites if inherited else ())})
     hidden = all(tensor.pending and tensor.pending.silenced for tensor in tensors)
     hidden |= any(isinstance(leaf, StaticOrDynamicShape) for value in inputs for leaf in leaves(value))
-    silenced = silenced or hidden or kind == "object" or bool(at.context.caught) or at.context.graph_mode
+    silenced = silenced or hidden or kind == "object" or bool(at.context.caught or at.context.graph_mode)
     if kind in dtypes.IN_NUMPY:
         dtype, shape = dtype or dtypes.IN_NUMPY[kind], ()
     keras = next((tensor for tensor in tensors if tensor.kind == "keras"), None)

@@ -154,7 +154,7 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
                 text = "what the loop calls was not followed: it may be any of too many functions"
                 frame.unit.budget.note_cut(frame.site(node), context, text)
             if not context.traced:
-                frame.context = context.but(loop=Loop(frame.site(node)) if _is_long(sequence) else None)
+                frame.context = context.but(loop=_long_loop(frame, node, sequence))
                 element = _counting(element, frame.context.loop)
             _repeatedly(frame, node, lambda: bind(element))
 
@@ -191,8 +191,16 @@ def _code_of(value: Value) -> ast.AST | Value | None:
     return function.node if function else None
 
 
+def _length(sequence: Sequence) -> int | None:
+    return sequence.length if sequence.items is None else len(sequence.items)
+
+
+def _long_loop(frame: Frame, node: ast.stmt | ast.expr, sequence: Sequence) -> Loop | None:
+    return Loop(frame.site(node), _length(sequence)) if _is_long(sequence) else None
+
+
 def _is_long(sequence: Sequence) -> bool:
-    length = sequence.length if sequence.items is None else len(sequence.items)
+    length = _length(sequence)
     return sequence.kind in ("range", "dataset") and (length is None or length >= MANY_PASSES)
 
 
@@ -298,7 +306,7 @@ def _generate(
     items = sequence.items
     counted = items is not None and _fits(frame, node, sequence, 2 * _LONGEST_UNROLLED)
     if not frame.context.traced and _is_long(sequence):
-        frame.context = frame.context.but(loop=Loop(frame.site(node)))
+        frame.context = frame.context.but(loop=_long_loop(frame, node, sequence))
         items, counted = [_counting(element_of(sequence) or UNKNOWN, frame.context.loop)], False
     elif items is None or not counted:
         items = [element_of(sequence) or UNKNOWN]

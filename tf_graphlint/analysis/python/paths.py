@@ -45,7 +45,7 @@ def assuming(frame: Frame, condition: Operand, outcome: bool) -> Context:
     context, (value, site) = frame.context, condition
     if context.graph_mode:
         # Code that also runs eagerly asks for the mode in too many ways to tell them all.
-        return context.but(graph_mode=False)
+        return context.but(graph_mode=None)
     if site is None or not context.traced:
         return context
     # Each of these outcomes is known to happen while tracing.

@@ -16,6 +16,7 @@ from tf_graphlint.analysis.values.immutable import (
     Shape,
     Tensor,
     Union,
+    Unranked,
     Value,
 )
 from tf_graphlint.analysis.values.objects import (
@@ -138,7 +139,8 @@ def _is_of_known_type(value: Value, name: str) -> bool | None:
         return name in MAPPINGS
     if isinstance(value, (NoneDimValue, Dataset, Function)):
         return False
-    if isinstance(value, Shape) and name == "builtins.list":
+    # A shape may be a plain tuple, in Keras 3. One without a rank is a `TensorShape`, which is no sequence.
+    if isinstance(value, Shape) and (name == "builtins.list" or isinstance(value.dims, Unranked)):
         return False
     if isinstance(value, (Shape, Instance)):
         return None if name in SEQUENCES | MAPPINGS else False

@@ -134,6 +134,7 @@ class Loop:
     """An eager loop that runs many times."""
 
     site: Site
+    passes: int | None = None
     created_at: int = field(default_factory=tick)
 
 
@@ -152,8 +153,8 @@ class Context:
     exported: bool = False
     saves_layers: bool = False
     """Whether Keras 2 makes a `tf.function` of each layer's `call`, for either value of `training`."""
-    graph_mode: bool = False
-    """Whether ops go into a graph that is built once and by hand. Such code is not traced."""
+    graph_mode: bool | None = False
+    """Whether ops go into a graph that is built once and by hand, which is no tracing. None if unknown."""
     mirroring: Mirroring = Mirroring.NONE
     bridge: str | None = None
     """The `tf.py_function` or `tf.numpy_function` whose callback this is."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core import parameter_guesses
 from tf_graphlint.analysis.facts import TracedCall
@@ -17,7 +15,8 @@ from tf_graphlint.findings import Level
 
 RULE = declare("TFG410", "retracing", "A loop makes a `tf.function` build a new graph on every pass")
 
-_FEW_PASSES = 5
+_FEW_PASSES = 9
+"""So few graphs cost little, and may be just what the author wants."""
 _CONSEQUENCE = "each call traces again, which is slow and keeps every graph in memory"
 _ADVICE_FOR_SHAPES = (
     "give the function an `input_signature` with `None` for that axis, or `reduce_retracing=True`"
@@ -94,14 +93,6 @@ def _check_arguments(call: TracedCall, function: Function, loop: Loop) -> Proble
             consequence=_CONSEQUENCE,
             site=operand.site,
             notes=(("this loop calls it", loop.site), ("the function is made here", call.wrapper.site)),
-            level=Level.WARNING if _is_short(loop) else Level.ERROR,
+            level=Level.WARNING if loop.passes and loop.passes <= _FEW_PASSES else Level.ERROR,
         )
     return None
-
-
-def _is_short(loop: Loop) -> bool:
-    """A few graphs cost little, and may be just what the author wants to show."""
-    match loop.site.node:
-        case ast.For(iter=ast.Call(func=ast.Name("range"), args=[ast.Constant(int(passes))])):
-            return passes <= _FEW_PASSES
-    return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Set
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
@@ -10,6 +11,7 @@ from tf_graphlint.analysis.models.tensorflow import control_flow, datasets, grad
 from tf_graphlint.analysis.values.immutable import SHAPE_GUARD, UNKNOWN, External, Host, Method, Value
 from tf_graphlint.analysis.values.objects import Instance, function_in
 from tf_graphlint.knowledge.datasets import CHAINING_METHODS, TELLING_KEYWORDS, TELLING_METHODS
+from tf_graphlint.knowledge.keras_api import COMPILE_OPTIONS
 
 
 def method(call: Invocation, name: str) -> Value | None:
@@ -23,13 +25,18 @@ def method(call: Invocation, name: str) -> Value | None:
     if name in CHAINING_METHODS and _is_dataset(call):
         callee = call.site.callee
         return call.run(Method(datasets.opaque(callee.at(syntax.owner_of(callee.node) or callee.node)), name))
-    if name == "compile" and not given.keywords.keys().isdisjoint({"loss", "metrics", "run_eagerly"}):
+    if name == "compile" and _compiles_for_keras(given.keywords.keys()):
         return _as_model(call, name)
     if name in ("get_weights", "set_weights") and call.context.traced:
         return _as_model(call, name)
     if name == "run" and call.context.traced and function_in(given.first) and "args" in given.keywords:
         return control_flow.strategy_method(call, UNKNOWN, name)
     return None
+
+
+def _compiles_for_keras(keywords: Set[str]) -> bool:
+    """Other libraries' models have a `compile` too, with options that Keras would refuse."""
+    return keywords <= COMPILE_OPTIONS and not keywords.isdisjoint({"loss", "metrics", "run_eagerly"})
 
 
 def _as_model(call: Invocation, name: str) -> Value:
