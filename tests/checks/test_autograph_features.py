@@ -7,7 +7,7 @@ import pytest
     ("features", "statement"),
     [
         ("F.BUILTIN_FUNCTIONS", "print(x)"),
-        ("F.LISTS", "print('got', x)  # TFG405"),
+        ("F.LISTS", "print(x)  # TFG405"),
         ("F.LISTS", "x[0] = 5"),
         ("(F.ASSERT_STATEMENTS, F.LISTS)", "x[0] = 5"),
         ("F.ALL", "x[0] = 5"),

@@ -300,14 +300,6 @@ def test_drifting_seeds(source, holds):
     holds(source)
 
 
-@pytest.mark.parametrize(
-    ("body", "levels"),
-    [("print(x)", []), ("print(s)", [Level.WARNING]), ('print("got", x)', [Level.WARNING])],
-)
-def test_an_array_that_is_printed_without_a_word_is_only_looked_at(body, levels):
-    assert [found.finding.level for found in findings(traced(body))] == levels
-
-
 @pytest.mark.parametrize(("passes", "level"), [(6, Level.WARNING), (100, Level.ERROR)])
 def test_retracing_for_a_few_passes_is_a_warning(passes, level):
     [found] = findings(f"""

@@ -8,7 +8,7 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import Feature
 from tf_graphlint.analysis.values.immutable import UNKNOWN
-from tf_graphlint.analysis.values.queries import pending_of, shape_of, symbolic
+from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.operands import kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -29,9 +29,6 @@ def check(call: Call) -> Problem | None:
         return None
     if _WATCHES_TRACING.search(call.site.text):
         return None
-    # Whoever prints an array without a word usually wants its shape, and the description has that.
-    is_bare = all(symbolic(each.value, call.context) for each in call.arguments.positional)
-    is_a_look = is_bare and not pending_of(tensor.value) and shape_of(tensor.value) != ()
     pending = pending_of(tensor.value)
     if pending and pending.kind == "str" and all(call.site.holds(site) for site in pending.sites):
         message = (
@@ -46,5 +43,5 @@ def check(call: Call) -> Problem | None:
         consequence="later calls print nothing",
         culprit=tensor,
         site=call.site.callee,
-        level=Level.UNSURE if is_a_look else Level.WARNING,
+        level=Level.WARNING,
     )
