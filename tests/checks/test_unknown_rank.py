@@ -222,3 +222,12 @@ pairs = tf.data.Dataset.from_generator(lambda: [([1, 2, 3], [1, 0, 0])] * 2, (tf
 )
 def test_unknown_rank(source, holds):
     holds(source)
+
+
+def test_a_mask_needs_its_rank(holds):
+    holds("""
+        def positive(x):
+            y = tf.numpy_function(np.abs, [x], tf.float32)
+            return y[y > 0]  # TFG204
+        tf.data.Dataset.from_tensors([1.0]).map(positive)
+        """)

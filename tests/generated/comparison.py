@@ -5,6 +5,7 @@ It shares no code with `tf_graphlint.verify`, so that a blind spot of one is not
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import itertools
 import re
@@ -25,6 +26,7 @@ from tests.generated.programs import Program, as_host, as_tensor
 
 _RTOL, _HALF_RTOL = 2e-4, 2e-2
 _NUDGES = 8
+_PRINTED_FLOAT = re.compile(rb"(\d+\.\d+(?:e[-+]\d+)?) *")
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,20 @@ def _outcome(function: Callable[..., Any], convert: Callable[..., Any], arrays: 
         return Raised(error)
 
 
+def _prints_close_numbers(want: bytes, got: bytes, rtol: float) -> bool:
+    """Text may show the rounding of a float, and NumPy then pads its neighbours otherwise."""
+    wanted, found = (_PRINTED_FLOAT.split(text) for text in (want, got))
+    return wanted[::2] == found[::2] and all(
+        _is_close(float(a), float(b), rtol, 0) for a, b in zip(wanted[1::2], found[1::2], strict=True)
+    )
+
+
 def _is_close(want: Any, got: Any, rtol: float, atol: float) -> bool:
     if isinstance(want, bytes) and isinstance(got, bytes) and b"-0." in want + got:
         # Zero equals minus zero, so it does when it is printed.
         want, got = (re.sub(rb"-(?=0\.0*\b(?!\d)|0\.\D)|\s", b"", text) for text in (want, got))
+    if isinstance(want, bytes) and isinstance(got, bytes) and want != got:
+        return _prints_close_numbers(want, got, rtol)
     if not isinstance(want, float | complex) or not isinstance(got, int | float | complex):
         return bool(want == got)
     if not (np.isfinite(want) and np.isfinite(got)):
@@ -156,13 +168,51 @@ def _is_optimised_away(program: Program, want: Any, names: dict[str, Any], array
     return isinstance(eager, Raised) and isinstance(eager.error, tf.errors.OpError)
 
 
+def _locals_of_f(function: Callable[..., Any], convert: Callable[..., Any], arrays: list[np.ndarray]) -> dict:
+    """As the eager run of `f` leaves them."""
+    found = {}
+
+    def watch(frame: Any, event: str, _: Any) -> None:
+        if event == "return" and frame.f_code.co_name == "f":
+            found.update(frame.f_locals)
+
+    sys.setprofile(watch)
+    try:
+        _outcome(function, convert, arrays)
+    finally:
+        sys.setprofile(None)
+    return {name: _plain(value) for name, value in found.items() if re.fullmatch(r"r\d+", name)}
+
+
+def _drops_the_sign_of_failure(program: Program, want: Any, fixed: Callable[[], dict]) -> bool:
+    """The fix gives NaN or infinity where the original raised, and nothing computes with that."""
+    if not isinstance(want, Raised):
+        return False
+    [function] = (node for node in ast.parse(program.source).body if getattr(node, "name", "") == "f")
+    names = [
+        node for statement in function.body[:-1] for node in ast.walk(statement) if isinstance(node, ast.Name)
+    ]
+    last_uses = {
+        name.id: name.ctx for name in sorted(names, key=lambda name: (name.lineno, -name.col_offset))
+    }
+    failed = [
+        name
+        for name, value in fixed().items()
+        if any(isinstance(leaf, float) and not np.isfinite(leaf) for leaf in _leaves(value))
+    ]
+    return any(isinstance(last_uses.get(name), ast.Store) for name in failed)
+
+
 def _is_beyond_the_promise(want: Any, got: Any, arrays: list[np.ndarray]) -> bool:
     """The limits that docs/fixes.md states, and programs that are wrong for any input."""
     if isinstance(want, Raised):
-        return isinstance(want.error, TypeError) or bool(re.search(r"read-only|\.empty\(\)", str(want.error)))
+        return isinstance(want.error, TypeError | AttributeError) or bool(
+            re.search(r"read-only|\.empty\(\)", str(want.error))
+        )
     if isinstance(got, Raised):
         refused = re.search(r"not an integer:\W*?(-?\d[\d.e+]*)", str(got.error))
-        return bool(refused) and abs(float(refused[1])) >= 2**63
+        is_too_large = any(isinstance(leaf, int) and abs(leaf) >= 2**63 for leaf in _leaves(want))
+        return is_too_large or (bool(refused) and abs(float(refused[1])) >= 2**63)
     overflows = any(a.dtype.kind == "f" and (np.abs(a) > 1e19).any() for a in arrays)
     pairs = zip(_leaves(want), _leaves(got), strict=False)
     apart = [pair for pair in pairs if not _is_close(*pair, _RTOL, 1e-30)]
@@ -195,7 +245,11 @@ def difference(program: Program, fixed: Path, *, is_traced: bool) -> str | None:
             got = _outcome(function, convert_fixed, arrays)
             if not (
                 _agrees(want, got, partial(_nudged, program, name, convert, arrays))
-                or None in _leaves(want)  # OpenCV's answer to an empty image.
+                # That is OpenCV's answer to an empty image.
+                or None in _locals_of_f(original[name], convert, arrays).values()
+                or _drops_the_sign_of_failure(
+                    program, want, partial(_locals_of_f, names[name], convert_fixed, arrays)
+                )
                 or _is_beyond_the_promise(want, got, arrays)
                 or _is_unspecified(program, name, convert, arrays)
                 or (label == "the graph" and _is_optimised_away(program, want, names, arrays))

@@ -66,9 +66,9 @@ class Rounding:
         """Elimination rounds whole numbers too, so a singular matrix has no one determinant."""
         array = np.asarray(value)
         array = array if array.dtype.kind in "fc" else array.astype(float)
-        return array * (1 + np.finfo(array.dtype).eps * self._draws.integers(-2, 3, array.shape)).astype(
-            array.dtype
-        )
+        # Its error is small beside the largest entry, and not beside each.
+        step = np.finfo(array.dtype).eps * abs(array).max(initial=0)
+        return array + (step * self._draws.integers(-2, 3, array.shape)).astype(array.dtype)
 
 
 class _CheckedCasts(ast.NodeTransformer):

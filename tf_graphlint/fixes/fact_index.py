@@ -8,7 +8,17 @@ from functools import cached_property
 from itertools import chain
 
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.facts import Call, Draw, Entered, Escape, Fact, NotFollowed, Operation
+from tf_graphlint.analysis.facts import (
+    Branches,
+    Call,
+    Choice,
+    Draw,
+    Entered,
+    Escape,
+    Fact,
+    NotFollowed,
+    Operation,
+)
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, StaticOrDynamicShape, Tensor, Value
 from tf_graphlint.analysis.values.objects import Sequence
@@ -16,6 +26,7 @@ from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite, add_ungr
 from tf_graphlint.analysis.values.pending_uses import producers
 from tf_graphlint.analysis.values.queries import definite, leaves, map_leaves, pending_of, python_type
 from tf_graphlint.checks.results import CheckResult
+from tf_graphlint.fixes.scopes.surroundings import function_of
 from tf_graphlint.source import SourceFile
 
 
@@ -61,6 +72,15 @@ class FactIndex:
         if isinstance(source_site, SiteGroup):
             return later | source_site.source_sites
         return later.union(*(producers(fact) for fact in self.facts[source_site] if not is_returned(fact)))
+
+    @cached_property
+    def choices(self) -> dict[ast.AST | None, list[Fact]]:
+        """What the branches of conditions on tensors give, by the function that has them."""
+        found: dict[ast.AST | None, list[Fact]] = defaultdict(list)
+        for fact in self._recorded:
+            if isinstance(fact, Choice | Branches):
+                found[function_of(fact.site)].append(fact)
+        return found
 
     @cached_property
     def values(self) -> dict[Site, list[Value]]:

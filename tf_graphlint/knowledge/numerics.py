@@ -37,7 +37,7 @@ KEEPING_NAN = KEEPING_VALUES | words(
     multiply sum mean stack concat concatenate reshape expand_dims convert_to_tensor cast astype append"""
 )
 # In `math`, these raise for some numbers where an op gives NaN or infinity.
-PARTIAL = words("sqrt log log2 log10 log1p asin acos pow")
+PARTIAL = words("sqrt log log2 log10 log1p asin acos pow exp expm1 sinh cosh")
 # They jump, so that the last digit of an argument can change the result by a whole unit.
 STEPS = words(
     """int floor ceil trunc rint round around sign floor_divide floordiv mod remainder floormod equal

@@ -12,12 +12,14 @@ DRAWS = 500
 SETUP = """
 RNG = np.random.default_rng(0)
 GAINS = np.array([0.5, 1.0, 4.0], np.float32)
+BOUNDS = (1, 3)
 def twice(v):
     return 2 * v
 """
 EXPRESSIONS = [
     "random.random()",
     "random.uniform(-2, s)",
+    "random.uniform(*BOUNDS)",
     "random.randint(1, 3)",
     "random.randint(0, i)",
     "random.randrange(3)",
@@ -91,6 +93,40 @@ def test_the_distribution_is_kept(expression, tmp_path):
 )
 def test_no_fix(body, tmp_path):
     assert_no_native_fix(traced(body), tmp_path)
+
+
+@pytest.mark.tensorflow
+def test_shuffled_steps_come_in_every_order(tmp_path):
+    body = """
+        steps = [twice, tf.square, lambda v: v + 1]
+        random.shuffle(steps)
+        for step in steps:
+            s = step(s)
+        return s
+        """
+    function = load(repaired(traced(body, SETUP), tmp_path).after).f
+    assert {float(function(3.0)) for _ in range(200)} == {19, 20, 32, 37, 49, 64}
+
+
+def test_shuffled_steps_that_are_read_again_get_no_fix(tmp_path):
+    body = """
+        steps = [tf.abs, tf.square]
+        random.shuffle(steps)
+        for step in steps:
+            s = step(s)
+        return steps[0](s)
+        """
+    assert_no_native_fix(traced(body), tmp_path)
+
+
+def test_no_loop_that_collects_unknown_values_goes_into_the_graph(tmp_path):
+    body = """
+        rows = []
+        for _ in range(random.randint(1, 3)):
+            rows.append(sampler.draw(x))
+        return tf.stack(rows)
+        """
+    assert_no_native_fix(traced(body, "sampler = load_sampler()"), tmp_path)
 
 
 @pytest.mark.tensorflow

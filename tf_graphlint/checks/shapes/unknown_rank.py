@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tf_graphlint.analysis.facts import Call, Iteration
+from tf_graphlint.analysis.facts import Call, Iteration, Subscript
 from tf_graphlint.analysis.python.classes import lookup
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Shape, StaticShape, Tensor, Unranked, Value
 from tf_graphlint.analysis.values.objects import Class, Dataset, Instance
-from tf_graphlint.analysis.values.queries import items_of, leaves, map_leaves
+from tf_graphlint.analysis.values.queries import dtype_of, items_of, leaves, map_leaves
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -86,6 +86,14 @@ def check_shape(call: Call) -> Problem | None:
     if call.callee == "builtins.len" and isinstance(call.arguments.first, Shape):
         return _problem(call.arguments.operand(0), "`len`")
     return _problem(call.receiver, "`as_list`") if call.callee == "shape.as_list" else None
+
+
+@checks(RULE, Subscript)
+def check_mask(subscript: Subscript) -> Problem | None:
+    masks = [index for index in subscript.indices if dtype_of(index.value) == "bool"]
+    is_only_index = len(subscript.indices) == len(masks) == 1 and not subscript.stored
+    is_masked = is_only_index and subscript.tensor(subscript.container)
+    return _problem(masks[0], "masking") if is_masked else None
 
 
 @checks(RULE, Iteration)

@@ -7,7 +7,16 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Condition, Draw, Entered, Escape, Fact, Operation, Subscript
+from tf_graphlint.analysis.facts import (
+    Call,
+    Condition,
+    Draw,
+    Entered,
+    Escape,
+    Fact,
+    Operation,
+    Subscript,
+)
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED, Context, LinkKind
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
@@ -31,7 +40,7 @@ from tf_graphlint.fixes.py_function.inputs import inputs_of
 from tf_graphlint.fixes.py_function.results import Declared, declare, results_of
 from tf_graphlint.fixes.py_function.shape_needs import ShapeNeeds
 from tf_graphlint.fixes.py_function.spans import HostSpan, SpanFinder
-from tf_graphlint.fixes.queries import callee_of, tensor_kind
+from tf_graphlint.fixes.queries import callee_of, is_filled, tensor_kind
 from tf_graphlint.fixes.safety import aliases, bounds
 from tf_graphlint.fixes.safety.order import HANDLED
 from tf_graphlint.fixes.safety.uses import as_options
@@ -219,7 +228,12 @@ class BridgePlanner:
             return None
         rewrites += [each.rewrite for each in declared.exits if each.rewrite]
         caveats = (*declared.caveats, *native.caveats, *self._caveats(span, facts, faults, declared))
-        caveats += tuple(aliases.of_copies(facts, inputs.passed, self._fact_index))
+        # The span may enclose statements of other groups too.
+        nodes = sorted((n for n in span.nodes if isinstance(n, ast.expr | ast.stmt)), key=def_use.start_of)
+        enclosed = [fact for node in nodes for fact in self._traced(span.home.at(node))]
+        caveats += tuple(
+            aliases.of_copies(list(dict.fromkeys([*facts, *enclosed])), inputs.passed, self._fact_index)
+        )
         if any(fault.rule.name in _SILENT_RULES for fault in faults):
             # This code runs as it is, so an op that refuses the tensor would break it.
             later = (fact for site in site_fixes if site not in inside for fact in self._traced(site))
@@ -308,6 +322,11 @@ class BridgePlanner:
             is_view = made and isinstance(made.node, ast.Subscript | ast.Attribute)
             if made and is_view and syntax.base_name(made.node) not in span.changed:
                 yield f"{made.quoted} is a copy, and no longer changed in place as a view"
+        has_rows = any(each.shape and each.shape.parts for each in declared.outputs)
+        for node in (node for node in span.nodes if has_rows and isinstance(node, ast.comprehension)):
+            rows = span.home.at(node.iter)
+            if any(isinstance(v, Tensor) and not is_filled(v.shape, [0]) for v in self._roles.values(rows)):
+                yield f"if {rows.quoted} is empty, the result may lack the shape that is declared"
         gives_integer = any(each.dtype == dtype_code("int64") for each in declared.outputs)
         if gives_integer and any(map(_may_exceed_64_bits, facts)):
             yield "a Python integer that does not fit 64 bits raises"

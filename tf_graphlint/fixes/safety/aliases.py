@@ -15,10 +15,11 @@ from tf_graphlint.analysis.values.immutable import Array, Tensor, Unknown
 from tf_graphlint.analysis.values.queries import definite, dtype_of, replaced_kind, shape_of
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.fact_index import FactIndex
+from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety import tensor_takers
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes import surroundings
-from tf_graphlint.fixes.scopes.node_parts import id_of, is_store
+from tf_graphlint.fixes.scopes.node_parts import id_of, is_store, owner_of
 from tf_graphlint.knowledge import dtypes, numerics
 from tf_graphlint.knowledge.names import words
 
@@ -39,6 +40,13 @@ def doubts(change: Change) -> Iterator[str]:
 
 def of_copies(facts: list[Fact], copied: Container[str], fact_index: FactIndex) -> Iterator[str]:
     """A bridge works on copies of its inputs, so their other names miss what it changes in place."""
+    for fetch in (fact for fact in facts if callee_of(fact) == "tensor.numpy" and _changed_around(fact.site)):
+        name = id_of(owner_of(fetch.site.callee.node))
+        others = (fact for fact in facts if not fetch.site.holds(fact.site))
+        if name in copied and any(
+            each.site and each.site.text == name for f in others for each in f.operands
+        ):
+            yield f"{fetch.site.quoted} is no longer a copy, so a change in place also shows in `{name}`"
     for target in dict.fromkeys(update[1] for update in map(_update_of, facts) if update):
         name = id_of(target.node)
         is_local = name and name in copied and surroundings.mentions(target, name, ast.Store)
@@ -58,13 +66,19 @@ def _gives_view(fact: Fact) -> bool:
     )
 
 
+def _changed_around(site: Site) -> list[ast.expr]:
+    """What the function around a site may change in place."""
+    nodes = list(ast.walk(surroundings.scope_of(site)))
+    changed: list[ast.expr] = [node.target for node in nodes if isinstance(node, ast.AugAssign)]
+    return changed + [node for node in nodes if isinstance(node, ast.Subscript) and is_store(node)]
+
+
 def _updates_around(call: Site) -> bool:
     """Whether the caller changes an argument of the call, or its result, in place."""
     statement = surroundings.statement_of(call).node
     names = syntax.names_read(call.node) | syntax.names_assigned(statement)
     nodes = list(ast.walk(surroundings.scope_of(call)))
-    changed = [node.target for node in nodes if isinstance(node, ast.AugAssign)]
-    changed += [node for node in nodes if isinstance(node, ast.Subscript) and is_store(node)]
+    changed = _changed_around(call)
     results = syntax.names_assigned(statement)
     # A function of the project may change what it is given.
     own_calls = (n for n in nodes if isinstance(n, ast.Call) and _is_own_name(id_of(n.func)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf_graphlint.analysis.values.immutable import Array, Value
+from tf_graphlint.analysis.values.immutable import Array, Union, Value
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, python_type, replaced_kind, shape_of
 
@@ -18,6 +18,8 @@ _BY_KIND = {
 
 def back_to_host(eager: list[Value], traced: list[Value]) -> str | None:
     """A template around the call, by its own results or else by what a trace's tensors replace."""
+    if any(isinstance(each, Union) and len(set(map(_template, each.members)) - {None}) > 1 for each in eager):
+        return None
     for results in (eager, traced):
         templates = set(map(_template, results))
         if len(templates) == 1 and None not in templates:

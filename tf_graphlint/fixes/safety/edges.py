@@ -79,6 +79,8 @@ def _of_divisor(operation: Operation, divisor: Operand) -> Iterator[str]:
     elements = [promotion.element_of(operand) for operand in operation.operands]
     if any(map(is_real, operation.operands)) or any(element.is_floating for element in elements):
         return
+    if bounds.constant_of(divisor) == 0:
+        yield f"{operation.site.quoted} raises, where NumPy gives 0"
     if elements[1].form != "tensor" or bounds.of_operand(operation, divisor).low > 0:
         return
     if not all(element.number for element in elements) or devices.may_be_on_gpu([operation]):

@@ -124,6 +124,9 @@ def _of_step(fact: Call | Operation, ledger: Ledger) -> Iterator[str]:
     )
     for operand in fact.operands:
         number = ledger.of(operand)
+        is_double = replaced_kind(operand.value) == "float" and dtype_of(operand.value) == "float64"
+        if is_step and is_double and callee_of(fact).startswith("tf."):
+            yield f"{fact.site.quoted} no longer rounds {_named(operand)} to float32 first"
         is_settled = number.has_exact_floor and callee_of(fact).endswith((".int", "floor", "ceil", "trunc"))
         if is_step and not (number.is_exact or is_settled):
             yield f"the last digit of {_named(operand)} may differ, and decide {fact.site.quoted}"
@@ -143,7 +146,7 @@ def _keeps_nan(fact: Fact, operand: Operand) -> bool:
         return not _is_step(fact) and (is_elementwise or not is_divisor)
     if isinstance(fact, Call):
         # What is done with the result of a cast is not followed, and is seldom arithmetic alone.
-        if fact.callee == "tf.cast":
+        if fact.callee == "tf.cast" or (fact.method in _CASTS and _is_step(fact)):
             return False
         return fact.callee in numerics.TO_INTEGER or (
             fact.method in numerics.KEEPING_NAN and not _is_step(fact)

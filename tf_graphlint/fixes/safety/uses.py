@@ -6,11 +6,13 @@ import ast
 import re
 from collections.abc import Container, Iterator
 
-from tf_graphlint.analysis.facts import Attribute, Call, Fact
+from tf_graphlint.analysis.facts import Attribute, Call, Fact, Iteration
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, replaced_kind, shape_of
+from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.safety import eager_arguments
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes import surroundings
@@ -27,7 +29,17 @@ def doubts(change: Change) -> Iterator[str]:
         yield from _of_lists(fact) if isinstance(fact, Call) else ()
         if isinstance(fact, Attribute) and fact.name == "shape" and replaced_kind(fact.receiver.value):
             yield from _of_shape(fact)
+    for site in change.sites:
+        yield from _of_guessed_lists(site, change)
     yield from eager_arguments.doubts(change)
+
+
+def _of_guessed_lists(site: Site, change: Change) -> Iterator[str]:
+    """A parameter that is iterated is taken for a list. If it is a tensor, a fault stays unreported."""
+    clauses = (node for node in ast.walk(site.node) if isinstance(node, ast.comprehension))
+    for fact in (fact for clause in clauses for fact in change.index.facts_at(site.at(clause.iter))):
+        if isinstance(fact, Iteration) and tensor_kind(fact.subject.value) == "assumed_nest":
+            yield f"{fact.subject.quoted} is taken to be a list of tensors"
 
 
 def as_options(fact: Fact, kinds: Container[str]) -> Iterator[str]:

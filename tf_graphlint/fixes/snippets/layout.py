@@ -53,8 +53,8 @@ def _quarter_turns(
 ) -> tf.Tensor:
     """np.rot90 at any rank."""
     array = tf.convert_to_tensor(array)
-    first, second = (axis % array.shape.rank for axis in axes)
     order = list(range(array.shape.rank))
+    first, second = (order[axis] for axis in axes)
     order[first], order[second] = second, first
     turns = [
         lambda: tf.identity(array),

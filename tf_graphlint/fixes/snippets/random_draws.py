@@ -47,3 +47,14 @@ def _random_choice(
         waits = -tf.math.log(tf.random.uniform(tf.shape(weights), 1e-30)) / weights
         chosen = tf.math.top_k(-waits, tf.reduce_prod(shape)).indices
     return tf.gather(values, tf.reshape(chosen, shape))
+
+
+def _in_random_order(
+    functions: "list[tf.types.experimental.Callable]", value: tf.Tensor
+) -> tf.Tensor:
+    """Apply each function to the result of the last, in a new order on every call."""
+    order = tf.random.shuffle(tf.range(len(functions)))
+    for turn in range(len(functions)):
+        branches = [lambda f=f, x=value: f(x) for f in functions]
+        value = tf.switch_case(order[turn], branches)
+    return value

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values.immutable import Dim
 from tf_graphlint.fixes.questions import Question
 from tf_graphlint.fixes.tables import limits, loaders
-from tf_graphlint.fixes.tables.limits import ALWAYS, limit
+from tf_graphlint.fixes.tables.limits import ALWAYS, Evidence, limit
 from tf_graphlint.fixes.tables.row import Given, Row, When, equals, rank, ranked, typed
 
 
@@ -25,6 +26,11 @@ def _keeps_channels(given: Given, call: Call) -> bool:
 def _has_channels(given: Given, call: Call) -> bool:
     shape = given["src"].shape if "src" in given else None
     return isinstance(shape, tuple) and (len(shape) == 2 or (len(shape) == 3 and isinstance(shape[2], int)))
+
+
+def _channels(given: Given) -> Dim:
+    shape = given["src"].shape if "src" in given else None
+    return (shape[-1] if len(shape) > 2 else 1) if isinstance(shape, tuple) else None
 
 
 def _is_size(given: Given, call: Call) -> bool:
@@ -55,6 +61,8 @@ _THREE_CHANNELS = When(
         "src" in given and isinstance(shape := given["src"].shape, tuple) and shape[2:] == (3,)
     ),
 )
+_NOT_GREY = When("`src` is not known to be grey", lambda given, call: _channels(given) != 1)
+_IN_COLOUR: Evidence = ("on three or four channels", lambda given, calls: _channels(given) in (3, 4))
 _OPENCV = (
     *(
         Row(
@@ -112,8 +120,8 @@ _OPENCV = (
         "cv2.cvtColor",
         "src:data code",
         "{src:atom}[..., 2::-1]",
-        (equals("code", "cv2.COLOR_BGR2RGB", "cv2.COLOR_RGB2BGR"),),
-        exact=ALWAYS,
+        (equals("code", "cv2.COLOR_BGR2RGB", "cv2.COLOR_RGB2BGR"), _NOT_GREY),
+        exact=(limit(Question.EDGES, "a grey image does not get three channels", _IN_COLOUR),),
     ),
     Row(
         "cv2.cvtColor",

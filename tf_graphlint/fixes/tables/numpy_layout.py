@@ -58,6 +58,11 @@ def _fits_dtype(given: Given, call: Call) -> bool:
     )
 
 
+def _is_no_vector(given: Given, call: Call) -> bool:
+    shape = shape_of(given["m"].operand.value) if "m" in given else None
+    return not isinstance(shape, tuple) or len(shape) > 1
+
+
 def _are_alike(given: Given, call: Call) -> bool:
     shift, axis = (given[name].shape if name in given else None for name in ("shift", "axis"))
     return shift is not None and shift == axis
@@ -307,7 +312,11 @@ ROWS = (
         exact=ALWAYS,
     ),
     Row(
-        "np.rot90", "m:data k:int axes", "{_quarter_turns}({m}{k:kw}{axes:kw})", (ranked("m"),), exact=ALWAYS
+        "np.rot90",
+        "m:data k:int axes",
+        "{_quarter_turns}({m}{k:kw}{axes:kw})",
+        (ranked("m"), When("`m` is no vector", _is_no_vector)),
+        exact=ALWAYS,
     ),
     Row(
         "np.roll",

@@ -84,6 +84,11 @@ _STAYS_POSITIVE = limit(
 _QUANTILES = (
     limit(Question.EDGES, "beside an infinity, NumPy may give NaN", limits.ON_INTEGERS),
     limit(
+        Question.RANGE,
+        "the gap between two signed integers does not wrap around, as it may in NumPy",
+        limits.on_dtypes("floats and unsigned integers", dtypes.FLOATS | dtypes.UNSIGNED, "a"),
+    ),
+    limit(
         Question.EDGES,
         "on a GPU or under XLA, a `q` out of range is no error",
         limits.in_python("q"),

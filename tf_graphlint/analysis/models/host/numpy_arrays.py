@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from tf_graphlint.analysis import syntax
@@ -88,6 +89,7 @@ def apply(call: Invocation, name: str, arguments: Arguments) -> Value:
     if returns_several:
         part = Tensor(dtype=results.array_of(call, row, arguments).dtype if name == "np.unique" else None)
         return map_leaves(_several(name, part, arguments, call.site), partial(_on_host, call))
+    row = replace(row, kind="array") if row.kind == "list" else row
     is_function = last_part(name).islower() and row.kind != "object"
     return results.on_host(call, name, row, arguments) if is_function else UNKNOWN
 

@@ -64,7 +64,7 @@ def _common_dtype(values: list[Value]) -> tuple[str | None, tuple[str, ...]] | N
         )
     typed = {leaf.dtype for leaf in found if isinstance(leaf, Tensor)} - {None}
     numbers = {python_type(leaf) for leaf in found} - {None}
-    if len(typed) > 1:
+    if len(typed) > 1 or ("float" in numbers and not typed <= dtypes.FLOATS):
         return None
     if typed or not numbers:
         return next(iter(typed), None), ()

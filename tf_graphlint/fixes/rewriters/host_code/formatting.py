@@ -128,8 +128,9 @@ def _tensor_as_text(field: Field, tensor: Tensor) -> tuple[Part, tuple[str, ...]
         width=number["width"] or None,
         fill='"0"' if number["fill"] else None,
     )
-    if number["style"] and number["fill"] and dtype not in dtypes.WHOLE:
-        return written, ("NaN and infinity are padded with spaces, where Python uses zeros",)
+    if number["style"] and dtype not in dtypes.WHOLE:
+        padding = ("NaN and infinity are padded with spaces, where Python uses zeros",)
+        return written, ("NaN may be written as `-nan`", *(padding if number["fill"] else ()))
     is_cut = not number["style"] and dtype not in dtypes.INTEGERS - {"uint64"} | {"bool"}
     return written, (f"{value.quoted} is taken to hold an integer that fits 64 bits",) * is_cut
 
@@ -139,13 +140,14 @@ def _tensor_as_text(field: Field, tensor: Tensor) -> tuple[Part, tuple[str, ...]
     "python-cast",
     unfaulted("Formatting"),
     unfaulted("builtins.str"),
-    exact_for="text, integers, and floats with a format",
+    exact_for="text and integers",
 )
 def _formatted(fix_site: FixSite[Fact]) -> SiteFix | None:
     """A formatted string becomes `tf.strings.join` of `tf.strings.as_string` of its tensors.
 
-    The formats are `d`, `f` and `e`, with a width, zero fill and precision. Unsafe where a tensor or a float
-    has no format, since its text then differs, and for `d` of what may not be an integer.
+    The formats are `d`, `f` and `e`, with a width, zero fill and precision. Unsafe where a tensor has no
+    format, since its text then differs, for floats, whose NaN may get a sign, and for `d` of what may not
+    be an integer.
     """
     facts = api.seen(fix_site, fix_site.site, Formatting)
     pieces = pieces_of(fix_site.site) if facts else None

@@ -16,8 +16,9 @@ from tf_graphlint.fixes import api, devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.rewriters.control_flow.truth import branches_agree
 from tf_graphlint.fixes.rewriters.shapes import indexing
+from tf_graphlint.fixes.scopes import def_use, surroundings
 from tf_graphlint.fixes.scopes.node_parts import arguments_of, elements_of
-from tf_graphlint.fixes.text.templates import Code, Part, call_of, code, dtype_code, listed
+from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, dtype_code, listed
 
 _OTHER_GENERATOR = (
     "the numbers have 32 bits and come from TensorFlow's generator, which Python's seeds do not set"
@@ -155,6 +156,22 @@ def _by_spread_shape(fix_site: FixSite[Fact]) -> SiteFix | None:
     return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR)
 
 
+@fixes(*(f"{owner}.uniform" for owner in (*_PYTHON, *_NUMPY)))
+def _between_spread_bounds(fix_site: FixSite[Fact]) -> SiteFix | None:
+    """`random.uniform(*bounds)` becomes `tf.random.uniform([], *bounds)`.
+
+    Unsafe: the numbers have 32 bits, and Python's seeds do not set them.
+    """
+    calls = _frozen_calls(fix_site)
+    match fix_site.site.node:
+        case ast.Call(args=[ast.Starred(bounds)], keywords=[]) if calls:
+            # NumPy takes a third one for the size.
+            if calls.fact.callee.startswith("random.") or len(calls.fact.arguments.positional) == 2:
+                new = code(_UNIFORM + "([], *{0:atom})", fix_site.site.at(bounds))
+                return replacing(fix_site.site, new, _MESSAGE, _OTHER_GENERATOR)
+    return None
+
+
 @_draws(numpy="rand(d0 d1 d2 d3 d4), randn(d0 d1 d2 d3 d4)")
 def _by_dimensions(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     """`rand` and `randn` become `tf.random.uniform` and `tf.random.normal`."""
@@ -286,6 +303,8 @@ def _choice(fix_site: FixSite[Call], given: DrawArguments) -> Code | None:
     options = given.get("a")
     if options is None:
         return None
+    if len(given) == 1 and sorted(map(ast.unparse, elements_of(options.site.node))) == ["False", "True"]:
+        return code(_UNIFORM + "([]) < 0.5")
     value = options.value
     is_repeatable = not any(isinstance(node, ast.Call) for node in ast.walk(options.site.node))
     if len(given) == 1 and indexing.are_tensors(value) and is_repeatable:
@@ -319,3 +338,36 @@ def _choice_of_function(fix_site: FixSite[Draw]) -> SiteFix | None:
     if options is None or not indexing.are_functions(options.value):
         return None
     return indexing.choice_of_function(fix_site, options.site, _random_index(options), _OTHER_GENERATOR)
+
+
+@fixes("frozen-random")
+def _shuffled_steps(fix_site: FixSite[Draw]) -> SiteFix | None:
+    """A list of functions that is shuffled, and then applied to one value in a loop, goes to a helper.
+
+    Nothing else reads the list afterwards. Not under XLA. Unsafe: Python's seeds do not set the order.
+    """
+    site, statement = fix_site.site, surroundings.statement_of(fix_site.site)
+    if not fix_site.fact.callee.endswith(".shuffle") or api.is_compiled(fix_site):
+        return None
+    match [statement.node, *surroundings.following(statement)[:1]]:
+        case [
+            ast.Expr(ast.Call(args=[ast.Name(steps)], keywords=[])),
+            ast.For(
+                target=ast.Name(step),
+                iter=ast.Name(iterated),
+                body=[ast.Assign([ast.Name(result)], ast.Call(ast.Name(called), [ast.Name(given)], []))],
+                orelse=[],
+            ) as loop,
+        ] if (iterated, called, given) == (steps, step, result):
+            end = def_use.end_of(loop)
+            if any(def_use.later_reads(name, site.at(loop), end) for name in (steps, step)):
+                return None
+            new = code("{0} = {_in_random_order}({1}, {0})", result, steps)
+            caveats = ("Python's seeds do not set the order", "each function has to keep the dtype")
+            return SiteFix(
+                (Rewrite(statement, new, site.at(loop).span.end),),
+                "draw the order with `tf.random`",
+                (*caveats, *devices.without_xla(fix_site.facts)),
+                frozenset(site.at(node) for node in ast.walk(loop) if isinstance(node, ast.expr)),
+            )
+    return None

@@ -1,0 +1,62 @@
+"""Branches and loops that go into the graph, which allows less than Python does."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.facts import Branches, Call, Choice, Fact
+from tf_graphlint.analysis.values.immutable import Value
+from tf_graphlint.analysis.values.lattice import value_if_valid
+from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type
+from tf_graphlint.fixes.api import NoFix
+from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.scopes.def_use import list_appended_to
+from tf_graphlint.fixes.scopes.surroundings import parent_of
+from tf_graphlint.knowledge import dtypes
+
+
+def doubts(change: Change) -> Iterator[str]:
+    for function in change.functions:
+        for fact in change.index.choices.get(function.node, ()):
+            for sides in _alternatives(fact):
+                values = [value_if_valid(side) for side in sides if side]
+                if any(_is_new(value, change) for value in values) and _may_clash(values, fact):
+                    yield f"the branches of {fact.site.quoted} are taken to give values of one type"
+
+
+def check_loops(change: Change) -> None:
+    """A list from before a loop on a tensor gets one item, and that belongs to the graph of the body.
+
+    Where the item is known to be a tensor, that is a fault of the fixed code, with a fix of its own.
+    """
+    for count in (fact.site for fact in change.traced if callee_of(fact) == "builtins.range"):
+        if not isinstance(loop := parent_of(count), ast.For):
+            continue
+        for node in (node for node in ast.walk(loop) if isinstance(node, ast.Call)):
+            if (name := list_appended_to(node)) and name not in syntax.names_assigned(loop):
+                calls = [fact for fact in change.index.facts_at(count.at(node)) if isinstance(fact, Call)]
+                if not (calls and all(call.first_tensor(call.arguments) for call in calls)):
+                    raise NoFix(f"the list `{name}` cannot be filled in a loop on a tensor", count.at(node))
+
+
+def _alternatives(fact: Fact) -> list[Sequence[Value | None]]:
+    if isinstance(fact, Choice):
+        return [*fact.outcomes.values(), fact.returns[fact.first_return :]]
+    return [(fact.then, fact.otherwise)] if isinstance(fact, Branches) else []
+
+
+def _is_new(value: Value, change: Change) -> bool:
+    pending = pending_of(value)
+    return pending is not None and not change.members.isdisjoint(pending.sites)
+
+
+def _may_clash(values: list[Value], fact: Fact) -> bool:
+    found = {dtype_of(value) for value in values}
+    if "string" in found:
+        return len(found - {None}) > 1
+    # AutoGraph makes float32 of a Python float, where a fix that writes `tf.cond` adds a cast.
+    fitting = {"float32"} if fact.context.converted else dtypes.FLOATS
+    return "float" in map(python_type, values) and not found <= fitting
