@@ -251,6 +251,8 @@ def difference(program: Program, fixed: Path, *, is_traced: bool) -> str | None:
                     program, want, partial(_locals_of_f, names[name], convert_fixed, arrays)
                 )
                 or _is_beyond_the_promise(want, got, arrays)
+                # XLA has no strings, so the program never compiled.
+                or ("jit_compile" in program.source and bytes in map(type, _leaves(want)))
                 or _is_unspecified(program, name, convert, arrays)
                 or (label == "the graph" and _is_optimised_away(program, want, names, arrays))
             ):

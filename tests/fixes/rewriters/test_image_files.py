@@ -28,3 +28,29 @@ def test_the_decoder_gives_the_pixels_that_pillow_gave(reading, tmp_path):
     for name, mode in [("a.jpg", "RGB"), ("b.jpg", "L"), ("c.png", "RGBA"), ("d.png", "P"), ("e.png", "L")]:
         noise.convert(mode).save(path := str(tmp_path / name))
         np.testing.assert_allclose(after(path), before(path), atol=1e-6)
+
+
+@pytest.mark.tensorflow
+def test_a_resized_image_is_turned_into_bgr_and_scaled_in_32_bits(tmp_path):
+    import cv2
+
+    source = """
+        def read(path):
+            x = cv2.imread(path.decode())
+            x = cv2.resize(x, (8, 6))
+            x = x / 255.0
+            x = x.astype(np.float32)
+            return x
+        def load(path):
+            return tf.numpy_function(read, [path], tf.float32)
+        def dataset(paths):
+            return tf.data.Dataset.list_files(paths).map(load)
+        """
+    fix = fixed(source, tmp_path, also=("TFG119",))
+    assert "tf.reverse(_resize_uint8(" in fix.text
+    assert "float64" not in fix.text
+    cv2.imwrite(
+        path := str(tmp_path / "a.png"), np.random.default_rng(0).integers(0, 255, (24, 16, 3), np.uint8)
+    )
+    [before], [after] = (load(file).dataset(path) for file in (fix.before, fix.after))
+    np.testing.assert_allclose(after, before, atol=1.01 / 255)

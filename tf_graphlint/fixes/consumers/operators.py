@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.facts import Operation
+from tf_graphlint.analysis.facts import Call, Operation
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Const, NoneDimValue, Shape
@@ -23,6 +23,7 @@ from tf_graphlint.analysis.values.queries import (
 from tf_graphlint.fixes.api import SiteFix
 from tf_graphlint.fixes.consumers import casting
 from tf_graphlint.fixes.pending_values import is_real
+from tf_graphlint.fixes.scopes.readers import only_reader
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code
 from tf_graphlint.knowledge import dtypes
 
@@ -128,6 +129,8 @@ def _among_host_values(operation: Operation, left: Operand, right: Operand) -> S
     operator, site = operation.operator, operation.site
     meeting = promotion.of_operation(operator, left, right, in_place=isinstance(site.node, ast.AugAssign))
     wanted = meeting.element
+    if wanted.dtype == "float64" and (scaled := _scaled_in_32_bits(operation, left, right)):
+        return scaled
     is_vector_product = operator is ast.MatMult and not all(map(_is_matrix, (left, right)))
     may_be_unsigned = operator is ast.Pow and not wanted.is_floating and wanted.dtype not in dtypes.SIGNED
     if may_be_unsigned and integer(right.value) == 2 and meeting.settled:
@@ -153,6 +156,22 @@ def _among_host_values(operation: Operation, left: Operand, right: Operand) -> S
     if may_be_unsigned:
         caveats = (f"{left.quoted} is taken not to hold unsigned integers",)
     return SiteFix(tuple(casting.all_to_type((left, right), wanted)), caveats=caveats)
+
+
+def _scaled_in_32_bits(operation: Operation, left: Operand, right: Operand) -> SiteFix | None:
+    """`(pixels / 255).astype(np.float32)` has the same digits without the way through float64."""
+    divisor = right.value.value if isinstance(right.value, Const) else None
+    is_exact = isinstance(divisor, int | float) and 0 < divisor < 1 << 16 and divisor * 2 % 1 == 0
+    if not (is_exact and operation.operator is ast.Div and dtype_of(left.value) in ("uint8", "uint16")):
+        return None
+    held = only_reader(operation.site) if isinstance(operation.site.node, ast.BinOp) else None
+    pending = pending_of(operation.result)
+    for use in operation.index.of(pending.sites) if pending else ():
+        is_cast = isinstance(use, Call) and use.method == "astype" and dtype_of(use.result) == "float32"
+        if held and is_cast and use.operands[0].site == held:
+            rewrites = (casting.cast(left, "float32"), Rewrite(use.site, code("{0}", held)))
+            return SiteFix(rewrites, covers=frozenset({use.site}))
+    return None
 
 
 def _is_matrix(operand: Operand) -> bool:

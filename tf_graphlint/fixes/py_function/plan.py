@@ -315,6 +315,9 @@ class BridgePlanner:
                 made = only_value(operand.site) if operand.site else None
                 if made and made.node not in span.nodes and replaced_kind(operand.value) == "int":
                     yield f"{operand.quoted} enters the callback as a NumPy integer, which is stricter"
+        for operation in (fact for fact in facts if isinstance(fact, Operation)):
+            if operation.operator in (ast.FloorDiv, ast.Mod) and any(map(is_real, operation.operands)):
+                yield f"{operation.site.quoted} now runs in NumPy, where integers may be divided by 0"
         if any(map(_mixes_with_integers, facts)):
             yield "a tensor of integers now meets a float in NumPy, which promotes where TensorFlow cast"
         for fact in (fact for fact in facts if isinstance(fact, Subscript) and fact.stored):

@@ -25,6 +25,8 @@ _OF_DATA = frozenset(f"tf.{dtype}" for dtype in dtypes.ALL - {"int32", "int64", 
 def doubts(change: Change) -> Iterator[str]:
     for site in change.sites:
         _check_operands([fact for fact in change.index.facts_at(site) if isinstance(fact, Operation)])
+    if any(called_with_host_values(change)):
+        yield from _of_arrays(change)
     for function in change.functions:
         traced = [entry for entry in change.index.entries.get(function.node, ()) if entry.context.traced]
         for entry in change.index.eager_entries(function.node):
@@ -38,6 +40,17 @@ def doubts(change: Change) -> Iterator[str]:
                     yield f"an eager caller passes a list as `{name}`, which ops do not read as Python does"
                 elif tensors and _differs(value, tensors) and _names_traced_dtype(function, change):
                     raise NoFix(f"an eager caller passes `{name}` in another dtype", entry.site)
+
+
+def _of_arrays(change: Change) -> Iterator[str]:
+    """Where an op is stricter with a caller's array than NumPy was."""
+    if any("tf.eye" in ops_in(rewrite.code) for rewrite in change.rewrites):
+        yield "`tf.eye` refuses an eager caller's array for a size"
+    for fact in change.traced:
+        if isinstance(fact, Operation) and fact.operator in (ast.FloorDiv, ast.Mod) and fact.right:
+            divisor = fact.right.value
+            if isinstance(divisor, Tensor) and divisor.dtype not in dtypes.FLOATS:
+                yield f"{fact.site.quoted} raises for an eager caller's divisor of 0, where NumPy gives 0"
 
 
 def _is_open_number(value: Value) -> bool:

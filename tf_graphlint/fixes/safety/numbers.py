@@ -163,6 +163,9 @@ def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
         if operand.site and isinstance(fact.site.node, ast.AugAssign):
             values = map(only_value, assigned_values(operand.site))
             made = [each for value in values for each in change.index.facts_at(value)]
+        # A number that is computed from one is no wider.
+        steps = (part.site for step in made if isinstance(step, Operation) for part in step.operands)
+        made = [*made, *(each for site in steps if site for each in change.index.facts_at(only_value(site)))]
         for call in (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS):
             if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
                 yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"

@@ -133,7 +133,12 @@ ROWS = (
         "{tnp}.full_like({a}, {fill_value}{dtype:kw})",
         exact=ALWAYS,
     ),
-    Row("np.eye", "N:int M:int dtype:dtype", "{tf}.eye({N}{M:kw num_columns}, dtype={dtype})", exact=ALWAYS),
+    Row(
+        "np.eye",
+        "N:int M:int dtype:dtype",
+        "{tf}.eye({N}{M:kw num_columns}, dtype={dtype})",
+        exact=ALWAYS,
+    ),
     Row("np.identity", "n:int dtype:dtype", "{tf}.eye({n}, dtype={dtype})", exact=ALWAYS),
     Row(
         "np.arange",

@@ -81,6 +81,11 @@ _STAYS_POSITIVE = limit(
     limits.on_dtypes("signed numbers", dtypes.ALL - dtypes.UNSIGNED),
     ("where nothing is subtracted", _is_never_subtracted),
 )
+_SIGNED_PRODUCT = limit(
+    Question.RANGE,
+    "a product of unsigned integers above 2**63 comes out negative",
+    limits.on_dtypes("a known dtype that is not unsigned", dtypes.ALL - dtypes.UNSIGNED, "a"),
+)
 _QUANTILES = (
     limit(Question.EDGES, "beside an infinity, NumPy may give NaN", limits.ON_INTEGERS),
     limit(
@@ -112,7 +117,7 @@ _RAISES_IF_EMPTY = limit(Question.EDGES, "an empty input is no error", limits.FI
 
 ROWS = (
     *_reduction("sum", "wide", "reduce_sum", *_SUMS),
-    *_reduction("prod", "wide", "reduce_prod"),
+    *_reduction("prod", "wide", "reduce_prod", _SIGNED_PRODUCT),
     Row(
         "np.mean",
         "a:data axis keepdims",
@@ -156,7 +161,7 @@ ROWS = (
     *_along_or_flat("argmax", "data", "argmax", limits.NAN_IS_FOUND),
     *_along_or_flat("argmin", "data", "argmin", limits.NAN_IS_FOUND),
     *_along_or_flat("cumsum", "long", "cumsum", _STAYS_POSITIVE),
-    *_along_or_flat("cumprod", "long", "math.cumprod", _STAYS_POSITIVE),
+    *_along_or_flat("cumprod", "long", "math.cumprod", _SIGNED_PRODUCT),
     Row(
         "np.average",
         "a:float axis keepdims",

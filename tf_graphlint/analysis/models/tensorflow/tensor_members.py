@@ -48,6 +48,7 @@ from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
     is_picture,
+    replaced_kind,
     sizes_in,
     symbolic,
     tuple_of,
@@ -199,7 +200,7 @@ def _host_method(call: Invocation, tensor: Tensor, name: str) -> Value:
         )
     if name in tensor_methods.OF_STRINGS:
         kind = tensor_methods.STRING_RESULTS.get(name, "str")
-        is_bytes = name != "decode" and tensor.pending is not None and tensor.pending.kind == "bytes"
+        is_bytes = name != "decode" and replaced_kind(tensor) in ("bytes", "array")
         if name.endswith("partition"):
             return tuple_of(*[pending_tensor(call.at, "bytes" if is_bytes else "str", inputs)] * 3)
         if kind != "list":

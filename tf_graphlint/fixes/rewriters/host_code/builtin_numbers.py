@@ -11,7 +11,7 @@ from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, dtype_of, pending_of, replaced_kind
+from tf_graphlint.analysis.values.queries import definite, dtype_of, integer, pending_of, replaced_kind
 from tf_graphlint.fixes import devices
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.consumers import casting
@@ -21,7 +21,7 @@ from tf_graphlint.fixes.queries import is_filled
 from tf_graphlint.fixes.safety import bounds
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, call_of, code, dtype_code
 from tf_graphlint.knowledge import dtypes
-from tf_graphlint.knowledge.dtypes import WHOLE
+from tf_graphlint.knowledge.dtypes import INTEGERS, WHOLE, holds
 
 _REDUCTIONS = {
     "sum": "reduce_sum",
@@ -150,6 +150,9 @@ def _extreme(fix_site: FixSite[Call]) -> SiteFix | None:
     # In a graph, the first argument decides the dtype of a Python number.
     operands.sort(key=lambda operand: promotion.element_of(operand).form != "tensor")
     meeting = promotion.of_extreme(operands)
+    dtype, numbers = meeting.element.dtype, (integer(operand.value) for operand in operands)
+    if dtype in INTEGERS and any(number and not holds(dtype or "", number) for number in numbers):
+        return None
     real = next(filter(is_real, operands), None)
     if real and not meeting.element.dtype:
         casts = beside_real([operand for operand in operands if pending_of(operand.value)], real)

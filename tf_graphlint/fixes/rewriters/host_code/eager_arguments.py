@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis.facts import Call, Fact, VariableArgument
-from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.immutable import Const, Tensor
 from tf_graphlint.analysis.values.queries import shape_of
-from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
-from tf_graphlint.fixes.text.templates import call_of, code
+from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
+from tf_graphlint.fixes.text.templates import Code, call_of, code
 from tf_graphlint.knowledge import tf_argument_needs
 
 
@@ -36,7 +36,18 @@ def _size_as_vector(fix_site: FixSite[Fact]) -> SiteFix | None:
     for _, operand in call.arguments.among(tf_argument_needs.SHAPE_VECTORS.get(call.callee, {})):
         size = fix_site.values_of(operand)
         if size and all(shape_of(value) == () for value in size.values):
-            return replacing(size.site, code("[{0}]", size.site), "put the size in a list")
+            listed = _read_at_run_time(size) or size.site
+            return replacing(size.site, code("[{0}]", listed), "put the size in a list")
+    return None
+
+
+def _read_at_run_time(size: SiteValues) -> Code | None:
+    """A static size that the analysis does not know may be `None`."""
+    match size.site.node:
+        case ast.Subscript(ast.Attribute(owner, "shape"), axis) if not all(
+            isinstance(v, Const) for v in size.values
+        ):
+            return code("{tf}.shape({0})[{1}]", size.site.at(owner), size.site.at(axis))
     return None
 
 

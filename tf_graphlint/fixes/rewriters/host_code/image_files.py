@@ -12,8 +12,9 @@ from tf_graphlint.analysis.values.immutable import NONE, External
 from tf_graphlint.analysis.values.queries import is_picture, replaced_kind, shape_of
 from tf_graphlint.fixes import api, devices
 from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, SiteValues, fixes, replacing, unfaulted
-from tf_graphlint.fixes.scopes import def_use, surroundings
-from tf_graphlint.fixes.scopes.node_parts import attr_of, elements_of, slice_of
+from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.node_parts import elements_of, slice_of
+from tf_graphlint.fixes.scopes.readers import only_reader
 from tf_graphlint.fixes.tables import loaders
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code
 
@@ -31,33 +32,10 @@ def _is_path(path: SiteValues | None, fix_site: FixSite[Call]) -> bool:
     return replaced_kind(path.value) in (None, "str", "bytes", "array")
 
 
-def _only_reader(value: Site) -> Site | None:
-    """The value itself, or the one read of the name that it is assigned to which takes its pixels."""
-    name = surroundings.assigned_name(value)
-    if name is None or not surroundings.function_of(value):
-        return value
-    statement = surroundings.statement_of(value)
-    reads = def_use.later_reads(name, statement, def_use.end_of(statement.node))
-    takers = [read for read in reads if not _ignores_pixels(surroundings.parent_of(read))]
-    if len(takers) != 1:
-        return None
-    taking = surroundings.statement_of(takers[0])
-    is_sure = taking.node in surroundings.following(statement) and def_use.is_unconditional(
-        takers[0], taking.node
-    )
-    return takers[0] if is_sure else None
-
-
-def _ignores_pixels(use: ast.AST | None) -> bool:
-    return attr_of(use) == "shape" or (
-        isinstance(use, ast.Compare) and type(use.ops[0]) in (ast.Is, ast.IsNot)
-    )
-
-
 def _steps_after(fix_site: FixSite[Call]) -> Iterator[tuple[Site, Site, Call | None]]:
     """While the image has just one use: the expression that holds it, that use, and its call if it is one."""
     value = fix_site.site
-    while (held := _only_reader(value)) and (use := surroundings.parent_site(held)):
+    while (held := only_reader(value)) and (use := surroundings.parent_site(held)):
         value = surroundings.call_of_callee(use) or use
         calls = api.seen(fix_site, value, Call)
         yield held, value, calls[0] if calls else None
@@ -72,24 +50,24 @@ def _reverses_channels(use: Site) -> bool:
 def _read_as_rgb(fix_site: FixSite[Call]) -> SiteFix | None:
     """`cv2.imread(path)` that is only turned into RGB becomes `tf.io.decode_jpeg`, and the swap is dropped.
 
-    The swap is `cv2.cvtColor` or `[..., ::-1]`, and `cv2.resize` may come before it. It is unsafe as the rows
-    of `cv2.imread` are.
+    The swap is `cv2.cvtColor` or `[..., ::-1]`, and `cv2.resize` may come before it. An image that is only
+    resized is turned into BGR afterwards, when it is smaller. It is unsafe as the rows of `cv2.imread` are.
     """
     given, shape = fix_site.bind("filename flags"), shape_of(fix_site.fact.result)
     if not (given and _is_path(given.get("filename"), fix_site) and isinstance(shape, tuple) and shape[2:]):
         return None
+    read, resized = Rewrite(fix_site.site, code(_RGB, given["filename"].site)), None
+    caveats = loaders.OPENCV_FORMATS, *devices.without_xla(fix_site.facts)
     for held, use, call in _steps_after(fix_site):
         is_swap = call and call.callee == "cv2.cvtColor" and call.arguments.get(1, "code") in _SWAPS
         if is_swap or _reverses_channels(use):
-            rewrites = (
-                Rewrite(fix_site.site, code(_RGB, given["filename"].site)),
-                Rewrite(use, code("{0}", held)),
-            )
-            caveats = loaders.OPENCV_FORMATS, *devices.without_xla(fix_site.facts)
-            return SiteFix(rewrites, _MESSAGE, caveats, frozenset({use}))
+            return SiteFix((read, Rewrite(use, code("{0}", held))), _MESSAGE, caveats, frozenset({use}))
         if not (call and call.callee == "cv2.resize"):
             break
-    return None
+        resized = use
+    if resized is None:
+        return None
+    return SiteFix((read, Rewrite(resized, code("{tf}.reverse({0}, [2])", resized))), _MESSAGE, caveats)
 
 
 @fixes("PIL.Image.open")
