@@ -35,6 +35,9 @@ def test_a_resized_image_is_turned_into_bgr_and_scaled_in_32_bits(tmp_path):
     import cv2
 
     source = """
+        import cv2
+        import numpy as np
+        import tensorflow as tf
         def read(path):
             x = cv2.imread(path.decode())
             x = cv2.resize(x, (8, 6))
