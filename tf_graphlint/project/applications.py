@@ -13,9 +13,9 @@ _TRAINS = re.compile(r"GradientTape\(|\.fit(?:_generator)?\(|\.train_on_batch\("
 _NAMES_A_PACKAGE = re.compile(r"^\[(?:project|build-system|tool\.poetry)\]", re.MULTILINE)
 
 
-def is_packaged(path: str, root: str, text_of: Callable[[str], str]) -> bool:
-    """Whether a folder from the file's up to the root says how to install it."""
-    folders = [folder for folder in ancestors(os.path.dirname(path)) if is_inside(folder, root)]
+def is_packaged(start: str, root: str, text_of: Callable[[str], str]) -> bool:
+    """Whether a folder from this one up to the root says how to install it."""
+    folders = [folder for folder in ancestors(start) if is_inside(folder, root)]
     # Examples and experiments lie in plain folders, which are not installed.
     is_loose = len(folders) > 1 and not any(map(is_package, folders))
     return any(

@@ -55,6 +55,7 @@ class Project:
         """The excluded and ignored files. They are listed only once a fix has to be rated."""
         self._earlier_scans: dict[str, Any] | None = None
         self._trains: bool | None = None
+        self._packaged: dict[str, bool] = {}
         top = None if loose else str(self._top.root)
         self._finder = TargetFinder(str(self.root), top, self._own_files, self._sources)
 
@@ -93,12 +94,12 @@ class Project:
         return self._finder.is_outdated()
 
     def reindex(self, path: str) -> None:
-        self._trains = None
+        self._trains, self._packaged = None, {}
         self._finder.forget(path)
         self._imports.refresh(path)
 
     def forget_imports(self) -> None:
-        self._trains = None
+        self._trains, self._packaged = None, {}
         self._finder.forget()
         self._imports = ImportGraph(self._resolver, self._scan, self.identity)
 
@@ -160,8 +161,10 @@ class Project:
 
     def is_application(self, path: str) -> bool:
         """Whether the project trains models itself, and does not offer this file to others."""
-        text_of = self._sources.text_for_index
-        if applications.is_packaged(path, str(self._top.root), text_of):
+        text_of, folder = self._sources.text_for_index, os.path.dirname(path)
+        if folder not in self._packaged:
+            self._packaged[folder] = applications.is_packaged(folder, str(self._top.root), text_of)
+        if self._packaged[folder]:
             return False
         if self._trains is None:
             self._trains = applications.has_training_script(self._files, text_of)
