@@ -15,6 +15,10 @@ CALLS = table(
         | words("cond while_loop fori_loop", "keras.ops."),
         Basis.GRAPH_CONTROL_FLOW,
     ),
+    dict.fromkeys(
+        words("equal rank less less_equal greater greater_equal shapes", "tf.debugging.assert_"),
+        Basis.GRAPH_CONTROL_FLOW,
+    ),
     dict.fromkeys(words("tf.name_scope keras.name_scope keras.backend.name_scope"), Basis.NAME_SCOPE),
 )
 MODULES = words("tf.Module sonnet.Module sonnet.v2.Module sonnet.RNNCore gpflow.Module")

@@ -45,7 +45,12 @@ class Basis(Enum):
     CROWD = ("traced", Level.UNSURE, "{} is meant to be traced", f"it would fail in many places, so {_EAGER}")
     OWN_FIT = ("traced", Level.UNSURE, "Keras traces {}", f"the model has a `fit` of its own, so {_EAGER}")
     READS_SHAPE_AT_RUN_TIME = ("traced", Level.WARNING, _TRACED + "reads a shape at run time", _NO_CALLER)
-    GRAPH_CONTROL_FLOW = ("traced", Level.WARNING, _TRACED + "uses a graph's control flow", _NO_CALLER)
+    GRAPH_CONTROL_FLOW = (
+        "traced",
+        Level.WARNING,
+        _TRACED + "uses a graph's control flow or assertions",
+        _NO_CALLER,
+    )
     NAME_SCOPE = ("traced", Level.UNSURE, _TRACED + "opens a name scope", _NO_CALLER)
     MODULE_METHOD = ("traced", Level.UNSURE, _TRACED + "belongs to a module or a layer", _NO_CALLER)
     GRAPH_FILE = ("traced", Level.UNSURE, _TRACED + "lies among functions for graphs", _NO_CALLER)

@@ -66,6 +66,7 @@ SIZES: dict[str, Parameters] = table(
         "tf.pad": {"paddings": 1},
         "tf.scatter_nd": {"shape": 2},
         "tf.cast": {"x": 0},
+        "tf.expand_dims": {"input": 0},
         "tf.constant": {"value": 0},
         "tf.convert_to_tensor": {"value": 0},
         "tf.stack": {"values": 0},

@@ -62,6 +62,11 @@ def test_public_functions_that_compute_with_tensors_are_taken_to_be_traced(tmp_p
             "4 TFG101",
             "control flow",
         ),
+        (
+            "def f(x):\n    tf.debugging.assert_rank(x, 2)\n    return np.max(tf.abs(x))",
+            "5 TFG101",
+            "assertions",
+        ),
         (MIXED, "4 TFG203", "reads a shape at run time"),
         (
             "class C(tf.Module):\n    def __call__(self, x):\n        return np.max(tf.abs(x))",
@@ -218,3 +223,25 @@ def test_a_caller_that_may_reach_another_layer_hides_no_fault(tmp_path):
         "    def call(self, x):\n        return self.inner(x)\n"
     )
     assert lines(library(tmp_path, LAYER + "tf.zeros(x.shape[0])", user=user)) == ["5 TFG203"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(x, n):\n    return tf.reshape(tf.abs(x), x.shape[:n] + [-1])",
+        "def f(x):\n    return tf.expand_dims(tf.abs(x).shape[0], 0)",
+        "def f(a, b: TensorLike):\n    b = tf.convert_to_tensor(b); return tf.zeros(b.shape[1])",
+        "def f(x):\n    x = tf.abs(x); return range(x.shape[0] if tf.is_tensor(x) else len(x))",
+    ],
+)
+def test_an_open_size_is_followed(tmp_path, source):
+    assert lines(library(tmp_path, source), "--assume-traced", "--assume-dynamic") == ["4 TFG203"]
+
+
+@pytest.mark.parametrize(
+    "size",
+    ["inputs[self.key].shape[0]", "inputs.shape[0] if isinstance(inputs, tf.Tensor) else len(inputs)"],
+)
+def test_the_batch_of_a_layer_stays_open_in_its_inputs(tmp_path, size):
+    source = f"class L(tf.keras.layers.Layer):\n    def call(self, inputs):\n        return range({size})"
+    assert lines(library(tmp_path, source), "--target-tensorflow", "2.15") == ["5 TFG203"]

@@ -316,7 +316,9 @@ def used_as_tensors(function: Function, resolve: Resolver) -> list[str]:
         # Many ops take a Python number too, which is what a later parameter often is.
         if name != names[0]:
             rules = [rule for rule in rules if rule not in _SHAPES_FROM_NUMBERS]
-        is_annotated = _ONE_TENSOR_ANNOTATION.fullmatch(_annotation_text(function, name))
+        annotation = _annotation_text(function, name)
+        is_converted = annotation.endswith("TensorLike") and callees == ["tf.convert_to_tensor"]
+        is_annotated = is_converted or _ONE_TENSOR_ANNOTATION.fullmatch(annotation)
         return bool(is_annotated) or any(rule not in _SHAPES_FROM_LISTS for rule in rules)
 
     return [name for name in names if is_shown(name) and _may_be_one_tensor(function, name, resolve)]

@@ -168,6 +168,8 @@ def either(
         if tensor
         else static_or_dynamic
         if condition.value is SHAPE_GUARD
+        else _for_tensors(guard)
+        if context.traced and type(guard) is KindGuard
         else join
     )
     scope.names = join_names(left, right, joiner)
@@ -180,6 +182,16 @@ def either(
         if first is not second:
             frame.record(Branches(frame.at(condition.site), "if", first, second, condition.value))
     return joiner(first, second)
+
+
+def _for_tensors(guard: KindGuard) -> Joiner:
+    """Code for tensors or arrays is traced with tensors, so a size that they lack stays missing."""
+
+    def joiner(left: Value, right: Value) -> Value:
+        own, other = (left, right) if guard.tensor_if else (right, left)
+        return own if type(own) is NoneDimValue and python_type(other) == "int" else join(left, right)
+
+    return joiner
 
 
 def _tensor_joiner(tensor: Tensor, condition: Operand, *, fails: bool) -> Joiner:

@@ -22,6 +22,7 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Const,
+    DynamicDim,
     External,
     Host,
     NoneDimValue,
@@ -36,7 +37,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of, join
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
-from tf_graphlint.analysis.values.partial_shapes import at_any_rank, dim_at, dynamic_dims
+from tf_graphlint.analysis.values.partial_shapes import at_any_rank, dim_at, dynamic_dims, partial_shape
 from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     INT_OR_NONE,
@@ -163,7 +164,8 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
     if not tensor.single:
         # Only a tensor takes several indices at once.
         kind = "dense" if len(axes) > 1 and not tensor.pending else tensor.kind
-        is_key = len(axes) == 1 and python_type(axes[0]) == "str"
+        # Few index a batch by a number that is not written out, and many a dictionary by a setting.
+        is_key = len(axes) == 1 and (python_type(axes[0]) == "str" or _is_setting(site, axes[0]))
         is_tensor = len(axes) > 1 or axes[0] in (_WHOLE_AXIS, Const(...))
         ends = tensor.shape if isinstance(tensor.shape, PartialShape) else None
         return tensor.but(
@@ -188,6 +190,10 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
         elif key is not None:
             result = holding_size(result, dim_at(tensor.shape_values, key))
     return result
+
+
+def _is_setting(subscript: Site, key: Value) -> bool:
+    return key is UNKNOWN and isinstance(getattr(subscript.node, "slice", None), ast.Attribute)
 
 
 def _by_tensor(frame: Frame, site: Site, container: Value, axes: list[Value], tensors: list[Value]) -> Value:
@@ -278,6 +284,10 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
         leading = position.stop if isinstance(position, slice) and position == slice(position.stop) else None
         if isinstance(dims, Unranked) and leading and leading > 0:
             return Shape((dims.dim,) * min(leading, 8), shape.read, 0, shape.pending)
+        # However many leading axes it takes, the first is among them.
+        is_prefix = key.lower == key.step == NONE and position is None
+        if is_prefix and isinstance(first := dim_at(dims, 0), DynamicDim):
+            return Shape(partial_shape((first,)), shape.read, shape.first_axis, shape.pending)
         return Shape(None, shape.read, eager=shape.eager, is_tuple=shape.is_tuple)
     if isinstance(position, int) and isinstance(dims, PartialShape):
         # An axis that is counted from the end does not move with the start of a slice.
