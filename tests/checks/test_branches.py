@@ -193,3 +193,21 @@ from tests.support.cases import traced
 )
 def test_branch_mismatch(source, holds):
     holds(source)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if ON:\n    if s > 0:  # TFG306\n        return x\n    x = x + 1\nreturn x * 2",
+        "with tf.name_scope('a'):\n    if s > 0:  # TFG306\n        return x\nreturn x * 2",
+        "if s > 9:\n    return x\nelif s < 0:  # TFG306\n    return -x\nreturn x * 2",
+        "if ON:\n    if s > 0:  # TFG306\n        x = -x\n    else:\n        return x\nreturn x * 2",
+        "if ON:\n    if s > 0:\n        return x\n    return x + 1\nreturn x * 2",
+        "if s > 9:\n    return x\nif s < 0:\n    return -x\nreturn x * 2",
+        "if s > 9:\n    return x\nelif s < 0:\n    return -x\nelse:\n    return x * 2",
+        "if s > 0:\n    if ON:\n        x = -x\n    return x\nreturn x * 2",
+        "if not ON:\n    if s > 0:\n        return x\nreturn x * 2",
+    ],
+)
+def test_an_early_return_is_matched_only_within_its_block(body, holds):
+    holds(traced(body, "ON = True"))

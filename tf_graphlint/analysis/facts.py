@@ -244,7 +244,8 @@ class Branches(Fact):
     """A variable that is read after a tensor `if`, as each branch left it. None where one left it unset."""
 
     name: str
-    """Or `return` for what the function returns, or `if` for the value of a conditional expression."""
+    """Or `if` for the value of a conditional expression, `return` for what the function returns, or
+    `nested return` where only one branch returns before the block around them ends."""
     then: Value | None
     otherwise: Value | None
     condition: Value

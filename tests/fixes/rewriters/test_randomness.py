@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from tests.support.rewriting import assert_no_native_fix, inputs_of, load, repaired, traced
+from tests.support.rewriting import assert_no_native_fix, fixed, inputs_of, load, repaired, traced
 
 DRAWS = 500
 SETUP = """
@@ -86,6 +86,7 @@ def test_the_distribution_is_kept(expression, tmp_path):
     [
         'return tf.image.resize(image, [2, 2], method=random.choice(["nearest", "area"]))',
         "return x * random.randrange(0, 10, i)",
+        "with tf.name_scope('a'):\n    if random.random() < 0.5:\n        return x\nreturn -x",
         "return x + np.random.normal(np.zeros(4), 1.0)",
         "return x * random.choice([1.0, None])",
         "op = tf.abs if random.random() < 0.5 else tf.negative\nreturn op(x)",
@@ -127,6 +128,20 @@ def test_no_loop_that_collects_unknown_values_goes_into_the_graph(tmp_path):
         return tf.stack(rows)
         """
     assert_no_native_fix(traced(body, "sampler = load_sampler()"), tmp_path)
+
+
+def test_no_loop_over_a_size_that_may_be_static_collects_tensors_in_the_graph(tmp_path):
+    source = """
+        class Rows(tf.keras.layers.Layer):
+            def call(self, x):
+                count, _ = x.get_shape().as_list()
+                rows = []
+                for i in range(count):
+                    rows.append(tf.abs(x[i]))
+                return tf.stack(rows)
+        """
+    result = fixed(source, tmp_path, "2.15")
+    assert result.remaining or "TensorArray" in result.text
 
 
 @pytest.mark.tensorflow

@@ -25,6 +25,10 @@ def check(branches: Branches) -> Problem | None:
     # A condition that is a tensor only once it is fixed has a finding of its own.
     culprit = Operand(set_silenced(branches.condition, True))
     is_missing = None in sides or NONE in sides
+    if branches.name == "nested return":
+        message = f"only one branch {where} returns, and AutoGraph looks no further than its block"
+        advice = "end that block with a `return` too, or assign the result and return it once, at the end"
+        return Problem(message, advice, "ValueError", culprit=culprit)
     if is_missing and branches.name == "return":
         message = f"the function returns nothing after one branch {where}"
         advice = "return a tensor on every path, or drop `return` and put the rest under `else`"

@@ -306,7 +306,9 @@ class BridgePlanner:
         if any(map(_plots, facts)):
             yield "Matplotlib now draws on a thread of TensorFlow, where it cannot open a window"
         is_tried = any(isinstance(node, ast.Try) for node in ancestors_of(span.home.at(span.roots[0])))
-        if is_tried or any(entry.context.caught - {MUTED} for entry in self._roles.entries(span.home)):
+        if is_tried or any(
+            each.context.caught - {MUTED} for each in (*facts, *self._roles.entries(span.home))
+        ):
             yield HANDLED
         if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
             yield "no caller was seen, and one that compiles, saves or differentiates it would fail"

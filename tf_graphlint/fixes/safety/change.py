@@ -48,3 +48,12 @@ def ops_in(new: Code) -> Iterator[str]:
     for part in new.parts:
         if isinstance(part, Code):
             yield from ops_in(part)
+
+
+def helpers_in(new: Code) -> Iterator[str]:
+    yield from (
+        field for _, field, _, _ in string.Formatter().parse(new.template) if field and field[0] == "_"
+    )
+    for part in new.parts:
+        if isinstance(part, Code):
+            yield from helpers_in(part)

@@ -12,7 +12,7 @@ from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.queries import callee_of
-from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.safety.change import Change, helpers_in
 from tf_graphlint.fixes.scopes.def_use import list_appended_to
 from tf_graphlint.fixes.scopes.surroundings import parent_of
 from tf_graphlint.knowledge import dtypes
@@ -30,15 +30,19 @@ def doubts(change: Change) -> Iterator[str]:
 def check_loops(change: Change) -> None:
     """A list from before a loop on a tensor gets one item, and that belongs to the graph of the body.
 
-    Where the item is known to be a tensor, that is a fault of the fixed code, with a fix of its own.
+    Where the count and the item are known to be tensors, that is a fault of the fixed code, with its own fix.
     """
+    # This helper gives an `int` or a tensor, as the shape decides while tracing.
+    is_count_known = not any("_shape_list" in helpers_in(rewrite.code) for rewrite in change.rewrites)
     for count in (fact.site for fact in change.traced if callee_of(fact) == "builtins.range"):
         if not isinstance(loop := parent_of(count), ast.For):
             continue
         for node in (node for node in ast.walk(loop) if isinstance(node, ast.Call)):
             if (name := list_appended_to(node)) and name not in syntax.names_assigned(loop):
                 calls = [fact for fact in change.index.facts_at(count.at(node)) if isinstance(fact, Call)]
-                if not (calls and all(call.first_tensor(call.arguments) for call in calls)):
+                if not (
+                    is_count_known and calls and all(call.first_tensor(call.arguments) for call in calls)
+                ):
                     raise NoFix(f"the list `{name}` cannot be filled in a loop on a tensor", count.at(node))
 
 

@@ -7,7 +7,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tf_graphlint.analysis.facts import Attribute, Call, Escape, Fact, Operation, Subscript
+from tf_graphlint.analysis.facts import Attribute, Call, Draw, Escape, Fact, Operation, Subscript
 from tf_graphlint.analysis.python.operators import COMPARISONS
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
@@ -48,7 +48,12 @@ _INT32 = dtype_code("int32")
 def doubts(change: Change) -> Iterator[str]:
     ledger, sizes = Ledger(), _Sizes(change)
     narrowed = {r.site for r in change.rewrites if r.wraps and r.code.parts[1:] == (_INT32,)}
+    draws = {fact.site for fact in change.facts if isinstance(fact, Draw) and fact.source == "random"}
     for fact in change.traced:
+        # Other numbers are drawn anyway, so their digits do not matter.
+        sources = {site for each in fact.operands if (p := pending_of(each.value)) for site in p.sites}
+        if isinstance(fact, Operation) and fact.operator in COMPARISONS and sources and sources <= draws:
+            continue
         yield from _of_narrowing(fact, narrowed, ledger, sizes)
         yield from _of_hidden_errors(fact, ledger)
         yield from _of_autograph_casts(fact, change)

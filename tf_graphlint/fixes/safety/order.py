@@ -43,6 +43,8 @@ def doubts(change: Change) -> Iterator[str]:
         if isinstance(fact, Operation):
             _check_carried_dtype(fact, change)
         is_cut = fact.site in differentiated and bool(change.index.check_results.get(fact.site))
+        # A draw from no tensor has nothing to pass a gradient to.
+        is_cut &= any(isinstance(leaf, Tensor) for each in fact.operands for leaf in leaves(each.value))
         if is_cut and isinstance(fact, Call) and fact.gives_pending and dtype_of(fact.result) in _FLOATING:
             yield "a gradient now flows where host code had cut it"
     for rewrite in change.rewrites:

@@ -191,10 +191,8 @@ def draw(call: Invocation, name: str, *, repeats: bool = False) -> Value:
             result = Sequence("list", None, option) if function in ("sample", "choices") else result
     # The op that fixes a frozen draw gives TensorFlow's own widths.
     dtype = (dtypes.IN_TENSORFLOW if is_frozen else dtypes.IN_NUMPY).get(kind or "")
-    if (asked := call.arguments.get(random_and_clocks.DTYPE_POSITION.get(function), "dtype")) not in (
-        None,
-        NONE,
-    ):
+    position = None if name.startswith("random.") else random_and_clocks.DTYPE_POSITION.get(function)
+    if position and (asked := call.arguments.get(position, "dtype")) not in (None, NONE):
         dtype, kind = dtype_named(asked), "array"
     kind = kind or "object" if shape == () else "array"
     if result is None and (is_frozen or any(symbolic(leaf, call.context) for leaf in found)):

@@ -92,7 +92,8 @@ def _backend_constant_of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
 def _constant_of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
     """`tf.constant` of tensors becomes `tf.convert_to_tensor`, or `tf.cast` if it has a dtype.
 
-    Not with a `shape`, or for tensors of several dtypes. Unsafe where a gradient now flows through it.
+    Around an op it is dropped. Not with a `shape`, or for tensors of several dtypes. Unsafe where a
+    gradient now flows through it.
     """
     given = fix_site.bind("value dtype")
     if not given or "value" not in given:
@@ -107,6 +108,9 @@ def _constant_of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
     if "dtype" in given and dtype_named(given["dtype"].value) != "string":
         new = call_of("{tf}.cast", given["value"].site, given["dtype"].site)
         return replacing(fix_site.site, new, "use `tf.cast`", *caveats)
+    made = api.seen(fix_site, given["value"].site, Call)
+    if len(given) == 1 and made and given["value"].kind == "dense" and made[0].callee.startswith("tf."):
+        return replacing(fix_site.site, code("{0}", given["value"].site), "use the tensor as it is", *caveats)
     conversion = copy.copy(fix_site.fact)
     conversion.callee = "tf.convert_to_tensor"
     renamed = replacing(
