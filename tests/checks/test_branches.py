@@ -202,6 +202,8 @@ def test_branch_mismatch(source, holds):
         "with tf.name_scope('a'):\n    if s > 0:  # TFG306\n        return x\nreturn x * 2",
         "if s > 9:\n    return x\nelif s < 0:  # TFG306\n    return -x\nreturn x * 2",
         "if ON:\n    if s > 0:  # TFG306\n        x = -x\n    else:\n        return x\nreturn x * 2",
+        "if s > 0:  # TFG306\n    if not ON:\n        return x\nreturn x * 2",
+        "for _ in tf.range(2):\n    if not ON:\n        return x  # TFG311\nreturn x * 2",
         "if ON:\n    if s > 0:\n        return x\n    return x + 1\nreturn x * 2",
         "if s > 9:\n    return x\nif s < 0:\n    return -x\nreturn x * 2",
         "if s > 9:\n    return x\nelif s < 0:\n    return -x\nelse:\n    return x * 2",

@@ -329,7 +329,7 @@ class ModifiedArgument(Fact):
 class LoopExit(Fact):
     """Under AutoGraph, a tensor decides a `return` from any loop, or when a Python loop ends."""
 
-    way: Literal["return", "break", "while"]
+    way: Literal["return", "unreached return", "break", "while"]
     condition: Operand
 
 

@@ -58,7 +58,6 @@ from tf_graphlint.analysis.values.queries import (
     dtype_of,
     has_batch,
     head_of,
-    leaves,
     pending_of,
     python_type,
     shape_of,
@@ -68,7 +67,6 @@ from tf_graphlint.analysis.values.queries import (
 Path = Callable[[], Value | None]
 """Runs a branch. Gives its value, or None if control leaves it some other way."""
 Joiner = Callable[[Value, Value], Value]
-_NUMBERS = ("bool", "int", "float")
 Outcome = TypeVar("Outcome")
 
 
@@ -284,14 +282,10 @@ def _if(frame: Frame, node: ast.If) -> bool:
     condition = test(frame, node.test, "if")
     raises = [bool(body) and type(body[-1]) is ast.Raise for body in (node.body, node.orelse)]
     needed = raises[1] if any(raises) else None
-    returned = len(frame.returns)
     end = either(frame, condition, lambda: block(node.body), lambda: block(node.orelse), needed=needed)
-    if len(frame.returns) > returned and frame.context.converted and condition_tensor(frame, condition.value):
-        result = frame.returns[-1]
-        is_value = any(isinstance(leaf, Tensor) or python_type(leaf) in _NUMBERS for leaf in leaves(result))
-        if is_value and frame.function and node in early_returns.unmatched(frame.function.node):
-            at = frame.at(frame.site(node.test))
-            frame.record(Branches(at, "nested return", result, None, condition.value))
+    is_in_graph = frame.context.converted and condition_tensor(frame, condition.value)
+    if is_in_graph and frame.function and node in early_returns.unmatched(frame.function.node):
+        frame.record(Branches(frame.at(frame.site(node.test)), "nested return", None, None, condition.value))
     return end is not None
 
 

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.core.frame import ConvertedLoop, Frame, TensorLoop
 from tf_graphlint.analysis.core.make_tensors import as_tensor
 from tf_graphlint.analysis.core.unit_parts import SPENT
 from tf_graphlint.analysis.facts import Collected, LoopExit
-from tf_graphlint.analysis.python import branches, guards, loop_variables
+from tf_graphlint.analysis.python import branches, early_returns, guards, loop_variables
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.python.nests import settled
 from tf_graphlint.analysis.python.type_tests import truth
@@ -254,7 +254,12 @@ def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *
     frame.unit.timeline.branch_start = tick()
     before = dict(scope.names)
     start_pass()
+    returned = len(frame.returns)
     _one_pass(frame, node)
+    # AutoGraph carries a result for a `return` that is never reached too, and has no value for it.
+    if not silenced and len(frame.returns) == returned and (unreached := early_returns.first_in(node.body)):
+        head = frame.site(node.test if isinstance(node, ast.While) else node.iter)
+        frame.record(LoopExit(frame.at(frame.site(unreached)), "unreached return", Operand(UNKNOWN, head)))
     mismatches = [] if silenced else loop_variables.record_carried(frame, node, before)
     scope.names = branches.join_names(before, scope.names)
     for mismatch in mismatches:

@@ -26,8 +26,8 @@ def check(branches: Branches) -> Problem | None:
     culprit = Operand(set_silenced(branches.condition, True))
     is_missing = None in sides or NONE in sides
     if branches.name == "nested return":
-        message = f"only one branch {where} returns, and AutoGraph looks no further than its block"
-        advice = "end that block with a `return` too, or assign the result and return it once, at the end"
+        message = f"only one branch {where} has a `return`, and AutoGraph cannot match it with a later one"
+        advice = "return from the other branch too, or assign the result and return it once, at the end"
         return Problem(message, advice, "ValueError", culprit=culprit)
     if is_missing and branches.name == "return":
         message = f"the function returns nothing after one branch {where}"

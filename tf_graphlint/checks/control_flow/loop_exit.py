@@ -20,6 +20,9 @@ def check(fact: LoopExit) -> Problem:
         message = f"`return` cannot leave a loop under the tensor condition {condition}"
         advice = "assign the result and `break` out of a loop on a tensor, then return after it"
         return Problem(message, advice, SOME_ERROR, culprit=culprit)
+    if fact.way == "unreached return":
+        message = f"a loop on the tensor {condition} cannot hold a `return`, even one that is not reached"
+        return Problem(message, "test the Python condition outside the loop", "ValueError")
     if fact.way == "break":
         message = f"`break` cannot leave a Python loop under the tensor condition {condition}"
         advice = "make it a loop on a tensor, as with `tf.range` or `while tf.constant(True)`"
