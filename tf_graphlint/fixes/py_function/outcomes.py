@@ -14,7 +14,7 @@ from typing import NamedTuple
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Const, External, Tensor, Union, Value
 from tf_graphlint.analysis.values.lattice import join_shapes
-from tf_graphlint.analysis.values.queries import dtype_of, integer, leaves, python_type, shape_of
+from tf_graphlint.analysis.values.queries import dtype_of, integer, items_of, leaves, python_type, shape_of
 from tf_graphlint.fixes.py_function.callback import Callback, Source, tuple_items
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.py_function.inputs import Inputs
@@ -43,7 +43,8 @@ class Outcome:
     is_python: bool
     """Python's numbers and lists of them, which adapt to what they meet."""
     is_picture: bool
-    is_tuple: bool
+    is_several: bool
+    """Whether it holds values that need not make one tensor."""
     typed_like: Site | None
     """An input of the bridge with the same dtype."""
     shaped_like: Site | None = None
@@ -74,7 +75,7 @@ class Outcomes:
             assumed=certain is None,
             is_python=all(python_type(leaf) for member in members for leaf in leaves(member)),
             is_picture=any(isinstance(member, External) and member.holds for member in members),
-            is_tuple=tuple_items(value) is not None,
+            is_several=tuple_items(value) is not None or _may_be_ragged(value),
             typed_like=next(
                 (self._inputs.passed[n] for n in self._repeatable if self._follows_dtype(place, n, certain)),
                 None,
@@ -155,6 +156,13 @@ class Outcomes:
             for axis, (old, new) in enumerate(zip(seen or (), other_sizes or (), strict=False)):
                 fixed[axis] = fixed[axis] if old == new else None
         return replace(outcome, shape=None if seen is None else tuple(fixed), seen=seen)
+
+
+def _may_be_ragged(value: Value) -> bool:
+    items = items_of(value) or []
+    return len(items) > 1 and any(
+        isinstance(each, Array) and None in (_sizes(each) or [None]) for each in items
+    )
 
 
 def _members(value: Value) -> list[Value]:

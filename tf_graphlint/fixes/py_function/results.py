@@ -88,7 +88,7 @@ def declare(span: HostSpan, results: list[SpanResult], *, needs_sizes: bool) -> 
     for result in results:
         outcome = result.outcome
         chosen = _dtype(span, result)
-        if chosen is None or outcome.is_tuple or (outcome.is_picture and not _are_ops(result.exits)):
+        if chosen is None or outcome.is_several or (outcome.is_picture and not _are_ops(result.exits)):
             return None
         dtype, is_assumed = chosen
         if is_assumed:

@@ -28,7 +28,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, leaves, one_tensor, python_type
+from tf_graphlint.analysis.values.queries import definite, leaves, one_tensor, python_type, replaced_kind
 from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind
 from tf_graphlint.knowledge.names import last_part, words
@@ -37,7 +37,8 @@ from tf_graphlint.knowledge.names import last_part, words
 @FUNCTIONS.on(*words("int float round", "builtins."))
 def _number(call: Invocation) -> Value:
     name, value = last_part(call.name), definite(call.arguments.first)
-    gives_int = name == "int" or (name == "round" and len(call.arguments.positional) == 1)
+    is_whole = "int" in (python_type(value), replaced_kind(value))
+    gives_int = name == "int" or (name == "round" and (is_whole or len(call.arguments.positional) == 1))
     kind: HostKind = "int" if gives_int else "float"
     tensor = one_tensor(value, call.context)
     if isinstance(value, NoneDimValue):
