@@ -213,3 +213,23 @@ def test_branch_mismatch(source, holds):
 )
 def test_an_early_return_is_matched_only_within_its_block(body, holds):
     holds(traced(body, "ON = True"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return tf.cond(s > 0, lambda: s, lambda: 0)  # TFG306",
+        "return tf.cond(s > 0, lambda: (x, x), lambda: x)  # TFG306",
+        "return tf.cond(s > 0, true_fn=lambda: x, false_fn=lambda: None)  # TFG306",
+        "return tf.case([(s > 0, lambda: x)], default=lambda: ids)  # TFG306",
+        "return tf.switch_case(ids[0], [lambda: x, lambda: x, lambda: ids])  # TFG306",
+        "return tf.cond(s > 0, lambda: s, lambda: 0.0)",
+        "return tf.cond(s > 0, lambda: (x, ids), lambda: (-x, ids))",
+        "tf.cond(s > 0, lambda: tf.print(x), lambda: False)\nreturn x",
+        "tf.cond(s > 0, lambda: tf.print(x), tf.no_op)\nreturn x",
+        "tf.cond(s > 0, lambda: tf.group(x), lambda: tf.constant(True))\nreturn x",
+        "tf.cond(s > 0, lambda: tf.debugging.assert_positive(s), lambda: False)\nreturn x",
+    ],
+)
+def test_the_functions_of_cond_have_to_match(body, holds):
+    holds(traced(body))

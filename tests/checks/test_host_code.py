@@ -286,3 +286,19 @@ def test_tensor_as_key(source, holds):
 )
 def test_python_argument(source, holds):
     holds(source)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return copy.deepcopy(x)  # TFG104",
+        "return copy.deepcopy([x * 2])  # TFG104",
+        "pickle.dumps(x)  # TFG104\nreturn x",
+        "tf.train.FloatList(value=[s])  # TFG104\nreturn x",
+        "return copy.copy(x)",
+        "return x * copy.deepcopy([2.0])[0]",
+        "tf.train.Int64List(value=[x.shape[0]])\nreturn x",
+    ],
+)
+def test_a_symbolic_tensor_cannot_be_serialized(body, holds):
+    holds(traced(body, "import copy, pickle"))

@@ -244,8 +244,9 @@ class Branches(Fact):
     """A variable that is read after a tensor `if`, as each branch left it. None where one left it unset."""
 
     name: str
-    """Or `if` for the value of a conditional expression, `return` for what the function returns, or
-    `nested return` where only one branch returns before the block around them ends."""
+    """Or `if` for the value of a conditional expression, `cond` for that of an op like `tf.cond`, `return`
+    for what the function returns, or `nested return` where only one branch returns before the block around
+    them ends."""
     then: Value | None
     otherwise: Value | None
     condition: Value

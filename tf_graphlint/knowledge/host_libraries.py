@@ -28,6 +28,8 @@ _LIBRARIES = table(
         "os.path": HostLibrary("`os.path`", "str", takes_text=True),
         "re": HostLibrary("`re`", takes_text=True),
         "json": HostLibrary("`json`"),
+        "pickle.dump": HostLibrary("`pickle`"),
+        "pickle.dumps": HostLibrary("`pickle`"),
         "pathlib.Path": HostLibrary("`pathlib`", takes_text=True),
         "pathlib.PurePath": HostLibrary("`pathlib`", takes_text=True),
         "glob": HostLibrary("`glob`", takes_text=True),
@@ -48,6 +50,7 @@ _LIBRARIES = table(
         words("tf.io.gfile tf.compat.as_str tf.compat.as_text tf.compat.as_bytes"),
         HostLibrary("TensorFlow's Python file and text utilities", takes_text=True),
     ),
+    dict.fromkeys(words("BytesList FloatList Int64List", "tf.train."), HostLibrary("protocol buffers")),
     {
         "cv2": HostLibrary("OpenCV", "array"),
         "PIL": HostLibrary("Pillow"),

@@ -30,6 +30,12 @@ def counter(start, *body, last="counter.seen"):
 
 
 REPAIRED = {
+    "a deep copy": traced("return copy.deepcopy(x) * 2", "import copy\nimport tensorflow as tf"),
+    "a deep copy of a list": traced(
+        "parts = [x, -x]\nmore = copy.deepcopy(parts)\nmore.append(x)\nreturn more + parts",
+        "import copy\nimport tensorflow as tf",
+    ),
+    "an integer from a function of cond": traced("return tf.cond(s > 9, lambda: 0, lambda: s)"),
     "python bool for cond": traced("return tf.cond(FLAG, lambda: x, lambda: -x)", "FLAG = False"),
     "scalar shape": traced("return tf.fill(i, 1.0), tf.fill(dims=2, value=s)"),
     "flag in a loop": traced(

@@ -15,7 +15,7 @@ RULE = declare(
     "TFG306", "branch-mismatch", "The branches of a tensor condition give values that do not match"
 )
 
-_RESULTS = {"return": "the function's result", "if": "the expression"}
+_RESULTS = {"return": "the function's result", "if": "the expression", "cond": "the result"}
 
 
 @checks(RULE, Branches)
@@ -33,6 +33,9 @@ def check(branches: Branches) -> Problem | None:
         message = f"the function returns nothing after one branch {where}"
         advice = "return a tensor on every path, or drop `return` and put the rest under `else`"
         return Problem(message, advice, "ValueError", culprit=culprit)
+    if is_missing and branches.name == "cond" and not {*map(_dtype, sides)} - {None, "bool"}:
+        # What looks like `None` may be an op, such as `tf.print`, which `tf.cond` turns into a bool.
+        return None
     if is_missing and any(_is_value(leaf) for side in sides if side for leaf in leaves(side)):
         is_nest = not any(map(_is_value, sides))
         state = "is set in only one branch" if None in sides else "is `None` after one branch"
@@ -43,7 +46,7 @@ def check(branches: Branches) -> Problem | None:
     if branches.then is None or branches.otherwise is None:
         return None
     # A conditional expression hands its branches to `tf.cond`, which is more lenient than AutoGraph.
-    is_strict = branches.name != "if"
+    is_strict = branches.name not in ("if", "cond")
     clash = structures.clash(branches.then, branches.otherwise)
     if clash and (is_strict or len(leaves(branches.then)) != len(leaves(branches.otherwise))):
         message = f"{subject} is {clash[0]} in one branch of a tensor condition and {clash[1]} in the other"

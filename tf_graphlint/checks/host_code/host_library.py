@@ -40,6 +40,20 @@ def _only_stores(call: Call) -> bool:
 
 
 @checks(RULE, Call)
+def check_deep_copy(call: Call) -> Problem | None:
+    tensor = call.first_tensor(call.arguments.positional[:1]) if call.callee == "copy.deepcopy" else None
+    if tensor is None or kind_of(tensor) != "dense":
+        return None
+    return Problem(
+        f"{call.quoted} cannot copy {described(tensor)}",
+        "a tensor never changes, so use it as it is, or `tf.identity` of it",
+        SOME_ERROR,
+        culprit=tensor,
+        site=call.site.callee,
+    )
+
+
+@checks(RULE, Call)
 def check_callback(call: Call) -> Problem | None:
     library = host_libraries.library_named(call.callee) if call.context.bridge == "tf.py_function" else None
     if library is None or not (library.takes_text or call.callee in _TAKE_TEXT):

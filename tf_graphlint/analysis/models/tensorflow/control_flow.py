@@ -16,7 +16,7 @@ from tf_graphlint.analysis.core.make_tensors import (
     set_silenced,
     unshaped,
 )
-from tf_graphlint.analysis.facts import Carried
+from tf_graphlint.analysis.facts import Branches, Carried
 from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.python import branches
 from tf_graphlint.analysis.site import Site
@@ -34,7 +34,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Sequence
-from tf_graphlint.analysis.values.queries import definite, items_of, map_leaves, pending_of
+from tf_graphlint.analysis.values.queries import definite, items_of, leaves, map_leaves, pending_of, symbolic
 from tf_graphlint.knowledge.names import words
 
 
@@ -76,6 +76,7 @@ def _choose(call: Invocation) -> Value:
     )
     if not call.context.traced:
         return join_all(results)
+    _record_branches(call, results)
     origin = Origin(f"the result of `{call.name}`", call.site)
 
     def convert(leaf: Value) -> Value:
@@ -83,6 +84,16 @@ def _choose(call: Invocation) -> Value:
         return set_silenced(leaf, False) if pending_of(leaf) else as_tensor(leaf, origin)
 
     return reduce(partial(_join_branches, call.site), [map_leaves(r, convert) for r in results] or [UNKNOWN])
+
+
+def _record_branches(call: Invocation, results: list[Value]) -> None:
+    choice = call.arguments.operand(0, "pred", "pred_fn_pairs", "branch_index")
+    # Keras traces only one branch where it can work out the condition.
+    if not choice or not choice.site or call.name == "keras.ops.cond":
+        return
+    if condition := next((leaf for leaf in leaves(choice.value) if symbolic(leaf, call.context)), None):
+        for other in results[1:]:
+            call.frame.record(Branches(call.frame.at(choice.site), "cond", results[0], other, condition))
 
 
 def _join_branches(site: Site, left: Value, right: Value) -> Value:

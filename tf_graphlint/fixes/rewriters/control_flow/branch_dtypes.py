@@ -77,6 +77,9 @@ def _places(branches: Branches) -> tuple[Site | None, Site | None]:
     test, choice = branches.site, surroundings.parent_of(branches.site)
     if isinstance(choice, ast.IfExp):
         return (test.at(choice.body), test.at(choice.orelse)) if branches.name == "if" else (None, None)
+    if branches.name == "cond" and isinstance(choice, ast.Call) and len(choice.args) == 3:
+        first, second = (test.at(f.body) if isinstance(f, ast.Lambda) else None for f in choice.args[1:])
+        return first, second
     if not isinstance(choice, ast.If):
         return None, None
     statement = test.at(choice)

@@ -8,7 +8,7 @@ import copy
 from tf_graphlint.analysis.facts import Call, Iteration
 from tf_graphlint.analysis.values.immutable import Array, Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import dtype_named, leaves
+from tf_graphlint.analysis.values.queries import dtype_named, leaves, tensor_kind
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.consumers import dispatch
@@ -117,3 +117,17 @@ def _constant_of_tensor(fix_site: FixSite[Call]) -> SiteFix | None:
         fix_site.site.callee, code("{tf}.convert_to_tensor"), "use `tf.convert_to_tensor`", *caveats
     )
     return combined(renamed, dispatch.adapt(conversion))
+
+
+@fixes("copy.deepcopy", exact_for="a dense tensor, or a list or tuple of them")
+def _deep_copy(fix_site: FixSite[Call]) -> SiteFix | None:
+    """`copy.deepcopy(x)` becomes `tf.identity(x)`, for each tensor of a list or tuple."""
+    given = fix_site.bind("x")
+    if not given or "x" not in given:
+        return None
+    values = given["x"].values
+    if any(tensor_kind(leaf) != "dense" for value in values for leaf in leaves(value)):
+        return None
+    is_single = all(isinstance(value, Tensor) for value in values)
+    template = "{tf}.identity({0})" if is_single else "{tf}.nest.map_structure({tf}.identity, {0})"
+    return replacing(fix_site.site, code(template, given["x"].site), "use `tf.identity`")
