@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.cases import traced
+from tests.support.snippets import findings
 
 
 @pytest.mark.parametrize(
@@ -233,3 +234,7 @@ def test_an_early_return_is_matched_only_within_its_block(body, holds):
 )
 def test_the_functions_of_cond_have_to_match(body, holds):
     holds(traced(body))
+
+
+def test_an_integer_times_a_float_says_nothing_of_a_branch():
+    assert not findings(traced("return tf.cond(i > 0, lambda: 0.1 * i, lambda: 0.1)"))

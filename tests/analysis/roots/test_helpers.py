@@ -44,6 +44,7 @@ def lines(folder, *flags):
         ("def f(state, a, b):\n    state[a, b]['k'] = tf.ones(3)\n    return state", []),
         ("def f(parts):\n    return tf.add_n(parts) + sum(part for part in parts)", []),
         ("def f(x):\n    return tf.abs(x) / float(len(x))", []),
+        ("def f(x, *pair):\n    return tf.cond(tf.abs(x) > 1, lambda: pair, lambda: (x, -x))", []),
         ("def main(path):\n    print(tf.ones(3).numpy())", []),
     ],
 )

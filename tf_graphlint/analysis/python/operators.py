@@ -200,6 +200,9 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         pending_of(side.value) and promotion.element_of(side).is_floating for side in (left, right)
     ):
         dtype = promotion.of_operation(op, left, right).element.dtype
+    elif dtype in dtypes.INTEGERS and "float" in (python_type(a), python_type(b)):
+        # TensorFlow refuses this eagerly too, so code that has it expects a tensor of another dtype.
+        dtype = None
     elif op is ast.Div and dtype in dtypes.INTEGERS:
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind: TensorKind = "ragged" if "ragged" in kinds else "sparse" if "sparse" in kinds else "dense"

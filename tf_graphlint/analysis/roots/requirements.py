@@ -69,17 +69,21 @@ def assumed_arguments(unit: Unit, function: Function, evidence: Assumed | None =
 
 def trace(call: Invocation, function: Function, callee: Value, evidence: Assumed | None) -> None:
     """On evidence, the options keep their defaults. Without any, the user asked, and every path counts."""
-    keywords = {
-        name: Operand(value) for name, value in assumed_arguments(call.unit, function, evidence).items()
-    }
+    given = (function.defaults if evidence else {}) | assumed_arguments(call.unit, function, evidence)
     why = "is written for graphs" if evidence else "is taken to be traced"
     context = tracing.begin(call, "function", f"`{function.name}` {why}", function.site)
     if evidence:
         context = context.assuming(*evidence)
     if context.trace:
         context.trace.batch = DynamicDim(function.site)
-    arguments = Arguments(keywords=keywords, more_keywords=evidence is None)
+    arguments = _by_name(function, given, is_open=evidence is None)
     call.unit.log.lose_track(call.call(callee, arguments, context.with_autograph()))
+
+
+def _by_name(function: Function, given: dict[str, Value], *, is_open: bool) -> Arguments:
+    """No caller shows what `*args` holds, so it is unknown rather than empty."""
+    keywords = {name: Operand(value) for name, value in given.items()}
+    return Arguments([], keywords, UNKNOWN if function.node.args.vararg else None, is_open)
 
 
 def calls_that_know_less(unit: Unit) -> Iterator[Entered]:
@@ -112,9 +116,7 @@ def repeat(seen: Entered, call: Invocation) -> None:
         trace=Trace(old.trace.kind if old.trace else "function", batch=DynamicDim(function.site))
     )
     context = context.assuming(Basis.TRACED_CALLER, seen.site, f"`{function.name}`")
-    arguments = Arguments(
-        keywords={name: Operand(value) for name, value in given.items()}, more_keywords=True
-    )
+    arguments = _by_name(function, given, is_open=True)
     call.unit.log.lose_track(call.call(seen_through(function), arguments, context))
 
 
