@@ -246,3 +246,11 @@ def test_an_open_size_is_followed(tmp_path, source):
 def test_the_batch_of_a_layer_stays_open_in_its_inputs(tmp_path, size):
     source = f"class L(tf.keras.layers.Layer):\n    def call(self, inputs):\n        return range({size})"
     assert lines(library(tmp_path, source), "--target-tensorflow", "2.15") == ["5 TFG203"]
+
+
+def test_a_sum_of_shapes_can_be_asked_whether_it_is_fully_defined(tmp_path):
+    source = "def f(x, like):\n    shape = like.shape[:2] + tf.abs(x).shape[1:]\n    y = tf.abs(like)\n"
+    flags = ("--assume-traced", "--assume-dynamic")
+    guarded = "    return tf.reshape(x, shape) if shape.is_fully_defined() else y"
+    assert lines(library(tmp_path, source + guarded), *flags) == []
+    assert lines(library(tmp_path, source + "    return tf.reshape(x, shape)"), *flags) == ["6 TFG203"]

@@ -13,7 +13,19 @@ from tf_graphlint.analysis.python import classes, frozen_state, literals, mutati
 from tf_graphlint.analysis.python.iteration import iterate
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.immutable import INT, NONE, TEXT, UNKNOWN, Const, Host, Method, Value
+from tf_graphlint.analysis.values.immutable import (
+    FALSE,
+    INT,
+    NONE,
+    SHAPE_GUARD,
+    TEXT,
+    UNKNOWN,
+    Const,
+    Host,
+    Method,
+    NoneDimValue,
+    Value,
+)
 from tf_graphlint.analysis.values.lattice import join
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import integer, leaves, symbolic, tuple_of
@@ -40,6 +52,9 @@ def _note_growth(call: Invocation, container: Sequence) -> None:
 @METHODS.on("list")
 def _list_method(call: Invocation, sequence: Sequence, name: str) -> Value:
     frame, first, items = call.frame, call.arguments.first, sequence.items
+    if name == "is_fully_defined":
+        # Only a shape has it. A sum of two shapes is kept as a sequence of their sizes.
+        return FALSE if any(isinstance(size, NoneDimValue) for size in leaves(sequence)) else SHAPE_GUARD
     if name in ("append", "extend") and sequence.kind == "list":
         _note_growth(call, sequence)
         mutation.extend(
