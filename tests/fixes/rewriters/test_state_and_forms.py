@@ -107,6 +107,7 @@ REFUSED = {
     "a variable under another name": traced("v = tf.Variable(x)\nw = v\nw.assign_add(x)\nreturn v + 1"),
     "a list over an open batch": traced("found = []\nfor row in batch:\n    found.append(row)\nreturn found"),
     "an open number of parts": traced("return tf.unstack(batch, num=tf.shape(batch)[0])"),
+    "one of several cases": traced("return tf.switch_case(i, [lambda: s, lambda: i], lambda: 1.0)"),
     "text beside a number": traced("return word if s > 0 else 0"),
 }
 

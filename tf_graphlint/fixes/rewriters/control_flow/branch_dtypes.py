@@ -11,7 +11,7 @@ from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
 from tf_graphlint.analysis.values.queries import dtype_of, leaves
 from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.scopes import surroundings
-from tf_graphlint.fixes.scopes.node_parts import value_of
+from tf_graphlint.fixes.scopes.node_parts import attr_of, value_of
 from tf_graphlint.fixes.text.templates import Code, code, dtype_code
 
 # Each holds all the values of those before it, but for the last digits of large integers.
@@ -77,7 +77,9 @@ def _places(branches: Branches) -> tuple[Site | None, Site | None]:
     test, choice = branches.site, surroundings.parent_of(branches.site)
     if isinstance(choice, ast.IfExp):
         return (test.at(choice.body), test.at(choice.orelse)) if branches.name == "if" else (None, None)
-    if branches.name == "cond" and isinstance(choice, ast.Call) and len(choice.args) == 3:
+    if branches.name == "cond" and isinstance(choice, ast.Call):
+        if attr_of(choice.func) != "cond" or len(choice.args) != 3:
+            return None, None
         first, second = (test.at(f.body) if isinstance(f, ast.Lambda) else None for f in choice.args[1:])
         return first, second
     if not isinstance(choice, ast.If):
