@@ -52,6 +52,7 @@ from tf_graphlint.analysis.values.queries import (
     replaced_kind,
     shape_of,
     varies_in,
+    was_python_int,
 )
 from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind
@@ -200,7 +201,11 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         pending_of(side.value) and promotion.element_of(side).is_floating for side in (left, right)
     ):
         dtype = promotion.of_operation(op, left, right).element.dtype
-    elif dtype in dtypes.INTEGERS and "float" in (python_type(a), python_type(b)):
+    elif (
+        dtype in dtypes.INTEGERS
+        and "float" in (python_type(a), python_type(b))
+        and not any(map(was_python_int, real))
+    ):
         # TensorFlow refuses this eagerly too, so code that has it expects a tensor of another dtype.
         dtype = None
     elif op is ast.Div and dtype in dtypes.INTEGERS:
