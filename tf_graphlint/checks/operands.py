@@ -41,9 +41,9 @@ def serves_as_int(fact: Fact, value: Value) -> bool:
     return all(dim.is_assumed for dim in dynamic_dims(value.shape_values).values())
 
 
-def receiver_of(call: Call, *methods: str) -> Instance | None:
-    """The object on which one of these methods, such as `layer.__call__`, is called."""
-    receiver = call.receiver.value if call.callee in methods and call.receiver else None
+def receiver_of(call: Call) -> Instance | None:
+    """The object whose method is called."""
+    receiver = call.receiver.value if call.receiver else None
     return receiver if isinstance(receiver, Instance) else None
 
 

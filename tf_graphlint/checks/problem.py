@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
-from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.checks.registry import Rule
@@ -53,14 +54,41 @@ class Problem:
 
 F = TypeVar("F", bound=Fact)
 Check = Callable[[Any], Problem | None]
+Callees = str | Container[str]
 
-CHECKS: dict[type[Fact], list[tuple[Rule, Check]]] = defaultdict(list)
+_CHECKS: dict[type[Fact], list[tuple[Rule, Check, tuple[Callees, ...]]]] = defaultdict(list)
 
 
 def checks(rule: Rule, *kinds: type[F]) -> Callable[[Callable[[F], Problem | None]], Check]:
     def register(check: Callable[[F], Problem | None]) -> Check:
         for kind in kinds:
-            CHECKS[kind].append((rule, check))
+            _CHECKS[kind].append((rule, check, ()))
         return check
 
     return register
+
+
+def checks_calls(rule: Rule, *callees: Callees) -> Callable[[Callable[[Call], Problem | None]], Check]:
+    """For the calls of these functions alone. A name that ends in a dot stands for all that begin with it."""
+
+    def register(check: Callable[[Call], Problem | None]) -> Check:
+        _CHECKS[Call].append((rule, check, callees))
+        return check
+
+    return register
+
+
+def _is_among(callee: str, wanted: Callees) -> bool:
+    if isinstance(wanted, str):
+        return callee.startswith(wanted) if wanted.endswith(".") else callee == wanted
+    return callee in wanted
+
+
+@cache
+def checks_for(kind: type[Fact], callee: str) -> list[tuple[Rule, Check]]:
+    """Once every check is loaded. Most calls concern few checks, and a large project has millions."""
+    return [
+        (rule, check)
+        for rule, check, callees in _CHECKS.get(kind, ())
+        if not callees or any(_is_among(callee, wanted) for wanted in callees)
+    ]

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tf_graphlint.analysis.facts import Fact
+from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED, Assumed
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.graph_mode import holds_in_graph_mode
 from tf_graphlint.checks.premises import goes_unnoticed, premises_of
-from tf_graphlint.checks.problem import CHECKS, SOME_ERROR, Problem
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks_for
 from tf_graphlint.checks.registry import Rule, load_checks
 from tf_graphlint.findings import Level
 from tf_graphlint.knowledge.premises import GUESSES_AT_TRACING, Basis, level_of
@@ -84,9 +84,9 @@ def run_checks(facts: Iterable[Fact]) -> list[CheckResult]:
     results = [
         CheckResult(rule, problem, fact, not _follows_from_another(problem, fact))
         for fact in facts
-        for rule, check in CHECKS.get(type(fact), ())
-        if fact.context.graph_mode is False or holds_in_graph_mode(rule, fact)
+        for rule, check in checks_for(type(fact), fact.callee if type(fact) is Call else "")
         if (problem := check(fact)) and not _is_handled(problem, fact)
+        if fact.context.graph_mode is False or holds_in_graph_mode(rule, fact)
     ]
     return _doubting_crowds(results)
 

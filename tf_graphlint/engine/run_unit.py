@@ -24,7 +24,7 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
     while runs.complete():
         unit_findings = _unit_findings(runs)
     units = [run.unit for run in runs.all]
-    return UnitResult(
+    result = UnitResult(
         root,
         unit_findings,
         frozenset(runs.newest.unit.log.overruled),
@@ -34,6 +34,9 @@ def analyse_unit(project: Project, root: str) -> UnitResult:
         tuple(dict.fromkeys(note for unit in units for note in _notes(unit.budget.cut_short))),
         tuple(function_runs(runs.newest.unit)),
     )
+    for unit in units:
+        unit.release()
+    return result
 
 
 def _unit_findings(runs: ReleaseRuns) -> tuple[UnitFinding, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from tf_graphlint.project.search_path import added_folders
@@ -23,12 +24,13 @@ _LOADERS = (
     *("runpy", "exec(", "%run", "\nrun ", "%aimport", "get_ipython"),
 )
 
-PATCHES_TENSORS = re.compile(r"(?:setattr\(|for \w+ in [\[(].*)tf\.Tensor\b|\btf\.Tensor\.\w+ *=[^=]")
-"""Finds code that gives the class of tensors more methods."""
+# Apart, each begins with a literal, which the engine finds quickly.
+_PATCHES_TENSORS = tuple(
+    map(re.compile, (r"setattr\(tf\.Tensor\b", r"for \w+ in [\[(].*tf\.Tensor\b", r"tf\.Tensor\.\w+ *=[^=]"))
+)
 SETS_SWITCH = re.compile(
     r"enable_numpy_behavior|functions_eagerly|TF_USE_LEGACY_KERAS|KERAS_BACKEND"
     r"|CUDA_VISIBLE_DEVICES|enable_op_determinism|TF_DETERMINISTIC_OPS"
-    rf"|{PATCHES_TENSORS.pattern}"
 )
 """Finds what may change how TensorFlow works for the whole process."""
 
@@ -93,5 +95,11 @@ def may_load_any(text: str) -> bool:
 
 def may_set_switch(text: str) -> bool:
     # Looking for plain text first is many times quicker.
-    parts = ("_behavior", "_eagerly", "KERAS", "CUDA_", "_determinism", "_DETERMINISTIC", "tf.Tensor")
-    return any(part in text for part in parts) and bool(SETS_SWITCH.search(text))
+    parts = ("_behavior", "_eagerly", "KERAS", "CUDA_", "_determinism", "_DETERMINISTIC")
+    return (any(part in text for part in parts) and bool(SETS_SWITCH.search(text))) or patches_tensors(text)
+
+
+@lru_cache(maxsize=64)
+def patches_tensors(text: str) -> bool:
+    """Whether it gives the class of tensors more methods. Every unit that loads the file asks."""
+    return "tf.Tensor" in text and any(pattern.search(text) for pattern in _PATCHES_TENSORS)

@@ -60,5 +60,10 @@ class Unit:
     guesses_dtypes: bool = False
     """Whether a host value whose dtype is not certain gets the usual one. No check runs on such a unit."""
 
+    def release(self) -> None:
+        """Frees its facts at once. They lie in cycles, which the collector would take far longer to find."""
+        self.log.facts.clear()
+        self.calls = Calls()
+
     def switch(self, **changes: Any) -> None:
         self.platform = replace(self.platform, **changes)

@@ -7,10 +7,10 @@ import copy
 from collections.abc import Callable
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.project.import_scan import PATCHES_TENSORS, SETS_SWITCH
+from tf_graphlint.project.import_scan import SETS_SWITCH
 
 STARS = "*"
-_SWITCHES, _PATCHES = "<switches>", "<patches>"
+_SWITCHES = "<switches>"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -110,11 +110,3 @@ def switch_statements(tree: ast.Module, text: str) -> list[ast.stmt]:
             tree.body, rows, lambda statement: None if isinstance(statement, _DEFINITIONS) else statement
         )
     return selections[_SWITCHES]
-
-
-def patches_tensors(tree: ast.Module, text: str) -> bool:
-    """Every unit that loads the module asks, so the answer is kept."""
-    selections = _selections(tree)
-    if _PATCHES not in selections:
-        selections[_PATCHES] = tree.body if PATCHES_TENSORS.search(text) else []
-    return bool(selections[_PATCHES])

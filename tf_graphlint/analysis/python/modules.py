@@ -18,7 +18,7 @@ from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import FLOAT, NONE, TEXT, UNKNOWN, Const, External, Value
 from tf_graphlint.analysis.values.objects import Imported, Mapping, Module, Scope, Sequence
 from tf_graphlint.knowledge import keras_api, names, numpy_functions
-from tf_graphlint.project.import_scan import BY_PATH
+from tf_graphlint.project.import_scan import BY_PATH, patches_tensors
 from tf_graphlint.source import SourceError, SourceFile
 from tf_graphlint.source.magics import files_run
 
@@ -85,7 +85,7 @@ def run_root(unit: Unit) -> None:
         tree = _tree_of(unit, module)
         if tree is None or module.source is None:
             continue
-        if module_slices.patches_tensors(tree, module.source.text):
+        if patches_tensors(module.source.text):
             unit.switch(has_patched_tensors=True)
         # Whichever function makes this call, it is meant for the whole program.
         if "enable_numpy_behavior(" in module.source.text:

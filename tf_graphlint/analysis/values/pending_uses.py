@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Generic, Protocol, TypeVar
 
 from tf_graphlint.analysis.site import Site
@@ -34,20 +35,33 @@ def producers(fact: Consumer) -> set[SourceSite]:
 
 
 class Uses(Generic[FactType]):
-    def __init__(self, facts: Iterable[FactType]) -> None:
-        self._direct: dict[SourceSite, list[FactType]] = defaultdict(list)
-        self._site_groups: dict[SourceSite, list[SiteGroup]] = defaultdict(list)
-        self._order: dict[FactType, int] = {}
-        for position, fact in enumerate(facts):
+    """Its tables are built when they are first asked, since only a unit with a fault needs them."""
+
+    def __init__(self, facts: Sequence[FactType]) -> None:
+        self._facts = facts
+
+    @cached_property
+    def _order(self) -> dict[FactType, int]:
+        return {fact: position for position, fact in enumerate(self._facts)}
+
+    @cached_property
+    def _direct(self) -> dict[SourceSite, list[FactType]]:
+        direct = defaultdict(list)
+        for fact in self._facts:
             for source_site in producers(fact):
-                self._direct[source_site].append(fact)
-                self._order[fact] = position
+                direct[source_site].append(fact)
+        return direct
+
+    @cached_property
+    def _site_groups(self) -> dict[SourceSite, list[SiteGroup]]:
         known: set[SourceSite] = set()
         add_ungrouped(known, self._direct)
+        site_groups = defaultdict(list)
         for site_group in known:
             if isinstance(site_group, SiteGroup):
                 for source_site in site_group.source_sites:
-                    self._site_groups[source_site].append(site_group)
+                    site_groups[source_site].append(site_group)
+        return site_groups
 
     def exist(self, site: Site) -> bool:
         return site in self._direct or site in self._site_groups

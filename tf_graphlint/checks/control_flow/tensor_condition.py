@@ -7,7 +7,7 @@ from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import definite, leaves, python_type
 from tf_graphlint.checks.operands import described, kind_of, searched_by
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG301", "tensor-condition", "Python needs the truth of a symbolic tensor")
@@ -71,10 +71,10 @@ def _check_converted(condition: Condition, tensor: Tensor) -> Problem | None:
     return None
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "builtins.min", "builtins.max", "list.index")
 def check_extreme(call: Call) -> Problem | None:
-    is_extreme = call.callee in ("builtins.min", "builtins.max") and "key" not in call.arguments.keywords
-    if not (is_extreme or call.callee == "list.index"):
+    is_extreme = call.callee != "list.index"
+    if is_extreme and "key" in call.arguments.keywords:
         return None
     compared = [leaf for operand in call.arguments.positional for leaf in leaves(operand.value, depth=1)]
     tensor = call.first_tensor(call.arguments.positional)

@@ -7,7 +7,7 @@ import ast
 from tf_graphlint.analysis.facts import Call, Iteration, Operation
 from tf_graphlint.analysis.values.objects import Dataset
 from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG302", "tensor-iteration", "Python iterates over a symbolic tensor")
@@ -64,9 +64,9 @@ def _check_dataset(iteration: Iteration, name: str) -> Problem | None:
     )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "builtins.range")
 def check_range(call: Call) -> Problem | None:
-    if call.callee != "builtins.range" or call.context.converted is not False:
+    if call.context.converted is not False:
         return None
     bound = call.first_tensor(call.arguments)
     if bound is None or kind_of(bound) in ("nest", "assumed_nest") or serves_as_int(call, bound.value):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Attribute, Call
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.checks.operands import as_subject, kind_of
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import datasets, tensor_methods
 
@@ -21,10 +21,10 @@ def _advice(name: str) -> str:
     return "use an op of `tf.strings`" if name in tensor_methods.OF_STRINGS else "use a TensorFlow op"
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "tensor.")
 def check_method(call: Call) -> Problem | None:
     receiver = call.receiver
-    if not call.callee.startswith("tensor.") or call.method not in _MISSING or receiver is None:
+    if call.method not in _MISSING or receiver is None:
         return None
     if kind_of(receiver) == "keras" and call.keras != 2 and call.method in tensor_methods.OF_KERAS3_TENSORS:
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import keras_api
 
@@ -12,13 +12,9 @@ RULE = declare(
 )
 
 
-def _is_traced_method(call: Call) -> bool:
-    return call.context.traced and call.callee.startswith(("model.", "layer."))
-
-
-@checks(RULE, Call)
+@checks_calls(RULE, "model.", "layer.")
 def check_loop(call: Call) -> Problem | None:
-    if not _is_traced_method(call) or call.method not in keras_api.LOOPS:
+    if not call.context.traced or call.method not in keras_api.LOOPS:
         return None
     is_keras2_only = call.method in keras_api.TRACEABLE_IN_KERAS3
     if is_keras2_only and call.keras != 2:
@@ -33,9 +29,9 @@ def check_loop(call: Call) -> Problem | None:
     )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "model.", "layer.")
 def check_get_weights(call: Call) -> Problem | None:
-    if not _is_traced_method(call) or call.method != "get_weights":
+    if not call.context.traced or call.method != "get_weights":
         return None
     return Problem(
         "`get_weights` returns NumPy arrays, which a graph does not have",
@@ -45,10 +41,10 @@ def check_get_weights(call: Call) -> Problem | None:
     )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "model.", "layer.")
 def check_set_weights(call: Call) -> Problem | None:
     """Keras 3 assigns whatever it is given."""
-    is_keras2 = _is_traced_method(call) and call.method == "set_weights" and call.keras == 2
+    is_keras2 = call.context.traced and call.method == "set_weights" and call.keras == 2
     tensor = call.first_tensor(call.arguments) if is_keras2 else None
     if tensor is None:
         return None

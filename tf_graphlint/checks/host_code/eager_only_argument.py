@@ -5,16 +5,16 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Call, VariableArgument
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import pending_of, python_type, shape_of
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_argument_needs
 
 RULE = declare("TFG116", "eager-only-argument", "TensorFlow takes an argument in this form only eagerly")
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "tf.cond")
 def check_condition(call: Call) -> Problem | None:
-    condition = call.arguments.operand(0, "pred") if call.callee == "tf.cond" else None
+    condition = call.arguments.operand(0, "pred")
     if not (call.context.traced and condition and python_type(condition.value) == "bool"):
         return None
     return Problem(
@@ -24,9 +24,9 @@ def check_condition(call: Call) -> Problem | None:
     )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, tf_argument_needs.SHAPE_VECTORS)
 def check_shape(call: Call) -> Problem | None:
-    for name, operand in call.arguments.among(tf_argument_needs.SHAPE_VECTORS.get(call.callee, {})):
+    for name, operand in call.arguments.among(tf_argument_needs.SHAPE_VECTORS[call.callee]):
         if call.context.traced and shape_of(operand.value) == () and not pending_of(operand.value):
             return Problem(
                 f"`{name}` of {call.quoted} has to be a vector in a graph, but gets one number",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.queries import dtype_of
 from tf_graphlint.checks.operands import described, kind_of
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import host_libraries
 from tf_graphlint.knowledge.names import words
@@ -39,9 +39,9 @@ def _only_stores(call: Call) -> bool:
     return call.callee.startswith("json.dump") and not {"default", "cls"}.isdisjoint(call.arguments.keywords)
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "copy.deepcopy")
 def check_deep_copy(call: Call) -> Problem | None:
-    tensor = call.first_tensor(call.arguments.positional[:1]) if call.callee == "copy.deepcopy" else None
+    tensor = call.first_tensor(call.arguments.positional[:1])
     if tensor is None or kind_of(tensor) != "dense":
         return None
     return Problem(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.operands import described
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import keras_api
 
@@ -18,9 +18,9 @@ _ADVICE = {
 }
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, keras_api.ARRAY_UTILITIES)
 def check(call: Call) -> Problem | None:
-    if call.callee not in keras_api.ARRAY_UTILITIES or not call.gives_pending:
+    if not call.gives_pending:
         return None
     tensor = call.first_tensor(call.arguments)
     if tensor is None:

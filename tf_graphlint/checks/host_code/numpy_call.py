@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.operands import described, kind_of
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import numpy_functions, random_and_clocks
 
 RULE = declare("TFG101", "numpy-call", "A NumPy function is given a symbolic tensor")
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "np.", "array.")
 def check(call: Call) -> Problem | None:
-    is_numpy = call.callee.startswith(("np.", "array.")) and not random_and_clocks.draw_named(call.callee)
-    tensor = call.first_tensor(call.arguments) if is_numpy and call.gives_pending else None
+    computes = call.gives_pending and not random_and_clocks.draw_named(call.callee)
+    tensor = call.first_tensor(call.arguments) if computes else None
     # `np.shape` only reads the static shape, whose `None` is judged where it is used.
     if tensor is None or call.callee == "np.shape" or (call.callee == "np.size" and len(call.operands) > 1):
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.checks.operands import described, serves_as_int
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_argument_needs
 
@@ -15,9 +15,9 @@ RULE = declare(
 _ADVICE = "pass a Python value, or use an op that takes a tensor there"
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, tf_argument_needs.PYTHON_VALUES)
 def check(call: Call) -> Problem | None:
-    for name, operand in call.arguments.among(tf_argument_needs.PYTHON_VALUES.get(call.callee, {})):
+    for name, operand in call.arguments.among(tf_argument_needs.PYTHON_VALUES[call.callee]):
         tensor = call.first_tensor([operand])
         is_constant = call.callee in ("tf.constant", "keras.backend.constant")
         if tensor and (is_constant or not serves_as_int(call, tensor.value)):

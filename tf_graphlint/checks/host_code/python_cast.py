@@ -10,34 +10,33 @@ from tf_graphlint.analysis.values.immutable import Value
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.queries import python_type, was_python_int
 from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG106", "python-cast", "A symbolic tensor is used as a Python number or string")
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "builtins.int", "builtins.float")
 def check_cast(call: Call) -> Problem | None:
-    is_cast = call.callee in ("builtins.int", "builtins.float") and call.gives_pending
-    tensor = call.first_tensor(call.arguments) if is_cast else None
+    tensor = call.first_tensor(call.arguments) if call.gives_pending else None
     if tensor is None or (call.context.converted is not False and kind_of(tensor) != "keras"):
         return None
     raises = "TypeError" if kind_of(tensor) == "dense" else SOME_ERROR
     return Problem(_no_number(call, tensor), "use `tf.cast`", raises, culprit=tensor, needs_autograph=True)
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "builtins.round")
 def check_round(call: Call) -> Problem | None:
-    fails = call.callee == "builtins.round" and call.gives_pending and not call.platform.rounds_tensors
+    fails = call.gives_pending and not call.platform.rounds_tensors
     tensor = call.first_tensor(call.arguments) if fails else None
     if tensor is None:
         return None
     return Problem(_no_number(call, tensor), "use `tf.round`", SOME_ERROR, culprit=tensor, by_version=True)
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "builtins.divmod")
 def check_divmod(call: Call) -> Problem | None:
-    tensor = call.first_tensor(call.arguments) if call.callee == "builtins.divmod" else None
+    tensor = call.first_tensor(call.arguments)
     if tensor is None or kind_of(tensor) != "dense":
         return None
     message = f"`divmod` needs Python numbers, but gets {described(tensor)}"
@@ -48,9 +47,9 @@ def _no_number(call: Call, tensor: Operand) -> str:
     return f"{call.quoted} cannot make a Python number of {described(tensor)}"
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "str.")
 def check_string_method(call: Call) -> Problem | None:
-    is_method = call.callee.startswith("str.") and call.method != "format" and call.gives_pending
+    is_method = call.method != "format" and call.gives_pending
     # A method that strings lack would fail eagerly too, so the receiver is none when the code runs.
     tensor = call.first_tensor(call.arguments) if is_method and hasattr(str, call.method) else None
     if tensor is None:

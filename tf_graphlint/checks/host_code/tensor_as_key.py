@@ -7,7 +7,7 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.checks.operands import as_subject, searched_by
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG108", "tensor-as-key", "A symbolic tensor is used as the key of a dictionary")
@@ -29,10 +29,9 @@ def check_subscript(subscript: Subscript) -> Problem | None:
     return _problem(subscript, subscript.indices[0]) if is_dictionary and subscript.indices else None
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "dict.get", "dict.pop", "dict.setdefault", "dict.key")
 def check_method(call: Call) -> Problem | None:
-    takes_key = call.callee in ("dict.get", "dict.pop", "dict.setdefault", "dict.key")
-    return _problem(call, call.arguments.operand(0)) if takes_key else None
+    return _problem(call, call.arguments.operand(0))
 
 
 @checks(RULE, Operation)

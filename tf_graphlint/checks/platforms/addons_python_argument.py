@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import addons
 
@@ -14,9 +14,9 @@ RULE = declare(
 )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, addons.PYTHON_PARAMETERS)
 def check(call: Call) -> Problem | None:
-    for name, operand in call.arguments.among(addons.PYTHON_PARAMETERS.get(call.callee, {})):
+    for name, operand in call.arguments.among(addons.PYTHON_PARAMETERS[call.callee]):
         if tensor := call.first_tensor([operand]):
             return Problem(
                 f"`{name}` of {call.quoted} has to be a Python value, but holds a symbolic tensor",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import addons
 
@@ -15,9 +15,9 @@ RULE = declare(
 )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "tfa.")
 def check(call: Call) -> Problem | None:
-    if not call.callee.startswith("tfa.") or call.platform.versions[0] < (2, 16):
+    if call.platform.versions[0] < (2, 16):
         return None
     return Problem(
         "TensorFlow Addons does not support TensorFlow 2.16 or later",

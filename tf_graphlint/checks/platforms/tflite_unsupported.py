@@ -65,9 +65,13 @@ def _options(row: tflite.Row, made: Arguments, called: Arguments) -> Iterator[st
             yield f"{name}@{place}={tflite.plain_equation(text) if name == 'equation' else text.lower()}"
 
 
+def _layer_of(call: Call) -> Instance | None:
+    return receiver_of(call) if call.callee == "layer.__call__" else None
+
+
 def conversion_of(call: Call) -> tflite.Conversion | None:
     """None where the table does not say."""
-    if layer := receiver_of(call, "layer.__call__"):
+    if layer := _layer_of(call):
         return conversion_of_layer(layer, call.arguments, call.platform)
     return _look_up(call.callee, call.arguments, call.arguments, call.platform)
 
@@ -93,7 +97,7 @@ def check(call: Call) -> Problem | None:
     conversion = conversion_of(call) if is_converted(call) else None
     if conversion is None or conversion.is_builtin:
         return None
-    layer = receiver_of(call, "layer.__call__")
+    layer = _layer_of(call)
     name = f"`{last_part(layer.library_class)}`" if layer else call.quoted
     option, _, rest = conversion.variant.partition("@")
     if rest:

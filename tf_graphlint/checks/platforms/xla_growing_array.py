@@ -6,16 +6,15 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.immutable import TRUE
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.queries import integer
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG502", "xla-growing-array", "A `TensorArray` has to grow under XLA")
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "tf.TensorArray")
 def check(call: Call) -> Problem | None:
-    is_array = call.callee == "tf.TensorArray"
-    if not (is_array and call.context.may_be_compiled and isinstance(call.result, Instance)):
+    if not (call.context.may_be_compiled and isinstance(call.result, Instance)):
         return None
     size = integer(call.arguments.get(1, "size"))
     if call.arguments.get(2, "dynamic_size") != TRUE or size is None:

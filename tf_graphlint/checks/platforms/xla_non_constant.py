@@ -5,16 +5,16 @@ from __future__ import annotations
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.immutable import NONE, Tensor
 from tf_graphlint.analysis.values.queries import definite, leaves
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import xla
 
 RULE = declare("TFG506", "xla-non-constant", "XLA needs a constant, and gets a random or changing value")
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, xla.CONSTANTS)
 def check(call: Call) -> Problem | None:
-    if not call.context.may_be_compiled or call.callee not in xla.CONSTANTS:
+    if not call.context.may_be_compiled:
         return None
     needed = [*call.arguments.among(xla.CONSTANTS[call.callee])]
     advice = "give it a fixed size, and mask or slice the result"

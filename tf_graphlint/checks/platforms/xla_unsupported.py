@@ -8,7 +8,7 @@ from tf_graphlint.analysis.facts import Bridge, Call, Fact
 from tf_graphlint.analysis.values.immutable import NONE, TRUE, Const, External
 from tf_graphlint.analysis.values.queries import has_static_value
 from tf_graphlint.checks.operands import receiver_of
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import addons, keras_api, xla
 from tf_graphlint.knowledge.names import last_part
@@ -73,10 +73,10 @@ def check_bridge(bridge: Bridge) -> Problem | None:
     return _problem(bridge, f"`{bridge.api}`", op) if op else None
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "layer.__call__")
 def check_layer(call: Call) -> Problem | None:
     trace = call.context.trace
-    layer = receiver_of(call, "layer.__call__")
+    layer = receiver_of(call)
     if layer is None or not (call.context.compiled and trace):
         return None
     # A Keras 3 model with such a layer runs without XLA, whatever `compile` was told.

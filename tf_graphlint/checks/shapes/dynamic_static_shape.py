@@ -7,7 +7,7 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import definite
 from tf_graphlint.checks.operands import described, kind_of, serves_as_int
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_argument_needs
 
@@ -16,7 +16,7 @@ RULE = declare("TFG205", "dynamic-static-shape", "A symbolic tensor is given whe
 _ITERATE = ("tf.TensorShape", "tf.TensorSpec", "tensor.set_shape")
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "tf.split", "tensor.set_shape", tf_argument_needs.STATIC_SHAPES)
 def check(call: Call) -> Problem | None:
     tensor = _count_of_parts(call) if call.callee == "tf.split" else _size(call)
     if tensor is None:
@@ -30,10 +30,10 @@ def check(call: Call) -> Problem | None:
     )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, _ITERATE)
 def check_eager_tensor(call: Call) -> Problem | None:
     """These iterate over the tensor, which in a graph makes a symbolic tensor of each size."""
-    if call.callee not in _ITERATE or not call.context.traced:
+    if not call.context.traced:
         return None
     shape = call.arguments.operand(0, "dims", "shape")
     tensor = definite(shape.value) if shape else None

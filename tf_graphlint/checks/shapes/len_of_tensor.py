@@ -10,7 +10,7 @@ from tf_graphlint.analysis.values.immutable import StaticOrDynamicShape, Tensor,
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Sequence
 from tf_graphlint.analysis.values.queries import dtype_of, python_type
 from tf_graphlint.checks.operands import described, serves_as_int
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 
 RULE = declare("TFG201", "len-of-tensor", "`len()` is applied to a symbolic tensor where that fails")
@@ -18,9 +18,9 @@ RULE = declare("TFG201", "len-of-tensor", "`len()` is applied to a symbolic tens
 _ADVICE = "use `tf.shape(x)[0]`, cast to the dtype of what it is combined with"
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "builtins.len")
 def check(call: Call) -> Problem | None:
-    operand = call.arguments.operand(0) if call.callee == "builtins.len" else None
+    operand = call.arguments.operand(0)
     if operand is None or isinstance(operand.value, StaticOrDynamicShape):
         return None
     if isinstance(operand.value, Instance):

@@ -12,7 +12,7 @@ from tf_graphlint.analysis.values.immutable import Const, DynamicDim, NoneDimVal
 from tf_graphlint.analysis.values.partial_shapes import dim_at
 from tf_graphlint.analysis.values.queries import definite, integer, leaves, tensor_kind
 from tf_graphlint.checks.operands import receiver_of
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import keras_api, numpy_functions, tf_argument_needs
 from tf_graphlint.knowledge.names import last_part
@@ -99,9 +99,9 @@ def _none_dim(value: Value | None, axis: int) -> DynamicDim | None:
     return dim if isinstance(dim, DynamicDim) else None
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "tf.unstack")
 def check_unstack(call: Call) -> Problem | None:
-    if call.callee != "tf.unstack" or call.arguments.get(1, "num"):
+    if call.arguments.get(1, "num"):
         return None
     operand, axis = call.arguments.operand(0, "value"), integer(call.arguments.get(2, "axis") or Const(0))
     tensor = call.tensor(operand)
@@ -117,10 +117,10 @@ def check_unstack(call: Call) -> Problem | None:
     )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "layer.__call__")
 def check_layer(call: Call) -> Problem | None:
     """A layer makes its kernel on its first call, from the last dimension of its input."""
-    layer = receiver_of(call, "layer.__call__")
+    layer = receiver_of(call)
     if layer is None or layer.library_class not in keras_api.NEED_LAST_DIMENSION:
         return None
     inputs = call.arguments.first

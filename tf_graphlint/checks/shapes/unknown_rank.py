@@ -11,7 +11,7 @@ from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Shape, Static
 from tf_graphlint.analysis.values.objects import Class, Dataset, Instance
 from tf_graphlint.analysis.values.queries import dtype_of, items_of, leaves, map_leaves
 from tf_graphlint.checks.operands import receiver_of
-from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
+from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import keras_api, tf_argument_needs
 
@@ -67,7 +67,7 @@ def _problem(
     )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "tf.image.rot90", tf_argument_needs.NEEDS_RANK)
 def check_op(call: Call) -> Problem | None:
     callee, given = call.callee, call.arguments
     if callee in tf_argument_needs.NEEDS_RANK and not (callee == "tf.unstack" and given.get(1, "num")):
@@ -81,7 +81,7 @@ def check_op(call: Call) -> Problem | None:
     return None
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "builtins.len", "shape.as_list")
 def check_shape(call: Call) -> Problem | None:
     if call.callee == "builtins.len" and isinstance(call.arguments.first, Shape):
         return _problem(call.arguments.operand(0), "`len`")
@@ -102,7 +102,7 @@ def check_iteration(iteration: Iteration) -> Problem | None:
     return _problem(iteration.subject, "going through a shape") if is_shape else None
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "dataset.")
 def check_batching(call: Call) -> Problem | None:
     if call.callee == "dataset.ragged_batch":
         consequence = "batches densely, and raises an error once the sizes differ"
@@ -114,9 +114,9 @@ def check_batching(call: Call) -> Problem | None:
     return None
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "layer.__call__", "model.__call__")
 def check_layer(call: Call) -> Problem | None:
-    layer = receiver_of(call, "layer.__call__", "model.__call__")
+    layer = receiver_of(call)
     if layer is None or not _needs_rank(layer):
         return None
     return _problem(call.arguments.operand(0), f"a Keras {layer.role}", SOME_ERROR)
@@ -135,9 +135,9 @@ def _needs_rank(layer: Instance) -> bool:
     return checks_inputs or (name in keras_api.NEED_RANK_TO_BUILD_IN_KERAS3 and not is_built)
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "model.fit", "model.evaluate")
 def check_labels(call: Call) -> Problem | None:
-    model = receiver_of(call, "model.fit", "model.evaluate")
+    model = receiver_of(call)
     data = call.arguments.get(0, "x")
     if model is None or not isinstance(data, Dataset) or not _picks_metric_by_shape(model):
         return None

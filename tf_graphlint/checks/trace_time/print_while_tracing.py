@@ -10,7 +10,7 @@ from tf_graphlint.analysis.values.context import Feature
 from tf_graphlint.analysis.values.immutable import UNKNOWN
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.operands import kind_of
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.findings import Level
 
@@ -18,11 +18,9 @@ RULE = declare("TFG405", "print-while-tracing", "`print` is given a symbolic ten
 _WATCHES_TRACING = re.compile(r"""\.shape\s*[,)}]|["'][^"']*\b(?:re-?)?trac(?:ing|ed)\b""", re.IGNORECASE)
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "builtins.print")
 def check(call: Call) -> Problem | None:
-    if call.callee != "builtins.print" or not call.context.traced:
-        return None
-    if call.context.converts(Feature.BUILTIN_FUNCTIONS):
+    if not call.context.traced or call.context.converts(Feature.BUILTIN_FUNCTIONS):
         return None
     tensor = call.first_tensor(call.arguments.positional)
     if tensor is None or kind_of(tensor) == "assumed_nest":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.queries import integers
-from tf_graphlint.checks.problem import Problem, checks
+from tf_graphlint.checks.problem import Problem, checks_calls
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tf_argument_needs
 
@@ -16,10 +16,10 @@ RULE = declare(
 )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, tf_argument_needs.STATEFUL_RANDOM_OPS)
 def check(call: Call) -> Problem | None:
     trace = call.context.trace
-    if call.callee not in tf_argument_needs.STATEFUL_RANDOM_OPS or trace is None or trace.kind != "dataset":
+    if trace is None or trace.kind != "dataset":
         return None
     if call.site not in trace.seeds and trace.global_seed is None:
         return None
@@ -32,13 +32,13 @@ def check(call: Call) -> Problem | None:
     )
 
 
-@checks(RULE, Call)
+@checks_calls(RULE, "tf.")
 def check_stateless(call: Call) -> Problem | None:
     trace = call.context.trace
     if trace is None or trace.kind != "dataset" or not call.method.startswith("stateless_"):
         return None
     seed = call.arguments.get(None, "seed")
-    if not call.callee.startswith("tf.") or integers(seed) is None:
+    if integers(seed) is None:
         return None
     return Problem(
         f"{call.quoted} has a constant seed, so it draws the same values for every element",
