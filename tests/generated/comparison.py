@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from tests.generated import inputs
-from tests.generated.leeway import Casts, Rounding
+from tests.generated.leeway import Casts, Rounding, without_subnormals
 from tests.generated.programs import Program, as_host, as_tensor
 
 _RTOL, _HALF_RTOL = 2e-4, 2e-2
@@ -145,7 +145,9 @@ def _nudged(
 ) -> tuple[list[Any], bool]:
     rounding = Rounding(program)
     turns = ([rounding.nudge(array.copy()) for array in arrays] for _ in range(_NUDGES))
-    return [_outcome(rounding.names[name], convert, moved) for moved in turns], rounding.has_halves
+    outcomes = [_outcome(rounding.names[name], convert, moved) for moved in turns]
+    flushed = without_subnormals(lambda: _outcome(rounding.names[name], convert, arrays))
+    return [*outcomes, flushed], rounding.has_halves
 
 
 def _is_unspecified(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,15 @@ class Rounding:
         # Its error is small beside the largest entry, and not beside each.
         step = np.finfo(array.dtype).eps * abs(array).max(initial=0)
         return array + (step * self._draws.integers(-2, 3, array.shape)).astype(array.dtype)
+
+
+def without_subnormals(run: Callable[[], Any]) -> Any:
+    """Inside an op, the processor rounds every subnormal float to zero, for NumPy too."""
+    import tensorflow as tf
+
+    outcomes = []
+    tf.py_function(lambda: outcomes.append(run()), [], [])
+    return outcomes[0]
 
 
 class _CheckedCasts(ast.NodeTransformer):

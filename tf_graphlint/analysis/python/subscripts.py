@@ -47,6 +47,7 @@ from tf_graphlint.analysis.values.queries import (
     has_static_value,
     integer,
     is_from_call,
+    pending_of,
     python_type,
     shape_of,
     sizes_in,
@@ -307,9 +308,14 @@ def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:
     axes, indices, bounds = _index(frame, node)
     was_made = isinstance(value, Array) and value.made_at is not None
     operands = [container, *indices, *([stored] if isinstance(value, Array) else [])]
-    if was_made or any(
-        isinstance(operand.value, NoneDimValue) or symbolic(operand.value, frame.context)
-        for operand in operands
+    is_out_of_sight = pending_of(stored.value) and not isinstance(value, (Sequence, Mapping))
+    if (
+        was_made
+        or is_out_of_sight
+        or any(
+            isinstance(operand.value, NoneDimValue) or symbolic(operand.value, frame.context)
+            for operand in operands
+        )
     ):
         frame.record(Subscript(frame.at(site), container, indices, bounds, stored))
     key = axes[0] if len(axes) == 1 else UNKNOWN

@@ -24,6 +24,7 @@ from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes.py_function.classify import Roles, fetched_from
 from tf_graphlint.fixes.py_function.spans import HostSpan, assigned, mutated
 from tf_graphlint.fixes.queries import callee_of
+from tf_graphlint.fixes.safety.numbers import casts_behind
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.aliases import bound_in
 from tf_graphlint.fixes.scopes.node_parts import (
@@ -192,6 +193,8 @@ def _hoisted(roles: Roles, span: HostSpan) -> list[Site]:
                 and roles.is_real(site)
                 and not _is_quoted(site)
                 and not _has_fault(roles, site)
+                # In the callback, `int` and `float` give Python's own numbers.
+                and not casts_behind(site, roles.fact_index)
             ):
                 found.append(site)
                 return

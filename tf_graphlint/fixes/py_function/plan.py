@@ -18,6 +18,7 @@ from tf_graphlint.analysis.facts import (
     Subscript,
 )
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import MUTED, Context, LinkKind
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
 from tf_graphlint.analysis.values.promotion import element_of
@@ -42,6 +43,7 @@ from tf_graphlint.fixes.py_function.shape_needs import ShapeNeeds
 from tf_graphlint.fixes.py_function.spans import HostSpan, SpanFinder
 from tf_graphlint.fixes.queries import callee_of, is_filled, tensor_kind
 from tf_graphlint.fixes.safety import aliases, bounds
+from tf_graphlint.fixes.safety.numbers import casts_behind
 from tf_graphlint.fixes.safety.order import HANDLED
 from tf_graphlint.fixes.safety.uses import as_options
 from tf_graphlint.fixes.scopes import def_use
@@ -233,6 +235,12 @@ class BridgePlanner:
         enclosed = [fact for node in nodes for fact in self._traced(span.home.at(node))]
         caveats += tuple(
             aliases.of_copies(list(dict.fromkeys([*facts, *enclosed])), inputs.passed, self._fact_index)
+        )
+        caveats += tuple(
+            f"AutoGraph makes {cast.site.quoted} a tensor of 32 bits, which enters the callback as NumPy's"
+            for site in inputs.passed.values()
+            for cast in casts_behind(site, self._fact_index)
+            if cast.context.traced and is_real(Operand(cast.result))
         )
         if any(fault.rule.name in _SILENT_RULES for fault in faults):
             # This code runs as it is, so an op that refuses the tensor would break it.

@@ -22,6 +22,7 @@ from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.node_parts import id_of, is_store, owner_of
 from tf_graphlint.knowledge import dtypes, numerics
 from tf_graphlint.knowledge.names import words
+from tf_graphlint.source import trees
 
 _LIBRARIES = ("np.", "tf.", "tensor.", "array.", "cv2.", "scipy.", "skimage.", "keras.", "math.")
 _READ_ONLY = words("len int float abs sum min max print", "builtins.")
@@ -40,7 +41,8 @@ def doubts(change: Change) -> Iterator[str]:
 
 def of_copies(facts: list[Fact], copied: Container[str], fact_index: FactIndex) -> Iterator[str]:
     """A bridge works on copies of its inputs, so their other names miss what it changes in place."""
-    for fetch in (fact for fact in facts if callee_of(fact) == "tensor.numpy" and _changed_around(fact.site)):
+    fetches = (fact for fact in facts if callee_of(fact) == "tensor.numpy")
+    for fetch in (fact for fact in fetches if _changed_in(trees.walk(surroundings.scope_of(fact.site)))):
         name = id_of(owner_of(fetch.site.callee.node))
         others = (fact for fact in facts if not fetch.site.holds(fact.site))
         if name in copied and any(
@@ -66,9 +68,8 @@ def _gives_view(fact: Fact) -> bool:
     )
 
 
-def _changed_around(site: Site) -> list[ast.expr]:
-    """What the function around a site may change in place."""
-    nodes = list(ast.walk(surroundings.scope_of(site)))
+def _changed_in(nodes: list[ast.AST]) -> list[ast.expr]:
+    """What this code may change in place."""
     changed: list[ast.expr] = [node.target for node in nodes if isinstance(node, ast.AugAssign)]
     return changed + [node for node in nodes if isinstance(node, ast.Subscript) and is_store(node)]
 
@@ -77,9 +78,8 @@ def _updates_around(call: Site) -> bool:
     """Whether the caller changes an argument of the call, or its result, in place."""
     statement = surroundings.statement_of(call).node
     names = syntax.names_read(call.node) | syntax.names_assigned(statement)
-    nodes = list(ast.walk(surroundings.scope_of(call)))
-    changed = _changed_around(call)
-    results = syntax.names_assigned(statement)
+    nodes = trees.walk(surroundings.scope_of(call))
+    changed, results = _changed_in(nodes), syntax.names_assigned(statement)
     # A function of the project may change what it is given.
     own_calls = (n for n in nodes if isinstance(n, ast.Call) and _is_own_name(id_of(n.func)))
     passed = (argument for each in own_calls if each is not call.node for argument in _arguments(each))

@@ -11,6 +11,7 @@ from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.scopes.surroundings import function_of
+from tf_graphlint.fixes.text import helper_source
 from tf_graphlint.fixes.text.templates import Code, Rewrite
 from tf_graphlint.knowledge.names import canonical
 
@@ -39,21 +40,18 @@ class Change:
     def traced(self) -> list[Fact]:
         return [fact for fact in self.facts if fact.context.traced]
 
+    @cached_property
+    def new_names(self) -> frozenset[str]:
+        return frozenset(name for rewrite in self.rewrites for name in names_in(rewrite.code))
 
-def ops_in(new: Code) -> Iterator[str]:
-    """The functions and dtypes of TensorFlow that new code names."""
-    for (_, field, _, _), (text, *_) in pairwise(string.Formatter().parse(new.template)):
+
+def names_in(new: Code) -> Iterator[str]:
+    """The helpers, and the functions and dtypes of TensorFlow, that new code names."""
+    for (_, field, _, _), (text, *_) in pairwise([*string.Formatter().parse(new.template), ("",) * 4]):
         if field == "tf":
             yield canonical("tf" + text.partition("(")[0])
+        elif field in helper_source.FILES:
+            yield field
     for part in new.parts:
         if isinstance(part, Code):
-            yield from ops_in(part)
-
-
-def helpers_in(new: Code) -> Iterator[str]:
-    yield from (
-        field for _, field, _, _ in string.Formatter().parse(new.template) if field and field[0] == "_"
-    )
-    for part in new.parts:
-        if isinstance(part, Code):
-            yield from helpers_in(part)
+            yield from names_in(part)

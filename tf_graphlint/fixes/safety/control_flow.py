@@ -12,9 +12,10 @@ from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.queries import callee_of
-from tf_graphlint.fixes.safety.change import Change, helpers_in
+from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes.def_use import list_appended_to
 from tf_graphlint.fixes.scopes.surroundings import parent_of
+from tf_graphlint.fixes.text import helper_source
 from tf_graphlint.knowledge import dtypes
 
 
@@ -32,8 +33,9 @@ def check_loops(change: Change) -> None:
 
     Where the count and the item are known to be tensors, that is a fault of the fixed code, with its own fix.
     """
-    # This helper gives an `int` or a tensor, as the shape decides while tracing.
-    is_count_known = not any("_shape_list" in helpers_in(rewrite.code) for rewrite in change.rewrites)
+    is_count_known = not any(
+        map(helper_source.gives_int_or_tensor, change.new_names & helper_source.FILES.keys())
+    )
     for count in (fact.site for fact in change.traced if callee_of(fact) == "builtins.range"):
         if not isinstance(loop := parent_of(count), ast.For):
             continue

@@ -14,12 +14,16 @@ from tf_graphlint.analysis.values.objects import Mapping, Sequence
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves, python_type
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.queries import callee_of
-from tf_graphlint.fixes.safety.change import Change, ops_in
+from tf_graphlint.fixes.safety.change import Change, names_in
 from tf_graphlint.fixes.scopes.node_parts import body_of, id_of
 from tf_graphlint.fixes.scopes.surroundings import function_of
 from tf_graphlint.knowledge import dtypes
 
 _OF_DATA = frozenset(f"tf.{dtype}" for dtype in dtypes.ALL - {"int32", "int64", "bool"})
+_STRICT_WITH_ARRAYS = {
+    "tf.eye": "`tf.eye` refuses an eager caller's array for a size",
+    "tf.TensorArray": "a `TensorArray` has one dtype, where an eager caller's list took that of its items",
+}
 
 
 def doubts(change: Change) -> Iterator[str]:
@@ -44,8 +48,7 @@ def doubts(change: Change) -> Iterator[str]:
 
 def _of_arrays(change: Change) -> Iterator[str]:
     """Where an op is stricter with a caller's array than NumPy was."""
-    if any("tf.eye" in ops_in(rewrite.code) for rewrite in change.rewrites):
-        yield "`tf.eye` refuses an eager caller's array for a size"
+    yield from (difference for op, difference in _STRICT_WITH_ARRAYS.items() if op in change.new_names)
     for fact in change.traced:
         if isinstance(fact, Operation) and fact.operator in (ast.FloorDiv, ast.Mod) and fact.right:
             divisor = fact.right.value
@@ -60,7 +63,7 @@ def _is_open_number(value: Value) -> bool:
 def _minds_lists(tensors: list[Tensor], change: Change) -> bool:
     """Its numbers need not fit a narrow dtype, and `tf.map_fn` takes a list for a nest of tensors."""
     is_narrow = any(tensor.dtype in dtypes.INTEGERS - {"int32", "int64"} for tensor in tensors)
-    return is_narrow or any("tf.map_fn" in ops_in(rewrite.code) for rewrite in change.rewrites)
+    return is_narrow or "tf.map_fn" in change.new_names
 
 
 def _is_checked(value: Value, change: Change) -> bool:
@@ -127,7 +130,7 @@ def _differs(value: Value, tensors: list[Tensor]) -> bool:
 def _names_traced_dtype(function: Site, change: Change) -> bool:
     """A rewriter serves every caller whose values it saw at its site, and eager code leaves few facts."""
     own = (site for site in change.sites if function_of(site) is function.node)
-    ops = (op for rewrite in change.rewrites if function.holds(rewrite.site) for op in ops_in(rewrite.code))
+    ops = (op for rewrite in change.rewrites if function.holds(rewrite.site) for op in names_in(rewrite.code))
     is_unseen = (all(fact.context.traced for fact in change.index.facts_at(site)) for site in own)
     return any(is_unseen) and not _OF_DATA.isdisjoint(ops)
 

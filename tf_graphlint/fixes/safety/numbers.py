@@ -25,6 +25,7 @@ from tf_graphlint.analysis.values.queries import (
     shape_of,
 )
 from tf_graphlint.fixes import devices
+from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety.bounds import Ledger, constant_of, is_conversion_checked, is_whole
@@ -57,6 +58,7 @@ def doubts(change: Change) -> Iterator[str]:
         yield from _of_narrowing(fact, narrowed, ledger, sizes)
         yield from _of_hidden_errors(fact, ledger)
         yield from _of_autograph_casts(fact, change)
+        yield from _of_stored_number(fact, ledger)
         if isinstance(fact, Call | Operation):
             yield from _of_step(fact, ledger)
         if isinstance(fact, Call):
@@ -162,20 +164,32 @@ def _keeps_nan(fact: Fact, operand: Operand) -> bool:
 def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
     """AutoGraph's own `int` and `float` have 32 bits. They are no fault, but the new code passes that on."""
     for operand in filter(is_real, fact.operands):
-        if dtype_of(operand.value) not in ("int32", "float32") or shape_of(operand.value):
+        if not operand.site or dtype_of(operand.value) not in ("int32", "float32") or shape_of(operand.value):
             continue
-        made = change.index.facts_at(only_value(operand.site)) if operand.site else []
-        if operand.site and isinstance(fact.site.node, ast.AugAssign):
-            values = map(only_value, assigned_values(operand.site))
-            made = [each for value in values for each in change.index.facts_at(value)]
-        # A number that is computed from one is no wider.
-        steps = (part.site for step in made if isinstance(step, Operation) for part in step.operands)
-        made = [*made, *(each for site in steps if site for each in change.index.facts_at(only_value(site)))]
-        for call in (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS):
+        is_updated = isinstance(fact.site.node, ast.AugAssign)
+        places = assigned_values(operand.site) if is_updated else [operand.site]
+        for call in (call for place in places for call in casts_behind(place, change.index)):
             if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
                 yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"
             elif isinstance(fact, Operation) and "array" in (replaced_kind(o.value) for o in fact.operands):
                 yield f"AutoGraph makes {call.site.quoted} a tensor, which NumPy's rules do not promote"
+
+
+def casts_behind(value: Site, fact_index: FactIndex) -> list[Call]:
+    """The calls of `int` and `float` that give a value, or that it is computed from in one step."""
+    made = fact_index.facts_at(only_value(value))
+    steps = (part.site for step in made if isinstance(step, Operation) for part in step.operands)
+    made = [*made, *(each for site in steps if site for each in fact_index.facts_at(only_value(site)))]
+    return [call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS]
+
+
+def _of_stored_number(fact: Fact, ledger: Ledger) -> Iterator[str]:
+    """NumPy refuses to store a Python number that does not fit an array, and casts an eager tensor."""
+    if isinstance(fact, Subscript) and fact.stored and replaced_kind(fact.stored.value) in ("int", "float"):
+        dtype = dtype_of(fact.container.value)
+        holds_any = isinstance(definite(fact.container.value), Sequence | Mapping) or dtype in dtypes.FLOATS
+        if not (holds_any or ledger.of(fact.stored).fits(dtype or "int8")):
+            yield f"{_named(fact.stored)} wraps around if it does not fit {fact.container.quoted}"
 
 
 def _is_step(fact: Call | Operation) -> bool:

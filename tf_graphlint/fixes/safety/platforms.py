@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tf_graphlint.analysis.values.queries import dtype_of, leaves, pending_of
 from tf_graphlint.fixes import devices
-from tf_graphlint.fixes.safety.change import Change, ops_in
+from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.knowledge import xla
 
 
@@ -15,6 +15,5 @@ def doubts(change: Change) -> Iterator[str]:
         return
     values = (leaf for fact in change.traced for operand in fact.operands for leaf in leaves(operand.value))
     has_strings = any(pending_of(value) and dtype_of(value) == "string" for value in values)
-    ops = (op for rewrite in change.rewrites for op in ops_in(rewrite.code))
-    if has_strings or any(map(xla.may_lack_kernel, ops)):
+    if has_strings or any(map(xla.may_lack_kernel, change.new_names)):
         yield devices.NEEDS_NO_XLA

@@ -117,6 +117,7 @@ ON_ANY_FLOAT: Evidence = (
 )
 FILLED: Evidence = ("on a static shape that is not empty", _is_filled)
 ON_CPU: Evidence = ("in a dataset or on a CPU", lambda given, calls: not devices.may_be_on_gpu(calls))
+OUTSIDE_XLA: Evidence = ("outside XLA", lambda given, calls: not devices.may_be_compiled(calls))
 _NOT_HALF = on_dtypes("a known dtype other than 16-bit floats", dtypes.ALL - {"float16", "bfloat16"})
 
 INTEGERS_FIT = limit(
@@ -159,8 +160,9 @@ NAN_WINS = limit(
     Question.EDGES,
     "under XLA, a NaN is skipped",
     ON_INTEGERS,
-    ("outside XLA", lambda given, calls: not devices.may_be_compiled(calls)),
+    OUTSIDE_XLA,
 )
+SHAPES_AGREE = limit(Question.PLATFORM, "under XLA, shapes that differ may raise", OUTSIDE_XLA)
 NAN_IS_FOUND = limit(Question.EDGES, "a NaN is skipped, where NumPy gives its position", ON_INTEGERS)
 NAN_IS_LAST = limit(Question.EDGES, "a NaN leaves the numbers out of order", ON_INTEGERS)
 INDEX_IS_CHECKED = limit(Question.EDGES, "on a GPU or under XLA, an index out of range is no error", ON_CPU)

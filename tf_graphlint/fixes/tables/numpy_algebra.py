@@ -66,6 +66,11 @@ _REGULAR = (
         "a matrix that is singular, not definite or not finite may raise or give other numbers",
     ),
 )
+_IN_DOUBLES = limit(
+    Question.RANGE,
+    "it is computed in 32 bits, where NumPy takes 64, so a nearly singular matrix loses every digit",
+    limits.on_dtypes("64 bits or integers", dtypes.WHOLE | {"float64", "complex128"}),
+)
 _SAMPLES = (limit(Question.EDGES, "an empty input ends the process, where NumPy raises", limits.FILLED),)
 _CONVOLUTION = (
     limit(
@@ -114,7 +119,7 @@ ROWS = (
         exact=(limits.WIDE_SUMS,),
     ),
     _linalg("inv", "{tf}.linalg.inv({a})", *_REGULAR),
-    _linalg("det", "{tf}.linalg.det({a})", xla=False),
+    _linalg("det", "{tf}.linalg.det({a})", _IN_DOUBLES, xla=False),
     _linalg("cholesky", "{tf}.linalg.cholesky({a})", *_REGULAR),
     _linalg("eigvalsh", "{tf}.linalg.eigvalsh({a})", *_REGULAR, xla=False),
     _linalg(

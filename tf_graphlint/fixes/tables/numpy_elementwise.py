@@ -274,7 +274,7 @@ ROWS = (
         "{tf}.reduce_all({_is_close}({a}, {b}{rtol:kw}{atol:kw}))",
         exact=ALWAYS,
     ),
-    Row("np.array_equal", "a1:any a2:any", "{tnp}.array_equal({a1}, {a2})", exact=ALWAYS),
+    Row("np.array_equal", "a1:any a2:any", "{tnp}.array_equal({a1}, {a2})", exact=(limits.SHAPES_AGREE,)),
     Row(
         "np.isin",
         "element:any test_elements:any",

@@ -55,6 +55,12 @@ def self_contained(name: str) -> str:
     return header + docstring + end + "    import tensorflow as tf\n\n" * ("tf." in rest) + rest
 
 
+def gives_int_or_tensor(name: str) -> bool:
+    """Whether the static shape decides, while tracing, which of the two it returns."""
+    returns = _definition(name)[0].returns
+    return returns is not None and "int | tf.Tensor" in ast.unparse(returns)
+
+
 def builtins_of(name: str) -> frozenset[str]:
     return syntax.names_read(_definition(name)[0]) & frozenset(dir(builtins))
 
