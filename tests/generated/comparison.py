@@ -157,6 +157,9 @@ def _is_unspecified(
     casts = Casts(program)
     with warnings.catch_warnings(record=True, action="always") as caught:
         _outcome(casts.names[name], convert, arrays)
+    # SciPy samples an empty image from whatever lies in memory.
+    if "map_coordinates(" in program.source and not all(array.size for array in arrays):
+        return True
     return casts.overflowed or any("invalid value encountered in cast" in str(w.message) for w in caught)
 
 

@@ -85,7 +85,7 @@ def _is_among(callee: str, wanted: Callees) -> bool:
 
 
 @cache
-def checks_for(kind: type[Fact], callee: str) -> list[tuple[Rule, Check]]:
+def checks_for(kind: type, callee: str) -> list[tuple[Rule, Check]]:
     """Once every check is loaded. Most calls concern few checks, and a large project has millions."""
     return [
         (rule, check)

@@ -84,7 +84,7 @@ def run_checks(facts: Iterable[Fact]) -> list[CheckResult]:
     results = [
         CheckResult(rule, problem, fact, not _follows_from_another(problem, fact))
         for fact in facts
-        for rule, check in checks_for(type(fact), fact.callee if type(fact) is Call else "")
+        for rule, check in checks_for(fact.__class__, fact.callee if type(fact) is Call else "")
         if (problem := check(fact)) and not _is_handled(problem, fact)
         if fact.context.graph_mode is False or holds_in_graph_mode(rule, fact)
     ]

@@ -37,7 +37,12 @@ KEEPING_NAN = KEEPING_VALUES | words(
     multiply sum mean stack concat concatenate reshape expand_dims convert_to_tensor cast astype append"""
 )
 # In `math`, these raise for some numbers where an op gives NaN or infinity.
-PARTIAL = words("sqrt log log2 log10 log1p asin acos pow exp expm1 sinh cosh")
+PARTIAL = words("sqrt log log2 log10 log1p asin acos pow exp expm1 sinh cosh sin cos tan")
+# A graph applies these to the extreme of their argument, and so never sees the NaN of another number.
+MONOTONIC_IN_PART = words(
+    "sqrt rsqrt log log1p log2 log10 asin acos acosh atanh arcsin arccos arccosh arctanh"
+)
+EXTREMES = words("max min amax amin ptp reduce_max reduce_min")
 # They jump, so that the last digit of an argument can change the result by a whole unit.
 STEPS = words(
     """int floor ceil trunc rint round around sign floor_divide floordiv mod remainder floormod equal

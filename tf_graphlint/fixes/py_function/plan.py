@@ -18,7 +18,6 @@ from tf_graphlint.analysis.facts import (
     Subscript,
 )
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import MUTED, Context, LinkKind
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Value
 from tf_graphlint.analysis.values.promotion import element_of
@@ -240,8 +239,8 @@ class BridgePlanner:
             f"AutoGraph makes {cast.site.quoted} a tensor of 32 bits, which enters the callback as NumPy's"
             for site in inputs.passed.values()
             for cast in casts_behind(site, self._fact_index)
-            if cast.context.traced and is_real(Operand(cast.result))
         )
+        caveats += tuple(self._of_tensor_statements(span)) if inputs.fetch else ()
         if any(fault.rule.name in _SILENT_RULES for fault in faults):
             # This code runs as it is, so an op that refuses the tensor would break it.
             later = (fact for site in site_fixes if site not in inside for fact in self._traced(site))
@@ -254,6 +253,14 @@ class BridgePlanner:
         message = "fetch the value only when the code runs eagerly" if guards else _MESSAGE
         fix = SiteFix((*rewrites, *native.rewrites), message, caveats, frozenset({*inside, *taken_over}))
         return (len(caveats), elsewhere), fix
+
+    def _of_tensor_statements(self, span: HostSpan) -> Iterator[str]:
+        """Statements on tensors that lie among the host code move with it, and then get arrays."""
+        for statement in span.statements:
+            nodes = list(ast.walk(statement.value)) if isinstance(statement, ast.Assign) else []
+            names = [span.home.at(node) for node in nodes if isinstance(node, ast.Name)]
+            if names and ast.Call not in map(type, nodes) and all(map(self._roles.is_real, names)):
+                yield f"{span.home.at(statement).quoted} gives an array in the callback, and no tensor"
 
     def _is_allowed(self, span: HostSpan, facts: list[Fact], declared: Declared) -> bool:
         entries = self._roles.entries(span.home)

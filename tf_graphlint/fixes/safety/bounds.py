@@ -260,7 +260,7 @@ def _of_call(call: Call, given: list[Bounds]) -> Bounds:
         found = Bounds(-_LARGEST_LOGARITHM, _LARGEST_LOGARITHM, first.is_finite and first.low > 0)
         found = found._replace(has_exact_floor=has_exact_floor and dtype_of(call.result) == "float64")
     elif name in ("sin", "cos", "tanh"):
-        return Bounds(-1, 1, first.is_finite)
+        found = Bounds(-1, 1, first.is_finite)
     else:
         found = Bounds()
     raises = call.callee.startswith("math.") and name in numerics.PARTIAL

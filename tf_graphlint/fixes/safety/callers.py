@@ -18,6 +18,7 @@ from tf_graphlint.analysis.facts import (
     Call,
     Draw,
     Entered,
+    Escape,
     Operation,
     ShapeRead,
     Subscript,
@@ -26,6 +27,8 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Shape, Tensor, Value
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
+from tf_graphlint.analysis.values.pending import SourceSite, add_ungrouped
+from tf_graphlint.analysis.values.pending_uses import producers
 from tf_graphlint.analysis.values.queries import (
     dtype_of,
     leaves,
@@ -68,7 +71,8 @@ class _Search:
     def __init__(self, change: Change) -> None:
         self._change, self._index = change, change.index
         self.reach = Reach()
-        returning = (each for site in change.sites for each in self._index.returning.get(site, ()))
+        sources = (*change.sites, *_outer_sources(change))
+        returning = (each for site in sources for each in self._index.returning.get(site, ()))
         # An array that meets a new tensor becomes one too, and may be what the function returns.
         self.returning = dict.fromkeys([*returning, *eager_arguments.called_with_host_values(change)])
         self._checked: set[Site] = set()
@@ -239,6 +243,15 @@ class _Search:
 
     def _doubt(self, caveat: str) -> None:
         self.reach.caveats[caveat] = None
+
+
+def _outer_sources(change: Change) -> list[Site]:
+    """What a bridge hands to the changed code comes from sites that are no part of the change."""
+    sources: set[SourceSite] = set()
+    for fact in change.traced:
+        add_ungrouped(sources, () if isinstance(fact, Escape) else producers(fact))
+    outer = (site for site in sources if isinstance(site, Site) and site not in change.members)
+    return sorted(outer, key=lambda site: site.span)
 
 
 def _has_new_text(value: Value) -> bool:

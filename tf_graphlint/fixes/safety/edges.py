@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf_graphlint.analysis.facts import Fact, Operation, Subscript
+from tf_graphlint.analysis.facts import Call, Fact, Operation, Subscript
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Const, NoneDimValue, Value
@@ -13,6 +13,7 @@ from tf_graphlint.analysis.values.objects import Mapping
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_of,
+    items_of,
     leaves,
     pending_of,
     python_type,
@@ -24,6 +25,9 @@ from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety import bounds
 from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.scopes.ingredients import calls_behind
+from tf_graphlint.knowledge import numerics
+from tf_graphlint.knowledge.names import words
 
 
 def doubts(change: Change) -> Iterator[str]:
@@ -31,10 +35,33 @@ def doubts(change: Change) -> Iterator[str]:
     for fact in change.traced:
         if isinstance(fact, Subscript):
             yield from _of_indices(fact)
+        if isinstance(fact, Call) and fact.method in numerics.EXTREMES:
+            yield from _of_extreme(fact)
+        if isinstance(fact, Call) and fact.gives_pending:
+            yield from _of_empty_sums(fact, change)
         if isinstance(fact, Operation) and fact.right and fact.operator in (ast.FloorDiv, ast.Mod):
             yield from _of_divisor(fact, fact.right)
         if isinstance(fact, Subscript | Operation) or callee_of(fact) in ("dict.get", "list.index"):
             yield from _of_text(fact)
+
+
+def _of_extreme(call: Call) -> Iterator[str]:
+    data = call.operands[0].site if call.operands and not call.callee.startswith("builtins.") else None
+    for inner in calls_behind(data, numerics.MONOTONIC_IN_PART)[:1] if data else ():
+        yield f"a graph may apply {inner.callee.quoted} after {call.quoted}, and so miss a NaN"
+
+
+def _of_empty_sums(call: Call, change: Change) -> Iterator[str]:
+    """Python's `sum` starts from the integer 0, which NumPy took and an op for floats does not."""
+    tensors = (operand.site for operand in call.operands if operand.site and is_real(operand))
+    for total in (total for tensor in tensors for total in calls_behind(tensor, words("sum"))):
+        for fact in change.index.facts_at(total):
+            if (
+                isinstance(fact, Call)
+                and fact.callee == "builtins.sum"
+                and not items_of(fact.arguments.first)
+            ):
+                yield f"if {total.quoted} has no items, it gives an integer"
 
 
 def _of_indices(subscript: Subscript) -> Iterator[str]:

@@ -30,7 +30,8 @@ from tf_graphlint.fixes.pending_values import is_real
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety.bounds import Ledger, constant_of, is_conversion_checked, is_whole
 from tf_graphlint.fixes.safety.change import Change
-from tf_graphlint.fixes.scopes.surroundings import assigned_values, only_value
+from tf_graphlint.fixes.scopes.ingredients import calls_behind
+from tf_graphlint.fixes.scopes.surroundings import only_value
 from tf_graphlint.fixes.text.templates import dtype_code
 from tf_graphlint.knowledge import dtypes, numerics, tf_argument_needs
 from tf_graphlint.knowledge.names import words
@@ -42,6 +43,7 @@ _CASTS = words("astype cast saturate_cast array asarray convert_to_tensor consta
 _MAKE_ARRAYS = words("zeros ones empty full reshape broadcast_to tile pad", "np.") | {"tensor.reshape"}
 _COMPUTING = words("cast constant convert_to_tensor stack concat maximum minimum reduce_prod sqrt", "tf.")
 _EXACT_IN_32_BITS = {"builtins.int": dtypes.IN_INT32, "builtins.float": dtypes.IN_FLOAT32}
+_AUTOGRAPH_CASTS = words("int float")
 _NEED_A_DTYPE = numerics.TO_INTEGER | {"tensor.item"}
 _INT32 = dtype_code("int32")
 
@@ -166,21 +168,19 @@ def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
     for operand in filter(is_real, fact.operands):
         if not operand.site or dtype_of(operand.value) not in ("int32", "float32") or shape_of(operand.value):
             continue
-        is_updated = isinstance(fact.site.node, ast.AugAssign)
-        places = assigned_values(operand.site) if is_updated else [operand.site]
-        for call in (call for place in places for call in casts_behind(place, change.index)):
-            if dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
+        for call in casts_behind(operand.site, change.index):
+            is_rounded = call.callee == "builtins.float" and call.site != only_value(operand.site)
+            if is_rounded or dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
                 yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"
             elif isinstance(fact, Operation) and "array" in (replaced_kind(o.value) for o in fact.operands):
                 yield f"AutoGraph makes {call.site.quoted} a tensor, which NumPy's rules do not promote"
 
 
 def casts_behind(value: Site, fact_index: FactIndex) -> list[Call]:
-    """The calls of `int` and `float` that give a value, or that it is computed from in one step."""
-    made = fact_index.facts_at(only_value(value))
-    steps = (part.site for step in made if isinstance(step, Operation) for part in step.operands)
-    made = [*made, *(each for site in steps if site for each in fact_index.facts_at(only_value(site)))]
-    return [call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS]
+    """AutoGraph's conversions of `int` and `float` that give a value, or that it is computed from."""
+    made = (fact for site in calls_behind(value, _AUTOGRAPH_CASTS) for fact in fact_index.facts_at(site))
+    casts = (call for call in made if isinstance(call, Call) and call.callee in _EXACT_IN_32_BITS)
+    return [call for call in casts if is_real(Operand(call.result))]
 
 
 def _of_stored_number(fact: Fact, ledger: Ledger) -> Iterator[str]:
@@ -332,6 +332,8 @@ def _of_integers(operation: Operation, array: Operand, other: Operand, ledger: L
 
 def _of_floats(operation: Operation, array: Operand, other: Operand) -> Iterator[str]:
     dtype, beside = dtype_of(array.value) or "float32", promotion.element_of(other)
+    if dtype == "float16" and beside.number and not _is_normal_half(constant_of(other)):
+        yield f"{_named(other)} may lie outside the range of float16, where a graph computes otherwise"
     if shape_of(array.value) != ():
         is_numpy_scalar = shape_of(other.value) == () and not beside.number
         if is_numpy_scalar and dtypes.promote(dtype, beside.dtype) not in (dtype, None):
@@ -340,6 +342,11 @@ def _of_floats(operation: Operation, array: Operand, other: Operand) -> Iterator
         yield from _of_comparison(operation, array, other)
     elif beside.number and not (dtype_of(array.value) == "float32" and _only_rounds(operation, other)):
         yield f"{operation.site.quoted} stays in {dtype}, where NumPy 1 widens a scalar to float64"
+
+
+def _is_normal_half(number: float | None) -> bool:
+    """A graph multiplies by the reciprocal of a constant divisor, so that has to fit too."""
+    return number is not None and (number == 0 or 2**-14 <= abs(number) <= 2**14)
 
 
 def _only_rounds(operation: Operation, other: Operand) -> bool:

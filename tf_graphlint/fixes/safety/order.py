@@ -41,7 +41,7 @@ def doubts(change: Change) -> Iterator[str]:
             yield from _of_effects(fact.site, change)
             yield from _of_branches(fact.site, change)
         if isinstance(fact, Operation):
-            _check_carried_dtype(fact, change)
+            yield from _of_carried_dtype(fact, change)
         is_cut = fact.site in differentiated and bool(change.index.check_results.get(fact.site))
         # A draw from no tensor has nothing to pass a gradient to.
         is_cut &= any(isinstance(leaf, Tensor) for each in fact.operands for leaf in leaves(each.value))
@@ -86,19 +86,24 @@ def _of_carried_names(subject: Site) -> Iterator[str]:
                 yield f"`{name}` enters a tensor loop as a Python value, and must keep its dtype and shape"
 
 
-def _check_carried_dtype(operation: Operation, change: Change) -> None:
+def _of_carried_dtype(operation: Operation, change: Change) -> Iterator[str]:
     """A Python variable may change its type from one pass to the next, and that of a tensor loop may not."""
     statement, result = operation.at.statement, dtype_of(operation.result)
     assigned = syntax.names_assigned(statement) if statement and result != "bool" else frozenset()
+    first, *others = (promotion.element_of(operand) for operand in operation.operands)
+    is_known = result is not None or all(other.number or other.shares_dtype(first) for other in others)
     for value, site in operation.operands:
-        if not (site and id_of(site.node) in assigned and pending_of(value)) or dtype_of(value) == result:
+        keeps_dtype = dtype_of(value) == result
+        if not (site and id_of(site.node) in assigned and pending_of(value)) or (keeps_dtype and is_known):
             continue
         for loop in (node for node in def_use.enclosing(site) if isinstance(node, ast.For | ast.While)):
             subject = site.at(loop.iter if isinstance(loop, ast.For) else loop.test)
             is_carried = any(s.span < subject.span for s in surroundings.mentions(site, site.text, ast.Store))
             values = change.index.values.get(subject, ())
             if (is_carried or surroundings.is_parameter(site, site.text)) and Tensor in map(type, values):
-                raise NoFix(f"{site.quoted} would change its dtype in a tensor loop", operation.site)
+                if not keeps_dtype:
+                    raise NoFix(f"{site.quoted} would change its dtype in a tensor loop", operation.site)
+                yield f"{site.quoted} is taken to keep its dtype in the loop"
 
 
 def _is_constant(node: ast.expr | None) -> bool:

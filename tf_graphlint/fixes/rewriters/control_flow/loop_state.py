@@ -6,14 +6,14 @@ import ast
 from typing import Any
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Call, Carried, Collected
+from tf_graphlint.analysis.facts import Call, Carried, Collected, Iteration
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array, Const, Tensor
-from tf_graphlint.analysis.values.queries import definite, integer
+from tf_graphlint.analysis.values.queries import definite, integer, shape_of
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_on_each_pass
-from tf_graphlint.fixes.queries import tensor_kind
+from tf_graphlint.fixes.queries import is_filled, tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.iteration import stacking_call
 from tf_graphlint.fixes.scopes import def_use, surroundings
 from tf_graphlint.fixes.scopes.node_parts import attr_of, body_of, elements_of, id_of, owner_of, value_of
@@ -98,7 +98,7 @@ def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
     """A local list that starts empty, is appended to and is then stacked or joined becomes a `TensorArray`.
 
     Under XLA, the loop runs over a `range` and appends once on each pass. Unsafe where the dtype is not
-    known, and is taken to be float32, and for items of open shape, as an empty list then raises.
+    known, and is taken to be float32, and where a list of more than scalars may stay empty.
     """
     collected = next(iter(api.seen(fix_site, fix_site.site, Collected)), None)
     if collected is None:
@@ -148,10 +148,20 @@ def _tensor_array(fix_site: FixSite[Any]) -> SiteFix | None:
     shapes = [value.shape for value in values if isinstance(value, Tensor)]
     if not joins and not all(isinstance(s, tuple) and all(isinstance(d, int) for d in s) for s in shapes):
         caveats += (f"if `{name}` stays empty, stacking it raises",)
+    elif not joins and any(shapes) and _may_not_run(fix_site, collected.loop):
+        caveats += (
+            f"if `{name}` stays empty, it keeps the rank of its items, where `tf.stack` gave a vector",
+        )
     function = surroundings.function_of(site)
     if not passes and function and def_use.reads_shape_after(function, places[-1].node):
         caveats += (f"the number of items in `{name}` is `None` in a static shape",)
     return SiteFix(tuple(rewrites), "collect them in a `tf.TensorArray`", caveats)
+
+
+def _may_not_run(fix_site: FixSite[Any], loop: Site) -> bool:
+    subject = loop.at(loop.node.iter) if isinstance(loop.node, ast.For) else None
+    passes = api.seen(fix_site, subject, Iteration) if subject else []
+    return not (passes and all(is_filled(shape_of(each.subject.value), [0]) for each in passes))
 
 
 def _size(fix_site: FixSite[Any], bound: Site) -> Part:

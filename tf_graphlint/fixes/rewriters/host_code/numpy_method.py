@@ -116,4 +116,6 @@ def _property(fix_site: FixSite[Fact]) -> SiteFix | None:
     if not isinstance(attribute, Attribute) or owner is None or attribute.name not in _PROPERTIES:
         return None
     op = _PROPERTIES[attribute.name]
+    if op.startswith("math.") and dtype_of(attribute.receiver.value) == "bool":
+        return None
     return replacing(fix_site.site, code(f"{{tf}}.{op}({{0}})", owner), f"use `tf.{op}`")
