@@ -84,9 +84,14 @@ def _is_among(callee: str, wanted: Callees) -> bool:
     return callee in wanted
 
 
+def checks_for(fact: Fact) -> list[tuple[Rule, Check]]:
+    """Once every check is loaded. Most calls concern few checks, and a large project has very many."""
+    kind: type = type(fact)
+    return _selected(kind, fact.callee if type(fact) is Call else "")
+
+
 @cache
-def checks_for(kind: type, callee: str) -> list[tuple[Rule, Check]]:
-    """Once every check is loaded. Most calls concern few checks, and a large project has millions."""
+def _selected(kind: type, callee: str) -> list[tuple[Rule, Check]]:
     return [
         (rule, check)
         for rule, check, callees in _CHECKS.get(kind, ())

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tf_graphlint.analysis.facts import Call, Fact
+from tf_graphlint.analysis.facts import Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import MUTED, Assumed
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, Tensor
@@ -84,7 +84,7 @@ def run_checks(facts: Iterable[Fact]) -> list[CheckResult]:
     results = [
         CheckResult(rule, problem, fact, not _follows_from_another(problem, fact))
         for fact in facts
-        for rule, check in checks_for(fact.__class__, fact.callee if type(fact) is Call else "")
+        for rule, check in checks_for(fact)
         if (problem := check(fact)) and not _is_handled(problem, fact)
         if fact.context.graph_mode is False or holds_in_graph_mode(rule, fact)
     ]

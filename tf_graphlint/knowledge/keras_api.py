@@ -67,12 +67,12 @@ CONTRACTS = {
     "constraint": (Contract("__call__", ("tensor",), converted_in_keras2=False),),
 }
 
-# The loop that each method of a model runs.
 COMPILE_OPTIONS = words(
     """optimizer loss metrics loss_weights weighted_metrics run_eagerly steps_per_execution jit_compile
     auto_scale_loss pss_evaluation_shards experimental_steps_per_execution experimental_run_tf_function
     sample_weight_mode target_tensors distribute options run_metadata"""
 )
+# The loop that each method of a model runs.
 LOOPS = table(
     {name: name for name in STEPS},
     {
