@@ -112,6 +112,36 @@ def test_branches_of_other_structures(source, holds):
             return x
             """),
         traced("""
+            if tf.shape(x)[-1] == 1:
+                x = tf.squeeze(x, -1)  # TFG315
+            return x
+            """),
+        traced("""
+            is_matrix = tf.rank(x) == 2
+            if is_matrix:
+                x = tf.transpose(x, [1, 0])  # TFG315
+            return x
+            """),
+        traced("""
+            if tf.shape(batch)[0] == 1:
+                batch = tf.squeeze(batch, 0)
+            return batch
+            """),
+        traced("""
+            if tf.rank(x) == 1:
+                y = x[None] * 2
+                x = tf.squeeze(y, 0)
+            return x
+            """),
+        traced(
+            """
+            if FLAG:
+                x = OPTIONS["k"]  # TFG315
+            return x
+            """,
+            "FLAG, OPTIONS = tf.constant(False), {}",
+        ),
+        traced("""
             d = {}
             if tf.constant(False):
                 x = d["k"]  # TFG315

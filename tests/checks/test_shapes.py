@@ -144,6 +144,13 @@ def test_indexed_by_tensor(source, holds):
             "return conv(tf.cast(tf.io.decode_png(png, 3), tf.float32)[None])",
             "conv = keras.layers.Conv2D(2, 3)",
         ),
+        traced("""
+            if os.sep:
+                rows = batch.shape[0]
+            else:
+                rows = tf.transpose(batch).shape[1]
+            return tf.zeros([rows])  # TFG203
+            """),
     ],
 )
 def test_none_dimension(source, holds):

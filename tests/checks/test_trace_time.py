@@ -308,3 +308,28 @@ def test_retracing_for_a_few_passes_is_a_warning(passes, level):
             scale(tf.ones(2), n)
         """)
     assert found.finding.level is level
+
+
+EXPLAINER = """
+    class Explainer:
+        @tf.function
+        def run(self, model, x):
+            return model(x)
+
+        def explain(self, source, x):
+            {}
+    source = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])
+    explainer = Explainer()
+    list(map(lambda _: explainer.explain(source, tf.ones([1, 2])), range(10)))
+    """
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return self.run(keras.Model(source.inputs[0], source.outputs[0]), x)  # TFG410",
+        "return self.run(source, x)",
+    ],
+)
+def test_a_model_that_a_method_makes_for_each_call(body, holds):
+    holds(script(EXPLAINER.format(body)))

@@ -292,9 +292,12 @@ class Collected(Fact):
 
 @dataclass(slots=True, eq=False)
 class UnderTensorCondition(Fact):
-    """Something that nothing but a tensor condition guards. An `index` or a `key` is a missing one."""
+    """Something that nothing but a tensor condition guards. An `index` or a `key` is a missing one.
 
-    what: Literal["raise", "recursion", "append", "index", "key"]
+    An `entry` may be missing, and a `shape` is one that an op needs.
+    """
+
+    what: Literal["raise", "recursion", "append", "index", "key", "entry", "shape"]
     condition: Operand
 
 
@@ -364,7 +367,7 @@ class Draw(Fact):
 
 @dataclass(slots=True, eq=False)
 class TracedCall(Fact):
-    """An eager loop calls a `tf.function`, or a method calls one that it has made for this one call."""
+    """An eager loop calls a `tf.function`, or a method makes the function or its model for this one call."""
 
     wrapper: Wrapper
     arguments: dict[str, Operand]

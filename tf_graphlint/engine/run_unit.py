@@ -7,6 +7,7 @@ from functools import cache
 
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.roots import options
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.engine.fix_choice import choose_fixes
 from tf_graphlint.engine.readiness.runs import function_runs
@@ -51,7 +52,7 @@ def _unit_findings(runs: ReleaseRuns) -> tuple[UnitFinding, ...]:
         unit_findings.append(
             UnitFinding(
                 replace(finding, only_on=only_on, why_no_fix=why_no_fix),
-                check_result.fact.context.assumption or "",
+                options.assumption_of(check_result.fact.context),
                 cause.key if isinstance(cause, Site) else str(cause or ""),
                 keys_of(plan.sites) if plan else frozenset(),
                 check_result.fact.site.key if check_result.rule.default and not only_on else "",

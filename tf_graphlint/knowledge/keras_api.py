@@ -44,24 +44,29 @@ def role_of(name: str) -> KerasRole | None:
 class Contract:
     method: str
     parameters: tuple[str, ...]
-    """What Keras passes first: a `tensor`, a `nest` of tensors, or the `step` counter."""
+    """What Keras passes first: a `tensor`, a `nest` of tensors, a `variable` or the `step` counter."""
     converted_in_keras2: bool
 
 
-_CALL = Contract("call", ("nest",), converted_in_keras2=True)
+CALL = Contract("call", ("nest",), converted_in_keras2=True)
+INITIAL_STATE = Contract("get_initial_state", (), converted_in_keras2=False)
+"""That of a recurrent cell, which gets the batch size by keyword."""
 STEPS = {
     "fit": Contract("train_step", ("nest",), converted_in_keras2=False),
     "evaluate": Contract("test_step", ("nest",), converted_in_keras2=False),
     "predict": Contract("predict_step", ("nest",), converted_in_keras2=False),
 }
+UPDATES = ("update_step", "_resource_apply_dense")
+"""What an optimizer does with one gradient, and what a legacy one of Keras 2 does."""
 CONTRACTS = {
-    "layer": (_CALL,),
-    "model": (*STEPS.values(), _CALL),
+    "layer": (CALL, INITIAL_STATE),
+    "model": (*STEPS.values(), CALL),
     "loss": (Contract("call", ("nest", "nest"), converted_in_keras2=True),),
     "metric": (
         Contract("update_state", ("nest", "nest"), converted_in_keras2=True),
         Contract("result", (), converted_in_keras2=True),
     ),
+    "optimizer": tuple(Contract(name, ("nest", "variable"), converted_in_keras2=False) for name in UPDATES),
     "schedule": (Contract("__call__", ("step",), converted_in_keras2=False),),
     "regularizer": (Contract("__call__", ("tensor",), converted_in_keras2=False),),
     "constraint": (Contract("__call__", ("tensor",), converted_in_keras2=False),),

@@ -37,6 +37,7 @@ ALIASES = {
     "numpy": "np",
     "tensorflow_addons": "tfa",
     "tensorflow_datasets": "tfds",
+    "tensorflow_io": "tfio",
     "tf_keras": "keras",
     "keras_core": "keras",
     "posixpath": "os.path",

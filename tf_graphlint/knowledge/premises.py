@@ -105,6 +105,8 @@ class Basis(Enum):
     )
     CALLEE = ("path", Level.WARNING, "the call reaches {}, of the several that it may", _OFF)
     OTHER_VALUE = ("path", Level.UNSURE, "{} gets another value", "if it never does, suppress this")
+    OTHER_SHAPE = ("path", Level.WARNING, "the code is traced with a static shape that {} rules out", _OFF)
+    MISSING_KEY = ("path", Level.WARNING, "the key is there only when {} selects this branch", _OFF)
     UNBUILT = ("path", Level.WARNING, "nothing has built the {} before", "if something has, suppress this")
     CLOSURE = ("path", Level.WARNING, "something calls {} while tracing", _OFF)
     STRUCTURE = ("path", Level.UNSURE, "{} is one tensor on a path that expects several", _OFF)

@@ -214,6 +214,14 @@ SHAPE_VECTORS: dict[str, Parameters] = table(
     },
 )
 
+# Eagerly these read from the file what it holds. A graph has to be told. Measured with TensorFlow I/O 0.36.
+DESCRIPTIONS: dict[str, Parameters] = {
+    "tfio.IOTensor.from_hdf5": {"spec": 1},
+    "tfio.IODataset.from_hdf5": {"spec": 2},
+    "tfio.audio.AudioIOTensor": {"dtype": 1},
+    "tfio.audio.AudioIODataset": {"dtype": 1},
+}
+
 # These convert a Python number to float32, and refuse a tensor of any other dtype.
 FLOAT32: dict[str, Parameters] = {
     "tfa.image.rotate": {"angles": 1, "fill_value": 5},

@@ -254,3 +254,43 @@ def test_a_sum_of_shapes_can_be_asked_whether_it_is_fully_defined(tmp_path):
     guarded = "    return tf.reshape(x, shape) if shape.is_fully_defined() else y"
     assert lines(library(tmp_path, source + guarded), *flags) == []
     assert lines(library(tmp_path, source + "    return tf.reshape(x, shape)"), *flags) == ["6 TFG203"]
+
+
+WITH_OPTION = """
+class Attention(tf.keras.layers.Layer):
+    def __init__(self, span=None):
+        super().__init__()
+        self.span = span
+    def call(self, x):
+        if self.span:
+            x = x * tf.ones(x.shape)
+        return x
+"""
+USER = "import tensorflow as tf\nfrom lib.a import Attention\ntf.function(Attention({}))(tf.ones([2, 3]))\n"
+
+
+@pytest.mark.parametrize(("span", "expected"), [("", ["10 TFG203"]), ("3", [])])
+def test_only_a_caller_that_sets_an_option_settles_the_code_under_it(tmp_path, span, expected):
+    apart = library(tmp_path / "apart", WITH_OPTION, **{"lib/user": USER.format(span)})
+    together = library(tmp_path / "together", WITH_OPTION + USER.format(span).splitlines()[-1])
+    assert lines(apart) == lines(together) == expected
+
+
+def test_a_module_that_wraps_another_gets_batches(tmp_path):
+    source = """
+class Flat(six.with_metaclass(Meta, tf.Module)):
+    def __call__(self, *args):
+        return tf.reshape(self.inner(*args), tf.nest.flatten(args)[0].shape[:2])
+"""
+    assert lines(library(tmp_path, source)) == ["6 TFG203"]
+
+
+def test_a_metric_with_graph_loops_and_no_variables_is_still_traced(tmp_path):
+    source = """
+class Count(tf.keras.metrics.Metric):
+    def __init__(self):
+        self.n = 0
+    def update_state(self, y, p):
+        _, self.n = tf.while_loop(lambda k, n: k < 3, lambda k, n: (k + 1, n + 1), (0, self.n))
+"""
+    assert lines(library(tmp_path, source)) == ["8 TFG404"]

@@ -83,3 +83,80 @@ def test_a_metric_may_replace_its_methods_when_it_is_made() -> None:
             def update_state(self, y, p): return y.numpy()
         """
     )
+
+
+def test_cells_and_optimizers_have_traced_methods_too() -> None:
+    assert_marks("""
+        class Cell(keras.layers.Layer):
+            state_size = 2
+            def get_initial_state(self, inputs=None, batch_size=None, dtype=None):
+                return np.zeros((batch_size, 2))  # TFG101
+        class Agent(keras.layers.Layer):
+            def get_initial_state(self, batch_size): return np.zeros((batch_size, 2))
+        class Sign(keras.optimizers.Optimizer):
+            def update_step(self, gradient, variable, learning_rate):
+                if tf.norm(gradient) > 1:  # TFG301
+                    variable.assign_sub(tf.ones(gradient.shape))
+        """)
+
+
+def test_a_later_parameter_that_an_op_takes_is_a_tensor() -> None:
+    assert_marks("""
+        class Decoder(keras.layers.Layer):
+            def call(self, x, lengths, sizes):
+                longest = max(lengths)  # TFG302
+                return tf.sequence_mask(lengths), tf.reshape(x, [-1, max(sizes)])
+        """)
+
+
+def test_ragged_inputs_are_followed_through_a_test_of_their_type() -> None:
+    assert_marks("""
+        class Edges(keras.layers.Layer):
+            def checked(self, inputs):
+                if isinstance(inputs, list):
+                    assert len(inputs) == 2
+                else:
+                    assert isinstance(inputs, tf.RaggedTensor)
+                return inputs
+            def call(self, inputs):
+                edges, named = self.checked(inputs)
+                list(named.values())
+                return np.all(edges.values < 3)  # TFG101
+        """)
+
+
+def test_a_batch_that_is_only_assumed_to_be_open_decides_no_branch() -> None:
+    assert_marks("""
+        class Layer(keras.layers.Layer):
+            def call(self, x):
+                if x.shape[0]:
+                    tf.zeros([x.shape[0]])
+                    return np.abs(x)  # TFG101
+                return x
+        """)
+
+
+def test_an_open_batch_is_followed_through_lists_of_unknown_length() -> None:
+    assert_marks("""
+        class Layer(keras.layers.Layer):
+            def call(self, x, y=None):
+                tf.zeros((*x.shape[:-2], 1))  # TFG203
+                tf.zeros([2] + list(x.shape))  # TFG203
+                tf.zeros((2, *x.shape[1:]))
+                [size * 2 for size in x.shape]  # TFG203
+                [size * 2 for size in x.shape if size is not None]
+                for axis, size in enumerate(x.shape):
+                    if axis > 0:
+                        size + 1
+                for size, other in zip(x.shape, y):
+                    size + 1  # TFG203
+        """)
+
+
+def test_a_function_that_relaxes_its_shapes_has_an_open_batch() -> None:
+    assert_marks("""
+        @tf.function(reduce_retracing=True)
+        def relaxed(x): return tf.zeros([x.shape[0]])  # TFG203
+        @tf.function
+        def exact(x): return tf.zeros([x.shape[0]])
+        """)

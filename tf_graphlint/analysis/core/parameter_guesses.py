@@ -333,3 +333,7 @@ def used_as_nests(function: Function, resolve: Resolver) -> list[str]:
         and assumed(function, name, resolve, is_first=True) is not UNKNOWN
         and any(_first_argument_of(*use, resolve) in _FLATTEN for use in _uses(function, name))
     ]
+
+
+def guessed_from_use(function: Function) -> Origin:
+    return Origin(f"a parameter that `{function.name}` uses as a tensor", function.site, is_guess=True)

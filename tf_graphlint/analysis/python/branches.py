@@ -58,6 +58,7 @@ from tf_graphlint.analysis.values.queries import (
     dtype_of,
     has_batch,
     head_of,
+    is_assumed_none,
     pending_of,
     python_type,
     shape_of,
@@ -72,6 +73,12 @@ Outcome = TypeVar("Outcome")
 
 def condition_tensor(frame: Frame, value: Value) -> Tensor | None:
     return symbolic(value, frame.context) if type(value) is Tensor and value.single else None
+
+
+def _captured_condition(frame: Frame, value: Value) -> Tensor | None:
+    """AutoGraph makes a `tf.cond` of an eager tensor too, although Python could read it."""
+    is_eager = type(value) is Tensor and value.kind == "dense" and not value.leaked
+    return value if isinstance(value, Tensor) and is_eager and frame.context.converted else None
 
 
 def test(frame: Frame, node: ast.expr, construct: Construct) -> Operand:
@@ -113,13 +120,16 @@ def either(
 ) -> Value | None:
     """Follows the branch that a condition selects, or both. Without the `needed` outcome, the code raises."""
     assert condition.site and isinstance(condition.site.node, ast.expr)
-    decided = truth(condition.value)
-    if decided is None and not condition_tensor(frame, condition.value):
-        decided = repeated_tests.earlier_outcome(frame, condition.site.node)
+    unit, scope, node = frame.unit, frame.scope, condition.site.node
+    # A size that is only taken to be `None` is static for other callers.
+    decided = None if is_assumed_none(condition.value) else truth(condition.value)
+    if frame.context.traced:
+        paths.note_option(frame, condition.site, decided)
+    tensor = condition_tensor(frame, condition.value) or _captured_condition(frame, condition.value)
+    if decided is None and not tensor:
+        decided = repeated_tests.earlier_outcome(frame, node)
     if decided is not None:
         return then() if decided else otherwise()
-    unit, scope, node = frame.unit, frame.scope, condition.site.node
-    tensor = condition_tensor(frame, condition.value)
     saved = unit.timeline.branch_start, unit.timeline.python_branch_start, frame.tensor_branch
     ways_out = len(frame.returns) + len(frame.exits)
     if tensor and frame.context.converted:
@@ -163,10 +173,10 @@ def either(
         return ends[0][0] if ends else None
     (first, left, left_narrower), (second, right, right_narrower) = ends
     for name in left_narrower.keys() | right_narrower.keys():
-        if left[name] is left_narrower.get(name, before[name]) and right[name] is right_narrower.get(
-            name, before[name]
-        ):
-            left[name] = right[name] = before[name]
+        old = before[name]
+        is_kept = left[name] is left_narrower.get(name, old) and right[name] is right_narrower.get(name, old)
+        if is_kept or _is_only_tested(old, name, statement):
+            left[name] = right[name] = old
     if choice:
         changed = (name for name in left | right if left.get(name) is not right.get(name))
         choice.outcomes = {"": (first, second)} | {n: (left.get(n), right.get(n)) for n in changed}
@@ -189,6 +199,12 @@ def either(
         if first is not second:
             frame.record(Branches(frame.at(condition.site), "if", first, second, condition.value))
     return joiner(first, second)
+
+
+def _is_only_tested(value: Value, name: str, statement: ast.stmt | None) -> bool:
+    """A nest that one branch has found to be a list, and the other a tensor, is still that nest."""
+    is_nest = isinstance(value, Tensor) and not value.single and isinstance(statement, ast.If)
+    return is_nest and statement is not None and name not in syntax.names_assigned(statement)
 
 
 def _for_tensors(guard: KindGuard) -> Joiner:

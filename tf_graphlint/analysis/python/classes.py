@@ -31,11 +31,19 @@ from tf_graphlint.analysis.values.queries import definite, lineage_of, python_ty
 from tf_graphlint.knowledge import keras_api
 
 
+def _without_metaclass(base: ast.expr) -> list[ast.expr]:
+    """Code that once served Python 2 too wraps its bases in `six.with_metaclass`."""
+    if isinstance(base, ast.Call) and (syntax.dotted(base.func) or "").endswith("with_metaclass"):
+        return base.args[1:]
+    return [base]
+
+
 def define(frame: Frame, node: ast.ClassDef) -> Class:
     made = Class(frame.site(node))
     bases = [
         definite(frame.evaluate(base.value if isinstance(base, ast.Subscript) else base))
-        for base in node.bases
+        for written in node.bases
+        for base in _without_metaclass(written)
     ]
     lineage = [made, *(kin for base in bases for kin in (base.mro if isinstance(base, Class) else [base]))]
     made.mro = list(reversed(dict.fromkeys(reversed(lineage))))

@@ -109,6 +109,9 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
     is_guessed = not call.unit.calls.stack and any(
         premise.basis in (Basis.KERAS_HOOK, Basis.UNUSED_HOOK) for premise in call.context.premises
     )
+    # No caller is in sight, and those of a layer seldom hand an op anything but a tensor.
+    is_contract = is_keras_call and not call.unit.calls.stack and call.context.assumption is not None
+    operands = parameter_guesses.used_as_tensors(function, resolve) if is_contract else []
     for name, value in names.items():
         if is_guessed and isinstance(value, Tensor) and parameter_guesses.is_taken_apart(function, name):
             names[name] = value.but(kind="assumed_nest")
@@ -124,6 +127,8 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
                     and not call.unit.calls.stack
                 ):
                     tensor.shape = batch_of(call.context.trace.batch)
+                elif tensor is UNKNOWN and name in operands and name not in function.defaults:
+                    names[name] = Tensor(origin=parameter_guesses.guessed_from_use(function))
             else:
                 names[name] = parameter_guesses.annotated_dataset(function, name, resolve)
     is_root = not call.unit.calls.stack and call.context.assumption is not None

@@ -9,6 +9,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Frame, Names
 from tf_graphlint.analysis.python import scopes, type_tests
 from tf_graphlint.analysis.values.immutable import (
+    INT,
     NONE,
     SHAPE_GUARD,
     UNKNOWN,
@@ -25,6 +26,7 @@ from tf_graphlint.analysis.values.queries import (
     definite,
     has_batch,
     head_of,
+    is_assumed_none,
     items_of,
     may_be_traced,
     symbolic,
@@ -47,11 +49,27 @@ def narrowed(frame: Frame, test: ast.expr, outcome: bool) -> Names:
         return dict.fromkeys(tested, UNKNOWN) if outcome else {}
     if frame.unit.has_static_or_dynamic_shape and syntax.dotted(test) and frame.evaluate(test) is SHAPE_GUARD:
         return _settled_shapes(frame, outcome)
+    if outcome and isinstance(test, (ast.Name, ast.Subscript)) and (sized := _with_static_sizes(frame, test)):
+        return sized
     if isinstance(test, ast.Name):
         return _keeping(frame, test, lambda member: type_tests.truth(member) in (None, outcome))
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
         return _by_comparison(frame, test, outcome)
     return _by_call(frame, test, outcome) if isinstance(test, ast.Call) else {}
+
+
+def _with_static_sizes(frame: Frame, test: ast.Name | ast.Subscript) -> Names:
+    """A dimension that is true is not `None`, whatever was assumed."""
+    held = {name: frame.scope.names.get(name, UNKNOWN) for name in syntax.names_read(test)}
+    if isinstance(test, ast.Name):
+        return {test.id: INT} if is_assumed_none(held[test.id]) else {}
+    if not (syntax.dotted(test.value) or "").endswith(".shape"):
+        return {}
+    return {
+        name: value.but(shape=None)
+        for name, value in held.items()
+        if type(value) is Tensor and has_batch(value)
+    }
 
 
 def _by_comparison(frame: Frame, test: ast.Compare, outcome: bool) -> Names:

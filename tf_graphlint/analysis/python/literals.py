@@ -15,7 +15,7 @@ from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import NONE, TEXT, UNKNOWN, Const, Slice, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of, join_all, join_optional
 from tf_graphlint.analysis.values.objects import Mapping, Sequence, SequenceKind, function_in
-from tf_graphlint.analysis.values.queries import definite, symbolic
+from tf_graphlint.analysis.values.queries import definite, dynamic_item, head_of, symbolic
 
 _LONGEST_DISPLAY = 64
 _DISPLAYS: dict[type[ast.expr], SequenceKind] = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set"}
@@ -31,18 +31,22 @@ def _constant(frame: Frame, node: ast.Constant) -> Value:
 def _display(frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
     kind = _DISPLAYS[type(node)]
     items: list[Value] = []
-    counted = True
+    counted, head, later = True, None, None
     for part in node.elts:
         if not isinstance(part, ast.Starred):
             items.append(frame.evaluate(part))
         elif (spread := iterate(frame, frame.operand(part.value), "unpacking")).items is not None:
             items += spread.items or []
         else:
+            head, later = head if items else head_of(spread), later or dynamic_item(spread)
             items.append(element_of(spread) or UNKNOWN)
             counted = False
     # A long table is summed up, but a join of many functions would follow none of them.
     counted = counted and (len(node.elts) <= _LONGEST_DISPLAY or any(map(function_in, items)))
-    return Sequence(kind, items) if counted else Sequence(kind, None, join_all(items))
+    if counted:
+        return Sequence(kind, items)
+    later = later or dynamic_item(Sequence(kind, items))
+    return Sequence(kind, None, join_all(items), head=head, later=None if head else later)
 
 
 @EXPRESSIONS.on(ast.Dict)

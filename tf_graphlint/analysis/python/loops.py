@@ -156,6 +156,11 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
             if not context.traced:
                 frame.context = context.but(loop=_long_loop(frame, node, sequence))
                 element = _counting(element, frame.context.loop)
+            elif sequence.head:
+                bind(sequence.head)
+                before = frame.scope.names
+                if not _one_pass(frame, node):
+                    frame.scope.names = before
             _repeatedly(frame, node, lambda: bind(element))
 
     return _loop(frame, node, run)
@@ -310,11 +315,11 @@ def _generate(
     sequence = iterate(frame, frame.operand(clause.iter), "comprehension")
     items = sequence.items
     counted = items is not None and _fits(frame, node, sequence, 2 * _LONGEST_UNROLLED)
-    if not frame.context.traced and _is_long(sequence):
-        frame.context = frame.context.but(loop=_long_loop(frame, node, sequence))
-        items, counted = [_counting(element_of(sequence) or UNKNOWN, frame.context.loop)], False
+    if not frame.context.traced and (loop := _long_loop(frame, node, sequence)):
+        frame.context = frame.context.but(loop=loop)
+        items, counted = [_counting(element_of(sequence) or UNKNOWN, loop)], False
     elif items is None or not counted:
-        items = [element_of(sequence) or UNKNOWN]
+        items = [*filter(None, [sequence.head]), element_of(sequence) or UNKNOWN]
     for item in items:
         frame.unit.budget.steps += 1
         if not counted:

@@ -110,7 +110,7 @@ def extend(frame: Frame, sequence: Sequence, added: Sequence) -> None:
 def forget_order(unit: Unit, sequence: Sequence, added: Value | None = None) -> None:
     is_certain_change(unit, sequence)
     sequence.element = join_optional(element_of(sequence), added)
-    sequence.items = sequence.length = sequence.head = sequence.of_shape = None
+    sequence.items = sequence.length = sequence.head = sequence.later = sequence.of_shape = None
 
 
 def put(frame: Frame, mapping: Mapping, key: Value, value: Value) -> None:

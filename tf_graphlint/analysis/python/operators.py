@@ -42,6 +42,7 @@ from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_named,
     dtype_of,
+    dynamic_item,
     head_of,
     integer,
     is_from_call,
@@ -328,7 +329,8 @@ def _on_sequences(op: Operator, a: Value, b: Value) -> Value:
             return Sequence(kind, first + second)
         elements = [element_of(side) if isinstance(side, Sequence) else UNKNOWN for side in (a, b)]
         head = first[0] if first and isinstance(first[0], NoneDimValue) else head_of(a)
-        return Sequence(kind, None, join_optional(elements[0], elements[1]), head=head)
+        later = None if head else dynamic_item(a) or dynamic_item(b)
+        return Sequence(kind, None, join_optional(elements[0], elements[1]), head=head, later=later)
     repeated, times = (a, b) if isinstance(a, Sequence) else (b, a)
     if op is not ast.Mult or not isinstance(repeated, Sequence):
         return UNKNOWN

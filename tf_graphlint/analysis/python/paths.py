@@ -7,6 +7,7 @@ import ast
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.python import scopes
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import Assumed, Context
 from tf_graphlint.analysis.values.immutable import (
@@ -24,6 +25,7 @@ from tf_graphlint.knowledge.premises import Basis
 
 # Keras passes these on every call, and with both values.
 _MODE_FLAGS = frozenset({"training", "is_training"})
+_SELF = frozenset({"self"})
 _PYTHON_TYPES = words("int float bool str list tuple dict", "builtins.")
 
 
@@ -55,9 +57,7 @@ def assuming(frame: Frame, condition: Operand, outcome: bool) -> Context:
         or tests_mode(site.node)
     ):
         return context
-    node, names = site.node, frame.scope.names
-    while type(node) is ast.UnaryOp and type(node.op) is ast.Not:
-        node, outcome = node.operand, not outcome
+    (node, outcome), names = _without_not(site.node, outcome), frame.scope.names
     read = [definite(names.get(name, UNKNOWN)) for name in syntax.names_read(node)]
     if any(map(_is_guess, read)) and _asks_for_type(frame, node):
         return context.assuming(Basis.TESTED_GUESS, site.at(node), "", outcome)
@@ -66,6 +66,23 @@ def assuming(frame: Frame, condition: Operand, outcome: bool) -> Context:
     return context.assuming(
         Basis.CONDITION_ON_INPUT if is_on_input else otherwise, site.at(node), "", outcome
     )
+
+
+def _without_not(test: ast.expr | ast.stmt, outcome: bool) -> tuple[ast.expr | ast.stmt, bool]:
+    while type(test) is ast.UnaryOp and type(test.op) is ast.Not:
+        test, outcome = test.operand, not outcome
+    return test, outcome
+
+
+def note_option(frame: Frame, test: Site, decided: bool | None) -> None:
+    """Notes which way a test of an object's own attributes goes, if that is known, or else both."""
+    if syntax.names_read(test.node) != _SELF:
+        return
+    options = frame.unit.log.options
+    for outcome in (True, False) if decided is None else (decided,):
+        node, plain = _without_not(test.node, outcome)
+        key = test.at(node), plain
+        options[key] = options.get(key) or decided is not None
 
 
 def _is_guess(value: Value) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
+from functools import partial
 
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, is_notable, pending_tensor
-from tf_graphlint.analysis.facts import AbsentInput, Occurrence, Subscript, UnderTensorCondition
-from tf_graphlint.analysis.python import frozen_state, mutation, scopes
+from tf_graphlint.analysis.facts import AbsentInput, Occurrence, Subscript
+from tf_graphlint.analysis.python import frozen_state, guarded_ops, mutation, scopes
 from tf_graphlint.analysis.shapes.algebra import holding_size, indexed, is_runtime
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
@@ -22,6 +23,7 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Const,
+    Dims,
     DynamicDim,
     External,
     Host,
@@ -37,7 +39,13 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of, join
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence
-from tf_graphlint.analysis.values.partial_shapes import at_any_rank, dim_at, dynamic_dims, partial_shape
+from tf_graphlint.analysis.values.partial_shapes import (
+    WrongRank,
+    at_any_rank,
+    dim_at,
+    dynamic_dims,
+    partial_shape,
+)
 from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     INT_OR_NONE,
@@ -95,7 +103,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     if frame.context.saves_layers and container.value == NONE:
         frame.record(AbsentInput(frame.at(site), container))
     if frame.tensor_branch:
-        _note_if_absent(frame, site, value, axes, *frame.tensor_branch)
+        guarded_ops.note_subscript(frame, site, value, axes)
     if isinstance(value, Tensor):
         if value.kind == "dense" and not value.pending and list(map(python_type, axes)) == ["str"]:
             # That would fail eagerly too, so the value is a dictionary that was taken for one tensor.
@@ -131,23 +139,6 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         else:
             frozen_state.read_contents(frame, [container])
     return found
-
-
-def _note_if_absent(
-    frame: Frame, site: Site, container: Value, axes: list[Value], condition: Operand, branch_start: int
-) -> None:
-    """An axis or a key that is not there, behind a test of a rank or a constant that Python would decide."""
-    if condition.site is None or branch_start != frame.unit.timeline.python_branch_start:
-        return
-    if isinstance(container, Tensor) and container.kind == "dense" and container.rank is not None:
-        used = sum(isinstance(axis, Slice) or python_type(axis) == "int" for axis in axes)
-        if used > container.rank and ".rank(" in condition.site.text:
-            frame.record(UnderTensorCondition(frame.at(site), "index", condition))
-    elif isinstance(container, Mapping) and container.rest is None and isinstance(axes[0], Const):
-        flag = condition.value
-        is_constant = isinstance(flag, Tensor) and (flag.static_value or not flag.symbolic)
-        if is_constant and len(axes) == 1 and axes[0].value not in container.entries:
-            frame.record(UnderTensorCondition(frame.at(site), "key", condition))
 
 
 def _varying_length(axes: list[Value]) -> Loop | None:
@@ -270,11 +261,19 @@ def item(container: Value, key: Value) -> Value:
     return Host("str") if python_type(container) == "str" else UNKNOWN
 
 
+def _sliced(position: slice, dims: Dims, *, may_be_empty: bool) -> Dims:
+    """Code that asks for `x.shape[:-2]` expects an `x` with such axes, where no caller shows one."""
+    if not (dims[position] or may_be_empty):
+        raise WrongRank
+    return dims[position]
+
+
 def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
     dims = shape.dims
     if isinstance(key, Slice):
         if isinstance(dims, PartialShape) and isinstance(position, slice) and position.step is None:
-            part = at_any_rank(dims, lambda whole: whole[position])
+            is_assumed = all(dim.is_assumed for dim in dynamic_dims(dims).values())
+            part = at_any_rank(dims, partial(_sliced, position, may_be_empty=not is_assumed))
             pending = shape.pending if dynamic_dims(part) else None
             return Shape(
                 part, shape.read, shape.first_axis + (position.start or 0), pending, is_tuple=shape.is_tuple

@@ -105,7 +105,15 @@ def nest_parameters(unit: Unit, function: Function) -> list[str]:
     return parameter_guesses.used_as_nests(function, resolver(unit, function))
 
 
+def wraps_module(function: Function) -> bool:
+    """Whether it is what calling a module runs, and takes whatever an inner module takes."""
+    is_call = function.name == "__call__" and function.owner is not None and _is_module(function.owner)
+    return is_call and function.node.args.vararg is not None and len(function.node.args.args) == 1
+
+
 def computes_with_tensors(unit: Unit, function: Function) -> bool:
+    if wraps_module(function):
+        return True
     # One that takes no tensor and gives nothing back is a program's step, such as `main` or `train`.
     statements = () if isinstance(function.node, ast.Lambda) else syntax.own_statements(function.node.body)
     gives_result = any(isinstance(each, ast.Return) and each.value for each in statements)

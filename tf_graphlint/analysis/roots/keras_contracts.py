@@ -15,12 +15,12 @@ from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.models.keras import construction, layers
 from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.python import classes
-from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import UNKNOWN, DynamicDim, Method, Origin, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, function_in
 from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import tensor_kind
-from tf_graphlint.knowledge import keras_api
+from tf_graphlint.knowledge import graph_idioms, keras_api
 from tf_graphlint.knowledge.keras_api import Contract
 from tf_graphlint.knowledge.premises import Basis
 from tf_graphlint.project.find_root import is_test
@@ -95,7 +95,8 @@ def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocatio
         method = function_in(classes.lookup(made, contract.method))
         if method is None or _key(made, contract.method) in unit.log.overruled:
             continue
-        if _is_for_another_backend(method, contract):
+        is_no_cell = contract is keras_api.INITIAL_STATE and not _is_cell(made, method)
+        if is_no_cell or _is_for_another_backend(method, contract):
             continue
         # An inherited step is traced in its own file. Here it only adds the hooks that it calls.
         is_inherited_step = contract in keras_api.STEPS.values() and method.source.path != unit.root
@@ -134,6 +135,11 @@ def _trace_lambda(layer: Instance, function: Function, call: Invocation) -> None
     tracing.run(call, Method(layer, "forward"), Arguments.of(UNKNOWN), context.but(differentiated=True))
 
 
+def _is_cell(made: Class, method: Function) -> bool:
+    has_size = any("state_size" in kin.site.text for kin in made.mro if isinstance(kin, Class))
+    return has_size and "batch_size" in syntax.parameter_names(method.node)
+
+
 def _is_for_another_backend(method: Function, contract: Contract) -> bool:
     """On JAX a step takes the state beside the data. A file for JAX or PyTorch has no use for TensorFlow."""
     if contract in keras_api.STEPS.values() and len(_needed(method)) > 1:
@@ -153,6 +159,7 @@ def _basis_of(unit: Unit, made: Class, method: Function, *, is_layer: bool) -> B
     if (
         method.name == "update_state"
         and _keeps_state_in_python(made)
+        and not graph_idioms.ANYWHERE.search(method.site.text)
         and not unit.project.settings.assume_traced
     ):
         return Basis.PYTHON_METRIC
@@ -179,20 +186,32 @@ def _needed(method: Function) -> list[str]:
 def _argument(kind: str, call: Invocation, method: Function) -> Value:
     if kind == "step":
         return construction.variable(method.site, "int64", scalar=True)
+    if kind == "variable":
+        return construction.variable(method.site)
     origin = Origin(f"an argument that Keras passes to `{method.name}` as a symbolic tensor", method.site)
     if kind == "nest":
         # A metric of one argument is fed by the project's own code, and not with Keras's batches.
         is_fed_by_hand = method.name == "update_state" and len(_needed(method)) < 2
+        is_gradient = method.name in keras_api.UPDATES
         return Tensor(
             kind="assumed_nest",
-            shape=None if is_fed_by_hand else batch_of(DynamicDim(method.site)),
+            shape=None if is_fed_by_hand or is_gradient else batch_of(DynamicDim(method.site)),
             origin=origin,
         )
     return Tensor(origin=origin)
 
 
-def _trace(made: Class, contract: Contract, call: Invocation) -> None:
-    instance = instance_of(call, made)
+def trace_call(call: Invocation, made: Class, layer: Value) -> None:
+    if (
+        isinstance(layer, Instance)
+        and layer.role in ("layer", "model")
+        and call.unit.platform.keras_on_tensorflow
+    ):
+        _trace(made, keras_api.CALL, call, layer)
+
+
+def _trace(made: Class, contract: Contract, call: Invocation, instance: Value | None = None) -> None:
+    instance = instance or instance_of(call, made)
     if not isinstance(instance, Instance) or instance.keras_state.is_dynamic:
         return
     method = layers.own_method(instance, contract.method)
@@ -206,7 +225,7 @@ def _trace(made: Class, contract: Contract, call: Invocation) -> None:
     is_converted = call.unit.platform.converts_steps if is_step else contract.converted_in_keras2
     context = tracing.as_keras_calls(context, instance.keras, converted_in_keras2=is_converted)
     context = context.but(differentiated=contract.method == "call")
-    is_layer = contract.method == "call" and instance.role != "loss"
+    is_layer = contract in (keras_api.CALL, keras_api.INITIAL_STATE)
     subject = f"`{made.name}.{contract.method}`"
     context = context.assuming(
         _basis_of(call.unit, made, function, is_layer=is_layer), function.site, subject
@@ -216,5 +235,9 @@ def _trace(made: Class, contract: Contract, call: Invocation) -> None:
     # The first parameter of `call` is judged by the method's own code, as that of any entry point is.
     given = [] if is_layer else contract.parameters
     arguments = Arguments.of(*(_argument(kind, call, function) for kind in given))
+    if contract is keras_api.INITIAL_STATE:
+        origin = Origin("`tf.shape`, from which Keras takes the batch size", function.site)
+        size = Tensor(True, "int32", (), shape_values=(DynamicDim(function.site),), origin=origin)
+        arguments.keywords["batch_size"] = Operand(size)
     arguments.more_keywords = True
     tracing.run(call, method, arguments, context)

@@ -16,7 +16,7 @@ from tf_graphlint.analysis.models.tensorflow import tracing
 from tf_graphlint.analysis.roots import helpers, keras_contracts
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Assumed, Trace
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, DynamicDim, Origin, Tensor, Union, Value
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, DynamicDim, Tensor, Union, Value
 from tf_graphlint.analysis.values.objects import Function
 from tf_graphlint.knowledge.premises import Basis
 from tf_graphlint.project.find_root import is_test
@@ -50,13 +50,16 @@ def _takes_a_batch(function: Function, evidence: Assumed) -> bool:
     return evidence.basis in _GET_BATCHES or "batch" in function.site.text.lower()
 
 
+def _assumed_tensor(unit: Unit, function: Function) -> Tensor:
+    shape = parameter_guesses.open_shape(function.site, everywhere=unit.platform.assumes_dynamic)
+    return Tensor(shape=shape, origin=parameter_guesses.guessed_from_use(function))
+
+
 def assumed_arguments(unit: Unit, function: Function, evidence: Assumed | None = None) -> dict[str, Value]:
-    origin = Origin(f"a parameter that `{function.name}` uses as a tensor", function.site, is_guess=True)
-    everywhere = unit.platform.assumes_dynamic
-    tensor = Tensor(shape=parameter_guesses.open_shape(function.site, everywhere=everywhere), origin=origin)
+    tensor = _assumed_tensor(unit, function)
     nests = dict.fromkeys(helpers.nest_parameters(unit, function), tensor.but(kind="assumed_nest"))
     given = nests | {name: tensor.but() for name in helpers.tensor_parameters(unit, function)}
-    if evidence and not everywhere:
+    if evidence and not unit.platform.assumes_dynamic:
         # A later parameter often starts with another axis, such as that of the samples or of time.
         names = [name for name in syntax.parameter_names(function.node) if name in given]
         static = names[1:] if _takes_a_batch(function, evidence) else names
@@ -77,6 +80,8 @@ def trace(call: Invocation, function: Function, callee: Value, evidence: Assumed
     if context.trace:
         context.trace.batch = DynamicDim(function.site)
     arguments = _by_name(function, given, is_open=evidence is None)
+    if helpers.wraps_module(function):
+        arguments.more = _assumed_tensor(call.unit, function).but(kind="assumed_nest")
     call.unit.log.lose_track(call.call(callee, arguments, context.with_autograph()))
 
 

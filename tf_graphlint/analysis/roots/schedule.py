@@ -12,7 +12,7 @@ from tf_graphlint.analysis.core import allowance
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.python import modules
-from tf_graphlint.analysis.roots import helpers, keras_contracts, requirements
+from tf_graphlint.analysis.roots import helpers, keras_contracts, options, requirements
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Assumed, Context
 from tf_graphlint.analysis.values.immutable import Bound, Value
@@ -47,6 +47,10 @@ def run_all(unit: Unit) -> None:
     for function, run in keras_contracts.untraced_lambdas(unit):
         run_root(unit, function, f"{function.site.key}:Lambda", run)
     keras_contracts.note_overruled(unit)
+    options.note_overruled(unit)
+    for made in list(unit.definitions.classes.values()):
+        if run_with_options := options.left_off(unit, made):
+            run_root(unit, made, f"{made.site.key}:options", run_with_options)
     _trace_helpers(unit)
     if unit.platform.numpy_behaviour:
         unit.log.overruled.add(PLAIN_TENSORS)

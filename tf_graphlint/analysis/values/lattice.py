@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import reduce
 
 from tf_graphlint.analysis.values.immutable import (
@@ -25,7 +26,7 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.objects import Dataset, Instance, InvalidIfRead, Mapping, Sequence
 from tf_graphlint.analysis.values.partial_shapes import common_ends, dynamic_dims
 from tf_graphlint.analysis.values.pending import Pending, merged
-from tf_graphlint.analysis.values.queries import python_type, varies_in
+from tf_graphlint.analysis.values.queries import is_assumed_none, python_type, varies_in
 
 _LARGEST_UNION = 6
 _DEEPEST = 3
@@ -108,6 +109,9 @@ def _merge(left: Value, right: Value, depth: int) -> Value | None:
     match left, right:
         case Tensor() as a, Tensor() as b if a.symbolic == b.symbolic:
             return _join_tensors(a, b)
+        case NoneDimValue() as q, NoneDimValue() as r:
+            sources = join_pending(q.pending, r.pending) or q.pending
+            return replace(r if is_assumed_none(r) else q, pending=sources)
         case Array() as c, Array() as d:
             return Array(
                 c.dtype if c.dtype == d.dtype else None, join_shapes(c.shape, d.shape), made_at=c.made_at
@@ -192,7 +196,8 @@ def fingerprint(value: Value | None, depth: int = _DEEPEST) -> Hashable:
     if isinstance(value, Sequence):
         items = value.items and tuple([fingerprint(item, depth - 1) for item in value.items])
         element = fingerprint(value.element, depth - 1)
-        return (value.kind, value.items is None, items or None, element, value.head, value.of_shape)
+        sizes = value.head, value.later, value.of_shape
+        return (value.kind, value.items is None, items or None, element, sizes)
     if isinstance(value, Mapping):
         entries = tuple([(key, fingerprint(item, depth - 1)) for key, item in value.entries.items()])
         return (entries, fingerprint(value.rest, depth - 1))

@@ -59,6 +59,8 @@ class Sequence(Value):
     fields: tuple[str, ...] = ()
     head: Value | None = None
     """The first item, where only that is known: the dynamic batch size in a shape of unknown length."""
+    later: Value | None = None
+    """A dynamic size that is certainly among the other items, whose places are not known."""
     of_shape: Shape | None = None
     """The partly known shape whose dimensions it lists."""
 

@@ -118,6 +118,12 @@ def head_of(value: Value) -> Value | None:
     return value.head if type(value) is Sequence and type(value.head) is NoneDimValue else None
 
 
+def dynamic_item(value: Value) -> Value | None:
+    """A dynamic size that is among the items of a shape, a list or a tuple."""
+    items = leaves(value, depth=1) if type(value) is Sequence or type(value) is Shape else ()
+    return next((item for item in items if type(item) is NoneDimValue), None)
+
+
 def sizes_in(shape: Shape, kind: SequenceKind) -> Sequence:
     """A shape as a Python list or tuple."""
     sizes = Sequence(kind, items_of(shape), INT if shape.eager else INT_OR_NONE, head=head_of(shape))
@@ -139,7 +145,7 @@ def leaves(value: Value, depth: int = DEEPEST_NEST) -> list[Value]:
         return [value]
     items = items_of(value)
     if items is None and isinstance(value, Sequence):
-        items = [item for item in (value.head, value.element) if item]
+        items = [item for item in (value.head, value.later, value.element) if item]
     elif items is None and type(value) is Shape and (dynamic := dynamic_dims(value.dims)):
         items = [*(dim_value(value, axis, dim) for axis, dim in dynamic.items()), INT_OR_NONE]
     if items is None:
@@ -296,3 +302,8 @@ def was_python_int(value: Value) -> bool:
     if not isinstance(value, Tensor) or value.dtype != "int32" or value.pending:
         return False
     return value.origin is not None and value.origin.was_python
+
+
+def is_assumed_none(value: Value) -> bool:
+    """Whether it is a dimension of a parameter that no caller shows, and that is taken to be `None`."""
+    return type(value) is NoneDimValue and DynamicDim(value.origin).is_assumed

@@ -15,6 +15,8 @@ _WORDS = {
     "append": ("adds to a Python list", "give a tensor in both branches, and append it after the `if`"),
     "index": ("has more indices than the tensor has axes, and is traced", _PYTHON_TEST),
     "key": ("asks for a key that is missing, and is traced", _PYTHON_TEST),
+    "entry": ("is looked up while tracing", _PYTHON_TEST),
+    "shape": ("takes only some shapes, and is traced", _PYTHON_TEST),
 }
 
 

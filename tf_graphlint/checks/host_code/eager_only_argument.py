@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call, VariableArgument
-from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.immutable import NONE, Tensor
 from tf_graphlint.analysis.values.queries import pending_of, python_type, shape_of
 from tf_graphlint.checks.problem import Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
@@ -34,6 +34,17 @@ def check_shape(call: Call) -> Problem | None:
                 "ValueError",
             )
     return None
+
+
+@checks_calls(RULE, tf_argument_needs.DESCRIPTIONS)
+def check_description(call: Call) -> Problem | None:
+    [(name, position)] = tf_argument_needs.DESCRIPTIONS[call.callee].items()
+    is_spread = call.arguments.more or call.arguments.more_keywords
+    if not call.context.traced or is_spread or call.arguments.get(position, name) not in (None, NONE):
+        return None
+    return Problem(
+        f"{call.quoted} can find out what the file holds only eagerly", f"pass `{name}`", "AssertionError"
+    )
 
 
 @checks(RULE, VariableArgument)

@@ -43,6 +43,15 @@ def check(call: TracedCall) -> Problem | None:
     loop, function = call.context.loop, function_in(call.wrapper)
     if function is None:
         return None
+    if loop is None and call.renewed:
+        return Problem(
+            f"{call.renewed.quoted} is a new model on each call, so `{function.name}` retraces",
+            "make the model once and keep it, or run the function eagerly",
+            consequence=_CONSEQUENCE,
+            site=call.renewed.site,
+            notes=(("the function is made here", call.wrapper.site),),
+            level=Level.WARNING,
+        )
     if loop is None:
         return Problem(
             f"`{function.name}` is wrapped in a new `tf.function` on every call of the method, and runs once",

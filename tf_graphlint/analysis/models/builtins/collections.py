@@ -155,8 +155,8 @@ def _collection(call: Invocation) -> Value:
         length = sequence.length if kind != "set" else None
         if sequence.of_shape and name in ("list", "tuple"):
             return sizes_in(sequence.of_shape, kind)
-        head = sequence.head if name in ("list", "tuple") else None
-        return Sequence(kind, None, element_of(sequence), length=length, head=head)
+        head, later = (sequence.head, sequence.later) if name in ("list", "tuple") else (None, None)
+        return Sequence(kind, None, element_of(sequence), length=length, head=head, later=later)
     return Sequence(kind, sequence.items[:: -1 if name == "reversed" else 1])
 
 
@@ -177,7 +177,9 @@ def _enumerate(call: Invocation) -> Value:
     sequence, start = items_given(call), integer(call.arguments.get(1, "start") or Const(0))
     kind = sequence.kind if sequence.kind in ("range", "dataset") else "iterator"
     if sequence.items is None or start is None:
-        return Sequence(kind, None, tuple_of(INT, element_of(sequence) or UNKNOWN), length=sequence.length)
+        pair = tuple_of(INT, element_of(sequence) or UNKNOWN)
+        head = sequence.head and tuple_of(INT if start is None else Const(start), sequence.head)
+        return Sequence(kind, None, pair, length=sequence.length, head=head)
     return Sequence(
         kind, [tuple_of(Const(number), item) for number, item in enumerate(sequence.items, start)]
     )
@@ -194,7 +196,12 @@ def _zip(call: Invocation) -> Value:
     if all(sequence.items is not None for sequence in sequences):
         rows = zip(*(sequence.items or [] for sequence in sequences), strict=False)
         return Sequence("iterator", [tuple_of(*row) for row in rows])
-    return Sequence("iterator", None, tuple_of(*(element_of(sequence) or UNKNOWN for sequence in sequences)))
+    elements = [element_of(sequence) or UNKNOWN for sequence in sequences]
+    firsts = [
+        each.head or (each.items or [element])[0] for each, element in zip(sequences, elements, strict=True)
+    ]
+    head = tuple_of(*firsts) if any(sequence.head for sequence in sequences) else None
+    return Sequence("iterator", None, tuple_of(*elements), head=head)
 
 
 @FUNCTIONS.on("builtins.map")

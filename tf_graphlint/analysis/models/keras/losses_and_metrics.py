@@ -15,6 +15,7 @@ from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Mirroring
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Value
 from tf_graphlint.analysis.values.objects import Class, Instance, function_in
+from tf_graphlint.knowledge import keras_api
 from tf_graphlint.knowledge.entry_points import MINIMIZE
 
 
@@ -100,12 +101,16 @@ def _optimizer_method(call: Invocation, optimizer: Instance, name: str) -> Value
         context = as_keras_calls(call.context, optimizer.keras, converted_in_keras2=False)
         context = context.onward("the optimizer calls its schedule", call.site.callee)
         call.call(schedule, Arguments.of(construction.variable(call.site, "int64", scalar=True)), context)
-    if trace and optimizer.keras == 3 and (update := own_method(optimizer, "update_step")):
-        context = as_keras_calls(call.context, 3).but(differentiated=False)
-        context = context.onward("the optimizer calls `update_step`", call.site.callee)
+    for name in keras_api.UPDATES if trace else ():
+        if not (update := own_method(optimizer, name)):
+            continue
+        context = as_keras_calls(call.context, optimizer.keras, converted_in_keras2=False)
+        context = context.but(differentiated=False).onward(f"the optimizer calls `{name}`", call.site.callee)
         # The gradient of an embedding is no dense tensor, and the rate may be a variable.
         gradient = computed(call.at, [], None, None, "assumed_nest")
-        call.call(update, Arguments.of(gradient, construction.variable(call.site), UNKNOWN), context)
+        given = Arguments.of(gradient, construction.variable(call.site))
+        given.more_keywords = True
+        call.call(update, given, context)
     return UNKNOWN
 
 

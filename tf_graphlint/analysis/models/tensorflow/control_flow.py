@@ -185,7 +185,7 @@ def _flatten(call: Invocation) -> Value:
         return leaf
 
     map_leaves(definite(call.arguments.first), collect)
-    return Sequence("list", None, join_all(found))
+    return Sequence("list", None, join_all(found)) if found else Sequence("list", [])
 
 
 _MIRRORED = "tf.distribute.MirroredStrategy"

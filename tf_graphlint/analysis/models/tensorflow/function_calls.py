@@ -12,7 +12,7 @@ from tf_graphlint.analysis.values import structures
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Loop, Trace
-from tf_graphlint.analysis.values.immutable import Bound, Value
+from tf_graphlint.analysis.values.immutable import Bound, Union, Value
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Sequence, Wrapper, function_in
 from tf_graphlint.analysis.values.queries import created_at
 from tf_graphlint.source import trees
@@ -70,6 +70,40 @@ def note_eager_call(call: Invocation, wrapper: Wrapper) -> None:
         positional = syntax.parameter_names(function.node)[isinstance(wrapper.function, Bound) :]
         given = dict(zip(positional, call.arguments.positional, strict=False)) | call.arguments.keywords
         call.frame.record(TracedCall(call.at, wrapper, given, _renewed(call, wrapper, given, loop)))
+    elif made := _model_of_this_call(call, wrapper):
+        call.frame.record(TracedCall(call.at, wrapper, {}, made))
+
+
+def _may_run_often(method: Function | None) -> bool:
+    if not (method and method.is_method and isinstance(method.node, ast.FunctionDef)):
+        return False
+    return not (method.name.startswith(_RUN_ONCE) or "test" in os.path.basename(method.source.path))
+
+
+def _model_of_this_call(call: Invocation, wrapper: Wrapper) -> Operand | None:
+    """A model that the calling method makes each time, only to hand it to an older `tf.function`."""
+    stack = call.unit.calls.stack
+    if not (stack and call.direct and _may_run_often(call.frame.function)):
+        return None
+    running = stack[-1]
+    if wrapper.created_at > running.started:
+        return None
+    # A method that loops over its calls gains by the one trace.
+    if any(isinstance(node, (ast.For, ast.While)) for node in syntax.own_nodes(running.function.node)):
+        return None
+    receiver = next(iter(running.parameters.values()), None)
+    attributes = receiver.names.values() if isinstance(receiver, Instance) else ()
+    kept = [each for held in attributes for each in _members(held)]
+    for operand in [*call.arguments.positional[call.bound :], *call.arguments.keywords.values()]:
+        for value in _members(operand.value) if operand.site else ():
+            is_new = isinstance(value, Instance) and value.created_at > running.started
+            if is_new and isinstance(value, Instance) and value.role == "model" and value not in kept:
+                return operand
+    return None
+
+
+def _members(value: Value) -> frozenset[Value]:
+    return value.members if isinstance(value, Union) else frozenset({value})
 
 
 def _renewed(call: Invocation, wrapper: Wrapper, given: dict[str, Operand], loop: Loop) -> Operand | None:
@@ -88,11 +122,9 @@ def _renewed(call: Invocation, wrapper: Wrapper, given: dict[str, Operand], loop
 def _is_for_one_call(call: Invocation, wrapper: Wrapper, function: Function) -> bool:
     """A method wraps a function that needs nothing but `self`, calls it once and lets go of it."""
     method = call.frame.function
-    if not (method and method.is_method and call.direct and isinstance(method.node, ast.FunctionDef)):
+    if not (method and isinstance(method.node, ast.FunctionDef) and call.direct and _may_run_often(method)):
         return False
     if not (method.site.holds(wrapper.site) and call.arguments.positional[call.bound :]):
-        return False
-    if method.name.startswith(_RUN_ONCE) or "test" in os.path.basename(method.source.path):
         return False
     # One run of a graph with a loop may well be worth its trace.
     if any(isinstance(node, (ast.For, ast.While)) for node in trees.walk(function.node)):

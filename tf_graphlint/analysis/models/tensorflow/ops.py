@@ -8,6 +8,7 @@ from functools import cache, reduce
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed
+from tf_graphlint.analysis.python import guarded_ops
 from tf_graphlint.analysis.shapes import data_rules, nn_rules, numpy_rules, tf_rules  # noqa: F401
 from tf_graphlint.analysis.shapes.algebra import (
     followed,
@@ -90,6 +91,8 @@ def apply(call: Invocation, op: Op) -> Value:
     if isinstance(first, Tensor) and first.kind in ("ragged", "sparse") and kind == "dense":
         keeps_kind = op.shape == "same" and call.name != "tf.sparse.to_dense"
         kind = first.kind if keeps_kind else "dense" if call.name.startswith("tf.sparse.") else "nest"
+    if call.frame.tensor_branch and call.direct and call.name in ("tf.squeeze", "tf.transpose"):
+        guarded_ops.note_op(call)
     shape = tf_rules.result_shape(op.shape, arguments, call.site)
     tensor = result(call, result_dtype(op.dtype, arguments), shape, kind)
     if tensor.symbolic:

@@ -118,6 +118,9 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
         return computed(
             frame.at(site), [tensor], tensor.dtype if name.endswith("values") else "int64", None, kind
         )
+    if not tensor.single and name in _COMPONENTS and tensor.symbolic and isinstance(site.node, ast.Attribute):
+        # It is not called, as that of a dictionary would be, so this is a ragged or a sparse tensor.
+        return tensor.but(dtype=None, shape=None)
     return Method(tensor, name) if name in _METHODS or (not tensor.single and name in _OF_NESTS) else UNKNOWN
 
 

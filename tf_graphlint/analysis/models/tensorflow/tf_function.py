@@ -16,6 +16,7 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Array,
     Bound,
+    DynamicDim,
     External,
     Host,
     Method,
@@ -131,6 +132,12 @@ def _context_of(call: Invocation, wrapper: Wrapper) -> Context:
     return context.but(autograph_disabled=autograph is False, features=_features(wrapper))
 
 
+def _relaxes_shapes(wrapper: Wrapper) -> bool:
+    """Its author expects sizes to vary, and TensorFlow then traces it with `None` for them."""
+    is_on = True in (_option(wrapper, "reduce_retracing"), _option(wrapper, "experimental_relax_shapes"))
+    return is_on and wrapper.options.get(1, "input_signature") in (None, NONE)
+
+
 def _features(wrapper: Wrapper) -> Feature:
     """An option that is not known may be any of them."""
     features = Feature.NONE
@@ -155,6 +162,8 @@ def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
             if operand.site and any(map(_is_keras3_variable, leaves(operand.value))):
                 call.frame.record(VariableArgument(call.frame.at(operand.site), operand.value))
     context, arguments = _context_of(call, wrapper), _traced_arguments(call, wrapper)
+    if function and context.trace and not call.context.traced and _relaxes_shapes(wrapper):
+        context.trace.batch = DynamicDim(function.site)
     result = tracing.run(call, wrapper.function, arguments, context, call.bound)
     function_calls.note_modified(call, arguments, context.trace)
     origin = Origin("the result of this `tf.function`", call.site)
