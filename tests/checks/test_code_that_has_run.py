@@ -99,3 +99,30 @@ def test_a_shape_without_a_rank_is_no_sequence():
         if isinstance(shape, collections.Sequence):
             sizes = [size for size in shape]
         """)
+
+
+def test_what_is_looked_up_in_a_nest_or_annotated_as_text_is_no_tensor():
+    assert_marks("""
+        def head(name: str): return re.match("a", name)
+        @tf.function
+        def by_lookup(values): return [(re.match("a", key), values[key]) for key in values]
+        @tf.function
+        def by_annotation(values):
+            re.match("a", values)  # TFG104
+            return [head(key) for key in values]
+        """)
+
+
+def test_the_operand_of_an_op_need_not_be_its_first_keyword():
+    assert_marks("""
+        @tf.function(input_signature=[tf.TensorSpec([2])])
+        def joined(x):
+            both = tf.concat(axis=0, values=[x, x])
+            tf.numpy_function(lambda a: a.copy(), [both], tf.int32)  # TFG110
+            return tf.numpy_function(lambda a: a.copy(), [both], tf.float32)
+        """)
+
+
+def test_a_unit_test_may_retrace():
+    loop = "def test_all():\n    f = tf.function(lambda t: t * 2)\n    for i in range(20): f(i){}\n"
+    assert_marks(loop.format("  # TFG410"), files={"f_test.py": loop.format("")})

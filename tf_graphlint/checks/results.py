@@ -53,7 +53,9 @@ class CheckResult(NamedTuple):
 
     @property
     def level(self) -> Level:
-        return max(self.problem.level, level_of(premise.basis for premise in self.premises))
+        """That the author may want what happens is one more doubt."""
+        by_premises = level_of(premise.basis for premise in self.premises)
+        return Level(min(self.problem.level + by_premises, Level.UNSURE))
 
 
 def _is_handled(problem: Problem, fact: Fact) -> bool:

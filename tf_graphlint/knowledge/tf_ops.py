@@ -276,3 +276,7 @@ def takes_one_tensor(name: str) -> bool:
     if name.startswith(("tf.nn.", "tf.image.")):
         return True
     return name.startswith(("tf.", "keras.ops.", "keras.backend.")) and last_part(name) in _TAKES_ONE_TENSOR
+
+
+OPTIONS = words("axis dtype keepdims multiples name num_or_size_splits paddings perm")
+"""The keywords that never name the first parameter of an op."""

@@ -260,6 +260,10 @@ def _annotation_text(function: Function, name: str) -> str:
     return function.site.at(annotation).text if annotation else ""
 
 
+def is_text(function: Function, name: str) -> bool:
+    return _annotation_text(function, name) == "str"
+
+
 def _shows_no_tensor(parent: ast.AST, name: ast.Name) -> bool:
     match parent:
         case ast.Attribute(attr=attribute):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 from functools import cache
 
 from tf_graphlint.analysis import syntax
@@ -78,6 +79,10 @@ def _call_library(call: Invocation, function: External) -> Value:
     call.keras = function.keras
     if call.context.trace and name != "builtins.isinstance":
         frozen_state.read_contents(call.frame, call.arguments.positional)
+    if not call.arguments.positional and name.startswith("tf."):
+        # As in `tf.concat(axis=0, values=parts)`, the operand need not be written first.
+        keywords = sorted(call.arguments.keywords.items(), key=lambda pair: pair[0] in tf_ops.OPTIONS)
+        call.arguments = replace(call.arguments, keywords=dict(keywords))
     is_host = _is_host_code(name)
     if declared := as_declared(call, name):
         return declared

@@ -24,6 +24,7 @@ from tf_graphlint.analysis.values.context import Context, LinkKind, Trace
 from tf_graphlint.analysis.values.immutable import (
     NONE,
     SKIPPED,
+    TEXT,
     UNKNOWN,
     Bound,
     StaticOrDynamicShape,
@@ -41,7 +42,7 @@ from tf_graphlint.analysis.values.objects import (
     Wrapper,
 )
 from tf_graphlint.analysis.values.partial_shapes import batch_of
-from tf_graphlint.analysis.values.queries import map_leaves
+from tf_graphlint.analysis.values.queries import map_leaves, tensor_kind
 from tf_graphlint.knowledge.premises import Basis
 
 _PRISTINE = -1
@@ -115,6 +116,8 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
     for name, value in names.items():
         if is_guessed and isinstance(value, Tensor) and parameter_guesses.is_taken_apart(function, name):
             names[name] = value.but(kind="assumed_nest")
+        elif tensor_kind(value) == "assumed_nest" and parameter_guesses.is_text(function, name):
+            names[name] = TEXT
         elif value is UNKNOWN and name not in positional[: call.bound]:
             if is_entry:
                 tensor = names[name] = parameter_guesses.assumed(

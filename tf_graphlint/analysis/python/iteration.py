@@ -6,7 +6,7 @@ from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import as_eager, row_of
 from tf_graphlint.analysis.facts import Construct, Iteration
 from tf_graphlint.analysis.python import frozen_state
-from tf_graphlint.analysis.python.nests import expects_several, settled
+from tf_graphlint.analysis.python.nests import expects_several, gives_keys, settled
 from tf_graphlint.analysis.shapes.algebra import assumed_batch
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import (
@@ -34,6 +34,8 @@ from tf_graphlint.knowledge.premises import Basis
 def iterate(frame: Frame, iterable: Operand, construct: Construct) -> Sequence:
     iterable = settled(frame, iterable)
     value, context = definite(iterable.value), frame.context
+    if isinstance(value, Tensor) and not value.single and gives_keys(frame, iterable):
+        return Sequence("iterator", None, TEXT)
     if isinstance(value, Sequence):
         if context.trace:
             frozen_state.read_contents(frame, [iterable])

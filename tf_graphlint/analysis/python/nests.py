@@ -13,6 +13,7 @@ from tf_graphlint.analysis.python import paths, scopes
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.knowledge.premises import Basis
+from tf_graphlint.source import trees
 
 
 def expects_several(frame: Frame, operand: Operand, construct: Construct) -> bool:
@@ -44,3 +45,20 @@ def settled(frame: Frame, operand: Operand) -> Operand:
     resolve = partial(scopes.library_name, frame.unit, frame.scope)
     is_single = parameter_guesses.is_single_tensor(frame.function, site.node, resolve)
     return Operand(value.but(kind="dense"), site) if is_single else operand
+
+
+def gives_keys(frame: Frame, operand: Operand) -> bool:
+    """Whether a loop goes through a nest and looks its items up in it, as with a dictionary."""
+    node = operand.site.node if operand.site else None
+    return frame.function is not None and node in _dictionaries_in(frame.function.node)
+
+
+@syntax.cache_on_node
+def _dictionaries_in(function: ast.AST) -> set[ast.AST]:
+    nodes = list(trees.walk(function))
+    lookups = {
+        (syntax.dotted(n.value), syntax.dotted(n.slice)) for n in nodes if isinstance(n, ast.Subscript)
+    }
+    loops = (node for node in nodes if isinstance(node, (ast.For, ast.comprehension)))
+    pairs = ((loop.iter, (syntax.dotted(loop.iter), syntax.dotted(loop.target))) for loop in loops)
+    return {source for source, pair in pairs if None not in pair and pair in lookups}

@@ -12,6 +12,7 @@ from tf_graphlint.analysis.values.queries import created_at, varies_in
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.findings import Level
+from tf_graphlint.project.find_root import is_test
 
 RULE = declare("TFG410", "retracing", "A loop makes a `tf.function` build a new graph on every pass")
 
@@ -38,10 +39,16 @@ def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
     return function.created_at < loop.created_at and wrapped is function and loop.site.holds(wrapper.site)
 
 
+def _is_in_test(call: TracedCall) -> bool:
+    source = call.site.source
+    return is_test(source.path) and "def test" in source.text
+
+
 @checks(RULE, TracedCall)
 def check(call: TracedCall) -> Problem | None:
     loop, function = call.context.loop, function_in(call.wrapper)
-    if function is None:
+    # A test's few small graphs cost nothing, and it may mean to try each value.
+    if function is None or _is_in_test(call):
         return None
     if loop is None and call.renewed:
         return Problem(

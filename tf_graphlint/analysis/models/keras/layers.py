@@ -140,17 +140,25 @@ def _nest_leaves(value: Value) -> list[Value]:
     return found
 
 
+def _is_sublayer(call: Invocation) -> bool:
+    return any(running.function.name == "call" for running in call.unit.calls.stack)
+
+
+def _is_within_layer(call: Invocation) -> bool:
+    """Its owner may have been called before, by code that was not followed."""
+    receivers = (next(iter(running.parameters.values()), None) for running in call.unit.calls.stack)
+    return any(isinstance(each, Instance) and each.role for each in receivers)
+
+
 def _is_built_while_tracing(call: Invocation, layer: Instance) -> bool:
     """Only where no call can have been missed: a program's own `tf.function` calls the layer itself."""
     state, context = layer.keras_state, call.context
     if layer.keras != 3 or state.first_input or state.built_by or context.assumption or not context.trace:
         return False
-    receivers = (next(iter(running.parameters.values()), None) for running in call.unit.calls.stack)
-    is_sublayer = any(isinstance(each, Instance) and each.role for each in receivers)
     return (
         context.trace.kind in ("function", "dataset")
         and isinstance(call.site.node, ast.Call)
-        and (call.direct and not is_sublayer)
+        and (call.direct and not _is_within_layer(call))
     )
 
 
@@ -161,8 +169,7 @@ def apply(call: Invocation, layer: Instance) -> Value:
     if _is_built_while_tracing(call, layer):
         text = "Keras 3 builds the layer inside the graph"
         build(call, layer, first, call.context.eager().in_graph_mode(text, call.site, call.unit.platform))
-    is_sublayer = call.frame.function is not None and call.frame.function.name == "call"
-    if call.direct and not (is_sublayer or layer.keras_state.first_input) and _has_variables(layer):
+    if call.direct and not layer.keras_state.first_input and _has_variables(layer) and not _is_sublayer(call):
         graph_cache.note_first_use(call, layer, "a layer's variables")
     layer.keras_state.first_input = layer.keras_state.first_input or first
     if not call.context.traced:

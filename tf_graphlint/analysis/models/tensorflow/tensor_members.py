@@ -120,7 +120,7 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
         )
     if not tensor.single and name in _COMPONENTS and tensor.symbolic and isinstance(site.node, ast.Attribute):
         # It is not called, as that of a dictionary would be, so this is a ragged or a sparse tensor.
-        return tensor.but(dtype=None, shape=None)
+        return tensor.but(dtype=None, shape=None, kind="dense")
     return Method(tensor, name) if name in _METHODS or (not tensor.single and name in _OF_NESTS) else UNKNOWN
 
 
