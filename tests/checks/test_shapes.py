@@ -151,6 +151,13 @@ def test_indexed_by_tensor(source, holds):
                 rows = tf.transpose(batch).shape[1]
             return tf.zeros([rows])  # TFG203
             """),
+        *(
+            traced(f"""
+                array = tf.TensorArray(tf.float32, size=1, dynamic_size={grows}).write(0, x)
+                return array.stack().shape[0] + 1{"  # TFG203" * grows}
+                """)
+            for grows in (True, False)
+        ),
     ],
 )
 def test_none_dimension(source, holds):

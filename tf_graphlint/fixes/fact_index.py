@@ -11,6 +11,7 @@ from tf_graphlint.analysis.core.unit import Unit
 from tf_graphlint.analysis.facts import (
     Branches,
     Call,
+    Carried,
     Choice,
     Draw,
     Entered,
@@ -20,6 +21,7 @@ from tf_graphlint.analysis.facts import (
     Operation,
 )
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.context import MUTED
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, StaticOrDynamicShape, Tensor, Value
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite, add_ungrouped
@@ -75,12 +77,19 @@ class FactIndex:
 
     @cached_property
     def choices(self) -> dict[ast.AST | None, list[Fact]]:
-        """What the branches of conditions on tensors give, by the function that has them."""
+        """What the branches and the loops on tensors give, by the function that has them."""
         found: dict[ast.AST | None, list[Fact]] = defaultdict(list)
         for fact in self._recorded:
-            if isinstance(fact, Choice | Branches):
+            if isinstance(fact, Choice | Branches | Carried):
                 found[function_of(fact.site)].append(fact)
         return found
+
+    @cached_property
+    def swallowed(self) -> dict[ast.AST | None, Site]:
+        """For each function, host code that fails while tracing within a `try`, and so has no finding."""
+        calls = (fact for fact in self._recorded if isinstance(fact, Call) and fact.context.caught - {MUTED})
+        failing = (call for call in calls if call.gives_pending and not self.check_results.get(call.site))
+        return {function_of(call.site): call.site for call in failing}
 
     @cached_property
     def values(self) -> dict[Site, list[Value]]:

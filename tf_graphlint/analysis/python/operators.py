@@ -209,6 +209,9 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
     ):
         # TensorFlow refuses this eagerly too, so code that has it expects a tensor of another dtype.
         dtype = None
+    elif any(map(was_python_int, real)) and any(tensor.dtype is None for tensor in real):
+        # Eagerly the Python `int` took the other's dtype, whichever that is.
+        dtype = None
     elif op is ast.Div and dtype in dtypes.INTEGERS:
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind: TensorKind = "ragged" if "ragged" in kinds else "sparse" if "sparse" in kinds else "dense"

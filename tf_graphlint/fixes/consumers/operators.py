@@ -205,7 +205,11 @@ def _at_run_time(operation: Operation, left: Operand, right: Operand, wanted: El
         if wanted.floating and element.number and element.form == "tensor" and not unknown
         if element.dtype not in (None, "float32")
     ]
-    return _rebuilt(operation, f"{{tnp}}.{_OPERATORS[operation.operator][1]}({{0}}, {{1}})", casts)
+    fix = _rebuilt(operation, f"{{tnp}}.{_OPERATORS[operation.operator][1]}({{0}}, {{1}})", casts)
+    is_narrow = any(element.dtype in dtypes.INTEGERS - {"int64"} for _, element in pairs)
+    if fix and unknown and is_narrow and operation.operator is not ast.Div:
+        return SiteFix(fix.rewrites, caveats=(f"{unknown.quoted} wraps around if it is a large `int`",))
+    return fix
 
 
 def _rebuilt(operation: Operation, template: str, casts: list[Rewrite]) -> SiteFix | None:

@@ -12,6 +12,7 @@ from tf_graphlint.analysis.values.context import LinkKind
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.queries import dtype_named, dtype_of, leaves
 from tf_graphlint.fixes.py_function.classify import Roles
+from tf_graphlint.fixes.safety.numbers import casts_behind
 from tf_graphlint.fixes.scopes import def_use
 from tf_graphlint.fixes.scopes.node_parts import attr_of, elements_of, literal_of, slice_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of
@@ -90,6 +91,8 @@ class ExitFinder:
             case ast.If() if not path and self._is_converted(site):
                 return [Exit(site, "bool")]
         beside = self._roles.tensor_beside(outer)
+        if beside and casts_behind(beside, self._roles.fact_index):
+            return None  # Eagerly that is a Python number, which has no dtype to demand.
         dtype = beside and self._dtype_of(beside)
         return [Exit(outer, dtype, adapts=True)] if beside and beside != site and not path else None
 

@@ -160,9 +160,8 @@ class Outcomes:
 
 def _may_be_ragged(value: Value) -> bool:
     items = items_of(value) or []
-    return len(items) > 1 and any(
-        isinstance(each, Array) and None in (_sizes(each) or [None]) for each in items
-    )
+    shapes = [_sizes(each) for each in items if isinstance(each, Array)]
+    return len(items) > 1 and (len(set(shapes)) > 1 or any(None in (shape or [None]) for shape in shapes))
 
 
 def _members(value: Value) -> list[Value]:

@@ -6,13 +6,15 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.facts import Branches, Call, Choice, Fact
+from tf_graphlint.analysis.facts import Branches, Call, Carried, Choice, Fact
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Value
 from tf_graphlint.analysis.values.lattice import value_if_valid
-from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type
+from tf_graphlint.analysis.values.queries import dtype_of, pending_of, python_type, was_python_int
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.safety.numbers import casts_behind, loses_digits
 from tf_graphlint.fixes.scopes.def_use import list_appended_to
 from tf_graphlint.fixes.scopes.surroundings import parent_of
 from tf_graphlint.fixes.text import helper_source
@@ -22,10 +24,21 @@ from tf_graphlint.knowledge import dtypes
 def doubts(change: Change) -> Iterator[str]:
     for function in change.functions:
         for fact in change.index.choices.get(function.node, ()):
+            if isinstance(fact, Carried) and was_python_int(fact.before) and fact.after.dtype is None:
+                yield f"`{fact.name}` starts as int32 in the graph's loop, and is taken to stay so"
+            if isinstance(fact, Branches | Choice) and any(map(fact.site.holds, change.sites)):
+                yield from _of_casts(fact.site, change)
             for sides in _alternatives(fact):
                 values = [value_if_valid(side) for side in sides if side]
                 if any(_is_new(value, change) for value in values) and _may_clash(values, fact):
                     yield f"the branches of {fact.site.quoted} are taken to give values of one type"
+
+
+def _of_casts(test: Site, change: Change) -> Iterator[str]:
+    """The branches become a part of the graph, with any `int` and `float` that AutoGraph has narrowed."""
+    for node in (node for node in ast.walk(parent_of(test) or test.node) if isinstance(node, ast.BinOp)):
+        for call in filter(loses_digits, casts_behind(test.at(node), change.index)):
+            yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"
 
 
 def check_loops(change: Change) -> None:

@@ -39,6 +39,7 @@ from tf_graphlint.knowledge.names import words
 _DIVIDING = (ast.FloorDiv, ast.Mod)
 _LINEAR = (ast.Add, ast.Sub, ast.USub, ast.Mult)
 _NARROW_FLOATS = dtypes.FLOATS - {"float64"}
+_HALVES = words("float16 bfloat16")
 _CASTS = words("astype cast saturate_cast array asarray convert_to_tensor constant")
 _MAKE_ARRAYS = words("zeros ones empty full reshape broadcast_to tile pad", "np.") | {"tensor.reshape"}
 _COMPUTING = words("cast constant convert_to_tensor stack concat maximum minimum reduce_prod sqrt", "tf.")
@@ -65,6 +66,7 @@ def doubts(change: Change) -> Iterator[str]:
             yield from _of_step(fact, ledger)
         if isinstance(fact, Call):
             yield from _of_conversion(fact, ledger, sizes)
+            yield from _of_half_floats(fact)
         if isinstance(fact, Operation):
             yield from _of_operation(fact, ledger, sizes)
         if isinstance(fact, Subscript) or callee_of(fact) == "dict.get":
@@ -170,10 +172,14 @@ def _of_autograph_casts(fact: Fact, change: Change) -> Iterator[str]:
             continue
         for call in casts_behind(operand.site, change.index):
             is_rounded = call.callee == "builtins.float" and call.site != only_value(operand.site)
-            if is_rounded or dtype_of(call.arguments.first) not in _EXACT_IN_32_BITS[call.callee]:
+            if is_rounded or loses_digits(call):
                 yield f"AutoGraph gives {call.site.quoted} 32 bits, where Python has more"
             elif isinstance(fact, Operation) and "array" in (replaced_kind(o.value) for o in fact.operands):
                 yield f"AutoGraph makes {call.site.quoted} a tensor, which NumPy's rules do not promote"
+
+
+def loses_digits(cast: Call) -> bool:
+    return dtype_of(cast.arguments.first) not in _EXACT_IN_32_BITS[cast.callee]
 
 
 def casts_behind(value: Site, fact_index: FactIndex) -> list[Call]:
@@ -234,6 +240,15 @@ def _needs_to_fit(conversion: Call) -> bool:
         for use in conversion.uses
         if use is not conversion
     )
+
+
+def _of_half_floats(call: Call) -> Iterator[str]:
+    """NumPy widens them, for a wider operand or for lack of an algorithm, where an op does not."""
+    found = {dtype_of(operand.value) for operand in call.operands if not python_type(operand.value)}
+    is_computed = call.gives_pending and call.callee.startswith("np.") and call.callee not in dtypes.BY_NAME
+    wider = (found | {dtype_of(call.result)}) & (dtypes.FLOATS | dtypes.COMPLEX) - _HALVES
+    if is_computed and call.method not in _CASTS and found & _HALVES and wider:
+        yield f"{call.site.quoted} may be computed in 16 bits, where NumPy takes more"
 
 
 def _of_table(table: Operand) -> Iterator[str]:

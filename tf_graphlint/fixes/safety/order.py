@@ -56,6 +56,8 @@ def _of_handlers(change: Change) -> Iterator[str]:
     if any(fact.context.caught - {MUTED} for fact in change.traced):
         yield HANDLED
     for function in change.functions:
+        if (failing := change.index.swallowed.get(function.node)) and failing not in change.members:
+            yield f"{failing.quoted} still fails while tracing, so a graph may always take the `except`"
         for entry in change.index.eager_entries(function.node):
             if caught := sorted(entry.context.caught - _NOT_FROM_COMPUTING - _CATCH_ALL):
                 reason = f"an eager caller catches `{caught[0]}`, and TensorFlow raises other errors"

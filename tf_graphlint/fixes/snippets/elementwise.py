@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tf_graphlint.fixes.snippets.casts import _to_float64
+from tf_graphlint.fixes.snippets.casts import _to_float, _to_float64
 
 
 def _truncated(values: tf.Tensor) -> tf.Tensor:
@@ -62,8 +62,9 @@ def _is_close(
     atol: float = 1e-8,
 ) -> tf.Tensor:
     """np.isclose for real numbers."""
+    size = tf.abs(_to_float(b) if hasattr(b, "dtype") else _to_float64(b))
     a, b = _to_float64(a), _to_float64(b)
-    is_near = tf.abs(a - b) <= atol + rtol * tf.abs(b)
+    is_near = tf.abs(a - b) <= _to_float64(atol + rtol * size)
     return tf.equal(a, b) | (is_near & tf.math.is_finite(b))
 
 

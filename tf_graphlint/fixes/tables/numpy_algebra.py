@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.values.immutable import DynamicDim
+from tf_graphlint.analysis.values.partial_shapes import dim_at
+from tf_graphlint.analysis.values.queries import shape_of
 from tf_graphlint.fixes.questions import Question
 from tf_graphlint.fixes.tables import limits
 from tf_graphlint.fixes.tables.limits import ALWAYS, limit
@@ -25,6 +28,15 @@ def _product(name: str, template: str, *when: When, signature: str = _PAIR, rest
         unsupported_dtypes=_NO_PRODUCT,
         exact=(limits.WIDE_SUMS,),
     )
+
+
+def _has_static_vectors(given: Given, call: Call) -> bool:
+    """With an open last axis, the op cannot tell a number from a vector, and its result loses its rank."""
+    shapes = (shape_of(given[name].operand.value) for name in "ab")
+    return not any(isinstance(dim_at(shape, -1), DynamicDim) for shape in shapes)
+
+
+_STATIC_VECTORS = When("the last axes are not `None`", _has_static_vectors)
 
 
 def _is_euclidean(given: Given, call: Call) -> bool:
@@ -91,7 +103,7 @@ ROWS = (
     *(_product(name, "{tf}.matmul({a}, {b})", rank("a", 2), rank("b", 2)) for name in ("dot", "matmul")),
     _product("dot", "{tf}.tensordot({a}, {b}, 1)", rank("a", 1, 2, 3, 4), rank("b", 1, 2)),
     *(_product(name, "") for name in ("dot", "matmul", "inner", "outer", "kron")),
-    _product("cross", "", ranked("a"), ranked("b")),
+    _product("cross", "", ranked("a"), ranked("b"), _STATIC_VECTORS),
     _product("tensordot", "{tf}.tensordot({a}, {b}, {axes})", signature=f"{_PAIR} axes", rest=", {axes}"),
     Row(
         "np.einsum",

@@ -25,6 +25,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import element_of
 from tf_graphlint.analysis.values.objects import Dataset, Instance, Mapping, Sequence, SequenceKind
+from tf_graphlint.analysis.values.partial_shapes import dim_at
 from tf_graphlint.analysis.values.queries import (
     definite,
     integer,
@@ -99,7 +100,7 @@ def _len(call: Invocation) -> Value:
         return length if one_tensor(length, call.context) else INT
     tensor = one_tensor(value, call.context)
     dims = value.shape if isinstance(value, (Tensor, Array)) else None
-    first = dims[0] if isinstance(dims, tuple) and dims else None
+    first = dim_at(dims, 0)
     if tensor and tensor.pending and tensor.dtype == "string":
         return pending_tensor(call.at, "int", [tensor], "int32", silenced=True)
     if isinstance(first, int):

@@ -10,8 +10,18 @@ from tf_graphlint.analysis.models.tensorflow.ops import result, result_dtype
 from tf_graphlint.analysis.shapes.algebra import declared_shape
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, External, Method, Origin, Tensor, Value
+from tf_graphlint.analysis.values.immutable import (
+    NONE,
+    UNKNOWN,
+    DynamicDim,
+    External,
+    Method,
+    Origin,
+    Tensor,
+    Value,
+)
 from tf_graphlint.analysis.values.objects import Instance
+from tf_graphlint.analysis.values.partial_shapes import partial_shape
 from tf_graphlint.analysis.values.queries import dtype_named, integer, shape_of, tensor_kind
 
 
@@ -45,7 +55,11 @@ def _tensor_array_method(call: Invocation, array: Instance, name: str) -> Value:
     if name in ("write", "unstack", "scatter", "split", "identity"):
         return array
     dtype = dtype_named(array.made_with.get(0, "dtype") if array.made_with else None)
-    return result(call, "int32", ()) if name == "size" else result(call, dtype, None)
+    if name == "size":
+        return result(call, "int32", ())
+    may_grow = array.made_with is not None and array.made_with.constant(2, "dynamic_size", False) is True
+    is_open = name == "concat" or (name == "stack" and may_grow)
+    return result(call, dtype, partial_shape((DynamicDim(call.site),)) if is_open else None)
 
 
 @FUNCTIONS.on(

@@ -10,7 +10,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Tensor, Value
 from tf_graphlint.analysis.values.lattice import value_if_valid
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import dtype_of, leaves, python_type, shape_of
+from tf_graphlint.analysis.values.queries import dtype_of, integer, leaves, python_type, shape_of
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.consumers.operators import SIGNS
@@ -64,7 +64,7 @@ def _common_dtype(values: list[Value]) -> tuple[str | None, tuple[str, ...]] | N
         )
     typed = {leaf.dtype for leaf in found if isinstance(leaf, Tensor)} - {None}
     numbers = {python_type(leaf) for leaf in found} - {None}
-    if len(typed) > 1 or ("float" in numbers and not typed <= dtypes.FLOATS):
+    if len(typed) > 1 or not all(_is_kept_as(leaf, dtype) for leaf in found for dtype in typed):
         return None
     if typed or not numbers:
         return next(iter(typed), None), ()
@@ -73,6 +73,16 @@ def _common_dtype(values: list[Value]) -> tuple[str | None, tuple[str, ...]] | N
         "float32" if "float" in numbers or not is_all_numbers else dtypes.IN_TENSORFLOW[str(numbers.pop())]
     )
     return dtype, () if is_all_numbers else ("the branches are taken to give float32",)
+
+
+def _is_kept_as(value: Value, dtype: str | None) -> bool:
+    """Whether a Python value is still the same once it is cast."""
+    kind, number = python_type(value), integer(value)
+    if kind == "int" and dtype in dtypes.INTEGERS:
+        return dtypes.holds(dtype, number) if number is not None else dtype in ("int32", "int64")
+    if kind in ("int", "float"):
+        return dtype in dtypes.FLOATS
+    return kind is None or dtype == dtypes.IN_TENSORFLOW[kind] or (kind == "bool" and dtype != "string")
 
 
 def _as_dtype(arm: _Arm, value: Value | None, dtype: str | None) -> Part:
