@@ -47,7 +47,7 @@ def test_the_findings_are_the_marked_statements(fixture: Fixture, version, tmp_p
 
 
 @pytest.mark.tensorflow
-@pytest.mark.sample(newest=2, oldest=20)
+@pytest.mark.sample(newest=3, oldest=20)
 @pytest.mark.parametrize(
     "fixture",
     # The newest TensorFlow runs every fixture whose label is for it, so only the others need the mark.
