@@ -125,4 +125,4 @@ def test_the_operand_of_an_op_need_not_be_its_first_keyword():
 
 def test_a_unit_test_may_retrace():
     loop = "def test_all():\n    f = tf.function(lambda t: t * 2)\n    for i in range(20): f(i){}\n"
-    assert_marks(loop.format("  # TFG410"), files={"f_test.py": loop.format("")})
+    assert_marks(loop.format("  # TFG410"), files={"f_test.py": "import pytest\n" + loop.format("")})

@@ -212,3 +212,9 @@ def test_what_each_call_assigns_afresh_is_no_state():
         route = Route()
         route.run(tf.ones(1))
         """)
+
+
+@pytest.mark.parametrize(("test", "level"), [("flags.on and x > 0", "WARNING"), ("x < 9 and x > 0", "ERROR")])
+def test_a_python_condition_before_a_tensor_is_a_premise(test, level):
+    source = f"import flags\n@tf.function\ndef f(x):\n    if {test}:\n        np.abs(x)\nf(tf.ones([]))"
+    assert rated(source) == [("TFG101", level)]

@@ -44,6 +44,8 @@ class Frame:
     tensor_loop: TensorLoop | None = None
     converted_loop: ConvertedLoop | None = None
     """The innermost loop, if AutoGraph converts it and it is known what then runs it."""
+    conjunction: tuple[ast.expr, Context] | None = None
+    """The latest `and`, with the context in which Python gets to its last operand."""
     tests_fully_defined: bool = False
     """Whether it has branched on `is_fully_defined()`."""
     calling: tuple[Value, ...] = ()

@@ -155,6 +155,9 @@ def either(
         frame.context = context.but(caught=context.caught | {MUTED}) if is_for_arrays else context
         if not tensor and outcome != needed:
             frame.context = paths.assuming(frame, condition, outcome)
+        elif tensor and outcome and frame.conjunction and frame.conjunction[0] is node:
+            # In `flag and x > 0`, a false flag leaves the branch untraced.
+            frame.context = frame.conjunction[1]
         value = path() if outcome else _as_alternative(unit, first_start, path)
         if outcome and value is None and len(frame.returns) > returns_before:
             unit.baked.begin_alternative(first_start)
@@ -350,6 +353,7 @@ def _boolean(frame: Frame, node: ast.BoolOp, *, as_test: bool) -> Value:
             hidden = {name: scope.names[name] for name in narrower} | hidden
             scope.names.update(narrower)
             frame.context = paths.assuming(frame, Operand(value, frame.site(part)), goes_on_if)
+    frame.conjunction = (node, frame.context) if goes_on_if else None
     frame.context = context
     scope.names.update(hidden)
     unit.timeline.branch_start, unit.timeline.python_branch_start = saved

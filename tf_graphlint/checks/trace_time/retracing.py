@@ -40,8 +40,9 @@ def _is_made_anew(wrapper: Wrapper, function: Function, loop: Loop) -> bool:
 
 
 def _is_in_test(call: TracedCall) -> bool:
+    """Training scripts are named `test_….py` too."""
     source = call.site.source
-    return is_test(source.path) and "def test" in source.text
+    return is_test(source.path) and any(word in source.text for word in ("TestCase", "pytest"))
 
 
 @checks(RULE, TracedCall)
