@@ -126,3 +126,23 @@ def test_the_operand_of_an_op_need_not_be_its_first_keyword():
 def test_a_unit_test_may_retrace():
     loop = "def test_all():\n    f = tf.function(lambda t: t * 2)\n    for i in range(20): f(i){}\n"
     assert_marks(loop.format("  # TFG410"), files={"f_test.py": "import pytest\n" + loop.format("")})
+
+
+def test_a_fault_that_the_code_expects_is_no_finding():
+    assert_marks("""
+        from helpers import assert_raises
+        with assert_raises(ValueError):
+            tf.function(lambda x: np.abs(x))(tf.ones(1))
+        """)
+
+
+def test_a_loop_variable_with_fields_is_a_named_tuple():
+    assert_marks("""
+        import graphs
+        @tf.function
+        def run():
+            def body(graph):
+                nodes = graph.nodes + 1
+                return graph.replace(nodes=nodes)
+            return tf.while_loop(lambda graph: True, body, [graphs.start()])
+        """)

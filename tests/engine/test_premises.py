@@ -204,3 +204,9 @@ def test_a_layer_that_would_fail_all_over_is_taken_for_eager_code(count, level, 
 def test_a_slip_that_is_repeated_stays_shown(tmp_path):
     project(tmp_path, LAYER + "        height, width = tf.shape(x)[1:3]\n" * 5)
     assert [shown for shown, _ in levels(tmp_path)] == ["warning"] * 5
+
+
+def test_lists_indexed_by_tensors_all_over_show_eager_code_with_its_draws(tmp_path):
+    body = "        for b in tf.range(2):\n" + "            flags.use([x, x][b])\n" * 4
+    project(tmp_path, f"{LAYER}        flags.use(np.random.rand())\n{body}")
+    assert {shown for shown, _ in levels(tmp_path)} == {"unsure"}

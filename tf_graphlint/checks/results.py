@@ -12,15 +12,16 @@ from tf_graphlint.analysis.values.context import MUTED, Assumed
 from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, Tensor
 from tf_graphlint.analysis.values.queries import pending_of
 from tf_graphlint.checks.graph_mode import holds_in_graph_mode
-from tf_graphlint.checks.premises import goes_unnoticed, premises_of
+from tf_graphlint.checks.premises import premises_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks_for
 from tf_graphlint.checks.registry import Rule, load_checks
 from tf_graphlint.findings import Level
 from tf_graphlint.knowledge.premises import GUESSES_AT_TRACING, Basis, level_of
 
 _CROWD = 4
-# Host code, and layers made on the way. A slip in shapes or control flow recurs in real graph code too.
-_EAGER_WORK = ("TFG101", "TFG102", "TFG103", "TFG104", "TFG409")
+# Host code, tensors used as arrays or list indices, and layers made on the way. Other slips recur in real
+# graph code too.
+_EAGER_WORK = ("TFG101", "TFG102", "TFG103", "TFG104", "TFG202", "TFG304", "TFG409")
 _PARENT_EXCEPTIONS = {
     "OperatorNotAllowedInGraphError": "TypeError",
     "NotImplementedError": "RuntimeError",
@@ -99,7 +100,7 @@ def _doubting_crowds(results: list[CheckResult]) -> list[CheckResult]:
     for result in results:
         if result.reported and result.rule.code in _EAGER_WORK:
             for premise in result.fact.context.premises:
-                if premise.basis in GUESSES_AT_TRACING:
+                if premise.basis in (*GUESSES_AT_TRACING, Basis.UNUSED_HOOK):
                     faults[premise].add(result.site)
     crowded = [premise for premise, places in faults.items() if len(places) >= _CROWD]
     if not crowded:
@@ -107,7 +108,5 @@ def _doubting_crowds(results: list[CheckResult]) -> list[CheckResult]:
     doubts = {premise: Assumed(Basis.CROWD, premise.site, premise.subject) for premise in crowded}
     return [
         result._replace(doubt=tuple(doubts[each] for each in result.fact.context.premises if each in doubts))
-        if not goes_unnoticed(result.rule)
-        else result
         for result in results
     ]

@@ -116,7 +116,7 @@ def _inside(frame: Frame, context: Context, manager: Value, node: ast.expr) -> C
         return context.but(differentiated=True)
     if isinstance(node, ast.Call):
         function = (syntax.dotted(node.func) or "").rpartition(".")[2]
-        if function == "raises" or function.startswith("assertRaises"):
+        if function.lower().replace("_", "").startswith(("raises", "assertraises")):
             return context.but(caught=context.caught | {MUTED})
         if function == "suppress":
             return context.but(caught=context.caught.union(*map(_exception_names, node.args)))

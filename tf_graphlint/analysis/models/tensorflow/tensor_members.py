@@ -121,7 +121,17 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
     if not tensor.single and name in _COMPONENTS and tensor.symbolic and isinstance(site.node, ast.Attribute):
         # It is not called, as that of a dictionary would be, so this is a ragged or a sparse tensor.
         return tensor.but(dtype=None, shape=None, kind="dense")
-    return Method(tensor, name) if name in _METHODS or (not tensor.single and name in _OF_NESTS) else UNKNOWN
+    if name in _METHODS or (not tensor.single and name in _OF_NESTS):
+        return Method(tensor, name)
+    owner = syntax.dotted(site.node.value) if isinstance(site.node, ast.Attribute) else None
+    if (
+        tensor.kind == "nest"
+        and name not in tensor_methods.REAL
+        and frame.scope.names.get(owner or "") is tensor
+    ):
+        # A field of its own shows a named tuple, which may have any method.
+        frame.scope.names[owner or ""] = tensor.but(kind="assumed_nest")
+    return UNKNOWN
 
 
 _OF_NESTS = ("items", "values", "get", "pop", "keys")
