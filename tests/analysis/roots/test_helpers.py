@@ -294,3 +294,16 @@ class Count(tf.keras.metrics.Metric):
         _, self.n = tf.while_loop(lambda k, n: k < 3, lambda k, n: (k + 1, n + 1), (0, self.n))
 """
     assert lines(library(tmp_path, source)) == ["8 TFG404"]
+
+
+@pytest.mark.parametrize(("given", "expected"), [("", ["7 TFG203"]), (", masked=True", [])])
+def test_a_parameter_of_a_layer_is_an_option_too(tmp_path, given, expected):
+    source = """
+class Attention(tf.keras.layers.Layer):
+    def call(self, x, masked=False):
+        if masked:
+            x = x * tf.ones(x.shape)
+        return x
+"""
+    user = USER.format("").replace("3]))", f"3]){given})")
+    assert lines(library(tmp_path, source, **{"lib/user": user})) == expected

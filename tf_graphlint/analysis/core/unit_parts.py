@@ -39,7 +39,7 @@ class FactLog:
     overruled: set[str] = field(default_factory=set)
     """The keys of the assumptions that a call in this unit overrules."""
     options: dict[tuple[Site, bool], bool] = field(default_factory=dict)
-    """The outcomes that tests of `self` had while tracing, each with whether a known value gave it."""
+    """The outcomes that tests of parameters had while tracing, each with whether a known value gave it."""
     uses: Uses[Fact] = field(init=False)
     """Set by `finish`."""
 

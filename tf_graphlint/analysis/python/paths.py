@@ -25,7 +25,6 @@ from tf_graphlint.knowledge.premises import Basis
 
 # Keras passes these on every call, and with both values.
 _MODE_FLAGS = frozenset({"training", "is_training"})
-_SELF = frozenset({"self"})
 _PYTHON_TYPES = words("int float bool str list tuple dict", "builtins.")
 
 
@@ -75,8 +74,8 @@ def _without_not(test: ast.expr | ast.stmt, outcome: bool) -> tuple[ast.expr | a
 
 
 def note_option(frame: Frame, test: Site, decided: bool | None) -> None:
-    """Notes which way a test of an object's own attributes goes, if that is known, or else both."""
-    if syntax.names_read(test.node) != _SELF:
+    """Notes which way a test of parameters or of `self` goes, if that is known, or else both."""
+    if not _reads_parameters(frame, test.node):
         return
     options = frame.unit.log.options
     for outcome in (True, False) if decided is None else (decided,):
@@ -99,8 +98,11 @@ def _asks_for_type(frame: Frame, test: ast.AST) -> bool:
     )
 
 
+def _reads_parameters(frame: Frame, test: ast.AST) -> bool:
+    function = frame.function
+    return function is not None and syntax.names_read(test).issubset(syntax.parameter_names(function.node))
+
+
 def _is_option(frame: Frame, test: ast.AST) -> bool:
     """Whoever uses a library sets the parameters of its functions and of its objects' constructors."""
-    unit, function = frame.unit, frame.function
-    is_given = function is not None and syntax.names_read(test) <= {*syntax.parameter_names(function.node)}
-    return is_given and not unit.project.is_application(unit.root)
+    return _reads_parameters(frame, test) and not frame.unit.project.is_application(frame.unit.root)

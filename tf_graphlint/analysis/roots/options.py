@@ -38,8 +38,7 @@ def _set_later(module: ast.AST) -> set[str]:
 
 def _is_option(test: Site) -> bool:
     asked = {node.attr for node in trees.walk(test.node) if isinstance(node, ast.Attribute)}
-    is_on_self = syntax.names_read(test.node) == {"self"} and "built" not in asked
-    return is_on_self and asked.isdisjoint(_set_later(test.source.tree))
+    return "built" not in asked and asked.isdisjoint(_set_later(test.source.tree))
 
 
 def assumption_of(context: Context) -> str:
@@ -59,7 +58,7 @@ def left_off(unit: Unit, made: Class) -> Callable[[Invocation], None] | None:
     """A run of a library's layer with any options, if the callers in its own file never reach some code."""
     seen = unit.log.options
     unseen = {(test, not outcome) for test, outcome in seen if made.site.holds(test)} - seen.keys()
-    unseen = {each for each in unseen if _is_option(each[0])}
+    unseen = {each for each in unseen if syntax.names_read(each[0].node) == {"self"} and _is_option(each[0])}
     if not (unseen and classes.keras_base(made)) or unit.keras.runs_eagerly:
         return None
     if is_test(unit.root) or unit.project.is_application(unit.root):
