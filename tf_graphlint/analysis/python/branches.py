@@ -206,8 +206,8 @@ def either(
 
 def _is_only_tested(value: Value, name: str, statement: ast.stmt | None) -> bool:
     """A nest that one branch has found to be a list, and the other a tensor, is still that nest."""
-    is_nest = isinstance(value, Tensor) and not value.single and isinstance(statement, ast.If)
-    return is_nest and statement is not None and name not in syntax.names_assigned(statement)
+    is_nest = isinstance(value, Tensor) and not value.single
+    return is_nest and isinstance(statement, ast.If) and name not in syntax.names_assigned(statement)
 
 
 def _for_tensors(guard: KindGuard) -> Joiner:

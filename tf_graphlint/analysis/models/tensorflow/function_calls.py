@@ -96,8 +96,8 @@ def _model_of_this_call(call: Invocation, wrapper: Wrapper) -> Operand | None:
     kept = [each for held in attributes for each in _members(held)]
     for operand in [*call.arguments.positional[call.bound :], *call.arguments.keywords.values()]:
         for value in _members(operand.value) if operand.site else ():
-            is_new = isinstance(value, Instance) and value.created_at > running.started
-            if is_new and isinstance(value, Instance) and value.role == "model" and value not in kept:
+            is_model = isinstance(value, Instance) and value.role == "model"
+            if is_model and created_at(value, 0) > running.started and value not in kept:
                 return operand
     return None
 
