@@ -52,9 +52,10 @@ STEPS = words(
 TO_INTEGER = words("builtins.int builtins.round math.floor math.ceil math.trunc")
 # Their results are bounded by a size, whatever the data.
 COUNTING = words("len size argmax argmin count_nonzero index")
-# NumPy's results share their memory with the argument, or may.
+# NumPy's results share their memory with the argument, or may: `np.float32(x)` is `x` if it has that dtype.
 VIEWS = words(
     """asarray asanyarray ascontiguousarray reshape ravel squeeze expand_dims transpose swapaxes moveaxis flip
     fliplr flipud rot90 split atleast_1d atleast_2d atleast_3d broadcast_to diag real imag view frombuffer
-    img_to_array img_as_float"""
+    img_to_array img_as_float float16 float32 float64 double int8 int16 int32 int64 int_ intp uint8 uint16
+    uint32 uint64 bool_"""
 )
