@@ -16,12 +16,14 @@ def encode(outcome: UnitResult | InvalidSyntax) -> dict[str, Any]:
     fixes: dict[Fix | None, int] = {None: 0}
     changes: dict[frozenset[str], int] = {}
     unit_findings = []
-    for found, assumption, cause, changed, place, names in outcome.unit_findings:
+    for found, assumption, cause, changed, place, names, option in outcome.unit_findings:
         words = (found.message, found.consequence, found.advice, found.only_on)
         fix = fixes.setdefault(found.fix, len(fixes))
         finding = (found.code, found.span, *words, found.chain, found.notes, fix, found.premises, found.level)
         changed_at, names_at = (changes.setdefault(each, len(changes)) for each in (changed, names))
-        unit_findings.append(((*finding, found.why_no_fix), assumption, cause, changed_at, place, names_at))
+        unit_findings.append(
+            ((*finding, found.why_no_fix), assumption, cause, changed_at, place, names_at, option)
+        )
     return {
         "root": outcome.root,
         "unit_findings": unit_findings,
@@ -43,8 +45,10 @@ def decode(data: dict[str, Any]) -> UnitResult | InvalidSyntax:
     return UnitResult(
         data["root"],
         tuple(
-            UnitFinding(_finding(finding, fixes), assumption, cause, changes[changed], place, changes[names])
-            for finding, assumption, cause, changed, place, names in data["unit_findings"]
+            UnitFinding(
+                _finding(finding, fixes), assumption, cause, changes[changed], place, changes[names], option
+            )
+            for finding, assumption, cause, changed, place, names, option in data["unit_findings"]
         ),
         frozenset(data["overruled"]),
         frozenset(EagerHostCall(*call) for call in data["host_calls"]),

@@ -40,7 +40,8 @@ class Assumptions:
         finding, assumption = unit_finding.finding, unit_finding.assumption
         # A test picks small fixed sizes, which say nothing of those in use.
         is_about_sizes = any(premise.kind == "dynamic" for premise in finding.premises)
-        if not (self._holds_but_for_tests if is_about_sizes else self.holds)(assumption, root):
+        holds = self._holds_but_for_tests if is_about_sizes else self.holds
+        if not (holds(assumption, root) or (unit_finding.option and holds(unit_finding.option, root))):
             return None
         switches = {TRACING: Basis.EAGER_USER} if assumption else {}
         if finding.code in _CURED_BY_NUMPY_BEHAVIOUR:

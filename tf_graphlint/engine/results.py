@@ -20,6 +20,8 @@ class UnitFinding(NamedTuple):
     """That of the faulty operation, as `changed` would name it."""
     names: frozenset[str] = frozenset()
     """Those by which another file could reach the code that its fix changes."""
+    option: str = ""
+    """The option that it lies under. Only a caller that sets it so overrules the assumption."""
 
 
 class EagerHostCall(NamedTuple):

@@ -52,11 +52,12 @@ def _unit_findings(runs: ReleaseRuns) -> tuple[UnitFinding, ...]:
         unit_findings.append(
             UnitFinding(
                 replace(finding, only_on=only_on, why_no_fix=why_no_fix),
-                options.assumption_of(check_result.fact.context),
+                check_result.fact.context.assumption or "",
                 cause.key if isinstance(cause, Site) else str(cause or ""),
                 keys_of(plan.sites) if plan else frozenset(),
                 check_result.fact.site.key if check_result.rule.default and not only_on else "",
                 plan.names if plan else frozenset(),
+                options.option_of(check_result.fact.context),
             )
         )
     return tuple(unit_findings)

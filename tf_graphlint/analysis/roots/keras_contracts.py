@@ -42,7 +42,7 @@ def instance_of(call: Invocation, made: Class) -> Value:
     return seen[0] if seen else call.call(made, Arguments.unknown())
 
 
-def _key(made: Class, method: str) -> str:
+def key_of(made: Class, method: str) -> str:
     return f"{made.site.key}:{method}"
 
 
@@ -67,7 +67,7 @@ def note_overruled(unit: Unit) -> None:
         if isinstance(fact, Entered) and fact.function.name in _CONTRACT_METHODS:
             receiver = next(iter(fact.parameters.values()), None)
             if isinstance(receiver, Instance) and isinstance(receiver.type, Class) and fact.function.owner:
-                keys = {_key(made, fact.function.name) for made in (receiver.type, fact.function.owner)}
+                keys = {key_of(made, fact.function.name) for made in (receiver.type, fact.function.owner)}
                 is_root = fact.context.assumption in (*keys, fact.function.site.key)
                 # A call that may reach another class knows less than the contract does.
                 is_guess = any(premise.basis is Basis.CALLEE for premise in fact.context.premises)
@@ -76,11 +76,11 @@ def note_overruled(unit: Unit) -> None:
                 if not (is_root or is_guess) and (fact.context.traced or only_eager or is_builder):
                     unit.log.overruled |= keys
                 elif not is_root and _is_driven_by_hand(unit, receiver, fact.function):
-                    unit.log.overruled |= {_key(receiver.type, method) for method in _CONTRACT_METHODS}
+                    unit.log.overruled |= {key_of(receiver.type, method) for method in _CONTRACT_METHODS}
     unit.keras.facts_noted = len(unit.log.facts)
     if unit.keras.runs_eagerly or not unit.platform.keras_on_tensorflow:
         lineages = (kin for made in unit.definitions.instances for kin in made.mro if isinstance(kin, Class))
-        unit.log.overruled |= {_key(made, method) for made in lineages for method in _CONTRACT_METHODS}
+        unit.log.overruled |= {key_of(made, method) for made in lineages for method in _CONTRACT_METHODS}
 
 
 def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocation], None]]]:
@@ -93,7 +93,7 @@ def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocatio
     for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
         note_overruled(unit)
         method = function_in(classes.lookup(made, contract.method))
-        if method is None or _key(made, contract.method) in unit.log.overruled:
+        if method is None or key_of(made, contract.method) in unit.log.overruled:
             continue
         is_no_cell = contract is keras_api.INITIAL_STATE and not _is_cell(made, method)
         if is_no_cell or _is_for_another_backend(method, contract):
@@ -101,7 +101,7 @@ def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocatio
         # An inherited step is traced in its own file. Here it only adds the hooks that it calls.
         is_inherited_step = contract in keras_api.STEPS.values() and method.source.path != unit.root
         if not is_inherited_step or unit.budget.foreign_steps < unit.budget.allowance:
-            yield _key(made, contract.method), partial(_trace, made, contract)
+            yield key_of(made, contract.method), partial(_trace, made, contract)
 
 
 def untraced_lambdas(unit: Unit) -> Iterator[tuple[Function, Callable[[Invocation], None]]]:

@@ -41,13 +41,13 @@ def _is_option(test: Site) -> bool:
     return "built" not in asked and asked.isdisjoint(_set_later(test.source.tree))
 
 
-def assumption_of(context: Context) -> str:
-    """Under an option of a layer, only a caller that sets the option so overrules what is assumed."""
+def option_of(context: Context) -> str:
+    """The key of the innermost option of a layer that the code lies under, or an empty one."""
     if context.assumption and any(premise.basis is Basis.LAYER for premise in context.premises):
         for premise in reversed(context.premises):
             if premise.basis is Basis.OPTION and _is_option(premise.site):
                 return _key(premise.site, bool(premise.outcome))
-    return context.assumption or ""
+    return ""
 
 
 def note_overruled(unit: Unit) -> None:

@@ -50,7 +50,7 @@ def run_all(unit: Unit) -> None:
     options.note_overruled(unit)
     for made in list(unit.definitions.classes.values()):
         if run_with_options := options.left_off(unit, made):
-            run_root(unit, made, f"{made.site.key}:options", run_with_options)
+            run_root(unit, made, keras_contracts.key_of(made, "call"), run_with_options)
     _trace_helpers(unit)
     if unit.platform.numpy_behaviour:
         unit.log.overruled.add(PLAIN_TENSORS)
