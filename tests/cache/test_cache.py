@@ -204,7 +204,7 @@ def test_every_field_of_a_result_survives_the_disk() -> None:
     finding = dataclasses.replace(finding, premises=(Premise("path", "a", "b", span),), level=Level.WARNING)
     finding = dataclasses.replace(finding, only_on="Keras 3", why_no_fix=Note("hard", span))
     unit_finding = UnitFinding(
-        finding, "assumed", "cause", frozenset({"changed"}), "place", frozenset({"name"})
+        finding, "assumed", "cause", frozenset({"changed"}), "place", frozenset({"name"}), "option"
     )
     result = UnitResult(
         "/p/a.py",
