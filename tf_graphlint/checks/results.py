@@ -100,7 +100,7 @@ def _doubting_crowds(results: list[CheckResult]) -> list[CheckResult]:
     for result in results:
         if result.reported and result.rule.code in _EAGER_WORK:
             for premise in result.fact.context.premises:
-                if premise.basis in (*GUESSES_AT_TRACING, Basis.UNUSED_HOOK):
+                if premise.basis in GUESSES_AT_TRACING:
                     faults[premise].add(result.site)
     crowded = [premise for premise, places in faults.items() if len(places) >= _CROWD]
     if not crowded:

@@ -12,6 +12,7 @@ HostKind = Literal[
 """What a value is in Python: an array, a list, some other object, or the type of a constant."""
 
 FLOATS = words("float16 bfloat16 float32 float64")
+HALVES = words("float16 bfloat16")
 SIGNED = words("int8 int16 int32 int64")
 UNSIGNED = words("uint8 uint16 uint32 uint64")
 INTEGERS = SIGNED | UNSIGNED

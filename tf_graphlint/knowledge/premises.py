@@ -122,6 +122,7 @@ GUESSES_AT_TRACING = (
     Basis.GRAPH_CONTROL_FLOW,
     Basis.MODULE_CALL,
     Basis.OWN_WRAPPER,
+    Basis.UNUSED_HOOK,
 )
 # One caller would settle all of these, so together they count as one premise.
 _ABOUT_THE_CALLER = (

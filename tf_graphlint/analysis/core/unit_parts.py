@@ -14,12 +14,12 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import MUTED, Context, Trace
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Union, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Value
 from tf_graphlint.analysis.values.objects import Class, Function, Instance, Module, Scope, Slot, Wrapper
 from tf_graphlint.analysis.values.pending import SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.pending_uses import Uses
 from tf_graphlint.analysis.values.platform import Platform
-from tf_graphlint.analysis.values.queries import map_leaves, pending_of
+from tf_graphlint.analysis.values.queries import map_leaves, members_of, pending_of
 from tf_graphlint.findings import FunctionKind
 
 # In statements run. Past a budget, calls are no longer followed and loops run once.
@@ -232,7 +232,7 @@ class BakedState:
         return any(earlier in first and first.stop <= later < end for first, end in self.alternatives)
 
     def note_replaced(self, old: Value | None) -> None:
-        for member in old.members if isinstance(old, Union) else [old]:
+        for member in () if old is None else members_of(old):
             if isinstance(member, Wrapper):
                 self.replaced[member] = tick()
 

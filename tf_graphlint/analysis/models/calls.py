@@ -79,7 +79,7 @@ def _call_library(call: Invocation, function: External) -> Value:
     call.keras = function.keras
     if call.context.trace and name != "builtins.isinstance":
         frozen_state.read_contents(call.frame, call.arguments.positional)
-    if not call.arguments.positional and name.startswith("tf."):
+    if not call.arguments.positional and len(call.arguments.keywords) > 1 and name.startswith("tf."):
         # As in `tf.concat(axis=0, values=parts)`, the operand need not be written first.
         keywords = sorted(call.arguments.keywords.items(), key=lambda pair: pair[0] in tf_ops.OPTIONS)
         call.arguments = replace(call.arguments, keywords=dict(keywords))

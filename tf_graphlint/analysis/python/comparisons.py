@@ -19,12 +19,11 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     Const,
     Tensor,
-    Union,
     Value,
 )
 from tf_graphlint.analysis.values.lattice import is_none
 from tf_graphlint.analysis.values.objects import Mapping
-from tf_graphlint.analysis.values.queries import definite, head_of, items_of, symbolic
+from tf_graphlint.analysis.values.queries import definite, head_of, items_of, members_of, symbolic
 
 
 @EXPRESSIONS.on(ast.Compare)
@@ -57,7 +56,7 @@ def _is_lifted_flag(value: Value) -> bool:
     """Whether AutoGraph makes a tensor of a Python bool here. In a loop it is a bool on the first pass."""
     return any(
         isinstance(each, Tensor) and each.dtype == "bool" and each.origin and each.origin.was_python
-        for each in (value.members if isinstance(value, Union) else [value])
+        for each in members_of(value)
     )
 
 

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.python import frozen_state
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Const, Host, Union, Value
 from tf_graphlint.analysis.values.objects import Instance, Slot
-from tf_graphlint.analysis.values.queries import leaves
+from tf_graphlint.analysis.values.queries import leaves, members_of
 
 
 class History:
@@ -99,7 +99,7 @@ def _later_traces(run: AskedRun, calls: Sequence[Entered]) -> Iterator[tuple[Sit
 
 def _options(value: Value) -> Iterator[Value]:
     for leaf in leaves(value):
-        yield from leaf.members if isinstance(leaf, Union) else [leaf]
+        yield from members_of(leaf)
 
 
 def _may_make_variables(value: Value) -> bool:

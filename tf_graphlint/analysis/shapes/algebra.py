@@ -18,7 +18,6 @@ from tf_graphlint.analysis.values.immutable import (
     Slice,
     StaticShape,
     Tensor,
-    Union,
     Unranked,
     Value,
 )
@@ -35,6 +34,7 @@ from tf_graphlint.analysis.values.queries import (
     integer,
     items_of,
     leaves,
+    members_of,
     python_type,
     shape_of,
 )
@@ -81,7 +81,7 @@ def holding_size(scalar: Tensor, dim: Dim) -> Tensor:
 
 def size_of(value: Value, site: Site) -> Dim:
     """The dimension that a size argument gives."""
-    for member in value.members if isinstance(value, Union) else (value,):
+    for member in members_of(value):
         held = member.shape_values if isinstance(member, Tensor) and member.shape == () else None
         dim = dim_at(held, 0)
         # `keras.ops.shape` gives an `int` or a tensor, by whether what is assumed of the dimension is true.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from tf_graphlint.analysis.values.context import Context, Loop
 from tf_graphlint.analysis.values.immutable import (
     INT,
@@ -45,6 +47,11 @@ INT_OR_NONE = Union(frozenset({NONE, INT}))
 
 def tuple_of(*items: Value) -> Sequence:
     return Sequence("tuple", list(items))
+
+
+def members_of(value: Value) -> Collection[Value]:
+    """Each thing that a value may be."""
+    return value.members if isinstance(value, Union) else (value,)
 
 
 def definite(value: Value) -> Value:

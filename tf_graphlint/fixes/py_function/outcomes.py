@@ -12,9 +12,17 @@ from functools import cached_property, reduce
 from typing import NamedTuple
 
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Const, External, Tensor, Union, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Array, Const, External, Tensor, Value
 from tf_graphlint.analysis.values.lattice import join_shapes
-from tf_graphlint.analysis.values.queries import dtype_of, integer, items_of, leaves, python_type, shape_of
+from tf_graphlint.analysis.values.queries import (
+    dtype_of,
+    integer,
+    items_of,
+    leaves,
+    members_of,
+    python_type,
+    shape_of,
+)
 from tf_graphlint.fixes.py_function.callback import Callback, Source, tuple_items
 from tf_graphlint.fixes.py_function.classify import Roles
 from tf_graphlint.fixes.py_function.inputs import Inputs
@@ -69,7 +77,7 @@ class Outcomes:
     def of(self, place: Place) -> Outcome:
         value = self._value(place)
         certain = _dtype(value)
-        members = _members(value)
+        members = members_of(value)
         outcome = Outcome(
             certain or _dtype(self._value(place, guesses=True), guesses=True),
             assumed=certain is None,
@@ -164,12 +172,8 @@ def _may_be_ragged(value: Value) -> bool:
     return len(items) > 1 and (len(set(shapes)) > 1 or any(None in (shape or [None]) for shape in shapes))
 
 
-def _members(value: Value) -> list[Value]:
-    return list(value.members) if isinstance(value, Union) else [value]
-
-
 def _arrays_in(value: Value) -> list[Value]:
-    return [each.holds or each if isinstance(each, External) else each for each in _members(value)]
+    return [each.holds or each if isinstance(each, External) else each for each in members_of(value)]
 
 
 def _dtype(value: Value, *, guesses: bool = False) -> str | None:

@@ -39,7 +39,6 @@ from tf_graphlint.knowledge.names import words
 _DIVIDING = (ast.FloorDiv, ast.Mod)
 _LINEAR = (ast.Add, ast.Sub, ast.USub, ast.Mult)
 _NARROW_FLOATS = dtypes.FLOATS - {"float64"}
-_HALVES = words("float16 bfloat16")
 _CASTS = words("astype cast saturate_cast array asarray convert_to_tensor constant")
 _MAKE_ARRAYS = words("zeros ones empty full reshape broadcast_to tile pad", "np.") | {"tensor.reshape"}
 _COMPUTING = words("cast constant convert_to_tensor stack concat maximum minimum reduce_prod sqrt", "tf.")
@@ -246,8 +245,8 @@ def _of_half_floats(call: Call) -> Iterator[str]:
     """NumPy widens them, for a wider operand or for lack of an algorithm, where an op does not."""
     found = {dtype_of(operand.value) for operand in call.operands if not python_type(operand.value)}
     is_computed = call.gives_pending and call.callee.startswith("np.") and call.callee not in dtypes.BY_NAME
-    wider = (found | {dtype_of(call.result)}) & (dtypes.FLOATS | dtypes.COMPLEX) - _HALVES
-    if is_computed and call.method not in _CASTS and found & _HALVES and wider:
+    wider = (found | {dtype_of(call.result)}) & (dtypes.FLOATS | dtypes.COMPLEX) - dtypes.HALVES
+    if is_computed and call.method not in _CASTS and found & dtypes.HALVES and wider:
         yield f"{call.site.quoted} may be computed in 16 bits, where NumPy takes more"
 
 

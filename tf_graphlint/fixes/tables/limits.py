@@ -118,7 +118,7 @@ ON_ANY_FLOAT: Evidence = (
 FILLED: Evidence = ("on a static shape that is not empty", _is_filled)
 ON_CPU: Evidence = ("in a dataset or on a CPU", lambda given, calls: not devices.may_be_on_gpu(calls))
 OUTSIDE_XLA: Evidence = ("outside XLA", lambda given, calls: not devices.may_be_compiled(calls))
-_NOT_HALF = on_dtypes("a known dtype other than 16-bit floats", dtypes.ALL - {"float16", "bfloat16"})
+_NOT_HALF = on_dtypes("a known dtype other than 16-bit floats", dtypes.ALL - dtypes.HALVES)
 
 INTEGERS_FIT = limit(
     Question.RANGE,

@@ -13,7 +13,7 @@ from tf_graphlint.fixes.tables.row import Given, Limit, Row, When, equals, rank,
 from tf_graphlint.knowledge import dtypes
 
 _NO_PRODUCT = (dtypes.INTEGERS - {"int32", "int64"}) | {"bool"}
-_NO_ALGEBRA = frozenset({"float16", "bfloat16"})
+_NO_ALGEBRA = dtypes.HALVES
 _PAIR = "a:common b:common"
 
 

@@ -12,9 +12,9 @@ from tf_graphlint.analysis.values import structures
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Loop, Trace
-from tf_graphlint.analysis.values.immutable import Bound, Union, Value
+from tf_graphlint.analysis.values.immutable import Bound, Value
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Sequence, Wrapper, function_in
-from tf_graphlint.analysis.values.queries import created_at
+from tf_graphlint.analysis.values.queries import created_at, members_of
 from tf_graphlint.source import trees
 
 _RUN_ONCE = ("test", "__init__", "setUp", "build", "_build", "save", "export")
@@ -93,17 +93,13 @@ def _model_of_this_call(call: Invocation, wrapper: Wrapper) -> Operand | None:
         return None
     receiver = next(iter(running.parameters.values()), None)
     attributes = receiver.names.values() if isinstance(receiver, Instance) else ()
-    kept = [each for held in attributes for each in _members(held)]
+    kept = [each for held in attributes for each in members_of(held)]
     for operand in [*call.arguments.positional[call.bound :], *call.arguments.keywords.values()]:
-        for value in _members(operand.value) if operand.site else ():
+        for value in members_of(operand.value) if operand.site else ():
             is_model = isinstance(value, Instance) and value.role == "model"
             if is_model and created_at(value, 0) > running.started and value not in kept:
                 return operand
     return None
-
-
-def _members(value: Value) -> frozenset[Value]:
-    return value.members if isinstance(value, Union) else frozenset({value})
 
 
 def _renewed(call: Invocation, wrapper: Wrapper, given: dict[str, Operand], loop: Loop) -> Operand | None:
