@@ -38,7 +38,9 @@ def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]
         premises.append(Assumed(Basis.READER, fact.target))
     value, site = problem.culprit or (None, None)
     is_guessed = isinstance(value, Tensor) and value.kind == "assumed_nest"
-    if is_guessed and site and not rule.code.startswith(_HOST_CODE):
+    if isinstance(value, Tensor) and value.doubt:
+        premises.append(Assumed(value.doubt, site or fact.site))
+    elif is_guessed and site and not rule.code.startswith(_HOST_CODE):
         premises.append(Assumed(Basis.GUESSED_TENSOR, site))
     # Two tests of one attribute are seldom of two objects that differ in it.
     flags = [

@@ -15,6 +15,10 @@ KerasRole = Literal[
 _ROLE_BY_MODULE: dict[str, KerasRole] = {
     "keras.layers": "layer",
     "tfa.layers": "layer",
+    "keras_cv.layers": "layer",
+    "keras_hub.layers": "layer",
+    "keras_nlp.layers": "layer",
+    "spektral.layers": "layer",
     "keras.losses": "loss",
     "keras.metrics": "metric",
     "keras.optimizers": "optimizer",
@@ -71,6 +75,33 @@ CONTRACTS = {
     "regularizer": (Contract("__call__", ("tensor",), converted_in_keras2=False),),
     "constraint": (Contract("__call__", ("tensor",), converted_in_keras2=False),),
 }
+
+AUGMENTING = tuple(
+    Contract(name, ("nest",), converted_in_keras2=True)
+    for name in (
+        "get_random_transformation",
+        "transform_images",
+        "transform_labels",
+        "augment_image",
+        "augment_images",
+        "augment_label",
+    )
+)
+"""The hooks that the `call` of a base class for augmentations runs, mostly inside `Dataset.map`."""
+_AUGMENTERS = words(
+    "BaseImagePreprocessingLayer BaseImageAugmentationLayer VectorizedBaseImageAugmentationLayer"
+)
+_WITH_BACKEND = words("BaseImagePreprocessingLayer DataLayer TFDataLayer")
+
+
+def contracts_of(base: str) -> tuple[Contract, ...]:
+    return CONTRACTS.get(role_of(base) or "", ()) + (AUGMENTING if last_part(base) in _AUGMENTERS else ())
+
+
+def has_backend(base: str) -> bool:
+    """Whether `self.backend` holds the ops of Keras, which are TensorFlow's inside `tf.data`."""
+    return last_part(base) in _WITH_BACKEND
+
 
 COMPILE_OPTIONS = words(
     """optimizer loss metrics loss_weights weighted_metrics run_eagerly steps_per_execution jit_compile

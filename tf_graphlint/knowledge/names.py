@@ -32,6 +32,14 @@ def words(text: str, prefix: str = "") -> frozenset[str]:
     return names
 
 
+# The private modules that people import layers from.
+_LAYER_MODULES = words(
+    """advanced_activations base_image_preprocessing_layer base_layer convolutional core data_layer embeddings
+    experimental image_preprocessing layer merge noise normalization pooling preprocessing recurrent
+    tf_data_layer topology wrappers""",
+    "keras.layers.",
+)
+
 ALIASES = {
     "tensorflow": "tf",
     "numpy": "np",
@@ -87,11 +95,12 @@ ALIASES = {
     "keras.Metric": "keras.metrics.Metric",
     "keras.Regularizer": "keras.regularizers.Regularizer",
     "keras.engine": "keras.layers",
-    "keras.layers.base_layer": "keras.layers",
-    "keras.layers.topology": "keras.layers",
-    "keras.layers.core": "keras.layers",
-    "keras.layers.experimental": "keras.layers",
-    "keras.layers.preprocessing": "keras.layers",
+    **dict.fromkeys(_LAYER_MODULES, "keras.layers"),
+    "keras.layers.training": "keras.models",
+    "keras.ops.core": "keras.ops",
+    "keras.ops.numpy": "keras.ops",
+    "keras.ops.nn": "keras.ops",
+    "keras.ops.random": "keras.random",
     "keras.layers.Input": "keras.Input",
     "keras.models.Model": "keras.Model",
     "keras.models.Sequential": "keras.Sequential",

@@ -87,6 +87,12 @@ class Basis(Enum):
         "{} is a tensor",
         "no caller shows it, and an annotation would",
     )
+    UNSEEN_RESULT = (
+        "tensor",
+        Level.WARNING,
+        "{} is a tensor of this graph",
+        "it comes from code that was not followed, so if it is a Python value or a constant, suppress this",
+    )
     GPU = (
         "device",
         Level.WARNING,
@@ -141,6 +147,7 @@ _ABOUT_THE_CALLER = (
     Basis.TRACED_CALLER,
     Basis.OPEN_BATCH,
     Basis.GUESSED_TENSOR,
+    Basis.UNSEEN_RESULT,
     Basis.CONDITION_ON_INPUT,
 )
 

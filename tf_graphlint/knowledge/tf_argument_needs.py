@@ -43,6 +43,10 @@ SIZES: dict[str, Parameters] = table(
         )
     },
     {
+        f"tf.math.unsorted_segment_{name}": {"num_segments": 2}
+        for name in words("sum mean max min prod sqrt_n")
+    },
+    {
         "tf.fill": {"dims": 0},
         "tf.reshape": {"shape": 1},
         "keras.ops.reshape": {"newshape": 1},
@@ -77,7 +81,9 @@ SIZES: dict[str, Parameters] = table(
         "tf.sqrt": {"x": 0},
         "tf.roll": {"shift": 1},
         "tf.math.top_k": {"k": 1},
-        "tf.math.unsorted_segment_sum": {"num_segments": 2},
+        "tf.random.stateless_categorical": {"num_samples": 1},
+        "tf.linalg.band_part": {"num_lower": 1, "num_upper": 2},
+        "tf.image.non_max_suppression": {"max_output_size": 2},
         "tf.random.categorical": {"num_samples": 1},
         "tf.TensorArray": {"size": 1},
         "tf.image.resize": {"size": 1},
@@ -94,6 +100,9 @@ SIZES: dict[str, Parameters] = table(
         "tf.image.resize_with_crop_or_pad": {"target_height": 1, "target_width": 2},
     },
 )
+
+# `None` stands for any size in the shapes that these are given.
+TAKE_OPEN_SHAPES = words("tf.ensure_shape tf.placeholder_with_default tf.nn.dropout keras.random.dropout")
 
 # Besides its first argument and its sizes, an op is known to take a tensor for these.
 TENSORS: dict[str, Parameters] = table(

@@ -43,6 +43,7 @@ from tf_graphlint.analysis.values.queries import (
 )
 from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind
+from tf_graphlint.knowledge.premises import Basis
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
 _LISTED = ("string", "int32", "int64")
@@ -88,9 +89,16 @@ def computed(
         is_static = dtype in dtypes.INTEGERS or all(tensor.static_value for tensor in tensors)
         return Tensor(False, dtype, concrete(shape), kind, is_static, in_graph=True, origin=origin)
     made = Tensor(True, dtype, shape, kind, origin=origin)
+    if tensors and tensors[0].doubt:
+        made.doubt = _shared_doubt(tensors)
     if at.context.may_be_compiled and kind == "dense":
         made.not_constant = next((tensor.not_constant for tensor in tensors if tensor.not_constant), None)
     return made
+
+
+def _shared_doubt(tensors: list[Tensor]) -> Basis | None:
+    """One operand that is certainly a tensor makes the result one."""
+    return tensors[0].doubt if tensors and all(tensor.doubt for tensor in tensors) else None
 
 
 def pending_tensor(
@@ -121,6 +129,7 @@ def pending_tensor(
         "assumed_nest" if kind == "object" else "keras" if keras else "dense",
         keras=keras.keras if keras else None,
         pending=Pending(kind, source_sites, silenced, is_data),
+        doubt=_shared_doubt(tensors),
         origin=Origin("this operation, which gives a tensor once it is fixed", at.site),
     )
 
@@ -173,7 +182,9 @@ def as_tensor(value: Value, origin: Origin) -> Value:
     if isinstance(value, Tensor):
         kind = _KINDS_IN_GRAPH.get(value.kind, value.kind)
         floating = value.floating and value.kind == "keras"
-        return Tensor(True, value.dtype, value.shape, kind, floating=floating, origin=origin)
+        return Tensor(
+            True, value.dtype, value.shape, kind, floating=floating, doubt=value.doubt, origin=origin
+        )
     if isinstance(value, Array) or python_type(value) in dtypes.IN_TENSORFLOW:
         return Tensor(True, dtype_of(value), shape_of(value), origin=origin)
     is_composite = isinstance(value, Dataset) or (

@@ -24,6 +24,7 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.objects import Dataset, Function
 from tf_graphlint.analysis.values.partial_shapes import batch_of, dim_at
 from tf_graphlint.knowledge import datasets, tf_ops
+from tf_graphlint.knowledge.names import words
 from tf_graphlint.source import trees
 
 Resolver = Callable[[ast.expr], str]
@@ -40,6 +41,8 @@ _TENSOR_ANNOTATION = re.compile(r"Tensor(?!Sh|Sp)|Float|Int\b|Array\b")
 _ONE_TENSOR_ANNOTATION = re.compile(r"(?:Optional\[)?(?:\w+\.)*Tensor(?:Type)?\]?(?: \| None)?")
 _TENSOR_ATTRIBUTES = ("shape", "get_shape", "set_shape", "dtype", "ndim", "numpy", "device", "name")
 _FLATTEN = ("tf.nest.flatten", "tree.flatten", "keras.tree.flatten")
+# A Python number or a list of sizes is seldom what these are given.
+_OF_DATA = words("mean std var median argmax argmin reshape transpose squeeze clip where linalg.norm", "np.")
 _SPEC = re.compile(r"spec|shape|dtype|size|name")
 
 
@@ -326,6 +329,16 @@ def used_as_tensors(function: Function, resolve: Resolver) -> list[str]:
         return bool(is_annotated) or any(rule not in _SHAPES_FROM_LISTS for rule in rules)
 
     return [name for name in names if is_shown(name) and _may_be_one_tensor(function, name, resolve)]
+
+
+def used_as_arrays(function: Function, resolve: Resolver) -> list[str]:
+    """The parameters that NumPy reduces or rearranges. An entry point makes a tensor of an array too."""
+    return [
+        name
+        for name in syntax.parameter_names(function.node)
+        if any(_first_argument_of(*use, resolve) in _OF_DATA for use in _uses(function, name))
+        and _may_be_one_tensor(function, name, resolve)
+    ]
 
 
 def used_as_nests(function: Function, resolve: Resolver) -> list[str]:

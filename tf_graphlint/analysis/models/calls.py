@@ -6,18 +6,17 @@ import ast
 from dataclasses import replace
 from functools import cache
 
-from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.declared_entry_points import as_declared
 from tf_graphlint.analysis.core.dispatch import CALLEES, FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import is_notable, pending_tensor
 from tf_graphlint.analysis.facts import Call, NotFollowed, Obstacle
+from tf_graphlint.analysis.models import unseen_results
 from tf_graphlint.analysis.models.host import libraries, numpy_arrays, results
 from tf_graphlint.analysis.models.keras import construction
 from tf_graphlint.analysis.models.tensorflow import duck_typing, ops
 from tf_graphlint.analysis.python import frozen_state, mutation
-from tf_graphlint.analysis.shapes.algebra import assumed_batch
-from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import (
     SKIPPED,
     UNKNOWN,
@@ -30,8 +29,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Descriptor, Instance, Mapping, Sequence, Wrapper
-from tf_graphlint.analysis.values.partial_shapes import batch_of
-from tf_graphlint.analysis.values.queries import is_from_call, leaves, pending_of, python_type, symbolic
+from tf_graphlint.analysis.values.queries import is_from_call, leaves, pending_of, python_type
 from tf_graphlint.knowledge import host_functions, host_libraries, keras_api, random_and_clocks, tf_ops
 
 _RECEIVER_KINDS = {
@@ -113,6 +111,8 @@ def _call_library(call: Invocation, function: External) -> Value:
 @CALLEES.on(Method)
 def _call_method(call: Invocation, method: Method) -> Value:
     receiver = method.receiver
+    if receiver is UNKNOWN and method.name == "numpy":
+        receiver = unseen_results.fetched(call)
     if receiver is UNKNOWN:
         result = duck_typing.method(call, method.name)
         if result is None and call.context.bridge and not call.context.traced:
@@ -146,11 +146,9 @@ def _call_unknown(call: Invocation, callee: Value) -> Value:
     if call.context.traced and callee is not SKIPPED:
         call.frame.record(NotFollowed(call.at, Obstacle.UNKNOWN_CALLEE))
     result: Value = UNKNOWN
-    if call.context.traced and _is_sublayer(call) and (tensor := _first_tensor(call, call.arguments)):
-        result = Tensor(
-            shape=batch_of(assumed_batch(tensor.shape)), kind="assumed_nest", origin=tensor.origin
-        )
-    elif not call.context.traced and call.direct and type(call.site.callee.node) is not ast.Attribute:
+    if call.context.traced:
+        result = unseen_results.of_call(call, is_known=callee is SKIPPED)
+    elif call.direct and type(call.site.callee.node) is not ast.Attribute:
         result = construction.from_unknown_layer(call)
     if pending_of(callee):
         # As in PyTorch's `x.size(0)`: no tensor can be called, so nothing fixes what gave this one.
@@ -158,23 +156,3 @@ def _call_unknown(call: Invocation, callee: Value) -> Value:
     elif any(pending_of(leaf) for operand in call.arguments for leaf in leaves(operand.value)):
         _record(call, "", result)
     return result
-
-
-def _first_tensor(call: Invocation, arguments: Arguments) -> Tensor | None:
-    found = (symbolic(leaf, call.context) for leaf in leaves(arguments.first))
-    return next((tensor for tensor in found if tensor and not tensor.pending), None)
-
-
-def _is_sublayer(call: Invocation) -> bool:
-    """A callable that a layer holds or is handed is a layer or an activation: tensors in, tensors out."""
-    function, frame = call.site.callee.node, call.frame
-    if not call.direct or frame.function is None:
-        return False
-    while isinstance(function, ast.Subscript):
-        function = function.value
-    if isinstance(function, ast.Name) and function.id in frame.scope.names:
-        owner_name = next(iter(syntax.parameter_names(frame.function.node)), None)
-    else:
-        owner_name = syntax.dotted(function.value) if isinstance(function, ast.Attribute) else None
-    owner = frame.scope.names.get(owner_name or "")
-    return isinstance(owner, Instance) and owner.role is not None

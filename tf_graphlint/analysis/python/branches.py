@@ -242,7 +242,9 @@ def _tensor_joiner(tensor: Tensor, condition: Operand, *, fails: bool) -> Joiner
         pending = tensor.pending and Pending(
             python_type(value) or "object", tensor.pending.source_sites, True
         )
-        return Tensor(True, dtype_of(value), shape_of(value), pending=pending, origin=origin)
+        return Tensor(
+            True, dtype_of(value), shape_of(value), pending=pending, doubt=tensor.doubt, origin=origin
+        )
 
     def joiner(left: Value, right: Value) -> Value:
         if left == right:

@@ -104,15 +104,16 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
     receiver = names[positional[0]] if positional else None
     is_keras_call = function.name == "call" and isinstance(receiver, Instance) and receiver.role is not None
     is_entry = call.context.traced and (call.assume or is_keras_call)
-    if not (is_entry or syntax.parameter_annotations(function.node)):
+    if not (is_entry or syntax.parameter_annotations(function.node) or call.unit.platform.assumes_dynamic):
         return
     first = positional[max(call.bound, is_keras_call) :][:1]
     is_guessed = not call.unit.calls.stack and any(
         premise.basis in (Basis.KERAS_HOOK, Basis.UNUSED_HOOK) for premise in call.context.premises
     )
-    # No caller is in sight, and those of a layer seldom hand an op anything but a tensor.
-    is_contract = is_keras_call and not call.unit.calls.stack and call.context.assumption is not None
-    operands = parameter_guesses.used_as_tensors(function, resolve) if is_contract else []
+    # No caller is in sight, and those of an entry point seldom hand an op anything but a tensor.
+    is_root = not call.unit.calls.stack and call.context.assumption is not None
+    operands = parameter_guesses.used_as_tensors(function, resolve) if is_entry and is_root else []
+    arrays = parameter_guesses.used_as_arrays(function, resolve) if is_entry and not is_keras_call else []
     for name, value in names.items():
         if is_guessed and isinstance(value, Tensor) and parameter_guesses.is_taken_apart(function, name):
             names[name] = value.but(kind="assumed_nest")
@@ -132,11 +133,20 @@ def _assume(call: Invocation, function: Function, names: Names) -> None:
                     tensor.shape = batch_of(call.context.trace.batch)
                 elif tensor is UNKNOWN and name in operands and name not in function.defaults:
                     names[name] = Tensor(origin=parameter_guesses.guessed_from_use(function))
+                elif tensor is UNKNOWN and name in arrays and name not in function.defaults:
+                    origin = parameter_guesses.guessed_from_use(function)
+                    names[name] = Tensor(kind="assumed_nest", doubt=Basis.GUESSED_TENSOR, origin=origin)
             else:
                 names[name] = parameter_guesses.annotated_dataset(function, name, resolve)
-    is_root = not call.unit.calls.stack and call.context.assumption is not None
     if is_entry and call.unit.platform.assumes_dynamic and (is_root or is_keras_call):
         names |= {name: parameter_guesses.opened(value, function.site) for name, value in names.items()}
+    elif call.unit.platform.assumes_dynamic and not call.direct and _is_in_dataset(call):
+        unseen = [name for name, value in names.items() if tensor_kind(value) == "nest"]
+        names |= {name: parameter_guesses.opened(names[name], function.site) for name in unseen}
+
+
+def _is_in_dataset(call: Invocation) -> bool:
+    return call.context.trace is not None and call.context.trace.kind == "dataset"
 
 
 def _callee_context(call: Invocation, function: Function) -> Context:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Frame, Names
@@ -16,6 +17,8 @@ from tf_graphlint.analysis.values.immutable import (
     UNKNOWN,
     External,
     Origin,
+    PartialShape,
+    Shape,
     StaticOrDynamicShape,
     Tensor,
     Union,
@@ -23,6 +26,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import is_none, join_all
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
+from tf_graphlint.analysis.values.partial_shapes import with_rank
 from tf_graphlint.analysis.values.queries import (
     definite,
     dynamic_item,
@@ -31,6 +35,7 @@ from tf_graphlint.analysis.values.queries import (
     is_assumed_none,
     items_of,
     may_be_traced,
+    sizes_in,
     symbolic,
 )
 
@@ -83,9 +88,38 @@ def _by_comparison(frame: Frame, test: ast.Compare, outcome: bool) -> Names:
     left, operator, right = test.left, type(test.ops[0]), test.comparators[0]
     if operator in (ast.Is, ast.IsNot) and isinstance(right, ast.Constant) and right.value is None:
         return _by_none(frame, left, outcome == (operator is ast.Is))
+    if (
+        operator in (ast.Eq, ast.NotEq)
+        and outcome == (operator is ast.Eq)
+        and (ranked := _by_rank(frame, test))
+    ):
+        return ranked
     if isinstance(left, ast.Call) and syntax.dotted(left.func) == "type" and len(left.args) == 1:
         holds = outcome == (operator in (ast.Is, ast.Eq, ast.In))
         return {local[0]: UNKNOWN} if holds and (local := _local(frame, left.args[0])) else {}
+    return {}
+
+
+def _by_rank(frame: Frame, test: ast.Compare) -> Names:
+    """Where a test has shown the rank, the ends of a partly known shape get their places."""
+    match test:
+        case ast.Compare(
+            ast.Call(ast.Name("len"), [ast.Name(name) | ast.Attribute(ast.Name(name), "shape")])
+            | ast.Attribute(ast.Attribute(ast.Name(name), "shape"), "rank" | "ndims")
+            | ast.Attribute(ast.Name(name), "ndim"),
+            _,
+            [ast.Constant(int(rank))],
+        ):
+            value = frame.scope.names.get(name)
+        case _:
+            return {}
+    is_length = isinstance(test.left, ast.Call) and isinstance(test.left.args[0], ast.Name)
+    shape = value.of_shape if isinstance(value, Sequence) else value
+    if is_length and isinstance(shape, Shape) and isinstance(shape.dims, PartialShape):
+        whole = replace(shape, dims=with_rank(shape.dims, rank))
+        return {name: sizes_in(whole, value.kind) if isinstance(value, Sequence) else whole}
+    if not is_length and isinstance(value, Tensor) and isinstance(value.shape, PartialShape):
+        return {name: value.but(shape=with_rank(value.shape, rank))}
     return {}
 
 

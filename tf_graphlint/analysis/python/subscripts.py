@@ -18,7 +18,6 @@ from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Loop
 from tf_graphlint.analysis.values.immutable import (
     FLOAT,
-    INT,
     NONE,
     UNKNOWN,
     Array,
@@ -48,7 +47,7 @@ from tf_graphlint.analysis.values.partial_shapes import (
 )
 from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
-    INT_OR_NONE,
+    any_size,
     definite,
     dim_value,
     dtype_of,
@@ -275,9 +274,8 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
             is_assumed = all(dim.is_assumed for dim in dynamic_dims(dims).values())
             part = at_any_rank(dims, partial(_sliced, position, may_be_empty=not is_assumed))
             pending = shape.pending if dynamic_dims(part) else None
-            return Shape(
-                part, shape.read, shape.first_axis + (position.start or 0), pending, is_tuple=shape.is_tuple
-            )
+            start = shape.first_axis + (position.start or 0)
+            return replace(shape, dims=part, first_axis=start, pending=pending, eager=False)
         if isinstance(dims, tuple) and isinstance(position, slice) and position.step is None:
             start = position.indices(len(dims))[0]
             return replace(shape, dims=dims[position], first_axis=shape.first_axis + start)
@@ -287,8 +285,8 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
         # However many leading axes it takes, the first is among them.
         is_prefix = key.lower == key.step == NONE and position is None
         if is_prefix and isinstance(first := dim_at(dims, 0), DynamicDim):
-            return Shape(partial_shape((first,)), shape.read, shape.first_axis, shape.pending)
-        return Shape(None, shape.read, eager=shape.eager, is_tuple=shape.is_tuple)
+            return replace(shape, dims=partial_shape((first,)), eager=False)
+        return replace(shape, dims=None, first_axis=0, pending=None)
     if isinstance(position, int) and isinstance(dims, PartialShape):
         # An axis that is counted from the end does not move with the start of a slice.
         return dim_value(
@@ -298,7 +296,7 @@ def _of_shape(shape: Shape, key: Value, position: int | slice | None) -> Value:
         return dim_value(shape, position, dims.dim)
     if isinstance(position, int) and isinstance(dims, tuple) and -len(dims) <= position < len(dims):
         return dim_value(shape, position % len(dims), dims[position])
-    return INT if shape.eager else INT_OR_NONE
+    return any_size(shape)
 
 
 def store(frame: Frame, node: ast.Subscript, stored: Operand) -> None:

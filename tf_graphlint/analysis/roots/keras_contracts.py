@@ -26,15 +26,17 @@ from tf_graphlint.knowledge.premises import Basis
 from tf_graphlint.project.find_root import is_test
 from tf_graphlint.source import trees
 
-_CONTRACT_METHODS = {contract.method for group in keras_api.CONTRACTS.values() for contract in group}
+_CONTRACT_METHODS = {
+    contract.method for group in (*keras_api.CONTRACTS.values(), keras_api.AUGMENTING) for contract in group
+}
 _KEEPS_STATE = re.compile(r"(?:add_weight|Variable|variable|\.assign\w*|\.update_state)$")
 _OTHER_BACKEND = re.compile(r"^(?:import|from) (?:jax|torch)\b", re.MULTILINE)
 
 
 def is_contract(function: Function) -> bool:
-    return function.name in _CONTRACT_METHODS | {"build"} and bool(
-        function.owner and classes.keras_base(function.owner)
-    )
+    base = function.owner and classes.keras_base(function.owner)
+    contracts = keras_api.contracts_of(base.name) if base else ()
+    return any(function.name in ("build", each.method) for each in contracts)
 
 
 def instance_of(call: Invocation, made: Class) -> Value:
@@ -90,7 +92,7 @@ def untraced(unit: Unit, made: Class) -> Iterator[tuple[str, Callable[[Invocatio
     if keras_api.role_of(base.name) == "metric" and classes.lookup(made, "__new__"):
         # That is where Keras 2 wraps a metric's methods, and where a metric replaces them.
         return
-    for contract in keras_api.CONTRACTS.get(keras_api.role_of(base.name) or "", ()):
+    for contract in keras_api.contracts_of(base.name):
         note_overruled(unit)
         method = function_in(classes.lookup(made, contract.method))
         if method is None or key_of(made, contract.method) in unit.log.overruled:
@@ -193,9 +195,12 @@ def _argument(kind: str, call: Invocation, method: Function) -> Value:
         # A metric of one argument is fed by the project's own code, and not with Keras's batches.
         is_fed_by_hand = method.name == "update_state" and len(_needed(method)) < 2
         is_gradient = method.name in keras_api.UPDATES
+        is_one_image = any(method.name == each.method for each in keras_api.AUGMENTING)
         return Tensor(
             kind="assumed_nest",
-            shape=None if is_fed_by_hand or is_gradient else batch_of(DynamicDim(method.site)),
+            shape=None
+            if is_fed_by_hand or is_gradient or is_one_image
+            else batch_of(DynamicDim(method.site)),
             origin=origin,
         )
     return Tensor(origin=origin)
@@ -225,6 +230,9 @@ def _trace(made: Class, contract: Contract, call: Invocation, instance: Value | 
     is_converted = call.unit.platform.converts_steps if is_step else contract.converted_in_keras2
     context = tracing.as_keras_calls(context, instance.keras, converted_in_keras2=is_converted)
     context = context.but(differentiated=contract.method == "call")
+    if contract in keras_api.AUGMENTING:
+        # AutoGraph gets there for a batch, through `tf.map_fn`, and may not for one image.
+        context = context.but(converted=None)
     is_layer = contract in (keras_api.CALL, keras_api.INITIAL_STATE)
     subject = f"`{made.name}.{contract.method}`"
     context = context.assuming(

@@ -14,6 +14,7 @@ from tf_graphlint.analysis.values.context import Loop
 from tf_graphlint.analysis.values.fast_copy import copier
 from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.knowledge.dtypes import HostKind
+from tf_graphlint.knowledge.premises import Basis
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
 
@@ -199,6 +200,8 @@ class Tensor(Value):
     """The `len` that AutoGraph turned into this tensor, where eager code gets an `int`."""
     floating: bool = False
     """Whether a dtype that is not known is at least known to be floating."""
+    doubt: Basis | None = None
+    """What has to be true for it to be a tensor, and not a Python value. No op's result has one."""
     same_dtype_as: SameDTypeAs | None = field(default=None, compare=False)
     """Whose dtype it shares, within one function. If it is floating and that is not, it has float64."""
     origin: Origin | None = field(default=None, compare=False)
@@ -251,6 +254,8 @@ class Shape(Value):
     pending: Pending | None = None
     eager: bool = False
     is_tuple: bool = False
+    size: Tensor | None = None
+    """What it gives in place of `None`, as `keras.ops.shape` does."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

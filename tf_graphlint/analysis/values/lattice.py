@@ -66,6 +66,7 @@ def _join_tensors(left: Tensor, right: Tensor) -> Tensor:
         keras=left.keras if left.keras == right.keras else None,
         pending=pending,
         varies=left.varies or right.varies,
+        doubt=left.doubt or right.doubt,
         origin=left.origin,
     )
 

@@ -98,11 +98,21 @@ def is_from_call(value: Value) -> bool:
     return type(value) is Array and value.made_at is not None
 
 
+def any_size(shape: Shape) -> Value:
+    """What a shape gives for a dimension that the analysis does not know."""
+    if shape.size:
+        return Union(frozenset({INT, shape.size.but(doubt=None)}))
+    return INT if shape.eager else INT_OR_NONE
+
+
 def dim_value(shape: Shape, position: int, dim: Dim) -> Value:
     if isinstance(dim, int):
         return Const(dim)
     if dim is None:
-        return INT if shape.eager else INT_OR_NONE
+        return any_size(shape)
+    if size := shape.size:
+        doubt = size.doubt if dim.is_assumed else None
+        return size.but(shape_values=(dim,), static_from_shapes=dim.is_assumed, doubt=doubt)
     source_sites = frozenset({shape.read, *(merged(shape.pending.source_sites) if shape.pending else ())})
     pending = Pending("int", source_sites, silenced=shape.pending is not None)
     return NoneDimValue(shape.read, shape.first_axis + position, pending, dim.origin, dim.from_decode)
@@ -133,7 +143,7 @@ def dynamic_item(value: Value) -> Value | None:
 
 def sizes_in(shape: Shape, kind: SequenceKind) -> Sequence:
     """A shape as a Python list or tuple."""
-    sizes = Sequence(kind, items_of(shape), INT if shape.eager else INT_OR_NONE, head=head_of(shape))
+    sizes = Sequence(kind, items_of(shape), any_size(shape), head=head_of(shape))
     sizes.of_shape = shape if isinstance(shape.dims, PartialShape) else None
     return sizes
 

@@ -8,13 +8,14 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Operation, Subscript
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Const, DynamicDim, NoneDimValue, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Const, DynamicDim, NoneDimValue, Shape, Tensor, Value
+from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.partial_shapes import dim_at
 from tf_graphlint.analysis.values.queries import definite, integer, leaves, tensor_kind
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
-from tf_graphlint.knowledge import keras_api, numpy_functions, tf_argument_needs
+from tf_graphlint.knowledge import keras_api, numpy_functions, tf_argument_needs, tf_ops
 from tf_graphlint.knowledge.names import last_part
 
 RULE = declare("TFG203", "none-dimension", "A dimension that is `None` while tracing is used as a number")
@@ -59,6 +60,15 @@ def _dynamic_among(call: Call, table: dict[str, tf_argument_needs.Parameters]) -
     return _dynamic_in([operand for _, operand in call.arguments.among(table.get(call.callee, {}))])
 
 
+def _converted(call: Call) -> Operand | None:
+    """An op makes a tensor of its operands, and of any list. Only an option may be `None` by itself."""
+    op = tf_ops.op_named(call.callee)
+    if op is None or call.callee in tf_argument_needs.TAKE_OPEN_SHAPES:
+        return None
+    operands = call.arguments.positional[: 2 if op.shape == "broadcast" else 1]
+    return _dynamic_in(operands + [each for each in call.arguments if type(each.value) in (Sequence, Shape)])
+
+
 @checks(RULE, Operation)
 def check_operation(operation: Operation) -> Problem | None:
     direct = [operand for operand in operation.operands if isinstance(definite(operand.value), NoneDimValue)]
@@ -87,7 +97,7 @@ def check_call(call: Call) -> Problem | None:
         return _problem(
             _dynamic_in(call.operands), use, SOME_ERROR if callee.startswith("np.") else "TypeError"
         )
-    if size := _dynamic_among(call, tf_argument_needs.SIZES):
+    if size := _dynamic_among(call, tf_argument_needs.SIZES) or _converted(call):
         return _problem(size, use, SOME_ERROR)
     bound = _dynamic_among(call, tf_argument_needs.SIZES_WHERE_NONE_IS_SILENT)
     return _problem(bound, "is used as a bound", None, "`None` counts as no bound at all")

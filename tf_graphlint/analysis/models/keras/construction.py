@@ -7,6 +7,7 @@ from typing import get_args
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, FUNCTIONS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.facts import Creation
+from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.shapes.algebra import declared_shape
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import (
@@ -20,7 +21,7 @@ from tf_graphlint.analysis.values.immutable import (
     Tensor,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Instance, Sequence, function_in
+from tf_graphlint.analysis.values.objects import Class, Instance, Sequence, function_in
 from tf_graphlint.analysis.values.queries import dtype_named, integer
 from tf_graphlint.knowledge import keras_api
 
@@ -90,6 +91,11 @@ def _attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value
         return state.compiled_with.get(1, "loss") or UNKNOWN
     if name == "iterations" and instance.role == "optimizer":
         return variable(site, "int64", scalar=True).but(keras=instance.keras)
+    base = (
+        classes.keras_base(instance.type) if name == "backend" and isinstance(instance.type, Class) else None
+    )
+    if base and keras_api.has_backend(base.name):
+        return External("keras.ops", 3)
     if name == "run_eagerly" and frame.context.traced:
         return FALSE
     if name in ("input", "output", "model"):

@@ -139,7 +139,14 @@ def _record_carried(call: Invocation, body: Function, before: list[Value], after
 
 def _rows(call: Invocation, value: Value | None, *, traced: bool) -> Value:
     tensors = as_tensors(value or UNKNOWN, Origin(f"one slice of what `{call.name}` goes through", call.site))
-    rows = map_leaves(tensors, lambda leaf: row_of(leaf) if isinstance(leaf, Tensor) else leaf)
+
+    def row(leaf: Value) -> Value:
+        # The op slices each member of a nest, where indexing would pick one.
+        if isinstance(leaf, Tensor) and not leaf.single:
+            return row_of(leaf.but(kind="dense")).but(kind=leaf.kind)
+        return row_of(leaf) if isinstance(leaf, Tensor) else leaf
+
+    rows = map_leaves(tensors, row)
     return rows if traced else as_eager(rows)
 
 

@@ -81,7 +81,9 @@ def result_dtype(rule: str | None, arguments: Arguments) -> str | None:
 
 
 def result(call: Invocation, dtype: str | None, shape: StaticShape, kind: TensorKind = "dense") -> Tensor:
-    return computed(call.at, [operand.value for operand in call.arguments], dtype, shape, kind)
+    tensor = computed(call.at, [operand.value for operand in call.arguments], dtype, shape, kind)
+    tensor.doubt = None
+    return tensor
 
 
 def apply(call: Invocation, op: Op) -> Value:

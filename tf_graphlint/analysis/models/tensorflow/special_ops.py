@@ -12,15 +12,14 @@ from tf_graphlint.analysis.shapes.algebra import holding_size, position
 from tf_graphlint.analysis.values.immutable import (
     BOOL,
     FALSE,
-    INT,
     NONE,
     TRUE,
     UNKNOWN,
     Array,
     Const,
-    Dim,
     DynamicDim,
     Origin,
+    Shape,
     Tensor,
     Union,
     Unranked,
@@ -29,19 +28,21 @@ from tf_graphlint.analysis.values.immutable import (
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.partial_shapes import at_any_rank, dim_at
 from tf_graphlint.analysis.values.queries import (
+    concrete,
     definite,
     dtype_named,
     dtype_of,
-    dynamic_batch,
     has_static_value,
     integer,
     items_of,
     shape_of,
+    sizes_in,
     symbolic,
     tensor_kind,
     tuple_of,
 )
 from tf_graphlint.knowledge import tf_argument_needs
+from tf_graphlint.knowledge.premises import Basis
 
 
 @FUNCTIONS.on("tf.shape", "keras.backend.shape")
@@ -56,37 +57,19 @@ def _shape(call: Invocation) -> Value:
     return tensor
 
 
-@FUNCTIONS.on("helper._shape_list")
-def _shape_list(call: Invocation) -> Value:
-    """Fixes write it. Following its loop would lose which size is the open one."""
-    sizes = _sizes(call)
-    sizes.kind = "list"
-    return sizes
-
-
-@FUNCTIONS.on("keras.ops.shape")
-def _keras_shape(call: Invocation) -> Value:
-    return _sizes(call)
-
-
-def _sizes(call: Invocation) -> Sequence:
-    dims = shape_of(call.arguments.first)
-    size = result(call, "int32", ()).but(not_constant=None)
-
-    def item(dim: Dim) -> Value:
-        if isinstance(dim, int):
-            return Const(dim)
-        held = size.but(shape_values=(dim,)) if dim else size
-        if not size.symbolic:
-            return INT
-        return held if dim and not dim.is_assumed else Union(frozenset({INT, held}))
-
-    if tensor_kind(definite(call.arguments.first)) == "keras":
-        return Sequence("tuple", None, item(None))
-    if isinstance(dims, tuple):
-        return tuple_of(*map(item, dims))
-    batch = dynamic_batch(definite(call.arguments.first))
-    return Sequence("tuple", None, item(None), head=item(batch) if batch else None)
+@FUNCTIONS.on("keras.ops.shape", "helper._shape_list")
+def _sizes(call: Invocation) -> Value:
+    """Fixes write the helper. Following its loop would lose which size is the open one."""
+    value, dims = definite(call.arguments.first), shape_of(call.arguments.first)
+    origin = Origin(f"{call.site.callee.quoted}, which gives a tensor for a size that is `None`", call.site)
+    openness = Basis.OPEN_DIMENSIONS if call.unit.platform.assumes_dynamic else Basis.OPEN_BATCH
+    size = result(call, "int32", ()).but(not_constant=None, doubt=openness, origin=origin)
+    if tensor_kind(value) == "keras" or isinstance(dims, Unranked):
+        dims = None
+    shape = (
+        Shape(dims, call.site, size=size) if size.symbolic else Shape(concrete(dims), call.site, eager=True)
+    )
+    return sizes_in(shape, "tuple" if call.name == "keras.ops.shape" else "list")
 
 
 @FUNCTIONS.on("keras.backend.int_shape")
