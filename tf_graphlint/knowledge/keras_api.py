@@ -173,6 +173,13 @@ CUDNN_OPTIONS: dict[str, tuple[object, ...]] = {
 # Their layers are not in sight.
 HOLD_UNSEEN_LAYERS = words("keras.models.load_model keras.models.clone_model")
 
+NEED_SIZES = words(
+    """Dense Conv1D Conv2D Conv2DTranspose DepthwiseConv2D UpSampling1D UpSampling2D AveragePooling1D
+    AveragePooling2D MaxPooling1D MaxPooling2D MaxPool2D Resizing RepeatVector CenterCrop ZeroPadding2D
+    Cropping2D LSTM""",
+    "keras.layers.",
+)
+"""No size among their settings may be `None`. Keras 3's `Reshape` takes one."""
 NEED_LAST_DIMENSION = words("Dense Conv1D Conv2D Conv3D", "keras.layers.")
 NEED_RANK = words("BatchNormalization RandomBrightness Reshape Resizing Softmax", "keras.layers.")
 NEED_RANK_TO_BUILD = NEED_LAST_DIMENSION | words(

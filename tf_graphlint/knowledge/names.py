@@ -40,7 +40,7 @@ _LAYER_MODULES = words(
     "keras.layers.",
 )
 
-ALIASES = {
+_SPELLINGS = {
     "tensorflow": "tf",
     "numpy": "np",
     "tensorflow_addons": "tfa",
@@ -95,7 +95,6 @@ ALIASES = {
     "keras.Metric": "keras.metrics.Metric",
     "keras.Regularizer": "keras.regularizers.Regularizer",
     "keras.engine": "keras.layers",
-    **dict.fromkeys(_LAYER_MODULES, "keras.layers"),
     "keras.layers.training": "keras.models",
     "keras.ops.core": "keras.ops",
     "keras.ops.numpy": "keras.ops",
@@ -125,6 +124,7 @@ ALIASES = {
     "collections.Mapping": "collections.abc.Mapping",
     "six.moves": "builtins",
 }
+ALIASES = table(_SPELLINGS, dict.fromkeys(_LAYER_MODULES, "keras.layers"))
 
 # Imports that settle the generation of Keras whatever TensorFlow is installed.
 KERAS_GENERATION = {"tf_keras": 2, "keras_core": 3, "tf.python": 2}

@@ -22,7 +22,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Dataset, Function
-from tf_graphlint.analysis.values.partial_shapes import batch_of, dim_at
+from tf_graphlint.analysis.values.partial_shapes import batch_of, dim_at, partial_shape
 from tf_graphlint.knowledge import datasets, tf_ops
 from tf_graphlint.knowledge.names import words
 from tf_graphlint.source import trees
@@ -43,6 +43,7 @@ _TENSOR_ATTRIBUTES = ("shape", "get_shape", "set_shape", "dtype", "ndim", "numpy
 _FLATTEN = ("tf.nest.flatten", "tree.flatten", "keras.tree.flatten")
 # A Python number or a list of sizes is seldom what these are given.
 _OF_DATA = words("mean std var median argmax argmin reshape transpose squeeze clip where linalg.norm", "np.")
+_SHAPES = words("tf.shape keras.ops.shape keras.backend.shape keras.backend.int_shape")
 _SPEC = re.compile(r"spec|shape|dtype|size|name")
 
 
@@ -87,7 +88,7 @@ def _shows_array(parent: ast.AST, name: ast.Name, resolve: Resolver) -> bool:
         return parent.attr in ("shape", "get_shape", "set_shape", "numpy")
     if isinstance(parent, ast.Subscript):
         return parent.value is name and isinstance(parent.slice, ast.Tuple)
-    return isinstance(parent, ast.Call) and parent.args[:1] == [name] and resolve(parent.func) == "tf.shape"
+    return _first_argument_of(parent, name, resolve) in _SHAPES
 
 
 def _shows_one_value(parent: ast.AST, name: ast.Name, resolve: Resolver) -> bool:
@@ -244,14 +245,15 @@ def opened(value: Value, function: Site) -> Value:
     if not (isinstance(value, Tensor) and value.symbolic and not value.pending):
         return value
     batch = dim_at(value.shape, 0)
-    is_assumed = isinstance(batch, DynamicDim) and batch.is_assumed and value.shape == batch_of(batch)
-    is_open = value.shape is None or is_assumed
+    is_batch = value.shape in (batch_of(batch), partial_shape((batch,)))
+    is_open = value.shape is None or (isinstance(batch, DynamicDim) and batch.is_assumed and is_batch)
     return value.but(shape=open_shape(function, everywhere=True)) if is_open else value
 
 
 def derived_from_opened(tensor: Tensor) -> Tensor:
     """Under `assume-dynamic`, what ops without a shape rule make of a parameter is as open as that is."""
-    site = tensor.origin.site if isinstance(tensor.origin, Origin) else None
+    batch = dim_at(tensor.shape, 0)
+    site = batch.origin if isinstance(batch, DynamicDim) else tensor.origin.site if tensor.origin else None
     if not (site and isinstance(site.node, ast.FunctionDef) and tensor.kind in ("dense", "assumed_nest")):
         return tensor
     result = opened(tensor, site)

@@ -6,9 +6,12 @@ import ast
 import re
 
 from tf_graphlint.analysis import syntax
-from tf_graphlint.analysis.core.frame import Invocation
+from tf_graphlint.analysis.core import parameter_guesses
+from tf_graphlint.analysis.core.dispatch import ATTRIBUTES
+from tf_graphlint.analysis.core.frame import Frame, Invocation
 from tf_graphlint.analysis.shapes.algebra import assumed_batch
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Origin, Tensor, Value
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Origin, Tensor, Unknown, Value
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import leaves, symbolic
@@ -18,6 +21,9 @@ from tf_graphlint.knowledge.premises import Basis
 _GIVES_PYTHON = re.compile(
     r"shape|size|len|dim|rank|num|count|type|name|spec|static|numpy|(?:^|_)(?:is|has|get|pop|format|index)(?:_|$)"
 )
+# Variables and specs have a shape too, which no batch changes.
+_STATIC = re.compile(r"var|weight|kernel|param|spec|grad|space|^[wv]$", re.IGNORECASE)
+_UNSEEN = "code that was not followed"
 
 
 def of_call(call: Invocation, *, is_known: bool) -> Value:
@@ -41,12 +47,39 @@ def fetched(call: Invocation) -> Value:
     owner, frame = syntax.owner_of(call.site.callee.node), call.frame
     if not (call.context.traced and call.direct and owner and frame.function):
         return UNKNOWN
-    name = syntax.base_name(owner)
-    is_local = name in frame.scope.names and not isinstance(frame.scope.names[name], Instance)
-    if not (is_local or isinstance(owner, ast.Call)):
+    if not (_is_local(frame, owner) or isinstance(owner, ast.Call)):
         return UNKNOWN
-    origin = Origin("code that was not followed", call.site.at(owner))
-    return Tensor(doubt=Basis.UNSEEN_RESULT, origin=origin)
+    return Tensor(doubt=Basis.UNSEEN_RESULT, origin=Origin(_UNSEEN, call.site.at(owner)))
+
+
+@ATTRIBUTES.on(Unknown)
+def _shape_of_unknown(frame: Frame, value: Value, name: str, site: Site) -> Value:
+    """Under `assume-dynamic`, no caller shows its dimensions either."""
+    if not (name == "shape" and frame.unit.platform.assumes_dynamic and frame.context.traced):
+        return UNKNOWN
+    owner = syntax.owner_of(site.node)
+    if not (owner and frame.function and _may_be_open(frame, site.at(owner))):
+        return UNKNOWN
+    shape = parameter_guesses.open_shape(frame.function.site, everywhere=False)
+    return frame.attribute(Tensor(shape=shape, origin=Origin(_UNSEEN, site.at(owner))), name, site)
+
+
+def origin_of_operand(call: Invocation) -> Origin | None:
+    """Likewise for the unknown value that an op is applied to, which counts as one of the parameters."""
+    operand, function = next(iter(call.arguments), None), call.frame.function
+    if not (operand and operand.site and function and _may_be_open(call.frame, operand.site)):
+        return None
+    return Origin(f"a value that `{function.name}` uses as a tensor", function.site)
+
+
+def _may_be_open(frame: Frame, value: Site) -> bool:
+    return _is_local(frame, value.node) and not _STATIC.search(value.text)
+
+
+def _is_local(frame: Frame, node: ast.AST) -> bool:
+    """Whether it comes from an argument or from a result, and not from what an object keeps."""
+    held = frame.scope.names.get(syntax.base_name(node) or "")
+    return held is not None and not isinstance(held, Instance)
 
 
 def _is_sublayer(call: Invocation) -> bool:

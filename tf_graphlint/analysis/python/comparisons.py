@@ -23,7 +23,15 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.lattice import is_none
 from tf_graphlint.analysis.values.objects import Mapping
-from tf_graphlint.analysis.values.queries import definite, head_of, items_of, members_of, symbolic, texts_of
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    head_of,
+    items_of,
+    members_of,
+    python_type,
+    symbolic,
+    texts_of,
+)
 
 
 @EXPRESSIONS.on(ast.Compare)
@@ -72,10 +80,17 @@ def _identity(left: Value, right: Value) -> bool | None:
     return left == right if isinstance(left, Const) and isinstance(right, Const) else None
 
 
+def _is_number_among(item: Value, tensors: Tensor) -> bool:
+    """The keys of a dataset's dictionaries are strings, so a number is looked for in a tensor."""
+    return tensors.kind == "nest" and python_type(item) in ("int", "float")
+
+
 def _membership(frame: Frame, site: Site, op: Operator, left: Operand, right: Operand) -> Value:
     item, container = definite(left.value), definite(right.value)
     tensors = [
-        tensor for value in (item, container) if (tensor := symbolic(value, frame.context)) and tensor.single
+        tensor
+        for value in (item, container)
+        if (tensor := symbolic(value, frame.context)) and (tensor.single or _is_number_among(item, tensor))
     ]
     if tensors:
         result = pending_tensor(frame.at(site), "bool", tensors, silenced=True)

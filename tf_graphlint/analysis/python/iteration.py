@@ -15,6 +15,7 @@ from tf_graphlint.analysis.values.immutable import (
     Array,
     Const,
     Origin,
+    PartialShape,
     Shape,
     StaticOrDynamicShape,
     Tensor,
@@ -57,7 +58,8 @@ def iterate(frame: Frame, iterable: Operand, construct: Construct) -> Sequence:
                 element.not_constant = Origin("the variable of a loop", iterable.site)
             if construct == "unpacking" and not tensor.single and assumed_batch(tensor.shape):
                 # A tensor cannot be unpacked while tracing, so these are the members of a batch.
-                element.shape = batch_of(assumed_batch(tensor.shape))
+                is_partial = isinstance(tensor.shape, PartialShape)
+                element.shape = tensor.shape if is_partial else batch_of(assumed_batch(tensor.shape))
             return Sequence("iterator", None, element, length=length if isinstance(length, int) else None)
         case Dataset(element):
             return Sequence("dataset", None, element if context.traced else as_eager(element))

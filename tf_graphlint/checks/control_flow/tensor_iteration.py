@@ -6,6 +6,7 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Iteration, Operation
 from tf_graphlint.analysis.values.objects import Dataset
+from tf_graphlint.analysis.values.queries import python_type
 from tf_graphlint.checks.operands import described, kind_of, searched_by, serves_as_int
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks, checks_calls
 from tf_graphlint.checks.registry import declare
@@ -79,7 +80,8 @@ def check_range(call: Call) -> Problem | None:
 def check_membership(operation: Operation) -> Problem | None:
     container = searched_by(operation)
     tensor = operation.tensor(container)
-    if container is None or tensor is None or not tensor.single:
+    is_number = python_type(operation.left.value) in ("int", "float")
+    if container is None or tensor is None or not (tensor.single or is_number):
         return None
     advice = (
         "use `tf.strings.regex_full_match`" if tensor.dtype == "string" else "use `tf.reduce_any(x == value)`"

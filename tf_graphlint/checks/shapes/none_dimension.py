@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Operation, Subscript
@@ -101,6 +102,15 @@ def check_call(call: Call) -> Problem | None:
         return _problem(size, use, SOME_ERROR)
     bound = _dynamic_among(call, tf_argument_needs.SIZES_WHERE_NONE_IS_SILENT)
     return _problem(bound, "is used as a bound", None, "`None` counts as no bound at all")
+
+
+@checks_calls(RULE, keras_api.NEED_SIZES)
+def check_layer_settings(call: Call) -> Problem | None:
+    given = call.arguments
+    settings = [*given.positional, *(each for name, each in given.keywords.items() if "input" not in name)]
+    problem = _problem(_dynamic_in(settings), f"{call.quoted} needs a number", SOME_ERROR)
+    advice = "give the input a static size there, or use an op that takes the size from `tf.shape`"
+    return problem and replace(problem, advice=advice)
 
 
 def _none_dim(value: Value | None, axis: int) -> DynamicDim | None:

@@ -8,6 +8,7 @@ from functools import cache, reduce
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed
+from tf_graphlint.analysis.models import unseen_results
 from tf_graphlint.analysis.python import guarded_ops
 from tf_graphlint.analysis.shapes import data_rules, nn_rules, numpy_rules, tf_rules  # noqa: F401
 from tf_graphlint.analysis.shapes.algebra import (
@@ -98,6 +99,8 @@ def apply(call: Invocation, op: Op) -> Value:
     shape = tf_rules.result_shape(op.shape, arguments, call.site)
     tensor = result(call, result_dtype(op.dtype, arguments), shape, kind)
     if tensor.symbolic:
+        if first is UNKNOWN and op.shape == "same" and call.unit.platform.assumes_dynamic:
+            tensor.origin = unseen_results.origin_of_operand(call) or tensor.origin
         if call.name in xla.DRAWS and call.context.may_be_compiled:
             tensor.not_constant = Origin("a random draw", call.site)
         elif op.shape == "scalar" or call.name.endswith("_like"):

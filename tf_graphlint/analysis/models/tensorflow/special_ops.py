@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf_graphlint.analysis.core import parameter_guesses
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import pending_tensor
@@ -60,7 +61,10 @@ def _shape(call: Invocation) -> Value:
 @FUNCTIONS.on("keras.ops.shape", "helper._shape_list")
 def _sizes(call: Invocation) -> Value:
     """Fixes write the helper. Following its loop would lose which size is the open one."""
-    value, dims = definite(call.arguments.first), shape_of(call.arguments.first)
+    value = definite(call.arguments.first)
+    if call.unit.platform.assumes_dynamic and isinstance(value, Tensor):
+        value = parameter_guesses.derived_from_opened(value)
+    dims = shape_of(value)
     origin = Origin(f"{call.site.callee.quoted}, which gives a tensor for a size that is `None`", call.site)
     openness = Basis.OPEN_DIMENSIONS if call.unit.platform.assumes_dynamic else Basis.OPEN_BATCH
     size = result(call, "int32", ()).but(not_constant=None, doubt=openness, origin=origin)
