@@ -31,11 +31,13 @@ def exists(name: str) -> bool:
 
 
 def is_checkable(name: str) -> bool:
-    """Addons has tests of its own, and TensorFlow I/O is not installed. Keras 2 lacks some newer names."""
+    """Addons has tests of its own, and the other libraries are not installed. Keras 2 lacks some names."""
     is_new = name.startswith(
         ("keras.ops", "keras.random", "keras.layers.RandomPerspective", "keras.layers.RandomShear")
     ) or name in ("keras.activations.relu6", "keras.activations.silu")
-    return not name.startswith(("tfa.", "tfio.")) and (exists("keras.ops") or not is_new)
+    return not name.startswith(("tfa.", "tfio.", "keras_", "spektral.")) and (
+        exists("keras.ops") or not is_new
+    )
 
 
 def qualified_names_in(module) -> set[str]:

@@ -102,7 +102,7 @@ SIZES: dict[str, Parameters] = table(
 )
 
 # `None` stands for any size in the shapes that these are given.
-TAKE_OPEN_SHAPES = words("tf.ensure_shape tf.placeholder_with_default tf.nn.dropout keras.random.dropout")
+TAKE_OPEN_SHAPES = words("tf.ensure_shape tf.placeholder_with_default keras.random.dropout")
 
 # Besides its first argument and its sizes, an op is known to take a tensor for these.
 TENSORS: dict[str, Parameters] = table(

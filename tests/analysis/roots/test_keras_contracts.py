@@ -1,5 +1,7 @@
 """What Keras traces when no caller is in sight."""
 
+import pytest
+
 from tests.support.snippets import assert_marks
 
 
@@ -176,4 +178,34 @@ def test_a_size_that_is_true_is_not_none_however_it_was_read() -> None:
                 if sizes[0]:
                     tf.zeros([sizes[0]])
                 return tf.zeros([sizes[0]])  # TFG203
+        """)
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        "from keras.layers.convolutional import Conv2D as Base",
+        "from keras.engine.training import Model as Base",
+        "from keras.src.layers.layer import Layer as Base",
+        "from spektral.layers import GCNConv as Base",
+    ],
+)
+def test_a_layer_is_known_by_a_base_from_a_private_module_or_a_library(base):
+    assert_marks(f"""
+        {base}
+        class Own(Base):
+            def call(self, x):
+                return np.abs(x)  # TFG101
+        """)
+
+
+@pytest.mark.parametrize(
+    ("base", "mark"), [("keras_cv.layers.BaseImageAugmentationLayer", "# TFG101"), ("keras.layers.Layer", "")]
+)
+def test_the_base_of_an_augmentation_traces_its_hooks(base, mark):
+    assert_marks(f"""
+        import keras_cv
+        class Own({base}):
+            def augment_image(self, image, transformation=None, **kwargs):
+                return np.abs(image)  {mark}
         """)

@@ -22,6 +22,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Class, Instance, Sequence, function_in
+from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import dtype_named, integer
 from tf_graphlint.knowledge import keras_api
 
@@ -43,14 +44,14 @@ def keras_input(call: Invocation) -> Value:
     given = call.arguments
     whole = given.get(None, "batch_shape", "batch_input_shape")
     shape = declared_shape(whole or given.get(0, "shape", "input_shape") or UNKNOWN, call.site)
-    if isinstance(shape, tuple) and not whole:
+    shape = shape if isinstance(shape, tuple) else None
+    if not whole:
         size = given.get(1, "batch_size")
-        shape = (DynamicDim(call.site) if size in (None, Const(None)) else integer(size), *shape)
+        batch = DynamicDim(call.site) if size in (None, Const(None)) else integer(size)
+        shape = batch_of(batch) if shape is None else (batch, *shape)
     dtype = dtype_named(given.get(None, "dtype") or Const("float32"))
     origin = Origin("this `keras.Input`, a placeholder with no values", call.site)
-    return Tensor(
-        True, dtype, shape if isinstance(shape, tuple) else None, "keras", keras=call.keras, origin=origin
-    )
+    return Tensor(True, dtype, shape, "keras", keras=call.keras, origin=origin)
 
 
 @FUNCTIONS.on(*keras_api.GETTERS)
