@@ -695,3 +695,29 @@ def test_a_broken_module_does_not_stop_the_search_for_readers():
         log.step()
         """
     assert sorted(snippets.codes(source, files={"broken.py": "def start(:"})) == ["TFG002", "TFG404"]
+
+
+@pytest.mark.parametrize(
+    ("guard", "mark"), [("self.is_new", ""), ("len(out) < 5", "# TFG406")], ids=["first", "always"]
+)
+def test_a_method_that_is_called_only_the_first_time_changes_nothing_later(guard, mark, freezes):
+    freezes(
+        script(f"""
+        class Net:
+            def __init__(self):
+                self.steps, self.is_new = [], eval("True")
+            def grow(self):
+                self.steps.append(1.0)
+            @tf.function
+            def graph(self, x):
+                return x * len(self.steps)  {mark}
+            def __call__(self, x):
+                if {guard}:
+                    self.grow()
+                    self.is_new = False
+                return self.graph(x)
+        net = Net()
+        for _ in range(5):
+            out.append(net(tf.ones(())))
+        """)
+    )

@@ -95,3 +95,14 @@ def test_keras_ops_shape_gives_a_tensor_only_for_an_open_size(holds, source, req
     if request.node.get_closest_marker("tensorflow"):
         pytest.importorskip("keras.ops")
     holds(source)
+
+
+def test_the_fields_of_a_composite_result_are_eager_again(holds):
+    holds("""
+        class Stats(tf.experimental.ExtensionType):
+            loss: tf.Tensor
+        @tf.function
+        def step(x):
+            return Stats(tf.reduce_sum(x))
+        np.minimum(1.0, step(tf.ones([2])).loss)
+        """)

@@ -31,7 +31,7 @@ def exists(name: str) -> bool:
 
 
 def is_checkable(name: str) -> bool:
-    """Addons has tests of its own, and the other libraries are not installed. Keras 2 lacks some names."""
+    """Addons has tests of its own, and other libraries are not installed. Keras 2 lacks some names."""
     is_new = name.startswith(
         ("keras.ops", "keras.random", "keras.layers.RandomPerspective", "keras.layers.RandomShear")
     ) or name in ("keras.activations.relu6", "keras.activations.silu")

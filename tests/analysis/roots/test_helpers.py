@@ -150,6 +150,14 @@ LAYER = "class L(tf.keras.layers.Layer):\n    def call(self, x):\n        return
             [],
         ),
         ("def f(x):\n    _, h, w, c = x.shape\n    return tf.zeros([tf.shape(x)[0], w])", ["5 TFG203"]),
+        (LAYER + "tf.zeros(tf.map_fn(lambda row: row[::-1], x).shape[1])", ["5 TFG203"]),
+        (LAYER + "x if len(x.shape) != 4 else tf.zeros(x.shape[2])", ["5 TFG203"]),
+        (LAYER + "x if len(x.shape) != 3 else tf.zeros(x.shape[2])", []),
+        (LAYER + "tf.zeros(x.nodes.shape)", ["5 TFG203"]),
+        (LAYER + "tf.zeros(x.weights.shape) + tf.zeros(self.table.shape)", []),
+        (LAYER + "tf.zeros(tf.abs(x.nodes).shape[1])", ["5 TFG203"]),
+        ("@tf.function\ndef f(x):\n    a, b = x\n    return tf.zeros(b.shape[1])", ["6 TFG203"]),
+        ("def f(ds):\n    return ds.map(lambda x: tf.zeros(x.shape[0]), num_parallel_calls=2)", ["4 TFG203"]),
     ],
 )
 def test_assume_dynamic_opens_the_dimensions_that_no_caller_shows(tmp_path, source, expected):
@@ -307,3 +315,8 @@ class Attention(tf.keras.layers.Layer):
 """
     user = USER.format("").replace("3]))", f"3]){given})")
     assert lines(library(tmp_path, source, **{"lib/user": user})) == expected
+
+
+def test_a_decorator_that_is_commented_out_speaks_against_tracing(tmp_path):
+    assert lines(library(tmp_path / "plain", f"# Flattens.\n{MIXED}")) == ["5 TFG203"]
+    assert lines(library(tmp_path / "off", f"# @tf.function\n{MIXED}")) == []

@@ -57,3 +57,21 @@ def test_a_resized_image_is_turned_into_bgr_and_scaled_in_32_bits(tmp_path):
     )
     [before], [after] = (load(file).dataset(path) for file in (fix.before, fix.after))
     np.testing.assert_allclose(after, before, atol=1.01 / 255)
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+@pytest.mark.parametrize("method", ["", ", Image.BILINEAR"])
+@pytest.mark.parametrize("size", [(9, 13), (40, 31), (16, 50)])
+def test_a_picture_is_resized_as_pillow_does_it(mode, method, size, tmp_path):
+    from PIL import Image
+
+    reading = f"np.array(Image.open(path).convert('{mode}').resize({size}{method}), np.int32) * 255"
+    fix = fixed(f"from PIL import Image\n{PROGRAM.format(reading)}", tmp_path)
+    assert "_pillow_resize" in fix.text
+    # Pure black beside pure white overshoots between the passes.
+    pixels = np.random.default_rng(0).integers(0, 2, (24, 16, 1), np.uint8).repeat(3, 2) * 255
+    Image.fromarray(pixels).save(path := str(tmp_path / "a.png"))
+    before, after = load(fix.before).read.python_function(path), load(fix.after).read
+    assert tuple(after.get_concrete_function().structured_outputs.shape) == before.shape
+    np.testing.assert_allclose(after(path), before, atol=1)

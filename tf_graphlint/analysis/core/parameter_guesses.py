@@ -254,7 +254,9 @@ def derived_from_opened(tensor: Tensor) -> Tensor:
     """Under `assume-dynamic`, what ops without a shape rule make of a parameter is as open as that is."""
     batch = dim_at(tensor.shape, 0)
     site = batch.origin if isinstance(batch, DynamicDim) else tensor.origin.site if tensor.origin else None
-    if not (site and isinstance(site.node, ast.FunctionDef) and tensor.kind in ("dense", "assumed_nest")):
+    if not (
+        site and isinstance(site.node, ast.FunctionDef) and (tensor.kind == "dense" or not tensor.single)
+    ):
         return tensor
     result = opened(tensor, site)
     return result if isinstance(result, Tensor) else tensor

@@ -99,6 +99,7 @@ class Running(NamedTuple):
     started: int
     steps: int
     """How many statements the unit had run by then."""
+    called_at: Site
 
 
 @dataclass(slots=True, eq=False)
@@ -191,6 +192,7 @@ class Change(NamedTuple):
     value: Value
     made_at: int
     branch_start: int
+    within: tuple[Running, ...]
 
 
 @dataclass(slots=True, eq=False)

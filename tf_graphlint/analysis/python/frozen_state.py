@@ -65,7 +65,8 @@ def note_change(frame: Frame, holder: Holder, key: Hashable, value: Value, site:
     # Traced code runs only once, so what it stores goes on changing only as far as it is a constant.
     if not _is_state(value) or (frame.context.trace and type(value) is not Const):
         return
-    unit.baked.changes[slot] = Change(site, frame.statement, value, tick(), unit.timeline.branch_start)
+    when = tick(), unit.timeline.branch_start
+    unit.baked.changes[slot] = Change(site, frame.statement, value, *when, tuple(unit.calls.stack))
     if slot in unit.baked.watched:
         unit.baked.last_baking_call = tick()
         unit.calls.forbid_memo()
@@ -147,8 +148,12 @@ def reaches_results(read_at: Site, value: Value) -> bool:
 
 
 def is_for_first_time(change: Change) -> bool:
-    """Whether a condition around it lets only the first pass or the first call through."""
-    for node in _enclosing(change.site):
+    """Whether a condition around it, or around a call on the way, lets only the first pass through."""
+    return any(map(_is_guarded_as_first, (change.site, *(each.called_at for each in change.within))))
+
+
+def _is_guarded_as_first(site: Site) -> bool:
+    for node in _enclosing(site):
         if isinstance(node, ast.FunctionDef):
             break
         if isinstance(node, ast.If) and any(_asks_if_first(part, node) for part in trees.walk(node.test)):
@@ -166,10 +171,11 @@ def _asks_if_first(test: ast.AST, statement: ast.If) -> bool:
             test = flag
         case _ if test is not statement.test:
             return False
-    # A flag or an empty list that the block itself sets.
+    # A flag or an empty list that the block sets, by itself or through the method of a base class.
     name = syntax.dotted(test)
+    setters = (name, "super") if name and name.startswith("self.") else (name,)
     return name is not None and any(
-        syntax.dotted(node) == name for part in statement.body for node in trees.walk(part)
+        syntax.dotted(node) in setters for part in statement.body for node in trees.walk(part)
     )
 
 

@@ -269,7 +269,7 @@ def _run(call: Invocation, function: Function, names: Names, context: Context, k
     started = unit.calls.oldest_changed = tick()
     if function.source.path != unit.root:
         unit.budget.foreign_steps += syntax.statement_count(node)
-    unit.calls.stack.append(Running(function, names, started, unit.budget.steps))
+    unit.calls.stack.append(Running(function, names, started, unit.budget.steps, call.site))
     unit.calls.scopes.append(frame.scope)
     alternatives = len(unit.baked.alternatives)
     if isinstance(node, ast.Lambda):

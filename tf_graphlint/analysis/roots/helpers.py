@@ -166,12 +166,21 @@ def _sign(unit: Unit, function: Function, *, in_graph_file: bool) -> tuple[Basis
     return min(signs, key=lambda sign: sign[0].level)
 
 
+def _has_tracing_turned_off(function: Function) -> bool:
+    """A `# @tf.function` above it says that its author means it to run eagerly."""
+    text, start = function.source.text, function.site.span.start
+    above = text[max(start - 200, 0) : start].rstrip().rpartition("\n")[2]
+    return above.replace(" ", "").startswith("#@tf.function")
+
+
 def evidence_for_graphs(unit: Unit, function: Function, *, in_graph_file: bool) -> Assumed | None:
     subject, decorator = f"`{function.name}`", function.hidden_by
     if decorator and graph_idioms.TRACING_DECORATOR.search(decorator.text):
         assert isinstance(decorator.node, ast.expr)
         is_foreign = resolver(unit, function)(decorator.node).startswith(graph_idioms.OTHER_COMPILERS)
         return None if is_foreign else Assumed(Basis.OWN_WRAPPER, decorator, subject)
+    if _has_tracing_turned_off(function):
+        return None
     # The callers of a private function are in sight, and show how it runs.
     sign = _sign(unit, function, in_graph_file=in_graph_file) if is_public(function) else None
     # The weak signs are by far the commonest, and a run that would hide their findings saves that time.

@@ -11,17 +11,27 @@ def _read_image(path: "tf.Tensor | str", channels: int = 3) -> tf.Tensor:
 
 
 def _resize_uint8(
-    image: tf.Tensor,
-    size: "tf.Tensor | tuple[int, int]",
-    method: str = "bilinear",
-    antialias: bool = False,
+    image: tf.Tensor, size: "tf.Tensor | tuple[int, int]", method: str = "bilinear"
 ) -> tf.Tensor:
     """tf.image.resize to (height, width) that keeps uint8, and takes [H, W] too."""
     is_grey = len(image.shape) == 2
-    image = image[..., None] if is_grey else image
-    image = tf.image.resize(image, size, method, antialias=antialias)
-    if method == "bicubic":
-        image = tf.clip_by_value(image, 0, 255)
+    image = tf.image.resize(image[..., None] if is_grey else image, size, method)
     if method != "nearest":
         image = tf.cast(image + 0.5, tf.uint8)
     return image[..., 0] if is_grey else image
+
+
+def _pillow_resize(
+    image: tf.Tensor, size: "tf.Tensor | tuple[int, int]", method: str = "bicubic"
+) -> tf.Tensor:
+    """Image.resize of uint8 to (height, width). It rounds after each axis."""
+    channels = tuple(image.shape[2:])
+    for length in (size[1], size[0]):
+        image = tf.transpose(image, [1, 0, 2][: len(image.shape)])
+        shape = tf.shape(image)
+        # The op is much quicker along channels than along a row.
+        lines = tf.reshape(image, [shape[0], 1, -1])
+        lines = tf.image.resize(lines, [length, 1], method, antialias=True)
+        lines = tf.cast(tf.clip_by_value(lines + 0.5, 0, 255), tf.uint8)
+        image = tf.reshape(lines, [length, shape[1], *channels])
+    return image

@@ -21,7 +21,6 @@ OPENCV_FORMATS = "only JPEG and PNG are decoded, and a photo is not turned by it
 PILLOW_FORMATS = "only JPEG and 8-bit PNG are decoded"
 RESIZED = "a resized pixel may differ by 1 level of 255"
 GREY = "a grey pixel may differ by 1 level of 255"
-OVERSHOOT = "beside pure black or white, a resized pixel may differ by up to 40 levels of 255"
 NEIGHBOUR = "a position that is exactly halfway may take the neighbouring pixel"
 _OTHER_FORMAT = re.compile(r".*(\.(?:tiff?|bmp|webp|p[bgp]m|exr|jp2))", re.IGNORECASE)
 

@@ -165,7 +165,7 @@ def _map_fn(call: Invocation) -> Value:
     def stacked(leaf: Value) -> Value:
         if not isinstance(leaf, Tensor):
             return leaf
-        is_dense = leaf.kind in ("dense", "assumed_nest") and not call.arguments.get(None, "infer_shape")
+        is_dense = (leaf.kind == "dense" or not leaf.single) and not call.arguments.get(None, "infer_shape")
         return leaf.but(shape=followed((count,), leaf.shape) if is_dense else None, shape_values=None)
 
     return map_leaves(

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
+
 from tf_graphlint.analysis.core.declared_entry_points import wrap
 from tf_graphlint.analysis.core.dispatch import ATTRIBUTES, CALLEES, FUNCTIONS, WRAPPERS
 from tf_graphlint.analysis.core.frame import Frame, Invocation
@@ -185,7 +188,14 @@ def _call_traced(call: Invocation, wrapper: Wrapper) -> Value:
         )
         graph_cache.note_run(call, wrapper.baked, signature, context.trace, wrapper)
     function_calls.note_eager_call(call, wrapper)
-    return as_eager(result)
+    return as_eager(map_leaves(result, partial(_with_eager_fields, context)))
+
+
+def _with_eager_fields(context: Context, value: Value) -> Value:
+    """Only a composite object, such as an `ExtensionType`, can be returned, and it is made anew outside."""
+    if not (isinstance(value, Instance) and context.trace and value.created_at > context.trace.created_at):
+        return value
+    return replace(value, names={name: as_eager(field) for name, field in value.names.items()})
 
 
 @ATTRIBUTES.on(Wrapper, Bound)

@@ -187,8 +187,7 @@ def _filter(given: SiteValues | None, default: str) -> str | None:
 def _resized(image: Part, size: Code, method: str) -> tuple[Code, tuple[str, ...]]:
     if method == "nearest":
         return code('{_resize_uint8}({0}, {1}, "nearest")', image, size), (loaders.NEIGHBOUR,)
-    caveats = (loaders.RESIZED, *[loaders.OVERSHOOT] * (method == "bicubic"))
-    return code(f'{{_resize_uint8}}({{0}}, {{1}}, "{method}", antialias=True)', image, size), caveats
+    return code(f'{{_pillow_resize}}({{0}}, {{1}}, "{method}")', image, size), (loaders.RESIZED,)
 
 
 @fixes(unfaulted("tensor.resize"))
@@ -196,8 +195,6 @@ def _resize(fix_site: FixSite[Call]) -> SiteFix | None:
     """`resize` of a picture that was read becomes `tf.image.resize` with Pillow's antialiasing.
 
     The filter is nearest, bilinear or bicubic. It is unsafe, since a pixel may differ by 1 level of 255.
-    Pillow clips between its two passes, so with the bicubic default that grows to 40 beside pure black or
-    white.
     """
     picture, given = _picture(fix_site), fix_site.bind("size resample")
     method = _filter(given.get("resample"), "bicubic") if given else None
