@@ -210,3 +210,29 @@ def test_lists_indexed_by_tensors_all_over_show_eager_code_with_its_draws(tmp_pa
     body = "        for b in tf.range(2):\n" + "            flags.use([x, x][b])\n" * 4
     project(tmp_path, f"{LAYER}        flags.use(np.random.rand())\n{body}")
     assert {shown for shown, _ in levels(tmp_path)} == {"unsure"}
+
+
+FETCH = "        return x.numpy()"
+RESHAPE = "        return tf.reshape(x, [x.shape[0], -1])"
+TAPE = "with tf.GradientTape():\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "training", "shown"),
+    [
+        (FETCH, "flags.build(a.L()).fit(flags.data)", True),
+        (RESHAPE, "flags.build(a.L()).fit(flags.data)", True),
+        (FETCH, f"{TAPE}tf.function(flags.step)(a.L())", True),
+        (RESHAPE, f"{TAPE}tf.function(flags.step)(a.L())", False),
+        (FETCH, f"{TAPE}flags.step(a.L())  # tf.function", False),
+        (FETCH, "flags.build().fit(flags.data)", False),
+        (FETCH, "flags.build(a.L(), run_eagerly=True).fit(flags.data)", False),
+        (FETCH, "flags.build(a.L(), run_eagerly = False).fit(flags.data)", True),
+    ],
+)
+def test_an_application_that_traces_is_taken_to_trace_the_layers_that_it_makes(
+    body, training, shown, tmp_path
+):
+    project(tmp_path, LAYER + body)
+    (tmp_path / "train.py").write_text(f"{IMPORTS}import a, flags\n{training}\n")
+    assert [each["severity"] for each in findings(tmp_path)] == ["warning"] * shown

@@ -16,7 +16,7 @@ PLAIN_TENSORS = "plain tensors"
 """Likewise, if it turns NumPy behaviour on."""
 
 _EAGER = "if it only ever runs eagerly, suppress this"
-_NO_PROGRAM = f"the project's own training is not seen to, so {_EAGER}"
+_NO_PROGRAM = f"the project's own training does not seem to, so {_EAGER}"
 _NO_CALLER = f"no caller shows that, so {_EAGER}"
 _TRACED = "something traces {}, which "
 _OFF = "if that never happens while tracing, suppress this"

@@ -21,6 +21,7 @@ _ANSWERED_BY: dict[str, Callable[..., object]] = {
     "is_tensorflow_code": Project.is_tensorflow_code,
     "switch_setters": Project.switch_setters,
     "is_application": Project.is_application,
+    "tracing_of": Project.tracing_of,
     "target": Project.target,
     "may_select": Project.may_select,
     "takes_unsafe_fixes": Project.takes_unsafe_fixes,

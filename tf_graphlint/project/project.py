@@ -55,6 +55,7 @@ class Project:
         """The excluded and ignored files. They are listed only once a fix has to be rated."""
         self._earlier_scans: dict[str, Any] | None = None
         self._trains: bool | None = None
+        self._habits: applications.Habits | None = None
         self._packaged: dict[str, bool] = {}
         top = None if loose else str(self._top.root)
         self._finder = TargetFinder(str(self.root), top, self._own_files, self._sources)
@@ -94,12 +95,12 @@ class Project:
         return self._finder.is_outdated()
 
     def reindex(self, path: str) -> None:
-        self._trains, self._packaged = None, {}
+        self._trains, self._habits, self._packaged = None, None, {}
         self._finder.forget(path)
         self._imports.refresh(path)
 
     def forget_imports(self) -> None:
-        self._trains, self._packaged = None, {}
+        self._trains, self._habits, self._packaged = None, None, {}
         self._finder.forget()
         self._imports = ImportGraph(self._resolver, self._scan, self.identity)
 
@@ -169,6 +170,12 @@ class Project:
         if self._trains is None:
             self._trains = applications.has_training_script(self._files, text_of)
         return self._trains
+
+    def tracing_of(self, layer: str) -> applications.Tracing:
+        """How an application runs a class of this name, by its text, where the calls are not followed."""
+        if self._habits is None:
+            self._habits = applications.habits_in(map(self._sources.text_for_index, sorted(self._files)))
+        return self._habits.tracing if layer in self._habits.called else applications.Tracing.NONE
 
     def target(self, path: str) -> Target:
         if self.settings.target_tensorflow:

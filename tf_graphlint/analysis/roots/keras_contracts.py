@@ -23,6 +23,7 @@ from tf_graphlint.analysis.values.queries import tensor_kind
 from tf_graphlint.knowledge import graph_idioms, keras_api
 from tf_graphlint.knowledge.keras_api import Contract
 from tf_graphlint.knowledge.premises import Basis
+from tf_graphlint.project.applications import Tracing
 from tf_graphlint.project.find_root import is_test
 from tf_graphlint.source import trees
 
@@ -165,10 +166,20 @@ def _basis_of(unit: Unit, made: Class, method: Function, *, is_layer: bool) -> B
         and not unit.project.settings.assume_traced
     ):
         return Basis.PYTHON_METRIC
-    # An application holds every caller, so what it is not seen to trace is often unused or run eagerly.
-    if unit.project.is_application(unit.root) and not unit.project.settings.assume_traced:
+    tracing = _tracing_of(unit, made)
+    # Keras calls any other hook only where it is handed to `compile`, which is easily seen.
+    if tracing is Tracing.NONE or (tracing and not is_layer and not method.name.endswith("_step")):
         return Basis.UNUSED_HOOK
-    return Basis.LAYER if is_layer else Basis.KERAS_HOOK
+    if is_layer:
+        return Basis.LAYER
+    return Basis.UNUSED_HOOK if tracing is Tracing.FUNCTION else Basis.KERAS_HOOK
+
+
+def _tracing_of(unit: Unit, made: Class) -> Tracing | None:
+    """An application holds every caller, so its habits tell. None for a library."""
+    project = unit.project
+    is_application = project.is_application(unit.root) and not project.settings.assume_traced
+    return project.tracing_of(made.name) if is_application else None
 
 
 def _keeps_state_in_python(metric: Class) -> bool:
@@ -238,7 +249,7 @@ def _trace(made: Class, contract: Contract, call: Invocation, instance: Value | 
     context = context.assuming(
         _basis_of(call.unit, made, function, is_layer=is_layer), function.site, subject
     )
-    if context.trace:
+    if context.trace and _tracing_of(call.unit, made) is not Tracing.FUNCTION:
         context.trace.batch = DynamicDim(function.site)
     # The first parameter of `call` is judged by the method's own code, as that of any entry point is.
     given = [] if is_layer else contract.parameters
