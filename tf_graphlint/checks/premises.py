@@ -6,7 +6,7 @@ import ast
 
 from tf_graphlint.analysis.facts import Fact, Mutation
 from tf_graphlint.analysis.values.context import Assumed
-from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.immutable import DynamicDim, Tensor
 from tf_graphlint.checks.problem import Problem
 from tf_graphlint.checks.registry import Rule
 from tf_graphlint.knowledge.premises import Basis
@@ -24,8 +24,7 @@ def premises_of(rule: Rule, problem: Problem, fact: Fact) -> tuple[Assumed, ...]
     premises, trace, origin = list(fact.context.premises), fact.context.trace, problem.dynamic_from
     if goes_unnoticed(rule):
         premises = [p._replace(basis=Basis.LAYER) if p.basis is Basis.UNUSED_HOOK else p for p in premises]
-    # A dimension that no op or dataset left open comes from the parameters of a root function.
-    if origin and isinstance(origin.node, (ast.FunctionDef, ast.Lambda)):
+    if origin and DynamicDim(origin).is_assumed:
         if fact.platform.assumes_dynamic:
             premises.append(Assumed(Basis.OPEN_DIMENSIONS, origin))
         elif trace and trace.batch:

@@ -99,8 +99,11 @@ class DynamicDim:
 
     @property
     def is_assumed(self) -> bool:
-        """Whether it belongs to a parameter that no caller shows, so that a fault of it has a premise."""
-        return self.origin is not None and isinstance(self.origin.node, (ast.FunctionDef, ast.Lambda))
+        """Whether no code shows it, so that a fault of it has a premise.
+
+        Its origin is then no op, but the function that takes it or the statement that feeds it to Keras.
+        """
+        return self.origin is not None and isinstance(self.origin.node, (ast.stmt, ast.Lambda))
 
 
 @dataclass(slots=True, unsafe_hash=True)

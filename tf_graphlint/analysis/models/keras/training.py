@@ -231,12 +231,28 @@ def _data(call: Invocation, model: Instance, method: str) -> Value:
     return tuple_of(inputs) if isinstance(inputs, Sequence) and inputs.kind == "tuple" else inputs
 
 
+def _in_open_batches(call: Invocation, method: str, context: Context, data: Value) -> Value:
+    """Data whose sizes are not shown says no more than no caller does: its last batch may be short."""
+    statement = call.frame.statement
+    if not (context.trace and statement) or method.endswith("_on_batch"):
+        return data
+    batch = DynamicDim(call.frame.site(statement))
+
+    def opened(leaf: Value) -> Value:
+        if not (isinstance(leaf, Tensor) and leaf.shape is None and context.trace):
+            return leaf
+        context.trace.batch = batch
+        return leaf.but(shape=batch_of(batch))
+
+    return map_leaves(data, opened)
+
+
 def _run_loop(call: Invocation, model: Instance, method: str) -> None:
     loop, unit = keras_api.LOOPS[method], call.unit
     unit.keras.traces = True
     contract, data = keras_api.STEPS[loop], _data(call, model, method)
     context = _context(call, model, f"`{method}` traces the model").but(differentiated=loop == "fit")
-    data = data if context.traced else as_eager(data)
+    data = _in_open_batches(call, method, context, data) if context.traced else as_eager(data)
     if step := own_method(model, contract.method):
         inner = context.onward(f"Keras calls `{contract.method}`", call.site.callee)
         tracing.run(

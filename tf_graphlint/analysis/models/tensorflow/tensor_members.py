@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import replace
 
 from tf_graphlint.analysis import syntax
@@ -42,7 +43,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Mapping, Sequence
-from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
+from tf_graphlint.analysis.values.partial_shapes import batch_of, dynamic_dims
 from tf_graphlint.analysis.values.queries import (
     INT_OR_NONE,
     concrete,
@@ -56,6 +57,7 @@ from tf_graphlint.analysis.values.queries import (
 from tf_graphlint.knowledge import dtypes, keras_api, tensor_methods
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
+_BATCH = re.compile(r"(?:self\.)?_?(?:n_?|num_)?(?:b|bs|bsz|batch(?:_?(?:size|dim))?)", re.IGNORECASE)
 _COMPONENTS = ("values", "indices", "dense_shape", "flat_values", "row_splits")
 
 
@@ -63,10 +65,32 @@ def shape_value(frame: Frame, tensor: Tensor, read: Site) -> Shape:
     if tensor.symbolic:
         if frame.unit.platform.assumes_dynamic:
             tensor = parameter_guesses.derived_from_opened(tensor)
+        tensor = _with_named_batch(frame, tensor, read)
         frame.record(ShapeRead(frame.at(read), tensor))
     is_eager = not (tensor.symbolic or tensor.maybe_traced) and tensor.kind == "dense"
     dims, is_tuple = tensor.shape if tensor.kind != "ragged" else None, _is_keras3_tensor(tensor)
     return Shape(dims, read, 0, tensor.pending, is_eager, is_tuple)
+
+
+def _with_named_batch(frame: Frame, tensor: Tensor, read: Site) -> Tensor:
+    """Where the analysis has lost the batch, code that names a first dimension so shows where it is."""
+    batch = frame.context.trace and frame.context.trace.batch
+    if not batch or tensor.shape is not None or tensor.pending:
+        return tensor
+    is_named = isinstance(frame.statement, ast.Assign) and read.node in _batch_reads(frame.statement)
+    return tensor.but(shape=batch_of(batch)) if is_named else tensor
+
+
+@syntax.cache_on_node
+def _batch_reads(statement: ast.Assign) -> list[ast.AST]:
+    """The parts of the `x.shape` in `batch_size = x.shape[0]` or in `b, h, w = x.shape`."""
+    target, value = statement.targets[0], statement.value
+    names, values = syntax.flattened(target), syntax.flattened(value)
+    if not (names and values and _BATCH.fullmatch(syntax.dotted(names[0]) or "")):
+        return []
+    is_unpacked = len(names) > len(values)
+    is_first = isinstance(first := values[0], ast.Subscript) and ast.unparse(first.slice) == "0"
+    return list(ast.walk(values[0])) if is_unpacked != is_first else []
 
 
 def _is_keras3_tensor(tensor: Tensor) -> bool:
