@@ -106,3 +106,18 @@ def test_the_fields_of_a_composite_result_are_eager_again(holds):
             return Stats(tf.reduce_sum(x))
         np.minimum(1.0, step(tf.ones([2])).loss)
         """)
+
+
+def test_a_loop_on_a_size_that_may_be_static_rests_on_that():
+    source = """
+        from keras import ops
+        class Layer(keras.layers.Layer):
+            def call(self, x):
+                rows = []
+                for row in range(ops.shape(x)[0]):
+                    rows.append(x[row])
+                return rows
+        """
+    [found] = findings(source, target="2.15")
+    assert found.finding.code == "TFG308"
+    assert "dynamic" in [premise.kind for premise in found.finding.premises]

@@ -143,7 +143,7 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
         if items is not None or (sequence.kind == "range" and python_type(element) == "int"):
             _runs_in_python(frame, node)
         if in_graph and context.traced and context.converted:
-            _tensor_loop(frame, node, lambda: bind(element), silenced=pending_of(source) is not None)
+            _tensor_loop(frame, node, lambda: bind(element), iterable)
         elif items is not None and _unrolls(frame, node, sequence):
             for item in items:
                 bind(item)
@@ -228,7 +228,7 @@ def _while(frame: Frame, node: ast.While) -> bool:
 
     def run() -> None:
         if tensor and frame.context.converted:
-            _tensor_loop(frame, node, start_pass, silenced=tensor.pending is not None)
+            _tensor_loop(frame, node, start_pass, condition)
         elif truth(condition.value) is not False:
             frame.unit.timeline.python_branch_start = tick()
             # A graph that an outer loop builds anew may serve many passes of this one.
@@ -241,9 +241,12 @@ def _while(frame: Frame, node: ast.While) -> bool:
     return _loop(frame, node, run)
 
 
-def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *, silenced: bool) -> None:
+def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], head: Operand) -> None:
     """The body is traced once, and the Python numbers that it assigns enter it as tensors."""
     site, scope, outer = frame.site(node), frame.scope, frame.tensor_loop
+    source, silenced = definite(head.value), pending_of(head.value) is not None
+    if doubt := source.doubt if isinstance(source, Tensor) else None:
+        frame.context = frame.context.assuming(doubt, head.site or site)
     loop = frame.tensor_loop = TensorLoop(site, tick())
     if not (silenced or _always_returns(node.body)):
         frame.converted_loop = ConvertedLoop(site, is_in_graph=True)
@@ -255,7 +258,8 @@ def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *
                 symbolic=True, static_value=False, static_from_shapes=False, origin=value.origin or origin
             )
         elif python_type(value) in ("bool", "int", "float"):
-            scope.names[name] = UNKNOWN if silenced else as_tensor(value, origin._replace(was_python=True))
+            is_lifted = not (silenced or doubt)
+            scope.names[name] = as_tensor(value, origin._replace(was_python=True)) if is_lifted else UNKNOWN
     frame.unit.timeline.branch_start = tick()
     before = dict(scope.names)
     start_pass()
@@ -263,8 +267,9 @@ def _tensor_loop(frame: Frame, node: LoopNode, start_pass: Callable[[], None], *
     _one_pass(frame, node)
     # AutoGraph carries a result for a `return` that is never reached too, and has no value for it.
     if not silenced and len(frame.returns) == returned and (unreached := early_returns.first_in(node.body)):
-        head = frame.site(node.test if isinstance(node, ast.While) else node.iter)
-        frame.record(LoopExit(frame.at(frame.site(unreached)), "unreached return", Operand(UNKNOWN, head)))
+        frame.record(
+            LoopExit(frame.at(frame.site(unreached)), "unreached return", Operand(UNKNOWN, head.site))
+        )
     mismatches = [] if silenced else loop_variables.record_carried(frame, node, before)
     scope.names = branches.join_names(before, scope.names)
     for mismatch in mismatches:
