@@ -40,6 +40,7 @@ class Platform:
     device: Device | None = None
     """None where neither the settings nor the code show it."""
     op_determinism: bool = False
+    sets_floatx: bool = False
     has_strategy: bool = False
     assumes_dynamic: bool = False
     """Whether the settings say that the dimensions which no caller shows are `None`."""

@@ -49,9 +49,10 @@ def keras_input(call: Invocation) -> Value:
         size = given.get(1, "batch_size")
         batch = DynamicDim(call.site) if size in (None, Const(None)) else integer(size)
         shape = batch_of(batch) if shape is None else (batch, *shape)
-    dtype = dtype_named(given.get(None, "dtype") or Const("float32"))
+    asked = given.get(None, "dtype")
+    dtype = dtype_named(asked) if asked else None if call.unit.platform.sets_floatx else "float32"
     origin = Origin("this `keras.Input`, a placeholder with no values", call.site)
-    return Tensor(True, dtype, shape, "keras", keras=call.keras, origin=origin)
+    return Tensor(True, dtype, shape, "keras", keras=call.keras, floating=not (dtype or asked), origin=origin)
 
 
 @FUNCTIONS.on(*keras_api.GETTERS)

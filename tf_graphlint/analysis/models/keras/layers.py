@@ -48,7 +48,7 @@ from tf_graphlint.analysis.values.queries import (
     shape_of,
     tensor_kind,
 )
-from tf_graphlint.knowledge import keras_api
+from tf_graphlint.knowledge import dtypes, keras_api
 from tf_graphlint.knowledge.premises import Basis
 
 
@@ -300,6 +300,7 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
     if trace and trace.kind == "keras" and layer.keras_state.is_dynamic:
         # Keras 2 runs a model eagerly if any layer in it is dynamic, however deep that lies.
         return UNKNOWN
+    arguments = _in_compute_dtype(layer, arguments)
     is_new = trace is not None and layer.created_at > trace.run_start
     if is_new and _has_variables(layer) and not mutation.outlives_trace(call.frame, layer):
         made_at = call.at._replace(site=layer.site, context=context)
@@ -327,6 +328,25 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             lambda leaf: some_result(call, arguments, context, tensor_kind(leaf) == "keras"),
         )
     return builtin_layer(call, layer, arguments, context)
+
+
+def _in_compute_dtype(layer: Instance, arguments: Arguments) -> Arguments:
+    """Any code may set the policy that a layer casts floats by. Keras 2 casts only the first argument."""
+
+    def cast(leaf: Value) -> Value:
+        if type(leaf) is Tensor and leaf.dtype in dtypes.FLOATS and not leaf.pending:
+            return leaf.but(dtype=None, floating=True)
+        return leaf
+
+    def nest(value: Value) -> Value:
+        return (
+            map_leaves(value, cast) if any(cast(leaf) is not leaf for leaf in _nest_leaves(value)) else value
+        )
+
+    casts = arguments.mapped(nest)
+    if layer.keras == 2 and arguments.positional:
+        return arguments.without_first().after(casts.positional[0])
+    return casts
 
 
 def _in_batches_of(batch: DynamicDim | None, inputs: Value) -> Value:

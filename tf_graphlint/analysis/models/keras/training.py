@@ -215,10 +215,11 @@ def _data(call: Invocation, model: Instance, method: str) -> Value:
         tensor = as_tensor(leaf if isinstance(leaf, (Tensor, Array)) else UNKNOWN, origin)
         if isinstance(tensor, Tensor) and isinstance(tensor.shape, tuple) and tensor.shape:
             size = _batch_size(call, model, method, tensor.shape[0])
-            return tensor.but(
-                dtype="float32" if tensor.dtype == "float64" else tensor.dtype,
-                shape=(size, *tensor.shape[1:]),
-            )
+            tensor = tensor.but(shape=(size, *tensor.shape[1:]))
+        # Keras casts arrays of floats to `floatx`.
+        if isinstance(tensor, Tensor) and tensor.dtype in ("float32", "float64"):
+            is_changed = call.unit.platform.sets_floatx
+            return tensor.but(dtype=None if is_changed else "float32", floating=is_changed)
         return tensor
 
     labels = call.arguments.operand(1, "y") if keras_api.LOOPS[method] != "predict" else None

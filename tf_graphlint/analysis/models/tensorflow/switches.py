@@ -34,6 +34,12 @@ def _run_functions_eagerly(call: Invocation) -> Value:
     return NONE
 
 
+@FUNCTIONS.on("keras.backend.set_floatx", "keras.config.set_floatx")
+def _set_floatx(call: Invocation) -> Value:
+    call.unit.switch(sets_floatx=True)
+    return NONE
+
+
 @FUNCTIONS.on("tf.random.set_seed")
 def _set_seed(call: Invocation) -> Value:
     call.unit.switch(global_seed=call.site if call.arguments.first != NONE else None)
