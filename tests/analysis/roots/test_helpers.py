@@ -317,6 +317,13 @@ class Attention(tf.keras.layers.Layer):
     assert lines(library(tmp_path, source, **{"lib/user": user})) == expected
 
 
+def test_a_program_that_returns_its_loss_is_not_taken_to_be_traced(tmp_path):
+    body = "    return tf.reduce_mean(tf.ones([steps])).numpy()"
+    saves = "    tf.train.Checkpoint().save('a')\n"
+    assert lines(library(tmp_path / "helper", f"def f(steps):\n{body}"), "--assume-traced") == ["4 TFG102"]
+    assert lines(library(tmp_path / "program", f"def f(steps):\n{saves}{body}"), "--assume-traced") == []
+
+
 def test_a_decorator_that_is_commented_out_speaks_against_tracing(tmp_path):
     assert lines(library(tmp_path / "plain", f"# Flattens.\n{MIXED}")) == ["5 TFG203"]
     assert lines(library(tmp_path / "off", f"# @tf.function\n{MIXED}")) == []

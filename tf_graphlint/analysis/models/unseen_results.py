@@ -21,8 +21,8 @@ from tf_graphlint.knowledge.premises import Basis
 _GIVES_PYTHON = re.compile(
     r"shape|size|len|dim|rank|num|count|type|name|spec|static|numpy|(?:^|_)(?:is|has|get|pop|format|index)(?:_|$)"
 )
-# Variables and specs have a shape too, which no batch changes.
-_STATIC = re.compile(r"var|weight|kernel|param|spec|grad|space|^[wv]$", re.IGNORECASE)
+# Variables, specs and vectors of sizes have a shape too, which no batch changes.
+_STATIC = re.compile(r"var|weight|kernel|param|spec|grad|space|shape|^[wv]$", re.IGNORECASE)
 _UNSEEN = "code that was not followed"
 
 
@@ -73,7 +73,9 @@ def origin_of_operand(call: Invocation) -> Origin | None:
 
 
 def _may_be_open(frame: Frame, value: Site) -> bool:
-    return _is_local(frame, value.node) and not _STATIC.search(value.text)
+    # The parameter of a lambda has too short a name to tell a spec from a tensor.
+    is_lambda = frame.function is not None and isinstance(frame.function.node, ast.Lambda)
+    return not is_lambda and _is_local(frame, value.node) and not _STATIC.search(value.text)
 
 
 def _is_local(frame: Frame, node: ast.AST) -> bool:

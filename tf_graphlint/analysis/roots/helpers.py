@@ -18,10 +18,13 @@ from tf_graphlint.analysis.values.context import Assumed
 from tf_graphlint.analysis.values.immutable import External
 from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Wrapper, function_in
 from tf_graphlint.findings import Level
-from tf_graphlint.knowledge import graph_idioms, tf_ops
+from tf_graphlint.knowledge import graph_idioms, keras_api, tf_ops
+from tf_graphlint.knowledge.names import words
 from tf_graphlint.knowledge.premises import Basis
 from tf_graphlint.source import trees
 
+_PROGRAM_METHODS = words("fit compile save save_weights load_weights restore evaluate summary backward")
+_PROGRAM_CALLS = ("tf.data.", "tfds.", "tf.train.", "tf.config.", "tf.saved_model.", "tf.lite.", "argparse.")
 _EAGER_METHODS = ("build", "get_config", "from_config", "fit", "adapt")
 
 
@@ -105,6 +108,21 @@ def nest_parameters(unit: Unit, function: Function) -> list[str]:
     return parameter_guesses.used_as_nests(function, resolver(unit, function))
 
 
+def own_calls(unit: Unit, function: Function) -> Iterator[tuple[ast.Call, str]]:
+    resolve = resolver(unit, function)
+    calls = (node for node in syntax.own_nodes(function.node) if isinstance(node, ast.Call))
+    return ((call, resolve(call.func)) for call in calls)
+
+
+def is_a_program(unit: Unit, function: Function) -> bool:
+    return any(
+        name.startswith(_PROGRAM_CALLS)
+        or keras_api.role_of(name) in ("optimizer", "callback")
+        or (not name and isinstance(call.func, ast.Attribute) and call.func.attr in _PROGRAM_METHODS)
+        for call, name in own_calls(unit, function)
+    )
+
+
 def wraps_module(function: Function) -> bool:
     """Whether it is what calling a module runs, and takes whatever an inner module takes."""
     is_call = function.name == "__call__" and function.owner is not None and _is_module(function.owner)
@@ -117,9 +135,8 @@ def computes_with_tensors(unit: Unit, function: Function) -> bool:
     # One that takes no tensor and gives nothing back is a program's step, such as `main` or `train`.
     statements = () if isinstance(function.node, ast.Lambda) else syntax.own_statements(function.node.body)
     gives_result = any(isinstance(each, ast.Return) and each.value for each in statements)
-    if gives_result and syntax.parameter_names(function.node) and _applies_ops(unit, function):
-        return True
-    return bool(tensor_parameters(unit, function))
+    computes = gives_result and syntax.parameter_names(function.node) and _applies_ops(unit, function)
+    return bool((computes and not is_a_program(unit, function)) or tensor_parameters(unit, function))
 
 
 def _is_mostly_numpy(unit: Unit, function: Function) -> bool:

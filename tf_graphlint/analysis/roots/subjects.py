@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.unit import Unit
@@ -18,14 +18,6 @@ from tf_graphlint.knowledge import keras_api, tf_ops
 from tf_graphlint.knowledge.names import words
 
 _SET_UP = words("__init__ __post_init__ build get_config from_config compute_output_shape compile fit adapt")
-_PROGRAM_METHODS = words("fit compile save save_weights load_weights restore evaluate summary backward")
-_PROGRAM_CALLS = ("tf.data.", "tfds.", "tf.train.", "tf.config.", "tf.saved_model.", "tf.lite.", "argparse.")
-
-
-def _own_calls(unit: Unit, function: Function) -> Iterator[tuple[ast.Call, str]]:
-    resolve = helpers.resolver(unit, function)
-    calls = (node for node in syntax.own_nodes(function.node) if isinstance(node, ast.Call))
-    return ((call, resolve(call.func)) for call in calls)
 
 
 def wrapper_of(function: Function) -> Wrapper | None:
@@ -56,7 +48,7 @@ def may_build(seen: Sequence[Entered]) -> bool:
 
 
 def makes_input(unit: Unit, function: Function) -> bool:
-    return any(name == "keras.Input" for _, name in _own_calls(unit, function))
+    return any(name == "keras.Input" for _, name in helpers.own_calls(unit, function))
 
 
 def model_inputs(unit: Unit, function: Function) -> list[str]:
@@ -66,7 +58,7 @@ def model_inputs(unit: Unit, function: Function) -> list[str]:
     resolve = helpers.resolver(unit, function)
     applied = {
         syntax.dotted(call.args[0])
-        for call, _ in _own_calls(unit, function)
+        for call, _ in helpers.own_calls(unit, function)
         if call.args and isinstance(call.func, ast.Call) and keras_api.role_of(resolve(call.func.func))
     }
     applied |= set(helpers.tensor_parameters(unit, function))
@@ -95,15 +87,6 @@ def _builds_a_model(names: list[str], seen: Sequence[Entered], *, moves_keras: b
     return (makes_layers or "keras.Input" in names or "model" in roles) and may_build(seen)
 
 
-def _is_a_program(unit: Unit, function: Function) -> bool:
-    return any(
-        name.startswith(_PROGRAM_CALLS)
-        or keras_api.role_of(name) in ("optimizer", "callback")
-        or (not name and isinstance(call.func, ast.Attribute) and call.func.attr in _PROGRAM_METHODS)
-        for call, name in _own_calls(unit, function)
-    )
-
-
 def kind_of(
     unit: Unit, function: Function, seen: Sequence[Entered], *, moves_keras: bool
 ) -> FunctionKind | None:
@@ -112,7 +95,7 @@ def kind_of(
         return "program"
     if syntax.is_generator(function.node) or (function.is_method and function.name in _SET_UP):
         return None
-    names = [name for _, name in _own_calls(unit, function)]
+    names = [name for _, name in helpers.own_calls(unit, function)]
     is_step = "tf.GradientTape" in names
     if keras_contracts.is_contract(function):
         base = function.owner and classes.keras_base(function.owner)
@@ -121,7 +104,7 @@ def kind_of(
     if is_entry_point(function):
         return "step" if is_step else "function"
     is_builder = _builds_a_model(names, seen, moves_keras=moves_keras)
-    if _is_a_program(unit, function) and not any(entry.context.traced for entry in seen):
+    if helpers.is_a_program(unit, function) and not any(entry.context.traced for entry in seen):
         if moves_keras:
             return "builder" if is_builder else "step" if is_step else "program"
         return "loop" if is_step else "program"
