@@ -92,3 +92,42 @@ def test_eager_keras_method(source, holds):
 )
 def test_op_on_keras_tensor(source, holds):
     holds(source)
+
+
+@pytest.mark.parametrize(("masks", "mark"), [(True, "# TFG102"), (False, "")])
+def test_a_layer_gets_the_mask_of_an_embedding(holds, masks, mark):
+    holds(f"""
+        class Pool(keras.layers.Layer):
+            def call(self, x, mask=None):
+                if mask is not None:
+                    x = x * mask.numpy()[..., None]  {mark}
+                return x
+        model = keras.Sequential([keras.layers.Embedding(5, 2, mask_zero={masks}), Pool()])
+        model.predict(np.array([[1, 2, 0]]), verbose=0)
+        """)
+
+
+@pytest.mark.parametrize(("weights", "mark"), [("sample_weight=np.ones(2)", "# TFG101"), ("", "")])
+def test_a_loss_gets_the_weights_that_are_passed(holds, weights, mark):
+    holds(f"""
+        class Loss(keras.losses.Loss):
+            def __call__(self, y_true, y_pred, sample_weight=None):
+                if sample_weight is not None:
+                    y_pred = y_pred / np.sum(sample_weight)  {mark}
+                return tf.reduce_sum(y_pred)
+        model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1)])
+        model.compile("sgd", Loss())
+        model.evaluate(np.ones((2, 3)), np.ones((2, 1)), verbose=0, {weights})
+        """)
+
+
+def test_the_kernel_of_a_layer_is_a_variable(holds):
+    holds("""
+        layer = keras.layers.Dense(2)
+        layer.build((None, 2))
+        tf.function(lambda: layer.kernel.numpy())()  # TFG102
+        """)
+
+
+def test_the_dtype_of_a_keras_3_tensor_is_a_string(holds):
+    holds("keras.Input((3,)).dtype.min  # TFG117 on 2.22")

@@ -85,3 +85,27 @@ def test_a_number_is_not_looked_for_in_a_member_of_an_element(holds):
         dataset.map(lambda row: 2 in row["labels"], num_parallel_calls=1)  # TFG302
         """)
     )
+
+
+def test_a_variable_is_not_given_an_open_size(holds):
+    holds(traced("count.assign_add(batch.shape[0])  # TFG203", "count = tf.Variable(0)"))
+
+
+def test_a_cell_gets_the_open_batch_of_its_layer(holds):
+    holds("""
+        class Cell(keras.layers.Layer):
+            state_size = output_size = 2
+            def call(self, x, states):
+                return x / x.shape[0], states  # TFG203
+        rnn = keras.layers.RNN(Cell())
+        tf.function(rnn).get_concrete_function(tf.TensorSpec([None, 3, 2]))
+        """)
+
+
+def test_an_array_that_infers_no_shape_has_no_rank(holds):
+    body = """
+        array = tf.TensorArray(tf.float32, 1, infer_shape={}).write(0, image)
+        return len(array.read(0).shape)  {}
+        """
+    holds(traced(body.format(False, "# TFG204")))
+    holds(traced(body.format(True, "")))

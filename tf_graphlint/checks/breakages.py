@@ -15,7 +15,14 @@ from tf_graphlint.analysis.shapes.algebra import declared_shape
 from tf_graphlint.analysis.values.context import MUTED
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, leaves, pending_of, python_type, shape_of
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    leaves,
+    pending_of,
+    python_type,
+    shape_of,
+    was_pending,
+)
 from tf_graphlint.knowledge import dtypes, numerics
 
 
@@ -37,7 +44,8 @@ def _is_meant_to_run(fact: Fact) -> bool:
     """What gets a pending tensor is not yet the code that will run."""
     values = (leaf for operand in fact.operands for leaf in leaves(operand.value))
     return MUTED not in fact.context.caught and not any(
-        pending_of(value) or (isinstance(value, Tensor) and value.from_len) for value in values
+        pending_of(value) or was_pending(value) or (isinstance(value, Tensor) and value.from_len)
+        for value in values
     )
 
 

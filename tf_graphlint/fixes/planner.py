@@ -154,6 +154,10 @@ class Planner:
 
     def _rated(self, whole: SiteFix, changed: list[Site]) -> PlannedFix | None:
         """Adds what the code around the changed sites needs, and the questions that it leaves open."""
+        if self._unit.platform.sets_floats and any(each.endswith(" to be float32") for each in whole.caveats):
+            raise NoFix(
+                "the program changes the floats that Keras computes in, and a dtype here is not known"
+            )
         rating = rate(Change(self._fact_index, changed, whole.rewrites))
         try:
             edits = edits_for([*whole.rewrites, *rating.rewrites])

@@ -250,6 +250,8 @@ SHAPE_METHODS = words(
 )
 SHAPE_PROPERTIES = words("dims ndims rank")
 
+# Its dtypes are strings.
+DTYPE_PROPERTIES = words("as_numpy_dtype base_dtype is_floating is_integer max min name")
 WEIGHT_LISTS = words(
     "weights variables trainable_weights trainable_variables non_trainable_weights non_trainable_variables"
 )

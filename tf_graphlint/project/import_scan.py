@@ -31,7 +31,8 @@ _PATCHES_TENSORS = tuple(
 _DISABLES_EAGER = re.compile(r"^[\w.]+\.disable_(?:eager_execution|v2_behavior)\(", re.MULTILINE)
 SETS_SWITCH = re.compile(
     r"enable_numpy_behavior|functions_eagerly|TF_USE_LEGACY_KERAS|KERAS_BACKEND"
-    r"|CUDA_VISIBLE_DEVICES|enable_op_determinism|TF_DETERMINISTIC_OPS|set_floatx"
+    r"|CUDA_VISIBLE_DEVICES|enable_op_determinism|TF_DETERMINISTIC_OPS"
+    r"|set_floatx|set_global_policy|set_dtype_policy"
 )
 """Finds what may change how TensorFlow works for the whole process."""
 

@@ -40,6 +40,7 @@ from tf_graphlint.analysis.values.queries import (
     python_type,
     shape_of,
     symbolic,
+    was_pending,
 )
 from tf_graphlint.knowledge import dtypes
 from tf_graphlint.knowledge.dtypes import HostKind
@@ -182,6 +183,7 @@ def as_tensor(value: Value, origin: Origin) -> Value:
     if isinstance(value, Tensor):
         kind = _KINDS_IN_GRAPH.get(value.kind, value.kind)
         floating = value.floating and value.kind == "keras"
+        origin = origin._replace(was_pending=True) if value.pending or was_pending(value) else origin
         return Tensor(
             True, value.dtype, value.shape, kind, floating=floating, doubt=value.doubt, origin=origin
         )
@@ -219,9 +221,9 @@ def as_eager(value: Value) -> Value:
     def convert(leaf: Value) -> Value:
         leaf = leaf.tensor if isinstance(leaf, StaticOrDynamicShape) else leaf
         if isinstance(leaf, Tensor) and leaf.symbolic:
-            return Tensor(
-                False, leaf.dtype, concrete(leaf.shape), "dense" if leaf.kind == "keras" else leaf.kind
-            )
+            kind = "dense" if leaf.kind == "keras" else leaf.kind
+            origin = leaf.origin if was_pending(leaf) else None
+            return Tensor(False, leaf.dtype, concrete(leaf.shape), kind, origin=origin)
         return Tensor(False, "int32", ()) if isinstance(leaf, NoneDimValue) else leaf
 
     return map_leaves(value, convert)
@@ -248,8 +250,13 @@ def row_of(tensor: Tensor) -> Tensor:
         shape=shape,
         shape_values=None,
         varies=None,
-        kind="dense" if tensor.kind == "variable" else tensor.kind,
+        kind="dense" if tensor.kind == "variable" else member_kind(tensor),
     )
+
+
+def member_kind(tensor: Tensor) -> TensorKind:
+    """The several results of an op on Keras tensors are Keras tensors too."""
+    return "keras" if tensor.kind == "nest" and tensor.keras else tensor.kind
 
 
 def with_concrete_shapes(value: Value) -> Value:

@@ -263,6 +263,7 @@ class KerasSession:
     """Each `Lambda` layer that was made outside a trace."""
     compiled: list[Callable[[], None]] = field(default_factory=list)
     """For each `compile`: runs its losses and metrics, if no `fit` has done so."""
+    makes_masks: bool = False
     runs_eagerly: bool = False
     traces: bool = False
     """Whether any model is compiled, run by Keras or saved."""

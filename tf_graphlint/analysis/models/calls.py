@@ -44,7 +44,14 @@ _RECEIVER_KINDS = {
     Bound: "function",
 }
 # Their results are followed by name, because `with` statements and later calls on them matter.
-_KEPT_BY_NAME = ("tf.init_scope", "tf.GradientTape", "tf.summary.create_", "keras.preprocessing.", "tfds.")
+_KEPT_BY_NAME = (
+    "tf.init_scope",
+    "tf.GradientTape",
+    "tf.autodiff.",
+    "tf.summary.create_",
+    "keras.preprocessing.",
+    "tfds.",
+)
 
 
 def _has_notable_operand(call: Invocation, receiver: Value | None) -> bool:

@@ -112,7 +112,7 @@ def _inside(frame: Frame, context: Context, manager: Value, node: ast.expr) -> C
         return context.in_graph_mode("ops go into this graph", frame.site(node), frame.unit.platform)
     if name == "tf.distribute.MirroredStrategy().scope()":
         return context.but(mirroring=Mirroring.SCOPE)
-    if name == "tf.GradientTape()":
+    if name in ("tf.GradientTape()", "tf.autodiff.ForwardAccumulator()"):
         return context.but(differentiated=True)
     if isinstance(node, ast.Call):
         function = (syntax.dotted(node.func) or "").rpartition(".")[2]

@@ -8,7 +8,7 @@ from functools import partial
 
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
-from tf_graphlint.analysis.core.make_tensors import computed, is_notable, pending_tensor
+from tf_graphlint.analysis.core.make_tensors import computed, is_notable, member_kind, pending_tensor
 from tf_graphlint.analysis.facts import AbsentInput, Occurrence, Subscript
 from tf_graphlint.analysis.python import frozen_state, guarded_ops, mutation, scopes
 from tf_graphlint.analysis.shapes.algebra import holding_size, indexed, is_runtime
@@ -154,7 +154,7 @@ def _varying_length(axes: list[Value]) -> Loop | None:
 def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> Value:
     if not tensor.single:
         # Only a tensor takes several indices at once.
-        kind = "dense" if len(axes) > 1 and not tensor.pending else tensor.kind
+        kind = "dense" if len(axes) > 1 and not (tensor.pending or tensor.keras) else member_kind(tensor)
         # Few index a batch by a number that is not written out, and many a dictionary by a setting.
         is_key = len(axes) == 1 and (python_type(axes[0]) == "str" or _is_setting(site, axes[0]))
         is_tensor = len(axes) > 1 or axes[0] in (_WHOLE_AXIS, Const(...))

@@ -87,6 +87,8 @@ class External(Value):
 @dataclass(slots=True, unsafe_hash=True)
 class DType(Value):
     name: str | None
+    is_text: bool = False
+    """Whether it is the string that Keras 3 has in its place."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -153,6 +155,8 @@ class Origin(NamedTuple):
     """Whether it is `tf.shape`, whose length is a rank."""
     was_python: bool = False
     """Whether AutoGraph made the tensor of what is a Python value when the code runs eagerly."""
+    was_pending: bool = False
+    """Whether it left a graph as a pending tensor, so that its dtype is what a fix would give."""
 
 
 class SameDTypeAs:

@@ -40,7 +40,8 @@ class Platform:
     device: Device | None = None
     """None where neither the settings nor the code show it."""
     op_determinism: bool = False
-    sets_floatx: bool = False
+    sets_floats: bool = False
+    """Whether the code changes the floats that Keras computes in, by `floatx` or by a global policy."""
     has_strategy: bool = False
     assumes_dynamic: bool = False
     """Whether the settings say that the dimensions which no caller shows are `None`."""

@@ -321,6 +321,10 @@ def was_python_int(value: Value) -> bool:
     return value.origin is not None and value.origin.was_python
 
 
+def was_pending(value: Value) -> bool:
+    return isinstance(value, Tensor) and value.origin is not None and value.origin.was_pending
+
+
 def is_assumed_none(value: Value) -> bool:
     """Whether it is a dimension of a parameter that no caller shows, and that is taken to be `None`."""
     return type(value) is NoneDimValue and DynamicDim(value.origin).is_assumed

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import MissingMember
+from tf_graphlint.analysis.values.immutable import DType
 from tf_graphlint.checks.operands import kind_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -29,11 +30,13 @@ _ADVICE = {
 
 @checks(RULE, MissingMember)
 def check(member: MissingMember) -> Problem | None:
-    kind = kind_of(member.owner)
+    kind, is_dtype = kind_of(member.owner), isinstance(member.owner.value, DType)
+    owner = "a string in Keras 3" if is_dtype else _OWNERS[kind]
+    wrapper = "tf.as_dtype" if is_dtype else "tf.TensorShape"
     is_argument = kind == "dense"
-    otherwise = "pass the variable's `.value`" if is_argument else "wrap it in `tf.TensorShape`"
+    otherwise = "pass the variable's `.value`" if is_argument else f"wrap it in `{wrapper}`"
     return Problem(
-        f"{member.owner.quoted} is {_OWNERS[kind]}, and has no `{member.name}`",
+        f"{member.owner.quoted} is {owner}, and has no `{member.name}`",
         _ADVICE.get(member.name, otherwise),
         "AttributeError",
         None if member.context.traced else "building the model raises `AttributeError`",

@@ -98,6 +98,8 @@ def check_call(call: Call) -> Problem | None:
         return _problem(
             _dynamic_in(call.operands), use, SOME_ERROR if callee.startswith("np.") else "TypeError"
         )
+    if callee.startswith("tensor.assign"):
+        return _problem(_dynamic_in(list(call.arguments)), use, SOME_ERROR)
     if size := _dynamic_among(call, tf_argument_needs.SIZES) or _converted(call):
         return _problem(size, use, SOME_ERROR)
     bound = _dynamic_among(call, tf_argument_needs.SIZES_WHERE_NONE_IS_SILENT)

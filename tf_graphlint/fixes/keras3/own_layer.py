@@ -165,6 +165,8 @@ def as_layer(call: Call, new: Code | None = None, shapes: Iterable[Call] = ()) -
     site, body = call.site, _Body()
     if not isinstance(site.node, ast.Call) or syntax.is_spread(site.node):
         raise NoFix("its arguments are not written out")
+    if tensor_kind(call.result) in ("ragged", "sparse") or call.callee.endswith("strings.split"):
+        raise NoFix("a tensor of Keras 3 lacks the methods of the ragged or sparse result")
     if new is None and not _is_fixed(site.callee):
         raise NoFix("the op is not imported at the top of the file")
     text = _escaped(body.of_call(site)) if new is None else body.of_template(new)
@@ -180,12 +182,11 @@ def as_layer(call: Call, new: Code | None = None, shapes: Iterable[Call] = ()) -
     name = written or _class_name(site, may_share=new is None)
     package = _escaped(json.dumps(f"{path.parent.name}.{path.stem}"))
     definition = _CLASS.format(name=name, package=package, parameters=", ".join(given), body=text)
-    # A layer casts floats to its own dtype.
-    is_cast = any(isinstance(leaf, Tensor | Array) and leaf.dtype in ("float64", "float16") for leaf in found)
     keywords = dict(body.arguments)
     first = next(iter(given))
     positional = [keywords.pop(first)] if all(map(tensor_kind, leaves(given[first]))) else []
-    applied = call_of(f"{name}({'autocast=False' * is_cast})", *positional, **keywords)
+    # A layer would cast floats by its policy, which the op did not.
+    applied = call_of(f"{name}(autocast=False)", *positional, **keywords)
     caveats = [
         f"{body.arguments[parameter].quoted} is taken to be a tensor, or a value that Keras can save"
         for parameter, value in given.items()

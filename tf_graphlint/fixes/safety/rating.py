@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.questions import Question
-from tf_graphlint.fixes.safety import aliases, control_flow, edges, numbers, order, platforms, uses
+from tf_graphlint.fixes.safety import (
+    aliases,
+    control_flow,
+    edges,
+    keras_state,
+    numbers,
+    order,
+    platforms,
+    uses,
+)
 from tf_graphlint.fixes.safety.callers import follow_results
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.eager_arguments import uses_downstream
@@ -36,10 +45,11 @@ class Rating(NamedTuple):
 def rate(change: Change) -> Rating:
     """Raises `NoFix` if a caller that is seen would break."""
     control_flow.check_loops(change)
+    keras_state.check(change)
     reach = follow_results(change)
     caveats = [caveat for question in Question for caveat in _DOUBTS[question](change)]
     return Rating(
-        (*caveats, *control_flow.doubts(change), *reach.caveats),
+        (*caveats, *control_flow.doubts(change), *keras_state.doubts(change), *reach.caveats),
         tuple(reach.rewrites),
         frozenset(reach.names),
         tuple(uses_downstream(change)),

@@ -104,9 +104,11 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
         )
     if name in ("keras.layers.RNN", "keras.layers.TimeDistributed"):
         states = [Sequence("list", None, single)] if name.endswith("RNN") else []
+        step = some_result(call, arguments, context)
+        step = step.but(shape=batch_of(dynamic_batch(first))) if states and step.symbolic else step
         call.call(
             options.get(0, "cell", "layer"),
-            Arguments.of(some_result(call, arguments, context), *states),
+            Arguments.of(step, *states),
             context,
         )
     for keyword, positions in keras_api.FUNCTION_OPTIONS.items():

@@ -50,7 +50,7 @@ def keras_input(call: Invocation) -> Value:
         batch = DynamicDim(call.site) if size in (None, Const(None)) else integer(size)
         shape = batch_of(batch) if shape is None else (batch, *shape)
     asked = given.get(None, "dtype")
-    dtype = dtype_named(asked) if asked else None if call.unit.platform.sets_floatx else "float32"
+    dtype = dtype_named(asked) if asked else None if call.unit.platform.sets_floats else "float32"
     origin = Origin("this `keras.Input`, a placeholder with no values", call.site)
     return Tensor(True, dtype, shape, "keras", keras=call.keras, floating=not (dtype or asked), origin=origin)
 
@@ -82,6 +82,8 @@ def _attribute(frame: Frame, instance: Instance, name: str, site: Site) -> Value
     state = instance.keras_state
     if name in keras_api.WEIGHT_LISTS:
         return Sequence("list", None, variable(site).but(keras=instance.keras))
+    if name in ("kernel", "embeddings") and instance.library_class in keras_api.LAYERS_WITH_WEIGHTS:
+        return variable(site).but(keras=instance.keras)
     if name == "optimizer" and instance.role == "model":
         made = Instance(
             External("keras.optimizers.Optimizer"), site, "optimizer", instance.keras, created_at=0

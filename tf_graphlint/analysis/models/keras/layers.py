@@ -34,6 +34,7 @@ from tf_graphlint.analysis.values.immutable import (
     Origin,
     Shape,
     Tensor,
+    Union,
     Value,
 )
 from tf_graphlint.analysis.values.objects import Class, Instance, Sequence, function_in
@@ -73,6 +74,8 @@ def initialise(call: Invocation, instance: Instance) -> Value:
     name = base.name if base else ""
     if _is_dynamic(call, name):
         call.unit.keras.runs_eagerly = instance.keras_state.is_dynamic = True
+    if name == "keras.layers.Masking" or given.constant(None, "mask_zero", False) is True:
+        call.unit.keras.makes_masks = True
     if name == "keras.Sequential":
         layers = given.get(0, "layers")
         instance.keras_state.stack = []
@@ -396,6 +399,15 @@ def _run_call(
         arguments = with_training(arguments, parameters.index("training"), context)
     elif context.saves_layers and function and function.node.args.kwarg:
         arguments = replace(arguments, keywords=arguments.keywords | {"training": Operand(BOOL)})
+    if (
+        "mask" in parameters
+        and call.unit.keras.makes_masks
+        and not arguments.operand(parameters.index("mask"), "mask")
+    ):
+        origin = Origin("the mask that Keras hands on from an earlier layer", call.site)
+        shape = batch_of(dynamic_batch(arguments.first))
+        mask = Union(frozenset({NONE, Tensor(dtype="bool", shape=shape, origin=origin)}))
+        arguments = replace(arguments, keywords=arguments.keywords | {"mask": Operand(mask)})
     if isinstance(layer.type, Class):
         context = context.onward(f"Keras calls `{layer.type.name}.call`", call.site.callee)
     received = (
@@ -405,9 +417,9 @@ def _run_call(
     if received:
         function_calls.note_modified(call.passing(arguments), received, context.trace, by_keras=True)
     is_masked_here = context.trace and (layer.keras == 2 or context.trace.kind != "construction")
-    if is_masked_here and (mask := _mask_method(layer)):
+    if is_masked_here and (compute_mask := _mask_method(layer)):
         unconverted = as_keras_calls(context, layer.keras, converted_in_keras2=False)
-        call.call(mask, Arguments.of(arguments.first, UNKNOWN), unconverted.but(differentiated=False))
+        call.call(compute_mask, Arguments.of(arguments.first, UNKNOWN), unconverted.but(differentiated=False))
     return (
         some_result(call, arguments, context).but(kind="assumed_nest")
         if result is UNKNOWN and context.traced

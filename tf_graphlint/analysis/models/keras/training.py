@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 from functools import partial
 
 from tf_graphlint.analysis import syntax
@@ -20,7 +21,7 @@ from tf_graphlint.analysis.models.keras import construction, exporting, layers, 
 from tf_graphlint.analysis.models.keras.layers import own_method
 from tf_graphlint.analysis.models.tensorflow import graph_cache, tracing
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
-from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.context import Context, Mirroring
 from tf_graphlint.analysis.values.immutable import (
     INT,
@@ -51,6 +52,7 @@ from tf_graphlint.analysis.values.queries import (
 )
 from tf_graphlint.knowledge import keras_api
 
+_WEIGHTINGS = ("sample_weight", "class_weight")
 _CALLBACK_HOOKS = (
     "on_epoch_begin",
     "on_epoch_end",
@@ -173,6 +175,8 @@ def _run_objectives(
         )
         for what in ("labels", "predictions")
     ]
+    is_weighted = context.traced and not call.arguments.keywords.keys().isdisjoint(_WEIGHTINGS)
+    weights = Tensor(origin=Origin("the weights that Keras passes", call.site)) if is_weighted else None
     uncast = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
     tensors[1] = tensors[1].but(floating=True)
     arguments = Arguments.of(*(tensors if context.traced else map(as_eager, tensors)))
@@ -186,6 +190,8 @@ def _run_objectives(
                 inner = inner.onward(f"Keras calls {tracing.name_of(function)}", call.site.callee)
             # Keras casts the predictions for a function, and not for the `update_state` of a metric.
             given = uncast if isinstance(function, Instance) and function.role == "metric" else arguments
+            if is_keras_object and keyword != "metrics" and weights:
+                given = replace(given, keywords={"sample_weight": Operand(weights)})
             tracing.run(call, function, given, inner.but(differentiated=keyword == "loss" and context.traced))
 
 
@@ -218,12 +224,12 @@ def _data(call: Invocation, model: Instance, method: str) -> Value:
             tensor = tensor.but(shape=(size, *tensor.shape[1:]))
         # Keras casts arrays of floats to `floatx`.
         if isinstance(tensor, Tensor) and tensor.dtype in ("float32", "float64"):
-            is_changed = call.unit.platform.sets_floatx
+            is_changed = call.unit.platform.sets_floats
             return tensor.but(dtype=None if is_changed else "float32", floating=is_changed)
         return tensor
 
     labels = call.arguments.operand(1, "y") if keras_api.LOOPS[method] != "predict" else None
-    if call.arguments.get(None, "sample_weight", "class_weight"):
+    if call.arguments.get(None, *_WEIGHTINGS):
         return Tensor(kind="nest", origin=origin)
     inputs = map_leaves(features, batch)
     if labels:

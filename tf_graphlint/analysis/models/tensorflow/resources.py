@@ -18,6 +18,7 @@ from tf_graphlint.analysis.values.immutable import (
     Method,
     Origin,
     Tensor,
+    Unranked,
     Value,
 )
 from tf_graphlint.analysis.values.objects import Instance
@@ -57,6 +58,9 @@ def _tensor_array_method(call: Invocation, array: Instance, name: str) -> Value:
     dtype = dtype_named(array.made_with.get(0, "dtype") if array.made_with else None)
     if name == "size":
         return result(call, "int32", ())
+    options = array.made_with or Arguments()
+    if options.constant(None, "infer_shape", True) is False and not options.get(None, "element_shape"):
+        return result(call, dtype, Unranked(call.site))
     may_grow = array.made_with is not None and array.made_with.constant(2, "dynamic_size", False) is True
     is_open = name == "concat" or (name == "stack" and may_grow)
     return result(call, dtype, partial_shape((DynamicDim(call.site),)) if is_open else None)

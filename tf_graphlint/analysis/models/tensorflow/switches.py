@@ -34,9 +34,15 @@ def _run_functions_eagerly(call: Invocation) -> Value:
     return NONE
 
 
-@FUNCTIONS.on("keras.backend.set_floatx", "keras.config.set_floatx")
-def _set_floatx(call: Invocation) -> Value:
-    call.unit.switch(sets_floatx=True)
+@FUNCTIONS.on(
+    "keras.backend.set_floatx",
+    "keras.config.set_floatx",
+    "keras.config.set_dtype_policy",
+    "keras.mixed_precision.set_global_policy",
+    "keras.mixed_precision.set_dtype_policy",
+)
+def _set_floats(call: Invocation) -> Value:
+    call.unit.switch(sets_floats=True)
     return NONE
 
 

@@ -132,7 +132,7 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, name: str, site: Site) -> Va
     if name == "shape":
         return shape_value(frame, tensor, site)
     if name == "dtype":
-        return DType(tensor.dtype)
+        return DType(tensor.dtype, _is_keras3_tensor(tensor))
     if name == "ndim":
         return UNKNOWN if tensor.rank is None else Const(tensor.rank)
     if name in tensor_methods.PROPERTIES:
@@ -310,4 +310,6 @@ def _shape_method(call: Invocation, shape: Shape, name: str) -> Value:
 
 @ATTRIBUTES.on(DType)
 def _dtype_attribute(frame: Frame, dtype: DType, name: str, site: Site) -> Value:
+    if dtype.is_text and name in keras_api.DTYPE_PROPERTIES:
+        _note_missing(frame, site, dtype, name)
     return dtype if name in ("as_numpy_dtype", "base_dtype") else UNKNOWN

@@ -122,7 +122,7 @@ def _reshape_by_batch(fix_site: FixSite[Call]) -> SiteFix | None:
         caveats = [f"{tensor.quoted} is taken to have the batch size of {owner.quoted}"] * (
             owner.text != tensor.text
         )
-        if dtype_of(given["tensor"].value) in ("float64", "float16"):
+        if dtype_of(given["tensor"].value) in ("float64", "float16") or fix_site.fact.platform.sets_floats:
             return None
     else:
         new = call_of("{keras}.ops.reshape", tensor, joined(["-1", *places[1:]], around="({})"))
