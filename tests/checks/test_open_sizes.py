@@ -109,3 +109,38 @@ def test_an_array_that_infers_no_shape_has_no_rank(holds):
         """
     holds(traced(body.format(False, "# TFG204")))
     holds(traced(body.format(True, "")))
+
+
+def test_a_metric_is_not_weighted_by_an_open_size(holds):
+    holds("""
+        mean = keras.metrics.Mean()
+        @tf.function(input_signature=[tf.TensorSpec([None])])
+        def step(x):
+            mean.update_state(tf.reduce_mean(x), sample_weight=x.shape[0])  # TFG203
+        step([1.0, 1.0, 1.0])
+        step([5.0])
+        """)
+
+
+def test_the_gradient_of_an_output_has_its_open_size(holds):
+    holds("""
+        @tf.custom_gradient
+        def same(x):
+            def gradient(upstream):
+                return upstream / upstream.shape[0]  # TFG203
+            return x * 1.0, gradient
+        @tf.function(input_signature=[tf.TensorSpec([None, 2])])
+        def step(x):
+            return tf.gradients(same(x), x)
+        step(tf.ones([3, 2]))
+        """)
+
+
+def test_a_regularizer_of_activity_gets_the_open_batch(holds):
+    holds("""
+        class PerExample(keras.regularizers.Regularizer):
+            def __call__(self, x):
+                return tf.reduce_sum(x) / x.shape[0]  # TFG203
+        dense = keras.layers.Dense(1, activity_regularizer=PerExample())
+        tf.function(dense).get_concrete_function(tf.TensorSpec([None, 2]))
+        """)

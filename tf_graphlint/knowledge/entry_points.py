@@ -65,6 +65,7 @@ class EntryPoint:
     hands_on: bool = False
     """Whether the callback also gets the call's further arguments."""
     exported: bool = False
+    differentiated: bool = False
 
 
 def _at(position: int | None, keyword: str) -> tuple[Argument, ...]:
@@ -94,7 +95,7 @@ OPTIMIZERS_OF_TENSORFLOW_1 = frozenset(
     f"tf.train.{name}Optimizer"
     for name in words("Adadelta Adagrad Adam Ftrl GradientDescent Momentum ProximalAdagrad RMSProp")
 )
-MINIMIZE = EntryPoint(_at(0, "loss"))
+MINIMIZE = EntryPoint(_at(0, "loss"), differentiated=True)
 
 ENTRY_POINTS: dict[str, EntryPoint] = table(
     {

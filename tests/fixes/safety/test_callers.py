@@ -42,6 +42,19 @@ EAGER_CALLERS = [
     ("return np.sqrt(x), 'label'", f"a, b = g({A})\ngot = a.tolist(), b.upper()"),
     ("return math.floor(x[0, 0])", f"got = json.dumps(g({A}))"),
     ("return ['cat', 'dog'][tf.argmax(x[0])]", f"got = g({A}).title()"),
+    ("return np.sqrt(x)", f"batch = np.expand_dims(g({A}), 0)\nbatch -= 1\ngot = batch.tolist()"),
+    ("return np.sqrt(x)", f"got = np.flip(g({A}), 0).tolist()"),
+    ("return np.sqrt(x)", f"got = json.dumps(g({A}).shape)"),
+    ("return np.sqrt(x)", f"got = tf.constant_initializer(g({A})).value.tolist()"),
+    ("return np.sqrt(x)", f"def run():\n    global kept\n    kept = g({A})\nrun()\ngot = kept.tolist()"),
+    (
+        "return np.sqrt(x)",
+        f"class C:\n    @property\n    def v(self):\n        return g({A})\ngot = C().v.tolist()",
+    ),
+    (
+        "return np.sqrt(x)",
+        f"class C:\n    def __getitem__(self, i):\n        return g({A})\ngot = C()[0].tolist()",
+    ),
     ("return x - np.mean(x)", f"got = g({A}).tolist()"),
     ("y = x - np.mean(x)\n    return y.astype('int32')", f"got = g({A}).tolist()"),
     ("return {'k': ['a', 'b'][tf.argmax(x[0])]}", f"got = [tf.constant(r['k']).numpy() for r in [g({A})]]"),
@@ -156,13 +169,13 @@ def test_a_caller_that_was_not_analysed_is_unsafe(
     assert not is_safe(tmp_path, {"lib/utils.py": FLIP, **files}, settings)
 
 
-def test_a_caller_of_a_wrapper_counts_too(tmp_path: Path) -> None:
+def test_a_wrapper_goes_on_giving_an_array_to_callers_that_are_not_seen(tmp_path: Path) -> None:
     files = {
         "utils.py": f"{FLIP}\ndef prepare(image):\n    return flip(image)\n",
         "run.py": "from utils import prepare\nprepare(1).copy()\n",
         ".gitignore": "run.py\n",
     }
-    assert not is_safe(tmp_path, files)
+    assert "return np.array(flip(image))" in text_after_fix(tmp_path, files)
 
 
 def test_a_magic_in_the_same_notebook_is_a_caller(tmp_path: Path) -> None:
@@ -250,3 +263,68 @@ def test_an_import_that_nothing_else_uses_goes(tmp_path: Path) -> None:
 def test_a_broken_module_among_the_imports_does_not_stop_a_fix(tmp_path: Path) -> None:
     files = {"utils.py": f"import broken\nbroken.start()\n{FLIP}", "broken.py": "def flip(:"}
     assert "tf.image.flip_left_right" in text_after_fix(tmp_path, files)
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("result", "caller", "meant"),
+    [
+        ("x.numpy()", "got = f(X).argmax()", 1),
+        ("x.numpy()", "a = f(X)\na += 1\na[0] = 0\ngot = sum(a)", 3),
+        ("x.numpy()", "got = f(X).numpy().argmax()", 1),
+        ("['cat', 'dog'][tf.argmax(x)]", "got = f'a {f(X)}'", "a dog"),
+    ],
+)
+def test_the_caller_of_a_graph_gets_what_it_is_written_for(result, caller, meant, tmp_path):
+    source = (
+        f"{HEAD}\nX = tf.constant([1.0, 2.0])\n@tf.function\ndef f(x):\n    return {result}\n\n{caller}\n"
+    )
+    assert load(fixed(source, tmp_path).after).got == meant
+
+
+def test_a_function_in_a_registry_may_have_callers_that_are_not_seen(tmp_path):
+    registry = "STEPS = {}\ndef register(f):\n    STEPS[f.__name__] = f\n    return f\n@register\ndef flip"
+    assert not is_safe(tmp_path, {"a.py": FLIP.replace("def flip", registry)})
+
+
+SIGNED = f"{HEAD}@tf.function(input_signature=[tf.TensorSpec([None, None])] * 2)\ndef f(x, y):\n"
+
+
+@pytest.mark.parametrize(
+    ("other_use", "stays_safe"),
+    [
+        ("if x.shape[0] != y.shape[0]:\n        x = x[:1]", False),
+        ("x = x * tf.sequence_mask([1], y.shape[1], tf.float32)", False),
+        ("assert x.shape[0] == y.shape[0]", True),
+        ("x.set_shape([y.shape[0], 3])", True),
+    ],
+)
+def test_a_size_that_silently_stays_none_makes_the_fix_of_another_unsafe(other_use, stays_safe, tmp_path):
+    source = f"{SIGNED}    {other_use}\n    return tf.zeros([y.shape[0]]), x\n"
+    assert is_safe(tmp_path, {"a.py": source}) == stays_safe
+
+
+def test_an_integer_that_a_dataset_gets_in_another_width_is_disclosed(tmp_path):
+    source = "import math\n" + FLIP.replace("np.fliplr(image)", "math.floor(image[0, 0, 0])")
+    (finding,) = found_in(tmp_path, {"a.py": source})
+    assert any("returned as int64" in caveat for caveat in finding.fix.caveats)
+
+
+def test_a_loss_that_an_optimizer_minimizes_is_differentiated(tmp_path):
+    source = f"""{HEAD}
+w = tf.Variable([1.0, 2.0])
+optimizer = tf.keras.optimizers.SGD(0.1)
+@tf.function
+def step():
+    optimizer.minimize(lambda: tf.reduce_sum(w * np.abs(w)), [w])
+"""
+    (finding,) = found_in(tmp_path, {"a.py": source}, "2.15")
+    assert any("gradient now flows" in caveat for caveat in finding.fix.caveats)
+
+
+@pytest.mark.tensorflow
+def test_a_metric_is_weighted_by_the_size_of_each_batch(tmp_path):
+    body = "    mean.update_state(x[0, 0], sample_weight=x.shape[0])\n"
+    calls = "mean = tf.keras.metrics.Mean()\nf([[1.0]] * 3, [[0.0]])\nf([[5.0]], [[0.0]])\n"
+    result = fixed(SIGNED + body + calls, tmp_path)
+    assert [float(load(text).mean.result()) for text in (result.before, result.after)] == [3.0, 2.0]

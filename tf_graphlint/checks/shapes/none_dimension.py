@@ -102,6 +102,8 @@ def check_call(call: Call) -> Problem | None:
         return _problem(_dynamic_in(list(call.arguments)), use, SOME_ERROR)
     if size := _dynamic_among(call, tf_argument_needs.SIZES) or _converted(call):
         return _problem(size, use, SOME_ERROR)
+    if weight := call.arguments.keywords.get("sample_weight"):
+        return _problem(weight, "is used as a weight", None, "`None` counts as no weight at all")
     bound = _dynamic_among(call, tf_argument_needs.SIZES_WHERE_NONE_IS_SILENT)
     return _problem(bound, "is used as a bound", None, "`None` counts as no bound at all")
 

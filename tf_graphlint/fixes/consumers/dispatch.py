@@ -141,6 +141,10 @@ def _escape(escape: Escape) -> SiteFix | None:
         return None
     if element.number == "float" and element.dtype == "float64":
         return SiteFix(caveats=("a Python `float` that TensorFlow took as float32 is returned as float64",))
+    # What follows a dataset is checked against the dtypes of its elements.
+    is_element = escape.context.trace is not None and escape.context.trace.kind == "dataset"
+    if is_element and element.number == "int" and element.dtype == "int64":
+        return SiteFix(caveats=("a Python `int` that TensorFlow took as int32 is returned as int64",))
     return _UNCHANGED
 
 

@@ -42,7 +42,7 @@ from tf_graphlint.fixes.queries import is_filled
 from tf_graphlint.fixes.safety import conversions, eager_arguments, references, tensor_takers
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.tensor_takers import Flow, Held
-from tf_graphlint.fixes.scopes.node_parts import decorators_of
+from tf_graphlint.fixes.scopes.node_parts import decorators_of, id_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of, user_of
 from tf_graphlint.fixes.text.templates import Rewrite, code
 
@@ -97,7 +97,11 @@ class _Search:
 
     def _is_always_traced(self, function: Site) -> bool:
         node, entries = function.node, self._index.entries
-        return bool(decorators_of(node)) and node in entries and not self._index.eager_entries(node)
+        wrapping = [
+            each for each in decorators_of(node) if id_of(each) not in ("staticmethod", "classmethod")
+        ]
+        is_wrapped = len(wrapping) > len(references.registries(function, self._index))
+        return is_wrapped and node in entries and not self._index.eager_entries(node)
 
     def new_tensors(self) -> Iterator[Site]:
         """The expressions that give one while tracing, and the reads of the parameters that get one."""
@@ -142,11 +146,16 @@ class _Search:
         self.check_calls(function)
         entries = self._index.entries[function.node]
         traced = [entry.result for entry in entries if entry.context.traced]
-        for entry in () if self._is_always_traced(function) else entries:
+        for entry in entries:
             call = entry.site
-            if not isinstance(call.node, ast.Call) or call in self._checked:
+            if not isinstance(call.node, ast.Call):
+                if entry.has_caller and not entry.context.traced:
+                    self._doubt(f"{call.quoted} calls the changed code, and may expect a host value")
+            elif call in self._checked:
                 continue
-            if not entry.context.traced:
+            elif self._is_always_traced(function):
+                self._serve_from_graph(call, traced)
+            elif not entry.context.traced:
                 self._checked.add(call)
                 eager = [each.result for each in entries if each.site == call and not each.context.traced]
                 self._serve(call, eager, traced)
@@ -173,6 +182,29 @@ class _Search:
         self.reach = before
         self.reach.rewrites.append(Rewrite(call, code(template, call)))
 
+    def _serve_from_graph(self, call: Site, traced: list[Value]) -> None:
+        """The caller of a `tf.function` may be written for tensors, or for what its body tried to return."""
+        self._checked.add(call)
+        if self._is_traced(call) or not self._is_direct(call):
+            return
+        held = Held.TEXT if any(map(_has_new_text, traced)) else Held.NUMBERS
+        uses, unvisited = set(), [call]
+        while unvisited:
+            if (value := unvisited.pop()) not in uses:
+                uses.add(value)
+                flow = self._into_function(value, held) or tensor_takers.flow_of(value, Held.NUMBERS)
+                unvisited += flow.onward if flow else tensor_takers.reads_after_update(value)
+        needy = (use for use in uses if tensor_takers.needs_host_value(use, held))
+        if use := min(needy, key=lambda site: site.span, default=None):
+            template = conversions.back_to_host([], traced)
+            is_mixed = any(
+                isinstance(up := parent_of(each), ast.Attribute) and up.attr == "numpy" for each in uses
+            )
+            if template and not is_mixed:
+                self.reach.rewrites.append(Rewrite(call, code(template, call)))
+            else:
+                self._doubt(f"{user_of(use).quoted} gets a tensor from the graph, and may not take one")
+
     def _obstacle(self, start: Site, held: Held, followed: set[Site], depth: int = 0) -> Site | None:
         """The first use that is not known to take a tensor. `depth` counts the containers around that."""
         unvisited = [(start, depth)]
@@ -193,8 +225,12 @@ class _Search:
                 self._doubt(f"{value.quoted} is printed as a tensor")
             function = function_of(value) if flow.is_returned else None
             if function and (home := value.at(function)) not in self.returning:
+                calls = [entry.site for entry in self._index.eager_entries(function)]
+                # Who reads a property or an item, or calls by a computed name, is not known from the text.
+                is_seen = calls and all(isinstance(call.node, ast.Call) for call in calls)
+                if held is not Held.SYMBOLIC and not is_seen:
+                    return user_of(value)
                 self.check_calls(home)
-                calls = (entry.site for entry in self._index.eager_entries(function))
                 unvisited += [(call, depth) for call in calls if isinstance(call.node, ast.Call)]
         return None
 

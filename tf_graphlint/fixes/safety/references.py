@@ -12,6 +12,7 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes.fact_index import FactIndex
 from tf_graphlint.fixes.safety import tensor_takers
 from tf_graphlint.fixes.scopes.aliases import bound_in
+from tf_graphlint.fixes.scopes.node_parts import decorators_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of, call_of_callee, parent_of
 from tf_graphlint.source import trees
 
@@ -32,8 +33,8 @@ def name_of(function: Site) -> str | None:
 def unfollowed(function: Site, index: FactIndex) -> Iterator[Site]:
     """The places that may call the function in a way that the interpreter did not see."""
     name = name_of(function)
-    entries = index.entries.get(function.node, ())
-    is_called_indirectly = any(e.site != function and name and name not in e.site.text for e in entries)
+    is_called_indirectly = _is_called_indirectly(function, index)
+    yield from registries(function, index)
     for reference in _references(function, name, index) if name else [function]:
         if call := call_of_callee(reference):
             if not index.facts_at(call):
@@ -43,6 +44,22 @@ def unfollowed(function: Site, index: FactIndex) -> Iterator[Site]:
                 yield taker
         elif name and not is_called_indirectly and not isinstance(parent_of(reference), ast.Attribute):
             yield reference
+
+
+def registries(function: Site, index: FactIndex) -> list[Site]:
+    """A decorator of the project that does not wrap a function has stored it, to call it later."""
+    found = []
+    for decorator in map(function.at, decorators_of(function.node)):
+        name = (syntax.dotted(decorator.callee.node) or "").rpartition(".")[2]
+        is_own = any(f"def {name}(" in source.text for source in index.sources)
+        if is_own and not tensor_takers.library_name(decorator.callee):
+            found.append(decorator)
+    return [] if _is_called_indirectly(function, index) else found
+
+
+def _is_called_indirectly(function: Site, index: FactIndex) -> bool:
+    name, entries = name_of(function), index.entries.get(function.node, ())
+    return any(entry.site != function and name and name not in entry.site.text for entry in entries)
 
 
 def _references(function: Site, name: str, index: FactIndex) -> Iterator[Site]:

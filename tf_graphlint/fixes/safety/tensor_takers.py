@@ -20,12 +20,23 @@ from tf_graphlint.fixes.scopes.surroundings import (
     scope_of,
     user_of,
 )
+from tf_graphlint.knowledge import tensor_methods
+from tf_graphlint.knowledge.names import words
 from tf_graphlint.source import trees
 
 _TENSORFLOW = ("tensorflow", "keras", "tf_keras")
 _READ_ARRAYS = ("numpy", "matplotlib")
 _CHANGING_THEIR_ARGUMENT = ("shuffle", "copyto", "put", "place", "putmask", "put_along_axis", "fill_diagonal")
 _TESTING_TYPES = ("isscalar", "result_type", "shares_memory", "may_share_memory")
+# Of a tensor, these give a tensor, or a view that cannot be written to.
+_GIVING_A_VIEW = words(
+    """array_split asanyarray asarray asarray_chkfinite ascontiguousarray asfortranarray asmatrix atleast_1d
+    atleast_2d atleast_3d bmat broadcast_arrays dsplit einsum expand_dims flip fliplr flipud float32 float64
+    from_dlpack frombuffer hsplit int32 int64 ix_ matrix_transpose moveaxis permute_dims ravel real
+    real_if_close require reshape rollaxis rot90 single split squeeze swapaxes transpose trim_zeros uint8
+    unstack vsplit"""
+)
+_OF_HOST_VALUES = (tensor_methods.OF_ARRAYS | tensor_methods.OF_STRINGS) - tensor_methods.REAL
 _CONVERTING = ("float", "int", "bool", "len")
 _COLLECTING = ("list", "tuple", "zip", "enumerate", "reversed")
 _FILLING = ("append", "extend")
@@ -92,11 +103,35 @@ def _of_numbers(value: Site, parent: ast.AST | None, onward: Flow | None) -> Flo
             return onward
         case ast.Subscript(ctx=ast.Load(), slice=index) if index is not node and _is_literal(index):
             return onward
-        case ast.Attribute(attr="shape" | "ndim"):
+        case ast.Attribute(attr="ndim"):
+            return Flow()
+        case ast.Attribute(attr="shape") if _takes_any_shape(value.at(parent)):
             return Flow()
         case ast.Attribute(attr=method) if method in _FILLING and _is_list(value):
             return Flow()
     return None
+
+
+def _takes_any_shape(shape: Site) -> bool:
+    """Whether a `TensorShape` does for the tuple."""
+    match parent_of(shape):
+        case ast.Call(func=function):
+            return id_of(function) in ("print", "len", "tuple", "list") or bool(
+                library_name(shape.at(function))
+            )
+        case ast.Subscript() | ast.Compare() | ast.FormattedValue() | ast.Assign(targets=[ast.Tuple()]):
+            return True
+    return False
+
+
+def needs_host_value(value: Site, held: Held) -> bool:
+    """Whether the code there is known to be written for an array or a string, and not for a tensor."""
+    match parent := parent_of(value):
+        case ast.Attribute(attr=name):
+            return name in _OF_HOST_VALUES
+        case ast.Subscript(ctx=ast.Store()):
+            return parent.value is value.node
+    return held is Held.TEXT and isinstance(parent, ast.FormattedValue | ast.BinOp)
 
 
 def is_tested(value: Site) -> bool:
@@ -143,6 +178,8 @@ def _through_call(value: Site, site: Site, held: Held) -> Flow | None:
     library, function = name.partition(".")[0], name.rpartition(".")[2]
     if function == "map_structure" and held is Held.NUMBERS and library in _TENSORFLOW:
         return Flow() if library_name(site.at(call.args[0])) == "numpy.array" else None
+    if held is not Held.SYMBOLIC and (".utils." in name or "initializer" in name):
+        return None
     if library in _TENSORFLOW:
         # An array adopts a dtype that another argument has or names, and a tensor does not.
         others = [part for part in (*call.args, *(k.value for k in call.keywords)) if part is not value.node]
@@ -157,6 +194,8 @@ def _through_call(value: Site, site: Site, held: Held) -> Flow | None:
         return Flow(is_printed=True)
     if held is not Held.NUMBERS:
         return None
+    if library == "numpy" and function in _GIVING_A_VIEW:
+        return Flow((site,))
     if library in _READ_ARRAYS:
         return None if function in (*_CHANGING_THEIR_ARGUMENT, *_TESTING_TYPES) else Flow()
     return Flow() if builtin in _CONVERTING else Flow((site,)) if builtin in _COLLECTING else None
@@ -168,10 +207,17 @@ def _is_list(site: Site) -> bool:
 
 def _into(value: Site, targets: list[ast.expr]) -> Flow | None:
     names = tuple(target.id for target in targets if isinstance(target, ast.Name))
-    if len(names) < len(targets):
+    is_shared = function_of(value) and not _outer_names(scope_of(value)).isdisjoint(names)
+    if len(names) < len(targets) or is_shared:
         return None
     reads = [read for name in names for read in reads_after(value, name)]
     return Flow(tuple(reads), () if function_of(value) else names)
+
+
+@syntax.cache_on_node
+def _outer_names(scope: ast.AST) -> set[str]:
+    declarations = (node for node in trees.walk(scope) if isinstance(node, ast.Global | ast.Nonlocal))
+    return {name for each in declarations for name in each.names}
 
 
 def reads_after(value: Site, name: str) -> list[Site]:
@@ -192,6 +238,14 @@ def reads_after(value: Site, name: str) -> list[Site]:
             else name not in bound_in(scope_of(read))
         )
     ]
+
+
+def reads_after_update(value: Site) -> list[Site]:
+    """`x += 1` leaves a tensor a tensor, and an array an array."""
+    parent = parent_of(value)
+    if isinstance(parent, ast.AugAssign) and parent.target is value.node:
+        return reads_after(value.at(parent), value.text)
+    return []
 
 
 def reads_of_parameter(function: Site, name: str) -> list[Site]:

@@ -27,7 +27,7 @@ from tf_graphlint.analysis.values.immutable import (
     Unranked,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, function_in
+from tf_graphlint.analysis.values.objects import Class, Instance, Mapping, Sequence, function_in
 from tf_graphlint.analysis.values.partial_shapes import at_any_rank, batch_of
 from tf_graphlint.analysis.values.queries import (
     concrete,
@@ -116,8 +116,17 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
             call.call(function, Arguments.of(single), unconverted)
     for keyword, operand in options.keywords.items():
         is_weight_option = keyword.endswith(("_regularizer", "_constraint"))
-        if is_weight_option and function_in(operand.value) and _is_applied(keyword, context):
-            call.call(operand.value, Arguments.of(single), unconverted)
+        is_own_object = isinstance(operand.value, Instance) and isinstance(operand.value.type, Class)
+        if (
+            is_weight_option
+            and (function_in(operand.value) or is_own_object)
+            and _is_applied(keyword, context)
+        ):
+            is_batched = (
+                keyword == "activity_regularizer" and name in keras_api.KEEP_BATCH and single.symbolic
+            )
+            given_to = single.but(shape=batch_of(dynamic_batch(first))) if is_batched else single
+            call.call(operand.value, Arguments.of(given_to), unconverted)
     if name in keras_api.MERGING:
         parts = items_of(first) or []
         merged = broadcast([shape_of(part) for part in parts]) if context.traced else None

@@ -96,6 +96,7 @@ def _context_of(call: Invocation, row: EntryPoint, callback: Value) -> Context:
         context = context.onward(f"{caller} calls {name}", call.site.callee)
     if not context.traced:
         return context
+    context = context.but(differentiated=context.differentiated or row.differentiated)
     if row.converted is None:
         return context.but(converted=None)
     if row.converted:

@@ -238,7 +238,10 @@ def _call_with_own_gradient(call: Invocation, wrapper: Wrapper) -> Value:
         return result
     pair = items_of(result) or []
     output, gradient = pair if len(pair) == 2 else (UNKNOWN, UNKNOWN)
-    upstream = computed(call.at, [], None, None)
+    # The gradient of an output has the output's shape.
+    upstream = computed(
+        call.at, [], None, output.shape if isinstance(output, Tensor) and output.single else None
+    )
     context = call.context.onward("`tf.custom_gradient` calls its gradient", wrapper.site)
     # A gradient may have a custom gradient of its own, which leads back to this one.
     if wrapper.site not in call.unit.calls.differentiating:
