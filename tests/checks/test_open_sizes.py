@@ -117,8 +117,7 @@ def test_a_metric_is_not_weighted_by_an_open_size(holds):
         @tf.function(input_signature=[tf.TensorSpec([None])])
         def step(x):
             mean.update_state(tf.reduce_mean(x), sample_weight=x.shape[0])  # TFG203
-        step([1.0, 1.0, 1.0])
-        step([5.0])
+        step(tf.ones(3))
         """)
 
 
