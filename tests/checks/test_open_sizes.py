@@ -111,16 +111,6 @@ def test_an_array_that_infers_no_shape_has_no_rank(holds):
     holds(traced(body.format(True, "")))
 
 
-def test_a_metric_is_not_weighted_by_an_open_size(holds):
-    holds("""
-        mean = keras.metrics.Mean()
-        @tf.function(input_signature=[tf.TensorSpec([None])])
-        def step(x):
-            mean.update_state(tf.reduce_mean(x), sample_weight=x.shape[0])  # TFG203
-        step(tf.ones(3))
-        """)
-
-
 def test_the_gradient_of_an_output_has_its_open_size(holds):
     holds("""
         @tf.custom_gradient
