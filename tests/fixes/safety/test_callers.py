@@ -328,3 +328,11 @@ def test_a_metric_is_weighted_by_the_size_of_each_batch(tmp_path):
     calls = "mean = tf.keras.metrics.Mean()\nf([[1.0]] * 3, [[0.0]])\nf([[5.0]], [[0.0]])\n"
     result = fixed(SIGNED + body + calls, tmp_path)
     assert [float(load(text).mean.result()) for text in (result.before, result.after)] == [3.0, 2.0]
+
+
+def test_a_result_that_cannot_be_converted_back_may_go_to_a_function_without_callers(tmp_path):
+    source = (
+        FLIP.replace("np.fliplr(image)", "{'image': np.fliplr(image)}")
+        + f"\ndef show():\n    return {CALL}\n"
+    )
+    assert "tf.image.flip_left_right" in text_after_fix(tmp_path, {"utils.py": source})

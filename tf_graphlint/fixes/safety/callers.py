@@ -170,14 +170,15 @@ class _Search:
         held = Held.TEXT if any(map(_has_new_text, traced)) else Held.NUMBERS
         is_nest = all(isinstance(result, Sequence | Mapping) and not pending_of(result) for result in traced)
         followed: set[Site] = set()
-        use = self._obstacle(call, held, followed, depth=int(is_nest))
+        template = conversions.back_to_host(eager, traced)
+        can_convert = bool(template) and self._is_direct(call) and not self._is_traced(call)
+        use = self._obstacle(call, held, followed, depth=int(is_nest), stops_at_uncalled=can_convert)
         # The truth of an empty array is an error, and that of an empty tensor is not.
         if use is None and not all(map(python_type, eager)) and any(map(_may_be_empty, traced)):
             use = min(filter(tensor_takers.is_tested, followed), key=lambda site: site.span, default=None)
         if use is None:
             return
-        template = conversions.back_to_host(eager, traced)
-        if not template or not self._is_direct(call) or self._is_traced(call):
+        if not (template and can_convert):
             raise NoFix(f"an eager caller would get a tensor, which {use.quoted} may not take", use)
         self.reach = before
         self.reach.rewrites.append(Rewrite(call, code(template, call)))
@@ -205,8 +206,13 @@ class _Search:
             else:
                 self._doubt(f"{user_of(use).quoted} gets a tensor from the graph, and may not take one")
 
-    def _obstacle(self, start: Site, held: Held, followed: set[Site], depth: int = 0) -> Site | None:
-        """The first use that is not known to take a tensor. `depth` counts the containers around that."""
+    def _obstacle(
+        self, start: Site, held: Held, followed: set[Site], depth: int = 0, stops_at_uncalled: bool = False
+    ) -> Site | None:
+        """The first use that is not known to take a tensor. `depth` counts the containers around that.
+
+        With `stops_at_uncalled`, the result of a function that nothing is seen to call is such a use.
+        """
         unvisited = [(start, depth)]
         while unvisited:
             value, depth = unvisited.pop()
@@ -226,9 +232,9 @@ class _Search:
             function = function_of(value) if flow.is_returned else None
             if function and (home := value.at(function)) not in self.returning:
                 calls = [entry.site for entry in self._index.eager_entries(function)]
-                # Who reads a property or an item, or calls by a computed name, is not known from the text.
-                is_seen = calls and all(isinstance(call.node, ast.Call) for call in calls)
-                if held is not Held.SYMBOLIC and not is_seen:
+                # Who reads a property or an item is not known from the text.
+                is_implicit = not all(isinstance(call.node, ast.Call) for call in calls)
+                if (is_implicit and held is not Held.SYMBOLIC) or (stops_at_uncalled and not calls):
                     return user_of(value)
                 self.check_calls(home)
                 unvisited += [(call, depth) for call in calls if isinstance(call.node, ast.Call)]
