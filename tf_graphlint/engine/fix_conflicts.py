@@ -11,7 +11,9 @@ from tf_graphlint.engine.results import UnitFinding
 from tf_graphlint.findings import Edit, Finding, Fix, Note
 
 _EAGER_ELSEWHERE = "another file runs this code eagerly, and then gets a tensor in place of an array"
-_PREMISE = "if a premise of the finding is false, this code may get values that are no tensors"
+_PREMISE = (
+    "the finding rests on a premise, and if that is false, this code may get values that are no tensors"
+)
 _CUT_SHORT = "the analysis was cut short, so not every use of this code was seen"
 _DISPUTED = Note("the files that reach this code would need different fixes of it")
 

@@ -17,6 +17,10 @@ REPAIRED = {
         unconverted("y = tf.linalg.cholesky(tf.eye(2))\nreturn x if len(tf.shape(y)) == 2 else x[0, 0]"),
         "len(y.shape) == 2",
     ),
+    "a test of the rank": (
+        unconverted("if tf.rank(x) == 7:\n    return tf.transpose(x, [6, 5, 4, 3, 2, 1, 0])\nreturn x"),
+        "if len(x.shape) == 7:",
+    ),
     "lost rank": (
         unconverted("y = tf.numpy_function(np.copy, [x], tf.float32)\nreturn len(tf.shape(y))"),
         "return tf.rank(y)",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fixes import support
 from tests.support.rewriting import fixed, load
 
 IMPORTS = """\
@@ -105,3 +106,45 @@ def test_a_rewritten_model_keeps_its_floats_and_loads_again(body, expected, tmp_
     finally:
         keras.mixed_precision.set_global_policy("float32")
     assert result[0, 0] == expected
+
+
+def test_a_function_that_returns_a_string_is_not_traced_alone(tmp_path):
+    source = """
+        import tensorflow as tf
+        class Auto(tf.keras.layers.Layer):
+            def kind(self, x):
+                kind = "none"
+                while tf.reduce_min(x) > 0:
+                    x = x - 1
+                return kind
+            def call(self, x):
+                return x if self.kind(x) in ["none"] else -x
+        """
+    (finding,) = support.found_in(tmp_path, {"a.py": source})
+    assert finding.fix is None
+    assert "string that `kind` returns" in str(finding.why_no_fix)
+
+
+def test_a_file_that_imports_only_parts_of_keras_gets_no_tensorflow(tmp_path):
+    source = """
+        from keras import Layer, ops
+        class Flip(Layer):
+            def call(self, x):
+                return x if ops.sum(x) > 0 else -x
+        """
+    text = support.fixed(tmp_path, source).text
+    assert "import keras\n" in text
+    assert "tensorflow" not in text
+
+
+def test_a_function_whose_branches_give_indices_of_two_widths_is_not_traced_alone(tmp_path):
+    source = """
+        import tensorflow as tf
+        class Lags(tf.keras.layers.Layer):
+            def call(self, x):
+                lags = tf.where(x[0] > 0.2)
+                if tf.shape(lags)[0] < 1:
+                    _, lags = tf.math.top_k(x[0], k=2)
+                return lags
+        """
+    assert "tf.function" not in support.fixed(tmp_path, source).text

@@ -303,7 +303,7 @@ class BridgePlanner:
         ):
             yield HANDLED
         if any(kind == "function" and self._has_no_caller(fact) for fact, kind in traces):
-            yield "no caller was seen, and one that compiles, saves or differentiates it would fail"
+            yield "no caller was seen, and one that compiles, saves or differentiates the bridge would fail"
         for fact in (fact for fact in facts if isinstance(fact, Subscript) and fact.stored):
             made = only_value(fact.container.site) if fact.container.site else None
             is_view = made and isinstance(made.node, ast.Subscript | ast.Attribute)

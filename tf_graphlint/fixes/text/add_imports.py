@@ -11,6 +11,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.findings import Edit, Span
+from tf_graphlint.fixes.keras3.backend_neutral import imports_only_keras
 from tf_graphlint.fixes.scopes.aliases import MODULES, Alias, aliases_in, bound_in
 from tf_graphlint.fixes.scopes.node_parts import body_of, decorators_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of
@@ -58,7 +59,7 @@ class Preamble:
                 return _unshadowed(local.name, scopes[:depth])
         if alias := self._imported(placeholder):
             return _unshadowed(alias.name, scopes)
-        if placeholder == "keras":
+        if placeholder == "keras" and not imports_only_keras(self._source.tree):
             return f"{self.name_for('tf', site)}.keras"
         return _unshadowed(self._import(placeholder), scopes)
 
@@ -85,7 +86,10 @@ class Preamble:
         ]
         if others and module in bound:
             raise Unrenderable(f"`{placeholder}` and `{module}` are both taken")
-        self._imports[placeholder] = f"import {module}\n" if others else f"import {module} as {placeholder}\n"
+        is_plain = others or module == placeholder
+        self._imports[placeholder] = (
+            f"import {module}\n" if is_plain else f"import {module} as {placeholder}\n"
+        )
         return module if others else placeholder
 
     def _helper(self, name: str, runs_later: bool) -> str:

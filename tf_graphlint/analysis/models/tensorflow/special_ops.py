@@ -134,7 +134,10 @@ def _unique(call: Invocation) -> Value:
 
 @FUNCTIONS.on("tf.math.top_k", "tf.nn.top_k")
 def _top_k(call: Invocation) -> Value:
-    parts: list[Value] = [_part(call, "top_k", dtype) for dtype in (dtype_of(call.arguments.first), None)]
+    index_type = None if call.arguments.get(3, "index_type") else "int32"
+    parts: list[Value] = [
+        _part(call, "top_k", dtype) for dtype in (dtype_of(call.arguments.first), index_type)
+    ]
     return Sequence("tuple", parts, fields=("values", "indices"))
 
 

@@ -1,0 +1,35 @@
+"""Conditions on a rank, which Python can decide while tracing."""
+
+from __future__ import annotations
+
+import ast
+
+from tf_graphlint.analysis.facts import Call, Fact
+from tf_graphlint.analysis.values.immutable import Array, Tensor, Unranked
+from tf_graphlint.analysis.values.queries import shape_of
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
+from tf_graphlint.fixes.scopes.node_parts import literal_of
+from tf_graphlint.fixes.text.templates import code
+
+
+@fixes("tensor-condition", exact_for="a tensor of any known rank")
+def _static_rank(fix_site: FixSite[Fact]) -> SiteFix | None:
+    """`if tf.rank(x) == 2` becomes `if len(x.shape) == 2`, unless the rank is known to be lost.
+
+    A graph would trace both branches, of which only one suits the tensor.
+    """
+    test = fix_site.site.node
+    if not isinstance(test, ast.Compare):
+        return None
+    sides = [side for side in (test.left, *test.comparators) if not isinstance(literal_of(side), int)]
+    calls = api.seen(fix_site, fix_site.site.at(sides[0]), Call) if len(sides) == 1 else []
+    operands = [call.arguments.operand(0, "input") if call.callee == "tf.rank" else None for call in calls]
+    for operand in operands:
+        if not (operand and isinstance(operand.value, Tensor | Array)) or isinstance(
+            shape_of(operand.value), Unranked
+        ):
+            return None
+    if not (operands and operands[0] and operands[0].site):
+        return None
+    return replacing(calls[0].site, code("len({0:atom}.shape)", operands[0].site), "read the static rank")
