@@ -327,3 +327,9 @@ def test_a_program_that_returns_its_loss_is_not_taken_to_be_traced(tmp_path):
 def test_a_decorator_that_is_commented_out_speaks_against_tracing(tmp_path):
     assert lines(library(tmp_path / "plain", f"# Flattens.\n{MIXED}")) == ["5 TFG203"]
     assert lines(library(tmp_path / "off", f"# @tf.function\n{MIXED}")) == []
+
+
+@pytest.mark.parametrize(("result", "expected"), [("x", []), ("spec", ["4 TFG203"])])
+def test_a_spec_that_is_never_computed_with_is_no_tensor(tmp_path, result, expected):
+    source = f"def f(x, spec):\n    return tf.reshape(tf.abs({result}), [spec.shape[0], -1]), tf.abs(x)"
+    assert lines(library(tmp_path, source), "--assume-traced", "--assume-dynamic") == expected

@@ -336,3 +336,9 @@ def test_a_result_that_cannot_be_converted_back_may_go_to_a_function_without_cal
         + f"\ndef show():\n    return {CALL}\n"
     )
     assert "tf.image.flip_left_right" in text_after_fix(tmp_path, {"utils.py": source})
+
+
+def test_python_floats_that_are_joined_to_a_tensor_of_any_dtype_are_disclosed(tmp_path):
+    source = f"{HEAD}@tf.function\ndef f(x: tf.Tensor):\n    return np.concatenate([x, [0.5]])\n"
+    (finding,) = found_in(tmp_path, {"a.py": source})
+    assert any("no longer make the result float64" in caveat for caveat in finding.fix.caveats)

@@ -208,6 +208,9 @@ def assumed(function: Function, name: str, resolve: Resolver, *, is_first: bool)
         return UNKNOWN
     if any(_is_object_use(*use) for use in uses):
         return UNKNOWN
+    # A `TensorSpec` has a shape and a dtype too. A spectrogram shares its name, but is computed with.
+    if name.endswith("spec") and not annotation and all(_only_describes(parent) for parent, _ in uses):
+        return UNKNOWN
     # People write `tf.Tensor` for a list of tensors too.
     single = annotated == "tf.Tensor" and not any(_is_iterated(*use) or _shows_mapping(*use) for use in uses)
     origin = Origin(
@@ -217,6 +220,10 @@ def assumed(function: Function, name: str, resolve: Resolver, *, is_first: bool)
     )
     tensor = Tensor(kind="dense" if single else "assumed_nest", origin=origin)
     return Union(frozenset({NONE, tensor})) if default else tensor
+
+
+def _only_describes(parent: ast.AST) -> bool:
+    return isinstance(parent, ast.Attribute) and parent.attr in ("shape", "dtype", "minimum", "maximum")
 
 
 def _is_iterated(parent: ast.AST, name: ast.Name) -> bool:

@@ -16,8 +16,10 @@ from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_of,
+    items_of,
     leaves,
     pending_of,
+    python_type,
     replaced_kind,
     shape_of,
 )
@@ -37,7 +39,9 @@ def doubts(change: Change) -> Iterator[str]:
         yield "the result goes on to code that was not followed, which may expect a host value"
     for fact in change.traced:
         yield from as_options(fact, dtypes.IN_NUMPY)
-        yield from _of_lists(fact) if isinstance(fact, Call) else ()
+        if isinstance(fact, Call):
+            yield from _of_lists(fact)
+            yield from _of_joined_floats(fact, change)
         if isinstance(fact, Attribute) and fact.name == "shape" and replaced_kind(fact.receiver.value):
             yield from _of_shape(fact)
         if isinstance(fact, Operation) and any(_is_list_of_arrays(each.value) for each in fact.operands[:1]):
@@ -166,6 +170,17 @@ def _refuses_none(taker: ast.AST | None) -> bool:
         ):
             return False
     return isinstance(taker, ast.BinOp | ast.Call | ast.Assign | ast.List)
+
+
+def _of_joined_floats(call: Call, change: Change) -> Iterator[str]:
+    """Beside float32, NumPy takes a list of Python floats as float64, and `tnp` does not."""
+    parts = definite(call.arguments.first)
+    lists = [part for part in items_of(parts) or () if isinstance(part, Sequence)]
+    has_floats = any(python_type(leaf) == "float" for part in lists for leaf in leaves(part))
+    if has_floats and any(
+        each.site == call.site and "{tnp}" in each.code.template for each in change.rewrites
+    ):
+        yield f"the Python floats in {call.quoted} may no longer make the result float64"
 
 
 def _of_lists(call: Call) -> Iterator[str]:
