@@ -12,7 +12,7 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.promotion import Element
 from tf_graphlint.analysis.values.queries import pending_of
-from tf_graphlint.fixes.keras3.backend_neutral import ops_in_use
+from tf_graphlint.fixes.scopes.backend_neutral import ops_in_use
 from tf_graphlint.fixes.scopes.node_parts import is_store
 from tf_graphlint.fixes.scopes.surroundings import is_parameter, mentions, parent_of
 from tf_graphlint.fixes.text.templates import Code, Rewrite, code, dtype_code

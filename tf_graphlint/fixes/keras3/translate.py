@@ -9,8 +9,8 @@ from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves
 from tf_graphlint.fixes.api import NoFix, SiteFix
-from tf_graphlint.fixes.keras3.backend_neutral import imports_only_keras, ops_in_use
 from tf_graphlint.fixes.keras3.own_layer import as_layer
+from tf_graphlint.fixes.scopes.backend_neutral import imports_only_keras, ops_in_use
 from tf_graphlint.fixes.text.templates import Code, Rewrite, code
 
 _NARROWED = "`keras.ops` may compute in 32 bits what NumPy computed in 64"

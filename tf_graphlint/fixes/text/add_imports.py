@@ -11,8 +11,8 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.syntax import FunctionNode
 from tf_graphlint.findings import Edit, Span
-from tf_graphlint.fixes.keras3.backend_neutral import imports_only_keras
 from tf_graphlint.fixes.scopes.aliases import MODULES, Alias, aliases_in, bound_in
+from tf_graphlint.fixes.scopes.backend_neutral import imports_only_keras
 from tf_graphlint.fixes.scopes.node_parts import body_of, decorators_of
 from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of
 from tf_graphlint.fixes.text import helper_source

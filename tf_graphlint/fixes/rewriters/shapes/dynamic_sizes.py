@@ -25,8 +25,8 @@ from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, fixes, replacing, unfaulted
 from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
-from tf_graphlint.fixes.keras3.backend_neutral import portable_ops
 from tf_graphlint.fixes.scopes import surroundings
+from tf_graphlint.fixes.scopes.backend_neutral import portable_ops
 from tf_graphlint.fixes.scopes.node_parts import attr_of, owner_of
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code, joined
 from tf_graphlint.knowledge import tf_argument_needs
