@@ -21,6 +21,12 @@ REPAIRED = {
         unconverted("if tf.rank(x) == 7:\n    return tf.transpose(x, [6, 5, 4, 3, 2, 1, 0])\nreturn x"),
         "if len(x.shape) == 7:",
     ),
+    "a test of a named rank": (
+        unconverted(
+            "rank = tf.rank(x)\nif rank == 7:\n    return x[0, 0, 0, 0, 0, 0]\nreturn x if rank < 7 else -x"
+        ),
+        "rank = len(x.shape)",
+    ),
     "lost rank": (
         unconverted("y = tf.numpy_function(np.copy, [x], tf.float32)\nreturn len(tf.shape(y))"),
         "return tf.rank(y)",

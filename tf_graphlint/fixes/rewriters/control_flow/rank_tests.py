@@ -10,6 +10,7 @@ from tf_graphlint.analysis.values.queries import shape_of
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.scopes.node_parts import literal_of
+from tf_graphlint.fixes.scopes.surroundings import mentions, only_value, parent_of
 from tf_graphlint.fixes.text.templates import code
 
 
@@ -23,7 +24,14 @@ def _static_rank(fix_site: FixSite[Fact]) -> SiteFix | None:
     if not isinstance(test, ast.Compare):
         return None
     sides = [side for side in (test.left, *test.comparators) if not isinstance(literal_of(side), int)]
-    calls = api.seen(fix_site, fix_site.site.at(sides[0]), Call) if len(sides) == 1 else []
+    if len(sides) != 1:
+        return None
+    side = fix_site.site.at(sides[0])
+    # Every other reader of a name gets the integer too, and only a comparison is known to take it.
+    readers = mentions(side, side.text) if isinstance(side.node, ast.Name) else []
+    if not all(isinstance(parent_of(reader), ast.Compare) for reader in readers):
+        return None
+    calls = api.seen(fix_site, only_value(side), Call)
     operands = [call.arguments.operand(0, "input") if call.callee == "tf.rank" else None for call in calls]
     for operand in operands:
         if not (operand and isinstance(operand.value, Tensor | Array)) or isinstance(
