@@ -290,4 +290,9 @@ def function_in(value: Value | None) -> Function | None:
     return value if isinstance(value, Function) else None
 
 
+def is_own_code(value: Value) -> bool:
+    """Whether it is a function of the project, or an object of one of its classes."""
+    return function_in(value) is not None or (isinstance(value, Instance) and isinstance(value.type, Class))
+
+
 Leaf = Callable[[Value], Value]

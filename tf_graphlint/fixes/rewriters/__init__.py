@@ -13,15 +13,8 @@ from tf_graphlint.fixes.api import REWRITERS, Rewriter
 
 # The order in which modules that share a key are tried. Within a module, it is that of the text.
 _PRECEDENCE = (
-    *(
-        "rank_tests",
-        "assertions",
-        "builtin_numbers",
-        "conditions",
-        "enable_autograph",
-        "formatting",
-        "indexing",
-    ),
+    "rank_tests",
+    *("assertions", "builtin_numbers", "conditions", "enable_autograph", "formatting", "indexing"),
     *("iteration", "if_to_cond", "lookups", "dynamic_sizes", "strings"),
     *("loop_state", "loop_forms", "image_files", "from_tables"),
 )

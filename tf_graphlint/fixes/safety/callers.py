@@ -46,6 +46,8 @@ from tf_graphlint.fixes.scopes.node_parts import decorators_of, id_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, parent_of, user_of
 from tf_graphlint.fixes.text.templates import Rewrite, code
 
+_BINDING_DECORATORS = ("staticmethod", "classmethod")
+
 
 @dataclass
 class Reach:
@@ -96,12 +98,11 @@ class _Search:
             self._doubt(f"{place.quoted} was not followed, and may pass or expect host values")
 
     def _is_always_traced(self, function: Site) -> bool:
-        node, entries = function.node, self._index.entries
-        wrapping = [
-            each for each in decorators_of(node) if id_of(each) not in ("staticmethod", "classmethod")
-        ]
-        is_wrapped = len(wrapping) > len(references.registries(function, self._index))
-        return is_wrapped and node in entries and not self._index.eager_entries(node)
+        node = function.node
+        if node not in self._index.entries or self._index.eager_entries(node):
+            return False
+        wrapping = [each for each in decorators_of(node) if id_of(each) not in _BINDING_DECORATORS]
+        return len(wrapping) > len(references.registries(function, self._index))
 
     def new_tensors(self) -> Iterator[Site]:
         """The expressions that give one while tracing, and the reads of the parameters that get one."""
@@ -146,6 +147,7 @@ class _Search:
         self.check_calls(function)
         entries = self._index.entries[function.node]
         traced = [entry.result for entry in entries if entry.context.traced]
+        is_always_traced = self._is_always_traced(function)
         for entry in entries:
             call = entry.site
             if not isinstance(call.node, ast.Call):
@@ -153,7 +155,7 @@ class _Search:
                     self._doubt(f"{call.quoted} calls the changed code, and may expect a host value")
             elif call in self._checked:
                 continue
-            elif self._is_always_traced(function):
+            elif is_always_traced:
                 self._serve_from_graph(call, traced)
             elif not entry.context.traced:
                 self._checked.add(call)

@@ -48,8 +48,9 @@ def _facts_within(change: Change, site: Site) -> Iterator[Fact]:
 
 
 def _layer_of(fact: Fact) -> Instance | None:
-    is_applied = isinstance(fact, Call) and fact.callee in ("layer.__call__", "model.__call__")
-    return receiver_of(fact) if is_applied and isinstance(fact, Call) else None
+    if isinstance(fact, Call) and fact.callee in ("layer.__call__", "model.__call__"):
+        return receiver_of(fact)
+    return None
 
 
 def _adds_loss(fact: Fact) -> bool:

@@ -27,7 +27,7 @@ from tf_graphlint.analysis.values.immutable import (
     Unranked,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Class, Instance, Mapping, Sequence, function_in
+from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, function_in, is_own_code
 from tf_graphlint.analysis.values.partial_shapes import at_any_rank, batch_of
 from tf_graphlint.analysis.values.queries import (
     concrete,
@@ -116,12 +116,7 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
             call.call(function, Arguments.of(single), unconverted)
     for keyword, operand in options.keywords.items():
         is_weight_option = keyword.endswith(("_regularizer", "_constraint"))
-        is_own_object = isinstance(operand.value, Instance) and isinstance(operand.value.type, Class)
-        if (
-            is_weight_option
-            and (function_in(operand.value) or is_own_object)
-            and _is_applied(keyword, context)
-        ):
+        if is_weight_option and is_own_code(operand.value) and _is_applied(keyword, context):
             is_batched = (
                 keyword == "activity_regularizer" and name in keras_api.KEEP_BATCH and single.symbolic
             )

@@ -37,7 +37,7 @@ from tf_graphlint.analysis.values.immutable import (
     Union,
     Value,
 )
-from tf_graphlint.analysis.values.objects import Class, Instance, Sequence, function_in
+from tf_graphlint.analysis.values.objects import Class, Instance, Sequence, function_in, is_own_code
 from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import (
     concrete,
@@ -457,7 +457,7 @@ def _note_weight_functions(call: Invocation, layer: Instance) -> None:
         ("constraint", registered.weight_constraints),
     ):
         function = given.get(None, keyword) or NONE
-        if function_in(function) or (isinstance(function, Instance) and isinstance(function.type, Class)):
+        if is_own_code(function):
             functions.append((layer, function))
 
 

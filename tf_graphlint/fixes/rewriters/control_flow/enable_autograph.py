@@ -7,8 +7,7 @@ from typing import Any
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Condition, Fact, Use
-from tf_graphlint.analysis.values.immutable import Union
-from tf_graphlint.analysis.values.queries import definite, leaves, python_type
+from tf_graphlint.analysis.values.queries import definite, leaves, members_of, python_type
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix, fixes, replacing
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
@@ -58,10 +57,7 @@ def decorated(fix_site: FixSite[Any]) -> SiteFix | None:
     if any(tensor_kind(value) == "variable" for value in passed):
         return None
     results = (definite(leaf) for entry in api.entries_of(fix_site) for leaf in leaves(entry.result))
-    members = (
-        each for result in results for each in (result.members if isinstance(result, Union) else [result])
-    )
-    if any(python_type(member) == "str" for member in members):
+    if any(python_type(member) == "str" for result in results for member in members_of(result)):
         raise NoFix(f"`@tf.function` would make a tensor of the string that `{node.name}` returns")
     caveat = f"`{node.name}` is now traced for every caller, so its Python side effects happen once"
     new = code("@{tf}.function\n{0}", function)

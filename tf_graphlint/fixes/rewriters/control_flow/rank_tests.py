@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf_graphlint.analysis.facts import Call, Fact
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Unranked
 from tf_graphlint.analysis.values.queries import shape_of
 from tf_graphlint.fixes import api
@@ -12,6 +13,14 @@ from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
 from tf_graphlint.fixes.scopes.node_parts import literal_of
 from tf_graphlint.fixes.scopes.surroundings import mentions, only_value, parent_of
 from tf_graphlint.fixes.text.templates import code
+
+
+def _ranked_operand(call: Call) -> Site | None:
+    """The `x` of `tf.rank(x)`, unless it has no `shape` or has lost its rank."""
+    operand = call.arguments.operand(0, "input") if call.callee == "tf.rank" else None
+    if operand is None or not isinstance(operand.value, Tensor | Array):
+        return None
+    return None if isinstance(shape_of(operand.value), Unranked) else operand.site
 
 
 @fixes("tensor-condition", exact_for="a tensor of any known rank")
@@ -32,12 +41,7 @@ def _static_rank(fix_site: FixSite[Fact]) -> SiteFix | None:
     if not all(isinstance(parent_of(reader), ast.Compare) for reader in readers):
         return None
     calls = api.seen(fix_site, only_value(side), Call)
-    operands = [call.arguments.operand(0, "input") if call.callee == "tf.rank" else None for call in calls]
-    for operand in operands:
-        if not (operand and isinstance(operand.value, Tensor | Array)) or isinstance(
-            shape_of(operand.value), Unranked
-        ):
-            return None
-    if not (operands and operands[0] and operands[0].site):
+    measured = list(map(_ranked_operand, calls))
+    if not (measured and measured[0] and all(measured)):
         return None
-    return replacing(calls[0].site, code("len({0:atom}.shape)", operands[0].site), "read the static rank")
+    return replacing(calls[0].site, code("len({0:atom}.shape)", measured[0]), "read the static rank")
