@@ -414,14 +414,18 @@ class StaleState(Fact):
     is_contents: bool
 
 
+UntrackedBecause = Literal["loose", "key", "class attribute", "not archived", "archive of Keras 2"]
+
+
 @dataclass(slots=True, eq=False)
 class Untracked(Fact):
     """An exported graph uses a variable, a layer or a table that cannot be saved with it."""
 
     kind: str
     made: Site
-    key: str | None
-    """Set where the saved object holds it, but under a key that is no string."""
+    why: UntrackedBecause
+    name: str = ""
+    """The key or the attribute that it is kept under."""
 
 
 @dataclass(slots=True, eq=False)

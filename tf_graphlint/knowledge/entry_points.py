@@ -64,7 +64,6 @@ class EntryPoint:
     """What is called, where the argument is an object and no function."""
     hands_on: bool = False
     """Whether the callback also gets the call's further arguments."""
-    exported: bool = False
     differentiated: bool = False
 
 
@@ -105,9 +104,6 @@ ENTRY_POINTS: dict[str, EntryPoint] = table(
         "tf.ragged.map_flat_values": _ON_VALUES,
         "tf.xla.experimental.compile": EntryPoint(
             _at(0, "computation"), (_from(_PARTS, 1, "inputs"),), Graph.OWN
-        ),
-        "keras.export.ExportArchive().add_endpoint": EntryPoint(
-            _at(1, "fn"), (_from(_PARTS, 2, "input_signature"),), Graph.OWN, converted=None, exported=True
         ),
         "keras.ops.map": EntryPoint(_at(0, "f"), (_from(_SLICE, 1, "xs"),), result=_TENSORS),
         "keras.ops.vectorized_map": EntryPoint(

@@ -261,6 +261,19 @@ METHODS = EAGER_METHODS | words(
     apply_gradients apply minimize compute_loss compiled_loss add_loss get_layer"""
 )
 
+# Given a Keras tensor, each becomes one layer that keeps its other arguments. A function that is made of
+# several ops may work on a variable first, and so put a constant into the model.
+_KEEP_VARIABLES = words(
+    """add subtract multiply maximum minimum pow matmul tensordot einsum concat stack tile repeat
+    broadcast_to gather nn.embedding_lookup nn.bias_add nn.conv2d""",
+    "tf.",
+)
+
+
+def keeps_variables(name: str) -> bool:
+    return name in _KEEP_VARIABLES or name.startswith("keras.ops.")
+
+
 # With the generations of Keras whose tensors they refuse. Brackets stand for a decorated function.
 REFUSE_KERAS_TENSORS: dict[str, tuple[int, ...]] = table(
     dict.fromkeys(words("map_fn vectorized_map cond while_loop function() custom_gradient()", "tf."), (2, 3)),

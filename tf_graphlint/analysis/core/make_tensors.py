@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Occurrence
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.captures import captures_of
 from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import (
     NONE,
@@ -82,8 +83,9 @@ def computed(
     origin = tensors[0].origin if tensors and tensors[0].origin else Origin("this TensorFlow op", at.site)
     keras = next((tensor for tensor in tensors if tensor.kind == "keras"), None)
     if keras:
+        kind = "keras" if kind == "dense" else kind
         return Tensor(
-            True, dtype, shape, "keras" if kind == "dense" else kind, keras=keras.keras, origin=origin
+            True, dtype, shape, kind, keras=keras.keras, captures=captures_of(tensors), origin=origin
         )
     if at.context.graph_mode:
         # Shapes are not followed there, so any integer may be a static size.

@@ -17,6 +17,7 @@ from tf_graphlint.analysis.models.keras import construction
 from tf_graphlint.analysis.models.tensorflow import duck_typing, ops
 from tf_graphlint.analysis.python import frozen_state, mutation
 from tf_graphlint.analysis.values.arguments import Operand
+from tf_graphlint.analysis.values.captures import captures_of
 from tf_graphlint.analysis.values.immutable import (
     SKIPPED,
     UNKNOWN,
@@ -110,6 +111,8 @@ def _call_library(call: Invocation, function: External) -> Value:
     else:
         _escape(call)
         result = External(f"{name}()", function.keras) if name.startswith(_KEPT_BY_NAME) else UNKNOWN
+    if type(result) is Tensor and result.kind == "keras" and keras_api.keeps_variables(name):
+        result = result.but(captures=captures_of((value for value, _ in call.arguments), call.site))
     # A fix of host code has to suit its eager callers too, so those calls are kept as well.
     _record(call, name, result, always=is_host or name.startswith("tfa."))
     return result

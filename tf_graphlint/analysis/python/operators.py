@@ -20,6 +20,7 @@ from tf_graphlint.analysis.shapes.algebra import (
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.captures import captures_of
 from tf_graphlint.analysis.values.immutable import (
     BOOL,
     FALSE,
@@ -218,6 +219,9 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind: TensorKind = "ragged" if "ragged" in kinds else "sparse" if "sparse" in kinds else "dense"
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
+    # A variable on the left gives its value of the moment, which the model keeps as a constant.
+    if isinstance(a, Tensor) and a.kind == "keras":
+        result.captures = captures_of((a, b), site)
     result.static_from_shapes = not shape and is_static_from_shapes([a, b])
     result.varies = next((tensor.varies for tensor in real if tensor.varies), None)
     if result.dtype is None and result.symbolic:

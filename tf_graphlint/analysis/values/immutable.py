@@ -159,6 +159,11 @@ class Origin(NamedTuple):
     """Whether it left a graph as a pending tensor, so that its dtype is what a fix would give."""
 
 
+class Capture(NamedTuple):
+    made: Site
+    used: Site
+
+
 class SameDTypeAs:
     """The dtype, whichever it is, of the tensor that a name held at one place."""
 
@@ -209,6 +214,8 @@ class Tensor(Value):
     """Whether a dtype that is not known is at least known to be floating."""
     doubt: Basis | None = None
     """What has to be true for it to be a tensor, and not a Python value. No op's result has one."""
+    captures: tuple[Capture, ...] = ()
+    """The variables that a Keras tensor is computed from, outside any layer that could hold them."""
     longer_than: tuple[int, int] | None = field(default=None, compare=False)
     """An axis whose size is not known, and the size that a concatenation has made it exceed."""
     same_dtype_as: SameDTypeAs | None = field(default=None, compare=False)

@@ -67,6 +67,7 @@ def _join_tensors(left: Tensor, right: Tensor) -> Tensor:
         pending=pending,
         varies=left.varies or right.varies,
         doubt=left.doubt or right.doubt,
+        captures=left.captures or right.captures,
         origin=left.origin,
     )
 

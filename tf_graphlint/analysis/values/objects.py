@@ -178,7 +178,9 @@ Baked = dict[Hashable, Graph]
 
 Role = (
     KerasRole
-    | Literal["generator", "holder", "iterator", "op_generator", "strategy", "table", "tensor_array"]
+    | Literal[
+        "archive", "generator", "holder", "iterator", "op_generator", "strategy", "table", "tensor_array"
+    ]
 )
 
 
@@ -220,6 +222,12 @@ class KerasState:
     model: Instance | None = None
     """The model that a callback is attached to."""
     baked: Baked = field(default_factory=dict)
+    weights: dict[Site, Value] = field(default_factory=dict)
+    """What `add_weight` made, which the layer tracks wherever else it is kept."""
+    archived: tuple[Value, ...] = ()
+    """What an `ExportArchive` tracks."""
+    endpoints: tuple[slice, ...] = ()
+    """The facts of each of its endpoints, as a part of the unit's."""
 
 
 @dataclass(slots=True, eq=False)

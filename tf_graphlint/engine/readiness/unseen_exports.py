@@ -10,10 +10,11 @@ from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.models.tensorflow import saved_objects
 from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.captures import captures_of
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Instance, Sequence
 from tf_graphlint.analysis.values.platform import Platform
-from tf_graphlint.analysis.values.queries import lineage_of
+from tf_graphlint.analysis.values.queries import lineage_of, tensor_kind
 from tf_graphlint.checks.platforms import tflite_unsupported as lite
 from tf_graphlint.engine.readiness.flow import Flow, arguments_of, contents
 from tf_graphlint.engine.readiness.unseen_calls import Gap
@@ -50,6 +51,22 @@ def unseen_in_export(run: AskedRun) -> Iterator[Gap]:
                 yield from _reordered(owner, name)
             if owner.keras == 2 and isinstance(value, Instance) and value.role == "table":
                 yield value.site, "`model.export` of Keras 2 refuses this table, though `save` takes it"
+    for call in (fact for fact in run.facts if type(fact) is Call and not fact.context.traced):
+        if _may_capture(call):
+            yield call.site.callee, f"{call.quoted} may put a variable into the model that no layer holds"
+
+
+def _may_capture(call: Call) -> bool:
+    """Layers and the ops that are known to keep a variable are judged by where their results go."""
+    given = [value for value, _ in call.arguments]
+    if call.callee == "model.add_loss":
+        return bool(captures_of(given))
+    if call.callee == "keras.layers.Lambda":
+        return call.keras != 3 and bool(captures_of(given, call.site))
+    is_open = tensor_kind(call.result) == "keras" and not (
+        call.receiver or keras_api.keeps_variables(call.callee)
+    )
+    return is_open and captures_of(given, call.site) != captures_of(given)
 
 
 def _reordered(owner: Instance, name: str) -> Iterator[Gap]:

@@ -58,8 +58,10 @@ def model_method(call: Invocation, model: Instance, name: str) -> None:
     context = context.but(exported=True, saves_layers=saves_layers)
     result = tracing.run(call, model, Arguments.of(tensors), context)
     note_result(call, model, result, context)
-    if name != "trace_for_saving":
-        saved_objects.note_untracked(call.unit, [model], start, finds_variables=name == "export")
+    if name == "export":
+        saved_objects.note_unarchived(call.unit, model, [model], call.unit.log.facts[start:])
+    elif name == "save":
+        saved_objects.note_untracked(call.unit, [model], start)
 
 
 def note_result(call: Invocation, model: Instance, result: Value, context: Context) -> None:

@@ -19,6 +19,7 @@ from tf_graphlint.analysis.models.tensorflow import function_calls, graph_cache,
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
 from tf_graphlint.analysis.python import classes, mutation
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.captures import captures_of
 from tf_graphlint.analysis.values.clock import tick
 from tf_graphlint.analysis.values.context import Context, Mirroring
 from tf_graphlint.analysis.values.immutable import (
@@ -298,7 +299,8 @@ def _construct(call: Invocation, layer: Instance) -> Value:
         made = Origin("a layer that is applied to a Keras tensor", call.site)
         return (
             Tensor(True, leaf.dtype, leaf.shape, "keras", keras=layer.keras, origin=made).but(
-                floating=leaf.floating
+                floating=leaf.floating,
+                captures=captures_of((value for value, _ in call.arguments), call.site),
             )
             if leaf.single or (is_told_shape and not _may_give_several(layer))
             else UNKNOWN
@@ -504,7 +506,9 @@ def layer_method(call: Invocation, layer: Instance, name: str) -> Value:
         call.frame.record_if_every_call(Creation(call.at, "a variable"))
         _note_weight_functions(call, layer)
         is_scalar = items_of(call.arguments.get(None, "shape")) == []
-        return construction.variable(call.site, scalar=is_scalar).but(keras=layer.keras)
+        weight = construction.variable(call.site, scalar=is_scalar).but(keras=layer.keras)
+        layer.keras_state.weights[call.site] = weight
+        return weight
     if name == "get_weights":
         return Sequence("list", None, UNKNOWN if call.context.traced else Array())
     return Const(None) if name == "set_weights" else UNKNOWN

@@ -91,7 +91,6 @@ def _context_of(call: Invocation, row: EntryPoint, callback: Value) -> Context:
     caller, name, context = call.site.callee.quoted, tracing.name_of(callback), call.context
     if row.graph is Graph.OWN:
         context = tracing.begin(call, "function", f"{caller} traces {name}")
-        context = context.but(exported=context.exported or row.exported)
     elif function_in(callback):
         context = context.onward(f"{caller} calls {name}", call.site.callee)
     if not context.traced:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from tf_graphlint.analysis.core.unit import Unit
-from tf_graphlint.analysis.facts import Call, Fact, Occurrence, Untracked
-from tf_graphlint.analysis.python import frozen_state
+from tf_graphlint.analysis.facts import Call, Fact, Occurrence, Untracked, UntrackedBecause
+from tf_graphlint.analysis.python import classes, frozen_state
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import Bound, External, Origin, Tensor, Union, Value
-from tf_graphlint.analysis.values.objects import Class, Instance, Mapping, Sequence
-from tf_graphlint.analysis.values.queries import lineage_of
+from tf_graphlint.analysis.values.arguments import Arguments
+from tf_graphlint.analysis.values.captures import captures_of, variable_made_at
+from tf_graphlint.analysis.values.immutable import NONE, TRUE, Bound, External, Tensor, Union, Value
+from tf_graphlint.analysis.values.objects import Class, Descriptor, Instance, Mapping, Sequence, Slot
+from tf_graphlint.analysis.values.queries import lineage_of, members_of
 from tf_graphlint.knowledge import keras_api
 
-Kind = Literal["variable", "layer", "table"]
+Resource = tuple[Literal["variable", "layer", "table"], Site]
+"""What it is and where it is made, which stands for its identity."""
+Reason = tuple[UntrackedBecause, str]
 _PLAIN_BASES = ("builtins.", "abc.", "typing.")
 
 
@@ -24,6 +28,14 @@ def is_trackable(value: Value) -> bool:
         not isinstance(kin, Class) and not (isinstance(kin, External) and kin.name.startswith(_PLAIN_BASES))
         for kin in lineage_of(value.type)
     )
+
+
+def _is_of_class(owner: Instance, name: str) -> bool:
+    """Keras 2 tracks no attribute whose name the class has. Nothing tracks one that keeps its value."""
+    member = classes.lookup(owner.type, name)
+    if owner.keras == 2 and owner.role in ("layer", "model") and not isinstance(member, Descriptor):
+        return member is not None or (owner.role == "model" and name in keras_api.EAGER_METHODS)
+    return member is owner.names[name]
 
 
 def _inside(value: Value) -> Iterable[Value | None]:
@@ -39,7 +51,8 @@ def _inside(value: Value) -> Iterable[Value | None]:
         return ()
     state = value.keras_state
     layers = [*(state.stack or ()), *(layer for layer, _ in state.graph or ()), *state.loose_layers]
-    return [*value.names.values(), *(given for given, _ in value.made_with or ()), *layers]
+    attributes = (each for name, each in value.names.items() if not _is_of_class(value, name))
+    return [*attributes, *(given for given, _ in value.made_with or ()), *layers, *state.weights.values()]
 
 
 def tracked_by(root: Value) -> list[Value]:
@@ -52,55 +65,123 @@ def tracked_by(root: Value) -> list[Value]:
     return found
 
 
-def resource_of(value: Value | None) -> tuple[Kind, Site] | None:
-    """What it is and where it is made, which stands for its identity."""
-    if isinstance(value, Tensor) and value.kind == "variable" and isinstance(value.origin, Origin):
-        return "variable", value.origin.site
+def resource_of(value: Value | None) -> Resource | None:
+    if made := variable_made_at(value):
+        return "variable", made
     if not isinstance(value, Instance):
         return None
     name = value.library_class
     if value.role == "table" or name in keras_api.LAYERS_WITH_TABLES:
         return "table", value.site
     if name in keras_api.LAYERS_WITH_WEIGHTS:
-        return "layer", value.site
+        return None if _may_lack_weights(name, value.made_with or Arguments()) else ("layer", value.site)
     return ("variable", value.site) if name.startswith("tf.random.Generator.") else None
 
 
-def _used_in(unit: Unit, facts: list[Fact]) -> Iterator[tuple[Value | None, Fact, Site]]:
+def _may_lack_weights(name: str, options: Arguments) -> bool:
+    if name == "keras.layers.Normalization":
+        return options.get(1, "mean") not in (None, NONE)
+    is_off = (options.get(None, option) not in (None, TRUE) for option in ("center", "scale"))
+    return name != "keras.layers.BatchNormalization" and all(is_off)
+
+
+def _read_from(slot: Slot, site: Site) -> list[Value]:
+    holder, key = slot
+    if isinstance(holder, Sequence) and key is frozen_state.CONTENTS:
+        items = holder.items or []
+        # Which item is read is not known, so they all have to be variables.
+        is_read = items and all(map(variable_made_at, items)) and frozen_state.reaches_results(site, items[0])
+        return items if is_read else []
+    held = frozen_state.held_in(slot)
+    if held is None and isinstance(holder, Instance | Class):
+        held = classes.lookup(holder.type if isinstance(holder, Instance) else holder, str(key))
+    return [held] if isinstance(held, Tensor) else []
+
+
+def _used_in(facts: list[Fact]) -> Iterator[tuple[list[Resource | None], Fact, Site]]:
+    """Each place, with the resources of which it uses at least one."""
     exported = [fact for fact in facts if fact.context.exported and fact.context.trace]
     for fact in exported:
         if type(fact) is Call and fact.receiver and isinstance(layer := fact.receiver.value, Instance):
-            site = fact.receiver.site or fact.site.callee
-            yield from (
-                (each, fact, site) for each in (layer, *(e for e, _ in layer.keras_state.graph or ()))
-            )
+            state, site = layer.keras_state, fact.receiver.site or fact.site.callee
+            for each in (layer, *(inner for inner, _ in state.graph or ())):
+                yield [resource_of(each)], fact, site
+            for made, used in captures_of([state.output or NONE] if state.graph is not None else []):
+                yield [("variable", made)], fact, used
     for trace, fact in {fact.context.trace: fact for fact in reversed(exported)}.items():
         for slot, site in trace.reads.items() if trace else ():
-            if isinstance(held := frozen_state.held_in(slot), Tensor):
-                yield held, fact, site
+            yield [resource_of(each) for each in _read_from(slot, site)], fact, site
 
 
-def note_untracked(unit: Unit, roots: list[Value], start: int, *, finds_variables: bool = False) -> None:
-    """For the graphs of the facts from `start` on. An `ExportArchive` finds their variables by itself."""
-    tracked = [each for root in roots for each in tracked_by(root)]
-    held = {resource_of(each) for each in tracked}
-    keys = {
-        resource_of(item): key
+def _resources_in(roots: Iterable[Value]) -> set[Resource | None]:
+    return {resource_of(each) for root in roots for each in tracked_by(root)}
+
+
+def _note(unit: Unit, facts: list[Fact], why: Callable[[Resource], Reason | None]) -> None:
+    for resources, fact, site in list(_used_in(facts)):
+        reasons = [each and why(each) for each in resources]
+        if all(reasons) and resources and (resource := resources[0]) and (reason := reasons[0]):
+            untracked = Untracked(Occurrence(site, fact.context, None), *resource, *reason)
+            untracked.platform = fact.platform
+            unit.log.facts.append(untracked)
+
+
+def _keyed_badly(tracked: list[Value]) -> dict[Resource | None, Reason]:
+    return {
+        resource_of(item): ("key", repr(key))
         for each in tracked
         if isinstance(each, Mapping)
         for key, item in each.entries.items()
         if not isinstance(key, str)
     }
+
+
+def _passed_over(tracked: list[Value]) -> dict[Resource | None, Reason]:
+    return {
+        resource: ("class attribute", name)
+        for owner in tracked
+        if isinstance(owner, Instance)
+        for name, value in owner.names.items()
+        if _is_of_class(owner, name)
+        for resource in _resources_in([value])
+    }
+
+
+def note_untracked(unit: Unit, roots: list[Value], start: int) -> None:
+    """For the graphs of the facts from `start` on."""
+    tracked = [each for root in roots for each in tracked_by(root)]
+    held, keyed, passed_over = set(map(resource_of, tracked)), _keyed_badly(tracked), _passed_over(tracked)
     # A list such as `model.variables` may hold any of them.
     lists = (each.element for each in tracked if isinstance(each, Sequence) and each.items is None)
-    finds_variables |= any(isinstance(each, Tensor) and each.kind == "variable" for each in lists)
-    for value, fact, site in list(_used_in(unit, unit.log.facts[start:])):
-        resource = resource_of(value)
-        if resource is None or (resource in held and resource not in keys):
-            continue
-        kind, made = resource
-        if resource in keys or kind == "table" or not finds_variables:
-            key = repr(keys[resource]) if resource in keys else None
-            untracked = Untracked(Occurrence(site, fact.context, None), kind, made, key)
-            untracked.platform = fact.platform
-            unit.log.facts.append(untracked)
+    holds_variables = any(isinstance(each, Tensor) and each.kind == "variable" for each in lists)
+
+    def why(resource: Resource) -> Reason | None:
+        if resource in keyed:
+            return keyed[resource]
+        is_held = resource in held or (holds_variables and resource[0] != "table")
+        return None if is_held else passed_over.get(resource, ("loose", ""))
+
+    _note(unit, unit.log.facts[start:], why)
+
+
+def note_unarchived(unit: Unit, owner: Instance, roots: list[Value], facts: list[Fact]) -> None:
+    """For an `ExportArchive`, or a model that exports itself through one. It finds the variables itself."""
+    if not all(isinstance(member, Instance) for root in roots for member in members_of(root)):
+        return
+    is_archive, tracked = owner.role == "archive", [each for root in roots for each in tracked_by(root)]
+    held, keyed, passed_over = set(map(resource_of, tracked)), _keyed_badly(tracked), _passed_over(tracked)
+    # The archive of Keras 2 is saved itself, and of what it tracks it keeps only the layers that look up.
+    attached = _resources_in(owner.names.values()) if is_archive and owner.keras != 3 else set()
+    bare = {resource_of(each) for each in tracked if isinstance(each, Instance) and each.role == "table"}
+
+    def why(resource: Resource) -> Reason | None:
+        if resource in keyed:
+            return keyed[resource]
+        if resource[0] != "table" or resource in attached:
+            return None
+        if owner.keras == 2 and (resource in bare or (is_archive and resource not in held)):
+            return "archive of Keras 2", ""
+        loose: Reason = ("not archived" if is_archive else "loose", "")
+        return None if resource in held else passed_over.get(resource, loose)
+
+    _note(unit, facts, why)
