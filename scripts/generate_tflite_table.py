@@ -228,8 +228,7 @@ def measure() -> dict[str, dict[str, str]]:
         if function := resolve(name):
             trials += einsum_trials(function, row_for(name, function))
     fill(trials, BATCH)
-    # One loop that cannot be lowered keeps all the others in its model from it.
-    fill(list(trials_in(probes.RECURRENT)), 1)
+    fill(list(trials_in(probes.ALONE)), 1)
     return {" ".join(sorted(names[function])): row for function, row in rows.items() if row}
 
 

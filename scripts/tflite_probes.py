@@ -16,7 +16,7 @@ class Probe(NamedTuple):
     call: Callable[[Any, tf.Tensor, tf.Tensor], Any]
     shape: tuple[int | None, ...] | None = None
     """That of `x` and `y`. Without one, the call is tried at rank 4 and at each of `ranks`."""
-    dtypes: str = "float32 int32 int64 bool uint8 float64"
+    dtypes: str = "float32 int32 int64 bool uint8 float64 complex64"
     """The first is taken where the analysis does not know the dtype."""
     ranks: tuple[int, ...] = (5, 6, 7)
     broadcasts: bool = False
@@ -50,6 +50,8 @@ MATH = "tf tf.math keras.ops keras.backend"
 KERAS = "keras.ops keras.backend"
 VECTOR, ROWS, STEPS = (None,), (None, 4), (None, 4, 4)
 IMAGES, VOLUMES, SOUND = (None, 8, 8, 3), (None, 4, 4, 4, 3), (None, 64)
+CUBES = (None, 4, 4, 4)
+"""Images that fit either `data_format`."""
 FLOAT, INTEGER, TEXT, COMPLEX = "float32", "int32 int64", "string", "complex64"
 
 FUNCTIONS = [
@@ -200,8 +202,8 @@ FUNCTIONS = [
     Probe(
         "tf.nn",
         "conv2d convolution",
-        lambda f, x, y: f(x, ones(3, 3, 3, 2), 1, padding="SAME"),
-        IMAGES,
+        lambda f, x, y: f(x, ones(3, 3, 4, 2), 1, padding="SAME"),
+        CUBES,
         FLOAT,
     ),
     Probe(
@@ -210,15 +212,15 @@ FUNCTIONS = [
     Probe(
         "tf.nn",
         "depthwise_conv2d",
-        lambda f, x, y: f(x, ones(3, 3, 3, 1), [1] * 4, padding="SAME"),
-        IMAGES,
+        lambda f, x, y: f(x, ones(3, 3, 4, 1), [1] * 4, padding="SAME"),
+        CUBES,
         FLOAT,
     ),
     Probe(
         "tf.nn",
         "conv2d_transpose",
-        lambda f, x, y: f(x, ones(3, 3, 2, 3), [tf.shape(x)[0], 16, 16, 2], 2),
-        IMAGES,
+        lambda f, x, y: f(x, ones(3, 3, 8, 4), [tf.shape(x)[0], 8, 8, 8], 2),
+        CUBES,
         FLOAT,
     ),
     Probe("keras.ops", "conv depthwise_conv", lambda f, x, y: f(x, ones(3, 3, 3, 2)), IMAGES, FLOAT),
@@ -283,6 +285,13 @@ FUNCTIONS = [
     Probe("tf.image", "grayscale_to_rgb", lambda f, x, y: f(x[..., :1]), IMAGES, FLOAT),
     Probe("tf.image", "convert_image_dtype", lambda f, x, y: f(x, tf.float32), IMAGES, "uint8 float32"),
     Probe("tf.image keras.ops.image", "resize", lambda f, x, y: f(x, (4, 4)), IMAGES, "float32 uint8"),
+    Probe(
+        "tf.compat.v1.image",
+        "resize_nearest_neighbor resize_bilinear resize_bicubic",
+        lambda f, x, y: f(x, (4, 4)),
+        IMAGES,
+        "float32 uint8 int32",
+    ),
     Probe("tf.image", "resize_with_pad resize_with_crop_or_pad", lambda f, x, y: f(x, 4, 6), IMAGES, FLOAT),
     Probe("tf.image", "pad_to_bounding_box", lambda f, x, y: f(x, 1, 1, 10, 10), IMAGES, FLOAT),
     Probe("tf.image", "crop_to_bounding_box", lambda f, x, y: f(x, 1, 1, 4, 4), IMAGES, FLOAT),
@@ -380,14 +389,14 @@ OPERATORS: dict[str, Callable[[tf.Tensor, tf.Tensor], Any]] = {
     "USub": lambda x, y: -x,
     "Invert": lambda x, y: ~x,
     "Subscript": lambda x, y: [x[:, 1:3], x[..., 0], x[:, ::2], x[1]],
-    "NewAxis": lambda x, y: [x[:, None], x[..., None], x[:, None, 1:3]],
 }
-"""By the name of the operator's class in `ast`. `NewAxis` is a subscript that holds `None`."""
+"""By the name of the operator's class in `ast`."""
 
 EQUATIONS = """
 ab,bc->ac ab,cb->ac ab,ab->a ab,ac->abc abc,cd->abd abc,dc->abd abc,acd->abd abc,adc->abd abc,abd->acd
 abc,ac->ab abc,ab->ac abc,cde->abde abcd,cde->abe abcd,abed->abce abcd,abde->abce abcd,aecd->acbe
 abcd,aecd->aceb abcd,adbe->acbe abcd,de->abce ...a,ab->...b ...ab,...bc->...ac ...ab,...cb->...ac abb->ab
+abc,adec->abde abcd,ed->abce abcd,abce->abde
 """.split()  # noqa: SIM905
 
 
@@ -395,7 +404,10 @@ def _layers(names: str, shape: tuple[int | None, ...], *args: Any, dtype: str = 
     return Probe("keras.layers", names, lambda f, x, y: f(*args)(x), shape, dtype)
 
 
-RECURRENT = [
+# A loop that cannot be lowered keeps all the others in its model from it, and TensorFlow 2.15 loses the
+# branches of a `cond` when a model that failed is converted again in halves.
+ALONE = [
+    _layers("CenterCrop", IMAGES, 4, 4),
     _layers("LSTM GRU SimpleRNN", STEPS, 2)._replace(options="unroll|return_sequences"),
     _layers("Bidirectional", STEPS, tf.keras.layers.LSTM(2))._replace(options=""),
 ]
@@ -417,7 +429,7 @@ LAYERS = [
     _layers("Dense", STEPS, 2),
     _layers("RepeatVector", ROWS, 2),
     _layers("GroupNormalization Cropping2D", IMAGES, 3),
-    _layers("Resizing CenterCrop", IMAGES, 4, 4),
+    _layers("Resizing", IMAGES, 4, 4),
     _layers("Reshape", STEPS, (2, 8)),
     _layers("Permute", STEPS, (2, 1)),
     _layers("Embedding", ROWS, 9, 2, dtype="int32"),

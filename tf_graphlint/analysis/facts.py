@@ -204,6 +204,16 @@ class Operation(Fact):
 
 
 @dataclass(slots=True, eq=False)
+class TensorOperator(Fact):
+    """An operator or a subscript on tensors. These are many, so only a conversion to TFLite records them."""
+
+    name: str
+    """That of its class in `ast`."""
+    values: tuple[Value, ...]
+    new_axes: int = 0
+
+
+@dataclass(slots=True, eq=False)
 class Use(Fact):
     """Python itself needs something of one value."""
 
@@ -414,7 +424,7 @@ class StaleState(Fact):
     is_contents: bool
 
 
-UntrackedBecause = Literal["loose", "key", "class attribute", "not archived", "archive of Keras 2"]
+UntrackedBecause = Literal["loose", "key", "class attribute", "passed", "not archived", "archive of Keras 2"]
 
 
 @dataclass(slots=True, eq=False)

@@ -17,6 +17,9 @@ _FAILS, _NOT_MEASURED, _SELECTED = "!", "?", "Flex"
 # The interpreter of TFLite has no Python to call, whatever the converter writes.
 _BRIDGES = words("FlexPyFunc FlexEagerPyFunc")
 
+# Few kernels take these, so what holds for a float says nothing of them.
+_RARE_DTYPES = words("complex64 complex128 float16 bfloat16")
+
 Row = dict[str, str]
 """The result of each variant of a call: `int64`, `rank 6`, `static`, or `method@2=area` for an option."""
 
@@ -33,6 +36,16 @@ class Conversion(NamedTuple):
     @property
     def is_builtin(self) -> bool:
         return self.is_possible and not self.ops
+
+
+TENSOR_LIST = Conversion(("TensorListSetItem",))
+"""A `TensorArray` whose items have an open size, or whose length may grow."""
+FILTERS = dict.fromkeys(
+    words("conv1d conv2d conv3d convolution conv2d_transpose depthwise_conv2d", "tf.nn.")
+    | words("ops.conv ops.depthwise_conv backend.conv2d", "keras."),
+    ("filters", "filter", "kernel"),
+)
+"""The second argument of each has to have a static shape. These are its names."""
 
 
 @cache
@@ -82,7 +95,7 @@ def agreed(found: list[Conversion | None]) -> Conversion | None:
 def conversion(row: Row, variants: Collection[str]) -> Conversion | None:
     """None where it was not measured."""
     plain = row.get(PLAIN)
-    if any("@" in each and each not in row for each in variants):
+    if any(("@" in each or each in _RARE_DTYPES) and each not in row for each in variants):
         return None
     telling = [each for each in variants if row.get(each, plain) != plain]
     variant = next((each for each in telling if not row[each]), telling[0] if telling else PLAIN)

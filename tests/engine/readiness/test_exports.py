@@ -129,6 +129,18 @@ def test_training_code_gets_no_verdict_for_an_export(tmp_path):
     assert result.exit_code == 0
 
 
+@pytest.mark.parametrize(("op", "status"), [("tf.roll(x, 1, 1)", "blocked"), ("tf.abs(x)", "ready")])
+def test_a_block_of_a_functional_model_answers_for_its_layers(op, status, tmp_path):
+    text = (
+        "class Own(layers.Layer):\n    def call(self, x, training=False):\n"
+        f"        return tf.math.erfc(x) if training else {op}\n"
+        "def block(x):\n    return Own()(x)\nblock(keras.Input((3,)))\n"
+    )
+    write_project(tmp_path, {"main.py": PREAMBLE + text}, 'target-tensorflow = "2.22"')
+    verdicts = json.loads(run(tmp_path, "ready", "--for", "tflite", "--output-format", "json").stdout)
+    assert {each["function"]: each["status"] for each in verdicts} == {"Own.call": status, "block": status}
+
+
 def test_the_page_of_the_tflite_rule_shows_a_blocked_model_and_a_ready_one(tmp_path):
     page = Page(all_rules()["TFG509"])
     write_project(tmp_path, {"faulty.py": page.faulty, "fixed.py": page.fixed}, 'target-tensorflow = "2.22"')

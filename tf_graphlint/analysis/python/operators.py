@@ -10,7 +10,7 @@ from typing import Any
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor
-from tf_graphlint.analysis.facts import Operation
+from tf_graphlint.analysis.facts import Operation, TensorOperator
 from tf_graphlint.analysis.python import classes, literals
 from tf_graphlint.analysis.shapes.algebra import (
     broadcast,
@@ -219,6 +219,8 @@ def _on_tensors(frame: Frame, site: Site, op: Operator, left: Operand, right: Op
         dtype = "float32" if dtypes.bits(dtype) <= 16 else "float64"
     kind: TensorKind = "ragged" if "ragged" in kinds else "sparse" if "sparse" in kinds else "dense"
     result = computed(frame.at(site), (a, b), "bool" if op in COMPARISONS else dtype, shape, kind)
+    if frame.unit.platform.for_tflite:
+        frame.record(TensorOperator(frame.at(site), op.__name__, (a, b)))
     # A variable on the left gives its value of the moment, which the model keeps as a constant.
     if isinstance(a, Tensor) and a.kind == "keras":
         result.captures = captures_of((a, b), site)

@@ -10,7 +10,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, is_notable, member_kind, pending_tensor
-from tf_graphlint.analysis.facts import AbsentInput, Occurrence, Subscript
+from tf_graphlint.analysis.facts import AbsentInput, Occurrence, Subscript, TensorOperator
 from tf_graphlint.analysis.python import frozen_state, guarded_ops, mutation, scopes
 from tf_graphlint.analysis.shapes.algebra import holding_size, indexed, is_runtime
 from tf_graphlint.analysis.site import Site
@@ -172,6 +172,8 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
         )
     kind = "nest" if tensor.kind in ("ragged", "sparse") else "dense"
     result = computed(frame.at(site), [tensor, *axes], tensor.dtype, shape, kind)
+    if frame.unit.platform.for_tflite:
+        frame.record(TensorOperator(frame.at(site), "Subscript", (tensor,), axes.count(NONE)))
     result.varies = None if result.symbolic else _varying_length(axes)
     result.floating, result.same_dtype_as = tensor.floating, tensor.same_dtype_as
     result.static_value = (tensor.static_value or not tensor.symbolic) and not any(map(is_runtime, axes))

@@ -130,6 +130,8 @@ def _unknowns(entry: Entered) -> int:
 def _telling_calls(entries: list[Entered]) -> list[Entered | None]:
     """From each place, the calls that show most of their arguments. None stands for no call at all."""
     real = [entry for entry in entries if entry.has_caller] or entries
+    # The export of a model shows what its layers get, with just those sizes open that follow the batch.
+    real = [entry for entry in real if asked_arguments.is_from_export(entry)] or real
     fewest: dict[object, int] = {}
     for entry in real:
         fewest[entry.site] = min(_unknowns(entry), fewest.get(entry.site, _unknowns(entry)))
@@ -195,10 +197,10 @@ def _run(goal: Goal, run: AskedRun, entry: Entered | None, call: Invocation) -> 
             run.result = tracing.run(call, callee, arguments, context, bound)
     else:
         arguments = asked_arguments.as_today(call, run, entry)
-        unit.watching = run
+        unit.watching, start = run, len(unit.log.facts)
         run.result = call.call(callee, arguments)
         if goal.exported:
-            exports.trace_built(call, goal, run)
+            exports.trace_built(call, goal, run, start)
     unit.watching = None
     unit.log.lose_track(run.result)
     if function.hidden_by:

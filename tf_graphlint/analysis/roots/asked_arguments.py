@@ -13,14 +13,28 @@ from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.roots import requirements, schedule, subjects
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
-from tf_graphlint.analysis.values.immutable import FALSE, UNKNOWN, Array, DynamicDim, Origin, Tensor, Value
-from tf_graphlint.analysis.values.objects import Function, Mapping, Sequence
+from tf_graphlint.analysis.values.immutable import (
+    FALSE,
+    UNKNOWN,
+    Array,
+    Const,
+    DynamicDim,
+    Origin,
+    Tensor,
+    Value,
+)
+from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Sequence
 from tf_graphlint.analysis.values.partial_shapes import batch_of
 from tf_graphlint.analysis.values.queries import leaves, map_leaves, with_open_batch
 from tf_graphlint.knowledge.goals import Goal
 
 _MAKES_ARRAYS = re.compile(r"\b(?:np|numpy)\.(?:array|asarray|[vh]?stack|concatenate|load\w*)\b")
 _USES_DATASETS = re.compile(r"\btf\.data\b|\btfds\b")
+
+
+def is_from_export(entry: Entered) -> bool:
+    """Whether a layer or a function within what is exported makes this call."""
+    return entry.has_caller and entry.context.exported and not entry.context.saves_layers
 
 
 def for_a_trace(call: Invocation, goal: Goal, run: AskedRun, entry: Entered | None) -> Arguments:
@@ -37,13 +51,21 @@ def for_a_trace(call: Invocation, goal: Goal, run: AskedRun, entry: Entered | No
             run.array_inputs[name] = {None}
     origin = Origin(f"an argument of `{function.name}`, which is a symbolic tensor in a graph", function.site)
     names = {name: map_leaves(value, partial(_as_traced, origin)) for name, value in names.items()}
-    if goal.open_batch:
+    if goal.open_batch and not (entry and is_from_export(entry)):
         opened = partial(with_open_batch, DynamicDim(function.site))
         names = {name: map_leaves(value, opened) for name, value in names.items()}
+    if goal.exported and _is_call_of_model(function, names) and not (entry and is_from_export(entry)):
+        # An export passes tensors alone, whatever options the program's own calls have.
+        names |= {name: value for name, value in function.defaults.items() if type(names.get(name)) is Const}
     if goal.exported and "training" in syntax.parameter_names(function.node):
         names["training"] = FALSE
         run.unknown_inputs.discard("training")
     return _as_arguments(function, names)
+
+
+def _is_call_of_model(function: Function, names: dict[str, Value]) -> bool:
+    receiver = names.get(next(iter(syntax.parameter_names(function.node)), ""))
+    return function.name == "call" and isinstance(receiver, Instance) and receiver.role == "model"
 
 
 def _feeds_arrays(entry: Entered) -> bool:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.core.make_tensors import as_tensors
+from tf_graphlint.analysis.core.make_tensors import as_tensor, as_tensors
 from tf_graphlint.analysis.core.unit_parts import AskedRun
+from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.models.keras import exporting, layers
 from tf_graphlint.analysis.models.tensorflow import function_calls, saved_objects, tracing
 from tf_graphlint.analysis.roots import subjects
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Context
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Origin, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Method, Origin, Value
 from tf_graphlint.analysis.values.objects import Function, Instance
-from tf_graphlint.analysis.values.queries import copied, leaves
+from tf_graphlint.analysis.values.queries import copied, leaves, map_leaves, tensor_kind
 from tf_graphlint.findings import FunctionKind
 from tf_graphlint.knowledge.goals import Goal
 
@@ -48,9 +49,29 @@ def trace(
         exporting.note_result(call, receiver, run.result, context)
 
 
-def trace_built(call: Invocation, goal: Goal, run: AskedRun) -> None:
-    """The models that a function has built."""
+def _trace_applied(call: Invocation, goal: Goal, run: AskedRun, start: int) -> None:
+    origin = Origin("a Keras tensor, which the layer gets as a symbolic tensor", run.function.site)
+
+    def in_graph(leaf: Value) -> Value:
+        return as_tensor(leaf, origin) if tensor_kind(leaf) == "keras" else leaf
+
+    for fact in call.unit.log.facts[start:]:
+        if type(fact) is not Call or fact.method != "__call__" or fact.context.traced or not fact.receiver:
+            continue
+        layer, given = fact.receiver.value, (leaf for value, _ in fact.arguments for leaf in leaves(value))
+        if isinstance(layer, Instance) and layers.runs_own_code(layer) and "keras" in map(tensor_kind, given):
+            context = tracing.begin(call, "keras", goal.why.format("this layer"), fact.site.callee)
+            tensors = fact.arguments.mapped(lambda value: map_leaves(value, in_graph))
+            for saves_layers in {layer.keras == 2, False}:
+                exported = context.but(exported=True, saves_layers=saves_layers)
+                tracing.run(call, Method(layer, "forward"), tensors, exported)
+
+
+def trace_built(call: Invocation, goal: Goal, run: AskedRun, start: int) -> None:
+    """The models that a function returns, or else the layers that it applies, which some model will hold."""
     models = [each for each in leaves(run.result) if isinstance(each, Instance) and each.role == "model"]
+    if not models:
+        _trace_applied(call, goal, run, start)
     for model in models:
         if inputs := model.keras_state.input:
             start, site = len(call.unit.log.facts), run.function.site

@@ -11,7 +11,7 @@ from tf_graphlint.analysis.facts import Entered
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.roots import helpers, keras_contracts
 from tf_graphlint.analysis.values.immutable import Tensor, Value
-from tf_graphlint.analysis.values.objects import Descriptor, Function, Wrapper, function_in
+from tf_graphlint.analysis.values.objects import Descriptor, Function, Instance, Wrapper, function_in
 from tf_graphlint.analysis.values.queries import definite, leaves, tensor_kind
 from tf_graphlint.findings import FunctionKind
 from tf_graphlint.knowledge import keras_api, tf_ops
@@ -78,9 +78,13 @@ def is_a_loss(function: Function) -> bool:
     return {"y_true", "y_pred"} <= set(syntax.parameter_names(function.node))
 
 
+def _returns_functional_model(entry: Entered) -> bool:
+    return isinstance(entry.result, Instance) and entry.result.keras_state.graph is not None
+
+
 def _builds_a_model(names: list[str], seen: Sequence[Entered], *, moves_keras: bool) -> bool:
     roles = set(map(keras_api.role_of, names))
-    if moves_keras and _has_keras_tensor(seen):
+    if moves_keras and (_has_keras_tensor(seen) or any(map(_returns_functional_model, seen))):
         return True
     is_called = any(entry.has_caller for entry in seen)
     makes_layers = "layer" in roles and (is_called or moves_keras)

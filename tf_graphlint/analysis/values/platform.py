@@ -63,6 +63,10 @@ class Platform:
         return self._ends
 
     @property
+    def for_tflite(self) -> bool:
+        return self.goal is not None and self.goal.converted
+
+    @property
     def takes_static_value_as_int(self) -> bool:
         """Whether a tensor that is known while tracing serves as an `int`, on some version in the target."""
         return True in self._has(STATIC_VALUE_AS_INT)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, TensorOperator
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, External, Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance
+from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
 from tf_graphlint.analysis.values.platform import Platform
-from tf_graphlint.analysis.values.queries import definite, leaves
+from tf_graphlint.analysis.values.queries import definite, leaves, shape_of, tensor_kind
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -25,8 +27,8 @@ _BRIDGES = ("tf.py_function", "tf.numpy_function")
 
 def is_converted(call: Call) -> bool:
     """Whether the call ends up in the model that `ready` is asked to convert."""
-    goal, context = call.platform.goal, call.context
-    if not (goal and goal.converted) or context.saves_layers or call.callee in _BRIDGES:
+    context = call.context
+    if not call.platform.for_tflite or context.saves_layers or call.callee in _BRIDGES:
         return False
     if not context.exported:
         return not context.traced and any(tensor.kind == "keras" for tensor in _tensors(call.arguments))
@@ -46,13 +48,13 @@ def _tensors(arguments: Arguments) -> list[Tensor]:
     return [each for each in found if isinstance(each, Tensor) and each.symbolic]
 
 
-def variants_of(tensors: list[Tensor]) -> list[str]:
+def _variants_of(tensors: list[Tensor], new_axes: int = 0) -> list[str]:
     shapes = [each.shape for each in tensors if isinstance(each.shape, tuple)]
     sizes = [size for shape in shapes for size in shape]
     is_static = len(shapes) == len(tensors) > 0 and all(isinstance(size, int) for size in sizes)
     # A condition comes before the values that it chooses from.
     dtypes = [each.dtype for each in tensors if each.dtype != "bool"] or [each.dtype for each in tensors]
-    rank = min(max(map(len, shapes), default=0), 7)
+    rank = min(max(map(len, shapes), default=0) + new_axes, 7)
     return [*filter(None, dtypes[:1]), f"rank {rank}", *[tflite.STATIC] * is_static]
 
 
@@ -69,8 +71,32 @@ def _layer_of(call: Call) -> Instance | None:
     return receiver_of(call) if call.callee == "layer.__call__" else None
 
 
+def _has_open_list(call: Call) -> bool:
+    """The converter makes one tensor of a list only if it knows the shape of the items and their number."""
+    if call.callee == "tf.map_fn":
+        shapes = map(shape_of, leaves(call.arguments.get(1, "elems") or UNKNOWN))
+        return any(axis > 0 for each in shapes for axis in dynamic_dims(each))
+    if call.callee != "tensor_array.write" or not (array := receiver_of(call)):
+        return False
+    may_grow = array.made_with is not None and array.made_with.constant(2, "dynamic_size", False) is True
+    return may_grow or bool(dynamic_dims(shape_of(call.arguments.get(1, "value") or UNKNOWN)))
+
+
+def conversion_of_operator(
+    name: str, values: Iterable[Value], new_axes: int, platform: Platform
+) -> tflite.Conversion | None:
+    """A subscript first adds its new axes. The converter works out what comes from shapes alone."""
+    tensors = [each for each in values if isinstance(each, Tensor) and not _is_constant(each)]
+    tensors = [each for each in tensors if not each.static_from_shapes]
+    rows = tflite.rows_for(name, platform.versions) if tensors else []
+    variants = _variants_of(tensors, new_axes)
+    return tflite.agreed([tflite.conversion(row, variants) for row in rows]) if rows else tflite.Conversion()
+
+
 def conversion_of(call: Call) -> tflite.Conversion | None:
     """None where the table does not say."""
+    if _has_open_list(call):
+        return tflite.TENSOR_LIST
     if layer := _layer_of(call):
         return conversion_of_layer(layer, call.arguments, call.platform)
     return _look_up(call.callee, call.arguments, call.arguments, call.platform)
@@ -86,7 +112,10 @@ def conversion_of_layer(layer: Instance, called: Arguments, platform: Platform) 
 
 
 def _look_up(name: str, made: Arguments, called: Arguments, platform: Platform) -> tflite.Conversion | None:
-    rows, variants = tflite.rows_for(name, platform.versions), variants_of(_tensors(called))
+    # The kernel is chosen by the first operand, even if that is a constant, as a table of `tf.gather` is.
+    first = definite(called.first)
+    constants = [first] if isinstance(first, Tensor) and not first.symbolic and first.dtype else []
+    rows, variants = tflite.rows_for(name, platform.versions), _variants_of(constants + _tensors(called))
     # The position of an option differs between versions, so each row is asked in its own terms.
     found = [tflite.conversion(row, [*variants, *_options(row, made, called)]) for row in rows]
     return tflite.agreed(found)
@@ -99,6 +128,25 @@ def check(call: Call) -> Problem | None:
         return None
     layer = _layer_of(call)
     name = f"`{last_part(layer.library_class)}`" if layer else call.quoted
+    return _problem(name, conversion, layer.site.callee if layer and not call.direct else call.site.callee)
+
+
+@checks(RULE, TensorOperator)
+def check_operator(fact: TensorOperator) -> Problem | None:
+    context = fact.context
+    builds = not context.traced and "keras" in map(tensor_kind, fact.values)
+    if not (builds or (context.exported and not context.saves_layers)):
+        return None
+    # Without an open size it may be a table of offsets or positions, which the converter works out.
+    if not any(dynamic_dims(shape_of(value)) for value in fact.values):
+        return None
+    conversion = conversion_of_operator(fact.name, fact.values, fact.new_axes, fact.platform)
+    if conversion is None or conversion.is_builtin:
+        return None
+    return _problem(fact.site.quoted, conversion, fact.site)
+
+
+def _problem(name: str, conversion: tflite.Conversion, site: Site) -> Problem:
     option, _, rest = conversion.variant.partition("@")
     if rest:
         name += f" with `{option}={rest.partition('=')[2]}`"
@@ -115,5 +163,5 @@ def check(call: Call) -> Problem | None:
         f"convert with a fixed batch size, {advice}" if conversion.converts_if_static else advice,
         "ConverterError",
         "converting raises `ConverterError`",
-        site=layer.site.callee if layer and not call.direct else call.site.callee,
+        site=site,
     )

@@ -22,6 +22,10 @@ _WORDS: dict[UntrackedBecause, tuple[str, str]] = {
         "the saved object does not track this {kind}, since its class has an attribute `{name}` too",
         "give the attribute of the object a name that the class does not have",
     ),
+    "passed": (
+        "Keras 2 cannot save an inner model that gets a {kind} as an argument",
+        "pass `tf.convert_to_tensor` of it, or derive the inner model from `Layer`",
+    ),
     "not archived": (
         "the archive does not track this {kind}",
         "pass it, or the layer that holds it, to the archive's `track`",
@@ -36,12 +40,12 @@ _WORDS: dict[UntrackedBecause, tuple[str, str]] = {
 @checks(RULE, Untracked)
 def check(fact: Untracked) -> Problem:
     message, advice = _WORDS[fact.why]
-    error = "ValueError" if fact.why == "key" else "AssertionError"
+    error = "ValueError" if fact.why in ("key", "passed") else "AssertionError"
     return Problem(
         message.format(kind=fact.kind, name=fact.name),
         advice,
         error,
         f"saving raises `{error}`",
         notes=(("it is made here", fact.made),),
-        cause=None if fact.why == "key" else fact.made,
+        cause=None if fact.why in ("key", "passed") else fact.made,
     )

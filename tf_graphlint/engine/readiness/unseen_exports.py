@@ -9,9 +9,10 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.models.tensorflow import saved_objects
+from tf_graphlint.analysis.shapes.algebra import element_count
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.captures import captures_of
-from tf_graphlint.analysis.values.immutable import Tensor, Value
+from tf_graphlint.analysis.values.immutable import NONE, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Instance, Sequence
 from tf_graphlint.analysis.values.platform import Platform
 from tf_graphlint.analysis.values.queries import lineage_of, tensor_kind
@@ -111,6 +112,9 @@ def _makes_ops(name: str) -> bool:
 def _doubt(call: Call, flow: Flow, highest: int) -> str | None:
     if lite.conversion_of(call) is None:
         return _NOT_KNOWN
+    filters = call.arguments.get(1, *tflite.FILTERS[call.callee]) if call.callee in tflite.FILTERS else None
+    if isinstance(filters, Tensor) and filters.symbolic and element_count(filters.shape) is None:
+        return "converts only if the shape of its filters is static, which is not known"
     limits = map(tflite.lowest_failing_rank, tflite.rows_for(call.callee, call.platform.versions))
     limit = min(filter(None, limits), default=None)
     given = arguments_of(call.site.node) if isinstance(call.site.node, ast.Call) else []
@@ -150,24 +154,18 @@ def _is_measurable(value: Value) -> bool:
 
 def _of_operator(node: ast.AST, flow: Flow, platform: Platform) -> tflite.Conversion | None:
     parts: list[ast.expr]
+    new_axes = 0
     match node:
         case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) | ast.Compare(left, [op], [right]):
             name, parts = type(op).__name__, [left, right]
         case ast.UnaryOp(unary, operand):
             name, parts = type(unary).__name__, [operand]
         case ast.Subscript(container, index):
-            adds_axis = any(
-                ast.unparse(each).endswith(("None", "newaxis")) for each in syntax.flattened(index)
-            )
-            name, parts = "NewAxis" if adds_axis else "Subscript", [container]
+            new_axes = sum(flow.values(each) == [NONE] for each in syntax.flattened(index))
+            name, parts = "Subscript", [container]
         case ast.For(_, driver) | ast.While(driver) if flow.may_be_tensor(driver):
             return tflite.Conversion() if flow.is_structure(driver) else None
         case _:
             return tflite.Conversion()
     values = (each for part in parts for each in flow.values(part))
-    tensors = [
-        each for each in values if isinstance(each, Tensor) and each.symbolic and not each.static_value
-    ]
-    rows = tflite.rows_for(name, platform.versions) if tensors else []
-    variants = lite.variants_of(tensors)
-    return tflite.agreed([tflite.conversion(row, variants) for row in rows]) if rows else tflite.Conversion()
+    return lite.conversion_of_operator(name, values, new_axes, platform)

@@ -28,6 +28,7 @@ from tf_graphlint.analysis.values.objects import Instance, function_in
 from tf_graphlint.analysis.values.queries import first_leaf, map_leaves, with_open_batch
 
 METHODS = ("export", "save", "trace_for_saving")
+_NESTS = (ast.Tuple, ast.List, ast.Dict)
 _OTHER_FORMATS = (".h5", ".hdf5", ".keras")
 
 
@@ -67,9 +68,9 @@ def model_method(call: Invocation, model: Instance, name: str) -> None:
 def note_result(call: Invocation, model: Instance, result: Value, context: Context) -> None:
     if function := function_in(own_method(model, "call")):
         returns = [node for node in syntax.own_nodes(function.node) if isinstance(node, ast.Return)]
-        at = Occurrence(
-            function.site.at(max(returns, key=lambda node: node.lineno, default=function.node)), context, None
-        )
+        # What is wrong with a result lies in a list or a dictionary, so such a `return` is the likeliest.
+        last = max(returns, key=lambda node: (isinstance(node.value, _NESTS), node.lineno), default=None)
+        at = Occurrence(function.site.at(last or function.node), context, None)
         call.frame.record(ExportedResult(at, result, is_flattened=context.saves_layers))
 
 

@@ -196,7 +196,7 @@ def apply(call: Invocation, layer: Instance) -> Value:
         may_be_symbolic = any(map(construction.is_from_unknown_layer, given))
         if is_symbolic or may_be_symbolic or not isinstance(definite(first), (Tensor, Array)):
             call.unit.keras.applied.append(layer)
-        if is_symbolic or (may_be_symbolic and not _runs_own_code(layer)):
+        if is_symbolic or (may_be_symbolic and not runs_own_code(layer)):
             return _construct(call, layer)
     origin = Origin("an input of this layer", call.site)
 
@@ -328,8 +328,8 @@ def forward(call: Invocation, layer: Instance, arguments: Arguments, context: Co
             value = call.call(inner, Arguments.of(value), context)
         return value if value is not UNKNOWN else some_result(call, arguments, context)
     if layer.keras_state.graph is not None:
-        resized = _resizing(layer, arguments.first) if context.traced else as_eager
-        own = [(inner, inputs) for inner, inputs in layer.keras_state.graph if _runs_own_code(inner)]
+        resized = _resizing(layer, arguments.first, context) if context.traced else as_eager
+        own = [(inner, inputs) for inner, inputs in layer.keras_state.graph if runs_own_code(inner)]
         if not call.unit.budget.exhausted:
             for inner, inputs in own:
                 call.call(Method(inner, "forward"), inputs.mapped(resized), context)
@@ -363,12 +363,19 @@ def _in_compute_dtype(layer: Instance, arguments: Arguments) -> Arguments:
     return casts
 
 
-def _resizing(model: Instance, inputs: Value) -> Callable[[Value], Value]:
+def _resizing(model: Instance, inputs: Value, context: Context) -> Callable[[Value], Value]:
     """How the inputs of a functional model's layers change when it is traced on `inputs`."""
+    # An export traces a model on its own `Input`.
+    if context.exported and _signature(inputs) == _signature(model.keras_state.input or UNKNOWN):
+        return copied
     axes = _open_axes(inputs)
     if axes and axes == _open_axes(model.keras_state.input or UNKNOWN):
         return copied
     return partial(_in_batches_of, dynamic_batch(first_leaf(inputs)))
+
+
+def _signature(inputs: Value) -> list[object]:
+    return [(list(dynamic_dims(shape)), concrete(shape)) for shape in map(shape_of, _nest_leaves(inputs))]
 
 
 def _open_axes(inputs: Value) -> list[list[int]]:
@@ -396,7 +403,7 @@ def _has_variables(layer: Instance) -> bool:
     return name in keras_api.LAYERS_WITH_WEIGHTS or name in keras_api.RANDOM_LAYERS
 
 
-def _runs_own_code(layer: Instance) -> bool:
+def runs_own_code(layer: Instance) -> bool:
     options = [operand.value for operand in layer.made_with or ()]
     return (
         isinstance(layer.type, Class)

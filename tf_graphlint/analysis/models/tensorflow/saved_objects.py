@@ -13,7 +13,7 @@ from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.captures import captures_of, variable_made_at
 from tf_graphlint.analysis.values.immutable import NONE, TRUE, Bound, External, Tensor, Union, Value
 from tf_graphlint.analysis.values.objects import Class, Descriptor, Instance, Mapping, Sequence, Slot
-from tf_graphlint.analysis.values.queries import lineage_of, members_of
+from tf_graphlint.analysis.values.queries import leaves, lineage_of, members_of
 from tf_graphlint.knowledge import keras_api
 
 Resource = tuple[Literal["variable", "layer", "table"], Site]
@@ -121,9 +121,22 @@ def _note(unit: Unit, facts: list[Fact], why: Callable[[Resource], Reason | None
     for resources, fact, site in list(_used_in(facts)):
         reasons = [each and why(each) for each in resources]
         if all(reasons) and resources and (resource := resources[0]) and (reason := reasons[0]):
-            untracked = Untracked(Occurrence(site, fact.context, None), *resource, *reason)
-            untracked.platform = fact.platform
-            unit.log.facts.append(untracked)
+            _record(unit, fact, site, resource, reason)
+
+
+def _record(unit: Unit, fact: Fact, site: Site, resource: Resource, reason: Reason) -> None:
+    untracked = Untracked(Occurrence(site, fact.context, None), *resource, *reason)
+    untracked.platform = fact.platform
+    unit.log.facts.append(untracked)
+
+
+def _note_passed(unit: Unit, facts: list[Fact]) -> None:
+    """Keras 2 keeps the specs of a model's first arguments, and cannot open the batch of a variable's."""
+    for fact in facts:
+        if type(fact) is Call and fact.callee == "model.__call__" and fact.context.saves_layers:
+            for value, site in fact.arguments if fact.keras == 2 else ():
+                for made in filter(None, map(variable_made_at, leaves(value))):
+                    _record(unit, fact, site or fact.site, ("variable", made), ("passed", ""))
 
 
 def _keyed_badly(tracked: list[Value]) -> dict[Resource | None, Reason]:
@@ -162,6 +175,7 @@ def note_untracked(unit: Unit, roots: list[Value], start: int) -> None:
         return None if is_held else passed_over.get(resource, ("loose", ""))
 
     _note(unit, unit.log.facts[start:], why)
+    _note_passed(unit, unit.log.facts[start:])
 
 
 def note_unarchived(unit: Unit, owner: Instance, roots: list[Value], facts: list[Fact]) -> None:
