@@ -152,7 +152,7 @@ FUNCTIONS = [
     Probe("tf tf.math", "sequence_mask bincount invert_permutation", lambda f, x, y: f(x), VECTOR, INTEGER),
     Probe(MATH, "zeros ones", lambda f, x, y: f([tf.shape(x)[0], 4], dtype=x.dtype.name), ROWS),
     Probe("tf keras.ops", "fill full", lambda f, x, y: f(tf.shape(x), y[0, 0]), ROWS),
-    Probe(MATH, "range arange", lambda f, x, y: f(x[0]), VECTOR, "int32 float32 int64"),
+    Probe(MATH, "range arange", lambda f, x, y: f(y[0], x[0]), VECTOR, "int32 float32 int64"),
     Probe("tf keras.ops", "linspace", lambda f, x, y: f(x[0], y[0], 5), VECTOR, FLOAT),
     Probe("tf keras.ops", "eye", lambda f, x, y: f(x[0]), VECTOR, "int32"),
     Probe("tf keras.backend", "constant", lambda f, x, y: f([1.0]) + x, VECTOR, FLOAT),
@@ -414,7 +414,7 @@ ALONE = [
 LAYERS = [
     _layers(
         """BatchNormalization LayerNormalization UnitNormalization ReLU LeakyReLU PReLU ELU Softmax Flatten
-        Identity MaxPooling2D AveragePooling2D GlobalAveragePooling2D GlobalMaxPooling2D UpSampling2D
+        Identity MaxPooling2D GlobalAveragePooling2D GlobalMaxPooling2D UpSampling2D
         ZeroPadding2D RandomFlip Normalization""",
         IMAGES,
     ),
@@ -427,6 +427,7 @@ LAYERS = [
     _layers("SpatialDropout1D", STEPS, 0.5),
     _layers("Activation", ROWS, "relu"),
     _layers("Dense", STEPS, 2),
+    _layers("AveragePooling2D", IMAGES, 2),
     _layers("RepeatVector", ROWS, 2),
     _layers("GroupNormalization Cropping2D", IMAGES, 3),
     _layers("Resizing", IMAGES, 4, 4),

@@ -210,7 +210,8 @@ class TensorOperator(Fact):
     name: str
     """That of its class in `ast`."""
     values: tuple[Value, ...]
-    new_axes: int = 0
+    axes: tuple[Value, ...] = ()
+    """The parts of a subscript."""
 
 
 @dataclass(slots=True, eq=False)

@@ -40,6 +40,8 @@ class Conversion(NamedTuple):
 
 TENSOR_LIST = Conversion(("TensorListSetItem",))
 """A `TensorArray` whose items have an open size, or whose length may grow."""
+OPEN_SLICE = Conversion(("StridedSlice",))
+"""A subscript that adds axes to a tensor with several open sizes."""
 FILTERS = dict.fromkeys(
     words("conv1d conv2d conv3d convolution conv2d_transpose depthwise_conv2d", "tf.nn.")
     | words("ops.conv ops.depthwise_conv backend.conv2d", "keras."),

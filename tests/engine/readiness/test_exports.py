@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.support import snippets
-from tests.support.claims import VERSIONS
+from tests.support.claims import VERSIONS, error_of
 from tests.support.command import run
 from tests.support.files import write_project
 from tests.support.pages import Page
@@ -139,6 +139,22 @@ def test_a_block_of_a_functional_model_answers_for_its_layers(op, status, tmp_pa
     write_project(tmp_path, {"main.py": PREAMBLE + text}, 'target-tensorflow = "2.22"')
     verdicts = json.loads(run(tmp_path, "ready", "--for", "tflite", "--output-format", "json").stdout)
     assert {each["function"]: each["status"] for each in verdicts} == {"Own.call": status, "block": status}
+
+
+@pytest.mark.parametrize(("ids", "status"), [("ids", "unknown"), ("tf.cast(ids, tf.int32)", "ready")])
+@pytest.mark.parametrize("is_run", [False, pytest.param(True, marks=pytest.mark.tensorflow)])
+def test_keras_3_saves_a_model_on_floats(ids, status, is_run, tmp_path):
+    text = (
+        f"{PREAMBLE}class Net(keras.Model):\n    def call(self, ids):\n        return tf.one_hot({ids}, 3)\n"
+        "model = Net()\nmodel(tf.constant([1]))\n"
+    )
+    if is_run:
+        error = error_of(f"{text}tf.saved_model.save(model, {str(tmp_path / 'out')!r})", tmp_path)
+        assert (error is None) == (status == "ready" or installed_version() == "2.15")
+    else:
+        write_project(tmp_path, {"main.py": text}, 'target-tensorflow = "2.22"')
+        [verdict] = json.loads(run(tmp_path, "ready", "--for", "export", "--output-format", "json").stdout)
+        assert verdict["status"] == status
 
 
 def test_the_page_of_the_tflite_rule_shows_a_blocked_model_and_a_ready_one(tmp_path):

@@ -173,7 +173,7 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
     kind = "nest" if tensor.kind in ("ragged", "sparse") else "dense"
     result = computed(frame.at(site), [tensor, *axes], tensor.dtype, shape, kind)
     if frame.unit.platform.for_tflite:
-        frame.record(TensorOperator(frame.at(site), "Subscript", (tensor,), axes.count(NONE)))
+        frame.record(TensorOperator(frame.at(site), "Subscript", (tensor,), tuple(axes)))
     result.varies = None if result.symbolic else _varying_length(axes)
     result.floating, result.same_dtype_as = tensor.floating, tensor.same_dtype_as
     result.static_value = (tensor.static_value or not tensor.symbolic) and not any(map(is_runtime, axes))

@@ -25,7 +25,7 @@ from tf_graphlint.analysis.values.immutable import (
 )
 from tf_graphlint.analysis.values.objects import Function, Instance, Mapping, Sequence
 from tf_graphlint.analysis.values.partial_shapes import batch_of
-from tf_graphlint.analysis.values.queries import leaves, map_leaves, with_open_batch
+from tf_graphlint.analysis.values.queries import leaves, map_leaves, tensor_kind, with_open_batch
 from tf_graphlint.knowledge.goals import Goal
 
 _MAKES_ARRAYS = re.compile(r"\b(?:np|numpy)\.(?:array|asarray|[vh]?stack|concatenate|load\w*)\b")
@@ -51,6 +51,9 @@ def for_a_trace(call: Invocation, goal: Goal, run: AskedRun, entry: Entered | No
             run.array_inputs[name] = {None}
     origin = Origin(f"an argument of `{function.name}`, which is a symbolic tensor in a graph", function.site)
     names = {name: map_leaves(value, partial(_as_traced, origin)) for name, value in names.items()}
+    if goal.exported and not (entry and is_from_export(entry)):
+        # A test may feed a layer with variables, where an export has tensors.
+        names = {name: map_leaves(value, partial(_without_variable, origin)) for name, value in names.items()}
     if goal.open_batch and not (entry and is_from_export(entry)):
         opened = partial(with_open_batch, DynamicDim(function.site))
         names = {name: map_leaves(value, opened) for name, value in names.items()}
@@ -103,6 +106,10 @@ def _completed(
         name for name in parameters if UNKNOWN in leaves(names.get(name, UNKNOWN))
     } - options
     return names
+
+
+def _without_variable(origin: Origin, leaf: Value) -> Value:
+    return as_tensor(leaf, origin) if tensor_kind(leaf) == "variable" else leaf
 
 
 def _as_traced(origin: Origin, leaf: Value) -> Value:

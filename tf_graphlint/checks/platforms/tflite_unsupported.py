@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Call, TensorOperator
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
-from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, External, Tensor, Value
+from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, External, Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
 from tf_graphlint.analysis.values.platform import Platform
-from tf_graphlint.analysis.values.queries import definite, leaves, shape_of, tensor_kind
+from tf_graphlint.analysis.values.queries import definite, leaves, lineage_of, shape_of, tensor_kind
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -71,6 +72,11 @@ def _layer_of(call: Call) -> Instance | None:
     return receiver_of(call) if call.callee == "layer.__call__" else None
 
 
+def _library_base(layer: Instance) -> str | None:
+    """The class of Keras whose `call` a subclass reaches through `super()`."""
+    return next((kin.name for kin in lineage_of(layer.type) if isinstance(kin, External)), None)
+
+
 def _has_open_list(call: Call) -> bool:
     """The converter makes one tensor of a list only if it knows the shape of the items and their number."""
     if call.callee == "tf.map_fn":
@@ -82,14 +88,22 @@ def _has_open_list(call: Call) -> bool:
     return may_grow or bool(dynamic_dims(shape_of(call.arguments.get(1, "value") or UNKNOWN)))
 
 
+def _cannot_be_reshaped(tensor: Tensor, axes: Sequence[Value]) -> bool:
+    """An index that is longer than the rank needs a reshape first, which takes just one open size."""
+    is_long = Const(...) in axes or (tensor.rank is not None and len(axes) > tensor.rank)
+    return is_long and len(dynamic_dims(tensor.shape)) > 1
+
+
 def conversion_of_operator(
-    name: str, values: Iterable[Value], new_axes: int, platform: Platform
+    name: str, values: Iterable[Value], axes: Sequence[Value], platform: Platform
 ) -> tflite.Conversion | None:
     """A subscript first adds its new axes. The converter works out what comes from shapes alone."""
     tensors = [each for each in values if isinstance(each, Tensor) and not _is_constant(each)]
     tensors = [each for each in tensors if not each.static_from_shapes]
     rows = tflite.rows_for(name, platform.versions) if tensors else []
-    variants = _variants_of(tensors, new_axes)
+    if NONE in axes and any(_cannot_be_reshaped(each, axes) for each in tensors):
+        return tflite.OPEN_SLICE
+    variants = _variants_of(tensors, axes.count(NONE))
     return tflite.agreed([tflite.conversion(row, variants) for row in rows]) if rows else tflite.Conversion()
 
 
@@ -99,6 +113,10 @@ def conversion_of(call: Call) -> tflite.Conversion | None:
         return tflite.TENSOR_LIST
     if layer := _layer_of(call):
         return conversion_of_layer(layer, call.arguments, call.platform)
+    if call.callee == "layer.call" and (layer := receiver_of(call)) and (base := _library_base(layer)):
+        training = dict(zip(["training"], call.arguments.positional[1:], strict=False))
+        called = replace(call.arguments, keywords=training | call.arguments.keywords)
+        return _look_up(base, layer.made_with or Arguments(), called, call.platform)
     return _look_up(call.callee, call.arguments, call.arguments, call.platform)
 
 
@@ -140,10 +158,13 @@ def check_operator(fact: TensorOperator) -> Problem | None:
     # Without an open size it may be a table of offsets or positions, which the converter works out.
     if not any(dynamic_dims(shape_of(value)) for value in fact.values):
         return None
-    conversion = conversion_of_operator(fact.name, fact.values, fact.new_axes, fact.platform)
+    conversion = conversion_of_operator(fact.name, fact.values, fact.axes, fact.platform)
     if conversion is None or conversion.is_builtin:
         return None
-    return _problem(fact.site.quoted, conversion, fact.site)
+    problem = _problem(fact.site.quoted, conversion, fact.site)
+    if conversion is tflite.OPEN_SLICE:
+        return replace(problem, advice="with several open sizes, add the axes by `tf.expand_dims`")
+    return problem
 
 
 def _problem(name: str, conversion: tflite.Conversion, site: Site) -> Problem:

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.unit_parts import AskedRun
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, Entered
 from tf_graphlint.analysis.models.tensorflow import saved_objects
 from tf_graphlint.analysis.shapes.algebra import element_count
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.captures import captures_of
-from tf_graphlint.analysis.values.immutable import NONE, Tensor, Value
+from tf_graphlint.analysis.values.immutable import UNKNOWN, Tensor, Value
 from tf_graphlint.analysis.values.objects import Class, Instance, Sequence
 from tf_graphlint.analysis.values.platform import Platform
 from tf_graphlint.analysis.values.queries import lineage_of, tensor_kind
 from tf_graphlint.checks.platforms import tflite_unsupported as lite
-from tf_graphlint.engine.readiness.flow import Flow, arguments_of, contents
+from tf_graphlint.engine.readiness.flow import Flow, arguments_of, contents, is_symbolic
 from tf_graphlint.engine.readiness.unseen_calls import Gap
 from tf_graphlint.knowledge import keras_api, tflite, traceable
 from tf_graphlint.knowledge.names import last_part, words
@@ -42,6 +42,12 @@ _MAKE_NO_OPS = (
     "tf.TensorSpec",
     "keras.Input",
 )
+_INDICES = {
+    "tf.gather": (1, "indices"),
+    "tf.gather_nd": (1, "indices"),
+    "tf.nn.embedding_lookup": (1, "ids"),
+    "tf.one_hot": (0, "indices"),
+}
 _NOT_KNOWN = "is not known to convert to TFLite"
 
 
@@ -55,6 +61,21 @@ def unseen_in_export(run: AskedRun) -> Iterator[Gap]:
     for call in (fact for fact in run.facts if type(fact) is Call and not fact.context.traced):
         if _may_capture(call):
             yield call.site.callee, f"{call.quoted} may put a variable into the model that no layer holds"
+    yield from _indexed_by_input(run)
+
+
+def _indexed_by_input(run: AskedRun) -> Iterator[Gap]:
+    """Keras 3 keeps only the shapes of a model's inputs, and `tf.saved_model.save` traces it on floats."""
+    inputs: list[Value] = []
+    for fact in run.facts:
+        if type(fact) is Entered and fact.function.name == "call":
+            model, *given = [*fact.parameters.values()] or [UNKNOWN]
+            if isinstance(model, Instance) and model.role == "model" and model.keras != 2:
+                inputs += (leaf for value in given[:1] for leaf in contents(value) if is_symbolic(leaf))
+        elif type(fact) is Call and (place := _INDICES.get(fact.callee)):
+            indices = fact.arguments.get(*place)
+            if any(indices is each for each in inputs):
+                yield fact.site.callee, f"{fact.quoted} needs integers, and Keras 3 saves a model on floats"
 
 
 def _may_capture(call: Call) -> bool:
@@ -92,7 +113,9 @@ def unseen_in_tflite(run: AskedRun, flow: Flow) -> Iterator[Gap]:
         if type(call) is not Call or not lite.is_converted(call):
             continue
         receiver = call.receiver.value if call.receiver else None
-        if isinstance(receiver, Instance) and receiver.role in ("layer", "model"):
+        if call.callee == "layer.call" and lite.conversion_of(call) is None:
+            yield call.site.callee, f"{call.quoted} {_NOT_KNOWN}"
+        elif isinstance(receiver, Instance) and receiver.role in ("layer", "model"):
             yield from _of_layers(call, receiver)
         elif _makes_ops(call.callee) and (why := _doubt(call, flow, highest)):
             yield call.site.callee, f"{call.quoted} {why}"
@@ -154,18 +177,18 @@ def _is_measurable(value: Value) -> bool:
 
 def _of_operator(node: ast.AST, flow: Flow, platform: Platform) -> tflite.Conversion | None:
     parts: list[ast.expr]
-    new_axes = 0
+    axes: list[Value] = []
     match node:
         case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) | ast.Compare(left, [op], [right]):
             name, parts = type(op).__name__, [left, right]
         case ast.UnaryOp(unary, operand):
             name, parts = type(unary).__name__, [operand]
         case ast.Subscript(container, index):
-            new_axes = sum(flow.values(each) == [NONE] for each in syntax.flattened(index))
+            axes = [next(iter(flow.values(each)), UNKNOWN) for each in syntax.flattened(index)]
             name, parts = "Subscript", [container]
         case ast.For(_, driver) | ast.While(driver) if flow.may_be_tensor(driver):
             return tflite.Conversion() if flow.is_structure(driver) else None
         case _:
             return tflite.Conversion()
     values = (each for part in parts for each in flow.values(part))
-    return lite.conversion_of_operator(name, values, new_axes, platform)
+    return lite.conversion_of_operator(name, values, axes, platform)
