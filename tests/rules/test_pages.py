@@ -14,7 +14,14 @@ from tf_graphlint.report.pages import page_of, search
 
 # Only `ready --for tflite` reports TFG509, so its page is tested with that goal.
 PAGES = [page for page in pages_of_checks() if str(page) != "TFG509"]
-FAULTY_ONLY_ON = {"TFG112": "2.22", "TFG117": "2.22", "TFG503": "2.15", "TFG504": "2.22", "TFG510": "2.15"}
+FAULTY_ONLY_ON = {
+    "TFG112": "2.22",
+    "TFG117": "2.22",
+    "TFG503": "2.15",
+    "TFG504": "2.22",
+    "TFG510": "2.15",
+    "TFG511": "2.22",
+}
 # Their errors take another process, minutes of recursion, or Addons where it cannot be installed.
 NOT_RUN_HERE = ("TFG115", "TFG309", "TFG504", "TFG505")
 LINES = [

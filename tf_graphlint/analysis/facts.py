@@ -447,6 +447,13 @@ class AbsentInput(Fact):
 
 
 @dataclass(slots=True, eq=False)
+class UnfilledParameter(Fact):
+    """The `call` of a Keras 3 model has a parameter that its default signature passes nothing for."""
+
+    name: str
+
+
+@dataclass(slots=True, eq=False)
 class ExportedResult(Fact):
     """What the signature of an exported model returns."""
 

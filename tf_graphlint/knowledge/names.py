@@ -61,6 +61,7 @@ _SPELLINGS = {
     "tf.initializers": "keras.initializers",
     "tf.ops.array_ops": "tf",
     "tf.ops.math_ops": "tf",
+    "tf.ops.signal.fft_ops": "tf.signal",
     "tf.eager.def_function": "tf",
     "tf.eager.context": "tf",
     "tf.framework.ops": "tf",

@@ -8,7 +8,7 @@ from tf_graphlint.analysis.core.make_tensors import as_tensor, as_tensors
 from tf_graphlint.analysis.core.unit_parts import AskedRun
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.models.keras import exporting, layers
-from tf_graphlint.analysis.models.tensorflow import function_calls, saved_objects, tracing
+from tf_graphlint.analysis.models.tensorflow import function_calls, saved_objects, saving, tracing
 from tf_graphlint.analysis.roots import subjects
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.context import Context
@@ -32,12 +32,12 @@ def trace(
     start, receiver = len(call.unit.log.facts), arguments.first if bound else UNKNOWN
     is_layer = isinstance(receiver, Instance) and receiver.role in ("layer", "model")
     if isinstance(receiver, Instance) and is_layer and receiver.keras == 2 and run.function.name == "call":
-        saving, parameters = context.but(saves_layers=True), syntax.parameter_names(run.function.node)
+        both, parameters = context.but(saves_layers=True), syntax.parameter_names(run.function.node)
         given = arguments.mapped(copied)
         if "training" in parameters:
-            given = layers.with_training(given, parameters.index("training"), saving)
-        tracing.run(call, callee, given, saving, bound)
-        function_calls.note_modified(call.passing(arguments), given, saving.trace, by_keras=True)
+            given = layers.with_training(given, parameters.index("training"), both)
+        tracing.run(call, callee, given, both, bound)
+        function_calls.note_modified(call.passing(arguments), given, both.trace, by_keras=True)
     run.result = tracing.run(call, callee, arguments, context, bound)
     if not (isinstance(receiver, Instance) and saved_objects.is_trackable(receiver)):
         return
@@ -45,6 +45,7 @@ def trace(
     owners = [each for each in instances if any(held is receiver for held in saved_objects.tracked_by(each))]
     run.saved = saved_objects.tracked_by(receiver)
     saved_objects.note_untracked(call.unit, [receiver, *owners], start)
+    saving.note_default_signatures(call, receiver, context)
     if receiver.role == "model" and run.function.name == "call" and set(owners) <= {receiver}:
         exporting.note_result(call, receiver, run.result, context)
 
@@ -80,6 +81,7 @@ def trace_built(call: Invocation, goal: Goal, run: AskedRun, start: int) -> None
             for saves_layers in {model.keras == 2, False}:
                 tracing.run(call, model, tensors, context.but(exported=True, saves_layers=saves_layers))
             saved_objects.note_untracked(call.unit, [model], start)
+            saving.note_default_signatures(call, model, context)
             run.saved += saved_objects.tracked_by(model)
         else:
             run.doubts.append((model.site.callee, "this model has no `Input`, so its layers were not traced"))

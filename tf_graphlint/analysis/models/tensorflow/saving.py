@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.dispatch import FUNCTIONS, METHODS
 from tf_graphlint.analysis.core.frame import Invocation
-from tf_graphlint.analysis.models.tensorflow import saved_objects
+from tf_graphlint.analysis.facts import Occurrence, UnfilledParameter
+from tf_graphlint.analysis.models.tensorflow import saved_objects, tracing
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
+from tf_graphlint.analysis.values.context import Context
 from tf_graphlint.analysis.values.immutable import NONE, Bound, External, Method, Value
-from tf_graphlint.analysis.values.objects import Instance, Mapping, Namespace, Wrapper
+from tf_graphlint.analysis.values.objects import Instance, Mapping, Namespace, Wrapper, function_in
 from tf_graphlint.analysis.values.queries import lineage_of
 
 _CONCRETE = External("tf.types.experimental.ConcreteFunction")
@@ -55,4 +58,17 @@ def _save(call: Invocation) -> Value:
             call.call(candidate, Arguments.unknown(), context)
     if saved_objects.is_trackable(saved):
         saved_objects.note_untracked(call.unit, [saved], start)
+        note_default_signatures(call, saved, tracing.begin(call, "function", "saving traces each model"))
     return NONE
+
+
+def note_default_signatures(call: Invocation, saved: Value, context: Context) -> None:
+    """Every model of Keras 3 that has been called has one, which passes only the first argument."""
+    for model in saved_objects.tracked_by(saved):
+        if not (isinstance(model, Instance) and model.role == "model" and model.keras == 3):
+            continue
+        function = function_in(classes.lookup(model.type, "call"))
+        if function and model.keras_state.first_input:
+            further = syntax.parameter_names(function.node)[2:]
+            if name := next((each for each in further if each not in function.defaults), None):
+                call.frame.record(UnfilledParameter(Occurrence(function.site, context, None), name))
