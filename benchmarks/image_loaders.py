@@ -80,7 +80,14 @@ LOADERS = {
         [384, 512, 3],
         lambda p: tf.cast(tf.reverse(_decoded(p, 3), [2]), tf.float64) / 255,
     ),
-    "Pillow": Loader(
+    "Pillow, bicubic": Loader(
+        "x = Image.open(path.decode()).convert('RGB').resize((256, 256)); "
+        "x = np.asarray(x, np.float32) / 255",
+        "float32",
+        [256, 256, 3],
+        lambda p: tf.image.resize(_decoded(p, 3), (256, 256), "bicubic", antialias=True) / 255,
+    ),
+    "Pillow, bilinear": Loader(
         "x = Image.open(path.decode()).convert('RGB').resize((256, 256), Image.BILINEAR); "
         "x = np.asarray(x, np.float32) / 255",
         "float32",

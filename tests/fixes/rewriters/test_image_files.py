@@ -75,3 +75,17 @@ def test_a_picture_is_resized_as_pillow_does_it(mode, method, size, tmp_path):
     before, after = load(fix.before).read.python_function(path), load(fix.after).read
     assert tuple(after.get_concrete_function().structured_outputs.shape) == before.shape
     np.testing.assert_allclose(after(path), before, atol=1)
+
+
+@pytest.mark.tensorflow
+def test_a_bicubic_resize_says_how_far_it_differs_where_pillow_takes_the_height_first(tmp_path):
+    from PIL import Image
+
+    reading = "np.array(Image.open(path).convert('RGB').resize((336, 68)), np.int32) * 255"
+    fix = fixed(f"from PIL import Image\n{PROGRAM.format(reading)}", tmp_path)
+    assert any("by about 30" in caveat for caveat in fix.caveats)
+    pixels = np.random.default_rng(0).integers(0, 2, (208, 171, 3), np.uint8) * 255
+    Image.fromarray(pixels).save(path := str(tmp_path / "a.png"))
+    np.testing.assert_allclose(
+        load(fix.after).read(path), load(fix.before).read.python_function(path), atol=32
+    )

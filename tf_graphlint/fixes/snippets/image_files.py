@@ -25,13 +25,20 @@ def _pillow_resize(
     image: tf.Tensor, size: "tf.Tensor | tuple[int, int]", method: str = "bicubic"
 ) -> tf.Tensor:
     """Image.resize of uint8 to (height, width). It rounds after each axis."""
-    channels = tuple(image.shape[2:])
-    for length in (size[1], size[0]):
-        image = tf.transpose(image, [1, 0, 2][: len(image.shape)])
+    swap = [1, 0, 2][: len(image.shape)]
+
+    def rows(image: tf.Tensor, count: int) -> tf.Tensor:
+        # The op is quickest where a whole row is one pixel's channels.
         shape = tf.shape(image)
-        # The op is much quicker along channels than along a row.
-        lines = tf.reshape(image, [shape[0], 1, -1])
-        lines = tf.image.resize(lines, [length, 1], method, antialias=True)
+        lines = tf.reshape(image, [1, shape[0], -1])
+        lines = tf.image.resize(lines, [1, count], method, antialias=True)
         lines = tf.cast(tf.clip_by_value(lines + 0.5, 0, 255), tf.uint8)
-        image = tf.reshape(lines, [length, shape[1], *channels])
-    return image
+        return tf.reshape(lines, [count, shape[1], *image.shape[2:]])
+
+    def columns(image: tf.Tensor, count: int) -> tf.Tensor:
+        return tf.transpose(rows(tf.transpose(image, swap), count), swap)
+
+    # Only a cubic filter overshoots, and needs Pillow's usual order, which is slower.
+    if method == "bilinear":
+        return columns(rows(image, size[0]), size[1])
+    return rows(columns(image, size[1]), size[0])

@@ -20,6 +20,11 @@ READERS = ("cv2.imread", "PIL.Image.open", "keras.utils.load_img")
 OPENCV_FORMATS = "only JPEG and PNG are decoded, and a photo is not turned by its EXIF orientation"
 PILLOW_FORMATS = "only JPEG and 8-bit PNG are decoded"
 RESIZED = "a resized pixel may differ by 1 level of 255"
+# Pillow clips an overshoot between its two passes, and picks their order by the sizes.
+RESIZED_BICUBIC = (
+    "a resized pixel may differ by 2 levels of 255, "
+    "and at a sharp edge by about 30 if the height shrinks by more pixels than the width"
+)
 GREY = "a grey pixel may differ by 1 level of 255"
 NEIGHBOUR = "a position that is exactly halfway may take the neighbouring pixel"
 _OTHER_FORMAT = re.compile(r".*(\.(?:tiff?|bmp|webp|p[bgp]m|exr|jp2))", re.IGNORECASE)

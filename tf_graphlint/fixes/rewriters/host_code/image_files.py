@@ -187,14 +187,16 @@ def _filter(given: SiteValues | None, default: str) -> str | None:
 def _resized(image: Part, size: Code, method: str) -> tuple[Code, tuple[str, ...]]:
     if method == "nearest":
         return code('{_resize_uint8}({0}, {1}, "nearest")', image, size), (loaders.NEIGHBOUR,)
-    return code(f'{{_pillow_resize}}({{0}}, {{1}}, "{method}")', image, size), (loaders.RESIZED,)
+    caveat = loaders.RESIZED_BICUBIC if method == "bicubic" else loaders.RESIZED
+    return code(f'{{_pillow_resize}}({{0}}, {{1}}, "{method}")', image, size), (caveat,)
 
 
 @fixes(unfaulted("tensor.resize"))
 def _resize(fix_site: FixSite[Call]) -> SiteFix | None:
     """`resize` of a picture that was read becomes `tf.image.resize` with Pillow's antialiasing.
 
-    The filter is nearest, bilinear or bicubic. It is unsafe, since a pixel may differ by 1 level of 255.
+    The filter is nearest, bilinear or bicubic. It is unsafe, since a pixel may differ by 1 level of 255. A
+    bicubic one may differ by 2, and at a sharp edge by about 30 if the height shrinks more than the width.
     """
     picture, given = _picture(fix_site), fix_site.bind("size resample")
     method = _filter(given.get("resample"), "bicubic") if given else None
@@ -202,8 +204,6 @@ def _resize(fix_site: FixSite[Call]) -> SiteFix | None:
         return None
     size = code("{0:atom}[::-1]", given["size"].site)
     new, caveats = _resized(picture.site, size, method)
-    if (method, picture.rank) == ("bilinear", 3) and _becomes_floats(fix_site):
-        new = code("{tf}.image.resize({0}, {1}, antialias=True)", picture.site, size)
     return replacing(fix_site.site, new, "use `tf.image.resize`", *caveats)
 
 
