@@ -55,6 +55,7 @@ class Basis(Enum):
     MODULE_METHOD = ("traced", Level.UNSURE, _TRACED + "belongs to a module or a layer", _NO_CALLER)
     GRAPH_FILE = ("traced", Level.UNSURE, _TRACED + "lies among functions for graphs", _NO_CALLER)
     MODULE_CALL = ("traced", Level.WARNING, _TRACED + "is what calling a module runs", _NO_CALLER)
+    LOSS_SIGNATURE = ("traced", Level.WARNING, _TRACED + "has the parameters of a Keras loss", _NO_CALLER)
     TRACED_BY_TEST = ("traced", Level.WARNING, "a program traces {}, as this test does", _NO_CALLER)
     OWN_WRAPPER = ("traced", Level.WARNING, _TRACED + "has a decorator that seems to trace", _NO_CALLER)
     TRACED_CALLER = (
@@ -128,6 +129,7 @@ GUESSES_AT_TRACING = (
     Basis.READS_SHAPE_AT_RUN_TIME,
     Basis.GRAPH_CONTROL_FLOW,
     Basis.MODULE_CALL,
+    Basis.LOSS_SIGNATURE,
     Basis.OWN_WRAPPER,
     Basis.UNUSED_HOOK,
 )
@@ -143,6 +145,7 @@ _ABOUT_THE_CALLER = (
     Basis.OWN_WRAPPER,
     Basis.GRAPH_FILE,
     Basis.MODULE_CALL,
+    Basis.LOSS_SIGNATURE,
     Basis.TRACED_BY_TEST,
     Basis.TRACED_CALLER,
     Basis.OPEN_BATCH,

@@ -352,14 +352,41 @@ def used_as_arrays(function: Function, resolve: Resolver) -> list[str]:
     ]
 
 
+def _model_inputs(function: Function, resolve: Resolver) -> set[ast.expr]:
+    """The `x` of `y = self.net(x)`, where something shows that `y` is a tensor."""
+    found = set()
+    for statement in (
+        () if isinstance(function.node, ast.Lambda) else syntax.own_statements(function.node.body)
+    ):
+        match statement:
+            case ast.Assign([ast.Name(result)], ast.Call(callee, [given, *_])) if _is_given(function, callee):
+                lives = _lives(function.node)[result]
+                uses = next((life for life in lives if life and life[0][1].lineno > statement.lineno), [])
+                ops = (tf_ops.op_named(_first_argument_of(*use, resolve)) for use in uses)
+                if any(op and op.shape not in (*_SHAPES_FROM_LISTS, None) for op in ops):
+                    found.add(given)
+    return found
+
+
+def _is_given(function: Function, callee: ast.expr) -> bool:
+    """Whether it is a parameter, or what an object holds in place of a method."""
+    match callee:
+        case ast.Attribute(ast.Name("self"), name):
+            return function.owner is not None and name not in function.owner.names
+    return syntax.dotted(callee) in syntax.parameter_names(function.node)
+
+
 def used_as_nests(function: Function, resolve: Resolver) -> list[str]:
-    """The parameters that are flattened, as a structure of tensors is."""
+    """The parameters that are flattened, as a structure of tensors is, or handed to a model."""
+    inputs = _model_inputs(function, resolve)
     return [
         name
         for name in syntax.parameter_names(function.node)
         if not _SPEC.search(name)
+        and any(
+            use[1] in inputs or _first_argument_of(*use, resolve) in _FLATTEN for use in _uses(function, name)
+        )
         and assumed(function, name, resolve, is_first=True) is not UNKNOWN
-        and any(_first_argument_of(*use, resolve) in _FLATTEN for use in _uses(function, name))
     ]
 
 

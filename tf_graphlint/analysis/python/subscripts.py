@@ -368,7 +368,10 @@ def _store_in_list(frame: Frame, sequence: Sequence, key: Value, value: Value) -
     mutation.note_change(frame, sequence, frozen_state.CONTENTS, sequence)
     mutation.note_change(frame, sequence, position, value)
     if items is None or position is None or not -len(items) <= position < len(items):
+        # As in `shape[-1] = 1`: a shape that starts with a batch has another axis at its end.
+        head = sequence.head if position is not None and (position > 0 or position == -1) else None
         mutation.forget_order(frame.unit, sequence, UNKNOWN if isinstance(key, Slice) else value)
+        sequence.head = head
         return
     if mutation.outlives_trace(frame, sequence) and isinstance(value, Tensor):
         value = UNKNOWN

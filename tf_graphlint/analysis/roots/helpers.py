@@ -15,7 +15,7 @@ from tf_graphlint.analysis.python import classes, scopes
 from tf_graphlint.analysis.roots import keras_contracts
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import Assumed
-from tf_graphlint.analysis.values.immutable import External
+from tf_graphlint.analysis.values.immutable import External, Value
 from tf_graphlint.analysis.values.objects import Class, Descriptor, Function, Wrapper, function_in
 from tf_graphlint.findings import Level
 from tf_graphlint.knowledge import graph_idioms, keras_api, tf_ops
@@ -25,6 +25,7 @@ from tf_graphlint.source import trees
 
 _PROGRAM_METHODS = words("fit compile save save_weights load_weights restore evaluate summary backward")
 _PROGRAM_CALLS = ("tf.data.", "tfds.", "tf.train.", "tf.config.", "tf.saved_model.", "tf.lite.", "argparse.")
+_OF_A_LOSS = ("y_true", "y_pred")
 _EAGER_METHODS = ("build", "get_config", "from_config", "fit", "adapt")
 
 
@@ -39,7 +40,11 @@ def _calls(function: syntax.FunctionNode) -> list[ast.Call]:
 
 
 def is_public(function: Function) -> bool:
-    return not function.name.startswith("_") or function.name in ("__call__", "__getitem__")
+    """What a factory returns is as public as that factory."""
+    name = function.name
+    if not function.scope.is_top_level:
+        name = _returned_functions(function.source.tree).get(function.node, name)
+    return not name.startswith("_") or name in ("__call__", "__getitem__")
 
 
 def is_hook(function: Function) -> bool:
@@ -48,10 +53,40 @@ def is_hook(function: Function) -> bool:
     return has_base and not function.name.endswith("__") and f".{function.name}" not in function.source.text
 
 
+@syntax.cache_on_node
+def _returned_functions(tree: ast.Module) -> dict[ast.AST, str]:
+    """The functions that a factory makes and gives to its caller, each with that factory's name."""
+    found: dict[ast.AST, str] = {}
+    for factory in syntax.qualified_names(tree):
+        if isinstance(factory, ast.FunctionDef):
+            body = list(syntax.own_statements(factory.body))
+            given = {
+                syntax.dotted(each.value) for each in body if isinstance(each, ast.Return) and each.value
+            }
+            made = (each for each in body if isinstance(each, ast.FunctionDef) and each.name in given)
+            found |= dict.fromkeys(made, factory.name)
+    return found
+
+
+def has_loss_signature(function: Function) -> bool:
+    """Keras's documentation gives every loss and metric these parameters, and people copy them."""
+    return syntax.parameter_names(function.node)[function.is_method :][:2] == _OF_A_LOSS
+
+
+def bound_to_its_name(function: Function) -> Value | None:
+    """What its decorators left, unless a later definition took the name."""
+    named = (function.owner if function.is_method and function.owner else function.scope).names.get(
+        function.name
+    )
+    return named if function_in(named) is function else None
+
+
 def may_be_helper(function: Function) -> bool:
     """Whether it is a function or a method for which no library decides how it runs."""
-    named = (function.owner or function.scope).names.get(function.name)
-    if not function.scope.is_top_level or function_in(named) is not function:
+    named = bound_to_its_name(function)
+    if not (
+        named and (function.scope.is_top_level or function.node in _returned_functions(function.source.tree))
+    ):
         return False
     if function.is_method and function.name in (*_EAGER_METHODS, "__init__"):
         return False
@@ -85,6 +120,9 @@ def tensor_parameters(unit: Unit, function: Function, depth: int = 2) -> list[st
     """Those that it uses as one tensor, or hands straight to a function that does."""
     resolve = resolver(unit, function)
     found = parameter_guesses.used_as_tensors(function, resolve) if _applies_ops(unit, function) else []
+    if found and has_loss_signature(function):
+        # Keras passes just these two. The others are settings, often arrays.
+        return [name for name in _OF_A_LOSS if not parameter_guesses.is_taken_apart(function, name)]
     for call in _calls(function.node) if depth else ():
         callee = _own_callee(function, call)
         if callee is None or callee is function or syntax.is_spread(call):
@@ -135,8 +173,22 @@ def computes_with_tensors(unit: Unit, function: Function) -> bool:
     # One that takes no tensor and gives nothing back is a program's step, such as `main` or `train`.
     statements = () if isinstance(function.node, ast.Lambda) else syntax.own_statements(function.node.body)
     gives_result = any(isinstance(each, ast.Return) and each.value for each in statements)
-    computes = gives_result and syntax.parameter_names(function.node) and _applies_ops(unit, function)
-    return bool((computes and not is_a_program(unit, function)) or tensor_parameters(unit, function))
+    takes_any = syntax.parameter_names(function.node) or function.node.args.vararg
+    if takes_any and (gives_result or _is_one_step(unit, function)):
+        parts = [function, *filter(None, (_own_callee(function, call) for call in _calls(function.node)))]
+        if any(_applies_ops(unit, part) for part in parts) and not any(
+            is_a_program(unit, part) for part in parts
+        ):
+            return True
+    return bool(tensor_parameters(unit, function))
+
+
+def _is_one_step(unit: Unit, function: Function) -> bool:
+    """Whether it records gradients once, and not in a loop over the data."""
+    blocks = () if isinstance(function.node, ast.Lambda) else function.node.body
+    opened = (item.context_expr for each in blocks if isinstance(each, ast.With) for item in each.items)
+    resolve = resolver(unit, function)
+    return any(isinstance(each, ast.Call) and resolve(each.func) == "tf.GradientTape" for each in opened)
 
 
 def _is_mostly_numpy(unit: Unit, function: Function) -> bool:
@@ -170,6 +222,8 @@ def _sign(unit: Unit, function: Function, *, in_graph_file: bool) -> tuple[Basis
     is_owned = function.owner is not None and _is_module(function.owner)
     if is_owned and function.name in ("__call__", "call"):
         return Basis.MODULE_CALL, function.site
+    if has_loss_signature(function):
+        return Basis.LOSS_SIGNATURE, function.site
     if not (is_owned or in_graph_file):
         return None
     signs = [

@@ -63,6 +63,7 @@ def assumed_arguments(unit: Unit, function: Function, evidence: Assumed | None =
         # A later parameter often starts with another axis, such as that of the samples or of time.
         names = [name for name in syntax.parameter_names(function.node) if name in given]
         static = names[1:] if _takes_a_batch(function, evidence) else names
+        static = [] if helpers.has_loss_signature(function) else static
         given |= {name: given[name].but(shape=None) for name in static}
     return {
         name: Union(frozenset({NONE, value})) if name in function.defaults else value

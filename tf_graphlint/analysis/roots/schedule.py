@@ -105,8 +105,7 @@ def _run_functions(unit: Unit, wanted: Callable[[Function], bool]) -> None:
         if not (is_tensorflow_code or allowance.mentions_entry_point(function)):
             continue
         # As its decorators left it, where they can be seen through.
-        named = (function.owner or function.scope).names.get(function.name)
-        callee = named if named and function_in(named) is function else function
+        callee = helpers.bound_to_its_name(function) or function
         run_root(unit, function, function.site.key, partial(_enter, function, callee))
 
 
