@@ -22,6 +22,7 @@ _ANSWERED_BY: dict[str, Callable[..., object]] = {
     "switch_setters": Project.switch_setters,
     "is_application": Project.is_application,
     "tracing_of": Project.tracing_of,
+    "trains_only_by_hand": Project.trains_only_by_hand,
     "target": Project.target,
     "may_select": Project.may_select,
     "takes_unsafe_fixes": Project.takes_unsafe_fixes,

@@ -54,9 +54,7 @@ class Project:
         self.files_left_out: frozenset[str] | None = None
         """The excluded and ignored files. They are listed only once a fix has to be rated."""
         self._earlier_scans: dict[str, Any] | None = None
-        self._trains: bool | None = None
-        self._habits: applications.Habits | None = None
-        self._packaged: dict[str, bool] = {}
+        self._habits = self._fresh_habits()
         top = None if loose else str(self._top.root)
         self._finder = TargetFinder(str(self.root), top, self._own_files, self._sources)
 
@@ -95,12 +93,12 @@ class Project:
         return self._finder.is_outdated()
 
     def reindex(self, path: str) -> None:
-        self._trains, self._habits, self._packaged = None, None, {}
+        self._habits = self._fresh_habits()
         self._finder.forget(path)
         self._imports.refresh(path)
 
     def forget_imports(self) -> None:
-        self._trains, self._habits, self._packaged = None, None, {}
+        self._habits = self._fresh_habits()
         self._finder.forget()
         self._imports = ImportGraph(self._resolver, self._scan, self.identity)
 
@@ -162,20 +160,17 @@ class Project:
 
     def is_application(self, path: str) -> bool:
         """Whether the project trains models itself, and does not offer this file to others."""
-        text_of, folder = self._sources.text_for_index, os.path.dirname(path)
-        if folder not in self._packaged:
-            self._packaged[folder] = applications.is_packaged(folder, str(self._top.root), text_of)
-        if self._packaged[folder]:
-            return False
-        if self._trains is None:
-            self._trains = applications.has_training_script(self._files, text_of)
-        return self._trains
+        return self._habits.is_application(os.path.dirname(path))
 
     def tracing_of(self, layer: str) -> applications.Tracing:
         """How an application runs a class of this name, by its text, where the calls are not followed."""
-        if self._habits is None:
-            self._habits = applications.habits_in(map(self._sources.text_for_index, sorted(self._files)))
-        return self._habits.tracing if layer in self._habits.called else applications.Tracing.NONE
+        return self._habits.tracing_of(layer)
+
+    def trains_only_by_hand(self) -> bool:
+        return self._habits.trains_only_by_hand
+
+    def _fresh_habits(self) -> applications.Habits:
+        return applications.Habits(str(self._top.root), self._own_files, self._sources.text_for_index)
 
     def target(self, path: str) -> Target:
         if self.settings.target_tensorflow:

@@ -235,6 +235,13 @@ def test_an_application_that_never_traces_a_layer_may_fetch_values_in_it(tmp_pat
     assert places(tmp_path, "--no-cache", "--show-unsure") == ["layers.py:5 TFG102"]
 
 
+def test_a_library_that_trains_only_by_hand_gives_its_layers_no_open_batch(tmp_path):
+    layer, by_hand = f"{LAYER}tf.zeros(x.shape)", {"lib/agent": "optimizer.apply_gradients(pairs)\n"}
+    assert lines(library(tmp_path / "a", layer, **by_hand)) == []
+    assert lines(tmp_path / "a", "--assume-traced") == ["5 TFG203"]
+    assert lines(library(tmp_path / "b", layer, **by_hand, **{"lib/test_a": "m.fit(x)"})) == ["5 TFG203"]
+
+
 def test_a_module_with_an_eager_loop_of_its_own_is_a_program(tmp_path):
     loop = "if __name__ == '__main__':\n    with tf.GradientTape():\n        L()(tf.ones([2, 2]))"
     assert lines(library(tmp_path, f"{LAYER}tf.zeros(x.shape)\n{loop}")) == []

@@ -182,6 +182,13 @@ def _tracing_of(unit: Unit, made: Class) -> Tracing | None:
     return project.tracing_of(made.name) if is_application else None
 
 
+def _has_open_batch(unit: Unit, made: Class) -> bool:
+    """Keras's loops leave it open. A `tf.function` in a project's own loop is given static sizes."""
+    if tracing := _tracing_of(unit, made):
+        return tracing is not Tracing.FUNCTION
+    return unit.project.settings.assume_traced or not unit.project.trains_only_by_hand()
+
+
 def _keeps_state_in_python(metric: Class) -> bool:
     """It has a constructor, and no variables of its own or from a metric of Keras."""
     base = classes.keras_base(metric)
@@ -249,7 +256,7 @@ def _trace(made: Class, contract: Contract, call: Invocation, instance: Value | 
     context = context.assuming(
         _basis_of(call.unit, made, function, is_layer=is_layer), function.site, subject
     )
-    if context.trace and _tracing_of(call.unit, made) is not Tracing.FUNCTION:
+    if context.trace and _has_open_batch(call.unit, made):
         context.trace.batch = DynamicDim(function.site)
     # The first parameter of `call` is judged by the method's own code, as that of any entry point is.
     given = [] if is_layer else contract.parameters
