@@ -57,8 +57,6 @@ from tf_graphlint.analysis.values.pending import Pending
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_of,
-    has_batch,
-    head_of,
     is_assumed_none,
     pending_of,
     python_type,
@@ -395,18 +393,11 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
         narrower = guards.narrowed(frame, node.test, True)
         frame.scope.names.update({name: value for name, value in narrower.items() if value is not UNKNOWN})
     elif condition.value == Const(False):
-        # Code that insists on a static size is only ever run with one.
+        # This code has been run, so the values that it refuses are not what they seemed.
         for name in syntax.names_read(node.test) & frame.scope.names.keys():
-            value = frame.scope.names[name]
-            if isinstance(value, NoneDimValue) or head_of(value) or has_batch(value) or _has_shapes(value):
+            if isinstance(frame.scope.names[name], NoneDimValue | Shape | Sequence | Tensor):
                 frame.scope.names[name] = UNKNOWN
     return not isinstance(node.test, ast.Constant) or condition.value != Const(False)
-
-
-def _has_shapes(value: Value) -> bool:
-    return isinstance(value, Sequence) and any(
-        isinstance(item, Shape | Sequence) for item in value.items or ()
-    )
 
 
 def any_of(frame: Frame, alternatives: list[Callable[[], bool]]) -> bool:

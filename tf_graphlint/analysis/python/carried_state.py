@@ -8,6 +8,7 @@ from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.facts import CachedTensor, Occurrence
 from tf_graphlint.analysis.python import frozen_state, scopes
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.context import Trace
 from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, Host, Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance, Namespace
@@ -58,24 +59,32 @@ def note_if_cached(frame: Frame, holder: Namespace, target: ast.Attribute, value
     is_empty = holder.names.get(name, NONE) == NONE and (holder, name) not in trace.writes
     if not (is_seen and is_empty and isinstance(holder, Instance) and holder.role) or value.pending:
         return
-    if holder.created_at < trace.created_at and _is_filled_once(frame, target):
+    if holder.created_at < trace.created_at and (guard := _guard_of_filling(frame, target)):
         # The guard itself is no premise, since the attribute is seen to be empty.
         context = frame.context.but(
-            premises=tuple(p for p in frame.context.premises if name not in p.site.text or p.outcome is None)
+            premises=tuple(p for p in frame.context.premises if not guard.holds(p.site))
         )
         frame.record(CachedTensor(Occurrence(frame.site(target), context, frame.statement)))
 
 
-def _is_filled_once(frame: Frame, target: ast.Attribute) -> bool:
-    """Whether it is set only if it is empty, and nothing but a constructor empties it."""
-    function, spelling = frame.function, syntax.dotted(target)
+def _asks_if_empty(test: ast.expr, target: ast.Attribute) -> bool:
+    match test:
+        case ast.Compare(asked, [ast.Is()], [ast.Constant(None)]):
+            return syntax.dotted(asked) == syntax.dotted(target)
+        case ast.UnaryOp(ast.Not(), ast.Call(ast.Name("hasattr"), [owner, ast.Constant(name)])):
+            return (syntax.dotted(owner), name) == (syntax.dotted(target.value), target.attr)
+    return False
+
+
+def _guard_of_filling(frame: Frame, target: ast.Attribute) -> Site | None:
+    """The test by which it is set only if it is empty, provided that nothing but a constructor empties it."""
+    function = frame.function
     if not (function and function.owner):
-        return False
-    tests = (f"{spelling} is None", f"not hasattr({syntax.dotted(target.value)}, {target.attr!r})")
-    is_guarded = any(
-        isinstance(node, ast.If) and frame.statement in node.body and ast.unparse(node.test) in tests
-        for node in syntax.own_nodes(function.node)
+        return None
+    around = (
+        n for n in syntax.own_nodes(function.node) if isinstance(n, ast.If) and frame.statement in n.body
     )
+    guard = next((frame.site(node.test) for node in around if _asks_if_empty(node.test, target)), None)
     methods = (node for node in trees.children(function.owner.site.node) if isinstance(node, ast.FunctionDef))
     stores = (
         node
@@ -85,7 +94,7 @@ def _is_filled_once(frame: Frame, target: ast.Attribute) -> bool:
         and isinstance(node, ast.Attribute)
         and not isinstance(node.ctx, ast.Load)
     )
-    return is_guarded and all(node is target for node in stores if node.attr == target.attr)
+    return guard if all(node is target for node in stores if node.attr == target.attr) else None
 
 
 def _values_read(node: ast.AST) -> set[str]:
