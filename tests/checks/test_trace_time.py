@@ -95,6 +95,8 @@ def test_python_side_effect(source, holds):
         traced("(lambda: print(s))()  # TFG405"),
         traced('(lambda: print("features", batch))()'),
         traced("print(x.shape, x.dtype)"),
+        traced("print(tf.strings.as_string(s))"),
+        "list(tf.data.Dataset.range(3).map(lambda i: print(i) or i))",
         traced("tf.print(s)"),
     ],
 )

@@ -208,6 +208,8 @@ KEEP_BATCH = KEEP_SHAPE | words(
 )
 
 MERGING = words("Add Subtract Multiply Average Maximum Minimum", "keras.layers.")
+MERGING_FUNCTIONS = {name.lower(): name for name in (*MERGING, "keras.layers.Concatenate")}
+"""Each makes its layer and applies it."""
 KEEP_STEPS = words("LSTM GRU SimpleRNN MultiHeadAttention", "keras.layers.")
 GIVE_FLOATS = KEEP_STEPS | words(
     """Dense Conv1D Conv2D Conv3D Conv2DTranspose DepthwiseConv2D SeparableConv2D Embedding Rescaling

@@ -101,6 +101,9 @@ SIZES: dict[str, Parameters] = table(
     },
 )
 
+# Each keyword is the size of an axis. Measured with einops 0.8.
+TAKE_SIZES_BY_KEYWORD = words("rearrange repeat reduce", "einops.")
+
 # `None` stands for any size in the shapes that these are given.
 TAKE_OPEN_SHAPES = words("tf.ensure_shape tf.placeholder_with_default keras.random.dropout")
 

@@ -166,6 +166,11 @@ OPS: dict[str, Op] = table(
     _rows(Op("mask", "same"), "boolean_mask"),
     _rows(Op("where", "where"), "where"),
     _rows(Op("matmul", "same"), "matmul", "tf", "tf.linalg"),
+    _rows(Op("tensordot", "same"), "tensordot"),
+    _rows(Op("batched"), "dot batch_dot batch_flatten conv1d conv2d", "keras.backend"),
+    _rows(Op("patches", "same"), "extract_patches", "tf.image"),
+    _rows(Op("same"), "bias_add", "keras.backend"),
+    _rows(Op("same", "same"), "check_numerics", "tf.debugging"),
     _rows(Op("einsum"), "einsum", "tf", "keras.ops"),
     _rows(Op("gather", "same"), "gather"),
     _rows(Op("gather"), "embedding_lookup", "tf.nn"),
@@ -244,7 +249,7 @@ OPS: dict[str, Op] = table(
     _rows(Op(kind="ragged"), "range", "tf.ragged"),
     _rows(
         Op(None, "same"),
-        """add_n strided_slice tensordot sparse_tensor_to_dense dynamic_stitch
+        """add_n strided_slice sparse_tensor_to_dense dynamic_stitch
         reverse_sequence cumprod""",
     ),
     _rows(
@@ -271,9 +276,8 @@ OPS: dict[str, Op] = table(
     _rows(Op(), "switch", "keras.backend"),
     _rows(
         Op(),
-        """arange argmax argmin batch_dot batch_flatten conv1d conv2d dot flatten gather random_normal
-        random_uniform random_bernoulli repeat repeat_elements tile bias_add
-        sparse_categorical_crossentropy""",
+        """arange argmax argmin flatten gather random_normal random_uniform random_bernoulli repeat
+        repeat_elements tile sparse_categorical_crossentropy""",
         "keras.backend",
     ),
 )

@@ -124,6 +124,18 @@ def is_taken_apart(function: Function, name: str) -> bool:
     )
 
 
+def is_list_of_inputs(function: Function, name: str) -> bool:
+    """Whether several of its items are picked by number. Nobody takes a batch apart like that."""
+    picks = (
+        parent.slice
+        for parent, use in _uses(function, name)
+        if syntax.owner_of(parent) is use and isinstance(parent, ast.Subscript)
+    )
+    return (
+        len({pick.value for pick in picks if isinstance(pick, ast.Constant) and type(pick.value) is int}) > 1
+    )
+
+
 def _is_type_test(parent: ast.AST) -> bool:
     return isinstance(parent, ast.Call) and (syntax.dotted(parent.func) or "").endswith(_TYPE_TESTS)
 

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 from tf_graphlint.analysis import syntax
+from tf_graphlint.analysis.core import parameter_guesses
 from tf_graphlint.analysis.core.dispatch import EXPRESSIONS
 from tf_graphlint.analysis.core.frame import Frame
 from tf_graphlint.analysis.core.make_tensors import computed, is_notable, member_kind, pending_tensor
 from tf_graphlint.analysis.facts import AbsentInput, Occurrence, Subscript
 from tf_graphlint.analysis.python import frozen_state, guarded_ops, mutation, scopes
-from tf_graphlint.analysis.shapes.algebra import holding_size, indexed, is_runtime
+from tf_graphlint.analysis.shapes.algebra import assumed_batch, holding_size, indexed, is_runtime
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
@@ -158,6 +159,9 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
         kind = "dense" if len(axes) > 1 and not (tensor.pending or tensor.keras) else member_kind(tensor)
         # Few index a batch by a number that is not written out, and many a dictionary by a setting.
         is_key = len(axes) == 1 and (python_type(axes[0]) == "str" or _is_setting(site, axes[0]))
+        is_key = is_key or (
+            len(axes) == 1 and integer(axes[0]) is not None and _is_list_of_inputs(frame, site, tensor)
+        )
         is_tensor = len(axes) > 1 or axes[0] in (_WHOLE_AXIS, Const(...))
         ends = tensor.shape if isinstance(tensor.shape, PartialShape) else None
         return tensor.but(
@@ -182,6 +186,13 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
         elif key is not None:
             result = holding_size(result, dim_at(tensor.shape_values, key))
     return result
+
+
+def _is_list_of_inputs(frame: Frame, subscript: Site, nest: Tensor) -> bool:
+    owner = syntax.owner_of(subscript.node)
+    if not (frame.function and isinstance(owner, ast.Name) and assumed_batch(nest.shape)):
+        return False
+    return parameter_guesses.is_list_of_inputs(frame.function, owner.id)
 
 
 def _is_setting(subscript: Site, key: Value) -> bool:

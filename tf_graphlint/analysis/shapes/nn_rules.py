@@ -5,6 +5,7 @@ from __future__ import annotations
 from tf_graphlint.analysis.shapes.algebra import (
     agreed,
     agreed_batch,
+    assumed_batch,
     matrix_product,
     position,
     replaced,
@@ -22,8 +23,14 @@ from tf_graphlint.analysis.values.immutable import (
     StaticShape,
     Unranked,
 )
-from tf_graphlint.analysis.values.partial_shapes import WrongRank, at_any_rank, dim_at, with_rank
-from tf_graphlint.analysis.values.queries import integer, shape_of
+from tf_graphlint.analysis.values.partial_shapes import (
+    WrongRank,
+    at_any_rank,
+    dim_at,
+    partial_shape,
+    with_rank,
+)
+from tf_graphlint.analysis.values.queries import integer, integers, items_of, shape_of
 
 _COMPARED = (("labels", "y_true", "target"), ("logits", "y_pred", "output"))
 
@@ -39,6 +46,23 @@ def _matmul(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
     if UNKNOWN in flips[0] | flips[1] or not given.positional:
         return None
     return matrix_product(shape, shape_of(given.get(1, "b") or UNKNOWN), (any(flips[0]), any(flips[1])))
+
+
+@RULES.on("batched")
+def _batched(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    """For ops that work on the last axes of each item, in ways that are not followed."""
+    return partial_shape((assumed_batch(shape),))
+
+
+@RULES.on("tensordot")
+def _tensordot(given: Arguments, shape: StaticShape, site: Site) -> StaticShape:
+    axes = given.get(2, "axes") or UNKNOWN
+    pair = items_of(axes)
+    summed_over = integers(pair[0]) if pair else [-1] if integer(axes) == 1 else None
+    return _batched(given, shape, site) if summed_over and 0 not in summed_over else None
+
+
+RULES.on("patches")(lambda given, shape, site: scaled_inside(with_rank(shape, 4)))
 
 
 @RULES.on("einsum")
@@ -84,7 +108,9 @@ def _pooled(given: Arguments, dims: Dims, site: Site) -> StaticShape:
 
 
 def _resized(dims: Dims, size: Dims | None) -> Dims:
-    if len(dims) not in (3, 4):
+    # What is taken for a batch holds several images, unless the height is taken to be open too.
+    is_batch = assumed_batch(dims) and not isinstance(dim_at(dims, 1), DynamicDim)
+    if len(dims) != 4 and (len(dims) != 3 or is_batch):
         raise WrongRank
     return (*dims[:-3], *(size if size and len(size) == 2 else (None, None)), dims[-1])
 

@@ -22,6 +22,11 @@ from tf_graphlint.knowledge.names import last_part
 RULE = declare("TFG203", "none-dimension", "A dimension that is `None` while tracing is used as a number")
 
 _NEED_NUMBERS = frozenset(f"builtins.{name}" for name in ("range", "int", "float", "min", "max", "round"))
+_REFUSE_NONE = (
+    *("tensor.assign", "layer.add_weight", "model.add_weight"),
+    *("op_generator.normal", "op_generator.uniform", "op_generator.truncated_normal"),
+    *tf_argument_needs.TAKE_SIZES_BY_KEYWORD,
+)
 
 
 def _dynamic_in(operands: list[Operand]) -> Operand | None:
@@ -104,7 +109,7 @@ def check_call(call: Call) -> Problem | None:
         return _problem(
             _dynamic_in(call.operands), use, SOME_ERROR if callee.startswith("np.") else "TypeError"
         )
-    if callee.startswith("tensor.assign") or callee in ("layer.add_weight", "model.add_weight"):
+    if callee.startswith(_REFUSE_NONE):
         return _problem(_dynamic_in(list(call.arguments)), use, SOME_ERROR)
     if size := _dynamic_among(call, tf_argument_needs.SIZES) or _converted(call):
         return _problem(size, use, SOME_ERROR)

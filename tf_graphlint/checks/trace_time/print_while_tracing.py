@@ -8,7 +8,7 @@ from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.context import Feature
 from tf_graphlint.analysis.values.immutable import UNKNOWN
-from tf_graphlint.analysis.values.queries import pending_of, shape_of
+from tf_graphlint.analysis.values.queries import dtype_of, pending_of, shape_of
 from tf_graphlint.checks.operands import kind_of
 from tf_graphlint.checks.problem import Problem, checks_calls
 from tf_graphlint.checks.registry import declare
@@ -28,9 +28,11 @@ def check(call: Call) -> Problem | None:
     if _WATCHES_TRACING.search(call.site.text):
         return None
     pending, shape = pending_of(tensor.value), shape_of(tensor.value)
-    # The description of a tensor with axes shows their sizes, which is what a print in a model is for.
+    # The description of a tensor shows its sizes and dtype, which is what a print of data is for.
+    is_in_pipeline = call.context.trace is not None and call.context.trace.kind == "dataset"
     is_in_step = call.context.chain is not None and call.context.chain.length == 1
-    wants_value = pending or shape == () or is_in_step
+    is_data = is_in_pipeline or dtype_of(tensor.value) == "string"
+    wants_value = pending or ((shape == () or is_in_step) and not is_data)
     if pending and pending.kind == "str" and all(call.site.holds(site) for site in pending.sites):
         message = (
             "`print` runs once, while tracing, and shows the description of a tensor rather than its value"

@@ -10,6 +10,7 @@ from tf_graphlint.analysis.core.make_tensors import computed, pending_tensor, py
 from tf_graphlint.analysis.facts import Condition
 from tf_graphlint.analysis.models.builtins.collections import CONSTRUCTS, items_given
 from tf_graphlint.analysis.python import literals, operators, type_tests
+from tf_graphlint.analysis.shapes.algebra import is_static_from_shapes
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Arguments, Operand
 from tf_graphlint.analysis.values.immutable import (
@@ -67,6 +68,7 @@ def _number(call: Invocation) -> Value:
         )
     if call.context.converted is not False and not tensor.pending:
         cast = computed(call.at, [tensor], f"{kind}32", tensor.shape)
+        cast.static_from_shapes = is_static_from_shapes([tensor])
         return cast.but(origin=cast.origin._replace(was_python=True)) if cast.origin else cast
     if kind == "int" and tensor.static_value and call.unit.platform.takes_static_value_as_int:
         return INT

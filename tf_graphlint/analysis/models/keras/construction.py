@@ -10,6 +10,7 @@ from tf_graphlint.analysis.facts import Creation
 from tf_graphlint.analysis.python import classes
 from tf_graphlint.analysis.shapes.algebra import declared_shape
 from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import (
     FALSE,
     UNKNOWN,
@@ -70,6 +71,15 @@ def _get(call: Invocation) -> Value:
     if call.name == "keras.activations.get" and isinstance(given, External):
         return given
     return given if function_in(given) or isinstance(given, Instance) else UNKNOWN
+
+
+@FUNCTIONS.on(*keras_api.MERGING_FUNCTIONS)
+def _merge(call: Invocation) -> Value:
+    made_from = External(keras_api.MERGING_FUNCTIONS[call.name], call.keras)
+    options = Arguments(call.arguments.positional[1:], dict(call.arguments.keywords))
+    inputs = options.keywords.pop("inputs", None) or call.arguments.operand(0, "inputs")
+    layer = construct(call.passing(options), made_from, "layer")
+    return call.call(layer, Arguments([inputs])) if inputs else UNKNOWN
 
 
 def from_unknown_layer(call: Invocation) -> Value:

@@ -267,12 +267,19 @@ def _mask_method(layer: Instance) -> Value | None:
     return own_method(layer, "compute_mask") if layer.names.get("supports_masking", TRUE) == TRUE else None
 
 
+def _with_inferred_value(made: Value, source: Value) -> Value:
+    """A tensor of Keras 2 carries constant sizes from one layer to the next."""
+    if not (isinstance(made, Tensor) and isinstance(source, Tensor)) or 3 in (made.keras, source.keras):
+        return made
+    return made.but(static_from_shapes=True) if source.static_value or source.static_from_shapes else made
+
+
 def _construct(call: Invocation, layer: Instance) -> Value:
     origin = Origin("a Keras tensor, which the layer gets as a symbolic tensor", call.site)
 
     def in_graph(leaf: Value) -> Value:
         is_keras = tensor_kind(leaf) == "keras" or construction.is_from_unknown_layer(leaf)
-        return as_tensor(leaf, origin) if is_keras else leaf
+        return _with_inferred_value(as_tensor(leaf, origin), leaf) if is_keras else leaf
 
     arguments = call.arguments.mapped(lambda value: map_leaves(value, in_graph))
     call.unit.keras.layer_calls.append((layer, arguments))
@@ -296,13 +303,10 @@ def _construct(call: Invocation, layer: Instance) -> Value:
         if not isinstance(leaf, Tensor):
             return leaf
         made = Origin("a layer that is applied to a Keras tensor", call.site)
-        return (
-            Tensor(True, leaf.dtype, leaf.shape, "keras", keras=layer.keras, origin=made).but(
-                floating=leaf.floating
-            )
-            if leaf.single or (is_told_shape and not _may_give_several(layer))
-            else UNKNOWN
-        )
+        if not (leaf.single or (is_told_shape and not _may_give_several(layer))):
+            return UNKNOWN
+        output = Tensor(True, leaf.dtype, leaf.shape, "keras", keras=layer.keras, origin=made)
+        return _with_inferred_value(output.but(floating=leaf.floating), leaf)
 
     return map_leaves(result, outside)
 
