@@ -23,7 +23,7 @@ from tf_graphlint.analysis.values.queries import (
     shape_of,
     was_pending,
 )
-from tf_graphlint.knowledge import dtypes, numerics
+from tf_graphlint.knowledge import dtypes, numerics, tf_ops
 
 
 class Breakage(NamedTuple):
@@ -33,7 +33,10 @@ class Breakage(NamedTuple):
 
 def breakages_in(facts: Iterable[Fact]) -> list[Breakage]:
     found = (
-        (_mistake_in(fact) if isinstance(fact, Operation) else _false_shape(fact), fact)
+        (
+            _mistake_in(fact) if isinstance(fact, Operation) else _false_shape(fact) or _joined_dtypes(fact),
+            fact,
+        )
         for fact in facts
         if isinstance(fact, Operation | Call)
     )
@@ -85,6 +88,15 @@ def _false_shape(call: Call) -> str | None:
         return None
     shape = [size if isinstance(size, int) else None for size in have]
     return f"{call.site.quoted} is not true of a tensor of shape `{shape}`"
+
+
+def _joined_dtypes(call: Call) -> str | None:
+    """An op converts an array to the dtype of the tensors beside it, and a tensor to none."""
+    op = tf_ops.op_named(call.callee) if call.callee.startswith("tf.") else None
+    if op is None or op.shape not in ("concat", "stack"):
+        return None
+    found = {leaf.dtype for leaf in leaves(call.arguments.first) if isinstance(leaf, Tensor) and leaf.dtype}
+    return f"{call.site.quoted} combines {' with '.join(sorted(found))}" if len(found) > 1 else None
 
 
 def _is_count(tensor: Tensor) -> bool:

@@ -42,6 +42,7 @@ from tf_graphlint.fixes.queries import is_filled
 from tf_graphlint.fixes.safety import conversions, eager_arguments, references, tensor_takers
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.tensor_takers import Flow, Held
+from tf_graphlint.fixes.scopes.ingredients import computed_from
 from tf_graphlint.fixes.scopes.node_parts import attr_of, decorators_of, id_of, is_store
 from tf_graphlint.fixes.scopes.surroundings import (
     ancestors_of,
@@ -191,7 +192,7 @@ class _Search:
         held = Held.TEXT if any(map(_has_new_text, traced)) else Held.NUMBERS
         is_nest = all(isinstance(result, Sequence | Mapping) and not pending_of(result) for result in traced)
         followed: set[Site] = set()
-        template = conversions.back_to_host(eager, traced)
+        template = conversions.back_to_host(eager, [] if self._picks_an_operand() else traced)
         can_convert = bool(template) and self._is_direct(call) and not self._is_traced(call)
         use = self._obstacle(call, held, followed, depth=int(is_nest), stops_at_uncalled=can_convert)
         # The truth of an empty array is an error, and that of an empty tensor is not.
@@ -203,6 +204,12 @@ class _Search:
             raise NoFix(f"an eager caller would get a tensor, which {use.quoted} may not take", use)
         self.reach = before
         self.reach.rewrites.append(Rewrite(call, code(template, call)))
+
+    def _picks_an_operand(self) -> bool:
+        """`and` and `or` give one of their operands, so a trace does not show the type that they gave."""
+        sites = (site for each in self.returning for site in computed_from(each, self._change.members))
+        picks = (site for site in sites if isinstance(site.node, ast.BoolOp))
+        return any(isinstance(parent_of(site), ast.Assign | ast.Return) for site in picks)
 
     def _serve_from_graph(self, call: Site, traced: list[Value]) -> None:
         """The caller of a `tf.function` may be written for tensors, or for what its body tried to return."""

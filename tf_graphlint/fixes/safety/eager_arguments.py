@@ -30,6 +30,7 @@ from tf_graphlint.fixes.scopes.surroundings import function_of
 from tf_graphlint.knowledge import dtypes, tf_ops
 
 _OF_DATA = frozenset(f"tf.{dtype}" for dtype in dtypes.ALL - {"int32", "int64", "bool"})
+_CONVERSIONS = ("builtins.int", "builtins.float", "builtins.round")
 _STRICT_WITH_ARRAYS = {
     "tf.eye": "`tf.eye` refuses an eager caller's array for a size",
     "tf.TensorArray": "a `TensorArray` has one dtype, where an eager caller's list took that of its items",
@@ -169,8 +170,11 @@ def _names_traced_dtype(function: Site, change: Change) -> bool:
     """A rewriter serves every caller whose values it saw at its site, and eager code leaves few facts."""
     own = (site for site in change.sites if function_of(site) is function.node)
     ops = (op for rewrite in change.rewrites if function.holds(rewrite.site) for op in names_in(rewrite.code))
-    is_unseen = (all(fact.context.traced for fact in change.index.facts_at(site)) for site in own)
-    return any(is_unseen) and not _OF_DATA.isdisjoint(ops)
+    facts = [change.index.facts_at(site) for site in own]
+    unseen = [each for each in facts if all(fact.context.traced for fact in each)]
+    # A conversion is dropped where the traced dtype makes it needless.
+    converts = any(callee_of(fact) in _CONVERSIONS for each in unseen for fact in each)
+    return converts or (bool(unseen) and not _OF_DATA.isdisjoint(ops))
 
 
 def _check_operands(operations: list[Operation]) -> None:
