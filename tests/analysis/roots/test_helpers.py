@@ -36,6 +36,19 @@ def lines(folder, *flags):
         ),
         ("class C(Base):\n    def _hook(self, x):\n        return tf.abs(x) / np.max(x)", ["5 TFG101"]),
         ("def f(n):\n    return [tf.zeros(t.shape) for t in tf.nest.flatten(n)]", ["4 TFG203"]),
+        ("def make(k):\n    def f(x):\n        return tf.zeros(x.shape) * k\n    return f", ["5 TFG203"]),
+        ("def _make(k):\n    def f(x):\n        return tf.zeros(x.shape) * k\n    return f", []),
+        ("def f(*parts):\n    return tf.range(tf.reduce_max(parts)).numpy()", ["4 TFG102"]),
+        ("def _g(b):\n    return np.max(tf.abs(b.x))\ndef f(b):\n    return _g(b)", ["4 TFG101"]),
+        ("def f(b):\n    with tf.GradientTape():\n        float(tf.abs(b.x).numpy())", ["5 TFG102"]),
+        (
+            "def f(d):\n  for b in d:\n    with tf.GradientTape():\n      tf.abs(b.x).numpy()",
+            [],
+        ),
+        ("def f(net, x):\n    y = net(x)\n    return tf.squeeze(y) * np.exp(y)", ["5 TFG101"]),
+        ("def f(table, key):\n    y = table(key)\n    return tf.constant(y) * np.exp(y)", []),
+        ("def f(x):\n    s = list(x.shape)\n    s[-1] = 1\n    return tf.zeros(s)", ["6 TFG203"]),
+        ("def f(x):\n    s = list(x.shape)\n    s[0] = 1\n    return tf.zeros(s)", []),
         ("def _private(x):\n    return tf.abs(x) / np.max(x)", []),
         ("def for_arrays(x):\n    return np.zeros(x.shape[0]) + np.max(x)", []),
         ("def f(x, axes):\n    return tf.abs(x) / np.prod(axes)", []),
@@ -74,6 +87,11 @@ def test_public_functions_that_compute_with_tensors_are_taken_to_be_traced(tmp_p
             "5 TFG101",
             "calling a module",
         ),
+        (
+            "def g():\n  def f(y_true, y_pred):\n    return tf.abs(y_true) / y_pred.shape[0]\n  return f",
+            "5 TFG203",
+            "a Keras loss",
+        ),
         ("from z import jit\n@jit\ndef _f(x):\n    return tf.zeros(x.shape)", "6 TFG203", "seems to trace"),
     ],
 )
@@ -91,6 +109,8 @@ def test_a_helper_that_is_written_for_graphs_gets_a_warning(tmp_path, source, pl
         "def f(x):\n    return np.prod(tf.shape(x).numpy())",
         "def _show(x):\n    print(x)\ndef f(x):\n    _show(x)\n    return np.prod(tf.shape(x))",
         "def _f(x):\n    return np.prod(tf.shape(x))",
+        "def f(y_true, y_pred):\n    return np.mean(y_true == y_pred)",
+        "def f(y_true, y_pred, w):\n    return tf.abs(y_true - y_pred) * np.sqrt(w[:, 0])",
         "def f(x, check=False):\n    if check:\n        np.max(x)\n    return tf.shape(x)",
         "def f(x):\n    return tf.reshape(x, [tf.shape(x)[0], x.shape[1] * x.shape[-1]])",
         "def f(batch, kernel):\n    return tf.reshape(batch, [tf.shape(batch)[0], kernel.shape[0] * 2])",
@@ -213,6 +233,13 @@ def test_an_application_that_never_traces_a_layer_may_fetch_values_in_it(tmp_pat
     files = {"layers.py": f"{IMPORTS}{LAYER}tf.abs(x).numpy()\n", "train.py": TRAINING}
     assert places(write_project(tmp_path, files), "--no-cache") == []
     assert places(tmp_path, "--no-cache", "--show-unsure") == ["layers.py:5 TFG102"]
+
+
+def test_a_library_that_trains_only_by_hand_gives_its_layers_no_open_batch(tmp_path):
+    layer, by_hand = f"{LAYER}tf.zeros(x.shape)", {"lib/agent": "optimizer.apply_gradients(pairs)\n"}
+    assert lines(library(tmp_path / "a", layer, **by_hand)) == []
+    assert lines(tmp_path / "a", "--assume-traced") == ["5 TFG203"]
+    assert lines(library(tmp_path / "b", layer, **by_hand, **{"lib/test_a": "m.fit(x)"})) == ["5 TFG203"]
 
 
 def test_a_module_with_an_eager_loop_of_its_own_is_a_program(tmp_path):

@@ -124,6 +124,18 @@ def is_taken_apart(function: Function, name: str) -> bool:
     )
 
 
+def is_list_of_inputs(function: Function, name: str) -> bool:
+    """Whether several of its items are picked by number. Nobody takes a batch apart like that."""
+    picks = (
+        parent.slice
+        for parent, use in _uses(function, name)
+        if syntax.owner_of(parent) is use and isinstance(parent, ast.Subscript)
+    )
+    return (
+        len({pick.value for pick in picks if isinstance(pick, ast.Constant) and type(pick.value) is int}) > 1
+    )
+
+
 def _is_type_test(parent: ast.AST) -> bool:
     return isinstance(parent, ast.Call) and (syntax.dotted(parent.func) or "").endswith(_TYPE_TESTS)
 
@@ -352,14 +364,41 @@ def used_as_arrays(function: Function, resolve: Resolver) -> list[str]:
     ]
 
 
+def _model_inputs(function: Function, resolve: Resolver) -> set[ast.expr]:
+    """The `x` of `y = self.net(x)`, where something shows that `y` is a tensor."""
+    found = set()
+    for statement in (
+        () if isinstance(function.node, ast.Lambda) else syntax.own_statements(function.node.body)
+    ):
+        match statement:
+            case ast.Assign([ast.Name(result)], ast.Call(callee, [given, *_])) if _is_given(function, callee):
+                lives = _lives(function.node)[result]
+                uses = next((life for life in lives if life and life[0][1].lineno > statement.lineno), [])
+                ops = (tf_ops.op_named(_first_argument_of(*use, resolve)) for use in uses)
+                if any(op and op.shape not in (*_SHAPES_FROM_LISTS, None) for op in ops):
+                    found.add(given)
+    return found
+
+
+def _is_given(function: Function, callee: ast.expr) -> bool:
+    """Whether it is a parameter, or what an object holds in place of a method."""
+    match callee:
+        case ast.Attribute(ast.Name("self"), name):
+            return function.owner is not None and name not in function.owner.names
+    return syntax.dotted(callee) in syntax.parameter_names(function.node)
+
+
 def used_as_nests(function: Function, resolve: Resolver) -> list[str]:
-    """The parameters that are flattened, as a structure of tensors is."""
+    """The parameters that are flattened, as a structure of tensors is, or handed to a model."""
+    inputs = _model_inputs(function, resolve)
     return [
         name
         for name in syntax.parameter_names(function.node)
         if not _SPEC.search(name)
+        and any(
+            use[1] in inputs or _first_argument_of(*use, resolve) in _FLATTEN for use in _uses(function, name)
+        )
         and assumed(function, name, resolve, is_first=True) is not UNKNOWN
-        and any(_first_argument_of(*use, resolve) in _FLATTEN for use in _uses(function, name))
     ]
 
 
