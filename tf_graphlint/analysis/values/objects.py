@@ -223,7 +223,7 @@ class KerasState:
     """The model that a callback is attached to."""
     baked: Baked = field(default_factory=dict)
     weights: dict[Site, Value] = field(default_factory=dict)
-    """What `add_weight` made, which the layer tracks wherever else it is kept."""
+    """What `add_weight` made, which Keras 2 tracks wherever else it is kept."""
     archived: tuple[Value, ...] = ()
     """What an `ExportArchive` tracks."""
     endpoints: tuple[slice, ...] = ()

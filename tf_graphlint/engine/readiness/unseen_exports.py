@@ -83,8 +83,6 @@ def _may_capture(call: Call) -> bool:
     given = [value for value, _ in call.arguments]
     if call.callee == "model.add_loss":
         return bool(captures_of(given))
-    if call.callee == "keras.layers.Lambda":
-        return call.keras != 3 and bool(captures_of(given, call.site))
     is_open = tensor_kind(call.result) == "keras" and not (
         call.receiver or keras_api.keeps_variables(call.callee)
     )

@@ -51,8 +51,9 @@ def _inside(value: Value) -> Iterable[Value | None]:
         return ()
     state = value.keras_state
     layers = [*(state.stack or ()), *(layer for layer, _ in state.graph or ()), *state.loose_layers]
+    weights = state.weights.values() if value.keras != 3 else ()
     attributes = (each for name, each in value.names.items() if not _is_of_class(value, name))
-    return [*attributes, *(given for given, _ in value.made_with or ()), *layers, *state.weights.values()]
+    return [*attributes, *(given for given, _ in value.made_with or ()), *layers, *weights]
 
 
 def tracked_by(root: Value) -> list[Value]:
