@@ -111,6 +111,10 @@ class FactIndex:
         return {function_of(call.site): call.site for call in failing}
 
     @cached_property
+    def not_followed(self) -> set[Site]:
+        return {fact.site for fact in self._recorded if isinstance(fact, NotFollowed)}
+
+    @cached_property
     def loaded_model(self) -> Site | None:
         """A place that reads a model, with its dtype policies, from a file."""
         calls = (fact for fact in self._recorded if isinstance(fact, Call))

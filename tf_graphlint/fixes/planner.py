@@ -33,6 +33,7 @@ from tf_graphlint.fixes.py_function.shape_needs import needs_rank
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.refusals import Refusals
 from tf_graphlint.fixes.rewriters import load_rewriters
+from tf_graphlint.fixes.rewriters.shapes import flattening, other_sizes
 from tf_graphlint.fixes.safety import callees
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.safety.rating import rate
@@ -167,7 +168,9 @@ class Planner:
         """Adds what the code around the changed sites needs, and the questions that it leaves open."""
         if any(isinstance(each, FloatGuess) for each in whole.caveats):
             self._check_floats()
-        rating = rate(Change(self._fact_index, changed, whole.rewrites, whole.covers))
+        change = Change(self._fact_index, changed, whole.rewrites, whole.covers)
+        rating = rate(change)
+        whole = combined(whole, *other_sizes.taken_along(change), *flattening.kept_static(change)) or whole
         rewrites = shared_casts.merged([*whole.rewrites, *rating.rewrites])
         try:
             edits = edits_for(translate.by_own_alias(rewrites), self._fact_index.library_named)

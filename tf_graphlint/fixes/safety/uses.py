@@ -6,13 +6,12 @@ import ast
 import re
 from collections.abc import Container, Iterator
 
-from tf_graphlint.analysis.facts import Attribute, Call, Fact, Iteration, Operation, ShapeRead
+from tf_graphlint.analysis.facts import Attribute, Call, Fact, Iteration, Operation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values import promotion
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import DynamicDim, Tensor, Value
+from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
 from tf_graphlint.analysis.values.queries import (
     definite,
     dtype_of,
@@ -28,7 +27,6 @@ from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.safety import eager_arguments
 from tf_graphlint.fixes.safety.change import Change
 from tf_graphlint.fixes.scopes import surroundings
-from tf_graphlint.fixes.scopes.node_parts import id_of, literal_of
 from tf_graphlint.knowledge import dtypes, tf_argument_needs, tf_ops
 
 _PROMOTING = re.compile(r"stack|concatenate|(array|zeros|ones)$")
@@ -49,8 +47,6 @@ def doubts(change: Change) -> Iterator[str]:
         yield from _of_guessed_lists(site, change)
     _check_lengths(change)
     yield from _of_lost_evidence(change)
-    yield from _of_later_shapes(change)
-    yield from _of_sizes_left(change)
     yield from eager_arguments.doubts(change)
 
 
@@ -61,59 +57,6 @@ def _is_list_of_arrays(value: Value) -> bool:
 def _of_repetition(operation: Operation) -> Iterator[str]:
     if operation.operator is ast.Mult and operation.right and pending_of(operation.right.value):
         yield f"{operation.site.quoted} multiplies the items, where an integer repeated the list"
-
-
-def _of_later_shapes(change: Change) -> Iterator[str]:
-    """An open size goes on through the new ops. Where the analysis loses it, no finding would tell of it."""
-    if any(dynamic_dims(shape_of(each.value)) for fact in change.traced for each in fact.operands):
-        for site in change.later(_reads_lost_size):
-            yield f"the first size of {site.quoted} is taken to be known while tracing"
-
-
-def _reads_lost_size(site: Site, fact_index: FactIndex) -> bool:
-    shapes = [fact.owner.shape for fact in fact_index.facts_at(site) if isinstance(fact, ShapeRead)]
-    parent = surroundings.parent_of(site) if shapes else None
-    is_first = isinstance(parent, ast.Subscript) and literal_of(parent.slice) == 0
-    return is_first and any(
-        each is None or (isinstance(each, tuple) and each[:1] == (None,)) for each in shapes
-    )
-
-
-def _of_sizes_left(change: Change) -> Iterator[str]:
-    """Once the fault that raised is mended, a size that is silently taken as `None` gives a wrong result."""
-    for function in change.functions:
-        for site in change.index.search(function, _is_size_left):
-            yield f"{site.quoted} stays `None` while tracing, where that raises no error"
-
-
-def _is_size_left(site: Site, fact_index: FactIndex) -> bool:
-    node = site.node
-    if not isinstance(node, ast.Subscript) or not isinstance(axis := literal_of(node.slice), int):
-        return False
-    read = site.at(node.value)
-    shapes = (fact.owner.shape for fact in fact_index.facts_at(read) if isinstance(fact, ShapeRead))
-    if not any(isinstance(dim_at(shape, axis), DynamicDim) for shape in shapes):
-        return False
-    places = surroundings.destinations(site)
-    is_reported = any(fact_index.check_results.get(each) for each in fact_index.group_of(read))
-    is_expected = any(
-        isinstance(surroundings.parent_of(each), ast.BoolOp) or _is_tested_for_none(each) for each in places
-    )
-    return not (is_reported or is_expected) and any(map(_takes_none_silently, places))
-
-
-def _is_tested_for_none(size: Site) -> bool:
-    parent = surroundings.parent_of(size)
-    return isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Is | ast.IsNot)
-
-
-def _takes_none_silently(size: Site) -> bool:
-    match parent := surroundings.parent_of(size):
-        case ast.Compare():
-            return not isinstance(surroundings.parent_of(size.at(parent)), ast.Assert)
-        case ast.Call(func=function):
-            return id_of(function) != "print"
-    return isinstance(parent, ast.keyword | ast.Dict | ast.Return)
 
 
 def _of_guessed_lists(site: Site, change: Change) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from typing import Literal, NamedTuple
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Operation, ShapeRead, Subscript
@@ -27,12 +26,13 @@ from tf_graphlint.fixes.consumers import dispatch
 from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
 from tf_graphlint.fixes.scopes import surroundings
 from tf_graphlint.fixes.scopes.backend_neutral import portable_ops
-from tf_graphlint.fixes.scopes.node_parts import attr_of, owner_of
+from tf_graphlint.fixes.scopes.shape_reads import Read, SequenceKind, is_tested_for_none, read_at
 from tf_graphlint.fixes.text.templates import Code, Part, Rewrite, code, dtype_code, joined
 from tf_graphlint.knowledge import tf_argument_needs
 
 _MESSAGE = "read the size from `tf.shape`"
 _CONVERTING_SHAPES = ("tf.reduce_prod", "tf.math.reduce_prod", "tf.convert_to_tensor")
+_DRAWS = ("np.random.", "keras.backend.random_")
 _CONVERSIONS = ("tf.stack", "tf.constant", "tf.convert_to_tensor")
 
 
@@ -153,94 +153,35 @@ def _length_of_container(fix_site: FixSite[Call]) -> SiteFix | None:
     return SiteFix() if is_container else None
 
 
-_SequenceKind = Literal["shape", "list", "tuple"]
-"""A `TensorShape`, or the list or tuple that it was converted to."""
-
-
-class _Read(NamedTuple):
-    """A static shape with the conversions and the subscript that are written around it."""
-
-    owner: Site
-    whole: Site
-    subscript: ast.expr | None
-    kind: _SequenceKind
-    covers: frozenset[Site]
-
-
-def _read_at(site: Site) -> _Read | None:
-    node = site.node
-    kind: _SequenceKind
-    if isinstance(node, ast.Call):
-        is_method = attr_of(node.func) == "get_shape"
-        owner = owner_of(node.func) if is_method else next(iter(node.args), None)
-        kind = "shape" if is_method else "tuple"
-    else:
-        owner, kind = owner_of(node), "shape"
-    if owner is None:
-        return None
-    whole, index, covers = site, None, set()
-    while index is None or isinstance(index, ast.Slice):
-        match parent := surroundings.parent_of(whole):
-            case ast.Attribute(attr="as_list") if isinstance(
-                call := surroundings.parent_of(site.at(parent)), ast.Call
-            ):
-                parent, kind = call, "list"
-            case ast.Call(func=ast.Name(id="list" | "tuple" as name), args=[_]):
-                kind = "list" if name == "list" else "tuple"
-            case ast.Subscript() if parent.value is whole.node and index is None:
-                index = parent.slice
-            case _:
-                break
-        whole = site.at(parent)
-        covers |= {whole} if isinstance(parent, ast.Call) else set()
-    return _Read(site.at(owner), whole, index, kind, frozenset(covers))
-
-
-def _subscripted(base: Part, read: _Read) -> Code:
+def _subscripted(base: Part, read: Read) -> Code:
     return code("{0}[{1}]", base, read.whole.at(read.subscript)) if read.subscript else code("{0}", base)
-
-
-def _is_tested_for_none(read: _Read) -> bool:
-    """Code that tests a size for None would, after the fix, take a branch that was not analysed."""
-    parent = surroundings.parent_of(read.whole)
-    names = syntax.names_assigned(parent) if isinstance(parent, ast.Assign) else frozenset()
-    for node in ast.walk(surroundings.scope_of(read.whole)):
-        parts = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
-        if any(isinstance(part, ast.Constant) and part.value is None for part in parts):
-            if names & syntax.names_read(node):
-                return True
-        elif isinstance(node, ast.BoolOp) and syntax.base_name(node.values[0]) in names:
-            return True
-    return False
 
 
 def dynamic_read(fix_site: FixSite[Fact], site: Site) -> SiteFix | None:
     """The fix of a static shape that is read at a site, whichever use of it is at fault."""
-    read, owners = _read_at(site), [fact.owner for fact in api.seen(fix_site, site, ShapeRead)]
+    read, owners = read_at(site), [fact.owner for fact in api.seen(fix_site, site, ShapeRead)]
     if read is None or not owners:
         return None
-    if _is_tested_for_none(read):
+    if is_tested_for_none(read):
         raise NoFix("the code tests this size for `None`, and would take another branch", site)
     if any(owner.kind == "sparse" or (owner.kind == "keras" and owner.keras != 2) for owner in owners):
         return None
-    is_one_size = read.subscript is not None and not isinstance(read.subscript, ast.Slice)
     call = api.call_taking(fix_site, read.whole)
-    is_op_argument = (
-        call is not None and call.callee.startswith("tf.") and call.callee in tf_argument_needs.SIZES
-    )
-    is_op_argument |= (
-        call is not None and call.callee.startswith("np.random.") and not _keras_ops(fix_site.fact)
-    )
+    callee = call.callee if call else ""
+    is_op_argument = callee.startswith("tf.") and callee in tf_argument_needs.SIZES
+    is_op_argument |= callee.startswith(_DRAWS) and not _keras_ops(fix_site.fact)
     if read.kind == "shape" and not _keras_ops(fix_site.fact):
         is_op_argument |= _is_only_converted(fix_site, read)
-    if is_one_size or is_op_argument or _has_tensor_bound(fix_site, read):
-        new: Code | None = _subscripted(_shape_call(fix_site.fact, read.owner), read)
-    else:
-        new = _sizes(fix_site, read, owners)
+    is_tensor = read.is_one_size or is_op_argument or _has_tensor_bound(fix_site, read)
+    new = as_tensor(fix_site.fact, read) if is_tensor else as_sizes(fix_site.fact, read, owners)
     return SiteFix((Rewrite(read.whole, new),), _MESSAGE, covers=read.covers) if new else None
 
 
-def _is_only_converted(fix_site: FixSite[Fact], read: _Read) -> bool:
+def as_tensor(fact: Fact, read: Read) -> Code:
+    return _subscripted(_shape_call(fact, read.owner), read)
+
+
+def _is_only_converted(fix_site: FixSite[Fact], read: Read) -> bool:
     """An op takes a `TensorShape` as integers, but an empty list as floats."""
     places, takers = surroundings.destinations(read.whole), []
     for place in places:
@@ -253,20 +194,20 @@ def _is_only_converted(fix_site: FixSite[Fact], read: _Read) -> bool:
     return bool(takers) and len(takers) == len(places)
 
 
-def _has_tensor_bound(fix_site: FixSite[Fact], read: _Read) -> bool:
+def _has_tensor_bound(fix_site: FixSite[Fact], read: Read) -> bool:
     operands = (operand for fact in api.seen(fix_site, read.whole, Subscript) for operand in fact.bounds)
     return any(isinstance(operand.value, Tensor) for operand in operands)
 
 
-def _sizes(fix_site: FixSite[Fact], read: _Read, owners: list[Tensor]) -> Code | None:
+def as_sizes(fact: Fact, read: Read, owners: list[Tensor]) -> Code | None:
     """Several dimensions as a Python sequence, in which the static ones stay static."""
     parent = surroundings.parent_of(read.whole)
     is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Tuple | ast.List)
-    kind = _sequence_kind(read)
+    kind = "list" if read.is_one_size else _sequence_kind(read)
     if kind is None or any(isinstance(owner.shape, Unranked) for owner in owners):
         return None
-    if _keras_ops(fix_site.fact):
-        sizes = _subscripted(_shape_call(fix_site.fact, read.owner), read)
+    if _keras_ops(fact):
+        sizes = as_tensor(fact, read)
         return code("list({0})", sizes) if kind == "list" and not is_unpacked else sizes
     axes = _dynamic_axes(read, owners)
     if is_unpacked and axes and all(axes.values()):
@@ -281,7 +222,7 @@ def _sizes(fix_site: FixSite[Fact], read: _Read, owners: list[Tensor]) -> Code |
     return code("tuple({0})", sizes) if kind == "tuple" and not is_unpacked else sizes
 
 
-def _sequence_kind(read: _Read) -> _SequenceKind | None:
+def _sequence_kind(read: Read) -> SequenceKind | None:
     """A `TensorShape` has methods, and can be added to both lists and tuples. Its replacement cannot."""
     if read.kind != "shape":
         return read.kind
@@ -298,10 +239,10 @@ def _sequence_kind(read: _Read) -> _SequenceKind | None:
     return "tuple" if kinds == {ast.Tuple} else "list" if kinds <= {ast.List} else None
 
 
-def _dynamic_axes(read: _Read, owners: list[Tensor]) -> dict[int, bool] | None:
+def _dynamic_axes(read: Read, owners: list[Tensor]) -> dict[int, bool] | None:
     """For each axis that is read, whether it is dynamic in some context. None if any is not known."""
     shapes = [owner.shape for owner in owners if isinstance(owner.shape, tuple) and None not in owner.shape]
-    if len(shapes) < len(owners) or len({len(shape) for shape in shapes}) > 1:
+    if len(shapes) < len(owners) or len({len(shape) for shape in shapes}) != 1 or read.is_one_size:
         return None
     index = read.subscript
     ends = [index.lower, index.upper, index.step] if isinstance(index, ast.Slice) else [None]

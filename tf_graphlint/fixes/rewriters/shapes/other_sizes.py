@@ -1,0 +1,148 @@
+"""The other static sizes of a function in which a fix meets an open one.
+
+The trace now goes on past the mended fault. A size that the analysis has lost is then most likely open too,
+and one that is silently `None` gives a wrong result. No finding would tell of either.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf_graphlint.analysis.facts import Fact, ShapeRead
+from tf_graphlint.analysis.site import Site
+from tf_graphlint.analysis.values.immutable import Tensor, Unranked
+from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
+from tf_graphlint.analysis.values.queries import leaves, shape_of
+from tf_graphlint.findings import Level
+from tf_graphlint.fixes import api
+from tf_graphlint.fixes.api import FixSite, NoFix, SiteFix
+from tf_graphlint.fixes.fact_index import FactIndex
+from tf_graphlint.fixes.rewriters.shapes.dynamic_sizes import as_sizes, as_tensor
+from tf_graphlint.fixes.safety.change import Change
+from tf_graphlint.fixes.scopes import shape_reads, surroundings
+from tf_graphlint.fixes.scopes.aliases import bound_in
+from tf_graphlint.fixes.scopes.backend_neutral import imports_only_keras
+from tf_graphlint.fixes.scopes.node_parts import attr_of, id_of, literal_of, method_called
+from tf_graphlint.fixes.scopes.shape_reads import Read, Way
+from tf_graphlint.fixes.text.templates import Rewrite
+from tf_graphlint.knowledge import tf_argument_needs as needs
+
+_ON_INTEGERS = (ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Mod)
+_TAKE_INT32 = frozenset({"shape", "newshape", "dims", "multiples", "repeats", "size", "num_rows", "maxlen"})
+
+
+def taken_along(change: Change) -> Iterator[SiteFix]:
+    """Raises `NoFix` where a size would stay `None` without an error."""
+    mended = [fact.site for fact in change.traced if isinstance(fact, ShapeRead)]
+    is_open = any(dynamic_dims(shape_of(each.value)) for fact in change.traced for each in fact.operands)
+    downstream = set(change.later(_is_unreported_shape)) if is_open else set()
+    for function in change.functions:
+        is_mended = any(map(function.holds, mended))
+        for site in change.index.search(function, _is_unreported_shape):
+            if site not in change.members and not any(each.holds(site) for each in change.bridged):
+                yield from _of_read(change, site, may_be_lost=is_mended or site in downstream)
+
+
+def _is_unreported_shape(site: Site, index: FactIndex) -> bool:
+    is_written = attr_of(site.node) == "shape" or method_called(site.node) == "get_shape"
+    if not (is_written or any(isinstance(fact, ShapeRead) for fact in index.facts_at(site))):
+        return False
+    results = (result for each in index.group_of(site) for result in index.check_results.get(each, ()))
+    return all(result.own_level == Level.UNSURE for result in results)
+
+
+def _of_read(change: Change, site: Site, *, may_be_lost: bool) -> Iterator[SiteFix]:
+    fix_site = FixSite(change.traced or change.facts, change.index.facts_at)
+    read, owners = shape_reads.read_at(site), [fact.owner for fact in api.seen(fix_site, site, ShapeRead)]
+    if read is None or shape_reads.is_tested_for_none(read):
+        return
+    if not all(owner.kind in ("dense", "assumed_nest") for owner in owners):
+        return
+    open_axes = {axis for owner in owners for axis in dynamic_dims(owner.shape) if axis >= 0}
+    is_lost = any(dim_at(owner.shape, 0) is None for owner in owners) if owners else _is_data(fix_site, read)
+    is_ranked = not any(isinstance(owner.shape, Unranked) for owner in owners)
+    axes = open_axes | ({0} if may_be_lost and is_lost and is_ranked else set())
+    ways = {way: axis for axis in sorted(axes) for way in shape_reads.ways_of(site, axis)}
+    for way in (way for way, axis in ways.items() if axis in open_axes):
+        if way.is_number and not _parameter(fix_site, way) and _takes_none_silently(way.end):
+            raise NoFix(f"{way.end.quoted} would stay `None` while tracing, and raise no error", way.end)
+    left = [way for way in ways if not _parameter(fix_site, way)]
+    if len(left) < len(ways) and (rewrite := _rewritten(fix_site, read, owners, list(ways))):
+        yield SiteFix((rewrite,))
+    else:
+        left = list(ways)
+    if any(_parameter(fix_site, way) or _is_needed(way) for way in left):
+        yield SiteFix(caveats=(f"the first size of {site.quoted} is taken to be known while tracing",))
+
+
+def _is_data(fix_site: FixSite[Fact], read: Read) -> bool:
+    """Whether a local value that is not known goes into an op as it is, and so is a tensor or an array."""
+    name = id_of(read.owner.node)
+    if name not in bound_in(surroundings.scope_of(read.owner)):
+        return False
+    for place in surroundings.mentions(read.owner, name):
+        is_item = isinstance(surroundings.parent_of(place), ast.List | ast.Tuple)
+        argument = surroundings.user_of(place) if is_item else place
+        call = api.call_taking(fix_site, argument)
+        if call and isinstance(call.result, Tensor) and api.is_first_argument(call, argument):
+            return True
+    return False
+
+
+def _parameter(fix_site: FixSite[Fact], way: Way) -> str | None:
+    """The parameter of an op that the size goes to, if that takes a tensor as it takes a number."""
+    call = api.call_taking(fix_site, way.end)
+    if call is None or call.callee == "tf.split":
+        return None
+    tables = (needs.SIZES, needs.TENSORS, needs.STATIC_SHAPES, needs.PYTHON_VALUES)
+    sizes, tensors, static, python = (table.get(call.callee, {}) for table in tables)
+    for name, operand in call.arguments.among(sizes | tensors):
+        # The items of a list are stacked, and so need one dtype.
+        items = [leaf for leaf in leaves(operand.value) if isinstance(leaf, Tensor)]
+        if operand.site == way.end and name not in static | python:
+            return name if all(item.dtype == "int32" for item in items) else None
+    return None
+
+
+def _rewritten(fix_site: FixSite[Fact], read: Read, owners: list[Tensor], ways: list[Way]) -> Rewrite | None:
+    """A static size stays an integer, unless it is sure to go only where int32 does as well."""
+    is_plain = all(_takes_int32(fix_site, read, way) for way in ways)
+    if is_plain and (read.is_one_size or [way.end for way in ways] == [read.whole]):
+        return Rewrite(read.whole, as_tensor(fix_site.fact, read))
+    new = None if imports_only_keras(read.whole.source.tree) else as_sizes(fix_site.fact, read, owners)
+    return Rewrite(read.whole, new) if new else None
+
+
+def _takes_int32(fix_site: FixSite[Fact], read: Read, way: Way) -> bool:
+    call = api.call_taking(fix_site, way.end)
+    is_taken = _parameter(fix_site, way) in _TAKE_INT32 or (call and call.callee in ("tf.cast", "tf.range"))
+    operations = (step.node for step in way.steps if not isinstance(step.node, ast.Subscript | ast.Tuple))
+    return bool(is_taken) and all(_is_on_sizes(node) for node in operations)
+
+
+def _is_on_sizes(node: ast.AST) -> bool:
+    match node:
+        case ast.BinOp(left, operator, right):
+            return isinstance(operator, _ON_INTEGERS) and _is_on_sizes(left) and _is_on_sizes(right)
+        case ast.Subscript(ast.Attribute(attr="shape"), index):
+            return not isinstance(index, ast.Slice)
+    return type(literal_of(node)) is int
+
+
+def _is_needed(way: Way) -> bool:
+    """Whether `None` would raise there."""
+    parent = surroundings.parent_of(way.end)
+    if isinstance(parent, ast.Call) and id_of(parent.func) in ("range", "int", "float", "min", "max"):
+        return way.is_number
+    is_computed = any(isinstance(step.node, ast.BinOp | ast.UnaryOp) for step in way.steps)
+    return way.is_number and (is_computed or isinstance(parent, ast.AugAssign))
+
+
+def _takes_none_silently(size: Site) -> bool:
+    """Generic code compares a size with a number on purpose, and then just takes the general path."""
+    match parent := surroundings.parent_of(size):
+        case ast.Compare(left, _, others):
+            is_asserted = isinstance(surroundings.parent_of(size.at(parent)), ast.Assert)
+            return not (is_asserted or any(isinstance(side, ast.Constant) for side in (left, *others)))
+    return isinstance(parent, ast.Dict | ast.Return)
