@@ -29,13 +29,20 @@ from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, StaticOr
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.pending_uses import producers
-from tf_graphlint.analysis.values.queries import definite, leaves, map_leaves, pending_of, python_type
+from tf_graphlint.analysis.values.queries import (
+    definite,
+    leaves,
+    map_leaves,
+    pending_of,
+    python_type,
+)
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes.scopes.aliases import imports_version_1
 from tf_graphlint.fixes.scopes.surroundings import function_of, parent_of
-from tf_graphlint.source import SourceFile
+from tf_graphlint.source import SourceFile, trees
 
+_MIXING_DATASETS = ("sample_from_datasets", "choose_from_datasets")
 _LOADING = "keras.models.load_model"
 
 
@@ -120,6 +127,18 @@ class FactIndex:
         calls = (fact for fact in self._recorded if isinstance(fact, Call))
         made = ((call.site, receiver_of(call)) for call in calls if call.callee == "model.__init__")
         return next((site for site, model in made if model and model.library_class == _LOADING), None)
+
+    @cached_property
+    def user_of_element_dtypes(self) -> Site | None:
+        """Code that sets dtypes of its own against those of a dataset."""
+        calls = (fact for fact in self._recorded if isinstance(fact, Call))
+        signatures = (
+            Site(source, node.value)
+            for source in self.sources
+            for node in trees.walk(source.tree)
+            if isinstance(node, ast.keyword) and node.arg == "input_signature"
+        )
+        return next(chain((call.site for call in calls if _sets_dtypes(call)), signatures), None)
 
     @cached_property
     def values(self) -> dict[Site, list[Value]]:
@@ -210,6 +229,12 @@ class FactIndex:
                     is_rewritten = bool(self.check_results.get(fact.site))
                     (taken if is_tensor or is_rewritten else on_host).add(site)
         return taken - on_host
+
+
+def _sets_dtypes(call: Call) -> bool:
+    if call.callee == "dataset.padded_batch":
+        return call.arguments.get(2, "padding_values") is not None
+    return call.callee == "dataset.concatenate" or call.method in _MIXING_DATASETS
 
 
 def _source_sites(value: Value) -> set[SourceSite]:

@@ -173,7 +173,7 @@ class Planner:
         whole = combined(whole, *other_sizes.taken_along(change), *flattening.kept_static(change)) or whole
         rewrites = shared_casts.merged([*whole.rewrites, *rating.rewrites])
         try:
-            edits = edits_for(translate.by_own_alias(rewrites), self._fact_index.library_named)
+            edits = edits_for(rewrites, self._fact_index.library_named)
         except Unrenderable:
             return None
         fix = Fix(whole.message, edits).with_caveats(*map(str, whole.caveats), *rating.caveats)

@@ -27,6 +27,21 @@ REPAIRED = {
         ),
         "rank = len(x.shape)",
     ),
+    "a named test of the rank": (
+        unconverted(
+            "flat = tf.rank(m) == 1\nif flat:\n    m = m[:, None]\nreturn m[0] if not flat else m[1]"
+        ),
+        "flat = len(m.shape) == 1",
+    ),
+    "a size beside an unknown number": (
+        traced("n = batch.shape[0] // K\nreturn tf.ones((n, 1))", 'K = eval("2")'),
+        "tf.ones((n, 1))",
+    ),
+    "a draw that has its dtype": (
+        traced("return np.random.uniform(size=2).astype(np.float32) * 0"),
+        "return tf.random.uniform([2]) * 0",
+    ),
+    "a printed f-string": (traced('print(f"sum: {s}!")\nreturn s'), 'tf.print("sum: ", s, "!", sep="")'),
     "lost rank": (
         unconverted("y = tf.numpy_function(np.copy, [x], tf.float32)\nreturn len(tf.shape(y))"),
         "return tf.rank(y)",
@@ -64,6 +79,7 @@ def test_a_draw_that_is_returned_keeps_its_dtype(tmp_path):
     [
         traced("return [0.5] * batch.shape[0]"),
         traced("return tf.stack([x] * len(batch))"),
+        "@tf.function\ndef f(a, b):\n    assert tf.shape(a) == tf.shape(b)\n    return a + b",
         traced('return tf.image.resize(image, (4, 4), method=random.choice(["area", "bicubic"]))'),
         traced("for _ in range(3):\n    if np.any(x > 0):\n        break\n    x = x + 1\nreturn x"),
     ],
@@ -72,3 +88,53 @@ def test_left_alone(source, tmp_path):
     result = fixed(source, tmp_path, "2.22")
     assert result.remaining
     assert not result.is_changed
+
+
+SCHEDULE = """
+class Counting:
+    def {}(self):
+        self.step += 1
+
+class Floor(tf.keras.optimizers.schedules.LearningRateSchedule, Counting):
+    def __init__(self):
+        self.step = 0
+
+    def __call__(self, step):
+        return max(1e-4, tf.exp(-1.0 * self.step))
+"""
+
+
+@pytest.mark.parametrize(("method", "is_fixed"), [("on_episode", False), ("build", True)])
+def test_no_fix_freezes_a_counter(method, is_fixed, tmp_path):
+    assert fixed(SCHEDULE.format(method), tmp_path, "2.22").is_changed == is_fixed
+
+
+def test_a_draw_that_runs_today_indexes_nothing_unknown_as_a_tensor(tmp_path):
+    body = "if TABLE:\n    k = np.random.randint(0, 9, 3)\nelse:\n    k = TABLE.first\nreturn x + TABLE[k]"
+    result = fixed(traced(body, 'TABLE = eval("np.arange(9)")'), tmp_path, "2.22")
+    assert "tf.random" not in result.text
+
+
+def test_the_parts_of_a_loss_s_argument_are_not_unstacked(tmp_path):
+    source = """
+        def loss(y_true, y_pred):
+            mels, gates = y_pred
+            before, after = mels
+            return tf.reduce_mean(before + after - y_true)
+
+        model = tf.keras.Sequential([tf.keras.layers.Dense(2)])
+        model.compile("sgd", loss)
+        model.fit(tf.ones((4, 2)), tf.ones((4, 2)))
+        """
+    assert not fixed(source, tmp_path, "2.22").is_changed
+
+
+def test_no_bridge_assigns_to_a_variable(tmp_path):
+    body = """
+        low, high = tuple(np.histogram(x.numpy(), 2))
+        first = A.assign_add(low)
+        second = B.assign_add(high)
+        return [first, second]
+        """
+    setup = "A = tf.Variable(tf.zeros(2, tf.int64))\nB = tf.Variable(tf.zeros(3))"
+    assert "        first = " not in fixed(traced(body, setup), tmp_path, "2.22").text

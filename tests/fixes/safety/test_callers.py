@@ -282,26 +282,45 @@ def test_the_caller_of_a_graph_gets_what_it_is_written_for(result, caller, meant
     assert load(fixed(source, tmp_path).after).got == meant
 
 
-def test_a_function_in_a_registry_may_have_callers_that_are_not_seen(tmp_path):
+@pytest.mark.tensorflow
+def test_the_callers_of_a_registry_get_what_they_got(tmp_path):
     registry = "STEPS = {}\ndef register(f):\n    STEPS[f.__name__] = f\n    return f\n@register\ndef flip"
-    assert not is_safe(tmp_path, {"a.py": FLIP.replace("def flip", registry)})
+    module = load(fixed(FLIP.replace("def flip", registry), tmp_path).after)
+    assert module.STEPS["flip"](module.np.eye(2)).tolist() == [[0, 1], [1, 0]]
+    assert len(list(module.data())) == 1
 
 
 SIGNED = f"{HEAD}@tf.function(input_signature=[tf.TensorSpec([None, None])] * 2)\ndef f(x, y):\n"
 
 
 @pytest.mark.parametrize(
-    ("other_use", "stays_safe"),
+    ("other_use", "is_fixed"),
     [
         ("if x.shape[0] != y.shape[0]:\n        x = x[:1]", False),
-        ("x = x * tf.sequence_mask([1], y.shape[1], tf.float32)", False),
+        ("x = {'n': x.shape[0]}", False),
+        ("if x.shape[0] == 1:\n        x = x[:1]", True),
         ("assert x.shape[0] == y.shape[0]", True),
         ("x.set_shape([y.shape[0], 3])", True),
     ],
 )
-def test_a_size_that_silently_stays_none_makes_the_fix_of_another_unsafe(other_use, stays_safe, tmp_path):
+def test_a_size_that_silently_stays_none_rules_out_the_fix_of_another(other_use, is_fixed, tmp_path):
     source = f"{SIGNED}    {other_use}\n    return tf.zeros([y.shape[0]]), x\n"
-    assert is_safe(tmp_path, {"a.py": source}) == stays_safe
+    (finding,) = found_in(tmp_path, {"a.py": source})
+    assert bool(finding.fix and finding.fix.safe) == is_fixed
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "data().concatenate(tf.data.Dataset.from_tensors(1))",
+        "data().padded_batch(2, [], tf.constant(0))",
+        "tf.function(lambda k: k, input_signature=[tf.TensorSpec([], tf.int32)])",
+    ],
+)
+def test_a_dataset_whose_dtypes_are_spelled_out_gets_no_wider_integer(user, tmp_path):
+    source = "import math\n" + FLIP.replace("np.fliplr(image)", "math.floor(image[0, 0, 0])")
+    (finding,) = found_in(tmp_path, {"a.py": source + user})
+    assert "int32" in finding.why_no_fix.text
 
 
 def test_an_integer_that_a_dataset_gets_in_another_width_is_disclosed(tmp_path):
@@ -416,7 +435,7 @@ def test_a_registry_is_told_by_what_the_decorator_is_and_not_by_its_name(tmp_pat
     registry = (
         "STEPS = []\ndef keep(f):\n    STEPS.append(f)\n    return f\nregister = keep\n@register\ndef flip"
     )
-    assert not is_safe(tmp_path, {"a.py": FLIP.replace("def flip", registry)})
+    assert "_run_in_python" in fixed(FLIP.replace("def flip", registry), tmp_path, "2.22").text
 
 
 def test_callers_that_were_not_followed_share_one_caveat(tmp_path):

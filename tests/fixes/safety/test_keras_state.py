@@ -44,10 +44,14 @@ def test_a_call_that_builds_layers_gets_no_decorator(tmp_path):
     assert not fixed(model(LOOP.format("self.inner(x)")), tmp_path, "2.22").is_changed
 
 
-@pytest.mark.parametrize(("inner", "is_named"), [("layers.Masking()", True), ("layers.ReLU()", False)])
-def test_a_branch_may_lose_a_mask(inner, is_named, tmp_path):
-    caveats = fixed(model(BRANCH, inner), tmp_path, "2.22").caveats
-    assert any("mask" in caveat for caveat in caveats) == is_named
+@pytest.mark.parametrize(("inner", "is_fixed"), [("layers.Masking()", False), ("layers.ReLU()", True)])
+def test_no_branch_comes_between_layers_that_pass_a_mask(inner, is_fixed, tmp_path):
+    assert fixed(model(BRANCH, inner), tmp_path, "2.22").is_changed == is_fixed
+
+
+def test_any_other_branch_may_lose_a_mask(tmp_path):
+    source = model(BRANCH.replace("self.inner(x)", "-x"), "layers.Masking()")
+    assert any("mask" in caveat for caveat in fixed(source, tmp_path, "2.22").caveats)
 
 
 @pytest.mark.parametrize(

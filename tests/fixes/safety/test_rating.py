@@ -32,7 +32,6 @@ DIFFERING = [
     ("return min([int(j), np.array(batch).shape[0]])", "32 bits"),
     ("return tf.stack([row * 2 for row in batch])", "keeps the rank"),
     ("return len(ids) * 2 // np.sum(ids)", "not to divide by 0"),
-    ("return np.abs(x), {'n': batch.shape[0]}", "stays `None`"),
     ("return int(word.numpy())", "not every spelling"),
     ("return '%d' % int(s)", "AutoGraph gives"),
     ("return np.roll(x, j.numpy())", "cast to int32"),

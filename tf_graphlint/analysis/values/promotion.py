@@ -121,7 +121,7 @@ class Meeting(NamedTuple):
     settled: bool = True
     """False where only code that promotes at run time is right. Else the tensors take the element's type."""
     assumes: bool = False
-    """Whether that takes an unknown value not to be a tensor of another width."""
+    """Whether that takes an unknown value to be an integer beside one, and no tensor of another width."""
 
 
 def meet(elements: list[Element], *, floating: bool = False) -> Meeting:
@@ -172,6 +172,10 @@ def of_operation(
     is_kept = in_place and shape_of(left.value) != ()
     if is_kept and a.form == "tensor" and not a.number and a.dtype in dtypes.FLOATS:
         return Meeting(a)
+    count = next((side for side in (a, b) if side.number == "int" and side.form == "tensor"), None)
+    # What is added to a size or compared with it is another size, but a factor is often a fraction.
+    if count and "unknown" in (a.form, b.form) and operator not in (ast.Mult, ast.Div, ast.Pow, ast.MatMult):
+        return Meeting(Element(count.dtype), assumes=True)
     meeting = meet([a, b], floating=operator is ast.Div)
     if meeting.element.dtype == "int32" and a.number and b.number and _outgrows_int32(operator, left, right):
         return Meeting(meeting.element._replace(dtype="int64"))

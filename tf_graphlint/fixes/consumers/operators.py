@@ -181,9 +181,8 @@ def _among_host_values(operation: Operation, left: Operand, right: Operand) -> S
     if any(not _fits(integer(operand.value), wanted.dtype) for operand in (left, right)):
         return None
     unknown = next((o for o in (left, right) if promotion.element_of(o).form == "unknown"), right)
-    caveats: tuple[str, ...] = (
-        (f"{unknown.quoted} is taken not to be a tensor of another dtype",) if meeting.assumes else ()
-    )
+    assumed = "not to be a tensor of another dtype" if wanted.is_floating else "to be an integer"
+    caveats: tuple[str, ...] = (f"{unknown.quoted} is taken {assumed}",) if meeting.assumes else ()
     if may_be_unsigned:
         caveats = (f"{left.quoted} is taken not to hold unsigned integers",)
     return SiteFix(tuple(casting.all_to_type((left, right), wanted)), caveats=caveats)
@@ -231,10 +230,6 @@ def _through_int64(operation: Operation, left: Operand, right: Operand, dtype: s
 def _at_run_time(operation: Operation, left: Operand, right: Operand, wanted: Element) -> SiteFix | None:
     pairs = [(operand, promotion.element_of(operand)) for operand in (left, right)]
     unknown = next((operand for operand, element in pairs if element.form == "unknown"), None)
-    is_count = any(element.number == "int" and element.form == "tensor" for _, element in pairs)
-    # What is added to a size or compared with it is another size, but a factor is often a fraction.
-    if unknown and is_count and operation.operator not in (ast.Mult, ast.Div, ast.Pow):
-        return SiteFix(caveats=(f"{unknown.quoted} is taken to be an integer",))
     # A Python number never widens an array of floats.
     casts = [
         casting.cast(operand, "float32")

@@ -6,14 +6,11 @@ import string
 from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Call, Fact
-from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor, Value
 from tf_graphlint.analysis.values.queries import definite, dtype_of, leaves
 from tf_graphlint.fixes.api import NoFix, SiteFix
 from tf_graphlint.fixes.keras3.own_layer import as_layer
-from tf_graphlint.fixes.scopes.aliases import bound_in
-from tf_graphlint.fixes.scopes.backend_neutral import imports_only_keras, ops_in_use, portable_ops
-from tf_graphlint.fixes.scopes.surroundings import FUNCTIONS, ancestors_of
+from tf_graphlint.fixes.scopes.backend_neutral import imports_only_keras, ops_in_use
 from tf_graphlint.fixes.text.templates import Code, Rewrite, code
 
 _NARROWED = "`keras.ops` may compute in 32 bits what NumPy computed in 64"
@@ -63,26 +60,6 @@ def fitted(fix: SiteFix | None, facts: list[Fact]) -> SiteFix | None:
         return None
     caveats = (*fix.caveats, *layer.caveats)
     return replace(fix, rewrites=(*others, *layer.rewrites), message=layer.message, caveats=caveats)
-
-
-def by_own_alias(rewrites: list[Rewrite]) -> list[Rewrite]:
-    """A file that has `from keras import ops` gets `ops.sum`, and no second import."""
-    return [
-        replace(each, code=_spelled(each.code, ops)) if (ops := _alias_at(each.site)) else each
-        for each in rewrites
-    ]
-
-
-def _alias_at(site: Site) -> str | None:
-    ops, tree = portable_ops(site.source.tree) or "", site.source.tree
-    scopes = [tree, *(node for node in ancestors_of(site) if isinstance(node, FUNCTIONS))]
-    bindings = [binding for scope in scopes for binding in bound_in(scope).get(ops, ())]
-    return ops if len(bindings) == 1 and ops in bound_in(tree) else None
-
-
-def _spelled(new: Code, ops: str) -> Code:
-    parts = (_spelled(part, ops) if isinstance(part, Code) else part for part in new.parts)
-    return Code(new.template.replace("{keras}.ops.", f"{ops}."), tuple(parts))
 
 
 def _needs_tensorflow(new: Code) -> bool:

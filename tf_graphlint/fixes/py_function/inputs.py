@@ -82,6 +82,8 @@ def inputs_of(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> Inputs
     taken = {name.id for name in names}
     for site in hoisted:
         inputs.substitutes[site.node] = inputs.add(site, _name_for(site.node), taken)
+    if any(_needs_variable(roles, home.at(node)) for node in nodes):
+        return None
     fetches = {node: receiver for node in nodes if (receiver := fetched_from(node))}
     is_op = {node: roles.is_op(home.at(node)) for node in nodes}
     plain = {node: receiver for node, receiver in fetches.items() if _is_input(span, inputs, node, receiver)}
@@ -104,6 +106,12 @@ def inputs_of(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> Inputs
         inputs.substitutes[node] = inputs.substitutes.pop(receiver, "") or home.at(receiver).text
     raw = [home.at(receiver) for receiver in plain.values()]
     return inputs if _settle_text(roles, inputs, raw, direct) else None
+
+
+def _needs_variable(roles: Roles, site: Site) -> bool:
+    """A variable enters a callback as its value, which cannot be assigned to."""
+    call = roles.call_at(site)
+    return call is not None and call.callee.startswith(("tensor.assign", "tensor.scatter_"))
 
 
 def _is_written_for_tensors(roles: Roles, span: HostSpan, faults: list[CheckResult]) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tf_graphlint.analysis.facts import (
     Call,
     Fact,
     Operation,
 )
+from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Const
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.promotion import element_of
@@ -25,13 +26,14 @@ from tf_graphlint.fixes.py_function.spans import HostSpan
 from tf_graphlint.fixes.queries import callee_of
 from tf_graphlint.fixes.safety import bounds
 from tf_graphlint.fixes.safety.numbers import mixes_with_integers
+from tf_graphlint.fixes.scopes.ingredients import calls_behind
 from tf_graphlint.fixes.scopes.node_parts import id_of
 from tf_graphlint.fixes.scopes.surroundings import only_value
 from tf_graphlint.fixes.text.templates import dtype_code
 from tf_graphlint.knowledge import dtypes, numerics
 
 
-def doubts(span: HostSpan, facts: list[Fact], declared: Declared) -> Iterator[str]:
+def doubts(span: HostSpan, facts: list[Fact], declared: Declared, inputs: Iterable[Site]) -> Iterator[str]:
     for operand in (operand for fact in facts if _minds_types(fact) for operand in fact.operands):
         made = only_value(operand.site) if operand.site else None
         if made and made.node not in span.nodes and replaced_kind(operand.value) in ("int", "float"):
@@ -62,8 +64,10 @@ def doubts(span: HostSpan, facts: list[Fact], declared: Declared) -> Iterator[st
         yield "a product of unsigned integers above 2**63 comes out negative"
     if gives_integer and any(map(_may_exceed_64_bits, facts)):
         yield "a Python integer that does not fit 64 bits raises"
-    if any(isinstance(node, ast.Call) and id_of(node.func) == "sum" for node in span.nodes):
-        yield "`sum` of no items is 0, which may lack the shape that the bridge declares"
+    behind = (call.node for site in inputs for call in calls_behind(site, frozenset({"sum"})))
+    nodes = (*span.nodes, *(behind if declared.reads_input else ()))
+    if any(isinstance(node, ast.Call) and id_of(node.func) == "sum" for node in nodes):
+        yield "`sum` of no items is 0, which may lack the dtype or the shape that the bridge declares"
 
 
 def _minds_types(fact: Fact) -> bool:

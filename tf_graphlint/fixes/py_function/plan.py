@@ -43,7 +43,6 @@ from tf_graphlint.fixes.safety.numbers import casts_behind
 from tf_graphlint.fixes.safety.order import HANDLED, mixed_reads
 from tf_graphlint.fixes.safety.uses import as_options
 from tf_graphlint.fixes.scopes import def_use
-from tf_graphlint.fixes.scopes.ingredients import calls_behind
 from tf_graphlint.fixes.scopes.node_parts import id_of
 from tf_graphlint.fixes.scopes.surroundings import ancestors_of, function_of, only_value, parent_of
 from tf_graphlint.fixes.text.add_imports import Unrenderable
@@ -192,10 +191,6 @@ class BridgePlanner:
         declared = declare(span, results, needs_sizes=reads_sizes or bool(self.needs.after(facts, "sizes")))
         if declared is None or not self._is_allowed(span, facts, declared):
             return None
-        # Eagerly, Python's sum of no items is 0, which has no dtype or shape to read.
-        sums = (call for site in inputs.passed.values() for call in calls_behind(site, frozenset({"sum"})))
-        if declared.reads_input and any(call.callee.text == "sum" for call in sums):
-            return None
         taken_over = {each.site for each in declared.exits}
         remaining = {site: fix for site, fix in site_fixes.items() if site not in {*inside, *taken_over}}
         covered = {site for fix in remaining.values() if fix for site in fix.covers}
@@ -220,7 +215,7 @@ class BridgePlanner:
         nodes = sorted((n for n in span.nodes if isinstance(n, ast.expr | ast.stmt)), key=def_use.start_of)
         enclosed = [fact for node in nodes for fact in self._traced(span.home.at(node))]
         moved = list(dict.fromkeys([*facts, *enclosed]))
-        caveats += tuple(numbers.doubts(span, moved, declared))
+        caveats += tuple(numbers.doubts(span, moved, declared, inputs.passed.values()))
         caveats += tuple(aliases.of_copies(moved, inputs.passed, _handed(span), self._fact_index))
         caveats += tuple(
             f"AutoGraph makes {cast.site.quoted} a tensor of 32 bits, which enters the callback as NumPy's"

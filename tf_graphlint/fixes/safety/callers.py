@@ -105,6 +105,9 @@ class _Search:
             self.reach.names.add(owner.name)
         if self._is_always_traced(function):
             return
+        if function in self.returning and (registries := references.registries(function, self._index)):
+            reason = f"{registries[0].quoted} keeps the function for callers that would get a tensor"
+            raise NoFix(reason, registries[0])
         if places := list(dict.fromkeys(references.unfollowed(function, self._index))):
             subject = f"and {len(places) - 1} more like it were" if places[1:] else "was"
             self._doubt(f"{places[0].quoted} {subject} not followed, and may pass or expect host values")
@@ -153,6 +156,8 @@ class _Search:
             function = function_of(use)
             if function and self._index.eager_entries(function):
                 raise NoFix(f"{use.quoted} would get a tensor when it is called eagerly", use)
+            if isinstance(use.node, ast.Subscript) and not self._change.fails_today:
+                raise NoFix(f"{use.quoted} runs today, and a list or an array takes no tensor there", use)
             self._doubt(f"{use.quoted} was not analysed with a tensor, and may not take one")
 
     def check_callers(self, function: Site) -> None:

@@ -56,6 +56,12 @@ class Change:
         return [fact for fact in self.facts if fact.context.traced]
 
     @cached_property
+    def fails_today(self) -> bool:
+        """Whether tracing raises without the fix. If not, the code runs, and a wrong fix would break it."""
+        faults = (result for site in self.sites for result in self.index.check_results.get(site, ()))
+        return any(fault.reported and fault.problem.raises for fault in faults)
+
+    @cached_property
     def new_names(self) -> frozenset[str]:
         return frozenset(name for rewrite in self.rewrites for name in names_in(rewrite.code))
 

@@ -15,7 +15,7 @@ from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.fixes.api import NoFix
 from tf_graphlint.fixes.safety.change import Change, names_in
 from tf_graphlint.fixes.scopes.aliases import aliases_in
-from tf_graphlint.fixes.scopes.surroundings import parent_of
+from tf_graphlint.fixes.scopes.surroundings import function_of, parent_of
 from tf_graphlint.knowledge import keras_api
 
 _MAKE_INNER_GRAPHS = {"tf.cond", "tf.map_fn", "tf.switch_case", "_map_rows", "_pick_function"}
@@ -69,9 +69,10 @@ def _may_make_weights(layer: Instance | None) -> bool:
 
 
 def check(change: Change) -> None:
-    """Raises `NoFix` where a tensor or a weight would be caught in an inner graph."""
+    """Raises `NoFix` where a tensor, a mask or a weight would be caught in an inner graph."""
     for site, is_function in _inner_graphs(change):
         is_call = is_function and isinstance(site.node, ast.FunctionDef) and site.node.name == "call"
+        _check_masks(change, site)
         for fact in _facts_within(change, site):
             if _adds_loss(fact):
                 raise NoFix(
@@ -82,6 +83,14 @@ def check(change: Change) -> None:
                     f"under `@tf.function`, the weights of {fact.site.callee.quoted} may get no gradients"
                 )
                 raise NoFix(reason, fact.site)
+
+
+def _check_masks(change: Change, block: Site) -> None:
+    """A mask goes from one layer to the next as an attribute of the tensor."""
+    home = block.node if isinstance(block.node, ast.FunctionDef) else function_of(block) or block.node
+    for fact in _facts_within(change, block.at(home)) if change.index.unit.keras.makes_masks else ():
+        if _layer_of(fact):
+            raise NoFix(f"a mask for {fact.site.callee.quoted} would be lost in an inner graph", fact.site)
 
 
 def _mentions(change: Change, pattern: re.Pattern[str]) -> bool:

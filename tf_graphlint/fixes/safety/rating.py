@@ -10,7 +10,9 @@ from tf_graphlint.fixes.questions import Question
 from tf_graphlint.fixes.safety import (
     aliases,
     control_flow,
+    datasets,
     edges,
+    frozen_state,
     gradients,
     keras_state,
     numbers,
@@ -47,6 +49,8 @@ def rate(change: Change) -> Rating:
     """Raises `NoFix` if a caller that is seen would break."""
     control_flow.check_loops(change)
     keras_state.check(change)
+    frozen_state.check(change)
+    datasets.check(change)
     reach = follow_results(change)
     caveats = [caveat for question in Question for caveat in _DOUBTS[question](change)]
     stops, flowing = gradients.kept_cuts(change)

@@ -24,6 +24,7 @@ MODULES = {
     "np": ("numpy",),
     "tnp": ("tensorflow.experimental.numpy",),
     "keras": ("keras", "tensorflow.keras"),
+    "ops": ("keras.ops", "tensorflow.keras.ops"),
 }
 
 

@@ -81,6 +81,8 @@ class Way(NamedTuple):
     """Whether that is one number, and no shape or list."""
     steps: tuple[Site, ...] = ()
     """The operators, the subscripts and the unpacked expressions on the way."""
+    is_computed: bool = False
+    """Whether arithmetic is done with the number."""
 
 
 def ways_of(shape: Site, axis: int) -> Iterator[Way]:
@@ -115,8 +117,9 @@ def _onward(way: Way, position: int | None) -> list[tuple[Way, int | None]] | No
             return [(way._replace(end=outer), position)]
         case ast.List(items) | ast.Tuple(items) if isinstance(site.node, ast.expr):
             is_placed = way.is_number and not any(isinstance(item, ast.Starred) for item in items)
-            return [(Way(outer, False, way.steps), items.index(site.node) if is_placed else None)]
+            return [(way._replace(end=outer, is_number=False), items.index(site.node) if is_placed else None)]
         case ast.Starred() | ast.BinOp() | ast.UnaryOp(ast.USub()):
+            stepped = stepped._replace(is_computed=way.is_computed or way.is_number)
             return [(stepped, position if getattr(parent, "left", None) is site.node else None)]
     return None
 
@@ -124,7 +127,11 @@ def _onward(way: Way, position: int | None) -> list[tuple[Way, int | None]] | No
 def _assigned(way: Way, position: int | None, target: ast.expr) -> list[tuple[Way, int | None]] | None:
     site, targets = way.end, elements_of(target)
     if position is not None and position < len(targets) and all(map(id_of, targets[: position + 1])):
-        way, target, position = Way(site, True, (*way.steps, site)), targets[position], None
+        way, target, position = (
+            way._replace(is_number=True, steps=(*way.steps, site)),
+            targets[position],
+            None,
+        )
     if not isinstance(target, ast.Name):
         return None
     return [(way._replace(end=read), position) for read in _reads_after(site, target.id)]

@@ -66,7 +66,7 @@ def fix_by(row: Row, fix_site: FixSite[Call]) -> SiteFix | None:
 
 def _message_for(template: str) -> str:
     called = [(name, rest) for name, rest in _FIRST_CALL.findall(template) if name in ("tf", "tnp")]
-    if template == "{a}":
+    if template in ("{a}", "{x}"):
         return "keep it a tensor"
     if template.startswith("{_") or not called:
         return "compute it with TensorFlow ops"

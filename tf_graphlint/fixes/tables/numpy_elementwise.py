@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
 from tf_graphlint.analysis.values.objects import Sequence
+from tf_graphlint.analysis.values.queries import dtype_of, pending_of
 from tf_graphlint.fixes.queries import tensor_kind
 from tf_graphlint.fixes.questions import Question
 from tf_graphlint.fixes.scopes.node_parts import value_of
@@ -112,6 +113,15 @@ _WHOLE_QUOTIENT = limit(
 )
 _LONG = typed("x", "an integer of 32 or 64 bits", dtypes.INTEGERS - dtypes.IN_FLOAT32)
 
+
+def _has_dtype(given: Given, call: Call) -> bool:
+    """Only a fix decides the dtype of what no data goes into."""
+    pending = pending_of(given["x"].operand.value)
+    return bool(pending and not pending.is_data) and given["x"].dtypes == {dtype_of(call.result)}
+
+
+_HAS_DTYPE = When("`x` is a draw or made from sizes, and has that dtype", _has_dtype)
+
 ROWS = (
     *(
         row
@@ -128,6 +138,7 @@ ROWS = (
         for name, dtype in dtypes.BY_NAME.items()
         if name.startswith("np.") and dtype not in ("string", "bfloat16")
     ),
+    Row("np.astype", "x:data dtype:dtype copy", "{x}", (_HAS_DTYPE,), exact=ALWAYS),
     Row("np.astype", "x:data dtype:dtype copy", "{tf}.cast({x}, {dtype})", exact=ALWAYS),
     Row(
         "np.frombuffer",

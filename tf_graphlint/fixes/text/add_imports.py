@@ -60,6 +60,11 @@ class Preamble:
         scopes = [node for node in ancestors_of(site) if isinstance(node, FUNCTIONS)]
         if placeholder.startswith("_"):
             return _unshadowed(self._helper(placeholder, bool(scopes)), scopes)
+        if placeholder == "ops":
+            # A file that has `from keras import ops` gets `ops.sum`, and no second import.
+            own = self._imported("ops")
+            is_usable = own and not own.is_optional and not _is_shadowed(own.name, scopes)
+            return own.name if own and is_usable else f"{self.name_for('keras', site)}.ops"
         for depth, scope in enumerate(scopes):
             local = aliases_in(scope).get(placeholder)
             if local and not local.is_optional and (depth or self._precedes(local.statement)):
@@ -244,8 +249,12 @@ def _sets_environment(statement: ast.stmt) -> bool:
     )
 
 
+def _is_shadowed(name: str, scopes: list[FunctionNode]) -> bool:
+    return any(name.partition(".")[0] in bound_in(scope) for scope in scopes)
+
+
 def _unshadowed(name: str, scopes: list[FunctionNode]) -> str:
-    if any(name.partition(".")[0] in bound_in(scope) for scope in scopes):
+    if _is_shadowed(name, scopes):
         raise Unrenderable(f"`{name}` is shadowed")
     return name
 

@@ -124,6 +124,10 @@ def _of_assert(fix_site: FixSite[Fact], node: ast.Assert, subject: Operand) -> S
     statement, data = site.at(node), _data(site, node.msg, site.text)
     if not (isinstance(shape, tuple) and set(shape) - {1} and dtype_of(subject.value) == "bool"):
         return _assertion(fix_site, statement, truth_of(subject), data)
+    sides = (site.at(side) for side in ast.iter_child_nodes(site.node) if isinstance(side, ast.expr))
+    calls = (call for side in sides for call in _calls_in(fix_site, surroundings.only_value(side)))
+    if None in shape and any(call.callee == "tf.shape" for call in calls):
+        raise NoFix("shapes of different ranks would be broadcast, and pass")
     several = SiteFix(caveats=("it holds if all items are true, where Python took only a single one",))
     return combined(_assertion(fix_site, statement, code("{tf}.reduce_all({0})", site), data), several)
 
@@ -134,7 +138,7 @@ def _assert(fix_site: FixSite[Fact]) -> SiteFix | None:
 
     Unsafe: a failure raises `InvalidArgumentError`, and XLA drops the check. A part of the message that
     could fail while the condition holds is shown as it is written, and not by its value. An `assert` of
-    several booleans needs all of them.
+    several booleans needs all of them. Shapes are compared only where their ranks are known.
     """
     facts, node = api.seen(fix_site, fix_site.site, Condition), surroundings.parent_of(fix_site.site)
     subject = next((fact.subject for fact in facts if fact.construct in ("assert", "if")), None)

@@ -17,7 +17,7 @@ from tf_graphlint.fixes.consumers.loop_limits import runs_as_tensor_loop
 from tf_graphlint.fixes.queries import is_filled, tensor_kind
 from tf_graphlint.fixes.rewriters.control_flow.enable_autograph import decorated
 from tf_graphlint.fixes.scopes import surroundings
-from tf_graphlint.fixes.scopes.node_parts import elements_of, id_of, is_store
+from tf_graphlint.fixes.scopes.node_parts import elements_of, id_of, is_store, value_of
 from tf_graphlint.fixes.text.templates import Part, Rewrite, call_of, code, dtype_code, joined
 
 _LONGEST_UNROLLED = 64
@@ -54,7 +54,9 @@ def _check_axis(fix_site: FixSite[Fact], facts: list[Iteration]) -> None:
     """Code that unpacks what Keras hands over expects a tuple there, and no split of the batch."""
     site = fix_site.site
     is_by_keras = any(fact.context.trace and fact.context.trace.kind == "keras" for fact in facts)
-    if is_by_keras and surroundings.is_parameter(site, site.text):
+    stores = map(surroundings.statement_of, surroundings.mentions(site, site.text, ast.Store))
+    names = [site.text, *(id_of(value_of(store.node)) for store in stores)]
+    if is_by_keras and any(surroundings.is_parameter(site, name) for name in names):
         raise NoFix("Keras passes one tensor here, whose first axis is the batch")
     if any(call.callee == "loss.__call__" for call in api.seen(fix_site, site, Call)):
         raise NoFix("a loss of Keras gives one tensor, whatever its `call` returns")

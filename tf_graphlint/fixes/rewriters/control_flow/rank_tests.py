@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Array, Tensor, Unranked
 from tf_graphlint.analysis.values.queries import shape_of
 from tf_graphlint.fixes import api
-from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, replacing
+from tf_graphlint.fixes.api import FixSite, SiteFix, combined, fixes, replacing
 from tf_graphlint.fixes.scopes.node_parts import literal_of
 from tf_graphlint.fixes.scopes.surroundings import mentions, only_value, parent_of
 from tf_graphlint.fixes.text.templates import code
@@ -27,11 +28,37 @@ def _ranked_operand(call: Call) -> Site | None:
 def _static_rank(fix_site: FixSite[Fact]) -> SiteFix | None:
     """`if tf.rank(x) == 2` becomes `if len(x.shape) == 2`, unless the rank is known to be lost.
 
-    A graph would trace both branches, of which only one suits the tensor.
+    A graph would trace both branches, of which only one suits the tensor. The comparison may stand in an
+    `and`, an `or` or a `not`, or have a name.
     """
-    test = fix_site.site.node
-    if not isinstance(test, ast.Compare):
-        return None
+    found = (_rank_in(fix_site, test) for test in _comparisons(fix_site.site))
+    return combined(*filter(None, found))
+
+
+def _comparisons(test: Site) -> Iterator[Site]:
+    match test.node:
+        case ast.Compare():
+            yield test
+        case ast.BoolOp(values=parts):
+            yield from (each for part in parts for each in _comparisons(test.at(part)))
+        case ast.UnaryOp(ast.Not(), part):
+            yield from _comparisons(test.at(part))
+        case ast.Name(name) if isinstance((value := only_value(test)).node, ast.Compare):
+            # Every other reader gets a `bool` too, and only a condition is known to take it.
+            if all(map(_is_condition, mentions(test, name))):
+                yield value
+
+
+def _is_condition(site: Site) -> bool:
+    parent = parent_of(site)
+    if isinstance(parent, ast.BoolOp) or (isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)):
+        return _is_condition(site.at(parent))
+    return isinstance(parent, ast.If | ast.IfExp | ast.While) and parent.test is site.node
+
+
+def _rank_in(fix_site: FixSite[Fact], comparison: Site) -> SiteFix | None:
+    test = comparison.node
+    assert isinstance(test, ast.Compare)
     sides = [side for side in (test.left, *test.comparators) if not isinstance(literal_of(side), int)]
     if len(sides) != 1:
         return None

@@ -180,9 +180,24 @@ def _host_as_text(field: Field) -> Code:
     return code("format({0}, {1})", field.value, quoted(field.format))
 
 
+def _printed_items(fix_site: FixSite[Call], text: Site) -> list[Part] | None:
+    """The pieces of a formatted string, unless a tensor in it has a format or is text."""
+    facts = api.seen(fix_site, text, Formatting)
+    items: list[Part] = []
+    for piece in filter(None, (pieces_of(text) if facts else None) or ()):
+        if isinstance(piece, str):
+            items.append(quoted(piece))
+            continue
+        values = [definite(fact.subject.value) for fact in facts if fact.subject.site == piece.value]
+        if not all(isinstance(value, Tensor) and not (piece.format or is_text(value)) for value in values):
+            return None
+        items.append(piece.value if values else _host_as_text(piece))
+    return items
+
+
 @fixes("print-while-tracing")
 def _print(fix_site: FixSite[Call]) -> SiteFix | None:
-    """`print` becomes `tf.print`, except under XLA.
+    """`print` becomes `tf.print`, except under XLA. It takes the pieces of a formatted string one by one.
 
     Unsafe: it writes to standard error, and shortens long tensors.
     """
@@ -198,6 +213,16 @@ def _print(fix_site: FixSite[Call]) -> SiteFix | None:
         return None
     caveat = "`tf.print` shortens long tensors" + ", and writes to standard error" * (stream is None)
     caveats = (caveat, *devices.without_xla(fix_site.facts))
+    text = fix_site.site.at(node.args[0]) if len(node.args) == 1 else None
+    if text and (items := _printed_items(fix_site, text)):
+        new = call_of(
+            "{tf}.print",
+            *items,
+            sep='""' if items[1:] else None,
+            end=keywords.get("end"),
+            output_stream=stream,
+        )
+        return SiteFix((Rewrite(fix_site.site, new),), "use `tf.print`", caveats, frozenset({text}))
     if stream is None and "flush" not in keywords:
         return SiteFix((Rewrite(fix_site.site.callee, code("{tf}.print")),), "use `tf.print`", caveats)
     options = {"sep": keywords.get("sep"), "end": keywords.get("end"), "output_stream": stream}

@@ -42,7 +42,7 @@ def _taker(place: Site) -> Site:
 
 
 def _reaches_layer(change: Change, value: Site) -> bool:
-    later = computed_from(value.at(surroundings.scope_of(value)), {value})
+    later = computed_from(value.at(surroundings.function_of(value) or value.node), {value})
     calls = (fact for site in later for fact in change.index.facts_at(site) if isinstance(fact, Call))
     return any(call.callee in ("layer.__call__", "model.__call__") for call in calls)
 
@@ -56,9 +56,7 @@ def _flattened(change: Change, call: Call, shape: Site, way: shape_reads.Way) ->
     stores = map(surroundings.statement_of, surroundings.mentions(shape, name, ast.Store))
     is_rebound = any(shape.span.start < store.span.end <= call.site.span.start for store in stores)
     # A name that is assigned in several places may hold another size.
-    is_own = surroundings.only_value(first).holds(shape) and not any(
-        isinstance(step.node, ast.BinOp | ast.UnaryOp | ast.Starred) for step in way.steps
-    )
+    is_own = surroundings.only_value(first).holds(shape) and not way.is_computed
     is_flat = len(elements_of(way.end.node)) == 2 and read.owner.text == name
     is_plain = is_flat and is_own and not is_rebound and not any(called_with_host_values(change))
     return name if is_plain else None

@@ -7,11 +7,11 @@ and one that is silently `None` gives a wrong result. No finding would tell of e
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tf_graphlint.analysis.facts import Fact, ShapeRead
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import Tensor, Unranked
+from tf_graphlint.analysis.values.immutable import StaticShape, Tensor, Unranked
 from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
 from tf_graphlint.analysis.values.queries import leaves, shape_of
 from tf_graphlint.findings import Level
@@ -28,20 +28,25 @@ from tf_graphlint.fixes.scopes.shape_reads import Read, Way
 from tf_graphlint.fixes.text.templates import Rewrite
 from tf_graphlint.knowledge import tf_argument_needs as needs
 
+_MOST_AXES = 3
+_NEED_NUMBERS = ("range", "int", "float", "min", "max")
 _ON_INTEGERS = (ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Mod)
 _TAKE_INT32 = frozenset({"shape", "newshape", "dims", "multiples", "repeats", "size", "num_rows", "maxlen"})
 
 
 def taken_along(change: Change) -> Iterator[SiteFix]:
     """Raises `NoFix` where a size would stay `None` without an error."""
-    mended = [fact.site for fact in change.traced if isinstance(fact, ShapeRead)]
+    mended = [fact for fact in change.traced if isinstance(fact, ShapeRead)]
     is_open = any(dynamic_dims(shape_of(each.value)) for fact in change.traced for each in fact.operands)
     downstream = set(change.later(_is_unreported_shape)) if is_open else set()
+    # Where more than the batch varies, as the length of a sequence does, so may other sizes.
+    varies = any(axis != 0 for fact in mended for axis in dynamic_dims(fact.owner.shape))
+    suspects = range(_MOST_AXES if varies else 1)
     for function in change.functions:
-        is_mended = any(map(function.holds, mended))
+        is_mended = any(function.holds(fact.site) for fact in mended)
         for site in change.index.search(function, _is_unreported_shape):
             if site not in change.members and not any(each.holds(site) for each in change.bridged):
-                yield from _of_read(change, site, may_be_lost=is_mended or site in downstream)
+                yield from _of_read(change, site, suspects if is_mended or site in downstream else ())
 
 
 def _is_unreported_shape(site: Site, index: FactIndex) -> bool:
@@ -52,20 +57,25 @@ def _is_unreported_shape(site: Site, index: FactIndex) -> bool:
     return all(result.own_level == Level.UNSURE for result in results)
 
 
-def _of_read(change: Change, site: Site, *, may_be_lost: bool) -> Iterator[SiteFix]:
+def _of_read(change: Change, site: Site, suspects: Iterable[int]) -> Iterator[SiteFix]:
+    """`suspects` are the axes that are taken to be open where the analysis has lost them."""
     fix_site = FixSite(change.traced or change.facts, change.index.facts_at)
     read, owners = shape_reads.read_at(site), [fact.owner for fact in api.seen(fix_site, site, ShapeRead)]
     if read is None or shape_reads.is_tested_for_none(read):
         return
-    if not all(owner.kind in ("dense", "assumed_nest") for owner in owners):
+    if not all(owner.kind in ("dense", "nest", "assumed_nest") for owner in owners):
         return
     open_axes = {axis for owner in owners for axis in dynamic_dims(owner.shape) if axis >= 0}
-    is_lost = any(dim_at(owner.shape, 0) is None for owner in owners) if owners else _is_data(fix_site, read)
-    is_ranked = not any(isinstance(owner.shape, Unranked) for owner in owners)
-    axes = open_axes | ({0} if may_be_lost and is_lost and is_ranked else set())
+    shapes = [owner.shape for owner in owners] or [None] * _is_data(fix_site, read)
+    axes = open_axes | {axis for axis in suspects for shape in shapes if _is_lost(shape, axis)}
     ways = {way: axis for axis in sorted(axes) for way in shape_reads.ways_of(site, axis)}
     for way in (way for way, axis in ways.items() if axis in open_axes):
-        if way.is_number and not _parameter(fix_site, way) and _takes_none_silently(way.end):
+        if (
+            way.is_number
+            and not way.is_computed
+            and not _parameter(fix_site, way)
+            and _takes_none_silently(way.end)
+        ):
             raise NoFix(f"{way.end.quoted} would stay `None` while tracing, and raise no error", way.end)
     left = [way for way in ways if not _parameter(fix_site, way)]
     if len(left) < len(ways) and (rewrite := _rewritten(fix_site, read, owners, list(ways))):
@@ -73,7 +83,12 @@ def _of_read(change: Change, site: Site, *, may_be_lost: bool) -> Iterator[SiteF
     else:
         left = list(ways)
     if any(_parameter(fix_site, way) or _is_needed(way) for way in left):
-        yield SiteFix(caveats=(f"the first size of {site.quoted} is taken to be known while tracing",))
+        yield SiteFix(caveats=(f"{site.quoted} is taken to be known while tracing",))
+
+
+def _is_lost(shape: StaticShape, axis: int) -> bool:
+    is_there = axis < len(shape) if isinstance(shape, tuple) else not isinstance(shape, Unranked)
+    return is_there and dim_at(shape, axis) is None
 
 
 def _is_data(fix_site: FixSite[Fact], read: Read) -> bool:
@@ -133,10 +148,8 @@ def _is_on_sizes(node: ast.AST) -> bool:
 def _is_needed(way: Way) -> bool:
     """Whether `None` would raise there."""
     parent = surroundings.parent_of(way.end)
-    if isinstance(parent, ast.Call) and id_of(parent.func) in ("range", "int", "float", "min", "max"):
-        return way.is_number
-    is_computed = any(isinstance(step.node, ast.BinOp | ast.UnaryOp) for step in way.steps)
-    return way.is_number and (is_computed or isinstance(parent, ast.AugAssign))
+    is_converted = isinstance(parent, ast.Call) and id_of(parent.func) in _NEED_NUMBERS
+    return way.is_computed or (way.is_number and (is_converted or isinstance(parent, ast.AugAssign)))
 
 
 def _takes_none_silently(size: Site) -> bool:

@@ -134,7 +134,8 @@ class Rewritten:
         """A template, with names for its parts. `steps` of the site's rewrites come before it."""
         outer, self._replaced = self._replaced, range(site.span.start, self.end_of(site))
         text = ""
-        for literal, field, style, _ in string.Formatter().parse(new.template):
+        template = new.template.replace("{keras}.ops.", "{ops}.")
+        for literal, field, style, _ in string.Formatter().parse(template):
             text += literal
             if field is not None and not field.isdecimal():
                 text += self._preamble.name_for(field, site)

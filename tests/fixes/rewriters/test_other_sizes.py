@@ -1,0 +1,112 @@
+"""The sizes that a fix takes along with the one that is reported."""
+
+import pytest
+
+from tests.support.rewriting import assert_repairs, fixed, load, traced
+
+# The analysis knows nothing of what these give.
+SETUP = 'UNSEEN = eval("lambda t: t * 2")'
+
+
+def program(rest, source="batch"):
+    return traced(f"z = tf.zeros([{source}.shape[0], 1])\ny = tf.abs(UNSEEN({source}))\n{rest}", SETUP)
+
+
+TAKEN_ALONG = {
+    "one size": (program("return z + tf.ones([y.shape[0], 1])"), "tf.ones([tf.shape(y)[0], 1])"),
+    "a whole shape": (program("return z + tf.ones(y.shape)"), "tf.ones(tf.shape(y))"),
+    "a named size": (program("n = y.shape[0]\nreturn z, tf.eye(n)"), "n = tf.shape(y)[0]"),
+    "a product": (
+        program("return z, tf.reshape(y, [y.shape[0] * y.shape[1]])"),
+        "[tf.shape(y)[0] * y.shape[1]]",
+    ),
+    "unpacked": (
+        program("n, c = y.shape\nreturn z, tf.reshape(y, [n, c, 1]) / math.sqrt(c)"),
+        "n, c = _shape_list(y)",
+    ),
+    "extended": (program("return z, tf.reshape(y, y.shape[:-1] + [3, 1])"), "_shape_list(y)[:-1] + [3, 1]"),
+    "a length": (program("return z, tf.ones([y.shape[1]])", "image"), "tf.ones([tf.shape(y)[1]])"),
+    "silently open": (
+        traced("return tf.zeros([batch.shape[0]]), tf.sequence_mask([1], image.shape[1])"),
+        "tf.sequence_mask([1], tf.shape(image)[1])",
+    ),
+}
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("name", TAKEN_ALONG)
+def test_taken_along(name, tmp_path):
+    source, written = TAKEN_ALONG[name]
+    result = assert_repairs(source, tmp_path)
+    assert written in result.text
+    assert not result.caveats
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "return z, tf.ones([y.shape[1]])",
+        "_, c = y.shape\nreturn z, tf.ones([c])",
+        "n = y.shape[0]\nreturn z, tf.ones([1 if n is None else n])",
+        "return z, tf.ensure_shape(y, [y.shape[0], 3])",
+        "return z, tf.zeros(UNSEEN.shape)",
+    ],
+)
+def test_left_as_it_is(rest, tmp_path):
+    result = fixed(program(rest), tmp_path, "2.22")
+    assert result.text.endswith(result.before.read_text().partition("y = ")[2])
+    assert result.is_changed and not result.caveats
+
+
+@pytest.mark.parametrize("rest", ["return z, y / y.shape[0]", "return z, [y[k] for k in range(y.shape[0])]"])
+def test_a_lost_size_that_python_needs_is_named(rest, tmp_path):
+    assert "`y.shape` is taken to be known while tracing" in fixed(program(rest), tmp_path, "2.22").caveats
+
+
+@pytest.mark.tensorflow
+def test_a_size_that_was_static_stays_so(tmp_path):
+    body = """
+        y = tf.abs(UNSEEN(tf.transpose(batch)))
+        return tf.zeros([batch.shape[0]]), tf.ones([y.shape[0], 2])
+        """
+    result = fixed(traced(body, SETUP), tmp_path)
+    assert "tf.shape(y)" in result.text
+    assert load(result.after).f.get_concrete_function().structured_outputs[1].shape == [3, 2]
+
+
+@pytest.mark.tensorflow
+def test_a_layer_is_built_on_what_is_flattened(tmp_path):
+    source = """
+        class Net(tf.keras.Model):
+            def __init__(self):
+                super().__init__()
+                self.dense = tf.keras.layers.Dense(2, kernel_initializer="ones")
+
+            def call(self, x):
+                x = tf.reshape(x, [x.shape[0], -1])
+                return self.dense(x)
+
+        def run():
+            return Net().predict(np.ones((5, 2, 3), "float32"), batch_size=2, verbose=0)
+        """
+    assert "x.shape[1:].num_elements() or -1" in assert_repairs(source, tmp_path).text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return tf.reduce_sum(tf.reshape(batch, [batch.shape[0], -1]), 1)",
+        "n = batch.shape[0]\nbatch = tf.concat([batch, batch], 0)\nreturn tf.reshape(batch, [n, -1])",
+        "return tf.reshape(batch, [batch.shape[0] * 3, -1])",
+    ],
+)
+def test_any_other_reshape_keeps_its_minus_one(body, tmp_path):
+    result = fixed(traced(body), tmp_path, "2.22")
+    assert result.is_changed and "num_elements" not in result.text
+
+
+def test_a_last_size_that_is_lost_for_unseen_code_is_named(tmp_path):
+    result = fixed(
+        traced("return UNSEEN(tf.reshape(batch, [batch.shape[0], 3, -1]))", SETUP), tmp_path, "2.22"
+    )
+    assert "`UNSEEN` is taken not to need a static last size" in result.caveats
