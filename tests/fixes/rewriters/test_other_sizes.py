@@ -26,6 +26,10 @@ TAKEN_ALONG = {
     ),
     "extended": (program("return z, tf.reshape(y, y.shape[:-1] + [3, 1])"), "_shape_list(y)[:-1] + [3, 1]"),
     "a length": (program("return z, tf.ones([y.shape[1]])", "image"), "tf.ones([tf.shape(y)[1]])"),
+    "a sum of sizes": (
+        traced("y = tf.abs(UNSEEN(batch))\nreturn y.shape[0] - batch.shape[0]", SETUP),
+        "tf.shape(y)[0] - tf.shape(batch)[0]",
+    ),
     "silently open": (
         traced("return tf.zeros([batch.shape[0]]), tf.sequence_mask([1], image.shape[1])"),
         "tf.sequence_mask([1], tf.shape(image)[1])",
@@ -61,6 +65,13 @@ def test_left_as_it_is(rest, tmp_path):
 @pytest.mark.parametrize("rest", ["return z, y / y.shape[0]", "return z, [y[k] for k in range(y.shape[0])]"])
 def test_a_lost_size_that_python_needs_is_named(rest, tmp_path):
     assert "`y.shape` is taken to be known while tracing" in fixed(program(rest), tmp_path, "2.22").caveats
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("source", ["tf.abs(UNSEEN(batch))", "UNSEEN(batch)"])
+def test_a_quotient_of_sizes(source, tmp_path):
+    body = f"y = {source}\nreturn tf.abs(y) * (y.shape[0] / batch.shape[0])"
+    assert_repairs(traced(body, SETUP), tmp_path)
 
 
 @pytest.mark.tensorflow

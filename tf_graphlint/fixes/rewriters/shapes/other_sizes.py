@@ -9,9 +9,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from tf_graphlint.analysis.facts import Fact, ShapeRead
+from tf_graphlint.analysis.facts import Fact, Operation, ShapeRead
 from tf_graphlint.analysis.site import Site
-from tf_graphlint.analysis.values.immutable import StaticShape, Tensor, Unranked
+from tf_graphlint.analysis.values.immutable import NoneDimValue, StaticShape, Tensor, Unranked
 from tf_graphlint.analysis.values.partial_shapes import dim_at, dynamic_dims
 from tf_graphlint.analysis.values.queries import leaves, shape_of
 from tf_graphlint.findings import Level
@@ -25,7 +25,7 @@ from tf_graphlint.fixes.scopes.aliases import bound_in
 from tf_graphlint.fixes.scopes.backend_neutral import imports_only_keras
 from tf_graphlint.fixes.scopes.node_parts import attr_of, id_of, literal_of, method_called
 from tf_graphlint.fixes.scopes.shape_reads import Read, Way
-from tf_graphlint.fixes.text.templates import Rewrite
+from tf_graphlint.fixes.text.templates import Rewrite, code
 from tf_graphlint.knowledge import tf_argument_needs as needs
 
 _MOST_AXES = 3
@@ -70,13 +70,11 @@ def _of_read(change: Change, site: Site, suspects: Iterable[int]) -> Iterator[Si
     axes = open_axes | {axis for axis in suspects for shape in shapes if _is_lost(shape, axis)}
     ways = {way: axis for axis in sorted(axes) for way in shape_reads.ways_of(site, axis)}
     for way in (way for way, axis in ways.items() if axis in open_axes):
-        if (
-            way.is_number
-            and not way.is_computed
-            and not _parameter(fix_site, way)
-            and _takes_none_silently(way.end)
-        ):
+        if way.is_number and not way.is_computed and _takes_none_silently(way.end):
             raise NoFix(f"{way.end.quoted} would stay `None` while tracing, and raise no error", way.end)
+    if ways and (beside := _beside_new_size(change, read)):
+        yield SiteFix((beside,))
+        return
     left = [way for way in ways if not _parameter(fix_site, way)]
     if len(left) < len(ways) and (rewrite := _rewritten(fix_site, read, owners, list(ways))):
         yield SiteFix((rewrite,))
@@ -84,6 +82,21 @@ def _of_read(change: Change, site: Site, suspects: Iterable[int]) -> Iterator[Si
         left = list(ways)
     if any(_parameter(fix_site, way) or _is_needed(way) for way in left):
         yield SiteFix(caveats=(f"{site.quoted} is taken to be known while tracing",))
+
+
+def _beside_new_size(change: Change, read: Read) -> Rewrite | None:
+    """Arithmetic on two sizes already takes one as int32, or as float64 for a quotient."""
+    user = surroundings.user_of(read.whole)
+    if not (read.is_one_size and user in change.members and isinstance(user.node, ast.BinOp)):
+        return None
+    facts = [fact for fact in change.traced if fact.site == user and isinstance(fact, Operation)]
+    others = [each.value for fact in facts for each in fact.operands if each.site != read.whole]
+    if not others or not all(isinstance(value, NoneDimValue) for value in others):
+        return None
+    size = as_tensor(facts[0], read)
+    if isinstance(user.node.op, ast.Div) and not imports_only_keras(user.source.tree):
+        return Rewrite(read.whole, code("{tf}.cast({0}, {tf}.float64)", size))
+    return Rewrite(read.whole, size) if isinstance(user.node.op, _ON_INTEGERS) else None
 
 
 def _is_lost(shape: StaticShape, axis: int) -> bool:
