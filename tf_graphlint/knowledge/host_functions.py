@@ -99,7 +99,12 @@ _OPENCV = table(
     _cv2("Sobel Scharr Laplacian filter2D", "src ddepth", "opencv_depth", "opencv_same"),
     _cv2("normalize", "src dst alpha beta norm_type dtype", "same", "opencv_same"),
     _cv2("distanceTransform", "src", shape="opencv_same", usual="float32"),
-    _cv2("threshold", "src", kind="object", parts=(HostFunction(kind="float"), HostFunction("", *_KEPT))),
+    _cv2(
+        "threshold",
+        "src thresh maxval type",
+        kind="object",
+        parts=(HostFunction(kind="float"), HostFunction("", *_KEPT)),
+    ),
     _cv2("resize", "src dsize dst fx fy interpolation", "same", "opencv_resized"),
     _cv2(
         "warpAffine warpPerspective", "src M dsize dst flags borderMode borderValue", "same", "opencv_warped"

@@ -96,3 +96,87 @@ def test_a_callback_that_a_setting_chooses_is_named():
         """
     [found] = findings(pipeline("return x * 2", step, setup="RAW = False"), advice="TFG119")
     assert "`read` may be another function, which is not rewritten" in found.finding.fix.caveats
+
+
+GREY = "x = cv2.imread(path.decode(), cv2.IMREAD_GRAYSCALE)\n"
+
+
+@pytest.fixture
+def mask(tmp_path):
+    """Two files' worth of the classes 0 and 1."""
+    import cv2
+
+    cv2.imwrite(path := str(tmp_path / "a.png"), np.random.default_rng(0).integers(0, 2, (9, 8), np.uint8))
+    return [path, path]
+
+
+@pytest.mark.parametrize("use", ["x.astype(np.float32)", "(x / x.max()).astype(np.float32)"])
+def test_a_resized_mask_of_classes_stays_whole(use, mask, tmp_path):
+    fix = unbridged(pipeline(f"{GREY}x = cv2.resize(x, (5, 7))\nreturn {use}", names="path"), tmp_path)
+    assert any("is another class" in caveat for caveat in fix.caveats)
+    assert set(results(fix, mask)[1].flat) == {0, 1}
+
+
+@pytest.mark.parametrize("scaling", ["x = x / 255", "x /= 127.5"])
+def test_intensities_are_not_rounded(scaling, mask, tmp_path):
+    body = f"{GREY}x = cv2.resize(x, (5, 7)).astype(np.float32)\n{scaling}\nreturn x"
+    fix = unbridged(pipeline(body, names="path"), tmp_path)
+    assert "_resize_uint8" not in fix.text
+    np.testing.assert_allclose(*results(fix, mask), atol=1 / 127.5)
+
+
+@pytest.mark.parametrize(
+    ("steps", "op"),
+    [
+        ("x = x[..., None]\nx = np.concatenate([x, x, x, x], axis=-1)", "tf.tile"),
+        ("x = x[..., None]\nx = np.concatenate((x, 1 - x), 2)", "tf.transpose"),
+        ("x = np.dstack([x, x])", "tf.tile"),
+        ("x = np.stack([x == each for each in range(3)], axis=-1)", "tf.transpose"),
+        ("x = np.stack([x, x / 2], axis=-1)", "tf.stack"),
+        ("x = np.stack([x, x], axis=1)", "tf.stack"),
+        ("x = np.concatenate([x, x], axis=-1)", "tf.concat"),
+        ("_, x = cv2.threshold(x, 0, 255, cv2.THRESH_BINARY)", "_opencv_threshold"),
+        ("x = np.median(x) - x", "_median_level"),
+        ("x = np.median(x[0, :2] * 3 + x[1, :2]) + np.median(x[0, :3])", "_median_level"),
+        ("x = cv2.threshold(x, 0, 9, cv2.THRESH_BINARY_INV)[1]", "_opencv_threshold"),
+        (
+            "x = cv2.resize(x, (5, 7), interpolation=cv2.INTER_NEAREST)\n"
+            "x = tf.keras.utils.to_categorical(x, 3)",
+            "tf.one_hot",
+        ),
+    ],
+)
+def test_the_steps_of_a_mask_are_exact(steps, op, mask, tmp_path):
+    fix = unbridged(pipeline(f"{GREY}{steps}\nreturn x.astype(np.float32)", names="path"), tmp_path)
+    assert f"x = {op}(" in fix.text
+    np.testing.assert_array_equal(*results(fix, mask), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("guard", "stays"),
+    [
+        ("if x is None:\n    return np.zeros((9, 8), np.float32)", True),
+        ("if x is not None:\n    x = x + 1\nelse:\n    x = np.zeros((9, 8))", True),
+        ("if x is None:\n    raise FileNotFoundError(path)", False),
+        ("assert x is not None", False),
+    ],
+)
+def test_a_loader_that_tolerates_an_unreadable_file_stays(guard, stays):
+    reason = why_it_stays(pipeline(f"{GREY}{guard}\nreturn x.astype(np.float32)", names="path"))
+    assert reason.startswith("the code goes on without an image") if stays else not reason
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("x = cv2.imread(path.decode(), -1)", "the file decides the dtype and the channels"),
+        (f"{GREY}x = cv2.resize(x, (99, 99), interpolation=cv2.INTER_AREA)", "take longer than the bridge"),
+        (f"{GREY}x = x + cv2.imread(path.decode() + '.TIF', 0)", "the program names `'.TIF'`"),
+        (
+            f"{GREY}x = cv2.Canny(x, 1, 2) + cv2.imread('a.tif', 0)",
+            "JPEG and PNG; no op is known to do what `cv2.C",
+        ),
+    ],
+)
+def test_each_reason_of_a_loader_is_given(body, reason):
+    assert reason in why_it_stays(pipeline(f"{body}\nreturn x.astype(np.float32)", names="path"))

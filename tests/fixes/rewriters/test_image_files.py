@@ -89,3 +89,52 @@ def test_a_bicubic_resize_says_how_far_it_differs_where_pillow_takes_the_height_
     np.testing.assert_allclose(
         load(fix.after).read(path), load(fix.before).read.python_function(path), atol=32
     )
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("reading", "helper"),
+    [
+        ("Image.open(path).convert('L')", "_read_grey"),
+        ("Image.open(path).convert('RGB').convert('L')", "_pillow_grey"),
+        ("load_img(path, color_mode='grayscale', target_size=(7, 40))", "_read_grey"),
+        ("Image.open(path).convert('RGB').resize((5, 36), Image.NEAREST)", "_pillow_nearest"),
+    ],
+)
+def test_grey_and_nearest_pixels_are_those_of_pillow(reading, helper, tmp_path):
+    from PIL import Image
+
+    fix = fixed(f"from PIL import Image\n{PROGRAM.format(f'np.array({reading}, np.int32) * 255')}", tmp_path)
+    assert helper in fix.text.rpartition("def ")[2]
+    before, after = load(fix.before).read.python_function, load(fix.after).read
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (24, 16, 4), np.uint8))
+    modes = {"jpg": ["RGB", "L", "CMYK"], "png": ["1", "L", "LA", "P", "RGB", "RGBA"]}
+    for name in (f"{mode}.{suffix}" for suffix in modes for mode in modes[suffix]):
+        noise.convert(name.partition(".")[0]).save(path := str(tmp_path / name))
+        np.testing.assert_array_equal(after(path), before(path), err_msg=name)
+
+
+@pytest.mark.tensorflow
+def test_the_nearest_pixel_is_that_of_pillow_in_a_tie():
+    from PIL import Image
+
+    from tf_graphlint.fixes.snippets.image_files import _pillow_nearest
+
+    random = np.random.default_rng(0)
+    for _ in range(100):
+        pixels = random.integers(0, 256, random.integers(1, 600, 2), np.uint8)
+        height, width = random.choice([1, 3, 7, 96, 224, 256, 299], 2).tolist()
+        meant = Image.fromarray(pixels).resize((width, height), Image.NEAREST)
+        np.testing.assert_array_equal(_pillow_nearest(pixels, (height, width)), meant)
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("levels", [[], [255], [0, 255], [9, 1, 1, 4], [7, 0, 200]])
+def test_the_median_level_is_that_of_numpy(levels, compiled):
+    import tensorflow as tf
+
+    from tf_graphlint.fixes.snippets.image_files import _median_level
+
+    got = tf.function(_median_level, jit_compile=compiled)(tf.constant(levels, tf.uint8))
+    np.testing.assert_equal(got.numpy(), np.median(levels) if levels else np.nan)

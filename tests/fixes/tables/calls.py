@@ -72,6 +72,7 @@ _add("isin", "F(x, <[1, 2]|v>)")
 _add("sum prod mean std var", "<F(x|x.NAME(axis=0|F([x, y]>)", f"F(x{_REDUCED})", "F(x, dtype=np.float64)")
 _add("std var", f"F(x{_REDUCED}, ddof=1)")
 _add("max min amax amin ptp all any count_nonzero average median", f"F(x{_REDUCED})")
+_add("median", "F(x)", dtypes=("uint8",))
 _add("nanmean nansum nanmax nanmin", "F(x)", f"F(x{_REDUCED})", values="odd")
 _add("argmax argmin cumsum cumprod", f"F(x{_AXIS})", "F(x, axis=AXIS)", "x.NAME()")
 _add("average", "F(x, weights=y<|, axis=0>)", values="positive")
@@ -172,6 +173,9 @@ _add_images(
     prefix="cv2.",
 )
 _add("resize", "F(x[..., None], (6, 4))", prefix="cv2.", dtypes=("float32",), ranks=(2,), values="image")
+_add_images(
+    "threshold", "F(x, <0|127|0.5>, <1|255>, <cv2.THRESH_BINARY|cv2.THRESH_BINARY_INV>)", prefix="cv2."
+)
 _add_images("blur", f"F(x, (3, 2){_BORDER})", prefix="cv2.")
 _add_images("GaussianBlur", f"F(x, <(3, 5), 0|(0, 0), 1.2>{_BORDER})", prefix="cv2.")
 _add_images("getRotationMatrix2D", "F((2, 3), float(t), 1.5)", prefix="cv2.")

@@ -110,14 +110,18 @@ class RemovalPlanner(Planner):
         self._site_fix(bridge)
         slow = sorted((site for site in sites if is_slow(self._facts[site])), key=lambda site: site.span)
         if slow and not any(fact.context.may_be_compiled or fact.context.exported for fact in facts):
-            raise NoFix(f"the ops for {_named(slow)} take longer than the bridge", slow[0])
+            raise NoFix(_too_slow(slow), slow[0])
 
     def _refusal(self, obstacles: list[Site]) -> NoFix:
         """What only takes another obstacle's result is left out, since it may be none by itself."""
         causes = [site for site in obstacles if not self._takes_object(site)] or obstacles
-        if len(causes) == 1 and (reason := self._refusals.declined(causes[0])):
-            return NoFix(reason.text, causes[0])
-        return NoFix(f"no op is known to do what {_named(causes)} {_verb(causes)} here", causes[0])
+        declined = {site: note.text for site in causes if (note := self._refusals.declined(site))}
+        if slow := [site for site in causes if site not in declined and is_slow(self._facts[site])]:
+            declined |= dict.fromkeys(slow, _too_slow(slow))
+        reasons = list(dict.fromkeys(declined.values()))
+        if unknown := [site for site in causes if site not in declined]:
+            reasons.append(f"no op is known to do what {_named(unknown)} {_verb(unknown)} here")
+        return NoFix("; ".join(reasons[:_MOST_NAMED]), causes[0])
 
     def _takes_object(self, site: Site) -> bool:
         values = (leaf for fact in self._facts[site] for each in fact.operands for leaf in leaves(each.value))
@@ -179,6 +183,10 @@ def _named(sites: list[Site]) -> str:
     if len(names) > _MOST_NAMED:
         first, last = names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def _too_slow(sites: list[Site]) -> str:
+    return f"the ops for {_named(sites)} take longer than the bridge"
 
 
 def _verb(sites: list[Site]) -> str:

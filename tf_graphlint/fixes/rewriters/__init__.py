@@ -16,7 +16,7 @@ _PRECEDENCE = (
     "rank_tests",
     *("assertions", "builtin_numbers", "conditions", "enable_autograph", "formatting", "indexing"),
     *("iteration", "if_to_cond", "lookups", "dynamic_sizes", "strings"),
-    *("loop_state", "loop_forms", "image_files", "from_tables"),
+    *("loop_state", "loop_forms", "image_files", "channels", "from_tables"),
 )
 
 

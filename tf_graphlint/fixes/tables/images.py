@@ -39,6 +39,15 @@ def _is_size(given: Given, call: Call) -> bool:
     return is_new and "dsize" in given and given["dsize"].constant != (0, 0)
 
 
+def _are_levels(given: Given, call: Call) -> bool:
+    """OpenCV rounds and clips other numbers for an image of integers."""
+    numbers = [given[name].constant if name in given else None for name in ("thresh", "maxval")]
+    dtype = given["src"].element.dtype if "src" in given else None
+    if dtype == "uint8":
+        return all(type(number) is int and 0 <= number <= 255 for number in numbers)
+    return dtype in ("float32", "float64") and all(type(number) in (int, float) for number in numbers)
+
+
 _A_LEVEL = "an integer pixel may differ by a level or two"
 _NOT_SINGLE = When("`src` is known to have several channels, or no axis for them", _keeps_channels)
 _CHANNELS = When("the rank and the number of channels are known", _has_channels)
@@ -63,6 +72,7 @@ _THREE_CHANNELS = When(
         "src" in given and isinstance(shape := given["src"].shape, tuple) and shape[2:] == (3,)
     ),
 )
+_LEVELS = When("`src` holds floats or uint8, and the two numbers are constants that it can hold", _are_levels)
 _NOT_GREY = When("`src` is not known to be grey", lambda given, call: _channels(given) != 1)
 _IN_COLOUR: Evidence = ("on three or four channels", lambda given, calls: _channels(given) in (3, 4))
 _OPENCV = (
@@ -135,7 +145,7 @@ _OPENCV = (
     Row(
         "cv2.cvtColor",
         "src:data code",
-        "{tf}.stack([{src}] * 3, axis=-1)",
+        "{tf}.tile({src:atom}[..., None], [1, 1, 3])",
         (equals("code", "cv2.COLOR_GRAY2RGB", "cv2.COLOR_GRAY2BGR"), rank("src", 2)),
         exact=ALWAYS,
     ),
@@ -145,6 +155,19 @@ _OPENCV = (
         "{tf}.image.grayscale_to_rgb({src})",
         (equals("code", "cv2.COLOR_GRAY2RGB", "cv2.COLOR_GRAY2BGR"), rank("src", 3)),
         exact=ALWAYS,
+    ),
+    *(
+        Row(
+            "cv2.threshold",
+            "src:data thresh maxval type",
+            f"{{_opencv_threshold}}({{src}}, {{thresh}}, {{maxval}}{option})",
+            (equals("type", *flags), _NOT_SINGLE, _LEVELS),
+            exact=(limit(Question.EDGES, "a NaN may fall on the other side", limits.ON_INTEGERS),),
+        )
+        for option, flags in {
+            "": (0, "cv2.THRESH_BINARY"),
+            ", inverted=True": (1, "cv2.THRESH_BINARY_INV"),
+        }.items()
     ),
     Row(
         "cv2.resize",
@@ -172,7 +195,7 @@ _OPENCV = (
         _RESIZE,
         "{_resize_uint8}({src}, {dsize:atom}[::-1])",
         (_NOT_SINGLE, _SIZE, typed("src", "uint8", frozenset({"uint8"})), _LINEAR),
-        exact=(limit(Question.RANGE, loaders.RESIZED),),
+        exact=(limit(Question.RANGE, loaders.ROUNDED),),
     ),
     Row(
         "cv2.resize",

@@ -196,6 +196,13 @@ ROWS = (
         unsupported_dtypes=_UNORDERED,
         exact=(limit(Question.EDGES, "nothing but NaN gives an infinity"),),
     ),
+    Row(
+        "np.median",
+        "a:data",
+        "{_median_level}({a})",
+        (typed("a", "uint8", frozenset({"uint8"})),),
+        exact=ALWAYS,
+    ),
     Row("np.median", "a:data axis keepdims", f"{{_median_of}}({{a}}{_AXES})", exact=ALWAYS),
     *(
         Row(

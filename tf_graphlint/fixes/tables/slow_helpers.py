@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from tf_graphlint.analysis.facts import Call, Fact
 from tf_graphlint.analysis.values.immutable import Const, External
-from tf_graphlint.analysis.values.queries import shape_of
+from tf_graphlint.analysis.values.queries import dtype_of, shape_of
 from tf_graphlint.fixes import devices
 from tf_graphlint.project.settings import Device
 
@@ -35,6 +35,11 @@ def _looks_large(call: Call) -> bool:
     return _known_size(call) > _MOST_SMALL or len(_shape(call) or ()) > 2
 
 
+def _is_counted(call: Call) -> bool:
+    """The median of all of an image's levels needs no sorting."""
+    return [dtype_of(operand.value) for operand in call.operands] == ["uint8"]
+
+
 def _is_cubic(position: int) -> Callable[[Call], bool]:
     return lambda call: call.arguments.get(position, "order") in (None, Const(3))
 
@@ -56,9 +61,8 @@ _SLOW: dict[str, Callable[[Call], bool]] = {
     "scipy.ndimage.affine_transform": _is_cubic(5),
     "scipy.ndimage.gaussian_filter": _blurs_channels_or_a_vector,
     "skimage.filters.gaussian": _blurs_channels_or_a_vector,
-    **dict.fromkeys(
-        ("np.median", "np.percentile", "np.quantile", "np.histogram", "np.convolve"), _looks_large
-    ),
+    "np.median": lambda call: _looks_large(call) and not _is_counted(call),
+    **dict.fromkeys(("np.percentile", "np.quantile", "np.histogram", "np.convolve"), _looks_large),
 }
 
 

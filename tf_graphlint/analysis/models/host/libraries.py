@@ -83,6 +83,9 @@ def _pending(call: Invocation, row: HostFunction, arguments: Arguments, found: l
         return python_number(call.at, "int", definite(found[0]))
     if call.name in pictures.READERS:
         return pictures.read(call, arguments, found)
+    if call.name == "cv2.threshold" and row.parts:
+        parts = (replace(part, signature=row.signature) for part in row.parts)
+        return Sequence("tuple", [_pending(call, part, arguments, found) for part in parts])
     library = host_libraries.library_named(call.name)
     # In a library of objects no op takes over, so one finding stands for all that follows from the call.
     is_followed = bool(library.returns or library.takes_text) if library else row.kind == "array"

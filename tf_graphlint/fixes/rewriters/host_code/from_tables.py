@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.fixes.api import FixSite, SiteFix, fixes
+from tf_graphlint.fixes.api import FixSite, SiteFix, fixes, unfaulted
 from tf_graphlint.fixes.tables import (
     images,
     numpy_algebra,
@@ -30,7 +30,8 @@ FUNCTION_OF = {name: f"np.{name}" for name in tensor_methods.OF_ARRAYS if f"np.{
 FUNCTION_OF["flatten"] = "np.ravel"
 
 
-@fixes(*ROWS, exact_for="what the row declares")
+# Keras 3 takes a tensor in `to_categorical`, and gives another dtype for it than for an array.
+@fixes(*ROWS, unfaulted("keras.utils.to_categorical"), exact_for="what the row declares")
 def _function(fix_site: FixSite[Call]) -> SiteFix | None:
     """A function of the tables becomes the code of its first row that fits."""
     return first_fix(ROWS[fix_site.fact.callee], fix_site)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, Operation
 from tf_graphlint.analysis.shapes.algebra import declared_shape
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import NONE, Const, External
@@ -21,12 +21,15 @@ from tf_graphlint.knowledge import dtypes, numerics
 
 _MESSAGE = "decode it with `tf.io`"
 _RGB = "{_read_image}({0})"
+_GREY = "{_read_grey}({0})"
 _SWAPS = (External("cv2.COLOR_BGR2RGB"), External("cv2.COLOR_RGB2BGR"))
+_AS_STORED = (Const(-1), External("cv2.IMREAD_UNCHANGED"), External("cv2.IMREAD_ANYDEPTH"))
 # By the axes after the height and the width.
 _RESIZED: dict[tuple[object, ...], str] = {
     (3,): "{tf}.image.resize({0}, {1:atom}[::-1])",
     (): "{tf}.image.resize({0:atom}[..., None], {1:atom}[::-1])[..., 0]",
 }
+_FULL_SCALES = tuple(map(Const, (255, 255.0, 256, 256.0, 127.5, 128, 128.0)))
 # By name, and by Pillow's number.
 _FILTERS: dict[object, str] = {0: "nearest", 2: "bilinear", 3: "bicubic"}
 _FILTERS |= {name: name for name in _FILTERS.values()}
@@ -38,10 +41,19 @@ def is_path(path: SiteValues | None, fix_site: FixSite[Call]) -> bool:
     return replaced_kind(path.value) in (None, "str", "bytes", "array")
 
 
+def _updated_next(value: Site) -> Site | None:
+    """The target of a next statement such as `x /= 255`, after which nothing sees the old pixels."""
+    name = surroundings.assigned_name(value)
+    match surroundings.following(surroundings.statement_of(value))[:1] if name else []:
+        case [ast.AugAssign(ast.Name() as target, _, ast.Constant())] if target.id == name:
+            return value.at(target)
+    return None
+
+
 def steps_after(fix_site: FixSite[Call]) -> Iterator[tuple[Site, Site, Call | None]]:
     """While the image has just one use: the expression that holds it, that use, and its call if it is one."""
     value = fix_site.site
-    while (held := only_reader(value)) and (use := surroundings.parent_site(held)):
+    while (held := only_reader(value) or _updated_next(value)) and (use := surroundings.parent_site(held)):
         value = surroundings.call_of_callee(use) or use
         calls = api.seen(fix_site, value, Call)
         yield held, value, calls[0] if calls else None
@@ -68,6 +80,9 @@ def _read_as_rgb(fix_site: FixSite[Call]) -> SiteFix | None:
     resized is turned into BGR afterwards, when it is smaller. It is unsafe as the rows of `cv2.imread` are.
     """
     given, shape = fix_site.bind("filename flags"), shape_of(fix_site.fact.result)
+    if fix_site.fact.arguments.get(1, "flags") in _AS_STORED:
+        reason = f"the file decides the dtype and the channels of {fix_site.site.quoted}"
+        raise NoFix(f"{reason}, and a graph needs them before", fix_site.site)
     if not (given and is_path(given.get("filename"), fix_site) and isinstance(shape, tuple) and shape[2:]):
         return None
     read, resized = Rewrite(fix_site.site, code(_RGB, given["filename"].site)), None
@@ -83,20 +98,25 @@ def _read_as_rgb(fix_site: FixSite[Call]) -> SiteFix | None:
     return SiteFix((read, Rewrite(resized, code("{tf}.reverse({0}, [2])", resized))), _MESSAGE, caveats)
 
 
-def _becomes_floats(fix_site: FixSite[Call]) -> bool:
-    """Whether the next thing that computes with the pixels divides them, or casts them to floats."""
+def _is_scaled_down(fix_site: FixSite[Call]) -> bool:
+    """Whether the pixels are next divided as intensities are. A mask of classes has to stay whole."""
     for held, use, call in steps_after(fix_site):
-        if _swaps_channels(use, call) or (call and call.callee == "np.expand_dims"):
-            continue
-        if call:
-            return cast_to(call) in ("float32", "float64")
-        return isinstance(use.node, ast.BinOp) and (type(use.node.op), use.node.left) == (ast.Div, held.node)
+        keeps_levels = call and (call.callee == "np.expand_dims" or cast_to(call) in ("float32", "float64"))
+        if not (keeps_levels or _swaps_channels(use, call)):
+            divisions = [fact for fact in api.seen(fix_site, use, Operation) if fact.operator is ast.Div]
+            # NumPy refuses to divide integers in place.
+            if isinstance(use.node, ast.AugAssign):
+                divisions = [fact for fact in divisions if dtype_of(fact.left.value) in dtypes.FLOATS]
+            return bool(divisions) and all(
+                fact.left.site == held and fact.right and fact.right.value in _FULL_SCALES
+                for fact in divisions
+            )
     return False
 
 
 @fixes("cv2.resize")
 def _resize_to_floats(fix_site: FixSite[Call]) -> SiteFix | None:
-    """A linear `cv2.resize` of uint8 that goes on to become floats is `tf.image.resize`, with no rounding.
+    """A linear `cv2.resize` of uint8 that is next divided by 255 or 127.5 is `tf.image.resize`, not rounded.
 
     It is unsafe, since a pixel may differ by 1 level of 255.
     """
@@ -107,7 +127,7 @@ def _resize_to_floats(fix_site: FixSite[Call]) -> SiteFix | None:
     is_linear = method is None or set(method.values) == {External("cv2.INTER_LINEAR")}
     sizes = items_of(size.value)
     template = _RESIZED.get(image.shape[2:]) if len(image.shape) > 1 else None
-    if not (template and is_linear and sizes and Const(0) not in sizes and _becomes_floats(fix_site)):
+    if not (template and is_linear and sizes and Const(0) not in sizes and _is_scaled_down(fix_site)):
         return None
     new = code(template, image.site, size.site)
     return replacing(fix_site.site, new, "use `tf.image.resize`", loaders.RESIZED)
@@ -115,7 +135,7 @@ def _resize_to_floats(fix_site: FixSite[Call]) -> SiteFix | None:
 
 @fixes("PIL.Image.open")
 def _open(fix_site: FixSite[Call]) -> SiteFix | None:
-    """`Image.open(path)` becomes `tf.io.decode_jpeg` of the file, as RGB.
+    """`Image.open(path)` becomes `tf.io.decode_jpeg` of the file, as RGB, or as grey with `convert("L")`.
 
     It is unsafe, since only JPEG and 8-bit PNG are decoded. Unless `convert` comes next, the file is also
     taken to be RGB, and something in the program has to show three channels, such as a `set_shape`.
@@ -126,6 +146,12 @@ def _open(fix_site: FixSite[Call]) -> SiteFix | None:
     if isinstance(surroundings.parent_of(fix_site.site), ast.withitem):
         return None
     caveats = [loaders.PILLOW_FORMATS, *devices.without_xla(fix_site.facts)]
+    match list(steps_after(fix_site))[:1]:
+        case [(held, use, Call(callee="tensor.convert") as call)] if _is_to_grey(call):
+            read = Rewrite(fix_site.site, code(_GREY, given["fp"].site))
+            return SiteFix(
+                (read, Rewrite(use, code("{0}", held))), _MESSAGE, tuple(caveats), frozenset({use})
+            )
     methods = [call.callee if call else "" for _, _, call in steps_after(fix_site)]
     if methods[:1] != ["tensor.convert"]:
         if methods[:2] != ["tensor.resize", "tensor.convert"] and not _is_declared_rgb(fix_site):
@@ -133,6 +159,10 @@ def _open(fix_site: FixSite[Call]) -> SiteFix | None:
             raise NoFix(reason, fix_site.site)
         caveats.append("the file is taken to be RGB, with no palette and no transparency")
     return replacing(fix_site.site, code(_RGB, given["fp"].site), _MESSAGE, *caveats)
+
+
+def _is_to_grey(convert: Call) -> bool:
+    return [operand.value for operand in convert.arguments] == [Const("L")]
 
 
 def _is_declared_rgb(fix_site: FixSite[Call]) -> bool:
@@ -157,22 +187,20 @@ def _picture(fix_site: FixSite[Call]) -> SiteValues | None:
     return picture if picture and all(map(is_picture, picture.values)) and picture.rank else None
 
 
-def _as_grey(image: Part) -> Code:
-    return code("{tf}.image.rgb_to_grayscale({0})[..., 0]", image)
-
-
 @fixes(unfaulted("tensor.convert"))
 def _convert(fix_site: FixSite[Call]) -> SiteFix | None:
-    """`convert("RGB")` of a picture that was read is dropped, and `convert("L")` becomes `rgb_to_grayscale`.
+    """`convert("RGB")` of a picture that was read is dropped, and `convert("L")` weighs its channels.
 
-    It is unsafe, since a grey pixel may differ by 1 level of 255.
+    The pixels are those of Pillow. It is unsafe as the reading is.
     """
     picture, given = _picture(fix_site), fix_site.bind("mode")
     mode = given["mode"].constant if given else None
     if picture and (mode, picture.rank) in (("RGB", 3), ("L", 2)):
         return replacing(fix_site.site, code("{0}", picture.site), _MESSAGE, loaders.PILLOW_FORMATS)
     if picture and mode == "L":
-        return replacing(fix_site.site, _as_grey(picture.site), _MESSAGE, loaders.GREY)
+        return replacing(
+            fix_site.site, code("{_pillow_grey}({0})", picture.site), _MESSAGE, loaders.PILLOW_FORMATS
+        )
     return None
 
 
@@ -186,7 +214,7 @@ def _filter(given: SiteValues | None, default: str) -> str | None:
 
 def _resized(image: Part, size: Code, method: str) -> tuple[Code, tuple[str, ...]]:
     if method == "nearest":
-        return code('{_resize_uint8}({0}, {1}, "nearest")', image, size), (loaders.NEIGHBOUR,)
+        return code("{_pillow_nearest}({0}, {1})", image, size), (loaders.PILLOW_FORMATS,)
     caveat = loaders.RESIZED_BICUBIC if method == "bicubic" else loaders.RESIZED
     return code(f'{{_pillow_resize}}({{0}}, {{1}}, "{method}")', image, size), (caveat,)
 
@@ -195,8 +223,9 @@ def _resized(image: Part, size: Code, method: str) -> tuple[Code, tuple[str, ...
 def _resize(fix_site: FixSite[Call]) -> SiteFix | None:
     """`resize` of a picture that was read becomes `tf.image.resize` with Pillow's antialiasing.
 
-    The filter is nearest, bilinear or bicubic. It is unsafe, since a pixel may differ by 1 level of 255. A
-    bicubic one may differ by 2, and at a sharp edge by about 30 if the height shrinks more than the width.
+    The nearest filter gives Pillow's pixels. It is unsafe, since a bilinear pixel may differ by 1 level of
+    255. A bicubic one may differ by 2, and at a sharp edge by about 30 if the height shrinks more than the
+    width.
     """
     picture, given = _picture(fix_site), fix_site.bind("size resample")
     method = _filter(given.get("resample"), "bicubic") if given else None
@@ -211,8 +240,7 @@ def _resize(fix_site: FixSite[Call]) -> SiteFix | None:
 def _load(fix_site: FixSite[Call]) -> SiteFix | None:
     """`load_img(path)` becomes `tf.io.decode_jpeg` of the file, as RGB or grey and in its `target_size`.
 
-    It is unsafe, since only JPEG and 8-bit PNG are decoded. It differs further as Pillow's `convert` and
-    `resize` do.
+    It is unsafe, since only JPEG and 8-bit PNG are decoded. It differs further as Pillow's `resize` does.
     """
     call, given = fix_site.fact, fix_site.bind("path color_mode target_size interpolation")
     if not (given and is_path(given.get("path"), fix_site)) or len(call.arguments.positional) > 1:
@@ -221,10 +249,8 @@ def _load(fix_site: FixSite[Call]) -> SiteFix | None:
     method = _filter(given.get("interpolation"), "nearest")
     if mode not in ("rgb", "grayscale") or method is None:
         return None
-    new, caveats = code(_RGB, given["path"].site), [loaders.PILLOW_FORMATS, *devices.without_xla([call])]
-    if mode == "grayscale":
-        new = _as_grey(new)
-        caveats.append(loaders.GREY)
+    new = code(_RGB if mode == "rgb" else _GREY, given["path"].site)
+    caveats = [loaders.PILLOW_FORMATS, *devices.without_xla([call])]
     if (size := given.get("target_size")) and size.constant is not None:
         is_pair = len(elements_of(size.site.node)) == 2
         new, more = _resized(new, code("{0}" if is_pair else "{0:atom}[:2]", size.site), method)
