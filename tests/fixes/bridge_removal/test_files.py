@@ -46,7 +46,7 @@ def test_a_guard_that_does_more_than_decode_stays():
     [
         ("return np.load(path.decode())", [np.arange(6, dtype=np.float32).reshape(2, 3)]),
         (
-            "array = np.load(path)\nreturn array.astype(np.float32) / 2",
+            "array = np.load(path)\nreturn array.astype(np.float32) / np.float32(2)",
             [
                 *(
                     np.arange(24).reshape(2, 3, 4).astype(dtype)
@@ -131,7 +131,11 @@ def test_intensities_are_not_rounded(scaling, mask, tmp_path):
         ("x = x[..., None]\nx = np.concatenate([x, x, x, x], axis=-1)", "tf.tile"),
         ("x = x[..., None]\nx = np.concatenate((x, 1 - x), 2)", "tf.transpose"),
         ("x = np.dstack([x, x])", "tf.tile"),
-        ("x = np.stack([x == each for each in range(3)], axis=-1)", "tf.transpose"),
+        ("x = np.stack([x == each for each in range(3)], axis=-1)", "tf.one_hot"),
+        ("x = x - 1\nx = np.dstack([x == each for each in range(255)])", "tf.one_hot"),
+        ("x = x.astype(np.int32) - 1\nx = np.dstack([x == each for each in range(2)])", "tf.one_hot"),
+        ("x = np.stack([x == each for each in range(1, 3)], axis=-1)", "tf.transpose"),
+        ("x = np.stack([x == each for each in range(3) if each], axis=-1)", "tf.transpose"),
         ("x = np.stack([x, x / 2], axis=-1)", "tf.stack"),
         ("x = np.stack([x, x], axis=1)", "tf.stack"),
         ("x = np.concatenate([x, x], axis=-1)", "tf.concat"),

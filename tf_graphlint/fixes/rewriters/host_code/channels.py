@@ -7,17 +7,19 @@ from __future__ import annotations
 
 import ast
 
-from tf_graphlint.analysis.facts import Call
+from tf_graphlint.analysis.facts import Call, Operation
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import Tensor
 from tf_graphlint.analysis.values.objects import Sequence
-from tf_graphlint.analysis.values.queries import definite, leaves, replaced_kind
+from tf_graphlint.analysis.values.queries import definite, dtype_of, integer, leaves, replaced_kind
+from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix, SiteValues, fixes, replacing
 from tf_graphlint.fixes.scopes.node_parts import elements_of, id_of
-from tf_graphlint.fixes.text.templates import Code, code
+from tf_graphlint.fixes.text.templates import Code, Rewrite, code
 
 _MESSAGE = "join the channels with TensorFlow ops"
-_PIXELS = {"bool", "uint8", "int32", "int64", "float32", "float64"}
+_CLASSES = {"uint8", "int32", "int64"}
+_PIXELS = _CLASSES | {"bool", "float32", "float64"}
 
 
 def _are_planes(listed: SiteValues, trailing: tuple[int, ...]) -> bool:
@@ -43,11 +45,31 @@ def _joined(listed: Site, *, has_axis: bool) -> Code:
     return code("{tf}.transpose({0}, [1, 2, 0])", planes)
 
 
+def _one_hot(fix_site: FixSite[Call], listed: Site) -> SiteFix | None:
+    """For `[mask == each for each in range(count)]`."""
+    match listed.node:
+        case ast.ListComp(
+            ast.Compare(ast.Name(name) as mask, [ast.Eq()], [ast.Name(compared)]) as test,
+            [ast.comprehension(ast.Name(each), ast.Call(args=[count], keywords=[]) as classes, [])],
+        ) if name != each == compared:
+            ranges = api.seen(fix_site, listed.at(classes), Call)
+            tests = api.seen(fix_site, listed.at(test), Operation)
+        case _:
+            return None
+    # The op counts the classes in the dtype of the mask.
+    fits = all(c.callee == "builtins.range" and integer(c.arguments.first) in range(1, 256) for c in ranges)
+    if not (ranges and fits and tests and all(dtype_of(each.left.value) in _CLASSES for each in tests)):
+        return None
+    new = code("{tf}.one_hot({0}, {1}, True, False)", listed.at(mask), listed.at(count))
+    return SiteFix((Rewrite(fix_site.site, new),), _MESSAGE, covers=frozenset({listed.at(test)}))
+
+
 @fixes("np.stack", "np.concatenate", "np.dstack", exact_for="planes of one dtype")
 def _join(fix_site: FixSite[Call]) -> SiteFix | None:
     """In a dataset, planes that are joined on the last axis are tiled if they are one, and else transposed.
 
-    That takes half as long as `tf.stack` or `tf.concat` on that axis, or less.
+    That takes half as long as `tf.stack` or `tf.concat` on that axis, or less. A plane for each class of
+    a `range` becomes `tf.one_hot`.
     """
     callee = fix_site.fact.callee
     given = fix_site.bind("tup" if callee == "np.dstack" else "arrays axis") or {}
@@ -59,4 +81,5 @@ def _join(fix_site: FixSite[Call]) -> SiteFix | None:
     traces = [fact.context.trace for fact in fix_site.facts if fact.context.traced]
     if not all(trace and trace.kind == "dataset" for trace in traces):
         return None
-    return replacing(fix_site.site, _joined(listed.site, has_axis=has_axis), _MESSAGE)
+    one_hot = None if has_axis else _one_hot(fix_site, listed.site)
+    return one_hot or replacing(fix_site.site, _joined(listed.site, has_axis=has_axis), _MESSAGE)
