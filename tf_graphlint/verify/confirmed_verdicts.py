@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tf_graphlint.checks.failed_trial import FAILED_TRIAL
-from tf_graphlint.checks.registry import all_rules
+from tf_graphlint.checks.registry import Rule, all_rules
 from tf_graphlint.findings import Finding, Level, Span
 from tf_graphlint.linter import FixResult, LintResult
 from tf_graphlint.project import Workspace
@@ -117,13 +117,17 @@ def _with_its_statement(line: Span, source: SourceFile) -> Span:
 def _explains(finding: Finding, found: Confirmation, line: Span | None) -> bool:
     if line is None:
         is_difference = found.detail.startswith("it differs")
-        return finding.code == found.code or (is_difference and finding.code in _FROZEN_CODES)
+        return finding.code == _rule_of(found).code or (is_difference and finding.code in _FROZEN_CODES)
     span = finding.span
     return span.path == line.path and span.start <= line.end and line.start <= span.end
 
 
+def _rule_of(found: Confirmation) -> Rule:
+    return all_rules().get(found.code) or rule_quoting(found.detail) or FAILED_TRIAL
+
+
 def _diagnostic(found: Confirmation, span: Span) -> Diagnostic:
-    rule = all_rules().get(found.code) or rule_quoting(found.detail) or FAILED_TRIAL
+    rule = _rule_of(found)
     finding = Finding(
         rule.code,
         span,

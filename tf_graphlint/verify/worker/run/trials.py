@@ -95,7 +95,7 @@ class Trials:
     @contextlib.contextmanager
     def _guarded(self, seconds: float) -> Iterator[Starting]:
         """Gives the function that announces each step, which then gets the time anew."""
-        doing = ""
+        doing = "preparing its trial"
 
         def starting(step: str | TableCell) -> None:
             nonlocal doing
