@@ -6,10 +6,10 @@ import ast
 
 from tf_graphlint.analysis.facts import Call, Fact, Operation
 from tf_graphlint.analysis.values.arguments import Operand
-from tf_graphlint.analysis.values.immutable import Tensor, Value
+from tf_graphlint.analysis.values.immutable import External, Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
-from tf_graphlint.analysis.values.queries import definite, tensor_kind
+from tf_graphlint.analysis.values.queries import definite, lineage_of, tensor_kind
 from tf_graphlint.knowledge.tf_ops import TensorKind
 
 _KINDS: dict[TensorKind | None, str] = {
@@ -45,6 +45,14 @@ def receiver_of(call: Call) -> Instance | None:
     """The object whose method is called."""
     receiver = call.receiver.value if call.receiver else None
     return receiver if isinstance(receiver, Instance) else None
+
+
+def keras_class_run_by(call: Call) -> str | None:
+    """The layer of Keras whose own `call` this runs, directly or through `super()`."""
+    layer = receiver_of(call)
+    if layer and call.callee == "layer.call":
+        return next((kin.name for kin in lineage_of(layer.type) if isinstance(kin, External)), None)
+    return layer.library_class if layer and call.callee == "layer.__call__" else None
 
 
 def searched_by(operation: Operation) -> Operand | None:

@@ -207,6 +207,9 @@ KEEP_BATCH = KEEP_SHAPE | words(
     "keras.layers.",
 )
 
+TEST_TRAINING_IN_PYTHON = words("BatchNormalization Dropout", "keras.layers.")
+"""In Keras 3, so that it cannot be a symbolic tensor. Keras 2 makes a `tf.cond`."""
+
 MERGING = words("Add Subtract Multiply Average Maximum Minimum", "keras.layers.")
 MERGING_FUNCTIONS = {name.lower(): name for name in (*MERGING, "keras.layers.Concatenate")}
 """Each makes its layer and applies it."""

@@ -133,9 +133,10 @@ OPS: dict[str, Op] = table(
     ),
     _rows(
         Op("broadcast", "bool", static_value=True),
-        "equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor",
+        "equal not_equal less less_equal greater greater_equal",
         *_MATH,
     ),
+    _rows(Op("broadcast", "bool"), "logical_and logical_or logical_xor", *_MATH),
     _rows(
         Op("reduce", "same"),
         "reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_std reduce_variance "

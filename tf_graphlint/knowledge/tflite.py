@@ -40,6 +40,12 @@ class Conversion(NamedTuple):
 
 TENSOR_LIST = Conversion(("TensorListSetItem",))
 """A `TensorArray` whose items have an open size, or whose length may grow."""
+LIST_DTYPES = words("float32 int32 int64 bool")
+"""A list of these, with items of a static shape, becomes builtin ops."""
+TRAINING_NORM = Conversion(("FusedBatchNormV3",), variant="training@call=<tensor>")
+"""Keras 2 keeps both branches of a `BatchNormalization` of images, and the one for training is no builtin."""
+UNFUSING_OPTIONS = words("axis fused renorm virtual_batch_size adjustment synchronized")
+"""With these, it may compute by other ops."""
 OPEN_SLICE = Conversion(("StridedSlice",))
 """A subscript that adds axes to a tensor with several open sizes."""
 FILTERS = dict.fromkeys(

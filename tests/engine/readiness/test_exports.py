@@ -232,3 +232,26 @@ def test_keras_2_saves_the_signatures_that_it_is_given(kept, codes):
         model.save(os.getenv("OUT"), signatures={{"serving_default": serve}})
         """
     assert [each.finding.code for each in snippets.findings(source, target="2.15")] == codes
+
+
+@pytest.mark.parametrize(("size", "rows"), [("x.shape[0]", [8, 9]), ("2", [])])
+def test_a_size_that_is_none_leaves_its_dimension_open(size, rows, tmp_path):
+    text = (
+        f"class Net(keras.Model):\n    def call(self, x):\n        x = tf.reshape(x, ({size}, 3, 1))\n"
+        "        return tf.reshape(x, (x.shape[0], 3))\nNet()(x)\n"
+    )
+    write_project(tmp_path, {"main.py": PREAMBLE + text}, 'target-tensorflow = "2.22"')
+    [verdict] = json.loads(run(tmp_path, "ready", "--for", "export", "--output-format", "json").stdout)
+    assert [each["location"]["row"] for each in verdict["findings"]] == rows
+
+
+@pytest.mark.tensorflow
+@pytest.mark.sample(newest=2, oldest=None)
+def test_an_error_without_a_line_confirms_the_finding_of_its_rule(tmp_path):
+    text = "class Net(keras.Model):\n    def call(self, x):\n        return x, None\nNet()(x)\n"
+    write_project(tmp_path, {"main.py": PREAMBLE + text}, f'target-tensorflow = "{installed_version()}"')
+    command = shlex.join([sys.executable, "main.py"])
+    result = run(tmp_path, "ready", "--for", "export", "--run", command, "--output-format", "json")
+    [verdict] = json.loads(result.stdout)
+    assert verdict["confirmed"], verdict
+    assert [(each["code"], each["location"]["row"]) for each in verdict["findings"]] == [("TFG508", 8)]

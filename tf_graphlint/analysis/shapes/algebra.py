@@ -81,6 +81,9 @@ def holding_size(scalar: Tensor, dim: Dim) -> Tensor:
 
 def size_of(value: Value, site: Site) -> Dim:
     """The dimension that a size argument gives."""
+    if isinstance(value, NoneDimValue):
+        # The op fails, and the dimension is still open once it is given the size at run time.
+        return DynamicDim(value.origin, value.from_decode)
     for member in members_of(value):
         held = member.shape_values if isinstance(member, Tensor) and member.shape == () else None
         dim = dim_at(held, 0)

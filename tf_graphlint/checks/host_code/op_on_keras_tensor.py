@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tf_graphlint.analysis.facts import Call
-from tf_graphlint.analysis.values.immutable import Tensor
+from tf_graphlint.analysis.values.immutable import NONE, Tensor
+from tf_graphlint.analysis.values.queries import tensor_kind
 from tf_graphlint.checks.operands import described, kind_of
 from tf_graphlint.checks.problem import SOME_ERROR, Problem, checks
 from tf_graphlint.checks.registry import declare
@@ -13,6 +14,14 @@ RULE = declare("TFG112", "op-on-keras-tensor", "A TensorFlow op is given a Keras
 
 _MODELLED = ("tf.shape", "tf.split", "tf.unstack")
 _TAKE_LOSSES = ("layer.add_loss", "model.add_loss")
+_DIVIDE = ("tf.divide", "tf.math.divide")
+
+
+def _is_left_to_divisor(call: Call) -> bool:
+    """Without a name, `tf.divide` converts its first operand and then applies Python's `/`."""
+    if call.callee not in _DIVIDE or call.arguments.get(2, "name") not in (None, NONE):
+        return False
+    return tensor_kind(call.arguments.get(0, "x") or NONE) != "keras"
 
 
 @checks(RULE, Call)
@@ -21,6 +30,8 @@ def check(call: Call) -> Problem | None:
     trace = call.context.trace
     # A tensor that a graph captures has a rule of its own, since `keras.ops` is no cure for that.
     if (trace and trace.captures_keras_tensors) or not (is_op or call.callee in _TAKE_LOSSES):
+        return None
+    if _is_left_to_divisor(call):
         return None
     tensor = call.first_tensor(call.arguments)
     if (

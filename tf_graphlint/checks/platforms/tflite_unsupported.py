@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tf_graphlint.analysis.facts import Call, TensorOperator
+from tf_graphlint.analysis.shapes.algebra import element_count, is_runtime
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.arguments import Arguments
 from tf_graphlint.analysis.values.immutable import NONE, UNKNOWN, Const, External, Tensor, Value
 from tf_graphlint.analysis.values.objects import Instance
 from tf_graphlint.analysis.values.partial_shapes import dynamic_dims
 from tf_graphlint.analysis.values.platform import Platform
-from tf_graphlint.analysis.values.queries import definite, leaves, lineage_of, shape_of, tensor_kind
-from tf_graphlint.checks.operands import receiver_of
+from tf_graphlint.analysis.values.queries import definite, leaves, shape_of, tensor_kind
+from tf_graphlint.checks.operands import keras_class_run_by, receiver_of
 from tf_graphlint.checks.problem import Problem, checks
 from tf_graphlint.checks.registry import declare
 from tf_graphlint.knowledge import tflite
@@ -72,20 +73,37 @@ def _layer_of(call: Call) -> Instance | None:
     return receiver_of(call) if call.callee == "layer.__call__" else None
 
 
-def _library_base(layer: Instance) -> str | None:
-    """The class of Keras whose `call` a subclass reaches through `super()`."""
-    return next((kin.name for kin in lineage_of(layer.type) if isinstance(kin, External)), None)
-
-
 def _has_open_list(call: Call) -> bool:
     """The converter makes one tensor of a list only if it knows the shape of the items and their number."""
-    if call.callee == "tf.map_fn":
-        shapes = map(shape_of, leaves(call.arguments.get(1, "elems") or UNKNOWN))
-        return any(axis > 0 for each in shapes for axis in dynamic_dims(each))
     if call.callee != "tensor_array.write" or not (array := receiver_of(call)):
         return False
     may_grow = array.made_with is not None and array.made_with.constant(2, "dynamic_size", False) is True
     return may_grow or bool(dynamic_dims(shape_of(call.arguments.get(1, "value") or UNKNOWN)))
+
+
+def _conversion_of_map(result: Value) -> tflite.Conversion | None:
+    """The results are gathered in a list, whose length may be open."""
+    parts = leaves(result)
+    if any(axis > 0 for each in parts for axis in dynamic_dims(shape_of(each))):
+        return tflite.TENSOR_LIST
+    return tflite.Conversion() if parts and all(map(_has_plain_items, parts)) else None
+
+
+def _has_plain_items(value: Value) -> bool:
+    if not (isinstance(value, Tensor) and isinstance(value.shape, tuple)):
+        return False
+    is_listed = value.dtype is None or value.dtype in tflite.LIST_DTYPES
+    return is_listed and element_count(value.shape[1:]) is not None
+
+
+def _conversion_of_norm(made: Arguments, images: Value, training: Value) -> tflite.Conversion | None:
+    """For a `BatchNormalization` of Keras 2 whose `training` is a tensor."""
+    shape = shape_of(images)
+    if made.positional or made.keywords.keys() & tflite.UNFUSING_OPTIONS or not isinstance(shape, tuple):
+        return None
+    if len(shape) < 4:
+        return tflite.Conversion()
+    return tflite.TRAINING_NORM if len(shape) == 4 and is_runtime(training) else None
 
 
 def _cannot_be_reshaped(tensor: Tensor, axes: Sequence[Value]) -> bool:
@@ -109,11 +127,17 @@ def conversion_of_operator(
 
 def conversion_of(call: Call) -> tflite.Conversion | None:
     """None where the table does not say."""
+    if call.callee == "tf.map_fn":
+        return _conversion_of_map(call.result)
     if _has_open_list(call):
         return tflite.TENSOR_LIST
-    if layer := _layer_of(call):
+    layer, flag = receiver_of(call), call.arguments.get(1, "training")
+    is_norm = layer and layer.keras == 2 and keras_class_run_by(call) == "keras.layers.BatchNormalization"
+    if layer and is_norm and isinstance(flag, Tensor):
+        return _conversion_of_norm(layer.made_with or Arguments(), call.arguments.first, flag)
+    if layer and call.callee == "layer.__call__":
         return conversion_of_layer(layer, call.arguments, call.platform)
-    if call.callee == "layer.call" and (layer := receiver_of(call)) and (base := _library_base(layer)):
+    if layer and (base := keras_class_run_by(call)):
         training = dict(zip(["training"], call.arguments.positional[1:], strict=False))
         called = replace(call.arguments, keywords=training | call.arguments.keywords)
         return _look_up(base, layer.made_with or Arguments(), called, call.platform)

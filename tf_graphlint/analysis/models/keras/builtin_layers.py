@@ -28,7 +28,7 @@ from tf_graphlint.analysis.values.immutable import (
     Value,
 )
 from tf_graphlint.analysis.values.objects import Instance, Mapping, Sequence, function_in, is_own_code
-from tf_graphlint.analysis.values.partial_shapes import at_any_rank, batch_of
+from tf_graphlint.analysis.values.partial_shapes import at_any_rank, batch_of, dim_at
 from tf_graphlint.analysis.values.queries import (
     concrete,
     definite,
@@ -140,6 +140,19 @@ def builtin_layer(call: Invocation, layer: Instance, arguments: Arguments, conte
     return single.but(shape=shape if single.symbolic else concrete(shape))
 
 
+def _inner_axes(name: str, options: Arguments, dims: Dims) -> Dims | None:
+    """Those after the batch, for the layers that set them anew. Code branches on how many they are."""
+    if name == "keras.layers.Reshape" and (sizes := items_of(options.get(0, "target_shape"))) is not None:
+        return tuple(size if size and size > 0 else None for size in map(integer, sizes))
+    if name == "keras.layers.Permute" and (order := items_of(options.get(0, "dims"))) is not None:
+        return tuple(dim_at(dims, axis) if axis else None for axis in map(integer, order))
+    if name == "keras.layers.RepeatVector":
+        return (integer(options.get(0, "n")), dims[-1])
+    if "Global" in name and isinstance(keeps := options.constant(1, "keepdims", False), bool):
+        return (None,) * (len(dims) - 1 if keeps else 1)
+    return None
+
+
 def _output_shape(name: str, options: Arguments, dims: Dims) -> StaticShape:
     if not dims:
         return None
@@ -153,4 +166,6 @@ def _output_shape(name: str, options: Arguments, dims: Dims) -> StaticShape:
         return (*dims, integer(options.get(1, "output_dim")))
     if name.endswith(("1D", "2D", "3D", "Transpose")) and "Global" not in name:
         return scaled_inside(dims)
+    if (inner := _inner_axes(name, options, dims)) is not None:
+        return (dims[0], *inner)
     return batch_of(dims[0]) if isinstance(dims[0], DynamicDim) else None

@@ -53,7 +53,19 @@ def _inside(value: Value) -> Iterable[Value | None]:
     layers = [*(state.stack or ()), *(layer for layer, _ in state.graph or ()), *state.loose_layers]
     weights = state.weights.values() if value.keras != 3 else ()
     attributes = (each for name, each in value.names.items() if not _is_of_class(value, name))
-    return [*attributes, *(given for given, _ in value.made_with or ()), *layers, *weights]
+    options = (given for given, _ in value.made_with or () if given is not _loose_arguments(value))
+    held = [*attributes, *options, *layers, *weights]
+    # Only Keras 3 tracks the members of a set.
+    is_blind = value.keras == 2 or value.role not in ("layer", "model")
+    return [each for each in held if not (is_blind and isinstance(each, Sequence) and each.kind == "set")]
+
+
+def _loose_arguments(layer: Instance) -> Mapping | None:
+    """A `Lambda` of Keras 2 passes these to its function, and does not track them."""
+    if layer.keras != 2 or layer.library_class != "keras.layers.Lambda" or not layer.made_with:
+        return None
+    given = layer.made_with.get(3, "arguments")
+    return given if isinstance(given, Mapping) else None
 
 
 def tracked_by(root: Value) -> list[Value]:
@@ -107,6 +119,9 @@ def _used_in(facts: list[Fact]) -> Iterator[tuple[list[Resource | None], Fact, S
             state, site = layer.keras_state, fact.receiver.site or fact.site.callee
             for each in (layer, *(inner for inner, _ in state.graph or ())):
                 yield [resource_of(each)], fact, site
+                if isinstance(each, Instance) and (given := _loose_arguments(each)):
+                    for passed in filter(variable_made_at, given.entries.values()):
+                        yield [resource_of(passed)], fact, each.site.callee
             for made, used in captures_of([state.output or NONE] if state.graph is not None else []):
                 yield [("variable", made)], fact, used
     for trace, fact in {fact.context.trace: fact for fact in reversed(exported)}.items():
