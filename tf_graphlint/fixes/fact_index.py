@@ -29,13 +29,7 @@ from tf_graphlint.analysis.values.immutable import NoneDimValue, Shape, StaticOr
 from tf_graphlint.analysis.values.objects import Sequence
 from tf_graphlint.analysis.values.pending import SiteGroup, SourceSite, add_ungrouped
 from tf_graphlint.analysis.values.pending_uses import producers
-from tf_graphlint.analysis.values.queries import (
-    definite,
-    leaves,
-    map_leaves,
-    pending_of,
-    python_type,
-)
+from tf_graphlint.analysis.values.queries import definite, leaves, map_leaves, pending_of, python_type
 from tf_graphlint.checks.operands import receiver_of
 from tf_graphlint.checks.results import CheckResult
 from tf_graphlint.fixes.scopes.aliases import imports_version_1

@@ -19,7 +19,8 @@ def check(change: Change) -> None:
     """Raises `NoFix` where code that failed while tracing would run on with the first value of a counter."""
     for method in change.functions if change.fails_today else ():
         updates = dict(_eager_updates(change, method))
-        for node in (node for node in ast.walk(method.node) if isinstance(node, ast.Attribute)):
+        nodes = ast.walk(method.node) if updates else ()
+        for node in (node for node in nodes if isinstance(node, ast.Attribute)):
             if update := updates.get(_own_attribute(method.node, node)):
                 reason = f"the graph would keep the first value of {method.at(node).quoted}, which changes"
                 raise NoFix(reason, update)

@@ -6,7 +6,7 @@ from tf_graphlint.analysis.core.dispatch import METHODS
 from tf_graphlint.analysis.core.frame import Invocation
 from tf_graphlint.analysis.core.make_tensors import computed
 from tf_graphlint.analysis.facts import Creation, MergeCall
-from tf_graphlint.analysis.models.keras import construction, layers
+from tf_graphlint.analysis.models.keras import construction, layer_methods
 from tf_graphlint.analysis.models.keras.layers import own_method
 from tf_graphlint.analysis.models.tensorflow import entry_points, gradients, graph_cache
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
@@ -46,7 +46,7 @@ def _objective_method(call: Invocation, objective: Instance, name: str) -> Value
             None,
             "dense" if objective.role == "loss" or objective.library_class else "nest",
         )
-    return layers.layer_method(call, objective, name) if name.startswith("add_") else UNKNOWN
+    return layer_methods.layer_method(call, objective, name) if name.startswith("add_") else UNKNOWN
 
 
 def _run_wrapped_function(call: Invocation, metric: Instance) -> None:

@@ -17,7 +17,7 @@ from tf_graphlint.analysis.core.make_tensors import (
     pending_tensor,
     with_concrete_shapes,
 )
-from tf_graphlint.analysis.models.keras import construction, exporting, layers, xla
+from tf_graphlint.analysis.models.keras import assembly, construction, exporting, layer_methods, xla
 from tf_graphlint.analysis.models.keras.layers import own_method
 from tf_graphlint.analysis.models.tensorflow import graph_cache, tracing
 from tf_graphlint.analysis.models.tensorflow.tracing import as_keras_calls
@@ -65,7 +65,7 @@ _CALLBACK_HOOKS = (
 @METHODS.on("model")
 def _model_method(call: Invocation, model: Instance, name: str) -> Value:
     if name == "add":
-        return layers.add(call, model, call.arguments.first)
+        return assembly.add(call, model, call.arguments.first)
     if name == "compile":
         _compile(call, model)
         return NONE
@@ -85,7 +85,7 @@ def _model_method(call: Invocation, model: Instance, name: str) -> Value:
         return computed(call.at, [], None, ())
     if name in exporting.METHODS:
         exporting.model_method(call, model, name)
-    return layers.layer_method(call, model, name)
+    return layer_methods.layer_method(call, model, name)
 
 
 def _runs_eagerly(call: Invocation, model: Instance) -> bool:
