@@ -39,7 +39,7 @@ class SourceStore:
 
     def share_memory(self, processes: int) -> None:
         """Keep to one share, where several processes each have a copy of this store."""
-        self._budget = min(_BUDGET_BYTES, _BUDGET_BYTES * 5 // (4 * processes))
+        self._budget = min(_BUDGET_BYTES, _BUDGET_BYTES * 9 // (8 * processes))
 
     def get(self, path: str) -> SourceFile:
         if overlay := self._overlay_at(path):
