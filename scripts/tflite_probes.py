@@ -411,6 +411,7 @@ ALONE = [
     _layers("CenterCrop", IMAGES, 4, 4),
     _layers("LSTM GRU SimpleRNN", STEPS, 2)._replace(options="unroll|return_sequences"),
     _layers("Bidirectional", STEPS, tf.keras.layers.LSTM(2))._replace(options=""),
+    _layers("RNN", STEPS, tf.keras.layers.GRUCell(2))._replace(options="unroll|return_sequences"),
 ]
 LAYERS = [
     _layers(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import snippets
 from tests.support.cases import compiled, mapped, script, traced
 from tests.support.snippets import findings
 from tf_graphlint.findings import Level
@@ -84,6 +85,28 @@ def test_frozen_iterator(source, holds):
 )
 def test_python_side_effect(source, holds):
     holds(source)
+
+
+@pytest.mark.parametrize(
+    ("start", "reset", "codes"), [("None", "self.masks = []", []), ("[]", "pass", ["TFG404"])]
+)
+def test_a_list_that_each_call_starts_anew_collects_nothing(start, reset, codes):
+    source = f"""
+        class Net(keras.Model):
+            def __init__(self):
+                super().__init__()
+                self.masks = {start}
+            def call(self, x):
+                {reset}
+                self.masks.append(x)
+                return x
+        def score(chunks):
+            model, done = keras.Sequential([Net()]), 0
+            for chunk in chunks:
+                model.predict(chunk)
+                done += 1
+        """
+    assert [each.finding.code for each in snippets.findings(source, target="2.22")] == codes
 
 
 @pytest.mark.parametrize(

@@ -255,3 +255,17 @@ def test_an_error_without_a_line_confirms_the_finding_of_its_rule(tmp_path):
     [verdict] = json.loads(result.stdout)
     assert verdict["confirmed"], verdict
     assert [(each["code"], each["location"]["row"]) for each in verdict["findings"]] == [("TFG508", 8)]
+
+
+@pytest.mark.parametrize(
+    ("version", "test", "status"),
+    [("2.22", "training", "ready"), ("2.22", "not training", "blocked"), ("2.15", "training", "blocked")],
+)
+def test_a_fault_of_training_blocks_only_an_export_that_traces_it(version, test, status, tmp_path):
+    text = (
+        "class Noise(layers.Layer):\n    def call(self, x, training=None):\n"
+        f"        if {test}:\n            return x * x.numpy()\n        return x\n"
+    )
+    write_project(tmp_path, {"main.py": PREAMBLE + text}, f'target-tensorflow = "{version}"')
+    [verdict] = json.loads(run(tmp_path, "ready", "--for", "export", "--output-format", "json").stdout)
+    assert verdict["status"] == status

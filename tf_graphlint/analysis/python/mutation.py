@@ -15,7 +15,7 @@ from tf_graphlint.analysis.values.arguments import Operand
 from tf_graphlint.analysis.values.immutable import UNKNOWN, Const, Tensor, Value
 from tf_graphlint.analysis.values.lattice import element_of, join, join_all, join_optional
 from tf_graphlint.analysis.values.objects import Mapping, Namespace, Scope, Sequence, Wrapper, function_in
-from tf_graphlint.analysis.values.queries import leaves, map_leaves, pending_of, symbolic
+from tf_graphlint.analysis.values.queries import leaves, map_leaves, members_of, pending_of, symbolic
 
 _LONGEST_LIST = 32
 # A join of many functions would follow none of them.
@@ -35,7 +35,9 @@ def outlives_trace(frame: Frame, held: Sequence | Mapping | Namespace) -> bool:
 
 def note_accumulation(frame: Frame, held: Sequence | Mapping | Namespace, target: Site) -> None:
     scratch = frame.context.trace.scratch if frame.context.trace and not isinstance(held, Namespace) else ()
-    if any(namespace.names.get(name) is held for namespace, name in scratch):
+    # Under a caller's condition, the name keeps its earlier possibilities beside the new container.
+    assigned = (each for owner, name in scratch for each in members_of(owner.names.get(name, UNKNOWN)))
+    if any(each is held for each in assigned):
         return
     if frame.statement and outlives_trace(frame, held):
         values = frame.context.trace.updates.get(target, ()) if frame.context.trace else ()

@@ -50,7 +50,7 @@ def answers(results: Collection[UnitResult], merged: Iterable[Finding], goal: Go
         for given in result.unit_findings:
             if given.assumption in keys:
                 supposed[result.root, given.assumption].append(given.finding)
-            elif weighed := assumptions.weighed(given, result.root):
+            elif (weighed := assumptions.weighed(given, result.root)) and _counts(weighed.finding, goal):
                 today.append(weighed.finding)
 
     def with_agreed_fix(finding: Finding) -> Finding:
@@ -70,6 +70,11 @@ def answers(results: Collection[UnitResult], merged: Iterable[Finding], goal: Go
         gaps = sorted({gap for _, run in counted for gap in run.gaps}, key=lambda gap: (gap.span, gap.text))
         found.append(Answer(first.name, span, first.kind, list(map(with_agreed_fix, surest(findings))), gaps))
     return found
+
+
+def _counts(finding: Finding, goal: Goal) -> bool:
+    """An export is traced as it would be, which replaces the guess that Keras may train a layer."""
+    return not (goal.exported and any(premise.kind == "traced" for premise in finding.premises))
 
 
 def _best_informed(

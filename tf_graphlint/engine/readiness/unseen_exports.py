@@ -19,6 +19,7 @@ from tf_graphlint.analysis.values.queries import lineage_of, tensor_kind
 from tf_graphlint.checks.platforms import tflite_unsupported as lite
 from tf_graphlint.engine.readiness.flow import Flow, arguments_of, contents, is_symbolic
 from tf_graphlint.engine.readiness.unseen_calls import Gap
+from tf_graphlint.engine.readiness.unseen_shapes import opens_a_dimension
 from tf_graphlint.knowledge import keras_api, tflite, traceable
 from tf_graphlint.knowledge.names import last_part, words
 from tf_graphlint.source import trees
@@ -113,6 +114,8 @@ def unseen_in_tflite(run: AskedRun, flow: Flow) -> Iterator[Gap]:
         receiver = call.receiver.value if call.receiver else None
         if call.callee == "layer.call" and lite.conversion_of(call) is None:
             yield call.site.callee, f"{call.quoted} {_NOT_KNOWN}"
+        elif call.callee == "tf.map_fn" and _may_hide_open_sizes(run, flow):
+            yield call.site.callee, f"{call.quoted} converts only if its result's shape can be inferred"
         elif isinstance(receiver, Instance) and receiver.role in ("layer", "model"):
             yield from _of_layers(call, receiver)
         elif _makes_ops(call.callee) and (why := _doubt(call, flow, highest)):
@@ -123,6 +126,13 @@ def unseen_in_tflite(run: AskedRun, flow: Flow) -> Iterator[Gap]:
             found = _of_operator(node, flow, platform)
             if not (found and found.is_builtin):
                 yield seen.site, f"{seen.site.quoted} {_NOT_KNOWN}"
+
+
+def _may_hide_open_sizes(run: AskedRun, flow: Flow) -> bool:
+    """The converter infers shapes anew, without what `set_shape` has declared."""
+    if any(type(fact) is Call and fact.callee == "tensor.set_shape" for fact in run.facts):
+        return True
+    return any(seen.context.traced and opens_a_dimension(node, flow) for node, seen in run.evaluated.items())
 
 
 def _makes_ops(name: str) -> bool:

@@ -22,7 +22,7 @@ _MEASURES = ("shape", "size", "rank", "int_shape", "len")
 def unseen_shapes(run: AskedRun, flow: Flow, *, open_batch: bool) -> Iterator[Gap]:
     """A graph that is traced for one call has static shapes, until an op's size depends on values."""
     traced = {node: seen for node, seen in run.evaluated.items() if seen.context.traced}
-    openers = {node for node in traced if _opens_a_dimension(node, flow)}
+    openers = {node for node in traced if opens_a_dimension(node, flow)}
     for node, seen in traced.items() if openers or open_batch else ():
         owner, axes = _shape_needed(node, seen.function.node, flow)
         if owner is None or not flow.may_be_tensor(owner):
@@ -52,7 +52,7 @@ def _shape_needed(node: ast.AST, function: FunctionNode, flow: Flow) -> tuple[as
     return None, []
 
 
-def _opens_a_dimension(node: ast.AST, flow: Flow) -> bool:
+def opens_a_dimension(node: ast.AST, flow: Flow) -> bool:
     if isinstance(node, ast.Call) and any(map(_is_open, flow.values(node))):
         given = (part for each in (node.func, *arguments_of(node)) for part in flow.contents(each))
         if not any(map(_is_open, given)) and not flow.entered_at[node]:
