@@ -100,7 +100,7 @@ def test_a_layer_is_built_on_what_is_flattened(tmp_path):
         def run():
             return Net().predict(np.ones((5, 2, 3), "float32"), batch_size=2, verbose=0)
         """
-    assert "x.shape[1:].num_elements() or -1" in assert_repairs(source, tmp_path).text
+    assert "(x.shape[1:]).num_elements() or -1" in assert_repairs(source, tmp_path).text
 
 
 @pytest.mark.parametrize(
@@ -121,3 +121,49 @@ def test_a_last_size_that_is_lost_for_unseen_code_is_named(tmp_path):
         traced("return UNSEEN(tf.reshape(batch, [batch.shape[0], 3, -1]))", SETUP), tmp_path, "2.22"
     )
     assert "`UNSEEN` is taken not to need a static last size" in result.caveats
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    "body",
+    [
+        "k = tf.argmax(batch[0]) + 1\nreturn tf.ones([batch.shape[0], k])",
+        "return tf.reshape(batch, [batch.shape[0], tf.math.count_nonzero(batch[0] + 9)])",
+        "n = batch.shape[0]\nassert batch is not None, f'{n} rows'\nreturn tf.zeros([n])",
+    ],
+)
+def test_a_size_suits_what_stands_beside_it(body, tmp_path):
+    assert not assert_repairs(traced(body), tmp_path).caveats
+
+
+@pytest.mark.tensorflow
+def test_flattening_still_takes_an_array(tmp_path):
+    setup = "def flat(a):\n    return tf.reshape(a, [a.shape[0], -1])"
+    assert_repairs(traced("return flat(batch), flat(np.ones((2, 3, 2)))", setup), tmp_path)
+
+
+def test_a_size_that_names_something_is_not_made_a_tensor(tmp_path):
+    body = "n = batch.shape[0]\nwith tf.name_scope(f'rows_{n}'):\n    return tf.zeros([n])"
+    assert not fixed(traced(body), tmp_path, "2.22").is_changed
+
+
+@pytest.mark.parametrize(
+    ("rest", "caveat"),
+    [
+        ("return z, tf.pad(y, [[1, 0], [0, 0]], constant_values=y.shape[0])", "taken to be known"),
+        ("n = batch.shape[0]\nprint(f'{n} rows')\nreturn z, tf.zeros([n])", "shown as a tensor"),
+    ],
+)
+def test_a_size_that_is_used_as_a_value_is_named(rest, caveat, tmp_path):
+    assert any(caveat in each for each in fixed(program(rest), tmp_path, "2.22").caveats)
+
+
+def test_a_batch_is_not_unpacked_into_scores_and_labels(tmp_path):
+    source = """
+        import tensorflow as tf
+        class L(tf.keras.layers.Layer):
+            def call(self, x):
+                scores, labels = tf.nn.softmax(x).max(-1)
+                return scores, labels
+        """
+    assert "unstack" not in fixed(source, tmp_path, "2.15").text

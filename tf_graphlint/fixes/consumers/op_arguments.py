@@ -110,7 +110,10 @@ def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str |
     is_first = operand is next(iter(call.arguments))
     op = tf_ops.op_named(call.callee)
     is_data = not is_first if call.callee == "tf.fill" else is_first and not (op and op.shape == "given")
-    has_real = any(map(is_real, promotion.items_in(operand)))
+    reals = list(filter(is_real, promotion.items_in(operand)))
+    # The items of a list are stacked, and so need one dtype.
+    if wide := next((real for real in reals if promotion.element_of(real).dtype == "int64"), None):
+        return beside_real(items, wide)
     floats = [item for item in items if promotion.element_of(item).is_floating]
     # The ops for images take their settings as floats, whatever the dtype of the image.
     is_setting = call.callee.startswith("tf.image.") and call.method != "adjust_gamma"
@@ -126,7 +129,7 @@ def _argument(call: Call, operand: Operand, leader: Operand | None, dtype: str |
         elif call.callee.startswith("tf.random.") and not is_first and element.dtype:
             wanted = dtype or "float32"
         elif element.dtype in dtypes.INTEGERS or element.number == "int":
-            is_alone = item is operand or (len(items) == 1 and not has_real)
+            is_alone = item is operand or (len(items) == 1 and not reals)
             takes_it = is_alone and element.dtype == "int64" and call.method in _TAKE_INT64
             wanted = element.dtype if (is_data and not element.number) or takes_it else "int32"
         else:

@@ -6,6 +6,7 @@ import ast
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import Call, Fact, Iteration
+from tf_graphlint.analysis.shapes.algebra import assumed_batch
 from tf_graphlint.analysis.site import Site
 from tf_graphlint.analysis.values.immutable import UNKNOWN
 from tf_graphlint.analysis.values.lattice import element_of
@@ -58,6 +59,8 @@ def _check_axis(fix_site: FixSite[Fact], facts: list[Iteration]) -> None:
     names = [site.text, *(id_of(value_of(store.node)) for store in stores)]
     if is_by_keras and any(surroundings.is_parameter(site, name) for name in names):
         raise NoFix("Keras passes one tensor here, whose first axis is the batch")
+    if any(fact.construct == "unpacking" and assumed_batch(shape_of(fact.subject.value)) for fact in facts):
+        raise NoFix("this unpacks the first axis, which is the batch")
     if any(call.callee == "loss.__call__" for call in api.seen(fix_site, site, Call)):
         raise NoFix("a loss of Keras gives one tensor, whatever its `call` returns")
 

@@ -10,7 +10,6 @@ from tf_graphlint.analysis.site import Site
 from tf_graphlint.fixes import api
 from tf_graphlint.fixes.api import FixSite, SiteFix
 from tf_graphlint.fixes.safety.change import Change
-from tf_graphlint.fixes.safety.eager_arguments import called_with_host_values
 from tf_graphlint.fixes.scopes import shape_reads, surroundings
 from tf_graphlint.fixes.scopes.ingredients import computed_from
 from tf_graphlint.fixes.scopes.node_parts import elements_of
@@ -28,9 +27,10 @@ def kept_static(change: Change) -> Iterator[SiteFix]:
             takers = [_taker(place) for place in shape_reads.places_after(call.site)]
             unseen = [taker for taker in takers if taker in change.index.not_followed]
             is_returned = any(isinstance(taker.node, ast.Return) for taker in takers)
-            flattened = _flattened(change, call, site, way)
+            flattened = _flattened(call, site, way)
             if flattened and (unseen or is_returned or _reaches_layer(change, call.site)):
-                rest = code("{0}.shape[1:].num_elements() or -1", flattened)
+                # An array's shape is a plain tuple.
+                rest = code("{tf}.TensorShape({0}.shape[1:]).num_elements() or -1", flattened)
                 yield SiteFix((Rewrite(site.at(sizes[-1]), rest),))
             elif unseen:
                 yield SiteFix(caveats=(f"{unseen[0].callee.quoted} is taken not to need a static last size",))
@@ -47,8 +47,8 @@ def _reaches_layer(change: Change, value: Site) -> bool:
     return any(call.callee in ("layer.__call__", "model.__call__") for call in calls)
 
 
-def _flattened(change: Change, call: Call, shape: Site, way: shape_reads.Way) -> str | None:
-    """The `x` of `tf.reshape(x, [x.shape[0], -1])`, if every caller passes a tensor."""
+def _flattened(call: Call, shape: Site, way: shape_reads.Way) -> str | None:
+    """The `x` of `tf.reshape(x, [x.shape[0], -1])`."""
     read, tensor = shape_reads.read_at(shape), call.arguments.operand(0, "tensor")
     if not (read and tensor and tensor.site and isinstance(tensor.site.node, ast.Name)):
         return None
@@ -58,5 +58,4 @@ def _flattened(change: Change, call: Call, shape: Site, way: shape_reads.Way) ->
     # A name that is assigned in several places may hold another size.
     is_own = surroundings.only_value(first).holds(shape) and not way.is_computed
     is_flat = len(elements_of(way.end.node)) == 2 and read.owner.text == name
-    is_plain = is_flat and is_own and not is_rebound and not any(called_with_host_values(change))
-    return name if is_plain else None
+    return name if is_flat and is_own and not is_rebound else None

@@ -32,6 +32,10 @@ _MOST_AXES = 3
 _NEED_NUMBERS = ("range", "int", "float", "min", "max")
 _ON_INTEGERS = (ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Mod)
 _TAKE_INT32 = frozenset({"shape", "newshape", "dims", "multiples", "repeats", "size", "num_rows", "maxlen"})
+# The other parameters that take tensors are values, which need the dtype of the op.
+_COUNTS = {
+    op: {name: at for name, at in row.items() if name in _TAKE_INT32} for op, row in needs.TENSORS.items()
+}
 
 
 def taken_along(change: Change) -> Iterator[SiteFix]:
@@ -42,11 +46,26 @@ def taken_along(change: Change) -> Iterator[SiteFix]:
     # Where more than the batch varies, as the length of a sequence does, so may other sizes.
     varies = any(axis != 0 for fact in mended for axis in dynamic_dims(fact.owner.shape))
     suspects = range(_MOST_AXES if varies else 1)
+    yield from (fix for fact in mended for fix in _in_texts(fact))
     for function in change.functions:
         is_mended = any(function.holds(fact.site) for fact in mended)
         for site in change.index.search(function, _is_unreported_shape):
             if site not in change.members and not any(each.holds(site) for each in change.bridged):
                 yield from _of_read(change, site, suspects if is_mended or site in downstream else ())
+
+
+def _in_texts(read: ShapeRead) -> Iterator[SiteFix]:
+    """An f-string takes a tensor without an error, and describes it. An error's message may do that."""
+    axes = (axis for axis in dynamic_dims(read.owner.shape) if axis >= 0)
+    for size in dict.fromkeys(way.end for axis in axes for way in shape_reads.ways_of(read.site, axis)):
+        if isinstance(surroundings.parent_of(size), ast.FormattedValue):
+            match surroundings.statement_of(size).node:
+                case ast.Raise() | ast.Assert():
+                    pass
+                case ast.Expr(ast.Call()):
+                    yield SiteFix(caveats=(f"{size.quoted} is shown as a tensor, and not as a number",))
+                case _:
+                    raise NoFix(f"a text would get the description of {size.quoted}, and not its value", size)
 
 
 def _is_unreported_shape(site: Site, index: FactIndex) -> bool:
@@ -80,7 +99,7 @@ def _of_read(change: Change, site: Site, suspects: Iterable[int]) -> Iterator[Si
         yield SiteFix((rewrite,))
     else:
         left = list(ways)
-    if any(_parameter(fix_site, way) or _is_needed(way) for way in left):
+    if any(_parameter(fix_site, way, needs.TENSORS) or _is_needed(way) for way in left):
         yield SiteFix(caveats=(f"{site.quoted} is taken to be known while tracing",))
 
 
@@ -118,12 +137,12 @@ def _is_data(fix_site: FixSite[Fact], read: Read) -> bool:
     return False
 
 
-def _parameter(fix_site: FixSite[Fact], way: Way) -> str | None:
-    """The parameter of an op that the size goes to, if that takes a tensor as it takes a number."""
+def _parameter(fix_site: FixSite[Fact], way: Way, also: dict[str, needs.Parameters] = _COUNTS) -> str | None:
+    """The parameter of an op that the size goes to, if that takes int32 as it takes a number."""
     call = api.call_taking(fix_site, way.end)
     if call is None or call.callee == "tf.split":
         return None
-    tables = (needs.SIZES, needs.TENSORS, needs.STATIC_SHAPES, needs.PYTHON_VALUES)
+    tables = (needs.SIZES, also, needs.STATIC_SHAPES, needs.PYTHON_VALUES)
     sizes, tensors, static, python = (table.get(call.callee, {}) for table in tables)
     for name, operand in call.arguments.among(sizes | tensors):
         # The items of a list are stacked, and so need one dtype.
