@@ -57,8 +57,9 @@ def fix_by(row: Row, fix_site: FixSite[Call]) -> SiteFix | None:
             template, converted = row.at_run_time, _convert_arguments(row, given, at_run_time=True)
         _check_each_caller(row, given, converted.element or Element())
         caveats = _dtype_caveats(row, converted.element or Element(), fix_site)
-        caveats += _beyond_limits(row, given, fix_site)
+        # This refuses a call that lacks an argument, which the limits may then count on.
         new = _filled(template, converted.parts)
+        caveats += _beyond_limits(row, given, fix_site)
     except (Refused, Unwritten):
         return None
     return SiteFix((*converted.rewrites, Rewrite(fix_site.site, new)), _message_for(template), tuple(caveats))
