@@ -144,3 +144,10 @@ def test_a_run_is_linear_in_the_findings_that_share_a_fix(link: str, tmp_path: P
 
     _, few, many = (steps_of_planning(tmp_path, program(count), "tf_graphlint") for count in (1, 40, 400))
     assert many <= 12 * few
+
+
+def test_a_row_is_not_asked_about_an_argument_that_the_call_lacks(tmp_path: Path) -> None:
+    body = "a = x.numpy(); b = a.astype(bool); both = [a, b]; both[0] += 1".replace("; ", "\n    ")
+    traced = "tf.function(f, input_signature=[tf.TensorSpec([None])])"
+    source = f"{HEAD}def f(x):\n    {body}\n    c = np.around(b)\n    return c\ntraced = {traced}\n"
+    assert len(found_in(tmp_path, {"main.py": source})) == 3

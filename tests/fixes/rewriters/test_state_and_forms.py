@@ -169,7 +169,3 @@ def test_two_readings_of_a_clock_have_no_fix(tmp_path):
     result = fixed(traced("start = time.time()\ny = x * x\nreturn y, time.time() - start"), tmp_path, "2.22")
     assert result.remaining
     assert not result.is_changed
-
-
-def test_a_row_is_not_asked_about_an_argument_that_the_call_lacks(tmp_path):
-    assert "_rounded" not in fixed(traced("return np.around(x > 0)"), tmp_path, "2.22").text

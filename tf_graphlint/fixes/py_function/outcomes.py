@@ -22,6 +22,7 @@ from tf_graphlint.analysis.values.queries import (
     leaves,
     members_of,
     python_type,
+    replaced_kind,
     shape_of,
 )
 from tf_graphlint.fixes.py_function.callback import Callback, Source, tuple_items
@@ -124,6 +125,7 @@ class Outcomes:
             and getattr(self._arrays[name], "kind", None) not in ("sparse", "ragged")
             and not any(isinstance(part, ast.Call | ast.BinOp) for part in ast.walk(site.node))
             and not self._roles.may_be_python(site)
+            and all(replaced_kind(value) in (None, "array") for value in self._roles.values(site))
         ]
 
     @cached_property
