@@ -224,3 +224,14 @@ def test_none_as_a_bound_gives_another_result(tf, row):
     bounded = callee(*arguments)
     arguments[position] = None
     assert callee(*arguments).shape != bounded.shape
+
+
+@pytest.mark.parametrize("name", sorted(tf_argument_needs.TAKE_SIZES_BY_KEYWORD))
+def test_none_is_refused_as_the_size_of_an_axis(tf, name):
+    import einops
+
+    function = getattr(einops, name.removeprefix("einops."))
+    arguments = (tf.ones([6]), "(a b) -> a b", *["sum"] * (name == "einops.reduce"))
+    assert function(*arguments, a=2).shape == (2, 3)
+    with pytest.raises(TypeError):
+        function(*arguments, a=None)

@@ -101,7 +101,7 @@ SIZES: dict[str, Parameters] = table(
     },
 )
 
-# Each keyword is the size of an axis. Measured with einops 0.8.
+# Each keyword is the size of an axis.
 TAKE_SIZES_BY_KEYWORD = words("rearrange repeat reduce", "einops.")
 
 # `None` stands for any size in the shapes that these are given.

@@ -60,6 +60,7 @@ def test_a_resized_image_is_turned_into_bgr_and_scaled_in_32_bits(tmp_path):
 
 
 @pytest.mark.tensorflow
+@pytest.mark.sample(newest=2)
 @pytest.mark.parametrize("mode", ["RGB", "L"])
 @pytest.mark.parametrize("method", ["", ", Image.BILINEAR"])
 @pytest.mark.parametrize("size", [(9, 13), (40, 31), (16, 50)])
