@@ -120,7 +120,7 @@ def steps_of_planning(folder: Path, text: str, package: str = "fixes") -> int:
 
 @pytest.mark.parametrize("call", ["np.fliplr(x)", "ndimage.median_filter(x, 3)"])
 @pytest.mark.parametrize("in_one_function", [False, True])
-@pytest.mark.sample(newest=2)
+@pytest.mark.sample(newest=4)
 def test_planning_is_linear_in_the_findings(call: str, in_one_function: bool, tmp_path: Path) -> None:
     def program(count: int) -> str:
         statement, header = f"    x = tf.abs({call})\n", "@tf.function\ndef f{0}(x):\n"

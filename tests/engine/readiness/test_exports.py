@@ -93,7 +93,7 @@ def _first_that_fails(model, folder):
 
 
 @pytest.mark.tensorflow
-@pytest.mark.sample(newest=4, oldest=4)
+@pytest.mark.sample(newest=8, oldest=8)
 @pytest.mark.parametrize("model", MODELS, ids=str)
 def test_the_label_is_right(model, tmp_path):
     if installed_version() not in model.versions:

@@ -130,6 +130,7 @@ def test_the_nearest_pixel_is_that_of_pillow_in_a_tie():
 
 
 @pytest.mark.tensorflow
+@pytest.mark.sample(newest=2)
 @pytest.mark.parametrize("compiled", [False, True])
 @pytest.mark.parametrize("levels", [[], [255], [0, 255], [9, 1, 1, 4], [7, 0, 200]])
 def test_the_median_level_is_that_of_numpy(levels, compiled):

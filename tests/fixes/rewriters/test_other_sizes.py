@@ -38,6 +38,7 @@ TAKEN_ALONG = {
 
 
 @pytest.mark.tensorflow
+@pytest.mark.sample(newest=2)
 @pytest.mark.parametrize("name", TAKEN_ALONG)
 def test_taken_along(name, tmp_path):
     source, written = TAKEN_ALONG[name]
