@@ -158,9 +158,10 @@ def _of_tensor(frame: Frame, site: Site, tensor: Tensor, axes: list[Value]) -> V
         # Only a tensor takes several indices at once.
         kind = "dense" if len(axes) > 1 and not (tensor.pending or tensor.keras) else member_kind(tensor)
         # Few index a batch by a number that is not written out, and many a dictionary by a setting.
-        is_key = len(axes) == 1 and (python_type(axes[0]) == "str" or _is_setting(site, axes[0]))
-        is_key = is_key or (
-            len(axes) == 1 and integer(axes[0]) is not None and _is_list_of_inputs(frame, site, tensor)
+        is_key = len(axes) == 1 and (
+            python_type(axes[0]) == "str"
+            or _is_setting(site, axes[0])
+            or (integer(axes[0]) is not None and _is_list_of_inputs(frame, site, tensor))
         )
         is_tensor = len(axes) > 1 or axes[0] in (_WHOLE_AXIS, Const(...))
         ends = tensor.shape if isinstance(tensor.shape, PartialShape) else None

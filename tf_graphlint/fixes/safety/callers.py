@@ -10,6 +10,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tf_graphlint.analysis import syntax
 from tf_graphlint.analysis.facts import (
@@ -197,7 +198,7 @@ class _Search:
         held = Held.TEXT if any(map(_has_new_text, traced)) else Held.NUMBERS
         is_nest = all(isinstance(result, Sequence | Mapping) and not pending_of(result) for result in traced)
         followed: set[Site] = set()
-        template = conversions.back_to_host(eager, [] if self._picks_an_operand() else traced)
+        template = conversions.back_to_host(eager, [] if self._picks_an_operand else traced)
         can_convert = bool(template) and self._is_direct(call) and not self._is_traced(call)
         use = self._obstacle(call, held, followed, depth=int(is_nest), stops_at_uncalled=can_convert)
         # The truth of an empty array is an error, and that of an empty tensor is not.
@@ -210,6 +211,7 @@ class _Search:
         self.reach = before
         self.reach.rewrites.append(Rewrite(call, code(template, call)))
 
+    @cached_property
     def _picks_an_operand(self) -> bool:
         """`and` and `or` give one of their operands, so a trace does not show the type that they gave."""
         sites = (site for each in self.returning for site in computed_from(each, self._change.members))

@@ -114,6 +114,7 @@ def apply_to_keras_tensors(call: Invocation, layer: Instance) -> Value:
         _ask_about_output(call, layer)
     if layer.library_class in keras_api.GIVE_ONE_TENSOR and isinstance(result, Tensor) and not result.single:
         result = result.but(kind="dense", shape=batch_of(dynamic_batch(first_leaf(arguments.first))))
+    captures = captures_of((value for value, _ in call.arguments), call.site)
 
     def outside(leaf: Value) -> Value:
         if not isinstance(leaf, Tensor):
@@ -122,7 +123,6 @@ def apply_to_keras_tensors(call: Invocation, layer: Instance) -> Value:
         if not (leaf.single or (is_told_shape and not _may_give_several(layer))):
             return UNKNOWN
         output = Tensor(True, leaf.dtype, leaf.shape, "keras", keras=layer.keras, origin=made)
-        captures = captures_of((value for value, _ in call.arguments), call.site)
         return _with_inferred_value(output.but(floating=leaf.floating, captures=captures), leaf)
 
     return map_leaves(result, outside)

@@ -146,13 +146,14 @@ def _open(fix_site: FixSite[Call]) -> SiteFix | None:
     if isinstance(surroundings.parent_of(fix_site.site), ast.withitem):
         return None
     caveats = [loaders.PILLOW_FORMATS, *devices.without_xla(fix_site.facts)]
-    match list(steps_after(fix_site))[:1]:
+    steps = list(steps_after(fix_site))
+    match steps[:1]:
         case [(held, use, Call(callee="tensor.convert") as call)] if _is_to_grey(call):
             read = Rewrite(fix_site.site, code(_GREY, given["fp"].site))
             return SiteFix(
                 (read, Rewrite(use, code("{0}", held))), _MESSAGE, tuple(caveats), frozenset({use})
             )
-    methods = [call.callee if call else "" for _, _, call in steps_after(fix_site)]
+    methods = [call.callee if call else "" for _, _, call in steps]
     if methods[:1] != ["tensor.convert"]:
         if methods[:2] != ["tensor.resize", "tensor.convert"] and not _is_declared_rgb(fix_site):
             reason = f'nothing shows the mode of {fix_site.site.quoted}; `.convert("RGB")` or `"L"` would'
